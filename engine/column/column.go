@@ -1,0 +1,124 @@
+package column
+
+import (
+	"encoding/binary"
+	"math/big"
+	"strconv"
+
+	"pacstream/engine/bitmap"
+)
+
+// State says what one record holds for one field. Each bit feeds one of the column's bitmaps.
+type State = uint8
+
+const (
+	namedBit State = 1 << iota
+	presentBit
+	observedBit
+	wrongBit
+	trueBit
+	longBit
+)
+
+// The states of a cell.
+const (
+	Unnamed  State = 0                      // absent: the record has no such key
+	Null           = namedBit               // absent: null, an empty cell or a missing spelling
+	Redacted       = Null | presentBit      // there, but withheld
+	Wrong          = Redacted | wrongBit    // there, but of the wrong type
+	Observed       = Redacted | observedBit // a value; for a Boolean, false
+	True           = Observed | trueBit     // a Boolean that is true
+	Long           = Observed | longBit     // a number with more digits than its float64 gives back
+)
+
+type span struct{ from, to uint32 }
+
+// Column holds one field of every record in a batch.
+//
+// A number is kept as the nearest float64 and stands for the shortest decimal that rounds to it. One that differs
+// from that decimal is Long, and keeps its digits too. Rounding preserves order, so only ties need the digits.
+type Column struct {
+	Field
+	States  []State
+	Numbers []float64 // meaningful where observed, for the numeric kinds
+
+	// Batch.Seal derives these from States.
+	Named, Present, Observed, Wrong, True, Long bitmap.Bitmap
+
+	spans []span
+	text  []byte
+}
+
+func newColumn(field Field, rows int) Column {
+	c := Column{Field: field, States: make([]State, rows)}
+	for _, b := range c.bitmaps() {
+		*b = bitmap.New(rows)
+	}
+	if field.Kind.Numeric() {
+		c.Numbers = make([]float64, rows)
+	}
+	if field.Kind != Presence && field.Kind != Boolean {
+		c.spans = make([]span, rows)
+	}
+	return c
+}
+
+// bitmaps lists the derived bitmaps in the order of the state's bits.
+func (c *Column) bitmaps() [6]*bitmap.Bitmap {
+	return [...]*bitmap.Bitmap{&c.Named, &c.Present, &c.Observed, &c.Wrong, &c.True, &c.Long}
+}
+
+// PutNumber stores a number that its float64 gives back exactly.
+func (c *Column) PutNumber(row int, number float64) {
+	c.States[row], c.Numbers[row] = Observed, number
+}
+
+// PutLong stores a number as its nearest float64 and its exact digits, spelled as in JSON.
+func (c *Column) PutLong(row int, nearest float64, digits []byte) {
+	c.PutText(row, digits)
+	c.States[row], c.Numbers[row] = Long, nearest
+}
+
+// PutText stores a copy of the text.
+func (c *Column) PutText(row int, text []byte) {
+	from := len(c.text)
+	c.text = append(c.text, text...)
+	c.States[row], c.spans[row] = Observed, span{uint32(from), uint32(len(c.text))}
+}
+
+// Bytes returns an observed text, or the digits of a Long number. They are valid until the batch is reset.
+func (c *Column) Bytes(row int) []byte {
+	s := c.spans[row]
+	return c.text[s.from:s.to]
+}
+
+// AppendDigits appends an observed number, exactly.
+func (c *Column) AppendDigits(dst []byte, row int) []byte {
+	if c.States[row] == Long {
+		return append(dst, c.Bytes(row)...)
+	}
+	return strconv.AppendFloat(dst, c.Numbers[row]+0, 'f', -1, 64)
+}
+
+// Exact returns an observed number as a fraction. It allocates, so it is for ties that nothing cheaper settles.
+func (c *Column) Exact(row int) *big.Rat {
+	exact, _ := new(big.Rat).SetString(string(c.AppendDigits(nil, row)))
+	return exact
+}
+
+func (c *Column) seal(rows int) {
+	const lowBits, gather = 0x0101010101010101, 0x0102040810204080
+	bitmaps := c.bitmaps()
+	for w := range (rows + 63) / 64 {
+		var words [len(bitmaps)]uint64
+		for shift := 0; shift < 64; shift += 8 {
+			eight := binary.LittleEndian.Uint64(c.States[w*64+shift:])
+			for bit := range words {
+				words[bit] |= (eight >> bit & lowBits) * gather >> 56 << shift
+			}
+		}
+		for bit, word := range words {
+			(*bitmaps[bit])[w] = word
+		}
+	}
+}
