@@ -1,0 +1,74 @@
+package confidence
+
+import (
+	"math"
+
+	"pacstream/engine/wire"
+)
+
+// family is one detector for each tilt, all watching one side of one rate. A detector is a likelihood ratio that
+// starts afresh, with that tick's weight, whenever it would do better so. The zero value is reset.
+type family struct {
+	running bool
+	logs    [len(tilts)]float64
+}
+
+// step weighs the sample of a tick. It returns a bit for each detector whose window now starts at this tick, and the
+// highest detector if that passed the bar, or -1.
+func (f *family) step(t *Threshold, side Side, s Sample, tick int64, bar float64) (restarted uint8, fired int) {
+	floor := logWeight(tick)
+	fired = -1
+	for i, log := range f.logs {
+		if log < floor || !f.running {
+			log = floor
+			restarted |= 1 << i
+		}
+		log += t.logRatio(side, i, s)
+		f.logs[i] = log
+		if log > bar {
+			bar, fired = log, i
+		}
+	}
+	f.running = true
+	return restarted, fired
+}
+
+func (f *family) code(c *wire.Codec) {
+	c.Bool(&f.running)
+	if !f.running {
+		return
+	}
+	for i := range f.logs {
+		c.Float(&f.logs[i])
+		c.Require(!math.IsNaN(f.logs[i]))
+	}
+}
+
+// Alarm follows one rate for ever. It rises when the rate is certifiably above a threshold, and falls when it is
+// certifiably below again. The zero value is ready, and down.
+type Alarm struct {
+	Raised bool
+	ticks  int64
+	change family
+}
+
+// Observe weighs one tick at one-sided level α, and reports whether the alarm rose or fell.
+func (a *Alarm) Observe(t *Threshold, s Sample, alpha float64) bool {
+	side := Above
+	if a.Raised {
+		side = Below
+	}
+	_, fired := a.change.step(t, side, s, a.ticks, Bar(alpha))
+	a.ticks++
+	if fired >= 0 {
+		a.Raised, a.change = !a.Raised, family{}
+	}
+	return fired >= 0
+}
+
+// Code writes or reads the alarm.
+func (a *Alarm) Code(c *wire.Codec) {
+	c.Bool(&a.Raised)
+	c.Ints(&a.ticks)
+	a.change.code(c)
+}

@@ -1,0 +1,73 @@
+package wire_test
+
+import (
+	"errors"
+	"math"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"pacstream/engine/wire"
+)
+
+type everything struct {
+	Count  int64
+	Hash   uint64
+	Ratio  float64
+	Flag   bool
+	At     time.Time
+	Never  time.Time
+	Names  []string
+	Counts map[string]int64
+}
+
+func (e *everything) code(c *wire.Codec) {
+	c.Ints(&e.Count)
+	c.Uint64(&e.Hash)
+	c.Float(&e.Ratio)
+	c.Bool(&e.Flag)
+	c.Time(&e.At)
+	c.Time(&e.Never)
+	wire.Slice(c, &e.Names, wire.Text)
+	wire.Map(c, &e.Counts, wire.Int)
+}
+
+var example = everything{
+	Count: -5, Hash: math.MaxUint64, Ratio: math.Inf(-1), Flag: true, At: time.UnixMicro(1700000000123456),
+	Names: []string{"", "é"}, Counts: map[string]int64{"b": 2, "a": math.MinInt64},
+}
+
+func TestRoundTrip(t *testing.T) {
+	var got everything
+	if err := wire.Read(wire.Append(nil, example.code), got.code); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(example, got); diff != "" || !got.Never.IsZero() {
+		t.Error(diff, got.Never)
+	}
+}
+
+func TestCutOrPaddedBytesAreCorrupt(t *testing.T) {
+	whole := wire.Append(nil, example.code)
+	padded := append(whole[:len(whole):len(whole)], 0)
+	for n := range len(padded) + 1 {
+		var got everything
+		if err := wire.Read(padded[:n], got.code); errors.Is(err, wire.ErrCorrupt) != (n != len(whole)) {
+			t.Errorf("%d of %d bytes: %v", n, len(whole), err)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(wire.Append(nil, example.code))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var first, second everything
+		if wire.Read(data, first.code) != nil {
+			return
+		}
+		if err := wire.Read(wire.Append(nil, first.code), second.code); err != nil {
+			t.Errorf("what was read does not survive being written: %v", err)
+		}
+	})
+}
