@@ -1,0 +1,67 @@
+package logic
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const maxLineBytes = 64 << 20
+
+// Lines reads a file of the DIMACS family as lines of words, passing over blank lines and comments, which start with c.
+type Lines struct {
+	Words   []string
+	number  int
+	scanner *bufio.Scanner
+}
+
+// NewLines returns a reader that stands before the first line.
+func NewLines(r io.Reader) *Lines {
+	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	scanner.Buffer(nil, maxLineBytes)
+	return &Lines{scanner: scanner}
+}
+
+// Next moves to the next line, and reports whether there is one. Check Err when there is not.
+func (l *Lines) Next() bool {
+	for l.scanner.Scan() {
+		l.number++
+		l.Words = strings.Fields(l.scanner.Text())
+		if len(l.Words) > 0 && l.Words[0][0] != 'c' {
+			return true
+		}
+	}
+	l.Words = nil
+	return false
+}
+
+// Err returns what stopped the reading, unless it was the end of the file.
+func (l *Lines) Err() error {
+	if errors.Is(l.scanner.Err(), bufio.ErrTooLong) {
+		return &SyntaxError{l.number + 1, fmt.Sprintf("the line is longer than %d MB", maxLineBytes>>20)}
+	}
+	return l.scanner.Err()
+}
+
+// Errorf returns a SyntaxError for the current line.
+func (l *Lines) Errorf(format string, args ...any) error {
+	return &SyntaxError{max(l.number, 1), fmt.Sprintf(format, args...)}
+}
+
+// Int returns word i, which the format says is what, as an integer from low to high.
+func (l *Lines) Int(i int, what string, low, high int) (int, error) {
+	if i >= len(l.Words) {
+		return 0, l.Errorf("the line ends before %s", what)
+	}
+	n, err := strconv.Atoi(l.Words[i])
+	if err != nil || n < low || n > high {
+		return 0, l.Errorf("expected %s from %d to %d, found %.40q", what, low, high, l.Words[i])
+	}
+	return n, nil
+}

@@ -1,0 +1,33 @@
+// Package logic holds propositional literals and clauses, and reads the standard file formats for them.
+package logic
+
+import "fmt"
+
+// MaxVars is the most variables that a file may declare.
+const MaxVars = 1 << 20
+
+// Lit is a literal as in DIMACS: +v for variable v, and -v for its negation. Variables start at 1.
+type Lit int32
+
+// Var returns the literal's variable.
+func (l Lit) Var() int { return int(max(l, -l)) }
+
+// Not returns the opposite literal.
+func (l Lit) Not() Lit { return -l }
+
+// Clause is a disjunction of literals. The empty clause is false.
+type Clause []Lit
+
+// CNF is a conjunction of clauses over the variables 1..Vars, some of which may occur in no clause.
+type CNF struct {
+	Vars    int
+	Clauses []Clause
+}
+
+// SyntaxError says where a file breaks its format, and how. Lines start at 1.
+type SyntaxError struct {
+	Line    int
+	Message string
+}
+
+func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
