@@ -1,0 +1,109 @@
+package bitmap
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func TestBitmapAgreesWithBooleans(t *testing.T) {
+	const rows = BlockRows
+	random := rand.New(rand.NewPCG(1, 1))
+	b, twin := New(rows), make([]bool, rows)
+	for range 5000 {
+		row := random.IntN(rows)
+		if twin[row] = random.IntN(2) == 0; twin[row] {
+			b.Set(row)
+		} else {
+			b.Clear(row)
+		}
+		edge := func() int { return min(max(64*random.IntN(9)+random.IntN(5)-2, 0), rows) }
+		from, to := edge(), edge()
+		var want []int
+		for i := from; i < to; i++ {
+			if twin[i] {
+				want = append(want, i)
+			}
+		}
+		if got := slices.Collect(b.Ones(from, to)); !slices.Equal(got, want) || b.Count(from, to) != len(want) || b.Get(row) != twin[row] {
+			t.Fatalf("rows %d to %d: count %d and ones %v, want %v", from, to, b.Count(from, to), got, want)
+		}
+	}
+}
+
+func TestWordsAreWholeBlocks(t *testing.T) {
+	for rows, want := range map[int]int{0: 0, 1: 8, 512: 8, 513: 16} {
+		if got := Words(rows); got != want {
+			t.Errorf("Words(%d) = %d, want %d", rows, got, want)
+		}
+	}
+}
+
+func TestCompare(t *testing.T) {
+	values := []float64{math.NaN(), math.Inf(-1), -1.5, math.Copysign(0, -1), 0, math.SmallestNonzeroFloat64, 1, math.Inf(1)}
+	random := rand.New(rand.NewPCG(2, 2))
+	numbers := make([]float64, 2*BlockRows)
+	for i := range numbers {
+		numbers[i] = values[random.IntN(len(values))]
+	}
+	for _, rows := range []int{0, 1, 64, 100, len(numbers)} {
+		for _, constant := range values {
+			less, equal, portableLess, portableEqual := New(rows), New(rows), New(rows), New(rows)
+			Compare(numbers[:rows], constant, less, equal)
+			comparePortable(numbers, constant, portableLess, portableEqual)
+			for row, number := range numbers[:rows] {
+				if less.Get(row) != (number < constant) || equal.Get(row) != (number == constant) ||
+					less.Get(row) != portableLess.Get(row) || equal.Get(row) != portableEqual.Get(row) {
+					t.Fatalf("row %d of %d: %v against %v", row, rows, number, constant)
+				}
+			}
+		}
+	}
+}
+
+func randomGates(gates, blocks int) ([]Gate, []Block) {
+	random := rand.New(rand.NewPCG(3, 3))
+	values := make([]Block, blocks)
+	for i := range values {
+		for w := range values[i] {
+			values[i][w] = random.Uint64()
+		}
+	}
+	pick := func() uint32 { return random.Uint32N(uint32(blocks)) }
+	program := make([]Gate, gates)
+	for i := range program {
+		program[i] = NewGate(pick(), pick(), pick(), pick(), pick())
+	}
+	return program, values
+}
+
+func TestRunAgreesWithPortable(t *testing.T) {
+	for gates := range 40 {
+		program, got := randomGates(gates, 12)
+		want := slices.Clone(got)
+		Run(program, got)
+		runPortable(program, want)
+		if !slices.Equal(got, want) {
+			t.Fatalf("%d gates: got %x, want %x", gates, got, want)
+		}
+	}
+}
+
+func BenchmarkRun(b *testing.B) {
+	gates, blocks := randomGates(1000, 256)
+	for name, run := range map[string]func([]Gate, []Block){"best": Run, "portable": runPortable} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				run(gates, blocks)
+			}
+		})
+	}
+}
+
+func BenchmarkCompare(b *testing.B) {
+	numbers, less, equal := make([]float64, 4096), New(4096), New(4096)
+	for b.Loop() {
+		Compare(numbers, 1, less, equal)
+	}
+}

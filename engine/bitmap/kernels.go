@@ -1,0 +1,76 @@
+package bitmap
+
+//go:generate go run -C gen . -out ../kernels_amd64.s -stubs ../stubs_amd64.go -pkg bitmap
+
+// Block holds the bits of BlockRows rows, and fills one cache line.
+type Block = [BlockWords]uint64
+
+// Block returns the i-th block of the bitmap, in place.
+func (b Bitmap) Block(i int) *Block { return (*Block)(b[i*BlockWords:]) }
+
+// Copy overwrites a block. Going through a variable spares the call that an assignment makes in case of overlap.
+func Copy(to, from *Block) {
+	value := *from
+	*to = value
+}
+
+// Gate sets one block to (a AND b) OR (c AND d) of four others. It holds their places as offsets in words.
+type Gate = struct{ to, a, b, c, d uint32 }
+
+// NewGate returns the gate over the blocks with the given indexes. The result may overwrite an operand.
+func NewGate(to, a, b, c, d uint32) Gate {
+	return Gate{to * BlockWords, a * BlockWords, b * BlockWords, c * BlockWords, d * BlockWords}
+}
+
+// Run applies the gates in order. Every block that they name must exist: the vector kernel does not check.
+func Run(gates []Gate, blocks []Block) {
+	if hasAVX2 {
+		runAVX2(gates, blocks)
+	} else {
+		runPortable(gates, blocks)
+	}
+}
+
+func runPortable(gates []Gate, blocks []Block) {
+	for _, g := range gates {
+		to := &blocks[g.to/BlockWords]
+		a, b := &blocks[g.a/BlockWords], &blocks[g.b/BlockWords]
+		c, d := &blocks[g.c/BlockWords], &blocks[g.d/BlockWords]
+		for w := 0; w < BlockWords; w += 4 {
+			to[w] = a[w]&b[w] | c[w]&d[w]
+			to[w+1] = a[w+1]&b[w+1] | c[w+1]&d[w+1]
+			to[w+2] = a[w+2]&b[w+2] | c[w+2]&d[w+2]
+			to[w+3] = a[w+3]&b[w+3] | c[w+3]&d[w+3]
+		}
+	}
+}
+
+// Compare sets each row's bit in less if its number is below the constant, and in equal if it is the same; it clears
+// them otherwise, as for NaN. It works in whole words, so the capacity of numbers must reach the next multiple of 64.
+func Compare(numbers []float64, constant float64, less, equal Bitmap) {
+	words := (len(numbers) + 63) / 64
+	numbers, less, equal = numbers[:64*words], less[:words], equal[:words]
+	if hasAVX2 {
+		compareAVX2(numbers, constant, less, equal)
+	} else {
+		comparePortable(numbers, constant, less, equal)
+	}
+}
+
+func comparePortable(numbers []float64, constant float64, less, equal []uint64) {
+	for w := range less {
+		var below, same uint64
+		for i, number := range (*[64]float64)(numbers[64*w:]) {
+			below |= bit(number < constant) << i
+			same |= bit(number == constant) << i
+		}
+		less[w], equal[w] = below, same
+	}
+}
+
+func bit(set bool) uint64 {
+	if set {
+		return 1
+	}
+	return 0
+}
