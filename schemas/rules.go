@@ -1,46 +1,63 @@
 // Package schemas holds the published contracts: the rules file, and the records that a monitor writes.
 package schemas
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Rules is a rules file with its variables expanded, its referenced files read and its defaults filled in.
+// The tags here are explained in stream/rulesfile.
 type Rules struct {
 	Name      string        `yaml:"name"`
 	Kafka     Kafka         `yaml:"kafka"`
 	Input     Input         `yaml:"input"`
 	Output    Output        `yaml:"output"`
-	Tick      time.Duration `yaml:"tick"`
+	Tick      time.Duration `yaml:"tick" default:"1s" min:"1ms"`
 	Fields    []Field       `yaml:"fields"` // a mapping in the file, kept in its order
 	Knowledge []Formula     `yaml:"knowledge"`
-	Rules     []Rule        `yaml:"rules"`
+	Rules     []Rule        `yaml:"rules" most:"50000"`
+
+	Places map[string]Text `yaml:"-"` // of the keys of the first two levels, and of the file under ""
+}
+
+// Place returns where a key such as "input.topics" stands, or else the nearest block around it.
+func (r *Rules) Place(key string) Text {
+	block, _, _ := strings.Cut(key, ".")
+	for _, name := range []string{key, block} {
+		if place, ok := r.Places[name]; ok {
+			return place
+		}
+	}
+	return r.Places[""]
 }
 
 // Kafka says how to reach the cluster.
 type Kafka struct {
-	Brokers        []string      `yaml:"brokers"`
+	Brokers        []string      `yaml:"brokers" as:"broker" default:"127.0.0.1:9092"`
 	TLS            *TLS          `yaml:"tls"`
 	SASL           *SASL         `yaml:"sasl"`
-	SessionTimeout time.Duration `yaml:"session_timeout"`
+	SessionTimeout time.Duration `yaml:"session_timeout" default:"30s" min:"100ms" max:"1h"`
 }
 
 // TLS holds paths of PEM files. With no CA the system's roots are trusted; Cert and Key make it mutual.
 type TLS struct {
-	CA         string `yaml:"ca"`
-	Cert       string `yaml:"cert"`
-	Key        string `yaml:"key"`
+	CA         string `yaml:"ca" as:"path"`
+	Cert       string `yaml:"cert" as:"path"`
+	Key        string `yaml:"key" as:"path"`
 	ServerName string `yaml:"server_name"`
 }
 
 // SASL is a login. Mechanism is plain, scram-sha-256 or scram-sha-512.
 type SASL struct {
-	Mechanism string `yaml:"mechanism"`
-	User      string `yaml:"user"`
-	Password  Secret `yaml:"password"`
+	Mechanism string `yaml:"mechanism" required:"true" choices:"plain scram-sha-256 scram-sha-512"`
+	User      string `yaml:"user" required:"true"`
+	Password  Secret `yaml:"password" required:"true"`
 }
 
 // Registry is a Confluent Schema Registry.
 type Registry struct {
-	URL      string `yaml:"url"`
+	URL      string `yaml:"url" required:"true" short:"true"`
 	User     string `yaml:"user"`
 	Password Secret `yaml:"password"`
 	TLS      *TLS   `yaml:"tls"`
@@ -77,45 +94,45 @@ const (
 
 // Input describes the records to watch.
 type Input struct {
-	Topics   []string   `yaml:"topics"`
-	Format   Format     `yaml:"format"`
-	Schema   string     `yaml:"schema"` // a path in the file; here, the Avro schema that it holds
+	Topics   []string   `yaml:"topics" as:"topic" unique:"true"`
+	Format   Format     `yaml:"format" default:"json" choices:"json avro vector"`
+	Schema   string     `yaml:"schema" as:"contents"` // a path in the file; here, the Avro schema that it holds
 	Registry *Registry  `yaml:"registry"`
-	Envelope Envelope   `yaml:"envelope"`
-	Start    Start      `yaml:"start"`
+	Envelope Envelope   `yaml:"envelope" default:"none" choices:"none connect debezium"`
+	Start    Start      `yaml:"start" default:"earliest" choices:"earliest latest"`
 	Time     *EventTime `yaml:"time"`
-	Missing  []string   `yaml:"missing"` // nil when unset, which differs from an empty list
-	Columns  []string   `yaml:"columns"` // the names for a table that has no header
-	Decimal  string     `yaml:"decimal"` // "." or ","; empty when unset
+	Missing  []string   `yaml:"missing" as:"spelling"` // nil when unset, which differs from an empty list
+	Columns  []string   `yaml:"columns" unique:"true"` // the names for a table that has no header
+	Decimal  string     `yaml:"decimal" choices:". ,"` // "." or ","; empty when unset
 }
 
 // EventTime names the one field that holds a record's time, or its year, month, day, hour, minute and second.
 type EventTime struct {
-	Fields []Text        `yaml:"fields"`
-	Unit   time.Duration `yaml:"unit"`
+	Fields []Text        `yaml:"fields" required:"true" short:"true" most:"6"`
+	Unit   time.Duration `yaml:"unit" as:"unit"`
 	Layout string        `yaml:"layout"`
 }
 
 // Output names the topics that a monitor publishes.
 type Output struct {
-	Format   Format        `yaml:"format"`
+	Format   Format        `yaml:"format" default:"json" choices:"json avro"`
 	Registry *Registry     `yaml:"registry"`
-	Verdicts string        `yaml:"verdicts"`
-	Stats    string        `yaml:"stats"`
-	Events   string        `yaml:"events"`
-	Rejected string        `yaml:"rejected"`
-	Every    time.Duration `yaml:"every"`
+	Verdicts string        `yaml:"verdicts" as:"topic"`
+	Stats    string        `yaml:"stats" as:"topic"`
+	Events   string        `yaml:"events" as:"topic"`
+	Rejected string        `yaml:"rejected" as:"topic"`
+	Every    time.Duration `yaml:"every" default:"10s" min:"1ms"`
 }
 
 // Field declares what is known of one field. Type is empty, boolean, number, integer, string, timestamp or duration.
 type Field struct {
-	Name     Text          `yaml:"-"`
-	Type     string        `yaml:"type"`
+	Name     Text          `yaml:"-" key:"true"`
+	Type     string        `yaml:"type" short:"true" choices:"boolean number integer string timestamp duration"`
 	Values   []Literal     `yaml:"values"`
 	Min      *Literal      `yaml:"min"`
 	Max      *Literal      `yaml:"max"`
-	Redacted []string      `yaml:"redacted"`
-	Unit     time.Duration `yaml:"unit"`
+	Redacted []string      `yaml:"redacted" as:"spelling"`
+	Unit     time.Duration `yaml:"unit" as:"unit"`
 	Layout   string        `yaml:"layout"`
 }
 
@@ -133,18 +150,18 @@ type Formula struct {
 
 // Rule is a claim about a share of the records.
 type Rule struct {
-	Name        Text              `yaml:"name"`
+	Name        Text              `yaml:"name" required:"true" unique:"true"`
 	When        *Formula          `yaml:"when"`
-	Expect      Formula           `yaml:"expect"`
-	Validity    float64           `yaml:"validity"`
-	Confidence  float64           `yaml:"confidence"`
-	By          []Text            `yaml:"by"`
-	MaxGroups   int               `yaml:"max_groups"`
-	Tick        time.Duration     `yaml:"tick"`
-	Hold        time.Duration     `yaml:"hold"`
-	NoDataAfter time.Duration     `yaml:"no_data_after"` // zero is off
-	AlertOn     []State           `yaml:"alert_on"`
+	Expect      Formula           `yaml:"expect" required:"true"`
+	Validity    float64           `yaml:"validity" as:"share" default:"99%" above:"0%" max:"100%"`
+	Confidence  float64           `yaml:"confidence" as:"share" default:"99.9%" min:"50%" below:"100%"`
+	By          []Text            `yaml:"by" unique:"true"`
+	MaxGroups   int               `yaml:"max_groups" default:"1000" min:"1" max:"10000000"`
+	Tick        time.Duration     `yaml:"tick" min:"1ms"` // zero when unset
+	Hold        time.Duration     `yaml:"hold" default:"5m"`
+	NoDataAfter time.Duration     `yaml:"no_data_after" as:"optional" default:"10m" min:"1ms"` // zero is off
+	AlertOn     []State           `yaml:"alert_on" default:"violated" choices:"violated cannot_tell no_data"`
 	Show        []Text            `yaml:"show"`
-	Labels      map[string]string `yaml:"labels"`
-	Refuted     string            `yaml:"refuted"` // a topic for each refuted record; empty is off
+	Labels      map[string]string `yaml:"labels" as:"spelling"`
+	Refuted     string            `yaml:"refuted" as:"topic"` // a topic for each refuted record; empty is off
 }

@@ -1,0 +1,123 @@
+package rulesfile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	"pacstream/engine/spelling"
+	"pacstream/schemas"
+)
+
+const passwordHint = `write "${VARIABLE}" to take it from the environment, or {file: PATH}`
+
+func (r *reader) path(typed string) string {
+	if filepath.IsAbs(typed) {
+		return typed
+	}
+	return filepath.Join(r.folder, typed)
+}
+
+// contents returns the text of a referenced file.
+func (r *reader) contents(typed string) (string, error) {
+	path := r.path(typed)
+	if text, ok := r.files[path]; ok {
+		return text, nil
+	}
+	data, err := readFile(path, maxReferencedBytes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("does not exist; %s", missingFileHint(path))
+	} else if err != nil {
+		return "", fmt.Errorf("cannot be read: %w", err)
+	}
+	r.files[path], err = decodeText(data)
+	return r.files[path], err
+}
+
+func missingFileHint(path string) string {
+	files, _ := os.ReadDir(filepath.Dir(path)) // without the folder there is nothing to suggest
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = file.Name()
+	}
+	if near, ok := spelling.Nearest(filepath.Base(path), names); ok {
+		return fmt.Sprintf("did you mean %q?", near)
+	}
+	return "paths are relative to the rules file"
+}
+
+// readReference reads the file that {name: PATH} points to.
+func (r *reader) readReference(n *node, name string) (file schemas.Text, err error) {
+	path := reflect.ValueOf(&file.File).Elem()
+	if err := r.readScalar(n.get(name), path, key{name: name, StructTag: `as:"path"`}); err != nil {
+		return file, err
+	}
+	file.Value = r.files[file.File]
+	return file, nil
+}
+
+func (n *node) isReference(name string) bool { return len(n.entries) == 1 && n.get(name) != nil }
+
+func (r *reader) readFormula(n *node, into *schemas.Formula, k key) (err error) {
+	if n.isReference("dimacs") {
+		into.DIMACS = true
+		into.Text, err = r.readReference(n, "dimacs")
+		return err
+	}
+	if len(n.entries) == 1 {
+		if _, ok := spelling.Nearest(n.Value, []string{"dimacs"}); ok || n.Value == "{" {
+			return unknownKey(n.entries[0].key, k, []key{{name: "dimacs"}})
+		}
+	}
+	err = r.readScalar(n, reflect.ValueOf(&into.Text).Elem(), k)
+	into.Value = strings.TrimRight(into.Value, blanks) // so that an error at the end stays on the last line
+	return err
+}
+
+// checkWhole refuses an expression or a field name that YAML has cut short inside a string or parentheses.
+func (n *node) checkWhole() error {
+	if n.quoted || n.next != '#' && n.next != ',' {
+		return nil
+	}
+	var quote byte
+	depth := 0
+	for i := 0; i < len(n.Value); i++ {
+		switch c := n.Value[i]; {
+		case quote != 0 && c == '\\':
+			i++
+		case c == quote:
+			quote = 0
+		case quote != 0:
+		case c == '"' || c == '\'' || c == '`':
+			quote = c
+		case c == '(':
+			depth++
+		case c == ')':
+			depth--
+		}
+	}
+	if quote != 0 || depth > 0 && n.next == ',' {
+		return fmt.Errorf("%s: YAML ends the value at the %q that follows; %s", n.Locate(len(n.Value)), string(n.next), quoteHint)
+	}
+	return nil
+}
+
+func (r *reader) readSecret(n *node, into *schemas.Secret) error {
+	var text schemas.Text
+	var err error
+	switch {
+	case n.isReference("file"):
+		text, err = r.readReference(n, "file")
+		text.Value = strings.TrimRight(text.Value, "\n")
+	case n.shape == scalar && withoutVariables(n.Text) == "":
+		text, err = expand(n.Text, os.LookupEnv)
+	default:
+		return n.Errorf("a password may not be typed into the rules file; %s", passwordHint)
+	}
+	*into = schemas.NewSecret(text.Value)
+	return err
+}

@@ -1,0 +1,123 @@
+package rulesfile
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"pacstream/schemas"
+)
+
+// settle makes the checks and defaults that involve several keys of a block, once its tags have been applied.
+func settle(n *node, block any) error {
+	switch block := block.(type) {
+	case *schemas.Kafka:
+		block.Brokers = strings.Split(strings.Join(block.Brokers, ","), ",")
+	case *schemas.TLS:
+		if (block.Cert == "") != (block.Key == "") {
+			return n.Errorf("mutual TLS needs both cert and key")
+		}
+	case *schemas.Registry:
+		return settleRegistry(n, block)
+	case *schemas.Rule:
+		if typed := n.get("no_data_after"); len(block.By) > 0 && (typed == nil || typed.isNull()) {
+			block.NoDataAfter = 0
+		}
+	}
+	return nil
+}
+
+var urlPassword = regexp.MustCompile(`^[^:]*:.+@`)
+
+// settleRegistry moves a login out of the URL, so that the URL is safe to print. No error shows the URL.
+func settleRegistry(n *node, registry *schemas.Registry) error {
+	typed := n.get("url")
+	inFile := withoutVariables(typed.Text)
+	if _, rest, ok := strings.Cut(inFile, "://"); ok {
+		inFile = rest
+	}
+	if urlPassword.MatchString(inFile) {
+		return typed.Errorf("a password may not be typed into the URL; set user and password beside it, and for the password %s", passwordHint)
+	}
+	address, err := url.Parse(registry.URL)
+	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" ||
+		strings.Contains(address.Path, "@") || strings.ContainsAny(registry.URL, "?#") {
+		return typed.Errorf("url must look like https://HOST:PORT; a login goes in user and password beside it")
+	}
+	if login := address.User; login != nil {
+		password, hasPassword := login.Password()
+		if registry.User != "" || hasPassword && n.get("password") != nil {
+			return typed.Errorf("the login is given both in the URL and beside it; keep one")
+		}
+		if hasPassword {
+			registry.Password = schemas.NewSecret(password)
+		}
+		address.User = nil
+		registry.URL, registry.User = address.String(), login.Username()
+	}
+	if registry.User == "" && registry.Password.Reveal() != "" {
+		return n.Errorf("the registry has a password but no user")
+	}
+	return nil
+}
+
+type output struct {
+	key   string
+	topic *string
+}
+
+func outputs(o *schemas.Output) []output {
+	return []output{{"verdicts", &o.Verdicts}, {"stats", &o.Stats}, {"events", &o.Events}, {"rejected", &o.Rejected}}
+}
+
+func nameTopics(rules *schemas.Rules, defaultName string) {
+	rules.Name = cmp.Or(rules.Name, defaultName)
+	for _, o := range outputs(&rules.Output) {
+		*o.topic = cmp.Or(*o.topic, rules.Name+"."+o.key)
+	}
+}
+
+// maxNameBytes leaves room in a topic's name for the suffixes.
+const maxNameBytes = 200
+
+// RequireStream checks what a monitor on Kafka needs beyond what reading files needs.
+func RequireStream(rules *schemas.Rules) error {
+	input := rules.Input
+	switch {
+	case len(input.Topics) == 0:
+		return rules.Place("input.topics").Errorf("no topic to read; add input: {topics: [NAME]}")
+	case checkTopic(rules.Name) != nil || len(rules.Name) > maxNameBytes:
+		return rules.Place("name").Errorf(`the monitor's name %q starts the names of its topics; set name to at most %d ASCII letters, digits, ".", "_" and "-"`,
+			rules.Name, maxNameBytes)
+	case input.Format == schemas.Avro && input.Schema == "" && input.Registry == nil:
+		return rules.Place("input.format").Errorf("Avro on a topic needs its schema; add schema: FILE or registry: URL to input")
+	}
+	uses := map[string]string{rules.Name + ".tallies": "the monitor's tallies", rules.Name + ".state": "the monitor's state"}
+	for _, topic := range input.Topics {
+		if use := uses[topic]; use != "" {
+			return rules.Place("input.topics").Errorf("the topic %q holds %s; give the monitor another name", topic, use)
+		}
+	}
+	checkFree := func(topic string, at schemas.Text) error {
+		if slices.Contains(input.Topics, topic) {
+			return at.Errorf("the topic %q is both an input and an output, so the monitor would read its own records", topic)
+		} else if use := uses[topic]; use != "" {
+			return at.Errorf("the topic %q already holds %s; choose another", topic, use)
+		}
+		return nil
+	}
+	for _, o := range outputs(&rules.Output) {
+		if err := checkFree(*o.topic, rules.Place("output."+o.key)); err != nil {
+			return err
+		}
+		uses[*o.topic] = "output." + o.key
+	}
+	for _, rule := range rules.Rules {
+		if err := checkFree(rule.Refuted, rule.Name); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,246 @@
+package rulesfile
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/goccy/go-yaml/token"
+
+	"pacstream/schemas"
+)
+
+const (
+	blanks    = " \t\n"
+	quoteHint = "put the whole value in single quotes, and double any single quote inside it"
+
+	// These are checked on the tokens because the parser's time grows with their squares.
+	maxDepth     = 32
+	maxKeys      = 20_000
+	maxPathBytes = 1024
+)
+
+// source is a cursor that follows the lexer's tokens through the file. The lexer's own positions drift after tabs,
+// trailing spaces and line breaks, and say nothing of the inside of a scalar.
+type source struct {
+	file, text           string
+	offset, line, column int
+}
+
+// span is a token as it stands in the file.
+type span struct {
+	schemas.Text
+	quoted bool
+	next   byte // the first character after it on its last line, other than a blank
+}
+
+func (s *source) rest() string { return s.text[s.offset:] }
+
+func (s *source) advance(bytes int) {
+	passed := s.rest()[:min(bytes, len(s.rest()))]
+	s.offset += len(passed)
+	if i := strings.LastIndexByte(passed, '\n'); i >= 0 {
+		s.line, s.column, passed = s.line+strings.Count(passed, "\n"), 1, passed[i+1:]
+	}
+	s.column += utf8.RuneCountInString(passed)
+}
+
+func (s *source) skipBlanks() { s.advance(len(s.rest()) - len(strings.TrimLeft(s.rest(), blanks))) }
+
+func (s *source) here() schemas.Text {
+	return schemas.Text{File: s.file, Marks: []schemas.Mark{{Line: s.line, Column: s.column}}}
+}
+
+// follow finds every token in the file, and refuses what YAML would read otherwise than its author meant.
+func (s *source) follow(tokens token.Tokens) (map[*token.Token]span, error) {
+	spans := make(map[*token.Token]span, len(tokens))
+	var open nesting
+	for _, t := range tokens {
+		s.skipBlanks()
+		switch t.Type {
+		case token.CommentType:
+			s.advance(strings.IndexByte(s.rest(), '\n') + 1)
+			continue
+		case token.TagType:
+			return nil, s.here().Errorf("YAML reads a leading ! as a tag; %s", quoteHint)
+		case token.InvalidType:
+			return nil, s.syntaxError(s.here(), t.Error)
+		}
+		found, err := s.match(t)
+		if err != nil {
+			return nil, err
+		}
+		switch {
+		case found.quoted && !strings.ContainsRune("\n#:,]}", rune(found.next)):
+			return nil, found.Errorf("YAML ends a value that starts with a quote at the closing quote; %s", quoteHint)
+		case open.brackets > 0 && t.Indicator == token.NotIndicator && (found.next == '[' || found.next == '{'):
+			return nil, found.Errorf("inside [ ] or { }, YAML ends a value at %c; %s", found.next, quoteHint)
+		}
+		spans[t] = found
+		if err := open.step(t, spans); err != nil {
+			return nil, found.Errorf("%w", err)
+		}
+	}
+	if s.skipBlanks(); s.rest() != "" {
+		return nil, s.unreadable()
+	}
+	return spans, nil
+}
+
+func (s *source) unreadable() error { return s.here().Errorf("YAML cannot read this; %s", quoteHint) }
+
+// match moves past one token. Apart from blanks and escapes, its value has the same characters as the file.
+func (s *source) match(t *token.Token) (span, error) {
+	found := span{Text: s.here(), quoted: t.Indicator == token.QuotedScalarIndicator}
+	found.Value = t.Value
+	start := s.offset
+	if found.quoted {
+		s.advance(1)
+		found.Marks[0].Column++
+	}
+	line, column := s.line, s.column // where the last mark puts the next character
+	for offset, r := range t.Value {
+		if strings.ContainsRune(blanks, r) {
+			column++
+			continue
+		}
+		width := s.seek(r, t.Type)
+		if width == 0 {
+			return found, s.unreadable()
+		}
+		if line != s.line || column != s.column {
+			found.Marks = append(found.Marks, schemas.Mark{Offset: offset, Line: s.line, Column: s.column})
+		}
+		line, column = s.line, s.column+1
+		s.advance(width)
+	}
+	if found.quoted {
+		s.seek('"', t.Type)
+		s.advance(1)
+	}
+	if typed := s.text[start:s.offset]; strings.Contains(typed, "\t") && t.Type != token.SingleQuoteType && !inBlockScalar(t) {
+		// The lexer drops such a tab, or the character after the value.
+		return found, found.Errorf(`this value has a tab inside; use a space, or \t in double quotes`)
+	}
+	if after := strings.TrimLeft(s.rest(), " \t"); after != "" {
+		found.next = after[0]
+	}
+	return found, nil
+}
+
+func inBlockScalar(t *token.Token) bool {
+	header := t.Prev
+	if header != nil && header.Type == token.CommentType {
+		header = header.Prev
+	}
+	return header != nil && header.Indicator == token.BlockScalarIndicator
+}
+
+// seek moves past blanks, escaped ones too, and returns how many bytes spell r there, or 0 if they do not.
+func (s *source) seek(r rune, style token.Type) int {
+	for {
+		s.skipBlanks()
+		rest := s.rest()
+		switch {
+		case style == token.SingleQuoteType && strings.HasPrefix(rest, "''"):
+			return 2
+		case style == token.DoubleQuoteType && strings.HasPrefix(rest, `\`):
+			width, blank := escapeWidth(rest)
+			if !blank {
+				return width
+			}
+			s.advance(width)
+		case strings.HasPrefix(rest, string(r)):
+			return utf8.RuneLen(r)
+		default:
+			return 0
+		}
+	}
+}
+
+// escapeWidth measures the escape that starts text, and says whether it stands for a blank or for nothing.
+func escapeWidth(text string) (width int, blank bool) {
+	digits := map[byte]int{'x': 2, 'u': 4, 'U': 8}[text[1]]
+	if digits == 0 {
+		return 2, strings.ContainsRune("nt"+blanks, rune(text[1]))
+	}
+	code := strings.ToLower(strings.TrimLeft(text[2:min(2+digits, len(text))], "0"))
+	if digits == 4 && len(code) == 4 && code >= "d800" && code <= "dbff" {
+		return 12, false // a surrogate pair
+	}
+	return 2 + digits, code == "9" || code == "a" || code == "20"
+}
+
+// syntaxError words the parser's complaint for someone who was writing a rule, not YAML.
+func (s *source) syntaxError(at schemas.Text, complaint string) error {
+	lines := strings.SplitN(s.text, "\n", at.Marks[0].Line+1)
+	line := lines[min(at.Marks[0].Line, len(lines))-1]
+	switch {
+	case strings.Contains(strings.ToLower(line), "password"): // the complaint may quote the line
+		return at.Errorf("this line is not valid YAML; for a password, %s", passwordHint)
+	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+		return at.Errorf("YAML does not allow tabs for indentation; use spaces")
+	}
+	return at.Errorf("not valid YAML: %s. Check the indentation and brackets. If a value starts with punctuation or holds \": \", %s",
+		complaint, quoteHint)
+}
+
+// nesting follows the lists and mappings that are open at a token.
+type nesting struct {
+	levels   []level
+	brackets int
+}
+
+type level struct{ indent, keys, keyBytes int }
+
+func (n *nesting) step(t *token.Token, spans map[*token.Token]span) error {
+	switch t.Type {
+	case token.SequenceStartType, token.MappingStartType:
+		n.brackets++
+	case token.SequenceEndType, token.MappingEndType:
+		n.brackets = max(n.brackets-1, 0)
+	case token.SequenceEntryType, token.MappingKeyType:
+		n.enter(2*spans[t].Marks[0].Column + 1) // a list may stand at the column of its key
+	case token.MappingValueType:
+		if name, ok := spans[t.Prev]; ok {
+			return n.addKey(name, t.Prev.Position.Column)
+		}
+	}
+	return n.checkDepth()
+}
+
+func (n *nesting) addKey(name span, column int) error {
+	if n.brackets > 0 {
+		column = maxFileBytes + n.brackets // in brackets, columns mean nothing
+	}
+	innermost := n.enter(2 * column)
+	innermost.keyBytes = len(name.Value)
+	if innermost.keys++; innermost.keys > maxKeys && n.brackets == 0 {
+		return fmt.Errorf("a mapping has more than the limit of %d keys", maxKeys)
+	}
+	pathBytes := 0
+	for _, l := range n.levels {
+		pathBytes += l.keyBytes
+	}
+	if pathBytes > maxPathBytes {
+		return fmt.Errorf("this key and those around it are longer than the limit of %d bytes; if it is a value, %s", maxPathBytes, quoteHint)
+	}
+	return n.checkDepth()
+}
+
+func (n *nesting) enter(indent int) *level {
+	for len(n.levels) > 0 && n.levels[len(n.levels)-1].indent > indent {
+		n.levels = n.levels[:len(n.levels)-1]
+	}
+	if len(n.levels) == 0 || n.levels[len(n.levels)-1].indent < indent {
+		n.levels = append(n.levels, level{indent: indent})
+	}
+	return &n.levels[len(n.levels)-1]
+}
+
+func (n *nesting) checkDepth() error {
+	if max(len(n.levels), n.brackets) > maxDepth {
+		return fmt.Errorf("the nesting is deeper than the limit of %d levels", maxDepth)
+	}
+	return nil
+}

@@ -1,0 +1,63 @@
+package rulesfile
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	"pacstream/engine/spelling"
+	"pacstream/schemas"
+)
+
+// variable matches ${NAME} and ${NAME:-default}. Its groups are the name, ":-" and the default.
+var variable = regexp.MustCompile(`^\$\{([A-Za-z_]\w*)(?:(:-)([^{}]*))?\}`)
+
+// expand replaces the variables in a scalar. What they hold is not expanded again.
+func expand(typed schemas.Text, lookup func(string) (string, bool)) (schemas.Text, error) {
+	if !strings.Contains(typed.Value, "${") {
+		return typed, nil
+	}
+	var edits []schemas.Edit
+	for from := 0; ; {
+		i := strings.Index(typed.Value[from:], "${")
+		if i < 0 {
+			return typed.Replace(edits), nil
+		}
+		at := from + i
+		if i > 0 && typed.Value[at-1] == '$' {
+			edits, from = append(edits, schemas.Edit{From: at - 1, To: at}), at+2
+			continue
+		}
+		match := variable.FindStringSubmatch(typed.Value[at:])
+		if match == nil {
+			return typed, fmt.Errorf("%s: write a variable as ${NAME} or ${NAME:-default}, and a literal ${ as $${", typed.Locate(at))
+		}
+		value, set := lookup(match[1])
+		if match[2] != "" && value == "" {
+			value = match[3]
+		} else if !set {
+			return typed, fmt.Errorf("%s: the variable %s is not set; %s", typed.Locate(at), match[1], unsetHint(match[1]))
+		}
+		from = at + len(match[0])
+		edits = append(edits, schemas.Edit{From: at, To: from, With: value})
+	}
+}
+
+func unsetHint(name string) string {
+	var names []string
+	for _, pair := range os.Environ() {
+		other, _, _ := strings.Cut(pair, "=")
+		names = append(names, other)
+	}
+	if near, ok := spelling.Nearest(name, names); ok {
+		return fmt.Sprintf("did you mean %s?", near)
+	}
+	return "set it in the environment"
+}
+
+// withoutVariables returns only what the file itself holds of a scalar, defaults included.
+func withoutVariables(typed schemas.Text) string {
+	text, _ := expand(typed, func(string) (string, bool) { return "", true }) // a malformed one stays as typed
+	return text.Value
+}
