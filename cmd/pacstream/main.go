@@ -35,7 +35,7 @@ func rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
 	})
 	root.AddCommand(
-	//
+		proveCommand(),
 	)
 	return root
 }
