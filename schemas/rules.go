@@ -34,7 +34,7 @@ func (r *Rules) Place(key string) Text {
 
 // Kafka says how to reach the cluster.
 type Kafka struct {
-	Brokers        []string      `yaml:"brokers" as:"broker" default:"127.0.0.1:9092"`
+	Brokers        []string      `yaml:"brokers" as:"broker" required:"true" default:"127.0.0.1:9092"`
 	TLS            *TLS          `yaml:"tls"`
 	SASL           *SASL         `yaml:"sasl"`
 	SessionTimeout time.Duration `yaml:"session_timeout" default:"30s" min:"100ms" max:"1h"`

@@ -4,7 +4,7 @@
 //
 //	yaml:"key"         the key; "-" for a field that has none
 //	default:"1s"       read as if typed, when the key is not set
-//	required:"true"    the key must be set, and not to an empty list
+//	required:"true"    the key needs a value, typed or by default, and not an empty list
 //	choices:"a b"      the words allowed, in any case
 //	min, max           inclusive bounds, written as a user would write the value
 //	above, below       exclusive bounds

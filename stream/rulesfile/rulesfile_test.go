@@ -86,12 +86,14 @@ func mustParse(t *testing.T, file string) *schemas.Rules {
 	return rules
 }
 
-func folderWith(t *testing.T, files map[string]string) string {
+func folderWith(t *testing.T, sets ...map[string]string) string {
 	t.Helper()
 	folder := t.TempDir()
-	for name, contents := range files {
-		if err := os.WriteFile(filepath.Join(folder, name), []byte(contents), 0o600); err != nil {
-			t.Fatal(err)
+	for _, files := range sets {
+		for name, contents := range files {
+			if err := os.WriteFile(filepath.Join(folder, name), []byte(contents), 0o600); err != nil {
+				t.Fatal(err)
+			}
 		}
 	}
 	return folder
@@ -101,19 +103,20 @@ func TestEveryKeyHoweverTheFileIsSaved(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(everyKey)
 	saved := map[string]string{
 		"clean": everyKey, "bom": "\ufeff" + everyKey, "utf16": utf16,
-		"crlf":       strings.ReplaceAll(everyKey, "\n", "\r\n"),
-		"unended":    strings.TrimSpace(everyKey),
-		"markers":    "%YAML 1.2\n---\n" + everyKey + "...\n",
-		"dashes":     "# rules\n---\n" + everyKey + "---\n# end\n",
-		"tabbed":     strings.ReplaceAll(everyKey, "counters   #", "counters\t#"),
-		"indented":   "  " + strings.ReplaceAll(everyKey, "\n", "\n  "),
-		"trailing":   strings.ReplaceAll(strings.ReplaceAll(everyKey, "\n", " \t\n"), "has(a) \t", "has(a)"),
+		"crlf":     strings.ReplaceAll(everyKey, "\n", "\r\n"),
+		"unended":  strings.TrimSpace(everyKey),
+		"markers":  "%YAML 1.2\n---\n" + everyKey + "...\n",
+		"dashes":   "# rules\n---\n" + everyKey + "---\n# end\n",
+		"tabbed":   strings.ReplaceAll(everyKey, "counters   #", "counters\t#"),
+		"indented": "  " + strings.ReplaceAll(everyKey, "\n", "\n  "),
+		"trailing": strings.ReplaceAll(strings.ReplaceAll(everyKey, "\n", " \t\n"), "has(a) \t", "has(a)"),
+	}
+	folder := folderWith(t, saved, map[string]string{
 		"ca.pem":     "",
 		"password":   "open sesame\r\n",
 		"k.cnf":      "p cnf 1 1\n1 0\n",
 		"order.avsc": "\ufeff\"int\"",
-	}
-	folder := folderWith(t, saved)
+	})
 	pem := filepath.Join(folder, "ca.pem")
 	literal := func(value string) schemas.Literal { return schemas.Literal{Text: text(value)} }
 	want := &schemas.Rules{
@@ -148,10 +151,7 @@ func TestEveryKeyHoweverTheFileIsSaved(t *testing.T) {
 			Show: []schemas.Text{text("id")}, Labels: map[string]string{"severity": "page", "tier": "01"}, Refuted: "untracked",
 		}},
 	}
-	for name, contents := range saved {
-		if len(contents) < len(everyKey)/2 {
-			continue
-		}
+	for name := range saved {
 		got, err := Load(filepath.Join(folder, name))
 		if err != nil {
 			t.Errorf("%s: %v", name, err)

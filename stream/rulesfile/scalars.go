@@ -160,10 +160,10 @@ func parseShare(text string) (float64, error) {
 
 var units = map[string]time.Duration{
 	"ns": time.Nanosecond, "us": time.Microsecond, "µs": time.Microsecond, "ms": time.Millisecond,
-	"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour,
+	"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour, "w": 7 * 24 * time.Hour,
 }
 
-const unitNames = "ns, us, ms, s, m, h or d"
+const unitNames = "ns, us, ms, s, m, h, d or w"
 
 func parseUnit(text string) (time.Duration, error) {
 	if unit, ok := units[text]; ok {

@@ -1,7 +1,6 @@
 package rulesfile
 
 import (
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -13,11 +12,6 @@ import (
 const (
 	blanks    = " \t\n"
 	quoteHint = "put the whole value in single quotes, and double any single quote inside it"
-
-	// These are checked on the tokens because the parser's time grows with their squares.
-	maxDepth     = 32
-	maxKeys      = 20_000
-	maxPathBytes = 1024
 )
 
 // source is a cursor that follows the lexer's tokens through the file. The lexer's own positions drift after tabs,
@@ -53,6 +47,9 @@ func (s *source) here() schemas.Text {
 
 // follow finds every token in the file, and refuses what YAML would read otherwise than its author meant.
 func (s *source) follow(tokens token.Tokens) (map[*token.Token]span, error) {
+	if len(tokens) > maxTokens {
+		return nil, s.here().Errorf("the file has more than the limit of %d YAML tokens (keys, values and punctuation)", maxTokens)
+	}
 	spans := make(map[*token.Token]span, len(tokens))
 	var open nesting
 	for _, t := range tokens {
@@ -118,14 +115,13 @@ func (s *source) match(t *token.Token) (span, error) {
 		s.seek('"', t.Type)
 		s.advance(1)
 	}
-	if typed := s.text[start:s.offset]; strings.Contains(typed, "\t") && t.Type != token.SingleQuoteType && !inBlockScalar(t) {
-		// The lexer drops such a tab, or the character after the value.
-		return found, found.Errorf(`this value has a tab inside; use a space, or \t in double quotes`)
-	}
 	if after := strings.TrimLeft(s.rest(), " \t"); after != "" {
 		found.next = after[0]
 	}
-	return found, nil
+	if t.Type == token.SingleQuoteType || inBlockScalar(t) {
+		return found, nil
+	}
+	return found.mend(s.text[start:s.offset])
 }
 
 func inBlockScalar(t *token.Token) bool {
@@ -176,71 +172,16 @@ func (s *source) syntaxError(at schemas.Text, complaint string) error {
 	lines := strings.SplitN(s.text, "\n", at.Marks[0].Line+1)
 	line := lines[min(at.Marks[0].Line, len(lines))-1]
 	switch {
-	case strings.Contains(strings.ToLower(line), "password"): // the complaint may quote the line
+	case strings.Contains(line, "password:"): // the complaint may quote a character
 		return at.Errorf("this line is not valid YAML; for a password, %s", passwordHint)
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		return at.Errorf("YAML does not allow tabs for indentation; use spaces")
+	case strings.Contains(line, "\u00a0"):
+		return at.Errorf("this line has a no-break space (U+00A0), as text copied from a page may; use plain spaces")
+	case strings.HasPrefix(line, "```"):
+		return at.Errorf("this is a Markdown code fence; remove the lines that start with ```")
 	}
+	complaint, _, _ = strings.Cut(complaint, `: "`) // what follows is quoted from the file
 	return at.Errorf("not valid YAML: %s. Check the indentation and brackets. If a value starts with punctuation or holds \": \", %s",
 		complaint, quoteHint)
-}
-
-// nesting follows the lists and mappings that are open at a token.
-type nesting struct {
-	levels   []level
-	brackets int
-}
-
-type level struct{ indent, keys, keyBytes int }
-
-func (n *nesting) step(t *token.Token, spans map[*token.Token]span) error {
-	switch t.Type {
-	case token.SequenceStartType, token.MappingStartType:
-		n.brackets++
-	case token.SequenceEndType, token.MappingEndType:
-		n.brackets = max(n.brackets-1, 0)
-	case token.SequenceEntryType, token.MappingKeyType:
-		n.enter(2*spans[t].Marks[0].Column + 1) // a list may stand at the column of its key
-	case token.MappingValueType:
-		if name, ok := spans[t.Prev]; ok {
-			return n.addKey(name, t.Prev.Position.Column)
-		}
-	}
-	return n.checkDepth()
-}
-
-func (n *nesting) addKey(name span, column int) error {
-	if n.brackets > 0 {
-		column = maxFileBytes + n.brackets // in brackets, columns mean nothing
-	}
-	innermost := n.enter(2 * column)
-	innermost.keyBytes = len(name.Value)
-	if innermost.keys++; innermost.keys > maxKeys && n.brackets == 0 {
-		return fmt.Errorf("a mapping has more than the limit of %d keys", maxKeys)
-	}
-	pathBytes := 0
-	for _, l := range n.levels {
-		pathBytes += l.keyBytes
-	}
-	if pathBytes > maxPathBytes {
-		return fmt.Errorf("this key and those around it are longer than the limit of %d bytes; if it is a value, %s", maxPathBytes, quoteHint)
-	}
-	return n.checkDepth()
-}
-
-func (n *nesting) enter(indent int) *level {
-	for len(n.levels) > 0 && n.levels[len(n.levels)-1].indent > indent {
-		n.levels = n.levels[:len(n.levels)-1]
-	}
-	if len(n.levels) == 0 || n.levels[len(n.levels)-1].indent < indent {
-		n.levels = append(n.levels, level{indent: indent})
-	}
-	return &n.levels[len(n.levels)-1]
-}
-
-func (n *nesting) checkDepth() error {
-	if max(len(n.levels), n.brackets) > maxDepth {
-		return fmt.Errorf("the nesting is deeper than the limit of %d levels", maxDepth)
-	}
-	return nil
 }

@@ -73,7 +73,7 @@ func parseTree(path string, data []byte) (*node, error) {
 		s.advance(i)
 		return nil, s.here().Errorf("this is not UTF-8 text; save the file as UTF-8")
 	}
-	tokens := lexer.Tokenize(s.text)
+	tokens := joinColons(lexer.Tokenize(s.text))
 	b := builder{anchors: map[string]*node{}}
 	if b.spans, err = s.follow(tokens); err != nil {
 		return nil, err

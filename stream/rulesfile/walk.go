@@ -134,10 +134,10 @@ func (r *reader) readBlock(n *node, into reflect.Value, k key) error {
 
 func (r *reader) readUnset(block *node, into reflect.Value, k key) error {
 	switch fallback := k.Get("default"); {
-	case k.is("required"):
-		return block.Errorf("the key %q is missing here", k.name)
 	case fallback != "":
 		return r.read(typedAt(block, fallback), into, k)
+	case k.is("required"):
+		return block.Errorf("the key %q is missing here", k.name)
 	case isBlock(into.Type()):
 		return r.read(&node{span: block.span, shape: nothing}, into, k)
 	}

@@ -1,0 +1,56 @@
+package rulesfile
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/goccy/go-yaml/token"
+)
+
+// joinColons undoes the lexer's splitting of HOST:PORT in a list inside braces, as in {brokers: [localhost:9092]}.
+func joinColons(tokens token.Tokens) (joined token.Tokens) {
+	var open []token.Type
+	isPlain := func(t *token.Token) bool { return t.Indicator == token.NotIndicator && t.Type != token.InvalidType }
+	for i := 0; i < len(tokens); i++ {
+		t := tokens[i]
+		switch {
+		case t.Type == token.SequenceStartType || t.Type == token.MappingStartType:
+			open = append(open, t.Type)
+		case len(open) == 0:
+		case t.Type == token.SequenceEndType || t.Type == token.MappingEndType:
+			open = open[:len(open)-1]
+		case open[len(open)-1] == token.SequenceStartType && i+2 < len(tokens) && tokens[i+1].Type == token.MappingValueType:
+			if after := tokens[i+2]; isPlain(t) && isPlain(after) && strings.HasPrefix(after.Origin, after.Value) {
+				t = token.String(t.Value+":"+after.Value, t.Origin+":"+after.Origin, t.Position)
+				i += 2
+			}
+		}
+		joined.Add(t)
+	}
+	return joined
+}
+
+var (
+	comment         = regexp.MustCompile(`\s+#`)
+	textPastComment = regexp.MustCompile(`(?s)\s#.*\n\s*[^#\s]`)
+	indentedItem    = regexp.MustCompile(`\n\s*-\s`)
+)
+
+// mend corrects or refuses a plain or double-quoted scalar that would otherwise be misread.
+func (s span) mend(typed string) (span, error) {
+	switch {
+	case strings.Contains(typed, "\t"): // the lexer drops it, or the character after the value
+		return s, s.Errorf(`this value has a tab inside; use a space, or \t in double quotes`)
+	case s.quoted || !strings.Contains(typed, "\n"):
+	case indentedItem.MatchString(typed):
+		return s, s.Errorf(`YAML joins a line below that starts with "- " to this value. If it is a list item, it is indented too far; if not, %s`, quoteHint)
+	case textPastComment.MatchString(typed):
+		return s, s.Errorf("this value goes on after a comment; move the comment to its end, or %s", quoteHint)
+	default:
+		// The lexer keeps comments once a line of the value has started with a dash, as one that starts with -> does.
+		if at := comment.FindStringIndex(s.Value); at != nil {
+			s.Value, s.next = s.Value[:at[0]], '#'
+		}
+	}
+	return s, nil
+}
