@@ -1,0 +1,204 @@
+// Package kafka reads and writes Kafka exactly once. It is the only importer of kafka-go.
+//
+// Connections, logins, version negotiation and the wire format are kafka-go's. Its Reader, Writer and ConsumerGroup
+// are not used: the first returns aborted records, the second has no transactions, and the third recreates a deleted
+// topic by asking about it. Requests are routed here, since kafka-go's cached metadata cannot be refreshed on demand.
+//
+// Calls retry through leader changes, restarts and cut or hung connections until their context ends, and warn through
+// log/slog when that lasts. What retrying cannot mend comes back as an error.
+package kafka
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	kafkago "github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/protocol"
+	"github.com/segmentio/kafka-go/sasl"
+
+	"pacstream/schemas"
+)
+
+const (
+	clientID = "pacstream"
+	// A connection that stays silent this much longer than its request should take counts as hung.
+	defaultPatience = 10 * time.Second
+)
+
+// Client is a connection to one cluster, safe for concurrent use.
+type Client struct {
+	seeds       []string
+	tls         *tls.Config
+	login       sasl.Mechanism
+	patience    time.Duration
+	lastWarning atomic.Int64 // Unix nanoseconds
+
+	mu           sync.Mutex
+	transports   map[string]*kafkago.Transport // by broker address; nil once closed
+	brokers      []string                      // as the cluster last advertised them
+	informant    int                           // which of seeds and brokers answers questions about the cluster
+	leaders      map[string][]leader           // by topic; nil for a known topic whose leaders are stale
+	coordinators map[coordinator]string
+	appenders    []*writer // idle
+}
+
+// Dial connects, and fails at once with the cause if the cluster cannot be used.
+func Dial(ctx context.Context, config schemas.Kafka) (*Client, error) {
+	if len(config.Brokers) == 0 {
+		return nil, errors.New("no Kafka brokers are given")
+	}
+	c := &Client{
+		seeds:        config.Brokers,
+		patience:     defaultPatience,
+		transports:   map[string]*kafkago.Transport{},
+		leaders:      map[string][]leader{},
+		coordinators: map[coordinator]string{},
+	}
+	var err error
+	if c.tls, err = tlsConfig(config.TLS); err != nil {
+		return nil, err
+	}
+	if c.login, err = mechanism(config.SASL); err != nil {
+		return nil, err
+	}
+	if err = c.reachAny(ctx, c.seeds); err != nil {
+		err = fmt.Errorf("cannot connect to Kafka: %w", err)
+	} else if err = c.reachAny(ctx, c.brokers); err != nil {
+		err = fmt.Errorf("cannot connect to the addresses that Kafka gives for itself (its advertised.listeners): %w", err)
+	}
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Client) reachAny(ctx context.Context, addresses []string) error {
+	var failures []error
+	for _, address := range addresses {
+		_, err := c.metadataFrom(ctx, address)
+		if err == nil || errors.Is(err, ErrDenied) || ctx.Err() != nil {
+			return err
+		}
+		failures = append(failures, err)
+	}
+	return errors.Join(failures...)
+}
+
+// Close ends the connections. Later calls fail.
+func (c *Client) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, transport := range c.transports {
+		transport.CloseIdleConnections()
+	}
+	c.transports = nil
+}
+
+func (c *Client) transport(address string) (*kafkago.Transport, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.transports == nil {
+		return nil, errors.New("the Kafka client is closed")
+	}
+	if c.transports[address] == nil {
+		c.transports[address] = &kafkago.Transport{
+			Dial:     c.connect,
+			ClientID: clientID,
+			SASL:     c.login,
+			// Its own metadata goes unused, so it asks rarely and about no topic.
+			MetadataTTL:    time.Minute,
+			MetadataTopics: []string{},
+		}
+	}
+	return c.transports[address], nil
+}
+
+// exchange is a request that kafka-go hands a connection to, without routing it or answering it from a cache.
+type exchange struct {
+	protocol.Message
+	version int16
+	run     func(conn *protocol.Conn, version int16) (protocol.Message, error)
+}
+
+func (e *exchange) Required(versions map[protocol.ApiKey]int16) bool {
+	e.version = versions[e.ApiKey()]
+	return true
+}
+
+func (e *exchange) RawExchange(conn io.ReadWriter) (protocol.Message, error) {
+	response, err := e.run(conn.(*protocol.Conn), e.version)
+	return answer{response}, err
+}
+
+// answer hides a response's type from kafka-go, which would otherwise refresh its cache from it.
+type answer struct{ protocol.Message }
+
+// talk is one request and its response. It may call progress to show that a slow connection is not hung.
+type talk func(conn *protocol.Conn, version int16, progress func()) (protocol.Message, error)
+
+// oldestVersions are those of Kafka 2.5, the first in which a producer can move to a new epoch.
+var oldestVersions = map[protocol.ApiKey]int16{protocol.Fetch: 11, protocol.InitProducerId: 3}
+
+// roundTrip makes one attempt, which the broker may rightly hold for as long as wait.
+// After an error, run may still be running.
+func (c *Client) roundTrip(ctx context.Context, address string, request protocol.Message, wait time.Duration, run talk) (protocol.Message, error) {
+	transport, err := c.transport(address)
+	if err != nil {
+		return nil, err
+	}
+	attempt, cancel := context.WithCancel(ctx)
+	defer cancel()
+	watchdog := time.AfterFunc(wait+c.patience, cancel)
+	defer watchdog.Stop()
+
+	response, err := transport.RoundTrip(attempt, kafkago.TCP(address), &exchange{
+		Message: request,
+		run: func(conn *protocol.Conn, version int16) (protocol.Message, error) {
+			if version < oldestVersions[request.ApiKey()] {
+				return nil, kafkago.UnsupportedVersion
+			}
+			stop := context.AfterFunc(attempt, func() { _ = conn.Close() })
+			response, err := run(conn, version, func() { watchdog.Reset(c.patience) })
+			if !stop() {
+				return nil, attempt.Err()
+			}
+			return response, err
+		},
+	})
+	switch {
+	case err == nil:
+		return response.(answer).Message, nil
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case attempt.Err() != nil:
+		err = fmt.Errorf("no answer in %v", wait+c.patience)
+	}
+	// The other idle connections to this broker are likely dead too.
+	transport.CloseIdleConnections()
+	return nil, c.explain(address, err)
+}
+
+// ask makes one attempt at an ordinary request.
+func ask[Response protocol.Message](ctx context.Context, c *Client, address string, wait time.Duration, request protocol.Message) (Response, error) {
+	message, err := c.roundTrip(ctx, address, request, wait, func(conn *protocol.Conn, _ int16, _ func()) (protocol.Message, error) {
+		if request.ApiKey() == protocol.Heartbeat {
+			// In later versions kafka-go swaps two fields of the response, and so misses every rebalance.
+			return protocol.RoundTrip(conn, 0, 0, clientID, request)
+		}
+		return conn.RoundTrip(request)
+	})
+	response, _ := message.(Response)
+	return response, err
+}
+
+func hostPort(host string, port int32) string { return net.JoinHostPort(host, fmt.Sprint(port)) }
+
+func milliseconds(d time.Duration) int32 { return int32(min(d, 24*time.Hour).Milliseconds()) }

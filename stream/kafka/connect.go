@@ -1,0 +1,130 @@
+package kafka
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"syscall"
+
+	kafkago "github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/sasl"
+	"github.com/segmentio/kafka-go/sasl/plain"
+	"github.com/segmentio/kafka-go/sasl/scram"
+
+	"pacstream/schemas"
+)
+
+func tlsConfig(files *schemas.TLS) (*tls.Config, error) {
+	if files == nil {
+		return nil, nil
+	}
+	config := &tls.Config{ServerName: files.ServerName}
+	if files.CA != "" {
+		pem, err := os.ReadFile(files.CA)
+		if err != nil {
+			return nil, fmt.Errorf("tls.ca: %w", err)
+		}
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("tls.ca: %s holds no PEM certificate", files.CA)
+		}
+	}
+	if files.Cert != "" || files.Key != "" {
+		pair, err := tls.LoadX509KeyPair(files.Cert, files.Key)
+		if err != nil {
+			return nil, fmt.Errorf("tls.cert and tls.key: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
+}
+
+func mechanism(login *schemas.SASL) (sasl.Mechanism, error) {
+	if login == nil {
+		return nil, nil
+	}
+	if login.Mechanism == "plain" {
+		return plain.Mechanism{Username: login.User, Password: login.Password.Reveal()}, nil
+	}
+	hash, ok := map[string]scram.Algorithm{"scram-sha-256": scram.SHA256, "scram-sha-512": scram.SHA512}[login.Mechanism]
+	if !ok {
+		return nil, fmt.Errorf("SASL mechanism %q is not plain, scram-sha-256 or scram-sha-512", login.Mechanism)
+	}
+	m, err := scram.Mechanism(hash, login.User, login.Password.Reveal())
+	if err != nil {
+		// The library's error quotes the password.
+		return nil, errors.New("the SASL user or password has a character that SCRAM forbids, such as a line break")
+	}
+	return m, nil
+}
+
+func (c *Client) connect(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, fmt.Errorf("unreachable: %w", err)
+	}
+	if c.tls == nil {
+		return &brokerConn{Conn: conn}, nil
+	}
+	config := c.tls.Clone()
+	if config.ServerName == "" {
+		config.ServerName, _, _ = net.SplitHostPort(address)
+	}
+	secure := tls.Client(conn, config)
+	if err := secure.HandshakeContext(ctx); err != nil {
+		_ = conn.Close()
+		return nil, fmt.Errorf("TLS handshake failed: %w", err)
+	}
+	return &brokerConn{Conn: secure}, nil
+}
+
+// brokerConn checks the first byte that it is sent. That is the top of a small length from a broker, while
+// kafka-go would take a web server's greeting for the size of an array and allocate gigabytes.
+type brokerConn struct {
+	net.Conn
+	checked bool
+}
+
+func (c *brokerConn) Read(p []byte) (int, error) {
+	const tlsAlert = 0x15
+	n, err := c.Conn.Read(p)
+	if n > 0 && !c.checked {
+		switch p[0] {
+		case 0:
+			c.checked = true
+		case tlsAlert:
+			return 0, errors.New("it expects TLS: set kafka.tls")
+		default:
+			return 0, errors.New("what answers there is not Kafka")
+		}
+	}
+	return n, err
+}
+
+// explain names the likely cause of a failed exchange.
+func (c *Client) explain(address string, err error) error {
+	switch {
+	case errors.Is(err, kafkago.SASLAuthenticationFailed):
+		return fmt.Errorf("%w: broker %s refused the login: check the SASL user, password and mechanism", ErrDenied, address)
+	case errors.Is(err, kafkago.UnsupportedSASLMechanism), errors.Is(err, kafkago.IllegalSASLState):
+		return fmt.Errorf("%w: broker %s refused the login: it does not offer SASL %s", ErrDenied, address, c.login.Name())
+	case errors.Is(err, kafkago.UnsupportedVersion):
+		return fmt.Errorf("broker %s is older than Kafka 2.5", address)
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
+		secured := "expects TLS"
+		if c.tls != nil {
+			secured = "expects other TLS settings"
+		}
+		login := "expects a SASL login"
+		if c.login != nil {
+			login = "refused the login"
+		}
+		err = fmt.Errorf("it closed the connection, as it does when it stops, %s or %s: %w", secured, login, err)
+	}
+	return transient{fmt.Errorf("broker %s: %w", address, err)}
+}

@@ -1,0 +1,126 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+
+	"pacstream/stream/kafka/kafkatest"
+)
+
+// joined is a member that runs in the background.
+type joined struct {
+	current     atomic.Pointer[Generation]
+	generations atomic.Int32
+	leave       func()
+}
+
+func (w *world) join(client *Client, m Membership) *joined {
+	ctx, cancel := context.WithCancel(w.ctx)
+	done := make(chan struct{})
+	j := &joined{leave: func() { cancel(); <-done }}
+	go func() {
+		defer close(done)
+		err := client.Join(ctx, m, func(ctx context.Context, g *Generation) error {
+			j.generations.Add(1)
+			j.current.Store(g)
+			<-ctx.Done()
+			j.current.Store(nil)
+			return ctx.Err()
+		})
+		if err != nil {
+			w.Error(err)
+		}
+	}()
+	w.Cleanup(j.leave)
+	return j
+}
+
+// shared waits until the members hold the partitions evenly, each once, and only the first of them leads.
+func (w *world) shared(partitions int, members ...*joined) {
+	w.Helper()
+	w.eventually(fmt.Sprintf("%d members share %d partitions", len(members), partitions), func() bool {
+		held, total := map[Partition]bool{}, 0
+		for i, j := range members {
+			g := j.current.Load()
+			if g == nil || g.Leads != (i == 0) || len(g.Partitions) < partitions/len(members) {
+				return false
+			}
+			for _, p := range g.Partitions {
+				held[p] = true
+				total++
+			}
+		}
+		return len(held) == partitions && total == partitions
+	})
+}
+
+func (w *world) membership(partitions int) Membership {
+	return Membership{Group: kafkatest.Name(w), Topics: []string{w.topic(partitions).Topic}, Lead: w.topic(1), SessionTimeout: 2 * time.Second}
+}
+
+func TestGroupRebalancesByRankAndTakesUpAddedPartitions(t *testing.T) {
+	w := newWorld(t)
+	m := w.membership(2)
+	ranked := func(rank int64) *joined {
+		m.Rank = rank
+		return w.join(w.client, m)
+	}
+	middle := ranked(5)
+	w.shared(2, middle)
+	low := ranked(1)
+	w.shared(2, middle, low)
+	high := ranked(9)
+	w.shared(2, high, middle, low)
+	w.ok(w.client.Ensure(w.ctx, Topic{Name: m.Topics[0], Partitions: 6}))
+	w.shared(6, high, middle, low)
+	high.leave()
+	w.shared(6, middle, low)
+}
+
+func TestAdvertisedPositionsReachLagTools(t *testing.T) {
+	w := newWorld(t)
+	m := w.membership(2)
+	member := w.join(w.client, m)
+	w.shared(2, member)
+	g := member.current.Load()
+	admin := kadm.NewClient(w.franz())
+	w.ok(g.Advertise(map[Partition]int64{{m.Topics[0], 1}: 42}))
+	groups, err := admin.DescribeGroups(w.ctx, m.Group)
+	w.ok(err)
+	if assigned := groups.AssignedPartitions(); !assigned.Lookup(m.Topics[0], 1) || !assigned.Lookup(m.Lead.Topic, 0) {
+		t.Fatalf("tools see the assignment %v", assigned)
+	}
+
+	member.leave()
+	w.ok(g.Advertise(map[Partition]int64{{m.Topics[0], 1}: 7}))
+	offsets, err := admin.FetchOffsets(w.ctx, m.Group)
+	w.ok(err)
+	if got, _ := offsets.Lookup(m.Topics[0], 1); got.At != 42 {
+		t.Fatalf("tools see offset %d, want 42", got.At)
+	}
+}
+
+func TestJoinEndsWithTheOwnersError(t *testing.T) {
+	w := newWorld(t)
+	broken := errors.New("broken")
+	fails(t, w.client.Join(w.ctx, w.membership(1), func(context.Context, *Generation) error { return broken }), broken)
+}
+
+func TestAssignRespectsWhatEachMemberLists(t *testing.T) {
+	got := assign(map[string]offer{
+		"old": {Rank: 1, Lead: "state", Partitions: map[string]int{"a": 3}},
+		"new": {Rank: 2, Lead: "state", Partitions: map[string]int{"a": 4, "b": 2}},
+	})
+	want := map[string][]Partition{"old": {{"a", 0}, {"a", 1}, {"a", 2}}, "new": {{"b", 0}, {"b", 1}, {"a", 3}, {"state", 0}}}
+	if !maps.EqualFunc(got, want, slices.Equal) {
+		t.Fatalf("got %v, want %v", got, want)
+	}
+}

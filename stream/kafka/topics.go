@@ -1,0 +1,212 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	kafkago "github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/protocol/createpartitions"
+	"github.com/segmentio/kafka-go/protocol/createtopics"
+	"github.com/segmentio/kafka-go/protocol/describeconfigs"
+	"github.com/segmentio/kafka-go/protocol/listoffsets"
+)
+
+// brokerTimeout is how long a broker may wait for its replicas or its controller before it answers.
+const brokerTimeout = 5 * time.Second
+
+// Partitions asks the cluster how many partitions a topic has. It never creates the topic.
+func (c *Client) Partitions(ctx context.Context, topic string) (count int, err error) {
+	err = c.retry(ctx, func() error {
+		leaders, err := c.lookUp(ctx, topic)
+		count = len(leaders)
+		return err
+	})
+	return count, err
+}
+
+// Topic describes a topic that must exist. Config applies only if the topic has to be created.
+type Topic struct {
+	Name       string
+	Partitions int
+	Config     map[string]string
+}
+
+// Ensure creates topics with the broker's default replication, or adds partitions to them, and returns once they are
+// usable. It is safe when raced, and needs no permission but Describe for a topic that is as it should be.
+func (c *Client) Ensure(ctx context.Context, topics ...Topic) error {
+	var changed []Topic
+	for _, topic := range topics {
+		topic.Partitions = max(topic.Partitions, 1)
+		grown := false
+		err := c.retry(ctx, func() error {
+			leaders, err := c.lookUp(ctx, topic.Name)
+			if err != nil && !errors.Is(err, ErrNoTopic) || len(leaders) >= topic.Partitions {
+				return err
+			}
+			grown = true
+			if err := c.grow(ctx, topic, len(leaders)); err != nil {
+				return err
+			}
+			// Look again: a rival may have made it with fewer partitions.
+			return transient{fmt.Errorf("topic %q does not have %d partitions yet", topic.Name, topic.Partitions)}
+		})
+		if err != nil {
+			return err
+		}
+		if grown {
+			changed = append(changed, topic)
+		}
+	}
+	for _, topic := range changed {
+		for index := range topic.Partitions {
+			if _, err := c.listOffset(ctx, Partition{topic.Name, index}, latest, readUncommitted); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// grow asks the controller for a topic's missing partitions. It is no error if somebody else was quicker.
+func (c *Client) grow(ctx context.Context, topic Topic, has int) error {
+	return c.withAnyBroker(func(address string) error {
+		view, err := c.metadataFrom(ctx, address)
+		if err != nil {
+			return err
+		}
+		if controller, ok := view.addresses[view.ControllerID]; ok {
+			address = controller
+		}
+		if has == 0 {
+			return c.create(ctx, address, topic)
+		}
+		return c.addPartitions(ctx, address, topic, has)
+	})
+}
+
+func (c *Client) create(ctx context.Context, address string, topic Topic) error {
+	wanted := createtopics.RequestTopic{Name: topic.Name, NumPartitions: int32(topic.Partitions), ReplicationFactor: -1}
+	for name, value := range topic.Config {
+		wanted.Configs = append(wanted.Configs, createtopics.RequestConfig{Name: name, Value: value})
+	}
+	response, err := ask[*createtopics.Response](ctx, c, address, brokerTimeout,
+		&createtopics.Request{Topics: []createtopics.RequestTopic{wanted}, TimeoutMs: milliseconds(brokerTimeout)})
+	if err != nil {
+		return err
+	}
+	for _, result := range response.Topics {
+		if kafkago.Error(result.ErrorCode) != kafkago.TopicAlreadyExists {
+			return onTopic("Create", topic.Name).check(result.ErrorCode, result.ErrorMessage)
+		}
+	}
+	return nil
+}
+
+func (c *Client) addPartitions(ctx context.Context, address string, topic Topic, has int) error {
+	response, err := ask[*createpartitions.Response](ctx, c, address, brokerTimeout, &createpartitions.Request{
+		Topics:    []createpartitions.RequestTopic{{Name: topic.Name, Count: int32(topic.Partitions)}},
+		TimeoutMs: milliseconds(brokerTimeout),
+	})
+	if err != nil {
+		return err
+	}
+	for _, result := range response.Results {
+		err := onTopic("Alter", topic.Name).check(result.ErrorCode, result.ErrorMessage)
+		if err != nil && !errors.Is(err, kafkago.InvalidPartitionNumber) {
+			return fmt.Errorf("growing from %d partitions to %d: %w", has, topic.Partitions, err)
+		}
+	}
+	return nil
+}
+
+// Config returns a topic's settings, defaults included.
+func (c *Client) Config(ctx context.Context, topic string) (map[string]string, error) {
+	const topicResource = 2
+	describe := onTopic("DescribeConfigs", topic)
+	request := &describeconfigs.Request{Resources: []describeconfigs.RequestResource{{ResourceType: topicResource, ResourceName: topic}}}
+	config := map[string]string{}
+	err := c.withLeader(ctx, Partition{Topic: topic}, func(l leader) error {
+		response, err := ask[*describeconfigs.Response](ctx, c, l.address, 0, request)
+		if err != nil {
+			return err
+		}
+		if len(response.Resources) == 0 {
+			return describe.incomplete()
+		}
+		result := response.Resources[0]
+		for _, entry := range result.ConfigEntries {
+			config[entry.ConfigName] = entry.ConfigValue
+		}
+		return describe.check(result.ErrorCode, result.ErrorMessage)
+	})
+	return config, err
+}
+
+// Offsets are the bounds of a partition.
+type Offsets struct {
+	Start  int64 // the first offset that retention has left
+	Stable int64 // the first offset of an open transaction, or else End
+	End    int64 // the high watermark
+}
+
+const (
+	latest   = -1
+	earliest = -2
+
+	readUncommitted = 0
+	readCommitted   = 1
+
+	consumerReplica = -1
+)
+
+// Offsets returns the bounds of a partition, with Start ≤ Stable ≤ End.
+func (c *Client) Offsets(ctx context.Context, p Partition) (o Offsets, err error) {
+	if o.Start, err = c.listOffset(ctx, p, earliest, readUncommitted); err != nil {
+		return Offsets{}, err
+	}
+	if o.Stable, err = c.listOffset(ctx, p, latest, readCommitted); err != nil {
+		return Offsets{}, err
+	}
+	o.Stable = max(o.Stable, o.Start)
+	o.End, err = c.listOffset(ctx, p, latest, readUncommitted)
+	return o, err
+}
+
+// OffsetAt returns the first offset whose timestamp is t or later, or the stable offset if there is none.
+func (c *Client) OffsetAt(ctx context.Context, p Partition, t time.Time) (int64, error) {
+	// The end is asked for first, so that a record that arrives in between is not passed over.
+	stable, err := c.listOffset(ctx, p, latest, readCommitted)
+	if err != nil {
+		return 0, err
+	}
+	offset, err := c.listOffset(ctx, p, max(t.UnixMilli(), 0), readCommitted)
+	if offset < 0 {
+		return stable, err
+	}
+	return offset, err
+}
+
+func (c *Client) listOffset(ctx context.Context, p Partition, timestamp int64, isolation int8) (offset int64, err error) {
+	describe := onTopic("Describe", p.Topic)
+	err = c.withLeader(ctx, p, func(l leader) error {
+		response, err := ask[*listoffsets.Response](ctx, c, l.address, 0, &listoffsets.Request{
+			ReplicaID:      consumerReplica,
+			IsolationLevel: isolation,
+			Topics: []listoffsets.RequestTopic{{Topic: p.Topic, Partitions: []listoffsets.RequestPartition{
+				{Partition: int32(p.Index), CurrentLeaderEpoch: l.epoch, Timestamp: timestamp},
+			}}},
+		})
+		if err != nil {
+			return err
+		}
+		if len(response.Topics) == 0 || len(response.Topics[0].Partitions) == 0 {
+			return describe.incomplete()
+		}
+		result := response.Topics[0].Partitions[0]
+		offset = result.Offset
+		return describe.check(result.ErrorCode, "")
+	})
+	return offset, err
+}

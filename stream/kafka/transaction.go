@@ -1,0 +1,155 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	kafkago "github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/protocol/addpartitionstotxn"
+	"github.com/segmentio/kafka-go/protocol/endtxn"
+)
+
+const (
+	// transactionTimeout is how long a crashed owner with no successor can hold up the readers of its topics.
+	transactionTimeout = time.Minute
+	// farewellTimeout bounds the requests that tidy up after a context has ended.
+	farewellTimeout = time.Second
+)
+
+// Producer owns a transactional id, for one goroutine.
+//
+// Its transactions share an epoch, so a broker cannot tell a delayed request from one of the next transaction.
+// Writes are safe, since they carry sequence numbers. A delayed commit is not: it would commit half of the next
+// transaction. So an epoch is given up once any request to the coordinator has gone unanswered, and a failed
+// transaction is aborted by moving to a new epoch, which also shuts out its delayed writes.
+type Producer struct {
+	writer      *writer
+	coordinator coordinator
+	unanswered  bool
+	spent       error
+}
+
+// Own fences the earlier owner of a transactional id, and returns once that owner's open transaction is settled.
+func (c *Client) Own(ctx context.Context, transactionalID string) (*Producer, error) {
+	write := access{"Write", "transactional id", transactionalID}
+	p := &Producer{writer: newWriter(c, write, transactionalID), coordinator: coordinator{write, kafkago.CoordinatorKeyTypeTransaction}}
+	if err := p.newEpoch(ctx); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// renew moves to the very next epoch. Kafka refuses that to a fenced Producer, but the embedded broker does not:
+// there a skipped epoch shows that the id has had another owner.
+func (p *Producer) renew(ctx context.Context) error {
+	w := p.writer
+	id, epoch := w.id, w.epoch
+	if err := p.newEpoch(ctx); err != nil {
+		return err
+	}
+	if w.id != id || w.epoch != epoch+1 {
+		return w.access.check(int16(kafkago.ProducerFenced), "")
+	}
+	p.unanswered = false
+	return nil
+}
+
+func (p *Producer) newEpoch(ctx context.Context) error {
+	return p.writer.client.withCoordinator(ctx, p.coordinator, func(address string) error { return p.writer.identify(ctx, address) })
+}
+
+// Commit writes messages in one transaction, in order within each partition. Readers see them a moment after it
+// returns. After an error the outcome is in doubt and the Producer is spent: Own the id again and read what was stored.
+func (p *Producer) Commit(ctx context.Context, messages []Message) error {
+	if p.spent != nil || len(messages) == 0 {
+		return p.spent
+	}
+	if p.spent = p.commit(ctx, messages); p.spent != nil && !errors.Is(p.spent, ErrFenced) {
+		p.abort(ctx)
+	}
+	return p.spent
+}
+
+func (p *Producer) commit(ctx context.Context, messages []Message) error {
+	if p.unanswered {
+		if err := p.renew(ctx); err != nil {
+			return err
+		}
+	}
+	w := p.writer
+	queues := w.enqueue(messages)
+	if err := p.begin(ctx, queues); err != nil {
+		return err
+	}
+	if err := w.write(ctx, queues); err != nil {
+		return err
+	}
+	request := &endtxn.Request{TransactionalID: w.transactionalID, ProducerID: w.id, ProducerEpoch: w.epoch, Committed: true}
+	return w.client.withCoordinator(ctx, p.coordinator, func(address string) error {
+		response, err := ask[*endtxn.Response](ctx, w.client, address, 0, request)
+		if err != nil {
+			p.unanswered = true
+			return err
+		}
+		return w.access.check(response.ErrorCode, "")
+	})
+}
+
+func (p *Producer) begin(ctx context.Context, queues []*queue) error {
+	w := p.writer
+	request := &addpartitionstotxn.Request{TransactionalID: w.transactionalID, ProducerID: w.id, ProducerEpoch: w.epoch}
+	for topic, queues := range byTopic(queues) {
+		entry := addpartitionstotxn.RequestTopic{Name: topic}
+		for _, q := range queues {
+			entry.Partitions = append(entry.Partitions, int32(q.partition.Index))
+		}
+		request.Topics = append(request.Topics, entry)
+	}
+	return w.client.withCoordinator(ctx, p.coordinator, func(address string) error {
+		// Asking for the leaders tells a deleted topic from one that the coordinator has yet to hear of.
+		for _, q := range queues {
+			if _, err := w.client.leader(ctx, q.partition); err != nil {
+				return err
+			}
+		}
+		response, err := ask[*addpartitionstotxn.Response](ctx, w.client, address, 0, request)
+		if err != nil {
+			p.unanswered = true
+			return err
+		}
+		return p.checkAdded(response)
+	})
+}
+
+func (p *Producer) checkAdded(response *addpartitionstotxn.Response) (failure error) {
+	const notAttempted = 55 // the code of the partitions that were not at fault
+	for _, topic := range response.Results {
+		for _, result := range topic.Results {
+			if result.ErrorCode == 0 || result.ErrorCode == notAttempted && failure != nil {
+				continue
+			}
+			failure = p.writer.check(topic.Name, result.ErrorCode, "")
+			if errors.Is(failure, kafkago.UnknownTopicOrPartition) {
+				p.writer.client.forgetLeaders(topic.Name)
+			}
+		}
+	}
+	return failure
+}
+
+// abort spares readers the wait for the transaction's timeout. If it fails, that or the next owner does the job.
+func (p *Producer) abort(ctx context.Context) {
+	ctx, cancel := farewell(ctx)
+	defer cancel()
+	_ = p.writer.client.withCoordinator(ctx, p.coordinator, func(address string) error {
+		if err := p.writer.identify(ctx, address); !errors.Is(err, kafkago.ConcurrentTransactions) {
+			return err
+		}
+		return nil // the transaction is being settled
+	})
+}
+
+func farewell(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), farewellTimeout)
+}
