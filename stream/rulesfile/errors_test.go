@@ -201,6 +201,8 @@ func TestRequireStream(t *testing.T) {
 		{"input: {topics: a, format: avro}", "1:20:", "needs its schema"},
 		{reading + "output: {events: a}", "2:10:", "both an input and an output"},
 		{reading + "output: {events: r.stats}", "2:10:", "already holds output.stats"},
+		{reading + "output: {stats: r.tallies.a}", "2:10:", "the monitor's tallies"},
+		{"input: {topics: " + strings.Repeat("a", 249) + "}", "1:1:", "set a shorter name"},
 		{"input: {topics: r.state}", "1:9:", "the monitor's state"},
 		{reading + withRule + "refuted: a", "3:9:", "both an input and an output"},
 	} {

@@ -94,7 +94,14 @@ func RequireStream(rules *schemas.Rules) error {
 	case input.Format == schemas.Avro && input.Schema == "" && input.Registry == nil:
 		return rules.Place("input.format").Errorf("Avro on a topic needs its schema; add schema: FILE or registry: URL to input")
 	}
-	uses := map[string]string{rules.Name + ".tallies": "the monitor's tallies", rules.Name + ".state": "the monitor's state"}
+	uses := map[string]string{rules.Name + ".positions": "the monitor's positions", rules.Name + ".state": "the monitor's state"}
+	for _, topic := range input.Topics {
+		tallies := rules.Name + ".tallies." + topic
+		if err := checkTopic(tallies); err != nil {
+			return rules.Place("name").Errorf("the internal topic %q %w; set a shorter name", tallies, err)
+		}
+		uses[tallies] = "the monitor's tallies"
+	}
 	for _, topic := range input.Topics {
 		if use := uses[topic]; use != "" {
 			return rules.Place("input.topics").Errorf("the topic %q holds %s; give the monitor another name", topic, use)
