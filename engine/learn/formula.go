@@ -1,0 +1,169 @@
+package learn
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Row is a masked example: what one record shows of each atom.
+type Row []Answer
+
+// Atom spells a condition and its negation, each so that it can stand beside `and` without brackets.
+type Atom struct{ True, False string }
+
+// Literal is atom a as 2a, or its negation as 2a+1.
+type Literal int32
+
+// Is returns the literal that says that the atom is true.
+func Is(atom int) Literal { return Literal(2 * atom) }
+
+// Atom returns the literal's atom.
+func (l Literal) Atom() int { return int(l >> 1) }
+
+// Not returns the opposite literal.
+func (l Literal) Not() Literal { return l ^ 1 }
+
+// Negated reports whether the literal denies its atom.
+func (l Literal) Negated() bool { return l&1 == 1 }
+
+// Op is the kind of a formula.
+type Op uint8
+
+// The kinds of formula, those that bind tighter first.
+const (
+	Leaf Op = iota
+	AtLeast
+	And
+	Xor
+	Or
+)
+
+// Formula is a Boolean function of atoms. An And of nothing is true, and an Or of nothing false.
+type Formula struct {
+	Op      Op        `json:",omitempty"`
+	Literal Literal   `json:",omitempty"` // of a Leaf
+	Of      []Formula `json:",omitempty"`
+	Weights []int     `json:",omitempty"` // of AtLeast: how many times each operand counts
+	Need    int       `json:",omitempty"` // of AtLeast
+}
+
+// Join connects literals.
+func Join(op Op, literals []Literal) Formula {
+	f := Formula{Op: op}
+	for _, l := range literals {
+		f.Of = append(f.Of, Formula{Literal: l})
+	}
+	return f
+}
+
+// Classify answers only what holds however the row's masked atoms are filled in.
+func (f Formula) Classify(row Row) Answer {
+	switch f.Op {
+	case Leaf:
+		if f.Literal.Negated() {
+			return row[f.Literal.Atom()].Not()
+		}
+		return row[f.Literal.Atom()]
+	case AtLeast:
+		var weight [3]int
+		for i := range f.Of {
+			weight[f.Of[i].Classify(row)] += f.Weights[i]
+		}
+		if weight[Yes] < f.Need && weight[Yes]+weight[Unknown] >= f.Need {
+			return Unknown
+		}
+		return Known(weight[Yes] >= f.Need)
+	case Xor:
+		odd := false
+		for i := range f.Of {
+			answer := f.Of[i].Classify(row)
+			if answer == Unknown {
+				return Unknown
+			}
+			odd = odd != (answer == Yes)
+		}
+		return Known(odd)
+	}
+	decisive := Known(f.Op == Or)
+	result := decisive.Not()
+	for i := range f.Of {
+		switch f.Of[i].Classify(row) {
+		case decisive:
+			return decisive
+		case Unknown:
+			result = Unknown
+		}
+	}
+	return result
+}
+
+// Length is the formula's length in nats under a prefix code, so e^−Length sums to at most 1 over all formulas.
+func (f Formula) Length(atoms int) float64 {
+	if f.Op == Leaf {
+		return math.Ln2 + math.Log(float64(2*atoms))
+	}
+	// One bit says that this is no leaf, two give the connective, and one for each operand says whether it is there.
+	length := float64(3+len(f.Of)+1) * math.Ln2
+	for _, operand := range f.Of {
+		length += operand.Length(atoms)
+	}
+	if f.Op == AtLeast {
+		length += CountLength(f.Need)
+		for _, w := range f.Weights {
+			length += CountLength(w - 1)
+		}
+	}
+	return length
+}
+
+// CountLength is the length in nats of a number from 0 up, under a prefix code.
+func CountLength(n int) float64 { return math.Log(float64(n+1) * float64(n+2)) }
+
+// Text spells the formula in the rule language.
+func (f Formula) Text(atoms []Atom) string { return f.text(atoms, false) }
+
+func (f Formula) text(atoms []Atom, operand bool) string {
+	switch {
+	case f.Op == Leaf && f.Literal.Negated():
+		return atoms[f.Literal.Atom()].False
+	case f.Op == Leaf:
+		return atoms[f.Literal.Atom()].True
+	case len(f.Of) == 0:
+		return strconv.FormatBool(f.Classify(nil) == Yes)
+	case f.Op == AtLeast:
+		parts := []string{strconv.Itoa(f.Need)}
+		for i, of := range f.Of {
+			parts = append(parts, slices.Repeat([]string{of.text(atoms, false)}, f.Weights[i])...)
+		}
+		return "at_least(" + strings.Join(parts, ", ") + ")"
+	case len(f.Of) == 1:
+		return f.Of[0].text(atoms, operand)
+	}
+	parts := make([]string, len(f.Of))
+	for i, of := range f.Of {
+		parts[i] = of.text(atoms, true)
+	}
+	text := strings.Join(parts, map[Op]string{And: " and ", Xor: " xor ", Or: " or "}[f.Op])
+	if operand {
+		return "(" + text + ")"
+	}
+	return text
+}
+
+// Rule is a formula over named atoms: the hypothesis of every learner that reads rows.
+type Rule struct {
+	Formula
+	Atoms []Atom
+	Class float64 // ln |C|
+}
+
+// NewRule places the formula in the class of those that are no longer.
+func NewRule(f Formula, atoms []Atom) Rule { return Rule{f, atoms, f.Length(len(atoms))} }
+
+// String spells the rule in the rule language.
+func (r Rule) String() string { return r.Text(r.Atoms) }
+
+// LogClass implements Hypothesis.
+func (r Rule) LogClass() float64 { return r.Class }
