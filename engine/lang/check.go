@@ -14,9 +14,10 @@ type Types struct {
 	lines  []*Expr
 
 	// Inference narrows each field's kinds until all comparisons agree.
-	pending  []*Expr
-	queued   map[*Expr]bool
-	possible map[*Expr]kinds // of the arithmetic in the comparison at hand
+	comparisons []*Expr
+	pending     []*Expr
+	queued      map[*Expr]bool
+	possible    map[*Expr]kinds // of the arithmetic in the comparison at hand
 }
 
 type field struct {
@@ -63,6 +64,11 @@ func Check(declared []Declaration, conditions []*Expr) (*Types, error) {
 	}
 	if err := t.applyDefaults(); err != nil {
 		return nil, err
+	}
+	for _, e := range t.comparisons {
+		if err := t.checkSum(e); err != nil {
+			return nil, err
+		}
 	}
 	for _, f := range t.fields {
 		if f.kind() == column.Duration && (f.declared == nil || f.declared.Unit == 0 && f.declared.Type == "") {
@@ -158,7 +164,7 @@ func (t *Types) comparison(e *Expr) error {
 			return arg.at.errorf(`%s would be ordered as text, where "10" comes before "9": drop the quotes`, arg.Brief())
 		}
 	}
-	t.pending = append(t.pending, e)
+	t.comparisons, t.pending = append(t.comparisons, e), append(t.pending, e)
 	if err := t.settle(); err != nil {
 		return err
 	}
@@ -205,8 +211,12 @@ func (t *Types) settle() error {
 			shared &^= booleanKind
 		}
 		witness := e.Args[0]
+		counting := slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Op.Arithmetic() })
 		for _, arg := range e.Args {
 			possible, err := t.infer(arg)
+			if counting {
+				possible = possible.counted()
+			}
 			switch {
 			case err != nil:
 				return err
@@ -217,6 +227,9 @@ func (t *Types) settle() error {
 			case shared&possible != shared:
 				shared, witness = shared&possible, arg
 			}
+		}
+		if counting {
+			shared = shared.uncounted()
 		}
 		for _, arg := range e.Args {
 			t.impose(arg, shared)

@@ -44,6 +44,22 @@ func (k kinds) String() string { return "a " + k.likeliest().String() }
 
 var constantKinds = [...]kinds{True: booleanKind, False: booleanKind, Number: numberKind, String: textKind, Time: timeKind, Duration: durationKind}
 
+// counted gives the kinds that a value has in arithmetic, where a condition counts as a number.
+func (k kinds) counted() kinds {
+	if k&booleanKind != 0 {
+		return k&^booleanKind | numberKind
+	}
+	return k
+}
+
+// uncounted is the inverse of counted.
+func (k kinds) uncounted() kinds {
+	if k&numberKind != 0 {
+		return k | booleanKind
+	}
+	return k
+}
+
 type signature struct{ left, right, result kinds }
 
 // signatures are the meaningful uses of each arithmetic operator. Negate's only operand is on both sides.
@@ -65,9 +81,9 @@ var signatures = map[Op][]signature{
 func fit(op Op, given signature) signature {
 	var fitting signature
 	for _, s := range signatures[op] {
-		if s.left&given.left != 0 && s.right&given.right != 0 && s.result&given.result != 0 {
+		if s.left&given.left.counted() != 0 && s.right&given.right.counted() != 0 && s.result&given.result != 0 {
 			fitting = signature{fitting.left | s.left, fitting.right | s.right, fitting.result | s.result}
 		}
 	}
-	return fitting
+	return signature{fitting.left.uncounted(), fitting.right.uncounted(), fitting.result}
 }

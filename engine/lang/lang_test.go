@@ -69,7 +69,7 @@ var mistakes = map[string]string{
 	"":                        "r:1:1: expected a field, a value or a condition, found the end",
 	"hsa(x)":                  "r:1:1: unknown function hsa; did you mean has?",
 	"atmost(1, a)":            "did you mean at_most?",
-	"a adn b":                 `r:1:3: expected an operator, found "adn"; did you mean and?`,
+	"a annd b":                `r:1:3: expected an operator, found "annd"; did you mean and?`,
 	"Wildlife Size = 'Large'": "goes in `backticks`",
 	"x = “a”":                 "r:1:5: unexpected “: use straight quotes",
 	`x = "a”`:                 "curly quote",
@@ -97,7 +97,7 @@ var mistakes = map[string]string{
 	"a\na > b":                "cannot put a (a boolean at r:1:1) in order",
 	"s = 'a'\ns + 1 > 2":      "cannot apply + to s (a string at r:1:1) and 1 (a number)",
 	"wait > 5s":               "r:1:1: wait is used as a duration",
-	"status = 'shiped'":       `r:1:10: "shiped" is not among the values of status declared at r:80:1; did you mean "shipped"?`,
+	"status = 'shippd'":       `r:1:10: "shippd" is not among the values of status declared at r:80:1; did you mean "shipped"?`,
 	"t > timestamp('2024-01-01')\nt < '2025-01-01'": `write timestamp("2025-01-01")`,
 
 	strings.Repeat("(", 300) + "a":           "nested more than 200 deep",

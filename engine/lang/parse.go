@@ -163,7 +163,7 @@ func (p *parser) unexpected(after *Expr, wanted string) {
 }
 
 // continuesName guesses whether the current word is part of a name, as in Wildlife Size = "Large", and not a slip
-// for an operator, as in a adn b.
+// for an operator, as in a annd b.
 func (p *parser) continuesName() bool {
 	ahead := p.scanner
 	next, _ := ahead.next()

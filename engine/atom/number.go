@@ -1,0 +1,159 @@
+package atom
+
+import (
+	"math"
+	"math/big"
+	"math/bits"
+	"sort"
+	"strconv"
+
+	"pacstream/engine/bitmap"
+	"pacstream/engine/column"
+	"pacstream/engine/lang"
+)
+
+// ruler places numbers on a scale. Floats do the work, and digits settle only the ties of Long numbers.
+type ruler struct {
+	*scale
+	nearest []float64 // of each point, then infinity up to a power of two
+	tied    []int32   // by point: the cell of the ordinary number that its float stands for
+	digits  []decimal // by point; a zero sign where it has no finite decimal form
+}
+
+func newRuler(s *scale) *ruler {
+	n := len(s.points)
+	r := &ruler{s, make([]float64, 1<<bits.Len(uint(n))), make([]int32, n), make([]decimal, n)}
+	for i := range r.nearest {
+		r.nearest[i] = math.Inf(1)
+	}
+	for i, point := range s.points {
+		r.nearest[i] = point.nearest
+		if digits, ok := parseDecimal([]byte(lang.Decimal(point.number))); ok {
+			r.digits[i] = digits
+		}
+	}
+	for i, nearest := range r.nearest[:n] {
+		switch shortest := strconv.AppendFloat(nil, nearest, 'e', -1, 64); {
+		case math.IsInf(nearest, 1):
+			r.tied[i] = int32(2 * n)
+		case !math.IsInf(nearest, -1):
+			r.tied[i] = int32(r.cellOfDigits(r.below(nearest), shortest))
+		}
+	}
+	return r
+}
+
+// below counts the points whose floats are less than the number, with no unpredictable branch.
+func (r *ruler) below(number float64) int {
+	i := 0
+	for step := len(r.nearest) / 2; step > 0; step /= 2 {
+		i += step & -int(bit(r.nearest[i+step-1] < number))
+	}
+	return i
+}
+
+// cellOfDigits places a number whose float is that of the given point, and of no earlier one.
+func (r *ruler) cellOfDigits(first int, text []byte) int {
+	number, _ := parseDecimal(text)
+	tied := 1
+	for first+tied < len(r.points) && r.nearest[first+tied] == r.nearest[first] {
+		tied *= 2
+	}
+	i, found := sort.Find(min(tied, len(r.points)-first), func(i int) int {
+		if point := r.points[first+i].number; r.digits[first+i].sign != point.Sign() {
+			exact, _ := new(big.Rat).SetString(string(text))
+			return exact.Cmp(point)
+		}
+		return number.compare(&r.digits[first+i])
+	})
+	return 2*(first+i) + int(bit(found))
+}
+
+func (r *ruler) class(c *column.Column, row int) int32 {
+	i := r.below(c.Numbers[row])
+	switch {
+	case i == len(r.points) || r.nearest[i] != c.Numbers[row]:
+		return r.classOf[2*i]
+	case c.States[row] == column.Long:
+		return r.classOf[r.cellOfDigits(i, c.Bytes(row))]
+	}
+	return r.classOf[r.tied[i]]
+}
+
+func (r *ruler) classify(c *column.Column, rows int, classes []int32) {
+	for row := range c.Observed.Ones(0, rows) {
+		classes[row] = r.class(c, row)
+	}
+}
+
+// readRising compares the whole column with the start of each class. Counting in binary, passing the start of class n
+// flips the bits in which n differs from n-1.
+func (r *Reader) readRising(index int, ruler *ruler) readFunc {
+	type cut struct {
+		nearest  float64
+		tiesStay uint64 // all ones if an ordinary number with that float is below the cut
+		flips    int
+	}
+	var cuts []cut
+	for cell := 1; cell < len(ruler.classOf); cell++ {
+		if class, point := ruler.classOf[cell], (cell-1)/2; class != ruler.classOf[cell-1] {
+			cuts = append(cuts, cut{ruler.nearest[point], -bit(int(ruler.tied[point]) < cell), bits.TrailingZeros32(uint32(class)) + 1})
+		}
+	}
+	return func(b *column.Batch, bits []bitmap.Bitmap) bitmap.Bitmap {
+		c, words := &b.Columns[index], bitmap.Words(b.Len)
+		below, same, ties := r.scratch[0][:words], r.scratch[1][:words], r.scratch[2][:words]
+		clear(ties)
+		for _, out := range bits {
+			clear(out[:words])
+		}
+		for i, cut := range cuts {
+			if i == 0 || cut.nearest != cuts[i-1].nearest {
+				bitmap.Compare(c.Numbers[:b.Len], cut.nearest, below, same)
+				for w, long := range c.Long[:words] {
+					ties[w] |= same[w] & long
+				}
+			}
+			for _, out := range bits[len(bits)-cut.flips:] {
+				for w := range out[:words] {
+					out[w] ^= ^(below[w] | same[w]&cut.tiesStay)
+				}
+			}
+		}
+		for row := range ties.Ones(0, b.Len) {
+			put(bits, row, int(ruler.class(c, row)))
+		}
+		return c.Observed
+	}
+}
+
+func (r *Reader) compareNumbers(left, right *column.Column, observed bitmap.Bitmap, rows int, bits []bitmap.Bitmap) {
+	ties := r.scratch[1]
+	for w := range (rows + 63) / 64 {
+		var above, same uint64
+		others := (*[64]float64)(right.Numbers[64*w:])
+		for i, number := range (*[64]float64)(left.Numbers[64*w:]) {
+			above |= bit(number > others[i]) << i
+			same |= bit(number == others[i]) << i
+		}
+		bits[0][w], bits[1][w], ties[w] = above, same, same&observed[w]&(left.Long[w]|right.Long[w])
+	}
+	for row := range ties.Ones(0, rows) {
+		x, y := r.decimal(0, left, row), r.decimal(1, right, row)
+		put(bits, row, equal+x.compare(&y))
+	}
+}
+
+// decimal takes a number apart, in one of the reader's two buffers if it must.
+func (r *Reader) decimal(buffer int, c *column.Column, row int) decimal {
+	if c.States[row] == column.Long {
+		d, _ := parseDecimal(c.Bytes(row))
+		return d
+	}
+	r.digits[buffer] = strconv.AppendFloat(r.digits[buffer][:0], c.Numbers[row], 'e', -1, 64)
+	d, finite := parseDecimal(r.digits[buffer])
+	if !finite {
+		return decimal{sign: int(math.Copysign(1, c.Numbers[row])), exponent: math.MaxInt32}
+	}
+	return d
+}

@@ -1,0 +1,214 @@
+// Package atom turns typed columns into bits that a circuit can read.
+//
+// The values of a field fall into classes that no predicate tells apart, and a record's class is written in binary.
+// Every pattern of those bits stands for a class, so the order of thresholds and the exclusivity of values hold
+// without any axiom, and a field with a thousand constants costs ten bits.
+package atom
+
+import (
+	"cmp"
+	"fmt"
+	"math/big"
+	"math/bits"
+	"strings"
+
+	"pacstream/engine/column"
+	"pacstream/engine/lang"
+)
+
+// Variable is something that each record either shows or hides as a whole: a field, the presence of a field, or the
+// outcome of a predicate that is treated as a free proposition.
+type Variable struct {
+	Subject  *lang.Expr // the field or the predicate; for a comparison, its left side
+	Against  *lang.Expr // the right side of a comparison, whose classes are less, equal and greater
+	Classes  int
+	FirstBit int // the most significant; bits are numbered from 1. Patterns past the last class stand for it too.
+
+	scale *scale
+}
+
+// Bits is the number of bits that the variable takes.
+func (v *Variable) Bits() int { return bits.Len(uint(v.Classes - 1)) }
+
+// Range is the classes From..To-1.
+type Range struct{ From, To int }
+
+// Test is true where a variable's class is in one of the ranges.
+type Test struct {
+	Variable int
+	Ranges   []Range
+}
+
+// The classes of a comparison.
+const (
+	less = iota
+	equal
+	greater
+)
+
+// constant is the variable with a single class, on which tests are always true or always false.
+const constant = 0
+
+// accepted gives the classes of a comparison in which each operator holds. A negated operator goes by its positive.
+var accepted = map[lang.Op]Range{
+	lang.Less: {less, equal}, lang.LessEqual: {less, greater}, lang.Greater: {greater, greater + 1}, lang.GreaterEqual: {equal, greater + 1},
+	lang.Equal: {equal, greater}, lang.NotEqual: {equal, greater}, lang.In: {equal, greater}, lang.NotIn: {equal, greater},
+}
+
+func (r Range) mirrored() Range         { return Range{greater + 1 - r.To, greater + 1 - r.From} }
+func (r Range) contains(class int) bool { return r.From <= class && class < r.To }
+
+// Table holds the variables that some conditions need. It is immutable.
+type Table struct {
+	Variables []*Variable
+	Bits      int
+
+	types  *lang.Types
+	byName map[string]int
+	tests  map[*lang.Expr][]*Test
+}
+
+// NewTable finds the predicates within the conditions.
+func NewTable(types *lang.Types, conditions []*lang.Expr) (*Table, error) {
+	t := &Table{Variables: []*Variable{constant: {Classes: 1}}, types: types, byName: map[string]int{}, tests: map[*lang.Expr][]*Test{}}
+	for _, e := range conditions {
+		if err := t.add(e); err != nil {
+			return nil, err
+		}
+	}
+	for _, v := range t.Variables {
+		if v.scale != nil {
+			v.Classes = v.scale.classify()
+		}
+		v.FirstBit = t.Bits + 1
+		t.Bits += v.Bits()
+	}
+	return t, nil
+}
+
+// Tests returns the tests of which one must hold for a predicate to be true or, for != and not in, false. It returns
+// nil for a condition that is made of other conditions.
+func (t *Table) Tests(e *lang.Expr) []*Test { return t.tests[e] }
+
+func (t *Table) variable(name string, v Variable) int {
+	index, ok := t.byName[name]
+	if !ok {
+		index = len(t.Variables)
+		t.byName[name], t.Variables = index, append(t.Variables, &v)
+	}
+	return index
+}
+
+func (t *Table) add(e *lang.Expr) error {
+	switch {
+	case t.tests[e] != nil:
+	case e.Op == lang.Has || e.Op == lang.Matches || e.Op == lang.Field:
+		t.tests[e] = []*Test{{t.variable(e.String(), Variable{Subject: e, Classes: 2}), []Range{{1, 2}}}}
+	case e.Op.Comparison() && !t.types.ComparesConditions(e):
+		return t.addComparison(e)
+	default:
+		for _, arg := range e.Args {
+			if err := t.add(arg); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (t *Table) addComparison(e *lang.Expr) error {
+	left := e.Args[0]
+	leftValue, err := valueOf(left)
+	if err != nil {
+		return err
+	}
+	var listed []value
+	for _, right := range e.Args[1:] {
+		rightValue, err := valueOf(right)
+		if err != nil {
+			return err
+		}
+		var test *Test
+		switch wanted := accepted[e.Op]; {
+		case leftValue != nil && rightValue != nil:
+			test = &Test{Variable: constant}
+			if wanted.contains(equal + leftValue.compare(*rightValue)) {
+				test.Ranges = []Range{{0, 1}}
+			}
+		case left.Op == lang.Field && rightValue != nil:
+			listed = append(listed, *rightValue)
+			continue
+		case right.Op == lang.Field && leftValue != nil:
+			test = t.onScale(right, wanted.mirrored(), []value{*leftValue})
+		default:
+			test = t.free(left, right, wanted)
+		}
+		t.tests[e] = append(t.tests[e], test)
+	}
+	if listed != nil {
+		t.tests[e] = append(t.tests[e], t.onScale(left, accepted[e.Op], listed))
+	}
+	return nil
+}
+
+// onScale returns the test of a field against constants. Its ranges are filled in once all constants are known.
+func (t *Table) onScale(field *lang.Expr, wanted Range, constants []value) *Test {
+	test := &Test{Variable: t.variable(field.String(), Variable{Subject: field})}
+	v := t.Variables[test.Variable]
+	if v.scale == nil {
+		v.scale = &scale{field: t.types.Field(field.Path)}
+	}
+	v.scale.uses = append(v.scale.uses, use{test, wanted, constants})
+	return test
+}
+
+// free gives all comparisons of the same two values one variable, so that a < b excludes b <= a.
+func (t *Table) free(left, right *lang.Expr, wanted Range) *Test {
+	if left.String() > right.String() {
+		left, right, wanted = right, left, wanted.mirrored()
+	}
+	name := fmt.Sprintf("%s ? %s", left, right)
+	return &Test{t.variable(name, Variable{Subject: left, Against: right, Classes: greater + 1}), []Range{wanted}}
+}
+
+// valueOf returns the value of a constant expression, and nil for any other.
+func valueOf(e *lang.Expr) (*value, error) {
+	if e.Op == lang.String {
+		return &value{text: e.Text}, nil
+	}
+	number, err := e.Fold()
+	if number == nil {
+		return nil, err
+	}
+	return newNumber(number), nil
+}
+
+// value is a constant: a number, or else a text.
+type value struct {
+	number  *big.Rat
+	nearest float64
+	text    string
+}
+
+func newNumber(number *big.Rat) *value {
+	nearest, _ := number.Float64()
+	return &value{number: number, nearest: nearest}
+}
+
+func (v value) compare(other value) int {
+	if v.number == nil {
+		return strings.Compare(v.text, other.text)
+	}
+	if v.nearest != other.nearest {
+		return cmp.Compare(v.nearest, other.nearest)
+	}
+	return v.number.Cmp(other.number)
+}
+
+// Fields returns the fields whose values decide the variable.
+func (v *Variable) Fields() []column.Path {
+	if v.Against != nil {
+		return append(v.Subject.Fields(), v.Against.Fields()...)
+	}
+	return v.Subject.Fields()
+}

@@ -1,0 +1,90 @@
+package reason
+
+import (
+	"slices"
+)
+
+// fact is one conjunct of a line of knowledge.
+type fact struct {
+	formula   ref
+	line      int
+	variables []int
+}
+
+// component is knowledge that shares no variable with the rest, and so says nothing about the rest.
+type component struct {
+	index int
+	facts []fact
+	bits  int
+}
+
+// knowledge is split into components. The zero value knows nothing.
+type knowledge struct {
+	components  []*component
+	componentOf map[int]*component // by variable
+}
+
+func newKnowledge(f *formulas, lines []ref) knowledge {
+	parent := make([]int, len(f.table.Variables))
+	for v := range parent {
+		parent[v] = v
+	}
+	find := func(v int) int {
+		for ; parent[v] != v; v = parent[v] {
+			parent[v] = parent[parent[v]]
+		}
+		return v
+	}
+	var facts []fact
+	for line, formula := range lines {
+		for _, conjunct := range f.conjuncts(formula) {
+			variables := f.support(conjunct)
+			if conjunct == falsity {
+				variables = []int{0}
+			}
+			for _, v := range variables {
+				parent[find(v)] = find(variables[0])
+			}
+			facts = append(facts, fact{conjunct, line, variables})
+		}
+	}
+	k := knowledge{componentOf: map[int]*component{}}
+	byRoot := map[int]*component{}
+	for _, fact := range facts {
+		root := find(fact.variables[0])
+		c := byRoot[root]
+		if c == nil {
+			c = &component{index: len(k.components)}
+			byRoot[root], k.components = c, append(k.components, c)
+		}
+		c.facts = append(c.facts, fact)
+		for _, v := range fact.variables {
+			if k.componentOf[v] == nil {
+				k.componentOf[v], c.bits = c, c.bits+f.table.Variables[v].Bits()
+			}
+		}
+	}
+	return k
+}
+
+// touching returns the components that mention any of the variables.
+func (k knowledge) touching(variables []int) []*component {
+	var touched []*component
+	for _, v := range variables {
+		if c := k.componentOf[v]; c != nil {
+			touched = append(touched, c)
+		}
+	}
+	return distinct(touched)
+}
+
+// distinct orders components, largest first, and drops repeats.
+func distinct(components []*component) []*component {
+	slices.SortFunc(components, func(a, b *component) int {
+		if a.bits != b.bits {
+			return b.bits - a.bits
+		}
+		return a.index - b.index
+	})
+	return slices.Compact(components)
+}

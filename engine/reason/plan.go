@@ -1,0 +1,186 @@
+package reason
+
+import (
+	"slices"
+
+	"pacstream/engine/atom"
+	"pacstream/engine/bitmap"
+	"pacstream/engine/circuit"
+)
+
+const (
+	// nodeBudget is what one circuit may take: about 60 MB and half a second.
+	nodeBudget = 1 << 20
+	// leastBudget is what remains for each circuit after many have overrun.
+	leastBudget = 1 << 14
+	// smallBits is the size up to which a formula compiles well in any order.
+	smallBits = 24
+)
+
+// question asks, of each of its formulas, in which rows it can be true together with some knowledge.
+type question struct {
+	formulas  []ref
+	variables []int
+	bits      int
+	given     []*component // largest first
+	output    int          // of the first formula; the others follow
+
+	propagated bool // it gets unit propagation, and not a circuit
+	impossible bool // a circuit showed that its knowledge contradicts itself
+}
+
+func (q *question) large() bool { return q.bits > smallBits }
+
+func givenAny(questions []*question) []*component {
+	var components []*component
+	for _, q := range questions {
+		components = append(components, q.given...)
+	}
+	return distinct(components)
+}
+
+// plan answers questions for a batch: by circuits where they fit, and by unit propagation elsewhere.
+type plan struct {
+	*formulas
+	questions   []*question
+	outputs     int
+	circuits    []compiled
+	propagators []*propagator
+
+	budget  int
+	tangled map[*component]bool
+}
+
+type compiled struct {
+	program *circuit.Program
+	bits    []int // by the program's variable
+	outputs []int // by root
+}
+
+func newPlan(f *formulas, budget int) *plan {
+	return &plan{formulas: f, budget: budget, tangled: map[*component]bool{}}
+}
+
+func (p *plan) ask(k knowledge, refs ...ref) *question {
+	variables := p.support(refs...)
+	q := &question{formulas: refs, variables: variables, bits: p.bits(variables), given: k.touching(variables), output: p.outputs}
+	p.questions, p.outputs = append(p.questions, q), p.outputs+len(refs)
+	return q
+}
+
+// build compiles the questions. Those whose largest component is the same share a circuit, since that is where their
+// common work lies. The smallest go first, so that one hard question leaves the easy ones their budget.
+func (p *plan) build() {
+	var groups [][]*question
+	groupOf := map[*component]int{}
+	for _, q := range p.questions {
+		var home *component
+		if len(q.given) > 0 {
+			home = q.given[0]
+		}
+		if i, ok := groupOf[home]; ok && !q.large() {
+			groups[i] = append(groups[i], q)
+			continue
+		}
+		if !q.large() {
+			groupOf[home] = len(groups)
+		}
+		groups = append(groups, []*question{q})
+	}
+	size := func(q *question) int {
+		bits := q.bits
+		for _, c := range q.given {
+			bits += c.bits
+		}
+		return bits
+	}
+	slices.SortStableFunc(groups, func(a, b []*question) int { return size(a[0]) - size(b[0]) })
+	for _, group := range groups {
+		for group = p.compilable(group); len(group) > 0; {
+			group = p.compilable(p.compile(group))
+		}
+	}
+	for _, informed := range []bool{true, false} {
+		rest := slices.DeleteFunc(slices.Clone(p.questions), func(q *question) bool { return !q.propagated || informed != (len(q.given) > 0) })
+		if len(rest) > 0 {
+			p.propagators = append(p.propagators, newPropagator(p.formulas, rest))
+		}
+	}
+}
+
+func (p *plan) compilable(questions []*question) []*question {
+	return slices.DeleteFunc(questions, func(q *question) bool {
+		q.propagated = q.propagated || slices.ContainsFunc(q.given, func(c *component) bool { return p.tangled[c] })
+		return q.propagated
+	})
+}
+
+// compile makes one circuit of as many questions as fit, and returns the others. Each overrun shrinks the budget,
+// which bounds the time that all of them can take together.
+func (p *plan) compile(questions []*question) (rest []*question) {
+	c := newCompiler(p.formulas, questions, p.budget)
+	var roots []circuit.Node
+	var outputs []int
+	for i, q := range questions {
+		known := c.known(q.given)
+		answers := make([]circuit.Node, len(q.formulas))
+		for j, formula := range q.formulas {
+			answers[j] = c.m.And(known, c.node(formula))
+		}
+		if c.spent() {
+			rest, p.budget = questions[i:], max(p.budget*3/4, min(p.budget, leastBudget))
+			if q.propagated = i == 0; q.propagated && q.bits == 0 && len(q.given) == 1 {
+				p.tangled[q.given[0]] = true
+			}
+			break
+		}
+		q.impossible = known == circuit.False
+		for j, answer := range answers {
+			roots, outputs = append(roots, answer), append(outputs, q.output+j)
+		}
+	}
+	if len(roots) > 0 {
+		p.circuits = append(p.circuits, compiled{c.m.Program(roots), c.bits, outputs})
+	}
+	return rest
+}
+
+// runner is a plan with its working memory.
+type runner struct {
+	out          []bitmap.Bitmap
+	evaluations  []evaluation
+	propagations []*propagation
+}
+
+type evaluation struct {
+	*circuit.Evaluator
+	canBeTrue, canBeFalse, out []bitmap.Bitmap
+}
+
+func (p *plan) newRunner(atoms *atom.Reader) *runner {
+	r := &runner{out: atom.Bitmaps(p.outputs)}
+	pick := func(from []bitmap.Bitmap, indexes []int) []bitmap.Bitmap {
+		picked := make([]bitmap.Bitmap, len(indexes))
+		for i, index := range indexes {
+			picked[i] = from[index]
+		}
+		return picked
+	}
+	for _, c := range p.circuits {
+		r.evaluations = append(r.evaluations,
+			evaluation{c.program.NewEvaluator(), pick(atoms.CanBeTrue, c.bits), pick(atoms.CanBeFalse, c.bits), pick(r.out, c.outputs)})
+	}
+	for _, propagator := range p.propagators {
+		r.propagations = append(r.propagations, propagator.newPropagation(atoms))
+	}
+	return r
+}
+
+func (r *runner) run(rows int) {
+	for _, e := range r.evaluations {
+		e.Satisfiable(e.canBeTrue, e.canBeFalse, rows, e.out)
+	}
+	for _, p := range r.propagations {
+		p.run(rows, r.out)
+	}
+}

@@ -1,0 +1,151 @@
+// Package reason decides what each record's observed values and the knowledge imply about each rule.
+//
+// Knowledge and rules are compiled into circuits, whose satisfiability under a partial assignment takes one pass over
+// bitmaps. That is complete reasoning. Where a circuit would be too large, units are propagated over the same bitmaps.
+// Either way a record counts as proved only if the rule holds in all its completions, as in Juba, "Implicit Learning
+// of Common Sense for Reasoning" (IJCAI 2013).
+package reason
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"pacstream/engine/atom"
+	"pacstream/engine/lang"
+)
+
+// longLine is the number of parts beyond which a conjunction, such as a file of clauses, counts as a line for each.
+const longLine = 8
+
+// Rule is a claim about the records for which When holds. When may be nil.
+type Rule struct{ When, Expect *lang.Expr }
+
+// Program is knowledge and rules, compiled. It is immutable.
+type Program struct {
+	*formulas
+	words     map[ref]*lang.Expr
+	lines     []*lang.Expr
+	knowledge knowledge
+	rules     []rule
+
+	plan        *plan
+	consistency []*question // by component
+	// linePlan asks whether each line can be true on its own. Only contradictions need it.
+	linePlan func() *plan
+}
+
+// rule holds the questions whether it can pass, fail and be skipped. Both are the same if no knowledge bears on it.
+type rule struct{ informed, uninformed *question }
+
+// Compile prepares the rules for judging. The types must have been checked on all the conditions.
+func Compile(types *lang.Types, knowledge []*lang.Expr, rules []Rule) (*Program, error) {
+	return compile(types, knowledge, rules, nodeBudget)
+}
+
+func compile(types *lang.Types, userLines []*lang.Expr, rules []Rule, budget int) (*Program, error) {
+	p := &Program{words: map[ref]*lang.Expr{}}
+	for _, line := range slices.Concat(userLines, types.Knowledge()) {
+		if line.Op == lang.And && len(line.Args) > longLine {
+			p.lines = append(p.lines, line.Args...)
+		} else {
+			p.lines = append(p.lines, line)
+		}
+	}
+	conditions := slices.Clone(p.lines)
+	for _, r := range rules {
+		conditions = append(conditions, cmp.Or(r.When, r.Expect), r.Expect)
+	}
+	table, err := atom.NewTable(types, conditions)
+	if err != nil {
+		return nil, err
+	}
+	p.formulas = newFormulas(table)
+	l := &lowerer{formulas: p.formulas, types: types, words: p.words}
+	lines := l.lowerAll(p.lines)
+	p.knowledge, p.plan = newKnowledge(p.formulas, lines), newPlan(p.formulas, budget)
+	for _, c := range p.knowledge.components {
+		q := p.plan.ask(knowledge{}, truth)
+		q.given, p.consistency = []*component{c}, append(p.consistency, q)
+	}
+	for _, r := range rules {
+		p.addRule(l, r)
+	}
+	if l.err != nil {
+		return nil, l.err
+	}
+	p.plan.build()
+	p.linePlan = sync.OnceValue(func() *plan {
+		alone := newPlan(p.formulas, budget)
+		for _, line := range lines {
+			alone.ask(knowledge{}, line)
+		}
+		alone.build()
+		return alone
+	})
+	if err := p.checkConsistency(); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *Program) addRule(l *lowerer, r Rule) {
+	when := truth
+	if r.When != nil {
+		when = l.lower(r.When)
+	}
+	expect := l.lower(r.Expect)
+	outcomes := []ref{p.and(when, expect), p.and(when, expect.not()), when.not()}
+	added := rule{informed: p.plan.ask(p.knowledge, outcomes...)}
+	if added.uninformed = added.informed; len(added.informed.given) > 0 {
+		added.uninformed = p.plan.ask(knowledge{}, outcomes...)
+	}
+	p.rules = append(p.rules, added)
+}
+
+// checkConsistency names a few lines that no record could satisfy together, if there are any.
+func (p *Program) checkConsistency() error {
+	const mostShown = 10
+	for _, q := range p.consistency {
+		if !q.impossible && !q.propagated {
+			continue
+		}
+		s := newSolver(newEncoding(p.formulas, q.given, false))
+		found := s.solve(nil, everyLine)
+		lines := found.origins
+		switch {
+		case found.verdict == unsatisfiable:
+			lines = s.fewestLines(nil, lines)
+		case q.impossible:
+			for _, fact := range q.given[0].facts {
+				lines = append(lines, fact.line)
+			}
+		default:
+			continue
+		}
+		var list strings.Builder
+		for _, line := range lines[:min(len(lines), mostShown)] {
+			fmt.Fprintf(&list, "\n  %s: %s", p.lines[line].Place(), p.lines[line].Brief())
+		}
+		if len(lines) > mostShown {
+			fmt.Fprintf(&list, "\n  and %d more", len(lines)-mostShown)
+		}
+		return fmt.Errorf("%s: the knowledge contradicts itself; no record can satisfy:%s", p.lines[lines[0]].Place(), &list)
+	}
+	return nil
+}
+
+// Lines returns the knowledge in the rule language: the user's lines, then those from values, min and max. Each part
+// of a long conjunction, such as a file of clauses, is a line of its own.
+func (p *Program) Lines() []string {
+	lines := make([]string, len(p.lines))
+	for i, line := range p.lines {
+		lines[i] = line.String()
+	}
+	return lines
+}
+
+// UsesKnowledge is false when knowledge can never change the rule's outcome.
+func (p *Program) UsesKnowledge(rule int) bool { return len(p.rules[rule].informed.given) > 0 }

@@ -1,0 +1,278 @@
+package reason
+
+import (
+	"slices"
+
+	"pacstream/engine/logic"
+)
+
+// solverSteps bounds one search, at about a tenth of a second.
+const solverSteps = 30_000_000
+
+const noReason = -1
+
+// solver searches for one completion of one record, learning a clause from each conflict (Marques-Silva and Sakallah,
+// 1999). It serves messages and explanations, never the counts. Each call starts afresh, so answers repeat.
+type solver struct {
+	constraints []linear
+	given       int // how many of them are not learned
+	occurs      [][]int32
+	lessons     []lesson // by learned constraint
+
+	agenda   agenda
+	isTrue   []bool  // by literal
+	position []int   // by variable: on the trail
+	reason   []int32 // by variable
+	trail    []code
+	levels   []int // where each decision is on the trail
+	steps    int
+}
+
+// lesson says what a learned clause was derived from.
+type lesson struct {
+	constraints []int32
+	fixed       []code // literals that were true before any decision
+}
+
+type verdict uint8
+
+const (
+	undecided verdict = iota
+	satisfiable
+	unsatisfiable
+)
+
+// solution holds a model, or else the assumptions and origins that conflict.
+type solution struct {
+	verdict     verdict
+	model       []bool // by literal; valid until the next search
+	assumptions []logic.Lit
+	origins     []int
+}
+
+func newSolver(e *encoding) *solver {
+	s := &solver{position: make([]int, len(e.meanings)), reason: make([]int32, len(e.meanings))}
+	s.constraints, s.occurs = e.linears()
+	s.given, s.isTrue = len(s.constraints), make([]bool, len(s.occurs))
+	return s
+}
+
+func (s *solver) reset() {
+	for _, c := range s.constraints[s.given:] {
+		for _, l := range c.literals {
+			s.occurs[l] = s.occurs[l][:len(s.occurs[l])-1]
+		}
+	}
+	clear(s.isTrue)
+	s.constraints, s.lessons, s.trail, s.levels, s.steps = s.constraints[:s.given], nil, s.trail[:0], s.levels[:0], 0
+	s.agenda = agenda{queue: s.agenda.queue[:0], queued: make([]bool, s.given)}
+}
+
+// solve looks for a model of the assumptions, which are on different variables, and of the constraints whose origins
+// are in use.
+func (s *solver) solve(assumptions []logic.Lit, inUse func(origin int) bool) solution {
+	s.reset()
+	for i, c := range s.constraints {
+		if c.origin == fromDefinition || inUse(c.origin) {
+			s.agenda.push(int32(i))
+		}
+		s.agenda.queued[i] = true // one that is not in use thus never gets on the agenda
+	}
+	for _, l := range assumptions {
+		s.assign(codeOf(l), noReason)
+	}
+	for next := code(2); s.steps < solverSteps; {
+		if conflict := s.propagate(); conflict != noReason {
+			if len(s.levels) == 0 {
+				return s.blame(conflict)
+			}
+			s.learn(conflict)
+			next = 2
+			continue
+		}
+		for int(next) < len(s.isTrue) && s.assigned(next) {
+			next += 2
+		}
+		if int(next) == len(s.isTrue) {
+			return solution{verdict: satisfiable, model: s.isTrue}
+		}
+		s.levels = append(s.levels, len(s.trail))
+		s.assign(s.choose(next^1), noReason)
+	}
+	return solution{}
+}
+
+func (s *solver) assigned(l code) bool { return s.isTrue[l] || s.isTrue[l^1] }
+
+// choose prefers a literal of a recent lesson that is not yet satisfied.
+func (s *solver) choose(otherwise code) code {
+	const recent = 64
+	for _, c := range slices.Backward(s.constraints[max(s.given, len(s.constraints)-recent):]) {
+		s.steps += len(c.literals)
+		if !slices.ContainsFunc(c.literals, func(l code) bool { return s.isTrue[l] }) {
+			return c.literals[slices.IndexFunc(c.literals, func(l code) bool { return !s.assigned(l) })]
+		}
+	}
+	return otherwise
+}
+
+func (s *solver) assign(l code, reason int32) {
+	s.isTrue[l], s.position[l>>1], s.reason[l>>1], s.trail = true, len(s.trail), reason, append(s.trail, l)
+	for _, c := range s.occurs[l^1] {
+		s.agenda.push(c)
+	}
+}
+
+// propagate returns a constraint that is broken, if it meets one.
+func (s *solver) propagate() int32 {
+	for index, ok := s.agenda.pop(); ok; index, ok = s.agenda.pop() {
+		c := &s.constraints[index]
+		s.steps += len(c.literals) + 1
+		slack := -c.bound
+		for i, l := range c.literals {
+			if !s.isTrue[l^1] {
+				slack += c.weight(i)
+			}
+		}
+		if slack < 0 {
+			s.agenda.push(index)
+			return index
+		}
+		for i, l := range c.literals {
+			if c.weight(i) > slack && !s.assigned(l) {
+				s.assign(l, index)
+			}
+		}
+	}
+	return noReason
+}
+
+// causes yields the true literals, placed before a spot on the trail, that went against a constraint.
+func (s *solver) causes(constraint int32, before int) func(yield func(code) bool) {
+	return func(yield func(code) bool) {
+		for _, l := range s.constraints[constraint].literals {
+			if s.isTrue[l^1] && s.position[l>>1] < before && !yield(l^1) {
+				return
+			}
+		}
+	}
+}
+
+// learn resolves back to the first unique implication point, and jumps to the level at which that is forced.
+func (s *solver) learn(conflict int32) {
+	var from lesson
+	clause, seen := []code{0}, map[code]bool{}
+	open, latest := 0, -1 // causes at the last level; the last position of any other
+	for at, reason := len(s.trail), conflict; ; open-- {
+		from.constraints = append(from.constraints, reason)
+		for l := range s.causes(reason, at) {
+			s.steps += 8
+			switch position := s.position[l>>1]; {
+			case seen[l]:
+			case position < s.levels[0]:
+				from.fixed = append(from.fixed, l)
+			case position < s.levels[len(s.levels)-1]:
+				clause, latest = append(clause, l^1), max(latest, position)
+			default:
+				open++
+			}
+			seen[l] = true
+		}
+		for at--; !seen[s.trail[at]]; {
+			at--
+		}
+		if clause[0], reason = s.trail[at]^1, s.reason[s.trail[at]>>1]; open == 1 {
+			break
+		}
+	}
+	level, _ := slices.BinarySearch(s.levels, latest+1)
+	for _, l := range s.trail[s.levels[level]:] {
+		s.isTrue[l] = false
+	}
+	s.trail, s.levels = s.trail[:s.levels[level]], s.levels[:level]
+	index := int32(len(s.constraints))
+	for _, l := range clause {
+		s.occurs[l] = append(s.occurs[l], index)
+	}
+	s.constraints, s.lessons = append(s.constraints, linear{literals: clause, bound: 1}), append(s.lessons, from)
+	s.agenda.queued = append(s.agenda.queued, false)
+	s.assign(clause[0], index)
+}
+
+// blame traces a conflict before any decision back to assumptions and given constraints.
+func (s *solver) blame(conflict int32) solution {
+	result := solution{verdict: unsatisfiable}
+	blamed, traced := map[int32]bool{}, map[code]bool{}
+	var trace func(l code)
+	var use func(constraint int32)
+	use = func(constraint int32) {
+		if blamed[constraint] {
+			return
+		}
+		blamed[constraint] = true
+		if int(constraint) < s.given {
+			result.origins = append(result.origins, s.constraints[constraint].origin)
+			return
+		}
+		from := s.lessons[int(constraint)-s.given]
+		for _, c := range from.constraints {
+			use(c)
+		}
+		for _, l := range from.fixed {
+			trace(l)
+		}
+	}
+	trace = func(l code) {
+		switch reason := s.reason[l>>1]; {
+		case traced[l]:
+		case reason == noReason:
+			traced[l], result.assumptions = true, append(result.assumptions, logic.Lit(l>>1*(1-2*(l&1))))
+		default:
+			traced[l] = true
+			use(reason)
+			for cause := range s.causes(reason, s.position[l>>1]) {
+				trace(cause)
+			}
+		}
+	}
+	use(conflict)
+	for cause := range s.causes(conflict, len(s.trail)) {
+		trace(cause)
+	}
+	slices.Sort(result.origins)
+	result.origins = slices.DeleteFunc(slices.Compact(result.origins), func(origin int) bool { return origin < 0 })
+	return result
+}
+
+// shrink drops from a set that suffices each member that it can do without. It gives up after a fixed number of tries.
+func shrink[T any](set []T, suffices func([]T) bool) []T {
+	const mostTries = 200
+	for i, tries := len(set)-1, 0; i >= 0 && tries < mostTries; i, tries = i-1, tries+1 {
+		if smaller := slices.Delete(slices.Clone(set), i, i+1); suffices(smaller) {
+			set = smaller
+		}
+	}
+	return set
+}
+
+func everyLine(int) bool { return true }
+
+// among selects the query and some lines, which are in order.
+func among(lines []int) func(origin int) bool {
+	return func(origin int) bool {
+		_, found := slices.BinarySearch(lines, origin)
+		return found || origin == fromQuery
+	}
+}
+
+// fewestLines shrinks the lines of a conflict, for as long as that takes no more work than one long search.
+func (s *solver) fewestLines(assumptions []logic.Lit, lines []int) []int {
+	steps := 0
+	return shrink(lines, func(fewer []int) bool {
+		if steps > solverSteps {
+			return false
+		}
+		defer func() { steps += s.steps }()
+		return s.solve(assumptions, among(fewer)).verdict == unsatisfiable
+	})
+}
