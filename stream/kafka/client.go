@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -43,7 +44,7 @@ type Client struct {
 	mu           sync.Mutex
 	transports   map[string]*kafkago.Transport // by broker address; nil once closed
 	brokers      []string                      // as the cluster last advertised them
-	informant    int                           // which of seeds and brokers answers questions about the cluster
+	informant    string                        // the seed or broker that answers questions about the cluster
 	leaders      map[string][]leader           // by topic; nil for a known topic whose leaders are stale
 	coordinators map[coordinator]string
 	appenders    []*writer // idle
@@ -51,11 +52,13 @@ type Client struct {
 
 // Dial connects, and fails at once with the cause if the cluster cannot be used.
 func Dial(ctx context.Context, config schemas.Kafka) (*Client, error) {
-	if len(config.Brokers) == 0 {
+	// An entry may itself be a list, as when it comes from the environment.
+	seeds := strings.Fields(strings.ReplaceAll(strings.Join(config.Brokers, " "), ",", " "))
+	if len(seeds) == 0 {
 		return nil, errors.New("no Kafka brokers are given")
 	}
 	c := &Client{
-		seeds:        config.Brokers,
+		seeds:        seeds,
 		patience:     defaultPatience,
 		transports:   map[string]*kafkago.Transport{},
 		leaders:      map[string][]leader{},
@@ -80,14 +83,24 @@ func Dial(ctx context.Context, config schemas.Kafka) (*Client, error) {
 	return c, nil
 }
 
+// reachAny tries all addresses at once, so that a dead one costs no time. The first to answer becomes the informant.
 func (c *Client) reachAny(ctx context.Context, addresses []string) error {
-	var failures []error
-	for _, address := range addresses {
-		_, err := c.metadataFrom(ctx, address)
-		if err == nil || errors.Is(err, ErrDenied) || ctx.Err() != nil {
-			return err
-		}
-		failures = append(failures, err)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	failures := make([]error, len(addresses))
+	var reached atomic.Bool
+	var tries sync.WaitGroup
+	for i, address := range addresses {
+		tries.Go(func() {
+			if _, failures[i] = c.metadataFrom(ctx, address); failures[i] == nil && reached.CompareAndSwap(false, true) {
+				c.informant = address
+				cancel()
+			}
+		})
+	}
+	tries.Wait()
+	if reached.Load() {
+		return nil
 	}
 	return errors.Join(failures...)
 }
@@ -198,6 +211,9 @@ func ask[Response protocol.Message](ctx context.Context, c *Client, address stri
 	response, _ := message.(Response)
 	return response, err
 }
+
+// brokerTimeout is how long a broker may wait for its replicas or its controller before it answers.
+func (c *Client) brokerTimeout() time.Duration { return c.patience / 2 }
 
 func hostPort(host string, port int32) string { return net.JoinHostPort(host, fmt.Sprint(port)) }
 

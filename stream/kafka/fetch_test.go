@@ -30,6 +30,20 @@ func TestReadsEveryCodecFromAnyOffset(t *testing.T) {
 	}
 }
 
+func TestReadsWhatJavaCompressed(t *testing.T) {
+	if !kafkatest.External() {
+		t.Skip("only Apache Kafka recompresses")
+	}
+	for _, name := range []string{"gzip", "snappy", "lz4", "zstd"} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			p, values := w.topic(1, "compression.type="+name), numbered(15_000)
+			w.franzWrite(w.franz(kgo.ProducerBatchCompression(kgo.NoCompression())), p, values...)
+			same(t, w.read(p, 0), values)
+		})
+	}
+}
+
 func TestSkipsAbortedAndOpenTransactions(t *testing.T) {
 	w := newWorld(t)
 	p := w.topic(1)

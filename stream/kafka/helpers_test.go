@@ -20,7 +20,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // world is one test's view of a cluster, through our client and through franz-go as an independent one.
 type world struct {
-	*testing.T
+	testing.TB
 	ctx     context.Context
 	brokers []string
 	client  *Client
@@ -31,10 +31,10 @@ func newWorld(t *testing.T) *world {
 	return worldOn(t, kafkatest.Brokers(t))
 }
 
-func worldOn(t *testing.T, brokers []string) *world {
+func worldOn(t testing.TB, brokers []string) *world {
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	t.Cleanup(cancel)
-	w := &world{T: t, ctx: ctx, brokers: brokers}
+	w := &world{TB: t, ctx: ctx, brokers: brokers}
 	w.client = w.dial(schemas.Kafka{Brokers: brokers})
 	return w
 }

@@ -29,13 +29,16 @@ type leader struct {
 // withAnyBroker makes one attempt, and turns to the next broker for later ones if it fails.
 func (c *Client) withAnyBroker(attempt func(address string) error) error {
 	c.mu.Lock()
-	informant, addresses := c.informant, slices.Concat(c.brokers, c.seeds)
+	address := c.informant
 	c.mu.Unlock()
-	err := attempt(addresses[informant%len(addresses)])
+	err := attempt(address)
 	if err != nil {
 		c.mu.Lock()
-		c.informant = informant + 1
-		c.mu.Unlock()
+		defer c.mu.Unlock()
+		known := slices.Concat(c.brokers, c.seeds)
+		slices.Sort(known)
+		known = slices.Compact(known)
+		c.informant = known[(slices.Index(known, address)+1)%len(known)]
 	}
 	return err
 }
@@ -61,7 +64,6 @@ func (c *Client) metadataFrom(ctx context.Context, address string, topics ...str
 		view.addresses[b.NodeID] = hostPort(b.Host, b.Port)
 		brokers = append(brokers, view.addresses[b.NodeID])
 	}
-	slices.Sort(brokers)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.brokers = brokers

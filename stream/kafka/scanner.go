@@ -1,7 +1,5 @@
 package kafka
 
-import "encoding/binary"
-
 // Header is one header of a record.
 type Header struct{ Key, Value []byte }
 
@@ -66,8 +64,10 @@ func (s *Scanner) Next() bool {
 
 		timeDelta, at := varint(record, 1) // past an unused byte of attributes
 		offsetDelta, at := varint(record, at)
-		s.Key, at = sizedBytes(record, at)
-		s.Value, at = sizedBytes(record, at)
+		size, at = varint(record, at)
+		s.Key, at = take(record, at, size)
+		size, at = varint(record, at)
+		s.Value, at = take(record, at, size)
 		if at >= len(record) || uint64(offsetDelta) >= uint64(s.batch.Next-s.baseOffset) {
 			return s.fail(errMalformed)
 		}
@@ -90,8 +90,11 @@ func (s *Scanner) Headers() []Header {
 	count, at := varint(s.rawHeaders, 0)
 	for ; count > 0 && at < len(s.rawHeaders); count-- {
 		var h Header
-		h.Key, at = sizedBytes(s.rawHeaders, at)
-		h.Value, at = sizedBytes(s.rawHeaders, at)
+		var size int64
+		size, at = varint(s.rawHeaders, at)
+		h.Key, at = take(s.rawHeaders, at, size)
+		size, at = varint(s.rawHeaders, at)
+		h.Value, at = take(s.rawHeaders, at, size)
 		s.headers = append(s.headers, h)
 	}
 	if count != 0 || at != len(s.rawHeaders) {
@@ -110,27 +113,22 @@ func (s *Scanner) fail(cause error) bool {
 }
 
 // varint reads a zigzag integer and returns where the next field starts. On bad input that is past the end of b,
-// where every later read fails too, so callers check once.
+// where every later read fails too, so callers check once. Unlike binary.Varint it is inlined.
 func varint(b []byte, at int) (value int64, next int) {
-	if at+1 < len(b) {
-		low, high := int64(b[at]), int64(b[at+1])
-		if low < 0x80 {
-			return low>>1 ^ -(low & 1), at + 1
-		}
-		if high < 0x80 {
-			return (low&0x7f|high<<7)>>1 ^ -(low & 1), at + 2
+	var u uint64
+	for shift := 0; uint(at) < uint(len(b)); shift += 7 {
+		c := b[at]
+		at++
+		u |= uint64(c&0x7f) << (shift & 63)
+		if c < 0x80 {
+			return int64(u>>1) ^ -int64(u&1), at
 		}
 	}
-	value, n := binary.Varint(b[min(at, len(b)):])
-	if n <= 0 {
-		return 0, len(b) + 1
-	}
-	return value, at + n
+	return 0, len(b) + 1
 }
 
-// sizedBytes reads a length and that many bytes, and fails as varint does. A length of -1 is nil.
-func sizedBytes(b []byte, at int) (value []byte, next int) {
-	size, at := varint(b, at)
+// take reads size bytes, where -1 means nil, and fails as varint does.
+func take(b []byte, at int, size int64) (value []byte, next int) {
 	if size == -1 {
 		return nil, at
 	}

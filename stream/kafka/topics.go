@@ -13,9 +13,6 @@ import (
 	"github.com/segmentio/kafka-go/protocol/listoffsets"
 )
 
-// brokerTimeout is how long a broker may wait for its replicas or its controller before it answers.
-const brokerTimeout = 5 * time.Second
-
 // Partitions asks the cluster how many partitions a topic has. It never creates the topic.
 func (c *Client) Partitions(ctx context.Context, topic string) (count int, err error) {
 	err = c.retry(ctx, func() error {
@@ -91,8 +88,8 @@ func (c *Client) create(ctx context.Context, address string, topic Topic) error 
 	for name, value := range topic.Config {
 		wanted.Configs = append(wanted.Configs, createtopics.RequestConfig{Name: name, Value: value})
 	}
-	response, err := ask[*createtopics.Response](ctx, c, address, brokerTimeout,
-		&createtopics.Request{Topics: []createtopics.RequestTopic{wanted}, TimeoutMs: milliseconds(brokerTimeout)})
+	response, err := ask[*createtopics.Response](ctx, c, address, c.brokerTimeout(),
+		&createtopics.Request{Topics: []createtopics.RequestTopic{wanted}, TimeoutMs: milliseconds(c.brokerTimeout())})
 	if err != nil {
 		return err
 	}
@@ -105,9 +102,9 @@ func (c *Client) create(ctx context.Context, address string, topic Topic) error 
 }
 
 func (c *Client) addPartitions(ctx context.Context, address string, topic Topic, has int) error {
-	response, err := ask[*createpartitions.Response](ctx, c, address, brokerTimeout, &createpartitions.Request{
+	response, err := ask[*createpartitions.Response](ctx, c, address, c.brokerTimeout(), &createpartitions.Request{
 		Topics:    []createpartitions.RequestTopic{{Name: topic.Name, Count: int32(topic.Partitions)}},
-		TimeoutMs: milliseconds(brokerTimeout),
+		TimeoutMs: milliseconds(c.brokerTimeout()),
 	})
 	if err != nil {
 		return err

@@ -191,7 +191,7 @@ func (w *writer) round(ctx context.Context, queues []*queue) error {
 }
 
 func (w *writer) send(ctx context.Context, address string, queues []*queue) {
-	request := &rawproduce.Request{TransactionalID: w.transactionalID, Acks: allReplicas, Timeout: milliseconds(brokerTimeout)}
+	request := &rawproduce.Request{TransactionalID: w.transactionalID, Acks: allReplicas, Timeout: milliseconds(w.client.brokerTimeout())}
 	for topic, queues := range byTopic(queues) {
 		entry := rawproduce.RequestTopic{Topic: topic}
 		for _, q := range queues {
@@ -201,7 +201,7 @@ func (w *writer) send(ctx context.Context, address string, queues []*queue) {
 		}
 		request.Topics = append(request.Topics, entry)
 	}
-	response, err := ask[*produce.Response](ctx, w.client, address, brokerTimeout, request)
+	response, err := ask[*produce.Response](ctx, w.client, address, w.client.brokerTimeout(), request)
 	results := map[Partition]produce.ResponsePartition{}
 	if err == nil {
 		for _, topic := range response.Topics {
