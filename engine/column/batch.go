@@ -7,6 +7,8 @@ const (
 	MaxRows = 8192
 	// maxCells keeps the batches of wide schemas within a few megabytes.
 	maxCells = 1 << 19
+	// maxText is how much text one column takes before its batch counts as full.
+	maxText = 16 << 20
 )
 
 // Batch is a run of records, reused from one run to the next. A decoder fills row Len of each column and then calls
@@ -15,21 +17,24 @@ type Batch struct {
 	Columns []Column
 	Len     int
 	Offsets []int64 // of each record: its Kafka offset, or its line or ordinal in a file
+
+	room int // in rows; cut short once a column holds maxText
 }
 
 // NewBatch returns an empty batch with a column for each of the schema's fields.
 func NewBatch(schema *Schema) *Batch {
 	rows := min(max(maxCells/max(len(schema.Fields), 1), bitmap.BlockRows), MaxRows)
 	rows -= rows % bitmap.BlockRows
-	b := &Batch{Columns: make([]Column, len(schema.Fields)), Offsets: make([]int64, rows)}
+	b := &Batch{Columns: make([]Column, len(schema.Fields)), Offsets: make([]int64, rows), room: rows}
 	for i, field := range schema.Fields {
 		b.Columns[i] = newColumn(field, rows)
+		b.Columns[i].batch = b
 	}
 	return b
 }
 
 // Full reports whether the batch has no room for another record.
-func (b *Batch) Full() bool { return b.Len == len(b.Offsets) }
+func (b *Batch) Full() bool { return b.Len >= b.room }
 
 // Accept ends the record that was written to row Len.
 func (b *Batch) Accept(offset int64) {
@@ -58,5 +63,5 @@ func (b *Batch) Reset() {
 		clear(c.States[:b.Len])
 		c.text = c.text[:0]
 	}
-	b.Len = 0
+	b.Len, b.room = 0, len(b.Offsets)
 }

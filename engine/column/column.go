@@ -47,6 +47,7 @@ type Column struct {
 
 	spans []span
 	text  []byte
+	batch *Batch
 }
 
 func newColumn(field Field, rows int) Column {
@@ -83,6 +84,9 @@ func (c *Column) PutLong(row int, nearest float64, digits []byte) {
 func (c *Column) PutText(row int, text []byte) {
 	from := len(c.text)
 	c.text = append(c.text, text...)
+	if from > maxText {
+		c.batch.room = row + 1
+	}
 	c.States[row], c.spans[row] = Observed, span{uint32(from), uint32(len(c.text))}
 }
 

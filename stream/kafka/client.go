@@ -25,6 +25,7 @@ import (
 	"github.com/segmentio/kafka-go/sasl"
 
 	"pacstream/schemas"
+	"pacstream/stream/tlsfiles"
 )
 
 const (
@@ -65,7 +66,7 @@ func Dial(ctx context.Context, config schemas.Kafka) (*Client, error) {
 		coordinators: map[coordinator]string{},
 	}
 	var err error
-	if c.tls, err = tlsConfig(config.TLS); err != nil {
+	if c.tls, err = tlsfiles.Load(config.TLS); err != nil {
 		return nil, err
 	}
 	if c.login, err = mechanism(config.SASL); err != nil {

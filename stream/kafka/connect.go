@@ -3,12 +3,10 @@ package kafka
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"net"
-	"os"
 	"syscall"
 
 	kafkago "github.com/segmentio/kafka-go"
@@ -18,31 +16,6 @@ import (
 
 	"pacstream/schemas"
 )
-
-func tlsConfig(files *schemas.TLS) (*tls.Config, error) {
-	if files == nil {
-		return nil, nil
-	}
-	config := &tls.Config{ServerName: files.ServerName}
-	if files.CA != "" {
-		pem, err := os.ReadFile(files.CA)
-		if err != nil {
-			return nil, fmt.Errorf("tls.ca: %w", err)
-		}
-		config.RootCAs = x509.NewCertPool()
-		if !config.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("tls.ca: %s holds no PEM certificate", files.CA)
-		}
-	}
-	if files.Cert != "" || files.Key != "" {
-		pair, err := tls.LoadX509KeyPair(files.Cert, files.Key)
-		if err != nil {
-			return nil, fmt.Errorf("tls.cert and tls.key: %w", err)
-		}
-		config.Certificates = []tls.Certificate{pair}
-	}
-	return config, nil
-}
 
 func mechanism(login *schemas.SASL) (sasl.Mechanism, error) {
 	if login == nil {

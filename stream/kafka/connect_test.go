@@ -20,6 +20,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"pacstream/schemas"
+	"pacstream/stream/tlsfiles"
 )
 
 const password = "correct horse"
@@ -40,7 +41,7 @@ func identity(t *testing.T) (schemas.TLS, *tls.Config) {
 		return path
 	}
 	files := schemas.TLS{CA: save("CERTIFICATE", certificate), Cert: save("CERTIFICATE", certificate), Key: save("PRIVATE KEY", key)}
-	server, err := tlsConfig(&files)
+	server, err := tlsfiles.Load(&files)
 	w.ok(err)
 	server.ClientCAs, server.ClientAuth = server.RootCAs, tls.RequireAndVerifyClientCert
 	return files, server

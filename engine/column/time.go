@@ -1,0 +1,176 @@
+package column
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/itchyny/timefmt-go"
+)
+
+// A Time lies in the years 0 to 9999.
+const minSeconds, maxSeconds = -62167219200, 253402300800
+
+// unitByMagnitude takes a bare number for the coarsest unit that puts it before the year 5138.
+func unitByMagnitude(wholeDigits int) time.Duration {
+	switch {
+	case wholeDigits <= 11:
+		return time.Second
+	case wholeDigits <= 14:
+		return time.Millisecond
+	case wholeDigits <= 17:
+		return time.Microsecond
+	}
+	return time.Nanosecond
+}
+
+// epoch is the short way for the usual bare times: whole seconds, milliseconds or microseconds of our era.
+func (w *Writer) epoch(row int, value int64) bool {
+	unit := w.field.Unit
+	switch {
+	case w.field.Layout != "" || value < 1e8:
+		return false
+	case unit != 0:
+	case value < 1e10:
+		unit = time.Second
+	case 1e11 <= value && value < 1e13:
+		unit = time.Millisecond
+	case 1e14 <= value && value < 1e16:
+		unit = time.Microsecond
+	}
+	micros := float64(value) * float64(unit/time.Microsecond)
+	if unit == 0 || unit%time.Microsecond != 0 || micros >= 1<<53 {
+		return false
+	}
+	w.Column.PutNumber(row, micros)
+	return true
+}
+
+// bareTime writes a plain number to a Time.
+func (w *Writer) bareTime(row int, digits []byte) {
+	unit := w.field.Unit
+	switch {
+	case w.field.Layout != "":
+		if !w.laidOut(row, digits) {
+			w.set(row, Wrong)
+		}
+		return
+	case unit == 0 && w.spelledTime(row, digits): // 20240501
+		return
+	case unit == 0:
+		whole, _ := cutDigits(bytes.TrimPrefix(digits, []byte("-")))
+		unit = unitByMagnitude(len(whole))
+	}
+	w.putScaled(row, digits, unit)
+	if micros := w.Column.Numbers[row]; micros < minSeconds*1e6 || micros >= maxSeconds*1e6 {
+		w.set(row, Wrong)
+	}
+}
+
+// putScaled stores a plain number of units as microseconds, exactly.
+func (w *Writer) putScaled(row int, digits []byte, unit time.Duration) {
+	factor, exponent := uint64(unit), int64(-3)
+	for factor%10 == 0 {
+		factor, exponent = factor/10, exponent+1
+	}
+	if factor == 1 {
+		w.product = append(w.product[:0], digits...)
+	} else {
+		w.product = appendProduct(w.product[:0], digits, factor)
+	}
+	w.product = strconv.AppendInt(append(w.product, 'e'), exponent, 10)
+	var ok bool
+	if w.digits, ok = appendPlain(w.digits[:0], w.product); ok {
+		w.putPlain(row, w.digits)
+	} else {
+		w.set(row, Wrong)
+	}
+}
+
+// putMicros stores the sum of seconds and nanoseconds, exactly.
+func (w *Writer) putMicros(row int, seconds, nanos int64) {
+	micros, rest := seconds*1e6+nanos/1e3, nanos%1e3
+	if rest == 0 && Small(micros) {
+		w.Column.PutNumber(row, float64(micros))
+		return
+	}
+	if micros < 0 && rest > 0 {
+		micros, rest = micros+1, rest-1e3
+	}
+	w.digits = w.digits[:0]
+	if micros < 0 || rest < 0 {
+		w.digits, micros, rest = append(w.digits, '-'), -micros, -rest
+	}
+	w.digits = appendFraction(strconv.AppendInt(w.digits, micros, 10), rest, 1e3)
+	w.putPlain(row, w.digits)
+}
+
+// appendFraction appends numerator / power, which is below one, from its point on.
+func appendFraction(dst []byte, numerator, power int64) []byte {
+	if numerator == 0 {
+		return dst
+	}
+	point := len(dst)
+	dst = strconv.AppendInt(dst, power+numerator, 10)
+	dst[point] = '.'
+	return bytes.TrimRight(dst, "0")
+}
+
+// laidOut writes a time that follows the field's layout, which is strftime's if it has a percent sign, or else Go's.
+func (w *Writer) laidOut(row int, text []byte) bool {
+	var t time.Time
+	var err error
+	if layout := w.field.Layout; strings.Contains(layout, "%") {
+		t, err = timefmt.Parse(view(text), layout)
+		if err == nil && overflowed(t, text) {
+			return false
+		}
+	} else {
+		t, err = time.ParseInLocation(layout, view(text), time.UTC)
+	}
+	if err != nil {
+		return false
+	}
+	// Both parsers take an abbreviation such as EST for UTC under another name.
+	if zone, offset := t.Zone(); offset == 0 && zone != "" && isLetter(zone[0]) && zone != "UTC" && zone != "GMT" && zone != "Z" {
+		return false
+	}
+	w.Timestamp(row, t, "")
+	return true
+}
+
+// overflowed reports whether a day that its month lacks, such as 30 February, was carried into the next month.
+func overflowed(t time.Time, text []byte) bool {
+	return t.Day() <= 3 && bytes.IndexByte(text, '0'+byte(t.Day())) < 0
+}
+
+// spelledTime writes a date, with or without a time, if the text spells one beyond doubt.
+func (w *Writer) spelledTime(row int, text []byte) bool {
+	if digits, rest := cutDigits(text); len(rest) == 0 && (w.field.Unit != 0 || len(digits) != 8 && len(digits) != 14) {
+		return false
+	}
+	t, ok, ambiguous := parseTime(text)
+	if ambiguous && w.OnAmbiguous != nil {
+		w.OnAmbiguous()
+	}
+	if ok {
+		w.Timestamp(row, t, "")
+	}
+	return ok
+}
+
+// appendClock appends a duration as hours:minutes:seconds.
+func appendClock(dst []byte, span time.Duration) []byte {
+	if span < 0 {
+		dst, span = append(dst, '-'), -max(span, -math.MaxInt64)
+	}
+	for _, part := range [...]time.Duration{span / time.Hour, span / time.Minute % 60, span / time.Second % 60} {
+		if part < 10 {
+			dst = append(dst, '0')
+		}
+		dst = append(strconv.AppendInt(dst, int64(part), 10), ':')
+	}
+	return appendFraction(dst[:len(dst)-1], int64(span%time.Second), 1e9)
+}

@@ -1,0 +1,308 @@
+package column
+
+import (
+	"bytes"
+	"encoding/base64"
+	"math"
+	"strconv"
+	"time"
+	"unicode/utf8"
+)
+
+// Unavailable is what Debezium writes for a column that it could not read. Every field takes it as redacted.
+const Unavailable = "__debezium_unavailable_value"
+
+// Writer coerces values, whatever format they came in, to the kind of one column. It allocates nothing.
+type Writer struct {
+	Column      *Column // where values go; the decoder points it into the batch at hand
+	OnAmbiguous func()  // if set, is told of a date such as 01/02/2024, which is stored as Wrong
+
+	field     Field
+	spellings map[string]State // of missing and redacted values
+	lengths   Lengths
+	sentinels bool // some spelling is a number, such as -999
+
+	digits, product, text []byte
+}
+
+// Lengths is a set of lengths, modulo 64, which rules most texts out without a look at them.
+type Lengths uint64
+
+// Admit reports whether the set has the text's length.
+func (l Lengths) Admit(text []byte) bool { return l>>(len(text)&63)&1 != 0 }
+
+// NewWriter returns a writer for the field, given the input's spellings of a missing value.
+func NewWriter(field Field, missing []string) *Writer {
+	w := &Writer{field: field, spellings: map[string]State{}}
+	w.spell([]string{Unavailable, base64.StdEncoding.EncodeToString([]byte(Unavailable))}, Redacted)
+	w.spell(missing, Null)
+	w.spell(field.Redacted, Redacted)
+	return w
+}
+
+func (w *Writer) spell(spellings []string, state State) {
+	for _, spelling := range spellings {
+		w.spellings[spelling] = state
+		w.lengths |= 1 << (len(spelling) & 63)
+		if digits, ok := appendPlain(nil, []byte(spelling)); ok {
+			w.sentinels = true
+			if w.field.Kind != Text {
+				w.spellings[string(digits)] = state
+			}
+		}
+	}
+}
+
+// Field returns the field that the writer reads.
+func (w *Writer) Field() *Field { return &w.field }
+
+// Masks tells a decoder which values it must not store on its own: texts of these lengths, and perhaps any number.
+func (w *Writer) Masks() (texts Lengths, numbers bool) { return w.lengths, w.sentinels }
+
+// Masked reports whether the text spells a missing or redacted value.
+func (w *Writer) Masked(text []byte) bool {
+	return w.lengths.Admit(text) && w.spellings[string(text)] != Unnamed
+}
+
+func (w *Writer) set(row int, state State) { w.Column.States[row] = state }
+
+// Opaque writes a value that is there but that no kind can read: an object, an array, an infinity.
+func (w *Writer) Opaque(row int) {
+	if w.field.Kind == Presence {
+		w.set(row, Observed)
+	} else {
+		w.set(row, Wrong)
+	}
+}
+
+// Bool writes a Boolean.
+func (w *Writer) Bool(row int, value bool) {
+	switch kind := w.field.Kind; {
+	case kind == Boolean && value:
+		w.set(row, True)
+	case kind == Boolean:
+		w.set(row, Observed)
+	case kind == Text || kind == Document:
+		w.text = strconv.AppendBool(w.text[:0], value)
+		w.Column.PutText(row, w.text)
+	default:
+		w.Opaque(row)
+	}
+}
+
+// Int writes an integer.
+func (w *Writer) Int(row int, value int64) {
+	if !w.sentinels {
+		switch kind := w.field.Kind; {
+		case kind == Number && Small(value):
+			w.Column.PutNumber(row, float64(value))
+			return
+		case kind == Presence, kind == Boolean && uint64(value) <= 1:
+			w.Bool(row, value == 1)
+			return
+		case kind == Time && w.epoch(row, value):
+			return
+		}
+	}
+	w.digits = strconv.AppendInt(w.digits[:0], value, 10)
+	w.plain(row, w.digits)
+}
+
+// Float writes a binary float of 32 or 64 bits, which stands for its shortest decimal. NaN is absent.
+func (w *Writer) Float(row int, value float64, bits int) {
+	switch {
+	case math.IsNaN(value):
+		w.set(row, Null)
+	case math.IsInf(value, 0):
+		w.Opaque(row)
+	case math.Abs(value) < 1<<24 && value == math.Trunc(value):
+		w.Int(row, int64(value))
+	case bits == 64 && w.takesFractions():
+		w.Column.PutNumber(row, value)
+	default:
+		w.digits = strconv.AppendFloat(w.digits[:0], value, 'f', -1, bits)
+		w.plain(row, w.digits)
+	}
+}
+
+func (w *Writer) takesFractions() bool {
+	return w.field.Kind == Number && !w.field.Integer && !w.sentinels
+}
+
+// Decimal writes a number given by its digits, with an optional sign, point and exponent.
+func (w *Writer) Decimal(row int, text []byte) {
+	switch {
+	case w.decimal(row, text):
+	case w.field.Kind == Document: // out of range, and so no more readable when the document is read again
+		w.Column.PutText(row, text)
+	default:
+		w.Opaque(row)
+	}
+}
+
+func (w *Writer) decimal(row int, text []byte) bool {
+	if mantissa, scale, ok := parseShort(text); ok {
+		if scale == 0 {
+			w.Int(row, mantissa)
+			return true
+		}
+		if w.takesFractions() {
+			w.Column.PutNumber(row, float64(mantissa)/powersOfTen[scale])
+			return true
+		}
+	}
+	var ok bool
+	if w.digits, ok = appendPlain(w.digits[:0], text); ok {
+		w.plain(row, w.digits)
+	}
+	return ok
+}
+
+// plain writes a number in the form that appendPlain gives.
+func (w *Writer) plain(row int, digits []byte) {
+	if w.sentinels {
+		if state, ok := w.spellings[string(digits)]; ok {
+			w.set(row, state)
+			return
+		}
+	}
+	switch kind := w.field.Kind; {
+	case kind == Text || kind == Document:
+		w.Column.PutText(row, digits)
+	case kind == Boolean && (string(digits) == "0" || string(digits) == "1"):
+		w.Bool(row, digits[0] == '1')
+	case kind == Number && (!w.field.Integer || bytes.IndexByte(digits, '.') < 0):
+		w.putPlain(row, digits)
+	case kind == Time:
+		w.bareTime(row, digits)
+	case kind == Duration && w.field.Unit != 0:
+		w.putScaled(row, digits, w.field.Unit)
+	default:
+		w.Opaque(row)
+	}
+}
+
+// String writes a string, which may spell a value of any kind.
+func (w *Writer) String(row int, text []byte) {
+	kind := w.field.Kind
+	if kind == Document {
+		w.text = AppendQuoted(w.text[:0], text)
+		w.Column.PutText(row, w.text)
+	}
+	if w.Masked(text) {
+		w.set(row, w.spellings[string(text)])
+		return
+	}
+	switch kind {
+	case Document:
+	case Text:
+		w.Column.PutText(row, text)
+	case Presence:
+		w.set(row, Observed)
+	default:
+		if !w.parse(row, bytes.TrimSpace(text)) {
+			w.set(row, Wrong)
+		}
+	}
+}
+
+func (w *Writer) parse(row int, text []byte) bool {
+	switch w.field.Kind {
+	case Boolean:
+		if state := truth(text); state != Unnamed {
+			w.set(row, state)
+			return true
+		}
+	case Time:
+		if w.field.Layout != "" {
+			return w.laidOut(row, text)
+		}
+		if w.spelledTime(row, text) {
+			return true
+		}
+	case Duration:
+		if span, ok := parseDuration(text); ok {
+			w.Duration(row, span)
+			return true
+		}
+	}
+	if bytes.EqualFold(text, []byte("NaN")) {
+		w.set(row, Null)
+		return true
+	}
+	return w.decimal(row, text)
+}
+
+// truth returns the state that a text gives a Boolean, or Unnamed.
+func truth(text []byte) State {
+	var buffer [len("false")]byte
+	switch string(lower(buffer[:], text)) {
+	case "true", "t", "yes", "y":
+		return True
+	case "false", "f", "no", "n":
+		return Observed
+	case "*":
+		return Null
+	}
+	return Unnamed
+}
+
+// lower returns the text in lower case, in the buffer, or nothing if it does not fit.
+func lower(buffer, text []byte) []byte {
+	if len(text) > len(buffer) {
+		return nil
+	}
+	for i, c := range text {
+		if isLetter(c) {
+			c |= 0x20
+		}
+		buffer[i] = c
+	}
+	return buffer[:len(text)]
+}
+
+// Timestamp writes an instant. As text it follows the layout, in UTC.
+func (w *Writer) Timestamp(row int, t time.Time, layout string) {
+	seconds := t.Unix()
+	switch kind := w.field.Kind; {
+	case seconds < minSeconds || seconds >= maxSeconds:
+		w.Opaque(row)
+	case kind == Time:
+		w.putMicros(row, seconds, int64(t.Nanosecond()))
+	case kind == Text || kind == Document:
+		w.digits = t.UTC().AppendFormat(w.digits[:0], layout)
+		w.String(row, w.digits)
+	default:
+		w.Opaque(row)
+	}
+}
+
+// Duration writes a length of time, or a time of day. As text it is hours:minutes:seconds.
+func (w *Writer) Duration(row int, span time.Duration) {
+	switch w.field.Kind {
+	case Duration:
+		w.putMicros(row, int64(span/time.Second), int64(span%time.Second))
+	case Text, Document:
+		w.digits = appendClock(w.digits[:0], span)
+		w.String(row, w.digits)
+	default:
+		w.Opaque(row)
+	}
+}
+
+// AppendQuoted appends the text as a JSON string. Bytes that are not UTF-8 become U+FFFD.
+func AppendQuoted(dst, text []byte) []byte {
+	const hex = "0123456789abcdef"
+	dst = append(dst, '"')
+	for _, r := range view(text) {
+		switch {
+		case r == '"' || r == '\\':
+			dst = append(dst, '\\', byte(r))
+		case r < ' ':
+			dst = append(dst, '\\', 'u', '0', '0', hex[r>>4], hex[r&15])
+		default:
+			dst = utf8.AppendRune(dst, r)
+		}
+	}
+	return append(dst, '"')
+}

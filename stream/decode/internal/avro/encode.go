@@ -1,0 +1,243 @@
+package avro
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/linkedin/goavro/v2"
+
+	"pacstream/engine/column"
+	"pacstream/stream/decode/internal/jsonrec"
+	"pacstream/stream/decode/internal/route"
+)
+
+// Encoder turns JSON into the binary encoding of one schema. It reads each value as a column of the field's type would.
+type Encoder struct {
+	schema *Schema
+	cells  map[column.Kind]*route.Cell
+}
+
+// NewEncoder returns an encoder for one goroutine.
+func NewEncoder(schema *Schema) *Encoder {
+	return &Encoder{schema, map[column.Kind]*route.Cell{}}
+}
+
+// Encode appends the record, which is valid JSON.
+func (e *Encoder) Encode(dst, record []byte) ([]byte, error) {
+	native, err := e.native(e.schema.root, record, 0)
+	if err != nil {
+		return dst, fmt.Errorf("the record does not fit the Avro schema: %w", err)
+	}
+	return e.schema.codec.BinaryFromNative(dst, native)
+}
+
+var null = []byte("null")
+
+// native returns the value in the form that goavro encodes.
+func (e *Encoder) native(t *datatype, value []byte, depth int) (any, error) {
+	switch first := value[0]; {
+	case depth > route.MaxDepth:
+		return nil, errors.New("it is nested too deeply")
+	case t.kind == unionKind:
+		return e.union(t, value, depth)
+	case first == 'n' && t.kind == nullKind:
+		return nil, nil
+	case first == 'n':
+		return nil, errors.New("it has no value, and its type does not allow null")
+	case first != '{' && first != '[' && t.scalar():
+		if native, ok := e.scalar(t, value); ok {
+			return native, nil
+		}
+	case first == '{' && t.kind == recordKind:
+		return e.record(t, value, depth+1)
+	case first == '{' && t.kind == mapKind:
+		entries := map[string]any{}
+		for key, member := range jsonrec.Members(value) {
+			var err error
+			if entries[jsonrec.Unquote(key)], err = e.native(t.items, member, depth+1); err != nil {
+				return nil, err
+			}
+		}
+		return entries, nil
+	case first == '[' && t.kind == arrayKind:
+		items := []any{}
+		for element := range jsonrec.Elements(value) {
+			item, err := e.native(t.items, element, depth+1)
+			if err != nil {
+				return nil, err
+			}
+			items = append(items, item)
+		}
+		return items, nil
+	}
+	return nil, fmt.Errorf("its value is no %s", strings.TrimSpace(t.logicalName+" "+t.name))
+}
+
+// union takes the first branch that fits, and prefers those that keep a string a string and a number a number.
+func (e *Encoder) union(t *datatype, value []byte, depth int) (any, error) {
+	err := errors.New("it has no value, and its type does not allow null")
+	for _, strict := range []bool{true, false} {
+		for _, branch := range t.branches {
+			numeric := branch.kind >= intKind && branch.kind <= doubleKind || branch.logical.Meaning == route.Decimal
+			alike := numeric == (value[0] == '-' || value[0]-'0' <= 9) && (branch.kind == booleanKind) == (value[0] == 't' || value[0] == 'f')
+			if alike != strict || (branch.kind == nullKind) != (value[0] == 'n') {
+				continue
+			}
+			var native any
+			if native, err = e.native(branch, value, depth); err == nil {
+				return goavro.Union(branch.name, native), nil
+			}
+		}
+	}
+	return nil, err
+}
+
+func (e *Encoder) record(t *datatype, object []byte, depth int) (any, error) {
+	members, nested := map[string][]byte{}, map[string][]byte{}
+	for quoted, value := range jsonrec.Members(object) {
+		key := jsonrec.Unquote(quoted)
+		members[key] = value
+		if outer, inner, dotted := strings.Cut(key, "."); dotted { // a table's name for a nested field
+			nested[outer] = fmt.Appendf(nested[outer], ",%s:%s", column.AppendQuoted(nil, []byte(inner)), value)
+		}
+	}
+	record := make(map[string]any, len(t.fields))
+	for _, f := range t.fields {
+		name := string(f.name)
+		value := members[name]
+		switch {
+		case value != nil:
+		case nested[name] != nil:
+			value = fmt.Appendf(nil, "{%s}", nested[name][1:])
+		case f.fallback != nil && !slices.ContainsFunc(f.datatype.branches, func(t *datatype) bool { return t.kind == nullKind }):
+			value = f.fallback
+		default:
+			value = null
+		}
+		var err error
+		if record[name], err = e.native(f.datatype, value, depth); err != nil {
+			return nil, fmt.Errorf("field %s: %w", name, err)
+		}
+	}
+	return record, nil
+}
+
+// read returns a column of the kind with the value in row 0, or nil if that kind cannot read it.
+func (e *Encoder) read(kind column.Kind, value []byte) *column.Column {
+	if e.cells[kind] == nil {
+		e.cells[kind] = route.NewCell(kind, nil)
+	}
+	cell := e.cells[kind]
+	switch value[0] {
+	case '"':
+		cell.String(0, []byte(jsonrec.Unquote(value)))
+	case 't', 'f':
+		cell.Bool(0, value[0] == 't')
+	default:
+		cell.Decimal(0, value)
+	}
+	if c := cell.Take(); c.States[0]&column.Observed == column.Observed {
+		return c
+	}
+	return nil
+}
+
+func (e *Encoder) scalar(t *datatype, value []byte) (native any, ok bool) {
+	switch {
+	case t.kind == booleanKind:
+		c := e.read(column.Boolean, value)
+		return c != nil && c.States[0] == column.True, c != nil
+	case t.kind == floatKind || t.kind == doubleKind:
+		c := e.read(column.Number, value)
+		if c == nil {
+			return nil, false
+		}
+		if t.kind == floatKind {
+			return float32(c.Numbers[0]), true
+		}
+		return c.Numbers[0], true
+	case t.kind == intKind || t.kind == longKind:
+		n, ok := e.integer(t.logical, value)
+		return n, ok && (t.kind == longKind || n == int64(int32(n)))
+	case t.logical.Meaning != route.Plain || t.logicalName == "big-decimal":
+		return e.decimal(t, value)
+	case t.logicalName == "duration" && t.size == 12:
+		millis, ok := e.integer(route.Logical{Meaning: route.Span, Unit: time.Millisecond}, value)
+		days := binary.LittleEndian.AppendUint32(make([]byte, 4), uint32(millis/route.Day.Milliseconds()))
+		return binary.LittleEndian.AppendUint32(days, uint32(millis%route.Day.Milliseconds())), ok && millis >= 0
+	}
+	var text string
+	if value[0] == '"' {
+		text = jsonrec.Unquote(value)
+	} else if c := e.read(column.Text, value); c != nil {
+		text = string(c.Bytes(0))
+	}
+	switch {
+	case t.kind == enumKind:
+		return text, slices.ContainsFunc(t.symbols, func(symbol []byte) bool { return string(symbol) == text })
+	case t.logicalName == "uuid" && t.size == 16:
+		uuid, err := hex.DecodeString(strings.ReplaceAll(text, "-", ""))
+		return uuid, err == nil && len(uuid) == t.size
+	}
+	return []byte(text), t.kind != fixedKind || len(text) == t.size
+}
+
+func (e *Encoder) integer(logical route.Logical, value []byte) (int64, bool) {
+	c := e.read(column.Number, value)
+	if c != nil && c.States[0] != column.Long && logical.Meaning == route.Plain {
+		n := int64(c.Numbers[0])
+		if column.Small(n) {
+			return n, float64(n) == c.Numbers[0]
+		}
+	}
+	scale := big.NewRat(1, 1)
+	if logical.Meaning == route.Timestamp && (c == nil || logical.Unit != route.Day) {
+		c, scale = e.read(column.Time, value), big.NewRat(int64(time.Microsecond), int64(logical.Unit))
+	} else if logical.Meaning == route.Span && c == nil {
+		c, scale = e.read(column.Duration, value), big.NewRat(int64(time.Microsecond), int64(logical.Unit))
+	}
+	if c == nil {
+		return 0, false
+	}
+	n := scale.Mul(scale, c.Exact(0))
+	return n.Num().Int64(), n.IsInt() && n.Num().IsInt64()
+}
+
+func (e *Encoder) decimal(t *datatype, value []byte) (native any, ok bool) {
+	c := e.read(column.Number, value)
+	if c == nil {
+		return nil, false
+	}
+	digits, scale := string(c.AppendDigits(nil, 0)), t.logical.Scale
+	if t.logical.Meaning != route.Decimal {
+		_, fraction, _ := strings.Cut(digits, ".")
+		scale = len(fraction)
+	}
+	unscaled, ok := new(big.Rat).SetString(digits + "e" + strconv.Itoa(scale))
+	if !ok || !unscaled.IsInt() {
+		return nil, false
+	}
+	integer, size := unscaled.Num(), t.size
+	needed := integer.BitLen()/8 + 1
+	if integer.Sign() < 0 {
+		needed = new(big.Int).Not(integer).BitLen()/8 + 1
+	}
+	if t.kind != fixedKind {
+		size = needed
+	}
+	raw := integer.Mod(integer, new(big.Int).Lsh(big.NewInt(1), uint(8*size))).FillBytes(make([]byte, size))
+	switch {
+	case t.kind == recordKind:
+		return map[string]any{string(t.fields[0].name): scale, string(t.fields[1].name): raw}, true
+	case t.logical.Meaning != route.Decimal:
+		return binary.AppendVarint(append(binary.AppendVarint(nil, int64(size)), raw...), int64(scale)), true
+	}
+	return raw, needed <= size
+}

@@ -1,0 +1,112 @@
+package avro
+
+import "pacstream/stream/decode/internal/route"
+
+// shortcut names the usual kinds of field, which the loop over a record's fields handles itself.
+type shortcut uint8
+
+const (
+	noShortcut shortcut = iota
+	skipInteger
+	readInteger
+	skipString
+	readString
+	skipDouble
+	readDouble
+)
+
+// step reads one value into one node, or skips it if the node is nil.
+type step struct {
+	shortcut shortcut
+	nullable bool // the shortcut applies to one branch of a union
+	tag      byte // that branch's first byte
+	nullTag  byte
+	node     *route.Node
+	datatype *datatype
+
+	steps   []step           // for a record's fields, a union's branches or the node's elements
+	members map[string]*step // for a map
+}
+
+// Program reads the records of one writer's schema into the columns under one root.
+type Program struct {
+	root   step
+	masked bool
+}
+
+// Compile returns the program that finds the root's fields, by name, in records of the schema.
+func Compile(schema *Schema, root *route.Node) *Program {
+	return &Program{root: compile(schema.root, root), masked: schema.Masked()}
+}
+
+// compile ends for a recursive schema too, because each level of it goes one node further down.
+func compile(t *datatype, node *route.Node) step {
+	s := step{datatype: t, node: node}
+	switch {
+	case node == nil || t.scalar():
+	case t.kind == unionKind:
+		for _, branch := range t.branches {
+			s.steps = append(s.steps, compile(branch, node))
+		}
+	case t.kind == recordKind:
+		s.steps = compileFields(t, node)
+	case t.kind == arrayKind:
+		for _, element := range node.Elements {
+			s.steps = append(s.steps, compile(t.items, element.Node))
+		}
+	case t.kind == mapKind:
+		s.members = map[string]*step{}
+		for key, member := range node.Members {
+			s.members[key] = new(compile(t.items, member))
+		}
+	}
+	s.findShortcut()
+	return s
+}
+
+func compileFields(t *datatype, node *route.Node) []step {
+	names := map[string]bool{}
+	for _, f := range t.fields {
+		names[string(f.name)] = true
+	}
+	var steps []step
+	for _, f := range t.fields {
+		member := node.Members[string(f.name)]
+		for _, alias := range f.aliases {
+			if member == nil && !names[alias] {
+				member = node.Members[alias]
+			}
+		}
+		if member != nil || !f.datatype.empty {
+			steps = append(steps, compile(f.datatype, member))
+		}
+	}
+	return steps
+}
+
+func (s *step) findShortcut() {
+	t := s.datatype
+	if len(t.branches) == 2 {
+		for branch, other := range t.branches {
+			if other.kind == nullKind {
+				s.nullable, s.nullTag, s.tag = true, byte(2*branch), byte(2-2*branch)
+				t = s.datatype.branches[1-branch]
+			}
+		}
+	}
+	switch {
+	case s.node != nil && t.logical.Meaning != route.Plain:
+		return
+	case t.kind == intKind || t.kind == longKind:
+		s.shortcut = skipInteger
+	case t.kind == stringKind:
+		s.shortcut = skipString
+	case t.kind == doubleKind:
+		s.shortcut = skipDouble
+	default:
+		return
+	}
+	if s.node != nil {
+		s.shortcut++
+	}
+}

@@ -1,0 +1,284 @@
+package avro
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"math"
+	"math/bits"
+	"time"
+
+	"pacstream/stream/decode/internal/route"
+)
+
+// Reader runs programs for one goroutine.
+type Reader struct {
+	// Vector is the last record as a string such as 01*1, if its schema is MaskedExample. The caller writes it.
+	Vector []byte
+
+	row        int
+	emptyItems uint64
+	document   *route.Document
+	text       [36]byte
+}
+
+// NewReader returns a reader for the programs that were compiled for the root.
+func NewReader(root *route.Node) *Reader { return &Reader{document: root.NewDocument()} }
+
+// Read writes the record that starts at data[from] to the row, and returns where it ends.
+func (r *Reader) Read(p *Program, data []byte, from, row int) (end int, rejected *route.Rejection) {
+	r.row, r.emptyItems, r.Vector = row, 0, r.Vector[:0]
+	t := p.root.datatype
+	if t.kind == unionKind {
+		if branch, next := choice(data, from, len(t.branches)); next >= 0 {
+			t = t.branches[branch]
+		}
+	}
+	if p.masked {
+		end = r.vector(t, data, from)
+	} else {
+		end = r.value(&p.root, data, from, 0)
+	}
+	switch {
+	case end < 0:
+		return 0, rejection(data, end)
+	case t.kind != recordKind && t.kind != mapKind:
+		return end, route.Reject(route.NotAnObject, "the record is an Avro %s, which has no fields", kindNames[t.kind])
+	}
+	return end, nil
+}
+
+// Fits reports whether the data is exactly one record of the schema.
+func (r *Reader) Fits(s *Schema, data []byte) bool {
+	r.emptyItems = 0
+	return r.skip(s.root, data, 0, 0) == len(data)
+}
+
+func (r *Reader) value(s *step, data []byte, i, depth int) int {
+	t := s.datatype
+	var end int
+	switch {
+	case s.node == nil:
+		return r.skip(t, data, i, depth)
+	case t.kind == unionKind:
+		branch, i := choice(data, i, len(t.branches))
+		if i < 0 {
+			return i
+		}
+		return r.value(&s.steps[branch], data, i, depth)
+	case t.scalar():
+		return r.scalar(t, s.node, data, i, r.row)
+	case depth >= route.MaxDepth:
+		return tooDeep
+	case t.kind == recordKind:
+		end = r.fields(s.steps, data, i, depth+1)
+	default:
+		end = r.collection(s, data, i, depth+1)
+	}
+	s.node.Opaque(r.row)
+	if end >= 0 && s.node.HasDocument() {
+		counted := r.emptyItems
+		r.document.JSON, r.emptyItems = r.document.JSON[:0], 0
+		end, r.emptyItems = r.render(t, data, i, depth), counted
+		s.node.PutDocument(r.row, r.document.JSON)
+	}
+	return end
+}
+
+// fields is the inner loop. A shortcut sees the eight bytes at the field's start; it leaves whatever is unusual,
+// and every failure, to value.
+func (r *Reader) fields(steps []step, data []byte, i, depth int) int {
+	row := r.row
+	for f := range steps {
+		s := &steps[f]
+		if word, ok := peek(data, i); ok && s.shortcut != noShortcut {
+			at := i
+			if s.nullable {
+				tag := byte(word)
+				if at, word = at+1, word>>8; tag == s.nullTag {
+					if i = at; s.node != nil {
+						s.node.Null(row)
+					}
+					continue
+				} else if tag != s.tag {
+					goto unusual
+				}
+			}
+			switch s.shortcut {
+			case skipInteger, readInteger:
+				stop := ^word & 0x80808080
+				if at += bits.TrailingZeros64(stop)>>3 + 1; at > len(data) || stop == 0 {
+					break
+				}
+				if s.node != nil {
+					if !s.node.TakesIntegers {
+						break
+					}
+					word &= stop ^ (stop - 1)
+					word = word&0x7f | word>>1&(0x7f<<7) | word>>2&(0x7f<<14) | word>>3&(0x7f<<21)
+					s.node.PutNumber(row, float64(int64(word>>1)^-int64(word&1)))
+				}
+				i = at
+				continue
+			case skipString, readString:
+				end := at + 1 + int(byte(word)>>1)
+				if word&0x81 != 0 || end > len(data) {
+					break
+				}
+				if i = end; s.node != nil {
+					s.node.String(row, data[at+1:end])
+				}
+				continue
+			default:
+				if at+8 > len(data) {
+					break
+				}
+				if s.node != nil {
+					number := math.Float64frombits(binary.LittleEndian.Uint64(data[at:]))
+					if !s.node.TakesFractions || number-number != 0 {
+						break
+					}
+					s.node.PutNumber(row, number+0)
+				}
+				i = at + 8
+				continue
+			}
+		}
+	unusual:
+		if i = r.value(s, data, i, depth); i < 0 {
+			break
+		}
+	}
+	return i
+}
+
+// peek returns the eight bytes at i, with zeros past the end. It fails at the very end and for tiny records.
+func peek(data []byte, i int) (uint64, bool) {
+	if i >= len(data) || len(data) < 8 {
+		return 0, false
+	}
+	from := min(i, len(data)-8)
+	return binary.LittleEndian.Uint64(data[from:]) >> (8 * (i - from) & 63), true
+}
+
+func (r *Reader) collection(s *step, data []byte, i, depth int) int {
+	index, wanted := -1, 0
+	return r.items(s.datatype, data, i, func(key []byte, i int) int {
+		index++
+		if wanted < len(s.steps) && s.node.Elements[wanted].Index == index {
+			wanted++
+			return r.value(&s.steps[wanted-1], data, i, depth)
+		}
+		if member := s.members[string(key)]; member != nil {
+			member.node.Forget(r.row) // of two entries with one key, the last counts
+			return r.value(member, data, i, depth)
+		}
+		return r.skip(s.datatype.items, data, i, depth)
+	})
+}
+
+func (r *Reader) scalar(t *datatype, n *route.Node, data []byte, i, row int) int {
+	switch t.kind {
+	case nullKind:
+		n.Null(row)
+	case intKind, longKind:
+		var value int64
+		value, i = integer(t.kind, data, i)
+		n.LogicalInt(row, value, t.logical)
+	case enumKind:
+		var symbol int
+		if symbol, i = choice(data, i, len(t.symbols)); i >= 0 {
+			n.String(row, t.symbols[symbol])
+		}
+	case recordKind:
+		scale, next := integer(intKind, data, i)
+		var digits []byte
+		digits, i = sized(data, next)
+		n.Unscaled(row, digits, scale)
+	default:
+		var raw []byte
+		if raw, i = t.raw(data, i); i >= 0 {
+			r.write(t, n, raw, row)
+		}
+	}
+	return i
+}
+
+func (r *Reader) write(t *datatype, n *route.Node, raw []byte, row int) {
+	switch {
+	case t.kind == booleanKind:
+		n.Bool(row, raw[0] == 1)
+	case t.kind == floatKind:
+		n.Float(row, float64(math.Float32frombits(binary.LittleEndian.Uint32(raw))), 32)
+	case t.kind == doubleKind:
+		n.Float(row, math.Float64frombits(binary.LittleEndian.Uint64(raw)), 64)
+	case t.logical.Meaning == route.Decimal:
+		n.Unscaled(row, raw, int64(t.logical.Scale))
+	case t.logicalName == "big-decimal" && t.kind == bytesKind:
+		digits, next := sized(raw, 0)
+		if scale, end := integer(intKind, raw, next); end == len(raw) {
+			n.Unscaled(row, digits, scale)
+		} else {
+			n.Opaque(row)
+		}
+	case t.logicalName == "uuid" && t.size == 16:
+		n.String(row, AppendUUID(r.text[:0], raw))
+	case t.logicalName == "duration" && t.size == 12:
+		months, days, millis := binary.LittleEndian.Uint32(raw), binary.LittleEndian.Uint32(raw[4:]), binary.LittleEndian.Uint32(raw[8:])
+		if months != 0 { // a month has no fixed length
+			n.Opaque(row)
+			return
+		}
+		n.LogicalInt(row, int64(days)*route.Day.Milliseconds()+int64(millis), route.Logical{Meaning: route.Span, Unit: time.Millisecond})
+	default:
+		n.String(row, raw)
+	}
+}
+
+// AppendUUID appends the usual text of a UUID of 16 bytes.
+func AppendUUID(dst, uuid []byte) []byte {
+	for _, size := range [...]int{4, 2, 2, 2} {
+		dst, uuid = append(hex.AppendEncode(dst, uuid[:size]), '-'), uuid[size:]
+	}
+	return hex.AppendEncode(dst, uuid)
+}
+
+// render appends a value to the document.
+func (r *Reader) render(t *datatype, data []byte, i, depth int) int {
+	d := r.document
+	switch {
+	case len(d.JSON) > 4*route.MaxRecord: // names, and values that take no bytes, can make it far larger than the record
+		return tooLarge
+	case t.kind == unionKind:
+		var branch int
+		if branch, i = choice(data, i, len(t.branches)); i >= 0 {
+			i = r.render(t.branches[branch], data, i, depth)
+		}
+	case t.scalar():
+		i = r.scalar(t, d.Scalar(), data, i, 0)
+		d.EndScalar()
+	case depth >= route.MaxDepth:
+		return tooDeep
+	case t.kind == recordKind:
+		d.Punctuate('{')
+		for f := 0; f < len(t.fields) && i >= 0; f++ {
+			d.Member(t.fields[f].name)
+			i = r.render(t.fields[f].datatype, data, i, depth+1)
+		}
+		d.Punctuate('}')
+	case t.kind == mapKind:
+		d.Punctuate('{')
+		i = r.items(t, data, i, func(key []byte, i int) int {
+			d.Member(key)
+			return r.render(t.items, data, i, depth+1)
+		})
+		d.Punctuate('}')
+	default:
+		d.Punctuate('[')
+		i = r.items(t, data, i, func(_ []byte, i int) int {
+			d.Element()
+			return r.render(t.items, data, i, depth+1)
+		})
+		d.Punctuate(']')
+	}
+	return i
+}

@@ -1,0 +1,182 @@
+package jsonrec
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"strconv"
+
+	"pacstream/stream/decode/internal/route"
+)
+
+// maxSchemaBytes bounds the text of the Connect schemas that one reader remembers.
+const maxSchemaBytes = 8 << 20
+
+// typing is the part of a Connect schema that leads to logical types. It is nil where there are none.
+type typing struct {
+	logical route.Logical
+	members map[string]*typing
+	each    *typing // of an array's items or a map's values
+}
+
+func (t *typing) member(key []byte) *typing {
+	switch {
+	case t == nil:
+		return nil
+	case t.each != nil:
+		return t.each
+	}
+	return t.members[string(key)]
+}
+
+type connectSchema struct {
+	Name, Field   string
+	Parameters    struct{ Scale json.Number }
+	Fields        []*connectSchema
+	Items, Values *connectSchema
+}
+
+func (s *connectSchema) typing() *typing {
+	if s == nil {
+		return nil
+	}
+	scale, _ := strconv.Atoi(s.Parameters.Scale.String())
+	t := &typing{logical: route.LogicalNamed(s.Name, scale), members: map[string]*typing{}, each: s.Items.typing()}
+	if t.each == nil {
+		t.each = s.Values.typing()
+	}
+	for _, field := range s.Fields {
+		if member := field.typing(); member != nil {
+			t.members[field.Field] = member
+		}
+	}
+	if t.logical.Meaning == route.Plain && t.each == nil && len(t.members) == 0 {
+		return nil
+	}
+	return t
+}
+
+type connect struct {
+	opening []byte // of the last wrapped record, up to its payload: the schema seldom changes
+	typing  *typing
+	known   map[string]*typing
+	size    int
+}
+
+func newConnect() *connect { return &connect{known: map[string]*typing{}} }
+
+// unwrap returns where the payload lies, and applies its schema. A record with no wrapper is its own payload.
+func (r *Reader) unwrap(data []byte, i int) (from, to int) {
+	c := r.connect
+	if last := len(data) - 1; len(c.opening) > 0 && bytes.HasPrefix(data, c.opening) && data[last] == '}' &&
+		skip(data, len(c.opening), 0) == last {
+		r.root.apply(c.typing)
+		return len(c.opening), last
+	}
+	var schema []byte
+	schemaFirst := false
+	key, next := []byte(nil), -1
+	if at(data, i) == '{' {
+		key, next = scanKey(data, i, true)
+	}
+	for ; string(key) == `"schema"` || string(key) == `"payload"`; key, next = scanKey(data, next, false) {
+		start := next
+		if next = skip(data, start, 0); next < 0 {
+			break
+		}
+		if key[1] == 's' {
+			schema, schemaFirst = data[start:next], to == 0
+		} else {
+			from, to = start, next
+		}
+	}
+	if key != nil || to == 0 || next < 0 || skipSpace(data, next) < len(data) {
+		r.root.apply(nil)
+		return i, len(data)
+	}
+	c.typing, c.opening = c.parse(schema), c.opening[:0]
+	if schemaFirst {
+		c.opening = append(c.opening, data[:from]...)
+	}
+	r.root.apply(c.typing)
+	return from, to
+}
+
+func (c *connect) parse(text []byte) *typing {
+	t, known := c.known[string(text)]
+	if known {
+		return t
+	}
+	var schema *connectSchema
+	_ = json.Unmarshal(text, &schema) // the text is valid JSON; parts of an unexpected shape name no logical type
+	if c.size += len(text); c.size > maxSchemaBytes {
+		clear(c.known)
+		c.size = len(text)
+	}
+	t = schema.typing()
+	c.known[string(text)] = t
+	return t
+}
+
+func (p *place) apply(t *typing) {
+	if p.typing == t {
+		return
+	}
+	p.typing = t
+	for key := range p.Members {
+		p.members[key].place.apply(t.member([]byte(key)))
+	}
+	for _, element := range p.elements {
+		element.apply(t.member(nil))
+	}
+}
+
+// logical writes a valid value by its logical type, unless it is not in that type's usual form.
+func (r *Reader) logical(n *route.Node, logical route.Logical, value []byte, row int) bool {
+	switch c := value[0]; {
+	case c == '{' || c == '[':
+		var digits, scale []byte
+		if c == '{' {
+			for key, member := range Members(value) {
+				switch string(key) {
+				case `"value"`:
+					digits = member
+				case `"scale"`:
+					scale = member
+				}
+			}
+		}
+		if places, ok := integer(scale); !ok || !r.base64Decimal(n, digits, places, row) {
+			n.Opaque(row)
+		}
+		return true
+	case logical.Meaning == route.Decimal:
+		return r.base64Decimal(n, value, int64(logical.Scale), row)
+	}
+	number, ok := integer(value)
+	if ok {
+		n.LogicalInt(row, number, logical)
+	}
+	return ok
+}
+
+func integer(value []byte) (int64, bool) {
+	if len(value) == 0 || skipDigits(value, 1) < len(value) {
+		return 0, false
+	}
+	number, err := strconv.ParseInt(string(value), 10, 64)
+	return number, err == nil
+}
+
+func (r *Reader) base64Decimal(n *route.Node, value []byte, scale int64, row int) bool {
+	if at(value, 0) != '"' {
+		return false
+	}
+	var err error
+	if r.binary, err = base64.StdEncoding.AppendDecode(r.binary[:0], r.unquote(value)); err != nil {
+		n.Opaque(row)
+	} else {
+		n.Unscaled(row, r.binary, scale)
+	}
+	return true
+}

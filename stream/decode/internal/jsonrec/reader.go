@@ -1,0 +1,329 @@
+// Package jsonrec reads JSON records into columns. It validates all of a record, converts only the values that are
+// read, and expects each key to follow the one that it followed last time.
+package jsonrec
+
+import (
+	"bytes"
+	"encoding/binary"
+
+	"pacstream/stream/decode/internal/route"
+)
+
+// Keys that no column reads are remembered too, to predict their order, but only so many and only short ones.
+const maxKeys, maxLead = 1 << 14, 256
+
+// Reader reads records for one goroutine.
+type Reader struct {
+	root     *place
+	row      int
+	keys     int
+	flat     []flatValue
+	text     []byte // an unescaped string
+	binary   []byte // a decoded one
+	document *route.Document
+	connect  *connect // nil unless records may come in Kafka Connect's wrapper
+}
+
+// place is a node, with what the reader has learned of the objects found there.
+type place struct {
+	*route.Node
+	typing   *typing // from a Connect schema; nil for most
+	start    member  // stands before the first member
+	other    member  // stands for the keys that are not remembered
+	members  map[string]*member
+	elements []*place
+}
+
+// member is a key, with the guess of what comes after its value.
+type member struct {
+	place *place // nil if nothing reads it
+	flat  *place // a nested place that a key such as "a.b" also feeds
+
+	next        *member
+	lead        []byte    // all from the end of this value to the start of the next: `,"key":`
+	head, cover [2]uint64 // its first 16 bytes, and their mask
+}
+
+type flatValue struct {
+	place *place
+	at    int
+}
+
+// NewReader returns a reader that fills the columns under root. If wrapped, records may be {schema, payload}.
+func NewReader(root *route.Node, wrapped bool) *Reader {
+	r := &Reader{root: newPlace(root, map[*route.Node]*place{}), document: root.NewDocument()}
+	if wrapped {
+		r.connect = newConnect()
+	}
+	return r
+}
+
+func newPlace(node *route.Node, places map[*route.Node]*place) *place {
+	p := &place{Node: node}
+	places[node] = p
+	if node.Members != nil {
+		p.members = map[string]*member{}
+	}
+	for key, child := range node.Members {
+		p.members[key] = &member{place: newPlace(child, places)}
+	}
+	for _, element := range node.Elements {
+		p.elements = append(p.elements, newPlace(element.Node, places))
+	}
+	for key, nested := range node.Flat {
+		if p.members == nil {
+			break
+		}
+		if p.members[key] == nil {
+			p.members[key] = &member{}
+		}
+		p.members[key].flat = places[nested]
+	}
+	return p
+}
+
+// Read writes one record to the row. It reports a null in place of a wrapped record, which is a tombstone.
+func (r *Reader) Read(data []byte, row int) (null bool, rejected *route.Rejection) {
+	r.row, r.flat = row, r.flat[:0]
+	i, end := skipSpace(data, 0), len(data)
+	if r.connect != nil {
+		i, end = r.unwrap(data, i)
+	}
+	record := data[:end]
+	if at(record, i) != '{' {
+		if rejected = finish(record, skip(record, i, 0)); rejected != nil {
+			return false, rejected
+		}
+		if r.connect != nil && record[i] == 'n' {
+			return true, nil
+		}
+		return false, route.Reject(route.NotAnObject, "the record is valid JSON, but not an object")
+	}
+	if rejected = finish(record, r.value(r.root, record, i, 0)); rejected != nil {
+		return false, rejected
+	}
+	for _, flat := range r.flat {
+		if !flat.place.Present(row) {
+			r.value(flat.place, record, flat.at, 1)
+		}
+	}
+	return false, nil
+}
+
+func (r *Reader) value(p *place, data []byte, i, depth int) int {
+	if depth > 0 {
+		p.Forget(r.row) // of two members with one key, the last counts
+	}
+	c := at(data, i)
+	if c != '{' && c != '[' || p.typing != nil && p.typing.logical.Meaning == route.VariableDecimal {
+		return r.scalar(p.Node, p.typing, data, i, r.row)
+	}
+	var end int
+	switch {
+	case depth >= route.MaxDepth:
+		return tooDeep
+	case c == '{' && p.members != nil:
+		end = r.object(p, data, i, depth+1)
+	case c == '[' && p.elements != nil:
+		end = r.array(p, data, i, depth+1)
+	default:
+		end = skipNested(data, i, depth)
+	}
+	p.Opaque(r.row)
+	if end >= 0 && p.HasDocument() {
+		r.document.JSON = r.document.JSON[:0]
+		r.render(p.typing, data, i)
+		p.PutDocument(r.row, r.document.JSON)
+	}
+	return end
+}
+
+func (r *Reader) object(p *place, data []byte, i, depth int) int {
+	row := r.row
+	for m := &p.start; ; {
+		if m.foresees(data, i) {
+			i += len(m.lead)
+			m = m.next
+		} else if m, i = r.learn(p, m, data, i); m == nil {
+			return i
+		}
+
+		// Small integers and plain strings are most values, so they are read here.
+		c := at(data, i)
+		if c <= ' ' {
+			i = skipSpace(data, i)
+			c = at(data, i)
+		}
+		if m.flat != nil {
+			r.flat = append(r.flat, flatValue{m.flat, i})
+		}
+		child := m.place
+		if c-'-' <= '9'-'-' && i+9 <= len(data) {
+			if number, end := smallInteger(data, i); end > 0 {
+				if child == nil {
+					i = end
+					continue
+				}
+				if child.TakesIntegers && child.simple() {
+					child.PutNumber(row, float64(number))
+					i = end
+					continue
+				}
+			}
+		}
+		switch {
+		case child == nil:
+			i = skip(data, i, depth)
+		case c != '{' && c != '[' && child.simple():
+			i = r.scalar(child.Node, nil, data, i, row)
+		default:
+			i = r.value(child, data, i, depth)
+		}
+		if i < 0 {
+			return i
+		}
+	}
+}
+
+func (p *place) simple() bool { return p.typing == nil && p.members == nil && p.elements == nil }
+
+func (m *member) foresees(data []byte, i int) bool {
+	rest := data[i:]
+	if len(rest) < 16 || len(m.lead) > 16 {
+		return m.next != nil && bytes.HasPrefix(rest, m.lead)
+	}
+	return (binary.LittleEndian.Uint64(rest)&m.cover[0]^m.head[0])|(binary.LittleEndian.Uint64(rest[8:])&m.cover[1]^m.head[1]) == 0 &&
+		m.next != nil
+}
+
+// learn reads the key that was not foreseen, and returns its member and its value's start; or nil and the object's end.
+func (r *Reader) learn(p *place, previous *member, data []byte, i int) (*member, int) {
+	quoted, next := scanKey(data, i, previous == &p.start)
+	if quoted == nil {
+		return nil, next
+	}
+	key := r.unquote(quoted)
+	m := p.members[string(key)]
+	switch {
+	case m != nil:
+	case r.keys < maxKeys && len(key) < maxLead:
+		m = &member{}
+		p.members[string(key)] = m
+		r.keys++
+	default:
+		m = &p.other
+	}
+	if next-i <= maxLead {
+		previous.next, previous.lead = m, append(previous.lead[:0], data[i:next]...)
+		var head, cover [16]byte
+		for j := range copy(head[:], previous.lead) {
+			cover[j] = 0xff
+		}
+		for half := range previous.head {
+			previous.head[half] = binary.LittleEndian.Uint64(head[8*half:])
+			previous.cover[half] = binary.LittleEndian.Uint64(cover[8*half:])
+		}
+	}
+	return m, next
+}
+
+// unquote returns the text of a valid string, which lasts until the next call.
+func (r *Reader) unquote(quoted []byte) []byte {
+	text := quoted[1 : len(quoted)-1]
+	if bytes.IndexByte(text, '\\') < 0 {
+		return text
+	}
+	r.text = unescape(r.text[:0], text)
+	return r.text
+}
+
+func (r *Reader) array(p *place, data []byte, i, depth int) int {
+	for index, wanted := 0, 0; i >= 0; index++ {
+		var more bool
+		if more, i = scanElement(data, i, index == 0); !more {
+			break
+		}
+		if wanted < len(p.Elements) && p.Elements[wanted].Index == index {
+			i = r.value(p.elements[wanted], data, i, depth)
+			wanted++
+		} else {
+			i = skip(data, i, depth)
+		}
+	}
+	return i
+}
+
+func (r *Reader) scalar(n *route.Node, t *typing, data []byte, i, row int) int {
+	if t != nil && t.logical.Meaning != route.Plain {
+		if end := skip(data, i, 1); end < 0 || r.logical(n, t.logical, data[i:end], row) {
+			return end
+		}
+	}
+	switch at(data, i) {
+	case '"':
+		end, escaped := scanString(data, i)
+		if escaped {
+			n.String(row, r.unquote(data[i:end]))
+		} else if end >= 0 {
+			n.String(row, data[i+1:end-1])
+		}
+		return end
+	case 'n':
+		n.Null(row)
+		return scanWord(data, i, "null")
+	case 't':
+		n.Bool(row, true)
+		return scanWord(data, i, "true")
+	case 'f':
+		n.Bool(row, false)
+		return scanWord(data, i, "false")
+	}
+	end := scanNumber(data, i)
+	if end >= 0 {
+		n.Decimal(row, data[i:end])
+	}
+	return end
+}
+
+// render appends a valid value to the document, compactly and with its scalars as a Document column would hold them.
+func (r *Reader) render(t *typing, data []byte, i int) int {
+	d := r.document
+	switch c := data[i]; {
+	case c != '{' && c != '[', t != nil && t.logical.Meaning == route.VariableDecimal:
+		i = r.scalar(d.Scalar(), t, data, i, 0)
+		d.EndScalar()
+	case c == '{':
+		d.Punctuate('{')
+		var quoted []byte
+		for quoted, i = scanKey(data, i, true); quoted != nil; quoted, i = scanKey(data, i, false) {
+			key := r.unquote(quoted)
+			d.Member(key)
+			i = r.render(t.member(key), data, i)
+		}
+		d.Punctuate('}')
+	default:
+		d.Punctuate('[')
+		var more bool
+		for more, i = scanElement(data, i, true); more; more, i = scanElement(data, i, false) {
+			d.Element()
+			i = r.render(t.member(nil), data, i)
+		}
+		d.Punctuate(']')
+	}
+	return i
+}
+
+// smallInteger reads a JSON integer of up to seven digits from at least nine bytes. For anything else its end is zero.
+func smallInteger(data []byte, i int) (number int64, end int) {
+	sign := 0
+	if data[i] == '-' {
+		sign = 1
+	}
+	word := binary.LittleEndian.Uint64(data[i+sign:])
+	count := route.LeadingDigits(word)
+	after := byte(word >> (8 * count & 63))
+	if uint(count-1) > 6 || after == '.' || after|0x20 == 'e' || count > 1 && byte(word) == '0' {
+		return 0, 0
+	}
+	return (route.Digits(word, count) ^ -int64(sign)) + int64(sign), i + sign + count
+}

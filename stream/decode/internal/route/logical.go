@@ -1,0 +1,138 @@
+package route
+
+import (
+	"strconv"
+	"time"
+
+	"pacstream/engine/column"
+)
+
+// Meaning is what a stored value stands for.
+type Meaning uint8
+
+// The meanings.
+const (
+	Plain           Meaning = iota
+	Timestamp               // an integer of units since 1970
+	Span                    // an integer of units: a time of day, or a duration
+	Decimal                 // two's-complement bytes, and a fixed scale
+	VariableDecimal         // Debezium's record of a scale and such bytes
+)
+
+// Day is the unit of a date.
+const Day = 24 * time.Hour
+
+// maxDecimal bounds the bytes of a decimal: about 300 digits.
+const maxDecimal = 128
+
+// Logical is a logical type of Avro, Kafka Connect or Debezium.
+type Logical struct {
+	Meaning Meaning
+	Unit    time.Duration
+	Scale   int
+}
+
+var logicalTypes = map[string]Logical{
+	"decimal":                {Meaning: Decimal},
+	"date":                   {Meaning: Timestamp, Unit: Day},
+	"time-millis":            {Meaning: Span, Unit: time.Millisecond},
+	"time-micros":            {Meaning: Span, Unit: time.Microsecond},
+	"timestamp-millis":       {Meaning: Timestamp, Unit: time.Millisecond},
+	"timestamp-micros":       {Meaning: Timestamp, Unit: time.Microsecond},
+	"timestamp-nanos":        {Meaning: Timestamp, Unit: time.Nanosecond},
+	"local-timestamp-millis": {Meaning: Timestamp, Unit: time.Millisecond},
+	"local-timestamp-micros": {Meaning: Timestamp, Unit: time.Microsecond},
+	"local-timestamp-nanos":  {Meaning: Timestamp, Unit: time.Nanosecond},
+
+	"org.apache.kafka.connect.data.Decimal":   {Meaning: Decimal},
+	"org.apache.kafka.connect.data.Date":      {Meaning: Timestamp, Unit: Day},
+	"org.apache.kafka.connect.data.Time":      {Meaning: Span, Unit: time.Millisecond},
+	"org.apache.kafka.connect.data.Timestamp": {Meaning: Timestamp, Unit: time.Millisecond},
+
+	"io.debezium.data.VariableScaleDecimal": {Meaning: VariableDecimal},
+	"io.debezium.time.Date":                 {Meaning: Timestamp, Unit: Day},
+	"io.debezium.time.Time":                 {Meaning: Span, Unit: time.Millisecond},
+	"io.debezium.time.MicroTime":            {Meaning: Span, Unit: time.Microsecond},
+	"io.debezium.time.NanoTime":             {Meaning: Span, Unit: time.Nanosecond},
+	"io.debezium.time.MicroDuration":        {Meaning: Span, Unit: time.Microsecond},
+	"io.debezium.time.NanoDuration":         {Meaning: Span, Unit: time.Nanosecond},
+	"io.debezium.time.Timestamp":            {Meaning: Timestamp, Unit: time.Millisecond},
+	"io.debezium.time.MicroTimestamp":       {Meaning: Timestamp, Unit: time.Microsecond},
+	"io.debezium.time.NanoTimestamp":        {Meaning: Timestamp, Unit: time.Nanosecond},
+}
+
+// LogicalNamed returns the logical type of that name. An unknown one is Plain, as Avro requires.
+func LogicalNamed(name string, scale int) Logical {
+	logical := logicalTypes[name]
+	logical.Scale = scale
+	return logical
+}
+
+// LogicalInt writes an integer for what it stands for.
+func (n *Node) LogicalInt(row int, value int64, logical Logical) {
+	switch {
+	case logical.Meaning == Timestamp && logical.Unit != Day:
+		perSecond := int64(time.Second / logical.Unit)
+		n.timestamp(row, time.Unix(value/perSecond, value%perSecond*int64(logical.Unit)), time.RFC3339Nano)
+	case logical.Meaning == Timestamp && value == int64(int32(value)):
+		n.timestamp(row, time.Unix(value*int64(Day/time.Second), 0), time.DateOnly)
+	case logical.Meaning == Span && value*int64(logical.Unit)/int64(logical.Unit) == value:
+		for _, w := range n.writers {
+			w.Duration(row, time.Duration(value)*logical.Unit)
+		}
+	case logical.Meaning == Timestamp || logical.Meaning == Span:
+		n.Opaque(row)
+	default:
+		n.Int(row, value)
+	}
+}
+
+func (n *Node) timestamp(row int, t time.Time, layout string) {
+	for _, w := range n.writers {
+		w.Timestamp(row, t, layout)
+	}
+}
+
+// Unscaled writes the decimal whose digits are a big-endian two's-complement integer.
+func (n *Node) Unscaled(row int, integer []byte, scale int64) {
+	switch {
+	case string(integer) == column.Unavailable:
+		n.String(row, integer)
+	case len(integer) == 0 || len(integer) > maxDecimal:
+		n.Opaque(row)
+	default:
+		n.scratch = strconv.AppendInt(append(appendInteger(n.scratch[:0], integer), 'e'), -scale, 10)
+		n.Decimal(row, n.scratch)
+	}
+}
+
+// appendInteger converts to decimal without big.Int, which would allocate.
+func appendInteger(dst, integer []byte) []byte {
+	const base = 1e16
+	var buffer [maxDecimal/6 + 1]uint64
+	limbs := buffer[:1]
+	var flip byte
+	if integer[0] >= 0x80 {
+		dst, flip = append(dst, '-'), 0xff
+	}
+	for i, b := range integer {
+		carry := uint64(b ^ flip)
+		if i == len(integer)-1 {
+			carry += uint64(flip & 1)
+		}
+		for j, limb := range limbs {
+			limb = limb<<8 + carry
+			limbs[j], carry = limb%base, limb/base
+		}
+		if carry > 0 {
+			limbs = append(limbs, carry)
+		}
+	}
+	dst = strconv.AppendUint(dst, limbs[len(limbs)-1], 10)
+	for j := len(limbs) - 2; j >= 0; j-- {
+		one := len(dst) // adding the base pads the limb with zeros, behind a 1
+		dst = strconv.AppendUint(dst, base+limbs[j], 10)
+		dst = append(dst[:one], dst[one+1:]...)
+	}
+	return dst
+}

@@ -1,0 +1,176 @@
+// Package route leads the values of a record to the columns that read them. It is what the decoders of all formats
+// share: a tree of the paths that are read, logical types, documents, limits and the causes of rejection.
+package route
+
+import (
+	"slices"
+
+	"pacstream/engine/column"
+)
+
+// Tree holds the columns of one decoder, arranged under any number of roots.
+type Tree struct {
+	// Ambiguous is the last field to meet a date such as 01/02/2024.
+	Ambiguous *column.Field
+
+	missing []string
+	columns []int // of each writer
+	writers []*column.Writer
+	nodes   []*Node
+	batch   *column.Batch
+	spare   []float64 // takes the numbers of nodes that only note presence
+}
+
+// NewTree returns a tree with no columns, given the input's spellings of a missing value.
+func NewTree(missing []string) *Tree { return &Tree{missing: missing} }
+
+// Root returns a new node that no path leads to.
+func (t *Tree) Root() *Node {
+	n := &Node{tree: t}
+	t.nodes = append(t.nodes, n)
+	return n
+}
+
+// Bind directs all writing to the batch.
+func (t *Tree) Bind(b *column.Batch) {
+	if b != t.batch {
+		t.bind(b)
+	}
+}
+
+func (t *Tree) bind(b *column.Batch) {
+	t.batch = b
+	if len(t.spare) < len(b.Offsets) {
+		t.spare = make([]float64, len(b.Offsets))
+	}
+	for i, w := range t.writers {
+		w.Column = &b.Columns[t.columns[i]]
+	}
+	for _, n := range t.nodes {
+		n.bind()
+	}
+}
+
+// Node is a place in a record that some column reads, or that lies on the way to one.
+type Node struct {
+	// A decoder may call PutNumber itself for any column.Small integer, or for any float64 but NaN and the infinities.
+	TakesIntegers, TakesFractions bool
+
+	states, presence []column.State
+	numbers          []float64
+	text             *column.Column // if strings need no coercion
+	masks            column.Lengths
+	boolean          bool // its one column is a Boolean
+
+	Members  map[string]*Node
+	Elements []Element        // by ascending index
+	Flat     map[string]*Node // the nodes further down, by names such as a.b[2], which tables use
+	// Reshape, if set, rewrites the node's document.
+	Reshape func(dst, document []byte) []byte
+	// OnString, if set, sees each string. Such a node needs no column.
+	OnString func([]byte)
+
+	tree      *Tree
+	writers   []*column.Writer
+	documents []*column.Writer // those among the writers
+	below     []*column.Writer
+	scratch   []byte
+}
+
+// Element is a place in an array.
+type Element struct {
+	Index int
+	Node  *Node
+}
+
+// Step returns the node one step further, adding it if need be.
+func (n *Node) Step(step column.Step) *Node {
+	if step.Element {
+		i, found := slices.BinarySearchFunc(n.Elements, step.Index, func(e Element, index int) int { return e.Index - index })
+		if !found {
+			n.Elements = slices.Insert(n.Elements, i, Element{step.Index, n.tree.Root()})
+		}
+		return n.Elements[i].Node
+	}
+	if n.Members == nil {
+		n.Members = map[string]*Node{}
+	}
+	if n.Members[step.Key] == nil {
+		n.Members[step.Key] = n.tree.Root()
+	}
+	return n.Members[step.Key]
+}
+
+// Add makes the value at the end of the path feed the column with the given index and field.
+func (n *Node) Add(path column.Path, index int, field column.Field) {
+	t := n.tree
+	w := column.NewWriter(field, t.missing)
+	w.OnAmbiguous = func() { t.Ambiguous = w.Field() }
+	t.writers, t.columns = append(t.writers, w), append(t.columns, index)
+
+	end := n
+	for _, step := range path {
+		end.below = append(end.below, w)
+		end = end.Step(step)
+	}
+	if len(path) > 1 {
+		if n.Flat == nil {
+			n.Flat = map[string]*Node{}
+		}
+		n.Flat[path.String()] = end
+	}
+	end.writers = append(end.writers, w)
+	if field.Kind == column.Document {
+		end.documents = append(end.documents, w)
+	}
+}
+
+// bind opens the short ways into a node that feeds at most one number or text, and at most one presence.
+func (n *Node) bind() {
+	n.TakesIntegers, n.TakesFractions, n.text, n.masks = false, false, nil, 0
+	var value, presence *column.Column
+	sentinels := false
+	for _, w := range n.writers {
+		texts, numbers := w.Masks()
+		n.masks, sentinels = n.masks|texts, sentinels || numbers
+		switch kind := w.Field().Kind; {
+		case kind == column.Presence && presence == nil:
+			presence = w.Column
+		case kind == column.Boolean && len(n.writers) == 1:
+			n.states, n.boolean = w.Column.States, !sentinels
+			return
+		case (kind == column.Number || kind == column.Text) && value == nil:
+			value = w.Column
+		default:
+			return
+		}
+	}
+	switch {
+	case len(n.writers) == 0 || n.OnString != nil:
+		return
+	case value == nil:
+		value = presence
+	case presence == nil:
+		presence = value
+	}
+	n.states, n.presence, n.numbers = value.States, presence.States, value.Numbers
+	if value.Kind == column.Text {
+		n.text = value
+		return
+	}
+	if value.Kind == column.Presence {
+		n.numbers = n.tree.spare
+	}
+	n.TakesIntegers, n.TakesFractions = !sentinels, !sentinels && !value.Integer
+}
+
+// Writers returns the writers of the columns that read this very place.
+func (n *Node) Writers() []*column.Writer { return n.writers }
+
+// HasDocument reports whether an object or array at this place must be rendered for PutDocument.
+func (n *Node) HasDocument() bool { return len(n.documents) > 0 }
+
+// Present reports whether a value has been written.
+func (n *Node) Present(row int) bool {
+	return len(n.writers) > 0 && n.writers[0].Column.States[row] > column.Null
+}

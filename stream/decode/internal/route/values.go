@@ -1,0 +1,100 @@
+package route
+
+import (
+	"pacstream/engine/column"
+)
+
+// PutNumber stores a number that the node takes as it is.
+func (n *Node) PutNumber(row int, value float64) {
+	n.states[row], n.presence[row], n.numbers[row] = column.Observed, column.Observed, value
+}
+
+// Null writes a null, here and below.
+func (n *Node) Null(row int) {
+	fill(n.writers, row, column.Null)
+	fill(n.below, row, column.Null)
+}
+
+// Forget undoes what was written below the node.
+func (n *Node) Forget(row int) { fill(n.below, row, column.Unnamed) }
+
+func fill(writers []*column.Writer, row int, state column.State) {
+	for _, w := range writers {
+		w.Column.States[row] = state
+	}
+}
+
+// Opaque writes an object, an array or another value that only has() can read.
+func (n *Node) Opaque(row int) {
+	for _, w := range n.writers {
+		w.Opaque(row)
+	}
+}
+
+// PutDocument follows Opaque, with the value as JSON.
+func (n *Node) PutDocument(row int, document []byte) {
+	if n.Reshape != nil {
+		n.scratch = n.Reshape(n.scratch[:0], document)
+		document = n.scratch
+	}
+	for _, w := range n.documents {
+		w.Column.PutText(row, document)
+	}
+}
+
+// Bool writes a Boolean.
+func (n *Node) Bool(row int, value bool) {
+	for _, w := range n.writers {
+		w.Bool(row, value)
+	}
+}
+
+var symbolStates = [256]column.State{'0': column.Observed, '1': column.True, '*': column.Null}
+
+// Symbol writes a 0, 1 or * of a masked vector.
+func (n *Node) Symbol(row int, symbol byte) {
+	switch {
+	case n.boolean:
+		n.states[row] = symbolStates[symbol]
+	case symbol == '*':
+		n.Null(row)
+	default:
+		n.Int(row, int64(symbol-'0'))
+	}
+}
+
+// Int writes an integer.
+func (n *Node) Int(row int, value int64) {
+	for _, w := range n.writers {
+		w.Int(row, value)
+	}
+}
+
+// Float writes a binary float of 32 or 64 bits.
+func (n *Node) Float(row int, value float64, bits int) {
+	for _, w := range n.writers {
+		w.Float(row, value, bits)
+	}
+}
+
+// Decimal writes a number given by its digits.
+func (n *Node) Decimal(row int, digits []byte) {
+	for _, w := range n.writers {
+		w.Decimal(row, digits)
+	}
+}
+
+// String writes a string.
+func (n *Node) String(row int, text []byte) {
+	if n.text != nil && !n.masks.Admit(text) {
+		n.text.PutText(row, text)
+		n.presence[row] = column.Observed
+		return
+	}
+	if n.OnString != nil {
+		n.OnString(text)
+	}
+	for _, w := range n.writers {
+		w.String(row, text)
+	}
+}

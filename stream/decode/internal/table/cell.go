@@ -1,0 +1,199 @@
+package table
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"pacstream/engine/column"
+	"pacstream/stream/decode/internal/route"
+)
+
+// source is a column of the table that feeds one node.
+type source struct {
+	index int
+	node  *route.Node
+	use   use
+	plain bool // any number with a point is as it seems
+}
+
+// use is the most that the kinds which read a column say of it.
+type use uint8
+
+const (
+	unread  use = iota // or only shown
+	asText             // or only asked for its presence
+	asValue            // as a Boolean, a time or a duration
+	asNumber
+)
+
+func useOf(node *route.Node) (most use) {
+	for _, w := range node.Writers() {
+		switch w.Field().Kind {
+		case column.Text, column.Presence:
+			most = max(most, asText)
+		case column.Boolean, column.Time, column.Duration:
+			most = max(most, asValue)
+		case column.Number:
+			most = asNumber
+		}
+	}
+	return most
+}
+
+// match finds the column for each name that is read: the one spelled the same, or else the same but for case and spaces.
+func (r *Reader) match(root *route.Node) error {
+	l := r.layout
+	exact, loose := map[string][]int{}, map[string][]int{}
+	loosen := func(name string) string { return strings.ToLower(strings.Join(strings.Fields(name), " ")) }
+	for i, name := range l.Names {
+		exact[name], loose[loosen(name)] = append(exact[name], i), append(loose[loosen(name)], i)
+		if len(exact[name]) > 1 {
+			name = fmt.Sprintf("%s (%d)", name, len(exact[name]))
+		}
+		r.keys = append(r.keys, []byte(name))
+	}
+	for _, nodes := range []map[string]*route.Node{root.Members, root.Flat} {
+		for name, node := range nodes {
+			found := exact[name]
+			if found == nil {
+				found = loose[loosen(name)]
+			}
+			switch {
+			case len(node.Writers()) == 0:
+			case len(found) > 1:
+				return fmt.Errorf("columns %d and %d are both named %q: rename one, or name all in input.columns", found[0]+1, found[1]+1, name)
+			case len(found) == 1:
+				r.add(found[0], name, node)
+			case !l.namesAreUTF8():
+				return fmt.Errorf("no column is named %q, and the header is not UTF-8: %s", name, saveAsUTF8)
+			}
+		}
+	}
+	slices.SortFunc(r.sources, func(a, b source) int { return a.index - b.index })
+	return nil
+}
+
+func (r *Reader) add(index int, name string, node *route.Node) {
+	mark := r.layout.marks[index]
+	s := source{index: index, node: node, use: useOf(node), plain: mark == '.' || mark == 0 && !r.layout.pointUnsure}
+	r.sources = append(r.sources, s)
+	if s.use >= r.uses[index] { // the document goes by the rules' spelling, so that JSON made from it matches too
+		r.uses[index], r.keys[index] = s.use, []byte(name)
+	}
+}
+
+// spellsNothing reports the spellings that a number or Boolean column takes for absent without being told.
+func spellsNothing(cell []byte) bool {
+	switch string(cell) {
+	case "NA", "N/A", "null", "NaN", "?", "*", "n/a", "NULL", "nan", "#N/A":
+		return true
+	}
+	return false
+}
+
+// put writes a trimmed cell.
+func (r *Reader) put(s *source, cell []byte, row int) error {
+	switch {
+	case len(cell) == 0:
+		s.node.Null(row)
+		return nil
+	case !r.valid && s.use == asText && !utf8.Valid(cell):
+		return fmt.Errorf("column %q is not UTF-8: %s", r.layout.Names[s.index], saveAsUTF8)
+	case len(cell) <= len("null") && spellsNothing(cell) && !slices.ContainsFunc(s.node.Writers(), func(w *column.Writer) bool { return w.Masked(cell) }):
+		if r.absent(s.use) {
+			s.node.Null(row)
+			return nil
+		}
+		if r.layout.missing == nil {
+			return fmt.Errorf("column %q holds %[2]q, which may be a value or mean that there is none: set input.missing to [%[2]q] if it means none, or to [] if it is a value",
+				r.layout.Names[s.index], cell)
+		}
+	case s.use >= asValue && (!s.plain || bytes.IndexByte(cell, ',') >= 0 || len(cell) > 4 && digitsAt(cell[len(cell)-4:]) == 0 && cell[len(cell)-4] != '.'):
+		return r.putLocal(s, cell, row)
+	case s.use >= asValue && len(cell) > 6 && bytes.IndexAny(cell, " '\u00a0\u202f’") > 0:
+		return r.putLocal(s, cell, row)
+	}
+	s.node.String(row, cell)
+	return nil
+}
+
+// absent reports whether NA and its like are absent in a column of that use.
+func (r *Reader) absent(u use) bool { return u >= asValue || u == unread && r.layout.missing == nil }
+
+// putLocal writes a cell that may be a number with a decimal comma or grouped digits.
+func (r *Reader) putLocal(s *source, cell []byte, row int) error {
+	number, doubtful := r.localNumber(s.index, cell)
+	for _, w := range s.node.Writers() {
+		switch field := w.Field(); {
+		case w.Masked(cell) || field.Kind == column.Text || field.Layout != "":
+			w.String(row, cell)
+		case doubtful:
+			return fmt.Errorf(`column %q holds a number like 1,234 or 1.234, whose mark may group thousands or start a fraction: set input.decimal to "." or ","`,
+				r.layout.Names[s.index])
+		case number != nil:
+			w.String(row, number)
+		case spelledNumber(cell).valid: // but against the declared mark
+			w.Opaque(row)
+		default:
+			w.String(row, cell)
+		}
+	}
+	return nil
+}
+
+// localNumber returns the cell as a number with a point, or nil.
+func (r *Reader) localNumber(index int, cell []byte) (number []byte, doubtful bool) {
+	l := r.layout
+	mark := l.marks[index]
+	if !l.declared {
+		switch found := spelledNumber(cell); {
+		case found.mark != 0:
+			mark = found.mark
+		case mark != 0:
+		case found.doubt == ',' || found.doubt == '.' && l.pointUnsure:
+			return nil, true
+		default:
+			mark = '.'
+		}
+	}
+	var ok bool
+	if r.number, ok = appendNumber(r.number[:0], cell, mark); !ok {
+		return nil, false
+	}
+	return r.number, false
+}
+
+// putDocument writes the row as an object. A cell is a string unless a JSON number says exactly the same.
+func (r *Reader) putDocument(cells [][]byte, row int) {
+	d := r.document
+	d.JSON = append(d.JSON[:0], '{')
+	for i, cell := range cells[:min(len(cells), len(r.keys))] {
+		if len(r.keys[i]) == 0 {
+			continue
+		}
+		d.Member(r.keys[i])
+		scalar := d.Scalar()
+		masked := scalar.Writers()[0].Masked(cell)
+		if u := r.uses[i]; !masked && (u == asNumber || u == unread && r.layout.marks[i] == ',') {
+			if number, _ := r.localNumber(i, cell); number != nil {
+				cell = number
+			}
+		}
+		switch {
+		case masked:
+			scalar.String(0, cell)
+		case len(cell) == 0 || spellsNothing(cell) && r.absent(r.uses[i]):
+			scalar.Null(0)
+		case column.IsPlain(cell):
+			scalar.Decimal(0, cell)
+		default:
+			scalar.String(0, cell)
+		}
+		d.EndScalar()
+	}
+	d.Punctuate('}')
+	r.root.PutDocument(row, d.JSON)
+}

@@ -1,0 +1,138 @@
+package table
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"slices"
+	"unicode/utf8"
+
+	"pacstream/stream/decode/internal/route"
+)
+
+// Reader reads the rows of a table for one goroutine.
+type Reader struct {
+	// Line is where the last row started.
+	Line int64
+
+	splitter
+	layout  *Layout
+	root    *route.Node
+	sources []source
+	uses    []use    // of each column
+	keys    [][]byte // each column's name in a document
+
+	data      []byte // what is left
+	nextLine  int64
+	quoteless int  // how much of data is known to have no quote
+	valid     bool // as UTF-8
+	ends      []int32
+	number    []byte
+	document  *route.Document
+	documents bool
+}
+
+// NewReader returns a reader that fills the columns under root.
+func NewReader(l *Layout, root *route.Node) (*Reader, error) {
+	r := &Reader{
+		splitter: splitter{separator: l.separator}, layout: l, root: root, uses: make([]use, len(l.Names)),
+		ends: make([]int32, len(l.Names)+66), document: root.NewDocument(), documents: root.HasDocument(),
+	}
+	return r, r.match(root)
+}
+
+// Start begins a run of whole rows, with Slack after it, at the given line.
+func (r *Reader) Start(data []byte, line int64) {
+	if len(r.layout.Names) == 1 {
+		data = bytes.TrimRight(data, " \r\n")
+	}
+	r.data, r.nextLine, r.quoteless, r.valid = data, line, 0, utf8.Valid(data)
+}
+
+// More reports whether any lines are left.
+func (r *Reader) More() bool { return len(r.data) > 0 }
+
+// Read writes the next row, unless it is blank or rejected. An error is for the whole table.
+func (r *Reader) Read(row int) (blank bool, rejected *route.Rejection, err error) {
+	r.Line = r.nextLine
+	length := bytes.IndexByte(r.data, '\n')
+	if length < 0 {
+		length = len(r.data)
+	}
+	if r.quoteless < length {
+		if r.quoteless = bytes.IndexByte(r.data, '"'); r.quoteless < 0 {
+			r.quoteless = len(r.data)
+		}
+	}
+	line, width := r.data[:length], len(r.layout.Names)
+	// A line that starts with a letter or digit is not blank.
+	if r.quoteless < length || r.documents || length == 0 || line[0] <= ' ' || line[0] == r.separator || separators(line, r.separator, r.ends) != width {
+		return r.readCarefully(row)
+	}
+	r.advance(min(length+1, len(r.data)), 1)
+	if line[length-1] == '\r' {
+		r.ends[width-1]--
+	}
+	for i := range r.sources {
+		s := &r.sources[i]
+		from, to := 0, int(r.ends[s.index])
+		if s.index > 0 {
+			from = int(r.ends[s.index-1]) + 1
+		}
+		if s.use == asNumber && s.node.TakesIntegers {
+			if number, ok := smallInteger(line[from:from+9], to-from); ok {
+				s.node.PutNumber(row, float64(number))
+				continue
+			}
+		}
+		if err := r.put(s, r.trim(line[from:to]), row); err != nil {
+			return false, nil, err
+		}
+	}
+	return false, nil, nil
+}
+
+func (r *Reader) advance(length, lines int) {
+	r.data, r.quoteless, r.nextLine = r.data[length:], r.quoteless-length, r.nextLine+int64(lines)
+}
+
+// smallInteger reads a cell of up to eight digits and a sign from nine bytes that start with it.
+func smallInteger(text []byte, length int) (int64, bool) {
+	sign := 0
+	if text[0] == '-' {
+		sign = 1
+	}
+	word, count := binary.LittleEndian.Uint64(text[sign:]), length-sign
+	return (route.Digits(word, count) ^ -int64(sign)) + int64(sign), count > 0 && route.LeadingDigits(word) >= count
+}
+
+// readCarefully is Read for rows with quotes, and for all else that is unusual.
+func (r *Reader) readCarefully(row int) (blank bool, rejected *route.Rejection, err error) {
+	l := r.layout
+	length, found := r.row(r.data)
+	breaks := bytes.Count(r.data[:length-1], []byte{'\n'})
+	r.advance(length, breaks+1)
+	cells := r.cells
+	filled := func(cell []byte) bool { return len(cell) > 0 }
+	switch {
+	case found == unclosed || found == afterQuote && breaks > 0:
+		return false, nil, errors.New("a quote in this row is never closed")
+	case found == afterQuote:
+		return false, route.Reject(route.MalformedRow, "text follows a closing quote; a quote inside quotes must be doubled"), nil
+	case !slices.ContainsFunc(cells, filled) && (!l.emptyRows || len(cells) < l.narrowest):
+		return true, nil, nil
+	case len(cells) < l.narrowest || len(cells) > len(l.Names) && slices.ContainsFunc(cells[len(l.Names):], filled):
+		return false, route.Reject(route.MalformedRow, "the row has %d cells, but the table has %d columns", len(cells), len(l.Names)), nil
+	}
+	for i := range r.sources {
+		if s := &r.sources[i]; s.index < len(cells) {
+			if err := r.put(s, cells[s.index], row); err != nil {
+				return false, nil, err
+			}
+		}
+	}
+	if r.documents {
+		r.putDocument(cells, row)
+	}
+	return false, nil, nil
+}

@@ -1,0 +1,110 @@
+package decode
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+)
+
+// jsonShape tells JSON Lines from an array or a run of pretty-printed objects. A broken first line is just a bad line.
+func jsonShape(start []byte) (_ shape, array bool) {
+	line, rest, _ := bytes.Cut(start, newline)
+	rest = bytes.TrimSpace(rest)
+	switch {
+	case len(start) == 0 || start[0] != '{' && start[0] != '[':
+		return jsonLines, false
+	case json.Valid(line) && (start[0] == '{' || len(rest) > 0 && rest[0] == '{'):
+		return jsonLines, false
+	case start[0] == '[':
+		return jsonValues, true
+	}
+	decoder := json.NewDecoder(bytes.NewReader(start))
+	var first json.RawMessage
+	err := decoder.Decode(&first)
+	after := bytes.TrimLeft(start[decoder.InputOffset():], " \t\r\n,")
+	pretty := bytes.Equal(bytes.TrimSpace(line), []byte("{")) && bytes.HasPrefix(rest, []byte(`"`))
+	if pretty || err == nil && (len(after) == 0 || after[0] == '{') || errors.Is(err, io.ErrUnexpectedEOF) && len(start) > chunkSize {
+		return jsonValues, false
+	}
+	return jsonLines, false
+}
+
+func isArrayOfVectors(start []byte) bool {
+	inner, array := bytes.CutPrefix(start, []byte("["))
+	inner = bytes.TrimSpace(inner)
+	return array && len(inner) > 2 && (inner[0] == '[' || inner[0] == '"' && inner[2] != '"')
+}
+
+// valueScanner finds where the values of a JSON file end, by brackets and quotes alone.
+type valueScanner struct {
+	array  bool // the values are the elements of arrays
+	inside bool // of such an array
+	err    error
+	line   int64 // of the error, within the chunk
+}
+
+// scan lists the complete values of the data as the chunk's parts, and returns the length that it is done with.
+func (s *valueScanner) scan(c *Chunk, data []byte, last bool) int {
+	var breaks int64
+	i := 0
+	for i < len(data) {
+		switch b := data[i]; {
+		case b == '\n':
+			breaks++
+		case b == ' ' || b == '\t' || b == '\r' || b == ',':
+		case s.array && !s.inside && b == '[', s.inside && b == ']':
+			s.inside = !s.inside
+		default:
+			length := valueLength(data[i:])
+			if length < 0 && last {
+				s.err, s.line = errors.New("the JSON that starts here is cut short, or a quote or bracket in it is never closed"), breaks
+			}
+			if length < 0 {
+				return i
+			}
+			c.parts = append(c.parts, part{from: i, to: i + length, count: breaks})
+			breaks += int64(bytes.Count(data[i:i+length], newline))
+			i += length - 1
+		}
+		i++
+	}
+	if last && s.inside {
+		s.err, s.line = errors.New("the JSON array is never closed, so the file may be cut short"), breaks
+	}
+	return i
+}
+
+var structural = [256]bool{'"': true, '{': true, '[': true, '}': true, ']': true}
+
+// valueLength returns -1 if the value may go on past the data.
+func valueLength(data []byte) int {
+	if c := data[0]; c != '"' && c != '{' && c != '[' {
+		if end := bytes.IndexAny(data[1:], ",]\n"); end >= 0 {
+			return end + 1
+		}
+		return -1
+	}
+	depth := 0
+	for i := 0; i < len(data); i++ {
+		c := data[i]
+		switch {
+		case !structural[c]:
+			continue
+		case c == '"':
+			for i++; i < len(data) && data[i] != '"'; i++ {
+				if data[i] == '\\' {
+					i++
+				}
+			}
+		case c == '{' || c == '[':
+			depth++
+		default:
+			depth--
+		}
+		if depth == 0 && i < len(data) {
+			return i + 1
+		}
+	}
+	return -1
+}
