@@ -209,9 +209,11 @@ func (r *Reader) fractionOf(c *column.Column, row int) fraction {
 		return tooLarge
 	}
 	var checks checked
+	var magnitude uint64
 	for i := range max(d.length(), d.exponent) {
-		f.numerator = checks.add(checks.multiply(f.numerator, 10), int64(d.sign)*int64(d.digit(i)))
+		magnitude = 10*magnitude + uint64(d.digit(i))
 	}
+	f.numerator, checks.overflowed = int64(d.sign)*int64(magnitude), magnitude > math.MaxInt64
 	for range d.length() - d.exponent {
 		f.denominator = checks.multiply(f.denominator, 10)
 	}

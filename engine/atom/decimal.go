@@ -3,6 +3,7 @@ package atom
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 )
 
 // decimal is a number spelled as in JSON, taken apart in place: sign × 0.headtail × 10^exponent, where the first digit
@@ -14,7 +15,13 @@ type decimal struct {
 }
 
 func cutDigits(text []byte) (digits, rest []byte) {
+	const zeros, tooHigh, highBits = 0x3030303030303030, 0x7676767676767676, 0x8080808080808080
 	n := 0
+	for ; n+8 <= len(text); n += 8 {
+		if values := binary.LittleEndian.Uint64(text[n:]) ^ zeros; (values|(values+tooHigh))&highBits != 0 {
+			break
+		}
+	}
 	for n < len(text) && text[n]-'0' <= 9 {
 		n++
 	}

@@ -18,11 +18,12 @@ type ruler struct {
 	nearest []float64 // of each point, then infinity up to a power of two
 	tied    []int32   // by point: the cell of the ordinary number that its float stands for
 	digits  []decimal // by point; a zero sign where it has no finite decimal form
+	cuts    []cut
 }
 
 func newRuler(s *scale) *ruler {
 	n := len(s.points)
-	r := &ruler{s, make([]float64, 1<<bits.Len(uint(n))), make([]int32, n), make([]decimal, n)}
+	r := &ruler{scale: s, nearest: make([]float64, 1<<bits.Len(uint(n))), tied: make([]int32, n), digits: make([]decimal, n)}
 	for i := range r.nearest {
 		r.nearest[i] = math.Inf(1)
 	}
@@ -39,6 +40,9 @@ func newRuler(s *scale) *ruler {
 		case !math.IsInf(nearest, -1):
 			r.tied[i] = int32(r.cellOfDigits(r.below(nearest), shortest))
 		}
+	}
+	if s.rising {
+		r.findCuts()
 	}
 	return r
 }
@@ -86,44 +90,51 @@ func (r *ruler) classify(c *column.Column, rows int, classes []int32) {
 	}
 }
 
-// readRising compares the whole column with the start of each class. Counting in binary, passing the start of class n
-// flips the bits in which n differs from n-1.
-func (r *Reader) readRising(index int, ruler *ruler) readFunc {
-	type cut struct {
-		nearest  float64
-		tiesStay uint64 // all ones if an ordinary number with that float is below the cut
-		flips    int
-	}
-	var cuts []cut
-	for cell := 1; cell < len(ruler.classOf); cell++ {
-		if class, point := ruler.classOf[cell], (cell-1)/2; class != ruler.classOf[cell-1] {
-			cuts = append(cuts, cut{ruler.nearest[point], -bit(int(ruler.tied[point]) < cell), bits.TrailingZeros32(uint32(class)) + 1})
+// cut is the start of a class, on a scale whose classes rise.
+type cut struct {
+	nearest  float64
+	tiesStay uint64 // all ones if an ordinary number with that float is below the cut
+	flips    int    // counting in binary, the number of low bits in which the class differs from the one before
+}
+
+func (r *ruler) findCuts() {
+	for cell := 1; cell < len(r.classOf); cell++ {
+		if class, point := r.classOf[cell], (cell-1)/2; class != r.classOf[cell-1] {
+			r.cuts = append(r.cuts, cut{r.nearest[point], -bit(int(r.tied[point]) < cell), bits.TrailingZeros32(uint32(class)) + 1})
 		}
 	}
-	return func(b *column.Batch, bits []bitmap.Bitmap) bitmap.Bitmap {
-		c, words := &b.Columns[index], bitmap.Words(b.Len)
-		below, same, ties := r.scratch[0][:words], r.scratch[1][:words], r.scratch[2][:words]
-		clear(ties)
-		for _, out := range bits {
-			clear(out[:words])
+}
+
+// compareWithCuts classifies a column with one vector comparison for each cut.
+func (r *Reader) compareWithCuts(c *column.Column, ruler *ruler, rows int, bits []bitmap.Bitmap) {
+	words := bitmap.Words(rows)
+	below, same, ties := r.scratch[0][:words], r.scratch[1][:words], r.scratch[2][:words]
+	anyLong := c.Long.Count(0, rows) > 0
+	clear(ties)
+	for _, out := range bits {
+		clear(out[:words])
+	}
+	for i, cut := range ruler.cuts {
+		if i == 0 || cut.nearest != ruler.cuts[i-1].nearest {
+			bitmap.Compare(c.Numbers[:rows], cut.nearest, below, same)
 		}
-		for i, cut := range cuts {
-			if i == 0 || cut.nearest != cuts[i-1].nearest {
-				bitmap.Compare(c.Numbers[:b.Len], cut.nearest, below, same)
-				for w, long := range c.Long[:words] {
-					ties[w] |= same[w] & long
-				}
-			}
-			for _, out := range bits[len(bits)-cut.flips:] {
-				for w := range out[:words] {
-					out[w] ^= ^(below[w] | same[w]&cut.tiesStay)
-				}
-			}
+		for w := 0; anyLong && w < words; w++ {
+			ties[w] |= same[w] & c.Long[w]
 		}
-		for row := range ties.Ones(0, b.Len) {
-			put(bits, row, int(ruler.class(c, row)))
+		for _, out := range bits[len(bits)-cut.flips:] {
+			flip(out, below, same, cut.tiesStay)
 		}
-		return c.Observed
+	}
+	for row := range ties.Ones(0, rows) {
+		put(bits, row, int(ruler.class(c, row)))
+	}
+}
+
+// flip inverts the rows that are past a cut.
+func flip(out, below, same bitmap.Bitmap, tiesStay uint64) {
+	out, same = out[:len(below)], same[:len(below)]
+	for w := range below {
+		out[w] ^= ^(below[w] | same[w]&tiesStay)
 	}
 }
 

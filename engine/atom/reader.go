@@ -61,7 +61,7 @@ func (r *Reader) Read(b *column.Batch) {
 	for _, v := range r.variables {
 		observed := v.read(b, v.canBeTrue)[:words]
 		for i := range v.canBeTrue {
-			canBeTrue, canBeFalse := v.canBeTrue[i][:words], v.canBeFalse[i][:words]
+			canBeTrue, canBeFalse := v.canBeTrue[i][:len(observed)], v.canBeFalse[i][:len(observed)]
 			for w, seen := range observed {
 				canBeTrue[w], canBeFalse[w] = canBeTrue[w]|^seen, ^(canBeTrue[w] & seen)
 			}
@@ -108,7 +108,10 @@ func (r *Reader) readFunc(v *Variable) readFunc {
 func (r *Reader) readScale(index int, s *scale) readFunc {
 	switch {
 	case s.rising:
-		return r.readRising(index, s.ruler)
+		return func(b *column.Batch, bits []bitmap.Bitmap) bitmap.Bitmap {
+			r.compareWithCuts(&b.Columns[index], s.ruler, b.Len, bits)
+			return b.Columns[index].Observed
+		}
 	case s.ruler != nil:
 		return r.readByRow(index, s.ruler.classify)
 	case s.dictionary != nil:
@@ -184,8 +187,8 @@ func (r *Reader) spread(rows int, bits []bitmap.Bitmap) {
 		out := bits[len(bits)-1-place][:words]
 		for w := range out {
 			var word uint64
-			for rest := plane[64*w:][:64]; len(rest) >= 8; rest = rest[8:] {
-				word = word>>8 | (binary.LittleEndian.Uint64(rest)>>(place&7)&lowBits)*gather&(0xff<<56)
+			for i, rows := 0, (*[64]byte)(plane[64*w:]); i <= 56; i += 8 {
+				word = word>>8 | (binary.LittleEndian.Uint64(rows[i:i+8])>>(place&7)&lowBits)*gather&(0xff<<56)
 			}
 			out[w] = word
 		}

@@ -44,7 +44,7 @@ type slot struct {
 
 func newDictionary(s *scale) *dictionary {
 	const mostBits = 18
-	size := min(bits.Len(uint(len(s.points)))+3, mostBits)
+	size := min(bits.Len(uint(len(s.points)))+4, mostBits)
 	d := &dictionary{make([]slot, 1<<size), 64 - size, make(map[string]int32, len(s.points)), s.classOf[2*len(s.points)]}
 	for i, point := range s.points {
 		d.all[point.text] = s.classOf[2*i+1]
@@ -58,27 +58,41 @@ func newDictionary(s *scale) *dictionary {
 }
 
 func (d *dictionary) home(key shortKey) *slot {
-	high, low := bits.Mul64(key.low^0x9e3779b97f4a7c15, key.high^0xd6e8feb86659fd93)
-	return &d.slots[(high^low)>>(d.shift&63)]
+	return &d.slots[(key.low^key.low>>29+key.high*0xd6e8feb86659fd93)*0x9e3779b97f4a7c15>>(d.shift&63)]
 }
 
 func (d *dictionary) classify(c *column.Column, rows int, classes []int32) {
-	for row := range c.Observed.Ones(0, rows) {
-		text := c.Bytes(row)
-		if len(text) < shortBytes && cap(text) >= shortBytes {
+	for w := range (rows + 63) / 64 {
+		for left := d.classifyShort(c, 64*w, c.Observed.Within(w, 0, rows), (*[64]int32)(classes[64*w:])); left != 0; left &= left - 1 {
+			row := 64*w + bits.TrailingZeros64(left)
+			class, ok := d.all[string(c.Bytes(row))]
+			if !ok {
+				class = d.other
+			}
+			classes[row] = class
+		}
+	}
+}
+
+// classifyShort takes the rows of one word, and returns those that need the map. It calls nothing, so all that it uses
+// stays in registers.
+func (d *dictionary) classifyShort(c *column.Column, first int, rows uint64, classes *[64]int32) (left uint64) {
+	for ; rows != 0; rows &= rows - 1 {
+		i := bits.TrailingZeros64(rows) & 63
+		if text := c.Bytes(first + i); len(text) < shortBytes && cap(text) >= shortBytes {
 			key := newShortKey(text)
 			if home := d.home(key); !home.crowded {
-				found := -int32(bit((home.key.low^key.low)|(home.key.high^key.high) == 0))
-				classes[row] = home.class&found | d.other&^found
+				class, listed := d.other, home.class
+				if (home.key.low^key.low)|(home.key.high^key.high) == 0 {
+					class = listed
+				}
+				classes[i] = class
 				continue
 			}
 		}
-		class, ok := d.all[string(text)]
-		if !ok {
-			class = d.other
-		}
-		classes[row] = class
+		left |= 1 << i
 	}
+	return left
 }
 
 // search classifies texts by their order among the points.

@@ -1,6 +1,7 @@
 package reason
 
 import (
+	"math/bits"
 	"slices"
 
 	"pacstream/engine/logic"
@@ -181,8 +182,8 @@ func (c *linear) weight(i int) int64 {
 	return c.weights[i]
 }
 
-// linears returns the constraints, none of which may hold a product, and for each literal those in which it occurs.
-func (e *encoding) linears() (all []linear, occurs [][]int32) {
+// linears returns the constraints, none of which may hold a product.
+func (e *encoding) linears() (all []linear) {
 	add := func(origin int, terms []logic.Term, bound, sign int64) {
 		c := linear{bound: sign * bound, origin: origin}
 		for _, term := range terms {
@@ -211,36 +212,44 @@ func (e *encoding) linears() (all []linear, occurs [][]int32) {
 			add(e.origins[i], c.Terms, c.Value, -1)
 		}
 	}
-	occurs = make([][]int32, 2*len(e.meanings))
-	for i, c := range all {
+	return all
+}
+
+// occurrences lists, for each literal, the constraints that hold it.
+func occurrences(constraints []linear, literals int) [][]int32 {
+	occurs := make([][]int32, literals)
+	for i, c := range constraints {
 		for _, l := range c.literals {
 			occurs[l] = append(occurs[l], int32(i))
 		}
 	}
-	return all, occurs
+	return occurs
 }
 
-// agenda queues the constraints that must be looked at again, each at most once.
+// agenda queues the items that must be looked at again, each at most once.
 type agenda struct {
-	queue  []int32
-	next   int
-	queued []bool
+	ring       []int32
+	head, tail int
+	queued     []bool
 }
 
-func (a *agenda) push(constraint int32) {
-	if !a.queued[constraint] {
-		a.queued[constraint], a.queue = true, append(a.queue, constraint)
+func newAgenda(items int) agenda {
+	return agenda{ring: make([]int32, 1<<bits.Len(uint(items))), queued: make([]bool, items)}
+}
+
+func (a *agenda) push(item int32) {
+	if !a.queued[item] {
+		a.queued[item], a.ring[a.tail&(len(a.ring)-1)] = true, item
+		a.tail++
 	}
 }
 
-func (a *agenda) pop() (constraint int32, ok bool) {
-	if a.next >= len(a.queued) || a.next == len(a.queue) {
-		a.queue, a.next = a.queue[:copy(a.queue, a.queue[a.next:])], 0
-	}
-	if len(a.queue) == 0 {
+func (a *agenda) pop() (item int32, ok bool) {
+	if a.head == a.tail {
 		return 0, false
 	}
-	constraint = a.queue[a.next]
-	a.queued[constraint], a.next = false, a.next+1
-	return constraint, true
+	item = a.ring[a.head&(len(a.ring)-1)]
+	a.queued[item] = false
+	a.head++
+	return item, true
 }

@@ -2,26 +2,37 @@ package reason
 
 import (
 	"math/bits"
+	"slices"
 
 	"pacstream/engine/atom"
 	"pacstream/engine/bitmap"
 	"pacstream/engine/logic"
 )
 
-// propagator answers questions by unit propagation, on 64 rows at a time. It finds fewer formulas impossible than a
-// circuit would, and never a wrong one.
+// sweeps is how often all the short clauses are applied to a whole block, in each direction. Few rows still change
+// after that, and following single literals is then cheaper.
+const sweeps = 3
+
+// always is the literal that pads a clause of fewer than three.
+const always code = 1
+
+// propagator answers questions by unit propagation over bitmaps. It finds fewer formulas impossible than a circuit
+// would, and never a wrong one.
 type propagator struct {
-	constraints []linear
-	occurs      [][]int32
-	inputs      []input
-	queries     []query
+	inputs  []input
+	queries []query
+
+	gates    [2][]bitmap.Gate // the clauses of up to three literals, forward and backward
+	triggers [][][2]code      // by literal: the rest of each such clause that it goes against
+	others   []linear
+	occurs   [][]int32 // by literal: in others
 }
 
 // input is a literal that records observe: that a variable's class is this one or more.
 type input struct {
-	literal  code
-	variable *atom.Variable
-	class    int64
+	literal         code
+	firstBit, width int
+	class           int64
 }
 
 type query struct {
@@ -38,42 +49,60 @@ func newPropagator(f *formulas, questions []*question) *propagator {
 	}
 	for v, meaning := range e.meanings {
 		if g := f.gate(meaning); g.kind == cutGate {
-			p.inputs = append(p.inputs, input{codeOf(logic.Lit(v)), f.table.Variables[g.variable], g.bound})
+			variable := f.table.Variables[g.variable]
+			p.inputs = append(p.inputs, input{codeOf(logic.Lit(v)), variable.FirstBit, variable.Bits(), g.bound})
 		}
 	}
-	p.constraints, p.occurs = e.linears()
+	p.triggers = make([][][2]code, 2*len(e.meanings))
+	for _, c := range e.linears() {
+		if c.weights != nil || len(c.literals) > 3 || len(c.literals) == 0 {
+			p.others = append(p.others, c)
+			continue
+		}
+		padded := append(slices.Clone(c.literals), always^1, always^1)
+		for i, l := range c.literals {
+			a, b := padded[(i+1)%3], padded[(i+2)%3]
+			p.triggers[l^1] = append(p.triggers[l^1], [2]code{a, b})
+			p.gates[0] = append(p.gates[0], bitmap.NewGate(uint32(l), uint32(l), uint32(l), uint32(a^1), uint32(b^1)))
+		}
+	}
+	p.gates[1] = slices.Clone(p.gates[0])
+	slices.Reverse(p.gates[1])
+	p.occurs = occurrences(p.others, len(p.triggers))
 	return p
 }
 
-// propagation is a propagator with its working memory.
+// propagation is a propagator with its working memory. Sweeps work on blocks, and all else on one word of each.
 type propagation struct {
 	*propagator
-	atoms   *atom.Reader
-	agenda  agenda
+	atoms          *atom.Reader
+	blocks, before []bitmap.Block // by literal: where it is true, after and before the last sweep
+
 	isTrue  []uint64 // by literal
+	fresh   []uint64 // the part of isTrue whose consequences are yet to be drawn
 	base    []uint64 // isTrue before the query at hand
 	changed []code   // since then
 	alive   uint64   // the rows that have met no conflict
+
+	literals, constraints agenda
 }
 
 func (p *propagator) newPropagation(atoms *atom.Reader) *propagation {
-	n := len(p.constraints)
+	n := len(p.triggers)
 	return &propagation{
-		propagator: p, atoms: atoms, agenda: agenda{queue: make([]int32, 0, 2*n), queued: make([]bool, n)},
-		isTrue: make([]uint64, len(p.occurs)), base: make([]uint64, len(p.occurs)), changed: make([]code, 0, len(p.occurs)),
+		propagator: p, atoms: atoms, blocks: make([]bitmap.Block, n), before: make([]bitmap.Block, n),
+		isTrue: make([]uint64, n), fresh: make([]uint64, n), base: make([]uint64, n), changed: make([]code, 0, n),
+		literals: newAgenda(n), constraints: newAgenda(len(p.others)),
 	}
 }
 
 func (p *propagation) run(rows int, out []bitmap.Bitmap) {
 	for w := range (rows + 63) / 64 {
-		p.load(w)
-		p.alive = ^uint64(0) >> max(64*(w+1)-rows, 0)
-		for c := range p.constraints {
-			p.agenda.push(int32(c))
+		if w%bitmap.BlockWords == 0 {
+			p.sweep(w / bitmap.BlockWords)
 		}
-		p.settle()
-		copy(p.base, p.isTrue)
-		p.changed = p.changed[:0]
+		p.alive = ^uint64(0) >> max(64*(w+1)-rows, 0)
+		p.finish(w % bitmap.BlockWords)
 		consistent := p.alive
 		for _, q := range p.queries {
 			p.alive = consistent &^ (p.base[q.literal] | p.base[q.literal^1])
@@ -88,54 +117,107 @@ func (p *propagation) run(rows int, out []bitmap.Bitmap) {
 	}
 }
 
-func (p *propagation) load(w int) {
-	clear(p.isTrue)
+func (p *propagation) sweep(block int) {
+	clear(p.blocks)
+	for w := range p.blocks[always] {
+		p.blocks[always][w] = ^uint64(0)
+	}
 	for _, in := range p.inputs {
-		first, reaches := in.variable.FirstBit, ^uint64(0)
-		for i, class := in.variable.Bits()-1, in.class; i >= 0; i, class = i-1, class>>1 {
-			if class&1 != 0 {
-				reaches &= p.atoms.CanBeTrue[first+i][w]
-			} else {
-				reaches |= p.atoms.CanBeTrue[first+i][w]
+		reaches := p.blocks[always]
+		for i, class := in.width-1, in.class; i >= 0; i, class = i-1, class>>1 {
+			either := uint64(class&1 - 1)
+			for w, bit := range p.atoms.CanBeTrue[in.firstBit+i].Block(block) {
+				reaches[w] = reaches[w]&bit | (reaches[w]|bit)&either
 			}
 		}
-		observed := p.atoms.CanBeTrue[first][w] ^ p.atoms.CanBeFalse[first][w]
-		p.isTrue[in.literal], p.isTrue[in.literal^1] = reaches&observed, observed&^reaches
+		canBeFalse := p.atoms.CanBeFalse[in.firstBit].Block(block)
+		for w, canBeTrue := range p.atoms.CanBeTrue[in.firstBit].Block(block) {
+			observed := canBeTrue ^ canBeFalse[w]
+			p.blocks[in.literal][w], p.blocks[in.literal^1][w] = observed&reaches[w], observed&^reaches[w]
+		}
 	}
-	copy(p.base, p.isTrue)
+	for i := range 2 * sweeps {
+		if i == 2*sweeps-1 {
+			copy(p.before, p.blocks)
+		}
+		bitmap.Run(p.gates[i%2], p.blocks)
+	}
 }
 
-// assign makes a literal true in those of the rows where it has no value yet.
+// finish draws, for one word, the consequences that the sweeps left over.
+func (p *propagation) finish(w int) {
+	for l := range p.blocks {
+		p.isTrue[l], p.fresh[l] = p.blocks[l][w], p.blocks[l][w]&^p.before[l][w]
+		p.alive &^= p.blocks[l][w] & p.blocks[l^1][w]
+		if p.fresh[l] != 0 {
+			p.literals.push(code(l))
+		}
+	}
+	for c := range p.others {
+		p.constraints.push(int32(c))
+	}
+	copy(p.base, p.isTrue)
+	p.settle()
+	copy(p.base, p.isTrue)
+	p.changed = p.changed[:0]
+}
+
+// assign makes a literal true in some rows. Those in which it is false are in conflict.
 func (p *propagation) assign(l code, rows uint64) {
-	if rows &^= p.isTrue[l] | p.isTrue[l^1]; rows == 0 {
+	p.alive &^= rows & p.isTrue[l^1]
+	if rows &= p.alive &^ p.isTrue[l]; rows == 0 {
 		return
 	}
 	if p.isTrue[l] == p.base[l] {
 		p.changed = append(p.changed, l)
 	}
 	p.isTrue[l] |= rows
-	for _, c := range p.occurs[l^1] {
-		p.agenda.push(c)
-	}
+	p.fresh[l] |= rows
+	p.literals.push(l)
 }
 
 func (p *propagation) settle() {
-	for i, ok := p.agenda.pop(); ok; i, ok = p.agenda.pop() {
-		c := &p.constraints[i]
-		if c.weights != nil {
-			p.weigh(c)
-			continue
+	for {
+		if l, ok := p.literals.pop(); ok {
+			p.follow(l)
+		} else if i, ok := p.constraints.pop(); ok {
+			p.examine(&p.others[i])
+		} else {
+			return
 		}
-		var some, several, satisfied uint64 // of the literals are not false
+	}
+}
+
+func (p *propagation) follow(l code) {
+	rows, isTrue := p.fresh[l]&p.alive, p.isTrue
+	p.fresh[l] = 0
+	for _, rest := range p.triggers[l] {
+		a, b := rest[0], rest[1]
+		falseA, falseB := isTrue[a^1], isTrue[b^1]
+		if forced := rows & (falseA | falseB) &^ (isTrue[a] | isTrue[b]); forced != 0 {
+			p.assign(a, forced&falseB)
+			p.assign(b, forced&falseA)
+		}
+	}
+	for _, c := range p.occurs[l^1] {
+		p.constraints.push(c)
+	}
+}
+
+func (p *propagation) examine(c *linear) {
+	if c.weights != nil {
+		p.weigh(c)
+		return
+	}
+	var some, several, satisfied uint64 // some, or several, of the literals are not false
+	for _, l := range c.literals {
+		open := ^p.isTrue[l^1]
+		some, several, satisfied = some|open, several|some&open, satisfied|p.isTrue[l]
+	}
+	p.alive &= some
+	if unit := p.alive &^ (several | satisfied); unit != 0 {
 		for _, l := range c.literals {
-			open := ^p.isTrue[l^1]
-			some, several, satisfied = some|open, several|some&open, satisfied|p.isTrue[l]
-		}
-		p.alive &= some
-		if unit := p.alive &^ (several | satisfied); unit != 0 {
-			for _, l := range c.literals {
-				p.assign(l, unit)
-			}
+			p.assign(l, unit&^p.isTrue[l^1])
 		}
 	}
 }
@@ -160,13 +242,13 @@ func (p *propagation) weigh(c *linear) {
 			p.alive &^= subtract(slack, c.weights[i], lost)
 		}
 	}
-	var tight uint64
+	var tight uint64 // the rows that cannot afford to lose the literal
 	for i, l := range c.literals {
 		if i == 0 || c.weights[i] != c.weights[i-1] {
 			var trial [64]uint64
 			tight = subtract(trial[:copy(trial[:], slack)], c.weights[i], p.alive)
 		}
-		p.assign(l, tight)
+		p.assign(l, tight&^p.isTrue[l^1])
 	}
 }
 

@@ -6,8 +6,11 @@ import (
 	"pacstream/engine/logic"
 )
 
-// solverSteps bounds one search, at about a tenth of a second.
-const solverSteps = 30_000_000
+// These bound one search, at about a tenth of a second.
+const (
+	solverSteps = 30_000_000
+	mostLessons = 2000
+)
 
 const noReason = -1
 
@@ -52,7 +55,8 @@ type solution struct {
 
 func newSolver(e *encoding) *solver {
 	s := &solver{position: make([]int, len(e.meanings)), reason: make([]int32, len(e.meanings))}
-	s.constraints, s.occurs = e.linears()
+	s.constraints = e.linears()
+	s.occurs = occurrences(s.constraints, 2*len(e.meanings))
 	s.given, s.isTrue = len(s.constraints), make([]bool, len(s.occurs))
 	return s
 }
@@ -65,7 +69,7 @@ func (s *solver) reset() {
 	}
 	clear(s.isTrue)
 	s.constraints, s.lessons, s.trail, s.levels, s.steps = s.constraints[:s.given], nil, s.trail[:0], s.levels[:0], 0
-	s.agenda = agenda{queue: s.agenda.queue[:0], queued: make([]bool, s.given)}
+	s.agenda = newAgenda(s.given + mostLessons)
 }
 
 // solve looks for a model of the assumptions, which are on different variables, and of the constraints whose origins
@@ -81,7 +85,7 @@ func (s *solver) solve(assumptions []logic.Lit, inUse func(origin int) bool) sol
 	for _, l := range assumptions {
 		s.assign(codeOf(l), noReason)
 	}
-	for next := code(2); s.steps < solverSteps; {
+	for next := code(2); s.steps < solverSteps && len(s.lessons) < mostLessons; {
 		if conflict := s.propagate(); conflict != noReason {
 			if len(s.levels) == 0 {
 				return s.blame(conflict)
@@ -195,7 +199,6 @@ func (s *solver) learn(conflict int32) {
 		s.occurs[l] = append(s.occurs[l], index)
 	}
 	s.constraints, s.lessons = append(s.constraints, linear{literals: clause, bound: 1}), append(s.lessons, from)
-	s.agenda.queued = append(s.agenda.queued, false)
 	s.assign(clause[0], index)
 }
 
