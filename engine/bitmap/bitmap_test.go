@@ -107,3 +107,23 @@ func BenchmarkCompare(b *testing.B) {
 		Compare(numbers, 1, less, equal)
 	}
 }
+
+func TestMultiplyAddAgreesWithPortable(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	for count := range 30 {
+		got := make([]Lanes, 12)
+		for i := range 12 * len(got[0]) {
+			got[i%12][i/12] = random.Float64() - 0.5
+		}
+		steps := make([]Step, count)
+		for i := range steps {
+			steps[i] = NewStep(random.Uint32N(12), random.Uint32N(12), random.Uint32N(12), random.Uint32N(12))
+		}
+		want := slices.Clone(got)
+		MultiplyAdd(steps, got)
+		multiplyAddPortable(steps, want)
+		if !slices.Equal(got, want) {
+			t.Fatalf("%d steps: got %v, want %v", count, got, want)
+		}
+	}
+}

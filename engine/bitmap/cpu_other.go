@@ -6,6 +6,7 @@ const hasAVX2 = false
 
 // Never called: these only let the dispatch compile.
 var (
-	runAVX2     = runPortable
-	compareAVX2 = comparePortable
+	runAVX2         = runPortable
+	compareAVX2     = comparePortable
+	multiplyAddAVX2 = multiplyAddPortable
 )

@@ -37,6 +37,36 @@ done:
 	VZEROUPPER
 	RET
 
+// func multiplyAddAVX2(steps []struct{to uint32; a uint32; b uint32; c uint32}, values [][8]float64)
+// Requires: AVX
+TEXT ·multiplyAddAVX2(SB), NOSPLIT, $0-48
+	MOVQ  steps_base+0(FP), AX
+	MOVQ  values_base+24(FP), CX
+	MOVQ  steps_len+8(FP), DX
+	TESTQ DX, DX
+	JZ    done
+
+loop:
+	MOVL    (AX), BX
+	MOVL    4(AX), SI
+	MOVL    8(AX), DI
+	MOVL    12(AX), R8
+	VMOVUPD (CX)(SI*8), Y0
+	VMULPD  (CX)(DI*8), Y0, Y0
+	VADDPD  (CX)(R8*8), Y0, Y0
+	VMOVUPD Y0, (CX)(BX*8)
+	VMOVUPD 32(CX)(SI*8), Y0
+	VMULPD  32(CX)(DI*8), Y0, Y0
+	VADDPD  32(CX)(R8*8), Y0, Y0
+	VMOVUPD Y0, 32(CX)(BX*8)
+	ADDQ    $0x10, AX
+	DECQ    DX
+	JNZ     loop
+
+done:
+	VZEROUPPER
+	RET
+
 // func compareAVX2(numbers []float64, constant float64, less []uint64, equal []uint64)
 // Requires: AVX, AVX2, SSE2
 TEXT ·compareAVX2(SB), NOSPLIT, $0-80

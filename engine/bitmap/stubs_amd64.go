@@ -12,4 +12,12 @@ func runAVX2(gates []struct {
 }, blocks [][8]uint64)
 
 //go:noescape
+func multiplyAddAVX2(steps []struct {
+	to uint32
+	a  uint32
+	b  uint32
+	c  uint32
+}, values [][8]float64)
+
+//go:noescape
 func compareAVX2(numbers []float64, constant float64, less []uint64, equal []uint64)

@@ -19,10 +19,10 @@ type result struct{ a, b, node Node }
 // And returns the conjunction.
 func (m *Manager) And(a, b Node) Node {
 	a, b = min(a, b), max(a, b)
-	switch {
-	case a == False || a == b^1:
+	switch a {
+	case False, b ^ 1:
 		return False
-	case a == True || a == b:
+	case True, b:
 		return b
 	}
 	return m.apply(and, a, b)
@@ -79,7 +79,7 @@ func (m *Manager) apply(op operation, a, b Node) Node {
 }
 
 // cofactors returns what n is when the one variable on the left of v is true, and when it is false.
-func (m *Manager) cofactors(n Node, v int32) (whenTrue, whenFalse Node) {
+func (m *Manager) cofactors(n Node, v Vnode) (whenTrue, whenFalse Node) {
 	switch d, negated := &m.decisions[n>>1], n&1; {
 	case d.vnode == v:
 		return m.elements[d.from].Sub ^ negated, m.elements[d.from+1].Sub ^ negated
@@ -90,7 +90,7 @@ func (m *Manager) cofactors(n Node, v int32) (whenTrue, whenFalse Node) {
 }
 
 // branch is the inverse of cofactors.
-func (m *Manager) branch(v int32, whenTrue, whenFalse Node) Node {
+func (m *Manager) branch(v Vnode, whenTrue, whenFalse Node) Node {
 	if whenTrue == whenFalse {
 		return whenTrue
 	}
@@ -99,12 +99,12 @@ func (m *Manager) branch(v int32, whenTrue, whenFalse Node) Node {
 }
 
 // push puts on the stack the elements of n as a decision at v, which is its vtree node or one above.
-func (m *Manager) push(n Node, v int32) {
+func (m *Manager) push(n Node, v Vnode) {
 	switch at := m.vnode(n); {
+	case n <= True || at > v:
+		m.stack = append(m.stack, Element{True, n})
 	case at < v:
 		m.stack = append(m.stack, Element{n, True}, Element{n ^ 1, False})
-	case at > v:
-		m.stack = append(m.stack, Element{True, n})
 	default:
 		for prime, sub := range m.cases(n) {
 			m.stack = append(m.stack, Element{prime, sub})
@@ -112,8 +112,17 @@ func (m *Manager) push(n Node, v int32) {
 	}
 }
 
+// Elements returns n as a decision at v, which is an inner vtree node that has all the variables of n under it.
+func (m *Manager) Elements(n Node, v Vnode) []Element {
+	base := len(m.stack)
+	m.push(n, v)
+	elements := slices.Clone(m.stack[base:])
+	m.stack = m.stack[:base]
+	return elements
+}
+
 // multiply intersects the primes of two nodes pairwise, and combines their subs.
-func (m *Manager) multiply(op operation, v int32, a, b Node) Node {
+func (m *Manager) multiply(op operation, v Vnode, a, b Node) Node {
 	base := len(m.stack)
 	m.push(a, v)
 	middle := len(m.stack)
@@ -163,7 +172,7 @@ func (m *Manager) passFalse(elements []Element) []Element {
 }
 
 // compress merges the elements that have the same sub, in place, and returns their node.
-func (m *Manager) compress(v int32, elements []Element) Node {
+func (m *Manager) compress(v Vnode, elements []Element) Node {
 	if !m.spend(len(elements) / 2) {
 		return False
 	}

@@ -40,8 +40,8 @@ func (w workload) compile(budget int) (*Manager, []Node) {
 }
 
 // chain has satisfiable clauses, each within 8 neighbouring variables, and numbers the variables at random.
-func chain(seed uint64, vars, knowledge, rules int) workload {
-	random := rand.New(rand.NewPCG(seed, 1))
+func chain(vars, knowledge, rules int) workload {
+	random := rand.New(rand.NewPCG(1, 1))
 	names := random.Perm(vars)
 	clause := func(width int) (c logic.Clause) {
 		from := random.IntN(vars - 7)
@@ -106,8 +106,8 @@ func TestAutoVtreeKeepsCommonShapesSmall(t *testing.T) {
 		budget int
 	}{
 		"no variables":      {workload{}, 1},
-		"short chain":       {chain(1, 64, 100, 50), 20_000},
-		"long chain":        {chain(1, 1000, 1000, 50), 25_000},
+		"short chain":       {chain(64, 100, 50), 20_000},
+		"long chain":        {chain(1000, 1000, 50), 25_000},
 		"tied thresholds":   {fields(4, 300, true), 90_000},
 		"tied values":       {fields(3, 300, false), 30_000},
 		"many tied fields":  {fields(30, 20, false), 110_000},
@@ -123,7 +123,7 @@ func TestAutoVtreeKeepsCommonShapesSmall(t *testing.T) {
 }
 
 func TestProgramSharesTheCopiesOfTheKnowledge(t *testing.T) {
-	m, roots := chain(1, 64, 100, 50).compile(1 << 20)
+	m, roots := chain(64, 100, 50).compile(1 << 20)
 	nodes, _ := m.reachable(roots, false)
 	if gates := m.Program(roots).Gates(); gates > len(nodes)/4 {
 		t.Errorf("%d gates for %d nodes", gates, len(nodes))
@@ -131,7 +131,7 @@ func TestProgramSharesTheCopiesOfTheKnowledge(t *testing.T) {
 }
 
 func BenchmarkCompile(b *testing.B) {
-	for name, w := range map[string]workload{"tiny": islands(1), "64 fields": chain(1, 64, 100, 50), "1000 fields": chain(1, 1000, 1000, 1000)} {
+	for name, w := range map[string]workload{"tiny": islands(1), "64 fields": chain(64, 100, 50), "1000 fields": chain(1000, 1000, 1000)} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				m, roots := w.compile(1 << 23)
@@ -143,7 +143,7 @@ func BenchmarkCompile(b *testing.B) {
 
 func BenchmarkSatisfiable(b *testing.B) {
 	const rows = 8192
-	m, roots := chain(1, 64, 100, 50).compile(1 << 20)
+	m, roots := chain(64, 100, 50).compile(1 << 20)
 	e := m.Program(roots).NewEvaluator()
 	canBeTrue, canBeFalse, out := bitmaps(65, rows), bitmaps(65, rows), bitmaps(len(roots), rows)
 	b.ReportAllocs()

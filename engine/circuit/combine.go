@@ -79,7 +79,7 @@ func (m *Manager) choose(condition, whenTrue, whenFalse Node) Node {
 	if condition > True && !m.isDecision(condition) {
 		leaf := m.vnode(condition)
 		v := m.vtree.nodes[leaf].parent
-		below := func(n Node) bool { return n <= True || v < m.vnode(n) && m.vtree.contains(v, m.vnode(n)) }
+		below := func(n Node) bool { return n <= True || v < m.vnode(n) && m.vtree.Contains(v, m.vnode(n)) }
 		if v > leaf && below(whenTrue) && below(whenFalse) {
 			if condition&1 != 0 {
 				whenTrue, whenFalse = whenFalse, whenTrue
@@ -137,16 +137,21 @@ func (m *Manager) Exists(n Node, forget func(variable int) bool) Node {
 			e := Element{exists(prime), exists(sub)}
 			elements, partition = append(elements, e), partition && e.Prime == prime
 		}
-		union := False
 		if partition {
-			union = m.compress(m.vnode(n), elements)
+			done[n] = m.compress(m.vnode(n), elements)
 		} else {
-			for _, e := range elements {
-				union = m.Or(union, m.And(e.Prime, e.Sub))
-			}
+			done[n] = m.Union(elements)
 		}
-		done[n] = union
-		return union
+		return done[n]
 	}
 	return exists(n)
+}
+
+// Union returns the disjunction of the elements, each the conjunction of its prime and sub, whatever those are.
+func (m *Manager) Union(elements []Element) Node {
+	negated := make([]Node, len(elements))
+	for i, e := range elements {
+		negated[i] = m.And(e.Prime, e.Sub) ^ 1
+	}
+	return m.conjoinHalves(negated) ^ 1
 }

@@ -38,7 +38,7 @@ const (
 type Element struct{ Prime, Sub Node }
 
 type decision struct {
-	vnode    int32
+	vnode    Vnode
 	from, to uint32 // in Manager.elements, ordered by prime; the first sub is not negated
 	hash     uint32
 }
@@ -77,7 +77,7 @@ func (m *Manager) Vtree() *Vtree { return m.vtree }
 
 // Literal returns the function of a literal, whose variable must be in the vtree.
 func (m *Manager) Literal(l logic.Lit) Node {
-	if m.vtree.leaf[l.Var()] == noVnode {
+	if !m.vtree.has(l.Var()) {
 		panic("circuit: the variable is not in the vtree")
 	}
 	if l < 0 {
@@ -94,7 +94,7 @@ func (m *Manager) isDecision(n Node) bool { return int(n>>1) >= len(m.vtree.leaf
 // literal is the inverse of Literal.
 func (n Node) literal() logic.Lit { return logic.Lit(n>>1) * (1 - 2*logic.Lit(n&1)) }
 
-func (m *Manager) vnode(n Node) int32 { return m.decisions[n>>1].vnode }
+func (m *Manager) vnode(n Node) Vnode { return m.decisions[n>>1].vnode }
 
 // stored returns the elements of a decision, whose subs are yet to be negated if it is.
 func (m *Manager) stored(n Node) []Element {
@@ -122,7 +122,7 @@ func (m *Manager) spend(steps int) bool {
 }
 
 // intern returns the one node for elements that are ordered by prime and have distinct subs. It may change them.
-func (m *Manager) intern(v int32, elements []Element) Node {
+func (m *Manager) intern(v Vnode, elements []Element) Node {
 	switch {
 	case m.err != nil:
 		return False

@@ -6,15 +6,18 @@ import "slices"
 // it. Its nodes are numbered from left to right, so leaves are even and each subtree is a range. It is immutable.
 type Vtree struct {
 	nodes []vnode
-	leaf  []int32 // by variable
-	root  int32
+	leaf  []Vnode // by variable
+	root  Vnode
 }
 
-const noVnode = -1
+// Vnode is the number of a node in a vtree.
+type Vnode int32
+
+const noVnode Vnode = -1
 
 type vnode struct {
-	left, right, parent int32
-	first, last         int32 // the range of the subtree
+	left, right, parent Vnode
+	first, last         Vnode // the range of the subtree
 	variable            int32 // at a leaf
 }
 
@@ -34,35 +37,36 @@ func NewVtree(shape *Shape) *Vtree {
 	for _, n := range t.nodes {
 		highest = max(highest, n.variable)
 	}
-	t.leaf = slices.Repeat([]int32{noVnode}, int(highest)+1)
+	t.leaf = slices.Repeat([]Vnode{noVnode}, int(highest)+1)
 	for v := 0; v < len(t.nodes); v += 2 {
-		t.leaf[t.nodes[v].variable] = int32(v)
+		t.leaf[t.nodes[v].variable] = Vnode(v)
 	}
 	return t
 }
 
-func (t *Vtree) add(shape *Shape) int32 {
-	first := int32(len(t.nodes))
+func (t *Vtree) add(shape *Shape) Vnode {
+	first := Vnode(len(t.nodes))
 	if shape.Left == nil {
 		t.nodes = append(t.nodes, vnode{noVnode, noVnode, noVnode, first, first, int32(shape.Variable)})
 		return first
 	}
 	left := t.add(shape.Left)
-	v := int32(len(t.nodes))
+	v := Vnode(len(t.nodes))
 	t.nodes = append(t.nodes, vnode{})
 	right := t.add(shape.Right)
-	t.nodes[v] = vnode{left, right, noVnode, first, int32(len(t.nodes) - 1), 0}
+	t.nodes[v] = vnode{left, right, noVnode, first, Vnode(len(t.nodes) - 1), 0}
 	t.nodes[left].parent, t.nodes[right].parent = v, v
 	return v
 }
 
 // RightLinear returns the vtree on which an SDD is an ordered BDD that tests the variables in the given order.
-func RightLinear(order []int) *Vtree {
-	var shape *Shape
+func RightLinear(order []int) *Vtree { return NewVtree(chained(order, nil)) }
+
+func chained(order []int, rest *Shape) *Shape {
 	for _, variable := range slices.Backward(order) {
-		shape = pair(&Shape{Variable: variable}, shape)
+		rest = pair(&Shape{Variable: variable}, rest)
 	}
-	return NewVtree(shape)
+	return rest
 }
 
 // pair joins two shapes, of which the right may be empty.
@@ -87,15 +91,61 @@ func balanced(shapes []*Shape) *Shape {
 // Vars returns the number of variables.
 func (t *Vtree) Vars() int { return (len(t.nodes) + 1) / 2 }
 
-func (t *Vtree) contains(v, w int32) bool { return t.nodes[v].first <= w && w <= t.nodes[v].last }
+// Root returns the root of a vtree that has variables.
+func (t *Vtree) Root() Vnode { return t.root }
+
+// Leaf returns the leaf of one of the vtree's variables.
+func (t *Vtree) Leaf(variable int) Vnode { return t.leaf[variable] }
+
+// Variable returns the variable of a leaf, and 0 for an inner node.
+func (t *Vtree) Variable(v Vnode) int { return int(t.nodes[v].variable) }
+
+// Children returns the children of an inner node.
+func (t *Vtree) Children(v Vnode) (left, right Vnode) { return t.nodes[v].left, t.nodes[v].right }
+
+// Expand returns the vtree that has, in place of each variable, some others tested one after another.
+func (t *Vtree) Expand(into func(variable int) []int) *Vtree { return NewVtree(t.shape(t.root, into)) }
+
+func (t *Vtree) shape(v Vnode, into func(variable int) []int) *Shape {
+	switch {
+	case v == noVnode:
+		return nil
+	case t.Variable(v) != 0:
+		return chained(into(t.Variable(v)), nil)
+	}
+	left, right := t.Children(v)
+	if t.Variable(left) != 0 {
+		return chained(into(t.Variable(left)), t.shape(right, into))
+	}
+	return pair(t.shape(left, into), t.shape(right, into))
+}
+
+// Covering returns a vtree that has this one as a part, and all of the variables 1..vars.
+func (t *Vtree) Covering(vars int) *Vtree {
+	var parts []*Shape
+	for variable := 1; variable <= vars; variable++ {
+		if !t.has(variable) {
+			parts = append(parts, &Shape{Variable: variable})
+		}
+	}
+	if len(parts) == 0 {
+		return t
+	}
+	return NewVtree(pair(balanced(parts), t.shape(t.root, func(variable int) []int { return []int{variable} })))
+}
+
+func (t *Vtree) has(variable int) bool { return variable < len(t.leaf) && t.leaf[variable] != noVnode }
+
+// Contains reports whether w is in the subtree of v.
+func (t *Vtree) Contains(v, w Vnode) bool { return t.nodes[v].first <= w && w <= t.nodes[v].last }
 
 // ancestor returns the lowest node that contains both. Climbing from both sides keeps that quick in a linear vtree.
-func (t *Vtree) ancestor(v, w int32) int32 {
+func (t *Vtree) ancestor(v, w Vnode) Vnode {
 	for x, y := v, w; ; x, y = t.nodes[x].parent, t.nodes[y].parent {
-		if t.contains(x, w) {
+		if t.Contains(x, w) {
 			return x
 		}
-		if t.contains(y, v) {
+		if t.Contains(y, v) {
 			return y
 		}
 	}

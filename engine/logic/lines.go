@@ -65,3 +65,24 @@ func (l *Lines) Int(i int, what string, low, high int) (int, error) {
 	}
 	return n, nil
 }
+
+// Lit returns word i as a literal of one of the variables 1..vars.
+func (l *Lines) Lit(i, vars int) (Lit, error) {
+	n, err := l.Int(i, "a literal", -vars, vars)
+	if err == nil && n == 0 {
+		err = l.Errorf("expected a literal, found 0")
+	}
+	return Lit(n), err
+}
+
+// Float returns word i, which the format says is what, as a number from low to high.
+func (l *Lines) Float(i int, what string, low, high float64) (float64, error) {
+	if i >= len(l.Words) {
+		return 0, l.Errorf("the line ends before %s", what)
+	}
+	x, err := strconv.ParseFloat(l.Words[i], 64)
+	if inRange := low <= x && x <= high; err != nil || !inRange {
+		return 0, l.Errorf("expected %s, found %.40q", what, l.Words[i])
+	}
+	return x, nil
+}

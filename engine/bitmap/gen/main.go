@@ -9,6 +9,7 @@ import (
 
 func main() {
 	run()
+	multiplyAdd()
 	compare()
 	build.Generate()
 }
@@ -30,27 +31,48 @@ func base(slice string) reg.Register { return build.Load(build.Param(slice).Base
 
 func length(slice string) reg.Register { return build.Load(build.Param(slice).Len(), build.GP64()) }
 
-func run() {
-	build.TEXT("runAVX2", build.NOSPLIT, "func(gates []struct{ to, a, b, c, d uint32 }, blocks [][8]uint64)")
+// interpret emits a loop over a program whose instructions are 32-bit offsets, in words, of 64-byte values. The body
+// is given each half of those values in turn.
+func interpret(program, values string, operands int, body func(half []operand.Mem)) {
 	build.Pragma("noescape")
-	gate, blocks := base("gates"), base("blocks")
-	loop(length("gates"), func() {
-		var places [5]operand.Mem
+	instruction, memory := base(program), base(values)
+	loop(length(program), func() {
+		places := make([]operand.Mem, operands)
 		for i := range places {
 			offset := build.GP64()
-			build.MOVL(operand.Mem{Base: gate, Disp: 4 * i}, offset.As32())
-			places[i] = operand.Mem{Base: blocks, Index: offset, Scale: 8}
+			build.MOVL(operand.Mem{Base: instruction, Disp: 4 * i}, offset.As32())
+			places[i] = operand.Mem{Base: memory, Index: offset, Scale: 8}
 		}
-		for half := 0; half < 64; half += 32 {
-			left, right := build.YMM(), build.YMM()
-			build.VMOVDQU(places[1].Offset(half), left)
-			build.VMOVDQU(places[3].Offset(half), right)
-			build.VPAND(places[2].Offset(half), left, left)
-			build.VPAND(places[4].Offset(half), right, right)
-			build.VPOR(left, right, left)
-			build.VMOVDQU(left, places[0].Offset(half))
+		body(places)
+		for i := range places {
+			places[i].Disp = 32
 		}
-		build.ADDQ(operand.Imm(uint64(4*len(places))), gate)
+		body(places)
+		build.ADDQ(operand.Imm(uint64(4*operands)), instruction)
+	})
+}
+
+func run() {
+	build.TEXT("runAVX2", build.NOSPLIT, "func(gates []struct{ to, a, b, c, d uint32 }, blocks [][8]uint64)")
+	interpret("gates", "blocks", 5, func(half []operand.Mem) {
+		left, right := build.YMM(), build.YMM()
+		build.VMOVDQU(half[1], left)
+		build.VMOVDQU(half[3], right)
+		build.VPAND(half[2], left, left)
+		build.VPAND(half[4], right, right)
+		build.VPOR(left, right, left)
+		build.VMOVDQU(left, half[0])
+	})
+}
+
+func multiplyAdd() {
+	build.TEXT("multiplyAddAVX2", build.NOSPLIT, "func(steps []struct{ to, a, b, c uint32 }, values [][8]float64)")
+	interpret("steps", "values", 4, func(half []operand.Mem) {
+		sum := build.YMM()
+		build.VMOVUPD(half[1], sum)
+		build.VMULPD(half[2], sum, sum)
+		build.VADDPD(half[3], sum, sum)
+		build.VMOVUPD(sum, half[0])
 	})
 }
 

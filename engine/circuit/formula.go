@@ -1,0 +1,86 @@
+package circuit
+
+import (
+	"cmp"
+
+	"pacstream/engine/logic"
+)
+
+// Formula is a function of the variables 1..Vars that is yet to be compiled.
+type Formula struct {
+	Vars int
+	// Vtree is the one to compile on. If it is nil, AutoVtree chooses by the Groups.
+	Vtree *Vtree
+	// Groups lists the variables that occur together.
+	Groups [][]int
+	// Build works on any vtree that has the variables, though not always within the budget.
+	Build func(m *Manager) Node
+}
+
+// Compile builds formulas in one new manager, on the vtree of the first that has one. Its error is ErrBudget.
+func Compile(budget int, formulas ...Formula) (*Manager, []Node, error) {
+	var all Formula
+	for _, f := range formulas {
+		all.Vars, all.Groups, all.Vtree = max(all.Vars, f.Vars), append(all.Groups, f.Groups...), cmp.Or(all.Vtree, f.Vtree)
+	}
+	if all.Vtree == nil {
+		all.Vtree = AutoVtree(all.Vars, all.Groups)
+	}
+	m := NewManager(all.Vtree.Covering(all.Vars), budget)
+	nodes := make([]Node, len(formulas))
+	for i, f := range formulas {
+		nodes[i] = f.Build(m)
+	}
+	return m, nodes, m.Err()
+}
+
+// CNF returns the conjunction of the clauses.
+func CNF(cnf logic.CNF) Formula {
+	return Formula{Vars: cnf.Vars, Groups: variablesOf(cnf.Clauses), Build: func(m *Manager) Node {
+		clauses := make([]Node, len(cnf.Clauses))
+		for i, clause := range cnf.Clauses {
+			clauses[i] = m.Clause(clause)
+		}
+		return m.AndAll(clauses)
+	}}
+}
+
+// DNF reads each clause as the conjunction of its literals, and returns the disjunction of those.
+func DNF(terms logic.CNF) Formula {
+	negation := logic.CNF{Vars: terms.Vars, Clauses: make([]logic.Clause, len(terms.Clauses))}
+	for i, term := range terms.Clauses {
+		for _, l := range term {
+			negation.Clauses[i] = append(negation.Clauses[i], l.Not())
+		}
+	}
+	f := CNF(negation)
+	return Formula{Vars: f.Vars, Groups: f.Groups, Build: func(m *Manager) Node { return m.Not(f.Build(m)) }}
+}
+
+// Variables returns the positive literal of each variable.
+func (m *Manager) Variables(variables []int) []Node {
+	nodes := make([]Node, len(variables))
+	for i, v := range variables {
+		nodes[i] = m.Literal(logic.Lit(v))
+	}
+	return nodes
+}
+
+// Clause returns the disjunction of the literals.
+func (m *Manager) Clause(clause logic.Clause) Node {
+	nodes := make([]Node, len(clause))
+	for i, l := range clause {
+		nodes[i] = m.Literal(l)
+	}
+	return m.OrAll(nodes)
+}
+
+func variablesOf(clauses []logic.Clause) [][]int {
+	groups := make([][]int, len(clauses))
+	for i, clause := range clauses {
+		for _, l := range clause {
+			groups[i] = append(groups[i], l.Var())
+		}
+	}
+	return groups
+}
