@@ -19,21 +19,47 @@ type Lines struct {
 	Words   []string
 	number  int
 	scanner *bufio.Scanner
+	split   func(line string) []string
 }
 
 // NewLines returns a reader that stands before the first line.
 func NewLines(r io.Reader) *Lines {
+	return newLines(r, func(line string) []string {
+		if strings.HasPrefix(strings.TrimSpace(line), "c") {
+			return nil
+		}
+		return strings.Fields(line)
+	})
+}
+
+// NewTable returns a reader for rows of numbers instead. They have no comments, and their words are separated by
+// semicolons, or else tabs, commas or spaces.
+func NewTable(r io.Reader) *Lines {
+	return newLines(r, func(line string) []string {
+		for _, separator := range []string{";", "\t", ","} {
+			if strings.Contains(line, separator) {
+				cells := strings.Split(line, separator)
+				for i, cell := range cells {
+					cells[i] = strings.Trim(cell, "\" \t")
+				}
+				return cells
+			}
+		}
+		return strings.Fields(line)
+	})
+}
+
+func newLines(r io.Reader, split func(line string) []string) *Lines {
 	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	scanner.Buffer(nil, maxLineBytes)
-	return &Lines{scanner: scanner}
+	return &Lines{scanner: scanner, split: split}
 }
 
 // Next moves to the next line, and reports whether there is one. Check Err when there is not.
 func (l *Lines) Next() bool {
 	for l.scanner.Scan() {
 		l.number++
-		l.Words = strings.Fields(l.scanner.Text())
-		if len(l.Words) > 0 && l.Words[0][0] != 'c' {
+		if l.Words = l.split(l.scanner.Text()); len(l.Words) > 0 {
 			return true
 		}
 	}
