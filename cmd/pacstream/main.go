@@ -36,6 +36,7 @@ func rootCommand() *cobra.Command {
 	})
 	root.AddCommand(
 		proveCommand(),
+		circuitCommand(),
 	)
 	return root
 }

@@ -1,6 +1,7 @@
 package circuit
 
 import (
+	"bytes"
 	"errors"
 	"math"
 	"slices"
@@ -239,4 +240,16 @@ func (s *Scorer) Decode(outputs []float64, best []bool) {
 	for i := range best {
 		best[i] = marks[2*i+2] == chosen || best[i] && marks[2*i+3] != chosen
 	}
+}
+
+// DecodeString is Decode, spelled in 0s and 1s. It allocates.
+func (s *Scorer) DecodeString(outputs []float64) string {
+	best, text := make([]bool, s.vars), bytes.Repeat([]byte{'0'}, s.vars)
+	s.Decode(outputs, best)
+	for i, set := range best {
+		if set {
+			text[i] = '1'
+		}
+	}
+	return string(text)
 }

@@ -188,7 +188,7 @@ func TestLossesAddOverDisjointVariables(t *testing.T) {
 
 func BenchmarkScore(b *testing.B) {
 	const rows = 1024
-	m, n := compiled(b, must(must(Grid(4, 4)).AnyPath()))
+	m, n := compiled(b, must(must(Grid(4, 4)).Path("", "")))
 	s := must(m.Loss(n)).NewScorer(Probabilities)
 	outputs, losses, gradient := randomOutputs(4, rows*s.Vars()), make([]float64, rows), make([]float64, rows*s.Vars())
 	b.ReportAllocs()

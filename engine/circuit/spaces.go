@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"pacstream/engine/logic"
 )
@@ -44,29 +45,44 @@ func oneOfEach(vars int, groups [][]int) Formula {
 	}}
 }
 
-// Graph is an undirected graph on the vertices 0..Vertices-1.
+// Graph is an undirected graph. Its edges join indexes into Vertices, which are names.
 type Graph struct {
-	Vertices int
+	Vertices []string
 	Edges    [][2]int
 }
 
-// maxEdges keeps the search for a path's circuit, which holds a state for each vertex, from taking quadratic time.
+// NewGraph returns the graph with the given edges, and its vertices in order of first mention.
+func NewGraph(edges [][2]string) Graph {
+	g, index := Graph{Edges: make([][2]int, len(edges))}, map[string]int{}
+	for e, edge := range edges {
+		for i, name := range edge {
+			if _, ok := index[name]; !ok {
+				index[name], g.Vertices = len(g.Vertices), append(g.Vertices, name)
+			}
+			g.Edges[e][i] = index[name]
+		}
+	}
+	return g
+}
+
+// maxEdges bounds the plan of a path's circuit, which holds a frontier for each edge.
 const maxEdges = 10_000
 
-// Grid returns the grid with vertices numbered row by row. Its horizontal edges come first, row by row, and then the
-// vertical ones, column by column.
+// Grid returns the grid with vertices numbered from 0, row by row. Its horizontal edges come first, row by row,
+// and then the vertical ones, column by column.
 func Grid(rows, columns int) (Graph, error) {
 	if min(rows, columns) < 1 || max(rows, columns) > maxEdges || 2*rows*columns-rows-columns > maxEdges {
 		return Graph{}, fmt.Errorf("a grid has at least one row and column and at most %d edges, unlike %d×%d", maxEdges, rows, columns)
 	}
-	g := Graph{Vertices: rows * columns}
+	g := Graph{Vertices: make([]string, rows*columns)}
 	for v := range g.Vertices {
+		g.Vertices[v] = strconv.Itoa(v)
 		if v%columns < columns-1 {
 			g.Edges = append(g.Edges, [2]int{v, v + 1})
 		}
 	}
 	for column := range columns {
-		for v := column; v+columns < g.Vertices; v += columns {
+		for v := column; v+columns < len(g.Vertices); v += columns {
 			g.Edges = append(g.Edges, [2]int{v, v + columns})
 		}
 	}
@@ -74,22 +90,26 @@ func Grid(rows, columns int) (Graph, error) {
 }
 
 // Path returns the constraint that the true edges form a simple path between two vertices. Variable i+1 is edge i.
-func (g Graph) Path(from, to int) (Formula, error) {
-	if from == to {
-		return Formula{}, errors.New("a path needs two different ends")
+// If both names are empty the ends are open: after the edges comes a variable for each vertex, true at the two ends.
+func (g Graph) Path(from, to string) (Formula, error) {
+	if from == "" && to == "" {
+		return g.path(len(g.Edges)+len(g.Vertices), func(m *Manager, vertex int) Node {
+			return m.Literal(logic.Lit(len(g.Edges) + vertex + 1))
+		})
+	}
+	if from == to || from == "" || to == "" {
+		return Formula{}, errors.New("a path goes from one vertex to another; name both, or neither to leave them open")
+	}
+	for _, end := range []string{from, to} {
+		if !slices.Contains(g.Vertices, end) {
+			return Formula{}, fmt.Errorf("the graph has no vertex %q", end)
+		}
 	}
 	return g.path(len(g.Edges), func(_ *Manager, vertex int) Node {
-		if vertex == from || vertex == to {
+		if g.Vertices[vertex] == from || g.Vertices[vertex] == to {
 			return True
 		}
 		return False
-	})
-}
-
-// AnyPath is Path with the ends left open: after the edges comes a variable for each vertex, true at the two ends.
-func (g Graph) AnyPath() (Formula, error) {
-	return g.path(len(g.Edges)+g.Vertices, func(m *Manager, vertex int) Node {
-		return m.Literal(logic.Lit(len(g.Edges) + vertex + 1))
 	})
 }
 
@@ -110,7 +130,7 @@ func (g Graph) path(vars int, isEnd func(m *Manager, vertex int) Node) (Formula,
 		}
 	}
 	return Formula{vars, RightLinear(order), [][]int{order}, func(m *Manager) Node {
-		s := pathSearch{m, g, plan, isEnd, identity(g.Vertices), map[string]Node{}}
+		s := pathSearch{m, g, plan, isEnd, identity(len(g.Vertices)), map[string]Node{}}
 		return s.rest(0, 0)
 	}}, nil
 }
@@ -124,14 +144,14 @@ type move struct {
 // plan sweeps across the graph so that the frontier stays narrow.
 func (g Graph) plan() (moves []move) {
 	ends := make([][]int, len(g.Edges))
-	edgesOf := make([][]int, g.Vertices)
+	edgesOf := make([][]int, len(g.Vertices))
 	for e, edge := range g.Edges {
 		ends[e] = []int{edge[0] + 1, edge[1] + 1}
 		edgesOf[edge[0]], edgesOf[edge[1]] = append(edgesOf[edge[0]], e), append(edgesOf[edge[1]], e)
 	}
 	var frontier []int
 	decided := make([]bool, len(g.Edges))
-	for _, part := range connectedParts(g.Vertices, ends) {
+	for _, part := range connectedParts(len(g.Vertices), ends) {
 		for _, x := range part.sweep(identity(len(part.variables))) {
 			vertex := part.variables[x] - 1
 			for _, e := range edgesOf[vertex] {

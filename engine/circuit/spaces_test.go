@@ -4,12 +4,16 @@ import (
 	"math/big"
 	"math/bits"
 	"math/rand/v2"
+	"strconv"
+	"strings"
 	"testing"
 
 	"pacstream/engine/logic"
 )
 
-func cornerPaths(side int) Formula { return must(must(Grid(side, side)).Path(0, side*side-1)) }
+func cornerPaths(side int) Formula {
+	return must(must(Grid(side, side)).Path("0", strconv.Itoa(side*side-1)))
+}
 
 // course is (P∨L) ∧ (A→P) ∧ (K→A∨L), over L, K, P and A.
 var course = CNF(logic.CNF{Vars: 4, Clauses: []logic.Clause{{3, 1}, {-4, 3}, {-2, 4, 1}}})
@@ -23,7 +27,7 @@ func TestKnownCounts(t *testing.T) {
 		"corner paths, 4×4": {cornerPaths(4), 184},
 		"corner paths, 5×5": {cornerPaths(5), 8512},
 		"corner paths, 8×8": {cornerPaths(8), 789360053252},
-		"all paths, 4×4":    {must(must(Grid(4, 4)).AnyPath()), 14248},
+		"all paths, 4×4":    {must(must(Grid(4, 4)).Path("", "")), 14248},
 		"rankings of 4":     {must(Ranking(4)), 24},
 		"rankings of 10":    {must(Ranking(10)), 3628800},
 		"one of 1000":       {must(ExactlyOne(1000)), 1000},
@@ -65,9 +69,9 @@ func TestPathsOfTheFourByFourGrid(t *testing.T) {
 	}
 }
 
-func TestAnyPathIsThePublishedGridCircuit(t *testing.T) {
+func TestOpenPathsAreThePublishedGridCircuit(t *testing.T) {
 	theirs := must(ReadSDD(published(t, "semantic-loss/4-grid-all-pairs-sd.sdd"), nil))
-	if _, nodes, err := Compile(1<<22, must(must(Grid(4, 4)).AnyPath()), theirs); err != nil || nodes[0] != nodes[1] {
+	if _, nodes, err := Compile(1<<22, must(must(Grid(4, 4)).Path("", "")), theirs); err != nil || nodes[0] != nodes[1] {
 		t.Errorf("nodes %v, %v", nodes, err)
 	}
 }
@@ -75,11 +79,11 @@ func TestAnyPathIsThePublishedGridCircuit(t *testing.T) {
 func TestPathsAgreeWithDepthFirstSearch(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 5))
 	for range 200 {
-		g := Graph{Vertices: 2 + random.IntN(7)}
+		g := Graph{Vertices: strings.Split("abcdefgh"[:2+random.IntN(7)], "")}
 		for range 1 + random.IntN(14) {
-			g.Edges = append(g.Edges, [2]int(random.Perm(g.Vertices)))
+			g.Edges = append(g.Edges, [2]int(random.Perm(len(g.Vertices))))
 		}
-		m, n := compiled(t, must(g.Path(0, 1)))
+		m, n := compiled(t, must(g.Path("a", "b")))
 		var search func(at, visited, used int) (found int64)
 		search = func(at, visited, used int) (found int64) {
 			if at == 1 && m.holds(n, used) {

@@ -150,9 +150,3 @@ func (t *Vtree) ancestor(v, w Vnode) Vnode {
 		}
 	}
 }
-
-// Parent returns the node that has the given left and right children, if there is one.
-func (t *Vtree) Parent(left, right Vnode) (Vnode, bool) {
-	v := t.nodes[left].parent
-	return v, v != noVnode && t.nodes[v].left == left && t.nodes[v].right == right
-}

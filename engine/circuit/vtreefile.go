@@ -2,6 +2,7 @@ package circuit
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -107,8 +108,11 @@ func ReadVtree(r io.Reader) (*Vtree, error) {
 	return NewVtree(root), nil
 }
 
-// Write writes a vtree that has variables, in the format of ReadVtree.
+// Write writes the vtree in the format of ReadVtree.
 func (t *Vtree) Write(w io.Writer) error {
+	if t.Vars() == 0 {
+		return errors.New("a vtree file needs at least one variable")
+	}
 	out := bufio.NewWriter(w)
 	fmt.Fprintln(out, "vtree", len(t.nodes))
 	var write func(v Vnode)

@@ -13,77 +13,136 @@ import (
 // rounding is how far the weights of a decision in a file may be from summing to 1.
 const rounding = 1e-3
 
-// Read reads the .psdd format of the UCLA StarAI lab. Tools disagree on what the header counts and on how vtree nodes
-// are numbered, so neither is relied on: each node's place follows from its children. That the primes of a decision
-// exclude one another is taken on trust.
-func Read(r io.Reader, vtree *circuit.Vtree) (*PSDD, error) {
-	lines := logic.NewLines(r)
-	if _, err := circuit.ReadHeader(lines, "psdd"); err != nil {
+// line is a node of a .psdd file: a literal, a free variable or a decision.
+type line struct {
+	shape    *circuit.Shape // its part of the vtree
+	literal  logic.Lit
+	logTrue  float64
+	children [][2]*line
+	weights  []float64
+	id       id
+}
+
+// reader interns the parts of the vtree that the lines imply.
+type reader struct {
+	lines  *logic.Lines
+	nodes  circuit.Nodes[*line]
+	shapes map[circuit.Shape]*circuit.Shape
+	vars   int // the highest so far
+}
+
+// Read reads the .psdd format of the UCLA StarAI lab. It needs no .vtree file, since every node covers all the
+// variables of its vtree node. Tools disagree on what the header counts, so that is not checked, and that the primes of
+// a decision exclude one another is taken on trust.
+func Read(file io.Reader) (*PSDD, error) {
+	r := reader{lines: logic.NewLines(file), nodes: circuit.Nodes[*line]{}, shapes: map[circuit.Shape]*circuit.Shape{}}
+	if _, err := circuit.ReadHeader(r.lines, "psdd"); err != nil {
 		return nil, err
 	}
-	p, nodes := newPSDD(vtree), circuit.Nodes[id]{}
-	root, err := nodes.Read(lines, func() (id, int, error) {
-		switch lines.Words[0] {
-		case "L":
-			l, err := lines.Lit(3, p.Vars())
-			return literalID(l), 4, err
-		case "T":
-			variable, err := lines.Int(3, "a variable", 1, p.Vars())
-			if err != nil {
-				return 0, 0, err
-			}
-			logProbability, err := readLogProbability(lines, 4)
-			return p.addFree(variable, logProbability), 5, err
-		case "D":
-			return p.readDecision(lines, nodes)
-		}
-		return 0, 0, lines.Errorf("expected L, T or D, found %.40q", lines.Words[0])
+	root, err := r.nodes.Read(r.lines, func() (*line, int, error) {
+		n := &line{}
+		words, err := r.read(n)
+		return n, words, err
 	})
 	if err != nil {
 		return nil, err
 	}
-	if p.root = root; p.nodes[root].vnode != vtree.Root() {
-		return nil, lines.Errorf("the last node does not cover all %d variables: the file is cut short, or is for another vtree", p.Vars())
+	if seen := map[int]bool{}; !distinct(root.shape, seen) || len(seen) != r.vars {
+		return nil, r.lines.Errorf("the last node does not cover each of the %d variables once; is the file cut short?", r.vars)
 	}
+	p := newPSDD(circuit.NewVtree(root.shape))
+	p.root = p.addLine(root, p.vtree.Root())
 	return p, nil
 }
 
-func readLogProbability(lines *logic.Lines, i int) (float64, error) {
-	x, err := lines.Float(i, "the logarithm of a probability", impossible, rounding)
+func distinct(shape *circuit.Shape, seen map[int]bool) bool {
+	if shape.Left != nil {
+		return distinct(shape.Left, seen) && distinct(shape.Right, seen)
+	}
+	again := seen[shape.Variable]
+	seen[shape.Variable] = true
+	return !again
+}
+
+func (p *PSDD) addLine(n *line, v circuit.Vnode) id {
+	switch {
+	case n.id != 0:
+	case n.literal != 0:
+		n.id = literalID(n.literal)
+	case n.children == nil:
+		n.id = p.addFree(n.shape.Variable, n.logTrue)
+	default:
+		left, right := p.vtree.Children(v)
+		elements := make([]element, len(n.children))
+		for i, pair := range n.children {
+			elements[i] = element{p.addLine(pair[0], left), p.addLine(pair[1], right), n.weights[i]}
+		}
+		n.id = p.add(v, elements...)
+	}
+	return n.id
+}
+
+func (r *reader) intern(shape circuit.Shape) *circuit.Shape {
+	if r.shapes[shape] == nil {
+		r.shapes[shape], r.vars = &shape, max(r.vars, shape.Variable)
+	}
+	return r.shapes[shape]
+}
+
+func (r *reader) read(n *line) (words int, err error) {
+	switch r.lines.Words[0] {
+	case "L":
+		n.literal, err = r.lines.Lit(3, logic.MaxVars)
+		n.shape = r.intern(circuit.Shape{Variable: n.literal.Var()})
+		return 4, err
+	case "T":
+		variable, err := r.lines.Int(3, "a variable", 1, logic.MaxVars)
+		if err != nil {
+			return 0, err
+		}
+		n.shape = r.intern(circuit.Shape{Variable: variable})
+		n.logTrue, err = r.logProbability(4)
+		return 5, err
+	case "D":
+		return r.readDecision(n)
+	}
+	return 0, r.lines.Errorf("expected L, T or D, found %.40q", r.lines.Words[0])
+}
+
+func (r *reader) logProbability(i int) (float64, error) {
+	x, err := r.lines.Float(i, "the logarithm of a probability", impossible, rounding)
 	return min(x, 0), err
 }
 
-func (p *PSDD) readDecision(lines *logic.Lines, nodes circuit.Nodes[id]) (n id, words int, err error) {
-	count, err := lines.Int(3, "a number of elements", 1, len(lines.Words))
+func (r *reader) readDecision(n *line) (words int, err error) {
+	count, err := r.lines.Int(3, "a number of elements", 1, len(r.lines.Words))
 	if err != nil {
-		return 0, 0, err
+		return 0, err
 	}
-	elements, total := make([]element, count), impossible
-	var v circuit.Vnode
-	for i := range elements {
-		e := &elements[i]
-		if e.prime, err = nodes.At(lines, 4+3*i); err != nil {
-			return 0, 0, err
+	n.children, n.weights = make([][2]*line, count), make([]float64, count)
+	total := impossible
+	for i := range count {
+		for side := range 2 {
+			if n.children[i][side], err = r.nodes.At(r.lines, 4+3*i+side); err != nil {
+				return 0, err
+			}
 		}
-		if e.sub, err = nodes.At(lines, 5+3*i); err != nil {
-			return 0, 0, err
+		if n.weights[i], err = r.logProbability(6 + 3*i); err != nil {
+			return 0, err
 		}
-		if e.logWeight, err = readLogProbability(lines, 6+3*i); err != nil {
-			return 0, 0, err
+		shape := r.intern(circuit.Shape{Left: n.children[i][0].shape, Right: n.children[i][1].shape})
+		if i > 0 && shape != n.shape {
+			return 0, r.lines.Errorf("element %d does not split the variables as the first does", i+1)
 		}
-		parent, ok := p.vtree.Parent(p.nodes[e.prime].vnode, p.nodes[e.sub].vnode)
-		if !ok || i > 0 && parent != v {
-			return 0, 0, lines.Errorf("element %d does not split its variables as the vtree does", i+1)
-		}
-		v, total = parent, circuit.LogAdd(total, e.logWeight)
+		n.shape, total = shape, circuit.LogAdd(total, n.weights[i])
 	}
 	if math.Abs(total) > rounding {
-		return 0, 0, lines.Errorf("the weights sum to %.4g, not to 1", math.Exp(total))
+		return 0, r.lines.Errorf("the weights sum to %.4g, not to 1", math.Exp(total))
 	}
-	return p.add(v, elements...), 4 + 3*count, nil
+	return 4 + 3*count, nil
 }
 
-// Write writes the PSDD in the format of Read. It goes with the file that its vtree writes.
+// Write writes the PSDD in the format of Read. Its vtree nodes are numbered as its vtree writes them.
 func (p *PSDD) Write(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	numbers := make([]int, len(p.nodes))

@@ -12,7 +12,7 @@ import (
 
 // Space is what is known of the rows before any is seen.
 type Space struct {
-	// Fields partitions the variables. The variables of a field, at most 6, spell one of its values.
+	// Fields partitions the variables. The variables of a field, at most MaxFieldBits, spell one of its values.
 	Fields [][]int
 	// Knowledge is true of every row.
 	Knowledge circuit.Formula
@@ -21,10 +21,12 @@ type Space struct {
 // MaxFields bounds the search for a structure, whose time grows with the square of their number.
 const MaxFields = 2000
 
-// Booleans returns the space in which each of the variables 1..vars is a field of its own.
-func Booleans(vars int, knowledge circuit.Formula) Space {
-	s := Space{make([][]int, vars), knowledge}
-	s.Knowledge.Vars = vars
+// MaxFieldBits is the most variables in one field.
+const MaxFieldBits = 12
+
+// Booleans returns the space in which each variable of the knowledge is a field of its own.
+func Booleans(knowledge circuit.Formula) Space {
+	s := Space{make([][]int, knowledge.Vars), knowledge}
 	for i := range s.Fields {
 		s.Fields[i] = []int{i + 1}
 	}

@@ -204,7 +204,7 @@ func TestGapsCostLittle(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	test := noisyCopies(random, 3000, 10, 0)
 	score := func(masked float64) float64 {
-		p, _, err := Learn(t.Context(), Booleans(10, clauses(0)), noisyCopies(random, 3000, 10, masked), budget)
+		p, _, err := Learn(t.Context(), Booleans(clauses(10)), noisyCopies(random, 3000, 10, masked), budget)
 		return meanLogLikelihood(must(p, err), test)
 	}
 	expect(t, "with 30% masked", score(0.3), score(0), 0.1)
@@ -227,7 +227,7 @@ func TestPublishedModels(t *testing.T) {
 		"nltcs.clt.psdd": -6.759045, "nltcs.psdd": -6.044764, "plants.psdd.gz": -13.354223, "msnbc.psdd.gz": -6.051873,
 	} {
 		data, _, _ := strings.Cut(name, ".")
-		p := must(Read(published(t, "psdd/"+name), must(circuit.ReadVtree(published(t, "psdd/"+data+".vtree")))))
+		p := must(Read(published(t, "psdd/"+name)))
 		expect(t, name, meanLogLikelihood(p, rowsOf(published(t, "density/"+data+".test.data.gz"))), want, 1e-6)
 	}
 }
@@ -235,7 +235,7 @@ func TestPublishedModels(t *testing.T) {
 func TestLearningBeatsChowLiu(t *testing.T) {
 	for data, chowLiu := range map[string]float64{"nltcs": -6.759045, "plants": -16.524015} {
 		train := rowsOf(published(t, "density/"+data+".train.data.gz"))
-		p, _, err := Learn(t.Context(), Booleans(len(train[0]), clauses(0)), train, budget)
+		p, _, err := Learn(t.Context(), Booleans(clauses(len(train[0]))), train, budget)
 		got := meanLogLikelihood(must(p, err), rowsOf(published(t, "density/"+data+".test.data.gz")))
 		if got < chowLiu+0.5 {
 			t.Errorf("%s: %v, against %v", data, got, chowLiu)
@@ -250,7 +250,7 @@ func written(p *PSDD) string {
 
 func TestFileReadsBackAsWritten(t *testing.T) {
 	p := course(t)
-	again := must(Read(strings.NewReader(written(p)), p.Vtree()))
+	again := must(Read(strings.NewReader(written(p))))
 	for _, r := range allRows(4, 2) {
 		expect(t, r.String(), math.Exp(again.NewEvaluator().LogProbability(r)), enrolments[r.String()].probability, 1e-12)
 	}
@@ -263,14 +263,14 @@ const twoVariables = "psdd 4\nL 0 0 1\nL 1 0 -1\nT 2 2 2 -0.5\n"
 
 func TestBrokenFilesNameTheFault(t *testing.T) {
 	for last, want := range map[string]string{
-		"":                          "line 4: the last node does not cover all 2 variables",
-		"D 3 1 1 2 0 0":             "line 5: element 1 does not split",
+		"":                          "line 4: the last node does not cover each of the 2 variables",
+		"D 3 1 2 0 2 -1 2 0 -1":     "line 5: element 2 does not split",
 		"D 3 1 2 0 2 -0.1 1 2 -0.1": "line 5: the weights sum to 1.81",
 		"D 3 1 2 0 2 0.5 1 2 0.5":   "line 5: expected the logarithm of a probability",
 		"D 3 1 1 0 2 NaN":           "line 5: expected the logarithm of a probability",
 		"D 3 1 2 0 2 -0.1":          "line 5: the line ends before a node",
 	} {
-		if _, err := Read(strings.NewReader(twoVariables+last), circuit.RightLinear([]int{1, 2})); err == nil || !strings.HasPrefix(err.Error(), want) {
+		if _, err := Read(strings.NewReader(twoVariables + last)); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", last, err, want)
 		}
 	}
@@ -287,12 +287,12 @@ func TestRowsAsPeopleSaveThem(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add(twoVariables + "D 3 1 2 0 2 -0.6931 1 2 -0.6932\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		if p, err := Read(strings.NewReader(text), circuit.RightLinear([]int{1, 2})); err == nil {
-			r := row("**")
+		if p, err := Read(strings.NewReader(text)); err == nil {
+			r := slices.Repeat(Row{Masked}, p.Vars())
 			if p.NewEvaluator().Complete(r); slices.Contains(r, Masked) {
 				t.Error("no completion")
 			}
-			must(Read(strings.NewReader(written(p)), p.Vtree()))
+			must(Read(strings.NewReader(written(p))))
 		}
 	})
 }

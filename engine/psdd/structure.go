@@ -2,22 +2,22 @@ package psdd
 
 import "slices"
 
-// maxCells is the most joint values that a field and its parents may have, unless it has only one parent.
-const maxCells = 512
+// The most joint values that a field may have with its one parent, and with several.
+const maxPairCells, maxCells = 1 << 14, 1 << 9
 
 // table holds complete rows by field, with the values that occur in each numbered from 0.
 type table struct {
-	columns [][]uint8
+	columns [][]uint16
 	values  []int // how many, by field
 	rows    int
 	counts  []float64
 }
 
 func newTable(fields [][]int, rows []Row) *table {
-	t := &table{columns: make([][]uint8, len(fields)), values: make([]int, len(fields)), rows: len(rows)}
+	t := &table{columns: make([][]uint16, len(fields)), values: make([]int, len(fields)), rows: len(rows)}
 	for f, variables := range fields {
-		t.columns[f] = make([]uint8, len(rows))
-		numbers := make([]uint8, 1<<len(variables)) // plus one
+		t.columns[f] = make([]uint16, len(rows))
+		numbers := make([]uint16, 1<<len(variables)) // plus one
 		for i, row := range rows {
 			spelling := 0
 			for _, variable := range variables {
@@ -25,7 +25,7 @@ func newTable(fields [][]int, rows []Row) *table {
 			}
 			if numbers[spelling] == 0 {
 				t.values[f]++
-				numbers[spelling] = uint8(t.values[f])
+				numbers[spelling] = uint16(t.values[f])
 			}
 			t.columns[f][i] = numbers[spelling] - 1
 		}
@@ -46,7 +46,7 @@ func (t *table) noContext() contexts { return contexts{make([]uint16, t.rows), 1
 func (t *table) with(c contexts, field int) contexts {
 	wider := contexts{make([]uint16, t.rows), c.count * t.values[field]}
 	for i, value := range t.columns[field] {
-		wider.of[i] = c.of[i]*uint16(t.values[field]) + uint16(value)
+		wider.of[i] = c.of[i]*uint16(t.values[field]) + value
 	}
 	return wider
 }
@@ -87,6 +87,9 @@ func (t *table) chowLiu() (families [][]int) {
 		families, waiting = append(families, waiting[next].family), slices.Delete(waiting, next, next+1)
 		given := t.with(none, parent)
 		for i, c := range waiting {
+			if given.count*t.values[c.family[0]] > maxPairCells {
+				continue
+			}
 			if gain := t.score(c.family[0], given) - c.alone; gain > c.gain {
 				waiting[i].family, waiting[i].gain = []int{c.family[0], parent}, gain
 			}

@@ -1,0 +1,94 @@
+package reason
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"pacstream/engine/atom"
+	"pacstream/engine/circuit"
+	"pacstream/engine/column"
+	"pacstream/engine/lang"
+	"pacstream/engine/logic"
+)
+
+// Conditions holds conditions in propositional form, for callers that count or weigh their models.
+type Conditions struct {
+	// Table gives the variables of each Formula: they are its bits.
+	Table *atom.Table
+
+	formulas *formulas
+	refs     map[*lang.Expr]ref
+	vars     int
+	firstBit map[int]int
+}
+
+// Lower prepares conditions on which the types have been checked.
+func Lower(types *lang.Types, conditions []*lang.Expr) (*Conditions, error) {
+	table, err := atom.NewTable(types, conditions)
+	if err != nil {
+		return nil, err
+	}
+	c := &Conditions{table, newFormulas(table), map[*lang.Expr]ref{}, table.Bits, map[int]int{}}
+	l := &lowerer{formulas: c.formulas, types: types, words: map[ref]*lang.Expr{}}
+	for _, e := range conditions {
+		c.refs[e] = l.lower(e)
+	}
+	for i, v := range table.Variables {
+		c.firstBit[i] = v.FirstBit
+	}
+	return c, l.err
+}
+
+// Formula returns the conjunction of some of the conditions.
+func (c *Conditions) Formula(conditions ...*lang.Expr) circuit.Formula {
+	var parts []ref
+	for _, e := range conditions {
+		parts = append(parts, c.formulas.conjuncts(c.refs[e])...)
+	}
+	grouper := &compiler{formulas: c.formulas, firstBit: c.firstBit}
+	for _, part := range parts {
+		grouper.group(c.formulas.support(part))
+	}
+	return circuit.Formula{Vars: c.vars, Groups: grouper.groups, Build: func(m *circuit.Manager) circuit.Node {
+		builder := &compiler{formulas: c.formulas, m: m, firstBit: c.firstBit, nodes: map[ref]circuit.Node{}, steps: math.MaxInt}
+		nodes := make([]circuit.Node, len(parts))
+		for i, part := range parts {
+			nodes[i] = builder.node(part)
+		}
+		return m.AndAll(nodes)
+	}}
+}
+
+// VectorIndex returns i for the field xi of a masked vector, and otherwise 0.
+func VectorIndex(field column.Path) int {
+	i, _ := strconv.Atoi(strings.TrimPrefix(field.String(), "x"))
+	if i < 1 || i > logic.MaxVars || field.String() != "x"+strconv.Itoa(i) {
+		return 0
+	}
+	return i
+}
+
+// OverVector returns a condition on the Boolean fields x1, x2, … as a formula in which variable i is xi.
+func OverVector(e *lang.Expr) (circuit.Formula, error) {
+	types, err := lang.Check(nil, []*lang.Expr{e})
+	if err != nil {
+		return circuit.Formula{}, err
+	}
+	c, err := Lower(types, []*lang.Expr{e})
+	if err != nil {
+		return circuit.Formula{}, err
+	}
+	c.vars = 0
+	for i, v := range c.Table.Variables {
+		if v.Subject == nil {
+			continue
+		}
+		c.firstBit[i] = VectorIndex(v.Subject.Path)
+		if c.vars = max(c.vars, c.firstBit[i]); c.firstBit[i] == 0 || types.Field(v.Subject.Path).Kind != column.Boolean {
+			return circuit.Formula{}, fmt.Errorf("%s: expected only the Boolean variables x1, x2, …, found %s", v.Subject.Place(), v.Subject.Brief())
+		}
+	}
+	return c.Formula(e), nil
+}
