@@ -15,7 +15,7 @@ const (
 	Input Rule = "input"
 	// Rewrite: a clause as an inequality or an equation.
 	Rewrite Rule = "rewrite"
-	// Axiom: l or not l (kdnf), or an inequality that is always true (cutting planes).
+	// Axiom: l or not l (kdnf), or an inequality of any size that is always true (cutting planes).
 	Axiom Rule = "axiom"
 	// Resolve: the first premise is resolved with each of the others in turn. Only treelike proofs have more than two.
 	Resolve Rule = "resolve"

@@ -41,8 +41,8 @@ var defaults = []System{
 	{Kind: Resolution, Width: 3},
 	{Kind: KDNF, Width: 3, Terms: 2},
 	{Kind: CuttingPlanes, Width: 64, Norm: 128},
-	{Kind: Polynomial, Degree: 3, Modulus: LargePrime},
-	{Kind: PCR, Degree: 3, Modulus: LargePrime},
+	{Kind: Polynomial, Degree: 4, Modulus: LargePrime},
+	{Kind: PCR, Degree: 4, Modulus: LargePrime},
 }
 
 // Kinds lists the names of the proof systems.
@@ -66,7 +66,7 @@ func (s *System) bounds() []bound {
 		{"space", &s.Space, 1, most},
 		{"width", &s.Width, 1, most},
 		{"terms", &s.Terms, 1, most},
-		{"norm", &s.Norm, 2, 1 << 30},
+		{"norm", &s.Norm, 1, 1 << 30},
 		{"degree", &s.Degree, 1, most},
 		{"modulus", &s.Modulus, 2, LargePrime},
 	}

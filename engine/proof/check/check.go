@@ -127,7 +127,7 @@ func (c *checker) withinBounds(i int, s proof.Step, premises []proof.Line) bool 
 		}
 		return ok && (!derived || int64(len(terms)) <= bounds.Width)
 	case proof.CuttingPlanes:
-		return !derived || sparse(s.Line, bounds)
+		return !derived || s.Rule == proof.Axiom || sparse(s.Line, bounds)
 	}
 	if s.Rule == proof.Multiply && degreeOf(premises[0]) >= bounds.Degree {
 		return false

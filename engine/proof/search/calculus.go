@@ -14,16 +14,17 @@ type calculus struct {
 
 	basis        []basisLine
 	subtractions []subtraction
-	leading      []int32 // by monomial: the line that it leads, plus 1
-	unmultiplied queue
-	mentioned    []lit // the variables of the inputs
-	refuted      bool  // the last line is a constant
+	leading      []int32  // by monomial: the line that it leads, plus 1
+	unmultiplied queue    // twice a line for its near multipliers, plus 1 for the others
+	containing   postings // the conjunctions of the inputs' monomials, by variable
+	mentioned    []lit    // the variables of the inputs
+	refuted      bool     // the last line is a constant
 
 	// The polynomial being reduced.
-	values []int64 // by monomial
-	queued []bool
-	heap   []monomial
-	lits   []lit // scratch
+	values       []int64 // by monomial
+	queued       []bool
+	heap         []monomial
+	lits, nearby []lit // scratch
 }
 
 // A monomial is its degree in the high half and a number in the low, so that higher degrees are greater. The number is
@@ -60,27 +61,54 @@ func (c *calculus) refute() bool {
 	c.leading, c.values, c.queued, c.heap = c.leading[:0], c.values[:0], c.queued[:0], c.heap[:0]
 	c.forgetTerms(len(c.known))
 	c.unmultiplied.reset()
+	c.containing.reset()
 	for i := range c.inputs {
 		c.addInput(int32(i))
 	}
 	c.mentioned = sortedSet(c.mentioned)
-	for line := range c.unmultiplied.drain(c.meter) {
-		for _, v := range c.multipliers(line) {
+	for t := c.first; int(t) < len(c.literals) && !c.stopped(); t++ {
+		for _, v := range c.litsOf(t) {
+			c.containing.add(keyOf(v, 0), int32(t), c.meter)
+		}
+	}
+	for task := range c.unmultiplied.drain(c.meter) {
+		line, far := task/2, task%2 == 1
+		near := c.near(line)
+		multipliers := near
+		if far {
+			multipliers = c.multipliers(line)
+		}
+		for _, v := range multipliers {
 			if c.refuted || c.stopped() {
 				return c.refuted
 			}
-			c.multiply(c.basis[line].polynomial, v)
-			c.reduce(origin{rule: byMultiplication, from: [2]int32{line}, on: v}, nil)
+			if _, isNear := slices.BinarySearch(near, v); isNear != far {
+				c.multiply(c.basis[line].polynomial, v)
+				c.reduce(origin{rule: byMultiplication, from: [2]int32{line}, on: v}, nil)
+			}
 		}
 	}
 	return c.refuted
+}
+
+// near returns the variables that share a monomial of an input with all those of the line's leading monomial.
+// Multiplying by these comes first, since it is what lets the line cancel that monomial.
+func (c *calculus) near(line int32) []lit {
+	lead := c.variablesOf(c.basis[line].polynomial[0].monomial)
+	c.nearby = c.nearby[:0]
+	for _, t := range c.containing.under(keyOf(lead[0], 0), c.meter) {
+		if variables := c.litsOf(lit(t)); isSubset(lead, variables) {
+			c.nearby = appendWithout(c.nearby, variables, lead)
+		}
+	}
+	return sortedSet(c.nearby)
 }
 
 // multipliers returns the variables by which the line must be multiplied. If it came of x times p with no fall in
 // degree, y times it is x times (y times p), less earlier lines times y. So x·y is tried in one order only.
 func (c *calculus) multipliers(line int32) []lit {
 	b := c.basis[line]
-	if b.rule != byMultiplication || c.basis[b.from[0]].polynomial[0].degree()+1 >= c.degree {
+	if b.rule != byMultiplication || b.polynomial[0].degree() <= c.basis[b.from[0]].polynomial[0].degree() {
 		return c.mentioned
 	}
 	done, _ := slices.BinarySearch(c.mentioned, b.on)
@@ -230,7 +258,8 @@ func (c *calculus) reduce(o origin, clause []lit) {
 	c.basis = append(c.basis, basisLine{left, o, clause, spanFrom(c.subtractions, start), scale})
 	c.leading[left[0].number()] = line + 1
 	c.keep(112 + 24*len(left) + 16*(len(c.subtractions)-start))
-	if c.refuted = left[0].monomial == 0; left[0].degree() < c.degree {
-		c.unmultiplied.push(line, left[0].degree())
+	if c.refuted = left[0].monomial == 0; !c.refuted && left[0].degree() < c.degree {
+		c.unmultiplied.push(2*line, 0)
+		c.unmultiplied.push(2*line+1, left[0].degree())
 	}
 }

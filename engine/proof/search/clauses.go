@@ -20,12 +20,12 @@ func (p *problem) clauses(in *input, limit int, m *meter, yield func([]lit)) {
 	for _, side := range in.sides {
 		s := p.restricted(side, m)
 		slices.SortStableFunc(s.terms, heavierFirst)
-		e := expansion{meter: m, terms: s.terms, linear: in.linear, limit: limit, yield: yield}
+		e := expansion{meter: m, terms: s.terms, limit: limit, yield: yield}
 		e.within = make([]int64, len(s.terms)+1)
 		for i, t := range s.terms {
 			e.within[i+1] = e.within[i] + magnitude(t.weight)
 		}
-		e.spoil(0, s.slack(), nil)
+		e.spoil(0, min(limit, len(s.terms))*in.shared, s.slack(), nil)
 	}
 }
 
@@ -35,23 +35,18 @@ type expansion struct {
 	*meter
 	terms  []term  // heaviest first
 	within []int64 // the total weight of the first i terms
-	linear bool
 	limit  int
 	yield  func([]lit)
 }
 
-// spoil extends the clause, whose literals are taken as false, with terms from the given one on.
-func (e *expansion) spoil(from int, slack int64, clause []lit) {
+// spoil extends the clause, whose literals are taken as false, to spoil up to most of the terms from the given one on.
+func (e *expansion) spoil(from, most int, slack int64, clause []lit) {
 	if slack < 0 {
 		e.yield(clause)
 		return
 	}
 	for i := from; i < len(e.terms) && !e.stopped(); i++ {
-		end := len(e.terms)
-		if e.linear { // each term costs a literal
-			end = i + min(end-i, e.limit-len(clause))
-		}
-		if e.within[end]-e.within[i] <= slack {
+		if e.within[min(i+most, len(e.terms))]-e.within[i] <= slack {
 			return
 		}
 		t := e.terms[i]
@@ -63,7 +58,7 @@ func (e *expansion) spoil(from int, slack int64, clause []lit) {
 			}
 			size := 4 * len(longer)
 			e.keep(size)
-			e.spoil(i+1, slack-magnitude(t.weight), longer)
+			e.spoil(i+1, most-1, slack-magnitude(t.weight), longer)
 			e.keep(-size)
 			if len(longer) == len(clause) { // spoiled already, so there is no way round this term
 				return

@@ -65,9 +65,6 @@ func (c *cuttingPlanes) refute() bool {
 func (c *cuttingPlanes) addInput(index int32) {
 	in := &c.inputs[index]
 	add := func(p plane, rule inference) {
-		if p.slack() < 0 {
-			p, rule = clausePlane(nil), byRewriting
-		}
 		for _, k := range p.coefficients {
 			c.mentioned = append(c.mentioned, k.variable)
 		}
@@ -145,11 +142,9 @@ func (c *cuttingPlanes) weaken(line int32, axiom plane) int32 {
 	if len(axiom.coefficients) == 0 {
 		return line
 	}
-	if !c.fits(axiom) {
-		return -1
-	}
 	p := c.lines[line].plus(axiom, c.space)
 	c.space = p.coefficients
+	c.spend(len(axiom.coefficients))
 	return c.derive(p, origin{rule: byWeakening, from: [2]int32{line}})
 }
 
@@ -168,11 +163,14 @@ func (c *cuttingPlanes) exhaust(line int32) {
 	if c.fits(p) {
 		// Between two lines within the bounds, steps of 1 stay within them if they shrink coefficients before growing any.
 		for _, v := range c.mentioned {
+			if c.stopped() {
+				return
+			}
 			c.weaken(line, alwaysTrue([]coefficient{{v, 1}}))
 			c.weaken(line, alwaysTrue([]coefficient{{v, -1}}))
 		}
-	} else if len(p.coefficients) <= 2*c.width {
-		c.shrink(line, p.coefficients, nil, p.need())
+	} else {
+		c.shrink(line, p.coefficients, nil, p.slack(), p.heaviest())
 	}
 	size := len(p.coefficients)
 	c.longest = max(c.longest, size)
@@ -196,17 +194,20 @@ func (c *cuttingPlanes) exhaust(line int32) {
 	}
 }
 
-// shrink weakens an input that is out of bounds by every axiom that extends the change, moves only coefficients among
-// the rest toward zero, and leaves the result some need.
-func (c *cuttingPlanes) shrink(line int32, rest, change []coefficient, need int64) {
-	c.weaken(line, alwaysTrue(change))
+// shrink weakens an input that is out of bounds in every way that moves coefficients toward zero: it keeps some of the
+// rest, whole or in part, besides those kept. That leaves the slack as it was, so what is kept must outweigh it.
+func (c *cuttingPlanes) shrink(line int32, rest, kept []coefficient, slack, heaviest int64) {
+	p := alwaysTrue(kept)
+	weight, room := p.weight(), int64(c.width-len(kept))
+	p.bound += weight - slack
+	c.derive(p, origin{rule: byWeakening, from: [2]int32{line}})
+	if room == 0 || min(weight+room*min(heaviest, c.norm), c.norm) <= slack {
+		return
+	}
 	for i, k := range rest {
-		for by := int64(1); by <= magnitude(k.value) && by < need && !c.stopped(); by++ {
-			more := append(slices.Clip(change), coefficient{k.variable, -by * (k.value / magnitude(k.value))})
-			if c.spend(len(more)); !c.fits(alwaysTrue(more)) {
-				break
-			}
-			c.shrink(line, rest[i+1:], more, need-by)
+		c.spend(1)
+		for size := min(magnitude(k.value), c.norm-weight); size > 0 && !c.stopped(); size-- {
+			c.shrink(line, rest[i+1:], append(kept, k.resized(size)), slack, heaviest)
 		}
 	}
 }

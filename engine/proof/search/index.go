@@ -123,16 +123,22 @@ func (t *trie) add(set []lit, m *meter) {
 }
 
 // hasSubset says whether the trie holds, below the node, a subset of the set with at most the given size.
+// It may miss one if the meter stops it.
 func (t *trie) hasSubset(node int32, set []lit, size int, m *meter) bool {
 	n := t.nodes[node]
 	if n.ends || size == 0 {
 		return n.ends
 	}
+	if m.spend(len(set) / 4); len(set) > 8 && m.stopped() {
+		return false
+	}
 	for i, e := range set {
 		if n.children&(1<<(e&31)) == 0 {
 			continue
 		}
-		m.spend(lookupSteps)
+		if m.spend(lookupSteps); m.overrun {
+			return false
+		}
 		if next, ok := t.edges[keyOf(node, e)]; ok && t.hasSubset(next, set[i+1:], size-1, m) {
 			return true
 		}

@@ -52,20 +52,31 @@ func (r *resolution) addAxioms() {
 	}
 }
 
-// inferWithTerms applies the rules that make or use terms of several literals.
+// inferWithTerms applies the rules that use terms of several literals.
 func (r *resolution) inferWithTerms(line int32) {
 	terms := r.termsOf(line)
 	for i, t := range terms {
 		if r.isLiteral(t) {
 			r.cutLiterals(line, []lit{t}, t.not(), terms[i+1:])
+			continue
 		}
 		rest := appendWithout(nil, terms, terms[i:i+1])
-		if !r.isLiteral(t) {
-			r.eliminate(line, rest, t)
-			r.cutTerm(line, rest, t)
-		}
-		if len(r.litsOf(t)) < r.k {
-			r.introduce(line, rest, t)
+		r.eliminate(line, rest, t)
+		r.cutTerm(line, rest, t)
+	}
+}
+
+// join applies and-introduction to the line and those joined before.
+func (r *resolution) join(line int32) {
+	if r.lines[line].subsumed {
+		return
+	}
+	terms := r.termsOf(line)
+	r.lines[line].joined = true
+	r.bySize.add(keyOf(anyTerm, len(terms)), line, r.meter)
+	for i, t := range terms {
+		if len(r.litsOf(t)) < r.k && !r.stopped() {
+			r.introduce(line, appendWithout(nil, terms, terms[i:i+1]), t)
 		}
 	}
 }
@@ -121,6 +132,9 @@ func (r *resolution) introduce(line int32, rest []lit, t lit) {
 		for _, partner := range r.bySize.under(keyOf(shared, fits+1), r.meter) {
 			r.introduceWith(line, rest, t, partner)
 		}
+		if r.stopped() {
+			return
+		}
 		for _, second := range rest[i+1:] {
 			for _, partner := range r.withPair(shared, second) {
 				if len(r.termsOf(partner)) > fits+1 {
@@ -132,13 +146,13 @@ func (r *resolution) introduce(line int32, rest []lit, t lit) {
 }
 
 func (r *resolution) introduceWith(line int32, rest []lit, t lit, partner int32) {
-	if r.lines[partner].subsumed || r.stopped() {
+	if other := r.lines[partner]; other.subsumed || !other.joined || r.stopped() {
 		return
 	}
 	var litSpace, termSpace [8]lit
 	terms := r.termsOf(partner)
 	for i, u := range terms {
-		r.spend(r.k)
+		r.spend(2 * (len(r.litsOf(t)) + len(r.litsOf(u))))
 		both := sortedSet(append(append(litSpace[:0], r.litsOf(t)...), r.litsOf(u)...))
 		if len(both) > r.k || len(both) == max(len(r.litsOf(t)), len(r.litsOf(u))) || clashes(both) {
 			continue

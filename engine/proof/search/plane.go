@@ -21,6 +21,14 @@ func (c coefficient) lit() lit {
 	return c.variable
 }
 
+// resized returns the coefficient with the same sign and another magnitude.
+func (c coefficient) resized(size int64) coefficient {
+	if c.value < 0 {
+		size = -size
+	}
+	return coefficient{c.variable, size}
+}
+
 // clausePlane returns the inequality of a clause.
 func clausePlane(clause []lit) plane {
 	p := plane{make([]coefficient, len(clause)), 1}
@@ -48,6 +56,13 @@ func (p plane) weight() (weight int64) {
 		weight += magnitude(c.value)
 	}
 	return weight
+}
+
+func (p plane) heaviest() (heaviest int64) {
+	for _, c := range p.coefficients {
+		heaviest = max(heaviest, magnitude(c.value))
+	}
+	return heaviest
 }
 
 // need is the weight that the true literals must reach: 1 in a clause, and 0 or less in a plane that is always true.
@@ -113,10 +128,8 @@ func ceiling(n, divisor int64) int64 {
 func (p plane) change(resize func(c coefficient) int64) plane {
 	var change []coefficient
 	for _, c := range p.coefficients {
-		if by := resize(c) - magnitude(c.value); by != 0 && c.value > 0 {
-			change = append(change, coefficient{c.variable, by})
-		} else if by != 0 {
-			change = append(change, coefficient{c.variable, -by})
+		if by := resize(c) - magnitude(c.value); by != 0 {
+			change = append(change, c.resized(by))
 		}
 	}
 	return alwaysTrue(change)

@@ -38,6 +38,7 @@ type input struct {
 	// Their terms of one literal are positive, sorted and distinct.
 	sides  []sum
 	linear bool
+	shared int // the most terms that have a variable in common
 }
 
 // A problem is a formula over densely numbered variables, with the assignment that now restricts it.
@@ -128,6 +129,13 @@ func (in *input) setSum(terms []logic.Term, bound int64, number func([]logic.Lit
 	for i, l := range in.mentions {
 		if weights[l] != 0 {
 			s.terms = append(s.terms, term{weights[l], in.mentions[i : i+1]})
+		}
+	}
+	uses := map[lit]int{}
+	for _, t := range s.terms {
+		for _, l := range t.lits {
+			uses[l.positive()]++
+			in.shared = max(in.shared, uses[l.positive()])
 		}
 	}
 	in.sides = []sum{s}

@@ -11,32 +11,34 @@ import (
 // set of terms. A term of one literal is that lit, and longer ones are numbered on from the last lit.
 //
 // Lines are taken up lightest first and combined with those taken up before, which indexes narrow to the few that
-// could give a result within the width. A line is dropped when another subsumes it.
+// could give a result within the width. A line is dropped when another subsumes it. And-introduction, which can
+// combine any two lines, waits until nothing else is left to do.
 type resolution struct {
 	*problem
 	*meter
 	width, k int
 	conjunctions
 
-	lines   []disjunction
-	terms   []lit
-	kept    trie
-	waiting queue
-	bySize  postings // the lines taken up, by term and size
-	byPair  postings // the same, by two terms
-	longest int
-	result  []lit // scratch
-	rest    []lit // scratch
-	refuted bool  // the last line is empty
+	lines    []disjunction
+	terms    []lit
+	kept     trie
+	waiting  queue
+	unjoined queue    // the lines taken up that await and-introduction
+	bySize   postings // the lines taken up, by term and size
+	byPair   postings // the same, by two terms
+	longest  int
+	result   []lit // scratch
+	rest     []lit // scratch
+	refuted  bool  // the last line is empty
 }
 
 type disjunction struct {
 	terms span
 	origin
-	subsumed bool
+	subsumed, joined bool
 }
 
-// anyTerm files every line in bySize.
+// anyTerm is the key under which an index files all its lines by size.
 const anyTerm lit = -1
 
 func newResolution(p *problem, m *meter, width, k int) *resolution {
@@ -54,6 +56,7 @@ func (r *resolution) refute() bool {
 	r.forgetTerms(len(r.known))
 	r.kept.reset()
 	r.waiting.reset()
+	r.unjoined.reset()
 	r.bySize.reset()
 	r.byPair.reset()
 	for i := 0; i < len(r.inputs) && !r.refuted; i++ {
@@ -65,20 +68,31 @@ func (r *resolution) refute() bool {
 	if r.k > 1 && r.width > 1 {
 		r.addAxioms()
 	}
-	for line := range r.waiting.drain(r.meter) {
+	r.cutAll()
+	for line := range r.unjoined.drain(r.meter) {
 		if r.refuted {
 			break
+		}
+		r.join(line)
+		r.cutAll()
+	}
+	return r.refuted
+}
+
+func (r *resolution) cutAll() {
+	for line := range r.waiting.drain(r.meter) {
+		if r.refuted {
+			return
 		}
 		if terms := r.termsOf(line); !r.kept.hasSubset(0, terms, len(terms)-1, r.meter) {
 			r.takeUp(line)
 		}
 	}
-	return r.refuted
 }
 
 // add queues a line unless it is subsumed.
 func (r *resolution) add(terms []lit, o origin) {
-	if r.refuted || r.kept.hasSubset(0, terms, len(terms), r.meter) {
+	if r.refuted || r.kept.hasSubset(0, terms, len(terms), r.meter) || r.overrun {
 		return
 	}
 	r.kept.add(terms, r.meter)
@@ -104,13 +118,13 @@ func (r *resolution) takeUp(line int32) {
 		}
 	}
 	for i, t := range terms {
-		if r.isLiteral(t) {
+		if r.isLiteral(t) && !r.stopped() {
 			r.cutWith(line, terms[i:i+1], t.not())
 		}
 	}
 	if r.k > 1 {
-		r.bySize.add(keyOf(anyTerm, len(terms)), line, r.meter)
 		r.inferWithTerms(line)
+		r.unjoined.push(line, r.weight(terms))
 	}
 }
 

@@ -46,8 +46,10 @@ func (c *cuttingPlanes) simplify(line int32) bool {
 	if replaced(c.divide(line)) {
 		return true
 	}
-	var heaviest int64
 	for _, k := range p.coefficients {
+		if c.stopped() {
+			return true
+		}
 		if c.unit[k.lit().not()] > 0 && replaced(c.sum(line, c.unit[k.lit().not()]-1)) {
 			return true
 		}
@@ -57,18 +59,15 @@ func (c *cuttingPlanes) simplify(line int32) bool {
 				return true
 			}
 		}
-		if magnitude(k.value) > slack && !c.stopped() {
-			c.spend(len(p.coefficients))
-			reshape(func(other coefficient) int64 {
-				if other != k {
-					return 0
-				}
-				return magnitude(k.value)
-			})
+		if magnitude(k.value) > slack { // forced
+			alone := alwaysTrue([]coefficient{k})
+			alone.bound += magnitude(k.value) - slack
+			c.divide(c.derive(alone, origin{rule: byWeakening, from: [2]int32{line}}))
 		}
-		heaviest = max(heaviest, magnitude(k.value))
 	}
-	if heaviest > 1 && replaced(reshape(func(coefficient) int64 { return heaviest })) && need == 1 {
+	// Rounding every coefficient up to the greatest turns the sum of two clauses into their resolvent.
+	heaviest := p.heaviest()
+	if heaviest > 1 && heaviest <= c.norm && replaced(reshape(func(coefficient) int64 { return heaviest })) && need == 1 {
 		return true
 	}
 	if need > 1 || len(p.coefficients) > c.width {
