@@ -51,7 +51,7 @@ func CheckMagnitude(terms []Term, bound int64) error {
 
 var (
 	opbCount   = regexp.MustCompile(`#constraint= ?(\d+)`)
-	opbSpacing = strings.NewReplacer(";", " ; ", ">=", " >= ", "<=", " <= ", "=", " = ", ":", ": ", "*", " ")
+	opbSpacing = strings.NewReplacer(";", " ; ", ">=", " >= ", "<=", " <= ", "=", " = ", ":", ": ", "*x", " x", "*~", " ~")
 )
 
 // ReadOPB reads the constraints of a file in the format of the pseudo-Boolean competitions, products of literals

@@ -37,6 +37,7 @@ func TestReadOPBNamesTheFault(t *testing.T) {
 		"1 x1 +1 >= 1;":                     `line 1: expected a literal`,
 		"1 x1 >= x2;":                       `line 1: expected an integer after >=, found "x2"`,
 		"1 x1 >= 1\n1 x2 >= 1;":             `line 2: expected ;, found "1"`,
+		"1 x1 >= 1; * 1 x2 >= 1;":           `line 1: expected an integer coefficient, >=, <= or =, found "*"`,
 		"1 x1 >= 1":                         "line 1: the last constraint does not end with ;",
 		"min: 1 x1 >= 1;":                   `line 1: expected an integer coefficient or ;`,
 		"* #constraint= 2\n1 x1 >= 1;":      "line 2: the header declares 2 constraints, but the file has 1",

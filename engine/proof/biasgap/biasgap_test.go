@@ -96,8 +96,8 @@ func TestAffineFormulaShrinksToWidth4(t *testing.T) {
 	}
 }
 
-func TestAffineLearningNeedsThePublishedNumberOfExamples(t *testing.T) {
-	want := int(math.Ceil(math.Pow(2/0.3, 3) * math.Log(576/0.01)))
+func TestAffineLearningNeedsEnoughExamples(t *testing.T) {
+	want := int(math.Ceil(8 / 0.027 * math.Log(576/0.01)))
 	if got, err := affine.Needed(); got != want || err != nil {
 		t.Errorf("needs %d, want %d: %v", got, want, err)
 	}

@@ -100,9 +100,9 @@ func (l Learner) Learn(examples []proof.Assignment) ([]logic.Clause, error) {
 		s.prefixes[0].shown.Set(i)
 		s.prefixes[0].falsified.Set(i)
 	}
-	for range min(l.Width, l.Vars) {
+	for width := range min(l.Width, l.Vars) {
 		s.prefixes = append(s.prefixes, prefix{rows(), rows()})
-		s.extend(nil, 0)
+		s.extend(make(logic.Clause, width+1), 0, 0)
 	}
 	return s.learned, nil
 }
@@ -122,8 +122,9 @@ type sweep struct {
 // A prefix holds the examples that show, and those that falsify, the first literals of the clause being tried.
 type prefix struct{ shown, falsified bitmap.Bitmap }
 
-func (s *sweep) extend(clause logic.Clause, from int) {
-	before, after := s.prefixes[len(clause)], s.prefixes[len(clause)+1]
+// extend tries each way to fill the clause, past the given length, with literals of the variables from the given one on.
+func (s *sweep) extend(clause logic.Clause, length, from int) {
+	before, after := s.prefixes[length], s.prefixes[length+1]
 	for v := from; v < s.Vars; v++ {
 		for _, l := range []logic.Lit{logic.Lit(v + 1), logic.Lit(-v - 1)} {
 			var flip uint64
@@ -137,11 +138,12 @@ func (s *sweep) extend(clause logic.Clause, from int) {
 				shown += bits.OnesCount64(after.shown[w])
 				falsified += bits.OnesCount64(after.falsified[w])
 			}
-			switch longer := append(clause, l); {
+			clause[length] = l
+			switch longer := clause[:length+1]; {
 			case float64(shown) < s.leastShown:
-			case len(longer) < len(s.prefixes)-1:
+			case len(longer) < len(clause):
 				if !s.known.Subsumes(longer) {
-					s.extend(longer, v+1)
+					s.extend(clause, length+1, v+1)
 				}
 			case float64(falsified) <= s.tolerance*float64(shown) && !s.known.Subsumes(longer):
 				kept := slices.Clone(longer)

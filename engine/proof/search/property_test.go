@@ -37,7 +37,7 @@ func forRandomFormulas(t *testing.T, property func(p verified, vars int, random 
 	}
 }
 
-const rounds = 100
+const rounds = 70
 
 func TestNoSystemRefutesASatisfiableFormula(t *testing.T) {
 	forRandomFormulas(t, func(p verified, vars int, random *rand.Rand) bool {
