@@ -1,0 +1,45 @@
+package schemas
+
+import (
+	_ "embed"
+	"time"
+)
+
+// Event is a record of the events topic. Type says which of the optional parts it has.
+type Event struct {
+	Type    string    `json:"type"`
+	Version int       `json:"version"`
+	Time    time.Time `json:"time,omitzero"`
+	Monitor string    `json:"monitor"`
+	Summary string    `json:"summary"`
+
+	Lost *Lost  `json:"lost,omitempty"` // for records_lost
+	Rule string `json:"rule,omitempty"` // for groups_overflowed
+}
+
+// Lost describes records that no verdict covers.
+type Lost struct {
+	Topic     string    `json:"topic"`
+	Partition int       `json:"partition"`
+	Records   int64     `json:"records"` // at most; offsets that held no record are included
+	Cause     LossCause `json:"cause"`
+}
+
+// LossCause says how records were lost.
+type LossCause string
+
+// The causes of loss.
+const (
+	InputExpired   LossCause = "input_expired"   // retention deleted them before they were read
+	InputRewound   LossCause = "input_rewound"   // the partition was recreated or truncated under the monitor
+	TalliesExpired LossCause = "tallies_expired" // retention deleted their tallies before those were weighed
+)
+
+//go:embed Event.avsc
+var eventSchema string
+
+// Key names the monitor, so that its events keep their order.
+func (e Event) Key() []byte { return Marshal(key{Monitor: e.Monitor}) }
+
+// AvroSchema returns Event.avsc.
+func (Event) AvroSchema() string { return eventSchema }

@@ -1,0 +1,55 @@
+package schemas
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+)
+
+// Version is the version of the published records. Fields may be added without changing it.
+const Version = 1
+
+// Published is a record that a monitor publishes: a Verdict, Stats, Event or Refuted.
+type Published interface {
+	// Key is the Kafka key.
+	Key() []byte
+	// AvroSchema describes the record's Avro form, which has the same shape as its JSON.
+	AvroSchema() string
+}
+
+// Group is the JSON object of a group's fields, such as {"region":"eu"}. Each value is text, or null when masked.
+type Group string
+
+// The groups that are not made of field values.
+const (
+	NoGroup  Group = "{}"
+	Overflow Group = `{"$overflow":true}`
+)
+
+// MarshalJSON writes the object as it is.
+func (g Group) MarshalJSON() ([]byte, error) { return []byte(g), nil }
+
+// UnmarshalJSON keeps the object in compact form.
+func (g *Group) UnmarshalJSON(data []byte) error {
+	var compact bytes.Buffer
+	err := json.Compact(&compact, data)
+	*g = Group(compact.String())
+	return err
+}
+
+// Marshal returns the compact JSON of one of this package's types, leaving the < > & of rules readable.
+func Marshal[T any](value T) []byte {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		panic(fmt.Sprintf("%T has no JSON form: %v", value, err))
+	}
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+}
+
+type key struct {
+	Monitor string `json:"monitor"`
+	Rule    string `json:"rule,omitempty"`
+	Group   Group  `json:"group,omitempty"`
+}

@@ -1,0 +1,93 @@
+package schemas
+
+import (
+	_ "embed"
+	"time"
+)
+
+// Status is what `check --json` prints and GET /api/status returns. Its counts are totals.
+type Status struct {
+	Monitor         string           `json:"monitor"`
+	Records         int64            `json:"records"`
+	Rejected        int64            `json:"rejected"`
+	Tombstones      int64            `json:"tombstones"`
+	Deletes         int64            `json:"deletes"`
+	Lost            int64            `json:"lost"`
+	Contradictions  int64            `json:"contradictions"`
+	TypeErrors      map[string]int64 `json:"type_errors"`
+	RejectedBy      map[string]int64 `json:"rejected_by,omitempty"`
+	BrokenKnowledge map[string]int64 `json:"broken_knowledge,omitempty"`
+	Rules           []Standing       `json:"rules"`
+	Progress        *Progress        `json:"progress,omitempty"`
+	Timeline        []Verdict        `json:"timeline,omitzero"`
+}
+
+// Standing is where one rule or group stands.
+type Standing struct {
+	Name     string    `json:"name"`
+	Group    Group     `json:"group"`
+	State    State     `json:"state"`
+	Validity *Validity `json:"validity"`
+	Outcomes
+	WithoutKnowledge *Outcomes `json:"without_knowledge,omitempty"`
+	Target           float64   `json:"target"`
+	Confidence       float64   `json:"confidence"`
+	Reason           Reason    `json:"reason"`
+	CertifiedAt      time.Time `json:"certified_at,omitzero"`
+	Incident         *Incident `json:"incident,omitempty"`
+	Summary          string    `json:"summary"`
+	BlockedBy        []string  `json:"blocked_by,omitempty"`
+	Samples          []Sample  `json:"samples,omitempty"`
+}
+
+// Progress says how current a running monitor is, so that a broken one never looks like rules that hold.
+type Progress struct {
+	UpdatedAt  time.Time `json:"updated_at,omitzero"` // when the decider last stored its state
+	AgeSeconds float64   `json:"age_seconds"`
+	Lag        int64     `json:"lag"`     // input offsets that are not yet weighed
+	Stalled    []string  `json:"stalled"` // the partitions, as topic/index, that verdicts wait for
+}
+
+// Stats is a record of the stats topic: the counters of one rule and group, or the monitor's heartbeat.
+type Stats struct {
+	Type    string    `json:"type"`
+	Version int       `json:"version"`
+	Time    time.Time `json:"time"`
+	Monitor string    `json:"monitor"`
+	Lag     int64     `json:"lag"`
+	*Counters
+	*Heartbeat
+}
+
+// Counters are the running totals of a rule and group, with its state and the bounds of its latest certificate.
+type Counters struct {
+	Rule        string    `json:"rule"`
+	RuleHash    string    `json:"rule_hash"`
+	Group       Group     `json:"group"`
+	State       State     `json:"state"`
+	Validity    *Validity `json:"validity"`
+	CertifiedAt time.Time `json:"certified_at,omitzero"`
+	Outcomes
+}
+
+// Heartbeat shows that the monitor lives.
+type Heartbeat struct {
+	Records  int64    `json:"records"`
+	Rejected int64    `json:"rejected"`
+	Lost     int64    `json:"lost"`
+	Stalled  []string `json:"stalled"`
+}
+
+//go:embed Stats.avsc
+var statsSchema string
+
+// Key names the monitor and, unless this is a heartbeat, the rule and group.
+func (s Stats) Key() []byte {
+	if s.Counters == nil {
+		return Marshal(key{Monitor: s.Monitor})
+	}
+	return Marshal(key{s.Monitor, s.Rule, s.Group})
+}
+
+// AvroSchema returns Stats.avsc.
+func (Stats) AvroSchema() string { return statsSchema }

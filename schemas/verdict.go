@@ -1,0 +1,132 @@
+package schemas
+
+import (
+	_ "embed"
+	"time"
+)
+
+// Reason says why a rule is in its state.
+type Reason string
+
+// The reasons.
+const (
+	Certified      Reason = "certified"        // the evidence passed the rule's confidence
+	Observed       Reason = "observed"         // an invariant, which speaks only of the records seen
+	LittleEvidence Reason = "little_evidence"  // too few records, or a rate too near the target
+	Contradicted   Reason = "contradictions"   // the data breaks the knowledge, so the rule is judged without it
+	Undecodable    Reason = "rejected_records" // too many records cannot be read for the rule to hold
+	UnseenField    Reason = "unseen_field"     // no record has a field that the rule names
+	Silence        Reason = "silence"
+	Edited         Reason = "edited"
+	Removed        Reason = "removed"
+)
+
+// Outcomes counts records by what they are for one rule.
+type Outcomes struct {
+	Proved     int64 `json:"proved"`
+	Refuted    int64 `json:"refuted"`
+	Unknown    int64 `json:"unknown"`
+	OutOfScope int64 `json:"out_of_scope"`
+}
+
+// InScope is the number of records that the rule is, or may be, about.
+func (o Outcomes) InScope() int64 { return o.Proved + o.Refuted + o.Unknown }
+
+// Validity bounds the share of records, hidden values included, that satisfy a rule.
+type Validity struct {
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+}
+
+// Window is the run of records that a verdict speaks of. A file with no time field gives no times.
+type Window struct {
+	From time.Time `json:"from,omitzero"`
+	To   time.Time `json:"to,omitzero"`
+	Outcomes
+	Contradictions int64 `json:"contradictions"`
+	Rejected       int64 `json:"rejected"`
+}
+
+// Incident opens when a rule is violated, and closes only when it holds or is retired.
+type Incident struct {
+	ID   string `json:"id"`
+	Open bool   `json:"open"`
+}
+
+// Sample points to a record, in a topic or in a file, and gives its `show` fields. A masked one is null.
+type Sample struct {
+	*TopicPosition
+	*FilePosition
+	Values map[string]*string `json:"values"`
+}
+
+// TopicPosition is a record's place in Kafka.
+type TopicPosition struct {
+	Topic     string `json:"topic"`
+	Partition int    `json:"partition"`
+	Offset    int64  `json:"offset"`
+}
+
+// FilePosition is a record's line, or its ordinal in an Avro file.
+type FilePosition struct {
+	File string `json:"file"`
+	Line int64  `json:"line"`
+}
+
+// Verdict is a change in the state of a rule or group.
+type Verdict struct {
+	Type       string            `json:"type"`
+	Version    int               `json:"version"`
+	ID         string            `json:"id"`
+	Sequence   int64             `json:"sequence"`
+	Time       time.Time         `json:"time,omitzero"`
+	Records    int64             `json:"records"` // read by the monitor up to this point
+	Monitor    string            `json:"monitor"`
+	Rule       string            `json:"rule"`
+	RuleHash   string            `json:"rule_hash"`
+	Group      Group             `json:"group"`
+	State      State             `json:"state"`
+	Previous   State             `json:"previous"`
+	Reason     Reason            `json:"reason"`
+	Alert      bool              `json:"alert"` // the state is one of the rule's alert_on
+	Incident   *Incident         `json:"incident"`
+	Target     float64           `json:"target"`
+	Confidence float64           `json:"confidence"`
+	Validity   *Validity         `json:"validity"`
+	Window     Window            `json:"window"`
+	Summary    string            `json:"summary"`
+	Samples    []Sample          `json:"samples"`
+	BlockedBy  []string          `json:"blocked_by"`
+	Assumes    []string          `json:"assumes"`
+	Labels     map[string]string `json:"labels"`
+}
+
+//go:embed Verdict.avsc
+var verdictSchema string
+
+// Key names the monitor, rule and group.
+func (v Verdict) Key() []byte { return Marshal(key{v.Monitor, v.Rule, v.Group}) }
+
+// AvroSchema returns Verdict.avsc.
+func (Verdict) AvroSchema() string { return verdictSchema }
+
+// Refuted is one record that breaks a rule, for consumers that act on each.
+type Refuted struct {
+	Type     string `json:"type"`
+	Version  int    `json:"version"`
+	Monitor  string `json:"monitor"`
+	Rule     string `json:"rule"`
+	RuleHash string `json:"rule_hash"`
+	Group    Group  `json:"group"`
+	Sample
+	Destination string `json:"-"` // the topic that the rule names
+}
+
+//go:embed Refuted.avsc
+var refutedSchema string
+
+// Key names the monitor, rule and group.
+func (r Refuted) Key() []byte { return Marshal(key{r.Monitor, r.Rule, r.Group}) }
+
+// AvroSchema returns Refuted.avsc.
+func (Refuted) AvroSchema() string { return refutedSchema }
