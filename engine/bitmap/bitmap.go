@@ -30,17 +30,20 @@ func (b Bitmap) Set(row int) { b[row>>6] |= 1 << (row & 63) }
 // Clear clears the row's bit.
 func (b Bitmap) Clear(row int) { b[row>>6] &^= 1 << (row & 63) }
 
-// Within returns word w with only the bits of rows from..to-1. The word must overlap that range.
-func (b Bitmap) Within(w, from, to int) uint64 {
-	word := b[w]
+// Range returns the bits of word w that belong to rows from..to-1. The word must overlap that range.
+func Range(w, from, to int) uint64 {
+	word := ^uint64(0)
 	if w == from>>6 {
-		word &= ^uint64(0) << (from & 63)
+		word <<= from & 63
 	}
 	if w == to>>6 {
 		word &= 1<<(to&63) - 1
 	}
 	return word
 }
+
+// Within returns word w with only the bits of its Range.
+func (b Bitmap) Within(w, from, to int) uint64 { return b[w] & Range(w, from, to) }
 
 // Count returns the number of set bits among rows from..to-1.
 func (b Bitmap) Count(from, to int) int {

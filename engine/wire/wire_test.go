@@ -50,7 +50,7 @@ func TestRoundTrip(t *testing.T) {
 
 func TestCutOrPaddedBytesAreCorrupt(t *testing.T) {
 	whole := wire.Append(nil, example.code)
-	padded := append(whole[:len(whole):len(whole)], 0)
+	padded := append(wire.Append(nil, example.code), 0)
 	for n := range len(padded) + 1 {
 		var got everything
 		if err := wire.Read(padded[:n], got.code); errors.Is(err, wire.ErrCorrupt) != (n != len(whole)) {

@@ -1,0 +1,125 @@
+package operators
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"pacstream/engine/column"
+	"pacstream/engine/lang"
+	"pacstream/schemas"
+)
+
+// Background is what a rules file tells every operator: how fields are read, and what is known of them.
+type Background struct {
+	Rules     *schemas.Rules
+	Declared  []lang.Declaration
+	Knowledge []*lang.Expr
+
+	declarations map[string]schemas.Field // by field name
+	inKnowledge  map[string]bool
+}
+
+// NewBackground parses the fields and the knowledge of a rules file.
+func NewBackground(rules *schemas.Rules) (*Background, error) {
+	b := &Background{Rules: rules, declarations: map[string]schemas.Field{}, inKnowledge: map[string]bool{}}
+	for _, field := range rules.Fields {
+		path, err := ParseField(field.Name)
+		if err != nil {
+			return nil, err
+		}
+		b.declarations[path.String()] = field
+		b.Declared = append(b.Declared, declaration(field))
+	}
+	for _, line := range rules.Knowledge {
+		known, err := ParseFormula(line)
+		if err != nil {
+			return nil, err
+		}
+		b.Knowledge = append(b.Knowledge, known)
+		for _, path := range known.Fields() {
+			b.inKnowledge[path.String()] = true
+		}
+	}
+	return b, nil
+}
+
+// Types infers the types of the fields in the knowledge and in the given conditions.
+func (b *Background) Types(conditions []*lang.Expr) (*lang.Types, error) {
+	return lang.Check(b.Declared, slices.Concat(b.Knowledge, conditions))
+}
+
+// Describes reports whether `fields` or `knowledge` mentions the field, so that its name is no typo.
+func (b *Background) Describes(name string) bool {
+	_, declared := b.declarations[name]
+	return declared || b.inKnowledge[name]
+}
+
+// AsText is the field read as text whatever its type, as groups and samples show it.
+func (b *Background) AsText(path column.Path) column.Field {
+	return column.Field{Path: path, Kind: column.Text, Redacted: b.declarations[path.String()].Redacted}
+}
+
+// Reading spells out the settings that decide how the given fields are read, for a definition's hash.
+func (b *Background) Reading(paths []column.Path) []string {
+	input := b.Rules.Input
+	parts := []string{fmt.Sprintf("%s %q", input.Envelope, input.Missing)}
+	for _, path := range paths {
+		if f, declared := b.declarations[path.String()]; declared {
+			parts = append(parts, fmt.Sprintf("%q %s %q %d %q", path, f.Type, f.Redacted, f.Unit, f.Layout))
+		}
+	}
+	return parts
+}
+
+// ParseFormula parses a condition of the rules file.
+func ParseFormula(formula schemas.Formula) (*lang.Expr, error) {
+	if formula.DIMACS {
+		return lang.ParseDIMACS(source(formula.Text))
+	}
+	return lang.Parse(source(formula.Text))
+}
+
+// ParseField parses the name of a field in the rules file.
+func ParseField(name schemas.Text) (column.Path, error) { return lang.ParseField(source(name)) }
+
+func source(text schemas.Text) lang.Source { return lang.Source{Text: text.Value, Locate: text.Locate} }
+
+func declaration(field schemas.Field) lang.Declaration {
+	literal := func(l *schemas.Literal) *lang.Literal {
+		if l == nil {
+			return nil
+		}
+		return &lang.Literal{Source: source(l.Text), Quoted: l.Quoted}
+	}
+	d := lang.Declaration{
+		Name: source(field.Name), Type: field.Type, Min: literal(field.Min), Max: literal(field.Max),
+		Redacted: field.Redacted, Unit: field.Unit, Layout: field.Layout,
+	}
+	for _, value := range field.Values {
+		d.Values = append(d.Values, *literal(&value))
+	}
+	return d
+}
+
+// TimeFields returns what `input.time` names: nothing, one timestamp, or the numbers of a date from its year on.
+func (b *Background) TimeFields() ([]column.Field, error) {
+	settings := b.Rules.Input.Time
+	if settings == nil {
+		return nil, nil
+	}
+	var fields []column.Field
+	for _, name := range settings.Fields {
+		path, err := ParseField(name)
+		if err != nil {
+			return nil, err
+		}
+		declared := b.declarations[path.String()]
+		field := column.Field{Path: path, Kind: column.Number, Redacted: declared.Redacted}
+		if len(settings.Fields) == 1 {
+			field.Kind, field.Unit, field.Layout = column.Time, cmp.Or(settings.Unit, declared.Unit), cmp.Or(settings.Layout, declared.Layout)
+		}
+		fields = append(fields, field)
+	}
+	return fields, nil
+}

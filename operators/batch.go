@@ -1,0 +1,81 @@
+package operators
+
+import (
+	"cmp"
+	"time"
+
+	"pacstream/engine/column"
+	"pacstream/engine/wire"
+	"pacstream/schemas"
+)
+
+// Source is a partition of a topic, or a file.
+type Source struct {
+	Name      string
+	Partition int // NoPartition for a file
+}
+
+// NoPartition marks a Source as a file.
+const NoPartition = -1
+
+// Batch is a sealed run of records from one source.
+type Batch struct {
+	*column.Batch
+	Source Source
+}
+
+// Position returns the place of a row.
+func (b *Batch) Position(row int) Position { return Position{b.Source, b.Offsets[row]} }
+
+// Span is the rows From..To-1 of a batch, which all belong to one tick. It may be empty.
+type Span struct{ From, To int }
+
+// Position is the place of a record.
+type Position struct {
+	Source
+	Offset int64
+}
+
+// Compare orders positions by offset first, so that no partition always comes last.
+func (p Position) Compare(other Position) int {
+	if p.Offset != other.Offset {
+		return cmp.Compare(p.Offset, other.Offset)
+	}
+	return cmp.Or(cmp.Compare(p.Name, other.Name), cmp.Compare(p.Partition, other.Partition))
+}
+
+// Code writes or reads the position.
+func (p *Position) Code(c *wire.Codec) {
+	wire.Text(c, &p.Name)
+	wire.Int(c, &p.Partition)
+	wire.Int(c, &p.Offset)
+}
+
+// Sample returns the position in its published form.
+func (p Position) Sample(values map[string]*string) schemas.Sample {
+	if p.Partition == NoPartition {
+		return schemas.Sample{FilePosition: &schemas.FilePosition{File: p.Name, Line: p.Offset}, Values: values}
+	}
+	return schemas.Sample{TopicPosition: &schemas.TopicPosition{Topic: p.Name, Partition: p.Partition, Offset: p.Offset}, Values: values}
+}
+
+// Slice is a stretch of event time. In a file with no time field, all its times are zero.
+type Slice struct {
+	From, To time.Time
+	Counted  time.Time // the wall time at which its last records were counted; zero outside a live run
+}
+
+// Timed reports whether the records have an event time.
+func (s Slice) Timed() bool { return !s.To.IsZero() }
+
+// Tick is a slice of the input, summed over all partitions.
+type Tick struct {
+	Slice
+	// Elapsed is event time as a stopwatch shows it: it never runs back, and runs on when timestamps stand still.
+	Elapsed    time.Duration
+	Records    int64
+	Rejected   int64
+	RejectedBy map[string]int64 // by cause
+	Unseen     []string         // the fields, of those that the rules file does not describe, that no record here has
+	Total      int64            // the records read so far, these included
+}

@@ -1,0 +1,213 @@
+package monitor
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"pacstream/engine/wire"
+	"pacstream/operators"
+	"pacstream/schemas"
+)
+
+// Stored keys are totalsKey, PlanPrefix and an operator's name, or an operator's name, a slash and its own key.
+const (
+	totalsKey = "totals"
+	// PlanPrefix starts the keys that counters need too.
+	PlanPrefix = "plan/"
+)
+
+// Decider is the deciders of all operators, with the totals of the input.
+type Decider struct {
+	monitor  *Monitor
+	deciders []operators.Decider[opaque]
+
+	totals    Intake
+	lost      int64
+	stopwatch stopwatch
+	unstored  bool
+
+	step          operators.Step
+	jobs          map[string]operators.Job
+	unstoredPlans map[string]bool
+	planVersion   int
+}
+
+// NewDecider returns a decider that has seen no records.
+func (m *Monitor) NewDecider() *Decider {
+	d := &Decider{
+		monitor: m, step: operators.Step{Plans: operators.Plans{}},
+		jobs: map[string]operators.Job{}, unstoredPlans: map[string]bool{},
+	}
+	for _, o := range m.operators {
+		d.deciders = append(d.deciders, o.NewDecider())
+	}
+	return d
+}
+
+// call lets one operator's decider take a step, and notes the job and the plan that it asks for.
+func (d *Decider) call(i int, act func(operators.Decider[opaque])) {
+	name := d.monitor.operators[i].Traits().Name
+	plan := d.step.Plans[name]
+	act(d.deciders[i])
+	if d.step.Job != nil {
+		d.jobs[name], d.step.Job = d.step.Job, nil
+	}
+	if !bytes.Equal(plan, d.step.Plans[name]) {
+		d.unstoredPlans[name] = true
+		d.planVersion++
+	}
+}
+
+func (d *Decider) callAll(act func(operators.Decider[opaque])) {
+	for i := range d.deciders {
+		d.call(i, act)
+	}
+}
+
+// Resume starts deciding, after any calls of Restore.
+func (d *Decider) Resume(now time.Time) {
+	d.callAll(func(o operators.Decider[opaque]) { o.Resume(now, &d.step) })
+}
+
+// Decide weighs the summed tally of a slice.
+func (d *Decider) Decide(slice operators.Slice, sum *Tally) {
+	d.totals.merge(&sum.Intake)
+	d.unstored = true
+	tick := operators.Tick{
+		Slice: slice, Elapsed: d.stopwatch.advance(slice), Total: d.totals.Records,
+		Records: sum.Records, Rejected: sum.Rejected, RejectedBy: sum.RejectedBy, Unseen: sum.unseen,
+	}
+	for _, p := range sum.parts {
+		d.call(p.operator, func(o operators.Decider[opaque]) { o.Decide(tick, p.stamp, p.tally, &d.step) })
+	}
+}
+
+// Advance says that all which arrived before the horizon, in wall time, has been weighed.
+func (d *Decider) Advance(horizon time.Time) {
+	d.callAll(func(o operators.Decider[opaque]) { o.Advance(horizon, &d.step) })
+}
+
+// End says that a finite input is over.
+func (d *Decider) End() { d.callAll(func(o operators.Decider[opaque]) { o.End(&d.step) }) }
+
+// Finish hands the named operator the result of its job.
+func (d *Decider) Finish(name string, result []byte) {
+	d.call(d.monitor.index(name), func(o operators.Decider[opaque]) { o.Finish(result, &d.step) })
+}
+
+// Lose counts and announces records that no verdict will cover.
+func (d *Decider) Lose(lost schemas.Lost, now time.Time) {
+	d.lost, d.unstored = d.lost+lost.Records, true
+	why := map[schemas.LossCause]string{
+		schemas.InputExpired:   "retention deleted them before they were read",
+		schemas.InputRewound:   "the partition was recreated or truncated, so reading went on from its end",
+		schemas.TalliesExpired: "retention deleted their tallies before they were weighed",
+	}
+	d.step.Publish(schemas.Event{
+		Type: "records_lost", Version: schemas.Version, Time: now.UTC(), Monitor: d.monitor.Rules.Name, Lost: &lost,
+		Summary: fmt.Sprintf("No verdict covers up to %d records of topic %s, partition %d: %s.", lost.Records, lost.Topic, lost.Partition, why[lost.Cause]),
+	})
+}
+
+// Outputs returns what there is to publish since the last call.
+func (d *Decider) Outputs() []schemas.Published {
+	outputs := d.step.Outputs
+	d.step.Outputs = nil
+	return outputs
+}
+
+// Jobs returns, by operator name, the jobs asked for since the last call.
+func (d *Decider) Jobs() map[string]operators.Job {
+	if len(d.jobs) == 0 {
+		return nil
+	}
+	jobs := d.jobs
+	d.jobs = map[string]operators.Job{}
+	return jobs
+}
+
+// Plans returns a copy of the plans.
+func (d *Decider) Plans() operators.Plans { return maps.Clone(d.step.Plans) }
+
+// PlanVersion changes whenever a plan does.
+func (d *Decider) PlanVersion() int { return d.planVersion }
+
+func (d *Decider) code(c *wire.Codec) {
+	d.totals.code(c)
+	c.Ints(&d.lost)
+	d.stopwatch.code(c)
+}
+
+// Changes stores each key that changed since the last call. A nil value deletes the key.
+func (d *Decider) Changes(store func(key string, value []byte)) {
+	if d.unstored {
+		d.unstored = false
+		store(totalsKey, wire.Append(nil, d.code))
+	}
+	for i, o := range d.monitor.operators {
+		name := o.Traits().Name
+		if d.unstoredPlans[name] {
+			store(PlanPrefix+name, d.step.Plans[name])
+		}
+		d.deciders[i].Changes(func(key string, value []byte) { store(name+"/"+key, value) })
+	}
+	clear(d.unstoredPlans)
+}
+
+// Restore loads a key that Changes stored. It passes over those of operators that this release does not have.
+func (d *Decider) Restore(key string, value []byte) (err error) {
+	prefix, rest, _ := strings.Cut(key, "/")
+	if key == totalsKey {
+		err = wire.Read(value, d.code)
+	} else if prefix+"/" == PlanPrefix {
+		d.step.Plans[rest] = value
+	} else if i := d.monitor.index(prefix); i >= 0 {
+		err = d.deciders[i].Restore(rest, value)
+	}
+	if err != nil {
+		return fmt.Errorf("state %q: %w", key, err)
+	}
+	return nil
+}
+
+// Stats returns the counters that changed since the last call, and a heartbeat.
+func (d *Decider) Stats(progress schemas.Progress) []schemas.Published {
+	stats := schemas.Stats{Type: "stats", Version: schemas.Version, Time: progress.UpdatedAt, Monitor: d.monitor.Rules.Name, Lag: progress.Lag}
+	var outputs []schemas.Published
+	for _, o := range d.deciders {
+		for _, counters := range o.Counters() {
+			stats.Counters = &counters
+			outputs = append(outputs, stats)
+		}
+	}
+	stats.Type, stats.Counters = "heartbeat", nil
+	stats.Heartbeat = &schemas.Heartbeat{
+		Records: d.totals.Records, Rejected: d.totals.Rejected, Lost: d.lost, Stalled: append([]string{}, progress.Stalled...),
+	}
+	return append(outputs, stats)
+}
+
+// Report returns the status document.
+func (d *Decider) Report(view operators.View) *schemas.Status {
+	in := &d.totals
+	status := &schemas.Status{
+		Monitor: d.monitor.Rules.Name, Records: in.Records, Rejected: in.Rejected, Tombstones: in.Tombstones, Deletes: in.Deletes,
+		Lost: d.lost, TypeErrors: map[string]int64{}, RejectedBy: maps.Clone(in.RejectedBy), Rules: []schemas.Standing{},
+	}
+	maps.Copy(status.TypeErrors, in.typeErrors)
+	for _, o := range d.deciders {
+		o.Report(status, view)
+	}
+	return status
+}
+
+// Unseen lists the fields that no record had, of those that something reads and the rules file does not describe.
+func (d *Decider) Unseen() []string {
+	if d.totals.Records == 0 {
+		return nil
+	}
+	return d.totals.unseen
+}

@@ -1,0 +1,55 @@
+// Package monitor builds the operators of a rules file and runs them as one: one counter, one tally, one decider.
+package monitor
+
+import (
+	"slices"
+
+	"pacstream/operators"
+	"pacstream/operators/validity"
+	"pacstream/schemas"
+)
+
+// Monitor is a compiled rules file. It is immutable, and safe to share.
+type Monitor struct {
+	*operators.Background
+	Validity  *validity.Operator
+	operators []operator
+}
+
+// New compiles a rules file.
+func New(rules *schemas.Rules) (*Monitor, error) {
+	background, err := operators.NewBackground(rules)
+	if err != nil {
+		return nil, err
+	}
+	m := &Monitor{Background: background}
+	if m.Validity, err = validity.New(background); err != nil {
+		return nil, err
+	}
+	m.operators = append(m.operators, erase(m.Validity))
+	if !slices.ContainsFunc(m.operators, func(o operator) bool { return !o.Traits().Idle }) {
+		return nil, rules.Place("rules").Errorf("there is nothing to judge; list some rules, each with a name and an expect")
+	}
+	return m, nil
+}
+
+// Plans reports whether an operator may change what the counters do.
+func (m *Monitor) Plans() bool {
+	return slices.ContainsFunc(m.operators, func(o operator) bool { return o.Traits().Coarse && !o.Traits().Idle })
+}
+
+// index finds an operator by name. A stored name that this release does not know gives -1.
+func (m *Monitor) index(name string) int {
+	return slices.IndexFunc(m.operators, func(o operator) bool { return o.Traits().Name == name })
+}
+
+// Locate returns where the rules file first names a field, or "" if an operator chose it from the data.
+func (m *Monitor) Locate(field string) string {
+	times, _ := m.TimeFields()
+	for i, f := range times {
+		if f.Path.String() == field {
+			return m.Rules.Input.Time.Fields[i].Locate(0)
+		}
+	}
+	return m.Validity.Locate(field)
+}

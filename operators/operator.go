@@ -1,0 +1,108 @@
+// Package operators defines the two halves that every operator has. Count turns batches into tallies, on any number
+// of workers; tallies add; Decide weighs the summed tally of each tick, in one place.
+//
+// Operators do no I/O, and time is an argument. The subpackage monitor builds them from a rules file.
+package operators
+
+import (
+	"context"
+	"time"
+
+	"pacstream/engine/column"
+	"pacstream/engine/wire"
+	"pacstream/schemas"
+)
+
+// Operator is the immutable, compiled form of one block of a rules file. It is built even when the block is absent,
+// so that it can retire what it stored.
+type Operator[T Tally[T]] interface {
+	Traits() Traits
+	// NewTally returns the tally of no records.
+	NewTally() T
+	// NewCounter makes the counter of one worker, and adds the fields that it reads to the schema.
+	// Counters are made anew whenever a plan changes.
+	NewCounter(schema *column.Schema, plans Plans) (Counter[T], error)
+	NewDecider() Decider[T]
+}
+
+// Traits tell the pipeline how to run an operator.
+type Traits struct {
+	// Name prefixes the operator's stored state and names its plan. It never changes.
+	Name string
+	// Coarse asks for one tally over many ticks: about a second of one partition, or an epoch of a file. The tally
+	// arrives with the last of those ticks, so it must count its own records.
+	// Only a coarse operator may set plans, which in a file take effect between epochs, so that results repeat.
+	Coarse bool
+	// Idle says that the rules file gives the operator nothing to do, so that it gets no counter.
+	Idle bool
+}
+
+// Plans holds, by operator name, what each decider has asked the counters to do.
+type Plans map[string][]byte
+
+// Tally sums up some records.
+type Tally[T any] interface {
+	// Merge adds another tally, which must not be used again. It is exactly associative and commutative.
+	Merge(T)
+	// Code writes or reads the tally.
+	Code(*wire.Codec)
+	// Size estimates the tally's bytes, so that the pipeline can send it before it grows large.
+	Size() int
+}
+
+// Counter is the first half of an operator.
+type Counter[T any] interface {
+	// Stamp names the settings and plan under which the counter works. Tallies merge only under the same stamp, and
+	// during a rolling restart or a change of plan a decider meets stamps other than its own.
+	Stamp() uint64
+	// Count returns a new tally for each span of the batch. Emit publishes a record about one row.
+	Count(b *Batch, spans []Span, emit func(schemas.Published)) []T
+}
+
+// Decider is the second half of an operator. It is a state machine: given the same calls it gives the same results,
+// also when it is restored from its Changes between any two of them.
+type Decider[T any] interface {
+	// Restore loads one key of stored state, in any order of keys. A key may come again with a later value, or nil.
+	Restore(key string, value []byte) error
+	// Resume is called after Restore, by the instance that is about to decide. It retires what has left the rules file.
+	Resume(now time.Time, step *Step)
+	// Decide weighs a tick. It is called once for each stamp among the tick's tallies.
+	Decide(tick Tick, stamp uint64, sum T, step *Step)
+	// Advance says that all which arrived before the horizon, in wall time, has been weighed.
+	Advance(horizon time.Time, step *Step)
+	// End says that a finite input is over.
+	End(step *Step)
+	// Finish takes the result of the job that the decider last asked for.
+	Finish(result []byte, step *Step)
+	// Changes stores each key that changed since the last call. A nil value deletes the key.
+	Changes(store func(key string, value []byte))
+	// Counters returns the totals, for the stats topic, of each rule and group that changed since the last call.
+	Counters() []schemas.Counters
+	// Report fills in the operator's part of the status document.
+	Report(status *schemas.Status, view View)
+}
+
+// View is the stretch of records that a report judges.
+type View uint8
+
+// The views.
+const (
+	Latest View = iota // as a live monitor does: the latest certificate
+	Whole              // as `check` does: one look at all the records
+)
+
+// Step collects what a decider asks of the pipeline.
+type Step struct {
+	Outputs []schemas.Published
+	// Plans is shared by all operators. Each may read every plan, and replace its own.
+	Plans Plans
+	// Job is slow work, which runs aside and must not touch the decider. An operator has one job at a time.
+	// A job does not survive a restart, so Resume asks for it again.
+	Job Job
+}
+
+// Job is slow work whose result goes to Decider.Finish.
+type Job func(context.Context) ([]byte, error)
+
+// Publish adds an output record.
+func (s *Step) Publish(output schemas.Published) { s.Outputs = append(s.Outputs, output) }

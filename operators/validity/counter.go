@@ -1,0 +1,218 @@
+package validity
+
+import (
+	"math/bits"
+
+	"pacstream/engine/bitmap"
+	"pacstream/engine/column"
+	"pacstream/engine/reason"
+	"pacstream/operators"
+	"pacstream/operators/verdict"
+	"pacstream/schemas"
+)
+
+type counter struct {
+	*Operator
+	judge   *reason.Judge
+	columns []ruleColumns
+	grouper *grouper
+
+	outcomes        [outcomeCounters]bitmap.Bitmap
+	unknown, masked bitmap.Bitmap
+	key             []byte
+	sampled         []uint8
+
+	// The batch at hand, and for each of its spans the table of the grouping at hand.
+	batch  *operators.Batch
+	spans  []operators.Span
+	tables []*table
+}
+
+type ruleColumns struct{ by, show, masks []int }
+
+// NewCounter makes the counter of one worker.
+func (o *Operator) NewCounter(schema *column.Schema, _ operators.Plans) (operators.Counter[*Tally], error) {
+	c := &counter{
+		Operator: o, judge: o.program.NewJudge(schema), columns: make([]ruleColumns, len(o.rules)), grouper: newGrouper(),
+		unknown: bitmap.New(column.MaxRows), masked: bitmap.New(column.MaxRows),
+	}
+	for i := range c.outcomes {
+		c.outcomes[i] = bitmap.New(column.MaxRows)
+	}
+	asText := func(paths []column.Path) (columns []int) {
+		for _, path := range paths {
+			columns = append(columns, schema.Add(o.background.AsText(path)))
+		}
+		return columns
+	}
+	for i, r := range o.rules {
+		c.columns[i] = ruleColumns{by: asText(r.by), show: asText(r.show)}
+		for _, field := range r.masks {
+			c.columns[i].masks = append(c.columns[i].masks, schema.Add(field))
+		}
+	}
+	return c, nil
+}
+
+// Stamp is constant, because a tally names each rule that it counts.
+func (*counter) Stamp() uint64 { return 0 }
+
+func (c *counter) Count(b *operators.Batch, spans []operators.Span, emit func(schemas.Published)) []*Tally {
+	c.judge.Judge(b.Batch)
+	c.batch, c.spans = b, spans
+	tallies := make([]*Tally, len(spans))
+	for i, span := range spans {
+		tallies[i] = &Tally{
+			records:        int64(span.To - span.From),
+			contradictions: int64(c.judge.Contradictions().Count(span.From, span.To)),
+			tables:         make([]table, len(c.groupings)),
+		}
+	}
+	for line, rows := range c.judge.Broken() {
+		for i, span := range spans {
+			operators.AddCount(&tallies[i].broken, c.lines[line], int64(rows.Count(span.From, span.To)))
+		}
+	}
+	for g, grouping := range c.groupings {
+		c.tables = c.tables[:0]
+		for i, span := range spans {
+			tallies[i].tables[g] = c.newTable(grouping, span)
+			c.tables = append(c.tables, &tallies[i].tables[g])
+		}
+		c.count(contradictionsCounter, c.judge.Contradictions())
+		for section, rule := range grouping.rules {
+			c.countRule(rule, section, grouping.layout.sections[section].from, emit)
+		}
+	}
+	return tallies
+}
+
+func (c *counter) newTable(g grouping, span operators.Span) table {
+	t := table{layout: g.layout}
+	if span.From == span.To {
+		return t
+	}
+	by := c.columns[g.rules[0]].by
+	firsts, sizes := []int32{int32(span.From)}, []int64{int64(span.To - span.From)}
+	if len(by) > 0 {
+		c.grouper.number(c.batch.Batch, by, span)
+		firsts, sizes = c.grouper.firsts, c.grouper.sizes
+	}
+	t.groups, t.counts = make([]member, len(firsts)), make([]int64, len(firsts)*g.layout.width)
+	for group, row := range firsts {
+		t.groups[group] = member{c.groupKey(by, int(row)), c.batch.Position(int(row))}
+		t.row(group)[recordsCounter] = sizes[group]
+		t.keyBytes += len(t.groups[group].key)
+	}
+	return t
+}
+
+func (c *counter) groupKey(by []int, row int) verdict.Key {
+	var whole bool
+	if c.key, whole = verdict.AppendKey(c.key[:0], c.batch.Batch, by, row); !whole {
+		return verdict.OverflowKey
+	}
+	return verdict.Key(c.key)
+}
+
+func (c *counter) countRule(i, section, from int, emit func(schemas.Published)) {
+	r := &c.rules[i]
+	if r.UsesKnowledge {
+		c.countOutcomes(from+outcomeCounters, c.judge.WithoutKnowledge(i))
+	}
+	c.countOutcomes(from, c.judge.Outcome(i))
+	for field, index := range c.columns[i].masks {
+		observed := c.batch.Columns[index].Observed
+		for w := range (c.batch.Len + 63) / 64 {
+			c.masked[w] = c.unknown[w] &^ observed[w]
+		}
+		c.count(from+r.masksFrom()+field, c.masked)
+	}
+	for s, span := range c.spans {
+		c.sample(i, section, c.tables[s], span)
+		if r.Claim.Rule.Refuted != "" {
+			c.emitRefuted(i, span, emit)
+		}
+	}
+}
+
+func (c *counter) countOutcomes(from int, o reason.Outcome) {
+	for w := range (c.batch.Len + 63) / 64 {
+		pass, fail, skip := o.CanPass[w], o.CanFail[w], o.CanSkip[w]
+		c.outcomes[provedCounter][w] = pass &^ fail &^ skip
+		c.outcomes[refutedCounter][w] = fail &^ pass &^ skip
+		c.outcomes[outOfScopeCounter][w] = skip &^ pass &^ fail
+		c.outcomes[mayFailCounter][w] = fail & (pass | skip)
+		c.outcomes[mayPassCounter][w] = pass & (fail | skip)
+		c.unknown[w] = fail&(pass|skip) | pass&skip
+	}
+	for i, rows := range c.outcomes {
+		c.count(from+i, rows)
+	}
+}
+
+// count sets one counter of each group, in every span's table. With several groups it visits only the rows that
+// differ from the majority, which for a rule that mostly holds are few.
+func (c *counter) count(index int, rows bitmap.Bitmap) {
+	for s, span := range c.spans {
+		t, n := c.tables[s], rows.Count(span.From, span.To)
+		if n == 0 {
+			continue
+		}
+		if len(t.groups) == 1 {
+			t.counts[index] = int64(n)
+			continue
+		}
+		width, flip, step := t.layout.width, uint64(0), int64(1)
+		if 2*n > span.To-span.From {
+			flip, step = ^uint64(0), -1
+			for at := 0; at < len(t.counts); at += width {
+				t.counts[at+index] = t.counts[at+recordsCounter]
+			}
+		}
+		for w := span.From >> 6; w<<6 < span.To; w++ {
+			for word := (rows[w] ^ flip) & bitmap.Range(w, span.From, span.To); word != 0; word &= word - 1 {
+				t.counts[int(c.grouper.groupOf[w<<6+bits.TrailingZeros64(word)])*width+index] += step
+			}
+		}
+	}
+}
+
+// sample keeps the last few refuted records of each group.
+func (c *counter) sample(i, section int, t *table, span operators.Span) {
+	c.sampled = append(c.sampled[:0], make([]uint8, len(t.groups))...)
+	wanting := len(t.groups)
+	for w := (span.To - 1) >> 6; w >= span.From>>6 && wanting > 0; w-- {
+		for word := c.outcomes[refutedCounter].Within(w, span.From, span.To); word != 0; {
+			bit := bits.Len64(word) - 1
+			word &^= 1 << bit
+			row, group := w<<6+bit, 0
+			if len(t.groups) > 1 {
+				group = int(c.grouper.groupOf[row])
+			}
+			if c.sampled[group] == verdict.MaxSamples {
+				continue
+			}
+			if c.sampled[group]++; c.sampled[group] == verdict.MaxSamples {
+				wanting--
+			}
+			t.addSamples(cell{group, section}, verdict.Sample{Position: c.batch.Position(row), Show: c.rules[i].Show, Values: c.shown(i, row)})
+		}
+	}
+}
+
+func (c *counter) shown(i, row int) verdict.Key {
+	c.key, _ = verdict.AppendKey(c.key[:0], c.batch.Batch, c.columns[i].show, row)
+	return verdict.Key(c.key)
+}
+
+func (c *counter) emitRefuted(i int, span operators.Span, emit func(schemas.Published)) {
+	r := &c.rules[i]
+	for row := range c.outcomes[refutedCounter].Ones(span.From, span.To) {
+		emit(schemas.Refuted{
+			Type: "refuted", Version: schemas.Version, Monitor: c.background.Rules.Name, Rule: r.Claim.Rule.Name.Value,
+			RuleHash: r.HashText(), Group: c.groupKey(c.columns[i].by, row).Group(r.By),
+			Sample: c.batch.Position(row).Sample(c.shown(i, row).Values(r.Show)), Destination: r.Claim.Rule.Refuted,
+		})
+	}
+}

@@ -1,0 +1,124 @@
+package validity_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"pacstream/operators"
+	"pacstream/operators/operatortest"
+	"pacstream/schemas"
+)
+
+// coin is "1" with the given probability, unless it is masked.
+func coin(random *rand.Rand, heads, masked float64) string {
+	if random.Float64() < masked {
+		return ""
+	}
+	if random.Float64() < heads {
+		return "1"
+	}
+	return "0"
+}
+
+// driftingTicks passes through phases in which the rules hold, fail and cannot be told.
+func driftingTicks(seed uint64) (ticks [][]record) {
+	random := rand.New(rand.NewPCG(seed, 0))
+	regions := []string{"eu", "us", "", "a region with a long name", "a region with a long tail", "\x00"}
+	for tick := range 60 {
+		passing, masked := []float64{0.999, 0.6, 0.999}[tick/10%3], []float64{0.001, 0.001, 0.4, 0.001}[tick/8%4]
+		records := make([]record, random.IntN(400))
+		for i := range records {
+			records[i] = record{
+				"a": coin(random, 0.7, masked), "b": coin(random, passing, masked), "c": coin(random, 0.1, 0),
+				"region": regions[random.IntN(len(regions))], "id": fmt.Sprint(tick, "-", i),
+			}
+		}
+		ticks = append(ticks, records)
+	}
+	return ticks
+}
+
+func TestConformance(t *testing.T) {
+	operatortest.Conform(t, compile(t, `
+knowledge: [c -> b]
+rules:
+- {name: plain, expect: b, validity: 90%, hold: 3s, show: [id, a], refuted: broken}
+- {name: scoped, when: a, expect: b, validity: 90%, hold: 0s, by: [region], max_groups: 4}
+- {name: slow, expect: a or b, validity: 95%, tick: 4s, by: [region, c], no_data_after: 2s}
+- {name: invariant, expect: b, validity: 100%, hold: 2s}`), driftingTicks(1))
+}
+
+func TestGroupedCountsMatchANaiveCounter(t *testing.T) {
+	d := start(t, "rules: [{name: one, when: a, expect: b, by: [region]}, {name: two, when: a, expect: b, by: [region, c]}]")
+	d.Scatter = rand.New(rand.NewPCG(3, 4))
+	quoted := func(text string) string {
+		if text == "" {
+			return "null"
+		}
+		return string(schemas.Marshal(text))
+	}
+	want := map[string]schemas.Outcomes{}
+	for _, records := range driftingTicks(2) {
+		d.Tick(records...)
+		for _, r := range records {
+			region := `{"region":` + quoted(r["region"])
+			for _, key := range []string{"one" + region + "}", "two" + region + `,"c":` + quoted(r["c"]) + "}"} {
+				counts := want[key]
+				switch {
+				case r["a"] == "0":
+					counts.OutOfScope++
+				case r["a"] == "" || r["b"] == "":
+					counts.Unknown++
+				case r["b"] == "1":
+					counts.Proved++
+				default:
+					counts.Refuted++
+				}
+				want[key] = counts
+			}
+		}
+	}
+	got := map[string]schemas.Outcomes{}
+	for _, s := range d.Status(operators.Whole).Rules {
+		got[s.Name+string(s.Group)] = s.Outcomes
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+// Failures in scope hide their scope, so every record that shows it passes. Then the hiding stops, and then the failures.
+func TestHidingTheScopeOfFailuresNeverHoldsUnderDrift(t *testing.T) {
+	m := compile(t, "rules: [{name: r, when: a, expect: b, validity: 95%, hold: 0s}]")
+	for seed := range uint64(10) {
+		random, d := rand.New(rand.NewPCG(seed, 0)), operatortest.New(t, m)
+		for _, phase := range []struct {
+			failing float64
+			scope   string
+			want    schemas.State
+		}{{0, "1", schemas.Holds}, {0.2, "", schemas.CannotTell}, {0.2, "1", schemas.Violated}, {0, "1", schemas.Holds}} {
+			earlier := len(d.Verdicts())
+			for range 20 {
+				records := times(400, record{"a": "0", "b": "0"})
+				for i := range 40 {
+					if records[i] = (record{"a": "1", "b": "1"}); random.Float64() < phase.failing {
+						records[i] = record{"a": phase.scope, "b": "0"}
+					}
+				}
+				d.Tick(records...)
+			}
+			verdicts := d.Verdicts()[earlier:]
+			for i, v := range verdicts {
+				if last := i == len(verdicts)-1; last != (v.State == phase.want) || !last && v.State != schemas.Pending {
+					t.Fatalf("seed %d, phase %+v: %s", seed, phase, v.Summary)
+				}
+			}
+			if len(verdicts) == 0 {
+				t.Fatalf("seed %d, phase %+v: no verdict", seed, phase)
+			}
+		}
+	}
+}

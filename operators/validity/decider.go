@@ -1,0 +1,125 @@
+package validity
+
+import (
+	"iter"
+	"maps"
+	"slices"
+
+	"pacstream/engine/wire"
+	"pacstream/operators"
+	"pacstream/operators/verdict"
+	"pacstream/schemas"
+)
+
+const knowledgeKey = "knowledge"
+
+type decider struct {
+	*verdict.Ledger
+	operator *Operator
+
+	contradictions int64
+	broken         map[string]int64
+	unstored       bool
+}
+
+// NewDecider returns a decider that has seen no records.
+func (o *Operator) NewDecider() operators.Decider[*Tally] {
+	claims := make([]verdict.Claim, len(o.rules))
+	for i, r := range o.rules {
+		claims[i] = r.Claim
+	}
+	return &decider{Ledger: verdict.NewLedger(o.background.Rules.Name, claims), operator: o}
+}
+
+func (d *decider) Decide(tick operators.Tick, _ uint64, sum *Tally, step *operators.Step) {
+	if sum.records == 0 {
+		for i := range d.operator.rules {
+			d.Weigh(i, &tick, verdict.Tallied{}, step)
+		}
+		return
+	}
+	if sum.contradictions > 0 {
+		d.contradictions, d.unstored = d.contradictions+sum.contradictions, true
+		operators.AddCounts(&d.broken, sum.broken)
+	}
+	for _, grouping := range d.operator.groupings {
+		t := sum.table(grouping.layout.by)
+		if t == nil {
+			continue
+		}
+		counted := grouping.rules
+		if !t.layout.equal(grouping.layout) {
+			t.narrow(grouping.layout.common(t.layout))
+			index := t.layout.index()
+			counted = slices.DeleteFunc(slices.Clone(counted), func(i int) bool {
+				_, ok := index[d.operator.rules[i].Hash]
+				return !ok
+			})
+		}
+		order := t.byArrival()
+		for section, i := range counted {
+			groups := t.observations(&d.operator.rules[i], section, order)
+			d.Weigh(i, &tick, verdict.Tallied{Groups: groups, Contradictions: sum.contradictions, Broken: sum.broken}, step)
+		}
+	}
+}
+
+func (t *table) byArrival() []int {
+	order := make([]int, len(t.groups))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return t.groups[a].first.Compare(t.groups[b].first) })
+	return order
+}
+
+func (t *table) observations(r *rule, section int, order []int) iter.Seq[*verdict.Observation] {
+	return func(yield func(*verdict.Observation) bool) {
+		var o verdict.Observation
+		for _, group := range order {
+			row := t.row(group)
+			records, own := row[recordsCounter], row[t.layout.sections[section].from:][:r.width()]
+			o = verdict.Observation{
+				Key: t.groups[group].key, Counts: readCounts(records, own), Contradictions: row[contradictionsCounter],
+				Masked: own[r.masksFrom():],
+			}
+			if r.UsesKnowledge {
+				o.WithoutKnowledge = readCounts(records, own[outcomeCounters:])
+			}
+			if o.Counts.Refuted > 0 {
+				o.Samples = t.samples[cell{group, section}]
+			}
+			if !yield(&o) {
+				return
+			}
+		}
+	}
+}
+
+// Finish is never called, since rules need no jobs.
+func (*decider) Finish([]byte, *operators.Step) {}
+
+func (d *decider) code(c *wire.Codec) {
+	c.Ints(&d.contradictions)
+	wire.Map(c, &d.broken, wire.Int)
+}
+
+func (d *decider) Changes(store func(string, []byte)) {
+	if d.unstored {
+		d.unstored = false
+		store(knowledgeKey, wire.Append(nil, d.code))
+	}
+	d.Ledger.Changes(store)
+}
+
+func (d *decider) Restore(key string, value []byte) error {
+	if key == knowledgeKey {
+		return wire.Read(value, d.code)
+	}
+	return d.Ledger.Restore(key, value)
+}
+
+func (d *decider) Report(status *schemas.Status, view operators.View) {
+	status.Contradictions, status.BrokenKnowledge = d.contradictions, maps.Clone(d.broken)
+	d.Ledger.Report(status, view)
+}

@@ -1,0 +1,106 @@
+package validity
+
+import (
+	"slices"
+
+	"pacstream/engine/wire"
+	"pacstream/operators/verdict"
+)
+
+// A table has a row of counters for each group. The row starts with these.
+const (
+	recordsCounter = iota
+	contradictionsCounter
+	sharedCounters
+)
+
+// Each rule then has these, the same again without knowledge if it uses any, and one for each field that it compares.
+const (
+	provedCounter = iota
+	refutedCounter
+	outOfScopeCounter
+	mayFailCounter
+	mayPassCounter
+	outcomeCounters
+)
+
+func (r *rule) masksFrom() int {
+	if r.UsesKnowledge {
+		return 2 * outcomeCounters
+	}
+	return outcomeCounters
+}
+
+func (r *rule) width() int { return r.masksFrom() + len(r.masks) }
+
+func readCounts(records int64, counters []int64) (c verdict.Counts) {
+	c.Proved, c.Refuted, c.OutOfScope = counters[provedCounter], counters[refutedCounter], counters[outOfScopeCounter]
+	c.Unknown = records - c.Proved - c.Refuted - c.OutOfScope
+	c.MayFail, c.MayPass = counters[mayFailCounter], counters[mayPassCounter]
+	return c
+}
+
+// layout says which rules a table's rows count, and where. It is shared, and never changes once built.
+type layout struct {
+	by       uint64
+	sections []section
+	width    int
+}
+
+type section struct {
+	rule        uint64
+	from, width int
+}
+
+func newLayout(by uint64) *layout { return &layout{by: by, width: sharedCounters} }
+
+func (l *layout) add(rule uint64, width int) {
+	l.sections = append(l.sections, section{rule, l.width, width})
+	l.width += width
+}
+
+func (l *layout) equal(other *layout) bool {
+	return l == other || slices.Equal(l.sections, other.sections)
+}
+
+// index maps the hash of each rule to its section.
+func (l *layout) index() map[uint64]int {
+	index := make(map[uint64]int, len(l.sections))
+	for i, s := range l.sections {
+		index[s.rule] = i
+	}
+	return index
+}
+
+// common returns the layout of the rules that both have.
+func (l *layout) common(other *layout) *layout {
+	both, index := newLayout(l.by), other.index()
+	for _, s := range l.sections {
+		if i, ok := index[s.rule]; ok && other.sections[i].width == s.width {
+			both.add(s.rule, s.width)
+		}
+	}
+	return both
+}
+
+// maxSectionWidth is far above the fields of any rule, and keeps a corrupt width from overflowing the sum.
+const maxSectionWidth = 1 << 24
+
+func codeLayout(c *wire.Codec, shared **layout) {
+	var l layout
+	if !c.Reading() {
+		l = **shared
+	}
+	c.Uint64(&l.by)
+	wire.Slice(c, &l.sections, func(c *wire.Codec, s *section) {
+		c.Uint64(&s.rule)
+		wire.Int(c, &s.width)
+		c.Require(s.width >= outcomeCounters && s.width < maxSectionWidth)
+	})
+	if c.Reading() {
+		*shared = newLayout(l.by)
+		for _, s := range l.sections {
+			(*shared).add(s.rule, s.width)
+		}
+	}
+}

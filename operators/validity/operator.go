@@ -1,0 +1,186 @@
+// Package validity is the operator for `rules`: it counts what each record is for each rule, and certifies the share
+// of records that satisfy it, under the PAC semantics of Valiant (2000) and Juba (2013).
+package validity
+
+import (
+	"fmt"
+	"slices"
+
+	"pacstream/engine/column"
+	"pacstream/engine/lang"
+	"pacstream/engine/reason"
+	"pacstream/operators"
+	"pacstream/operators/verdict"
+	"pacstream/schemas"
+)
+
+// Operator holds the compiled rules.
+type Operator struct {
+	background *operators.Background
+	program    *reason.Program
+	lines      []string // of knowledge
+	rules      []rule
+	groupings  []grouping
+}
+
+type rule struct {
+	verdict.Claim
+	reason.Rule
+	by, show []column.Path
+	masks    []column.Field // one for each of the claim's Fields
+}
+
+// grouping is the rules that have the same `by`, and so share the work of finding each record's group.
+type grouping struct {
+	layout *layout
+	rules  []int
+}
+
+// New compiles the rules.
+func New(background *operators.Background) (*Operator, error) {
+	o := &Operator{background: background}
+	var conditions []*lang.Expr
+	var logical []reason.Rule
+	for _, settings := range background.Rules.Rules {
+		r, err := parse(settings)
+		if err != nil {
+			return nil, err
+		}
+		o.rules, logical, conditions = append(o.rules, r), append(logical, r.Rule), append(conditions, r.conditions()...)
+	}
+	types, err := background.Types(conditions)
+	if err != nil {
+		return nil, err
+	}
+	if o.program, err = reason.Compile(types, background.Knowledge, logical); err != nil {
+		return nil, err
+	}
+	var known []column.Path
+	for _, line := range background.Knowledge {
+		known = append(known, line.Fields()...)
+	}
+	o.lines = o.program.Lines()
+	knowledge := operators.Hash(slices.Concat(o.lines, background.Reading(known))...)
+	for i := range o.rules {
+		r := &o.rules[i]
+		r.UsesKnowledge = o.program.UsesKnowledge(i)
+		r.describe(background, types, knowledge)
+		o.place(i)
+	}
+	return o, nil
+}
+
+func parse(settings schemas.Rule) (r rule, err error) {
+	r.Claim.Rule = settings
+	if settings.When != nil {
+		if r.When, err = operators.ParseFormula(*settings.When); err != nil {
+			return r, err
+		}
+	}
+	if r.Expect, err = operators.ParseFormula(settings.Expect); err != nil {
+		return r, err
+	}
+	if r.by, r.By, err = parseFields(settings.By); err != nil {
+		return r, err
+	}
+	r.show, r.Show, err = parseFields(settings.Show)
+	return r, err
+}
+
+func parseFields(texts []schemas.Text) (paths []column.Path, names []string, err error) {
+	for _, text := range texts {
+		path, err := operators.ParseField(text)
+		if err != nil {
+			return nil, nil, err
+		}
+		if slices.Contains(names, path.String()) {
+			return nil, nil, text.Errorf("%s is listed twice", path)
+		}
+		paths, names = append(paths, path), append(names, path.String())
+	}
+	return paths, names, nil
+}
+
+func (r *rule) conditions() []*lang.Expr {
+	if r.When == nil {
+		return []*lang.Expr{r.Expect}
+	}
+	return []*lang.Expr{r.When, r.Expect}
+}
+
+// describe completes the claim. Its hash leaves out what only shapes the output, such as labels and hold, so that
+// editing those neither loses evidence nor closes an incident.
+func (r *rule) describe(background *operators.Background, types *lang.Types, knowledge uint64) {
+	settings := r.Claim.Rule
+	definition := []string{settings.Name.Value, fmt.Sprintf("%v %v %d %q", settings.Validity, settings.Confidence, settings.Tick, r.By)}
+	if len(r.By) > 0 {
+		definition = append(definition, fmt.Sprint(settings.MaxGroups))
+	}
+	if r.UsesKnowledge {
+		definition = append(definition, fmt.Sprint(knowledge))
+	}
+	read := slices.Clone(r.by)
+	for _, condition := range r.conditions() {
+		definition, read = append(definition, condition.String()), append(read, condition.Fields()...)
+		for _, path := range compared(condition) {
+			if !slices.Contains(r.Fields, path.String()) {
+				r.Fields, r.masks = append(r.Fields, path.String()), append(r.masks, types.Field(path))
+			}
+		}
+	}
+	r.Hash = operators.Hash(append(definition, background.Reading(read)...)...)
+	for _, path := range read {
+		if name := path.String(); !background.Describes(name) && !slices.Contains(r.Undescribed, name) {
+			r.Undescribed = append(r.Undescribed, name)
+		}
+	}
+}
+
+// compared lists the fields whose values a condition reads. has(f) reads none, so it is never unknown.
+func compared(e *lang.Expr) (paths []column.Path) {
+	if e.Op == lang.Field {
+		return []column.Path{e.Path}
+	}
+	if e.Op != lang.Has {
+		for _, arg := range e.Args {
+			paths = append(paths, compared(arg)...)
+		}
+	}
+	return paths
+}
+
+func (o *Operator) place(i int) {
+	r := &o.rules[i]
+	by := operators.Hash(r.By...)
+	at := slices.IndexFunc(o.groupings, func(g grouping) bool { return g.layout.by == by })
+	if at < 0 {
+		at, o.groupings = len(o.groupings), append(o.groupings, grouping{layout: newLayout(by)})
+	}
+	g := &o.groupings[at]
+	g.layout.add(r.Hash, r.width())
+	g.rules = append(g.rules, i)
+}
+
+// Traits names the operator.
+func (o *Operator) Traits() operators.Traits {
+	return operators.Traits{Name: "validity", Idle: len(o.rules) == 0}
+}
+
+// NewTally returns the tally of no records.
+func (*Operator) NewTally() *Tally { return &Tally{} }
+
+// Locate returns where the rules first name a field, or "" if they do not.
+func (o *Operator) Locate(field string) string {
+	named := func(path column.Path) bool { return path.String() == field }
+	for _, r := range o.rules {
+		for _, condition := range r.conditions() {
+			if i := slices.IndexFunc(condition.Fields(), named); i >= 0 {
+				return condition.Locate(condition.Fields()[i])
+			}
+		}
+		if i := slices.IndexFunc(slices.Concat(r.by, r.show), named); i >= 0 {
+			return slices.Concat(r.Claim.Rule.By, r.Claim.Rule.Show)[i].Locate(0)
+		}
+	}
+	return ""
+}

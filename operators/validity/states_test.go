@@ -1,0 +1,288 @@
+package validity_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pacstream/operators"
+	"pacstream/operators/monitor"
+	"pacstream/operators/operatortest"
+	"pacstream/schemas"
+	"pacstream/stream/rulesfile"
+)
+
+type record = operatortest.Record
+
+var (
+	good   = record{"ok": "true"}
+	bad    = record{"ok": "false"}
+	hidden = record{"ok": ""}
+)
+
+const okRule = "rules:\n- {name: ok, expect: ok}\n"
+
+func compile(t testing.TB, text string) *monitor.Monitor {
+	t.Helper()
+	rules, err := rulesfile.Parse("test.yaml", []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	m, err := monitor.New(rules)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+func start(t *testing.T, text string) *operatortest.Driver {
+	return operatortest.New(t, compile(t, text))
+}
+
+func times(n int, records ...record) []record { return slices.Repeat(records, n) }
+
+// wantStates compares the verdicts so far, and checks that each follows on from the one before it.
+func wantStates(t *testing.T, d *operatortest.Driver, want string) []schemas.Verdict {
+	t.Helper()
+	var states []string
+	last := map[string]schemas.Verdict{}
+	for _, v := range d.Verdicts() {
+		before, known := last[string(v.Key())]
+		if !known {
+			before.State = schemas.Pending
+		}
+		if v.Previous != before.State || v.Sequence != before.Sequence+1 {
+			t.Errorf("%+v does not follow %+v", v, before)
+		}
+		last[string(v.Key())], states = v, append(states, string(v.State))
+	}
+	if got := strings.Join(states, " "); got != want {
+		t.Fatalf("verdicts %q, want %q", got, want)
+	}
+	return d.Verdicts()
+}
+
+func wantText(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q lacks %q", text, part)
+		}
+	}
+}
+
+func TestAnIncidentFromStartToEnd(t *testing.T) {
+	d := start(t, "rules:\n- {name: ok, expect: ok, show: [id], labels: {severity: page}}")
+	d.Tick(times(5000, good)...)
+	began := d.Now
+	d.Tick(append(times(1880, good), times(120, record{"ok": "false", "id": "A-17", "secret": "s"})...)...)
+	d.Wait(5 * time.Minute)
+	d.Tick(times(5000, good)...)
+	v := wantStates(t, d, "holds violated holds")
+	opened, closed := v[1], v[2]
+	if !opened.Incident.Open || closed.Incident.Open || opened.Incident.ID != closed.Incident.ID || v[0].Incident != nil {
+		t.Errorf("incidents %+v, %+v, %+v", v[0].Incident, opened.Incident, closed.Incident)
+	}
+	if w := opened.Window; w.Proved != 1880 || w.Refuted != 120 || !w.From.Equal(began) || opened.Validity.High >= 0.99 {
+		t.Errorf("window %+v, validity %+v", w, opened.Validity)
+	}
+	if !opened.Alert || closed.Alert || len(closed.Samples) > 0 {
+		t.Errorf("opened %+v, closed %+v", opened, closed)
+	}
+	wantText(t, string(opened.Key()), `{"monitor":"test","rule":"ok","group":{}}`)
+	wantText(t, opened.Summary, "ok is violated: 120 of 2,000 records refuted", "target of 99%", "offset 6999")
+	wantText(t, string(schemas.Marshal(opened)), `"samples":[{"topic":"input","partition":0,"offset":6999,"values":{"id":"A-17"}}`, `"labels":{"severity":"page"}`)
+}
+
+func TestOneFailureAmongTheFirstThreePagesNobody(t *testing.T) {
+	d := start(t, okRule)
+	d.Tick(good, bad, good)
+	wantStates(t, d, "")
+	if s := d.Status(operators.Latest).Rules[0]; s.State != schemas.Pending || s.Validity != nil || s.Refuted != 1 {
+		t.Errorf("%+v", s)
+	}
+}
+
+func TestViolationsLessThanHoldApartAreOneIncident(t *testing.T) {
+	d := start(t, okRule)
+	for range 4 {
+		d.Tick(times(100, bad)...)
+		d.Wait(4 * time.Minute)
+		d.Tick(times(5000, good)...)
+	}
+	wantStates(t, d, "violated")
+	d.Wait(time.Minute)
+	d.Tick(good)
+	wantStates(t, d, "violated holds")
+}
+
+func TestMaskingAndSilenceNeverCloseAnIncident(t *testing.T) {
+	d := start(t, okRule)
+	d.Tick(times(100, bad)...)
+	d.Wait(10 * time.Minute)
+	d.Tick(times(5000, hidden)...)
+	v := wantStates(t, d, "violated no_data cannot_tell")
+	for _, later := range v[1:] {
+		if *later.Incident != *v[0].Incident {
+			t.Errorf("%s has incident %+v", later.State, later.Incident)
+		}
+	}
+	if !slices.Equal(v[2].BlockedBy, []string{"ok"}) {
+		t.Errorf("blocked by %v", v[2].BlockedBy)
+	}
+}
+
+func TestRecordsOutOfScopeAreNoData(t *testing.T) {
+	d := start(t, "tick: 1m\nrules:\n- {name: r, when: shipped, expect: ok}")
+	for range 12 {
+		d.Tick(record{"shipped": "false", "ok": "true"})
+	}
+	wantStates(t, d, "no_data")
+}
+
+func TestARareScopeIsJudgedOnItsOwn(t *testing.T) {
+	d := start(t, `rules: [{name: tracked, when: status = "shipped", expect: has(tracking)}]`)
+	for range 20 {
+		d.Tick(append(times(199, record{"status": "new", "tracking": ""}), record{"status": "shipped", "tracking": ""})...)
+	}
+	wantStates(t, d, "violated")
+}
+
+func TestBlockersAreRankedAndLeaveOutHas(t *testing.T) {
+	d := start(t, "rules: [{name: r, expect: a and b and (has(c) or true)}]")
+	d.Tick(times(1000, record{"a": "1", "b": "", "c": ""}, record{"a": "", "b": "", "c": ""})...)
+	if v := wantStates(t, d, "cannot_tell"); !slices.Equal(v[0].BlockedBy, []string{"b", "a"}) {
+		t.Errorf("blocked by %v", v[0].BlockedBy)
+	}
+}
+
+func TestAnInvariantSpeaksOfTheLastHold(t *testing.T) {
+	d := start(t, "rules: [{name: ok, expect: ok, validity: 100%}]")
+	for _, r := range []record{good, bad, hidden, good, good, good} {
+		d.Tick(r)
+		d.Wait(3 * time.Minute)
+	}
+	wantStates(t, d, "holds violated cannot_tell holds")
+}
+
+func TestARuleWithItsOwnTickIsJudgedOverWholePeriods(t *testing.T) {
+	d := start(t, "rules: [{name: ok, expect: ok, tick: 10s}]")
+	d.Tick(times(50, bad)...)
+	for range 9 {
+		wantStates(t, d, "")
+		d.Tick(times(5000, good)...)
+	}
+	if v := wantStates(t, d, "holds"); v[0].Window.Refuted != 50 {
+		t.Errorf("window %+v", v[0].Window)
+	}
+	d.Tick(times(500, bad)...)
+	wantStates(t, d, "holds")
+	d.Wait(10 * time.Second)
+	wantStates(t, d, "holds violated")
+}
+
+func TestAFieldThatNoRecordHasIsNamed(t *testing.T) {
+	for _, rule := range []string{"expect: has(okk)", "expect: not has(okk)", "when: has(okk), expect: ok", "expect: ok, by: [okk]"} {
+		d := start(t, "rules: [{name: r, "+rule+"}]")
+		d.Tick(times(5000, good)...)
+		v := wantStates(t, d, "cannot_tell")
+		wantText(t, v[0].Summary, "no record has `okk`")
+	}
+	d := start(t, "fields: {okk: {type: string}}\nrules: [{name: r, expect: has(okk)}]")
+	d.Tick(times(5000, good)...)
+	wantStates(t, d, "violated")
+}
+
+func TestWrongKnowledgeNeverMakesARuleHold(t *testing.T) {
+	const rules = "knowledge: [bird -> flies]\nrules: [{name: r, expect: flies}]"
+	birds, penguin := times(5000, record{"bird": "1", "flies": ""}), record{"bird": "1", "flies": "0"}
+	d := start(t, rules)
+	d.Tick(birds...)
+	for range 10 {
+		d.Tick(append(times(25, penguin), birds...)...)
+	}
+	v := wantStates(t, d, "holds pending cannot_tell")
+	wantText(t, v[1].Summary, "bird -> flies")
+	whole := d.Status(operators.Whole).Rules[0]
+	if wantText(t, whole.Summary, "bird -> flies"); whole.State != schemas.CannotTell || whole.Reason != schemas.Contradicted {
+		t.Errorf("%+v", whole)
+	}
+	for range 10 {
+		d.Tick(birds...)
+	}
+	wantStates(t, d, "holds pending cannot_tell holds")
+}
+
+func TestNoRuleHoldsWhileRecordsAreRejected(t *testing.T) {
+	d := start(t, okRule)
+	d.Tick(times(5000, good)...)
+	tally := d.Count()
+	tally.Rejected, tally.RejectedBy = 500, map[string]int64{"malformed JSON": 500}
+	d.Weigh(tally)
+	wantText(t, wantStates(t, d, "holds cannot_tell")[1].Summary, "malformed JSON")
+	if s := d.Status(operators.Whole).Rules[0]; s.Reason != schemas.Undecodable {
+		t.Errorf("%+v", s)
+	}
+	d.Tick(times(5000, good)...)
+	wantStates(t, d, "holds cannot_tell holds")
+}
+
+func TestEditsRetireOnlyTheRuleThatChanged(t *testing.T) {
+	d := start(t, "rules: [{name: a, expect: ok, show: [ok]}, {name: b, expect: ok}, {name: c, expect: ok}]")
+	d.Tick(times(100, bad)...)
+	d.Restart(compile(t, "rules: [{name: a, expect: (ok), hold: 1h, labels: {x: y}}, {name: b, expect: ok, validity: 90%}]"))
+	v := wantStates(t, d, "violated violated violated retired retired pending")
+	for _, retired := range v[3:5] {
+		if want := map[string]schemas.Reason{"b": schemas.Edited, "c": schemas.Removed}[retired.Rule]; retired.Reason != want || retired.Incident.Open {
+			t.Errorf("%+v", retired)
+		}
+	}
+	status := d.Status(operators.Latest).Rules
+	if a, b := status[0], status[1]; a.Refuted != 100 || *a.Incident != *v[0].Incident || len(a.Samples[0].Values) > 0 || b.Refuted != 0 {
+		t.Errorf("%+v", status)
+	}
+	d.Restart(compile(t, "rules: [{name: a, expect: ok}, {name: b, expect: ok, validity: 90%}, {name: c, expect: ok}]"))
+	d.Tick(times(100, bad)...)
+	wantStates(t, d, "violated violated violated retired retired pending pending violated violated")
+}
+
+func TestARuleThatSomeInstancesDoNotCountIsNotWeighed(t *testing.T) {
+	newer := compile(t, "rules: [{name: new, expect: ok}, {name: kept, expect: ok}, {name: grouped, expect: ok, by: [ok]}]")
+	older := compile(t, "rules: [{name: kept, expect: ok}, {name: old, expect: ok}]")
+	d := operatortest.New(t, newer)
+	theirs, err := newer.Decode(older.Encode(operatortest.New(t, older).Count(times(70, bad)...)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	sum := d.Count(times(30, bad)...)
+	sum.Merge(theirs)
+	d.Weigh(sum)
+	var got []string
+	for _, s := range d.Status(operators.Latest).Rules {
+		got = append(got, fmt.Sprint(s.Name, s.Refuted, len(s.Samples)))
+	}
+	if want := []string{"new0 0", "kept100 3", "grouped0 0"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestGroupsBeyondTheLimitShareOne(t *testing.T) {
+	d := start(t, "rules: [{name: r, expect: ok, by: [user], max_groups: 3}]")
+	records := []record{{"ok": "1", "user": ""}, {"ok": "1", "user": strings.Repeat("x", 2000)}}
+	for user := range 20_000 {
+		records = append(records, record{"ok": "0", "user": fmt.Sprint("u", user)})
+	}
+	d.Tick(records...)
+	var got []string
+	for _, s := range d.Status(operators.Latest).Rules {
+		got = append(got, fmt.Sprint(s.Group, " ", s.InScope()))
+	}
+	if want := []string{`{"user":"u0"} 1`, `{"user":"u1"} 1`, `{"user":null} 1`, `{"$overflow":true} 19999`}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if event, _ := d.Outputs[0].(schemas.Event); event.Type != "groups_overflowed" || len(d.Stored) > 6 {
+		t.Errorf("first output %+v, %d stored keys", d.Outputs[0], len(d.Stored))
+	}
+}

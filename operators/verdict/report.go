@@ -1,0 +1,109 @@
+package verdict
+
+import (
+	"time"
+
+	"pacstream/engine/confidence"
+	"pacstream/operators"
+	"pacstream/schemas"
+)
+
+// conclusion is a state with its grounds: all that a verdict, a report and a summary say.
+type conclusion struct {
+	group     *group
+	state     schemas.State
+	reason    schemas.Reason
+	validity  *schemas.Validity
+	window    schemas.Window
+	after     int64 // the monitor's records before the window
+	blockedBy []string
+	causes    map[string]int64 // of the trouble that the reason names
+}
+
+func (c conclusion) certifiedAt() time.Time {
+	if c.validity == nil {
+		return time.Time{}
+	}
+	return c.window.To
+}
+
+// current explains the state that the group is in.
+func (g *group) current() conclusion {
+	b, basis := g.book, g.basis()
+	if g.state == schemas.Violated {
+		basis = &g.violation
+	}
+	c := conclusion{group: g, state: g.state, reason: g.reason}
+	switch g.reason {
+	case schemas.Contradicted:
+		c.causes = b.distrust.causes
+	case schemas.Undecodable:
+		c.causes = b.unreadable.causes
+	case schemas.UnseenField:
+		c.blockedBy = b.unseen
+	}
+	if g.state != schemas.Pending && g.state == states[basis.finding] && g.reason != schemas.Undecodable && g.reason != schemas.UnseenField {
+		c.validity, c.blockedBy = new(basis.validity), basis.blockedBy
+	} else {
+		basis = &certificate{from: g.latest.to, to: g.now} // the records since the last certificate
+		basis.to.rejected = b.rejected
+	}
+	c.window, c.after = basis.window(), basis.from.total
+	return c
+}
+
+// whole takes one look at all of the group's records.
+func (g *group) whole(status *schemas.Status) conclusion {
+	b := g.book
+	excessive := func(limit *confidence.Threshold, records, troubled int64) bool {
+		sample := confidence.Sample{N: float64(records), K: float64(troubled)}
+		return troubled > 0 && (b.invariant() || limit.Shows(confidence.Above, sample, b.alpha()))
+	}
+	distrusted := b.UsesKnowledge && excessive(b.contradictionLimit, status.Records, status.Contradictions)
+	unreadable := excessive(b.test.Refuted, status.Records+status.Rejected, status.Rejected)
+	counts := g.counts
+	if distrusted {
+		counts = g.withoutKnowledge
+	}
+	finding, validity := counts.observed()
+	if !b.invariant() {
+		alpha := b.alpha() / float64(max(len(b.groups), 1))
+		finding, validity = b.test.Look(counts.evidence(), alpha), counts.bounds(alpha)
+	}
+	c := conclusion{group: g, validity: &validity, window: schemas.Window{Outcomes: counts.Outcomes}, causes: status.BrokenKnowledge}
+	if c.state, c.reason = b.stateOf(finding, distrusted, unreadable); c.reason == schemas.Undecodable {
+		c.causes = status.RejectedBy
+	}
+	if counts.Unknown > 0 && (c.state == schemas.CannotTell || c.state == schemas.Pending) {
+		c.blockedBy = g.blockers(make([]int64, len(g.masked)))
+	}
+	return c
+}
+
+// Report adds an entry for each claim and group. The status must already hold the totals of the input.
+func (l *Ledger) Report(status *schemas.Status, view operators.View) {
+	for _, b := range l.books {
+		groups := b.ordered()
+		if len(groups) == 0 {
+			groups = []*group{{book: b, state: schemas.Pending, reason: schemas.LittleEvidence}}
+		}
+		for _, g := range groups {
+			entry := schemas.Standing{
+				Name: b.Rule.Name.Value, Group: g.key.Group(b.By), Outcomes: g.counts.Outcomes,
+				Target: b.Rule.Validity, Confidence: b.Rule.Confidence, Samples: b.shown(g.samples, 0),
+			}
+			if b.UsesKnowledge {
+				entry.WithoutKnowledge = new(g.withoutKnowledge.Outcomes)
+			}
+			c := g.current()
+			if view == operators.Whole {
+				c = g.whole(status)
+			} else {
+				entry.CertifiedAt, entry.Incident = c.certifiedAt(), g.openIncident()
+			}
+			entry.State, entry.Reason, entry.Validity = c.state, c.reason, c.validity
+			entry.Summary, entry.BlockedBy = c.summary(), c.blockedBy
+			status.Rules = append(status.Rules, entry)
+		}
+	}
+}
