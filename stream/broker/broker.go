@@ -32,11 +32,17 @@ func Start(listen string, topics map[string]int) (*Broker, error) {
 		if partitions < 1 || partitions > maxPartitions {
 			return nil, fmt.Errorf("topic %q needs 1 to %d partitions, not %d", name, maxPartitions, partitions)
 		}
-		options = append(options, kfake.SeedTopics(int32(partitions), name))
 	}
 	cluster, err := kfake.NewCluster(options...)
 	if err != nil {
 		return nil, fmt.Errorf("embedded broker: %w", err)
+	}
+	for name, partitions := range topics {
+		// What people try out is often old data, which retention would delete at once.
+		if err := cluster.CreateTopic(name, int32(partitions), map[string]string{"retention.ms": "-1"}); err != nil {
+			cluster.Close()
+			return nil, fmt.Errorf("embedded broker: topic %q: %w", name, err)
+		}
 	}
 	return &Broker{cluster}, nil
 }

@@ -1,0 +1,164 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strconv"
+	"time"
+
+	"pacstream/engine/column"
+	"pacstream/operators"
+	"pacstream/stream/decode"
+	"pacstream/stream/kafka"
+)
+
+// loader writes the records of files to an input topic.
+type loader struct {
+	Files
+	client     *kafka.Client
+	topic      string
+	partitions int
+	encoder    *decode.Encoder
+
+	schema   column.Schema
+	document int
+	time     *timeReader
+	produced int64
+
+	previous, oldest, newest int64 // event times
+	restamped                int64
+}
+
+// Produce writes the files' records to the first input topic, in its format, spread evenly over its partitions and
+// stamped with their event time. It returns how many it wrote.
+func (f Files) Produce(ctx context.Context, background *operators.Background) (int64, error) {
+	rules := background.Rules
+	l := &loader{Files: f, topic: rules.Input.Topics[0], previous: noTime}
+	l.document = l.schema.Add(column.Field{Kind: column.Document})
+	format, err := decode.NewFormat(rules.Input)
+	if err != nil {
+		return 0, err
+	}
+	if l.encoder, err = format.NewEncoder(); err != nil {
+		return 0, err
+	}
+	if l.time, err = newTimeReader(background, &l.schema); err != nil {
+		return 0, err
+	}
+	if l.client, err = kafka.Dial(ctx, rules.Kafka); err != nil {
+		return 0, err
+	}
+	defer l.client.Close()
+	if l.partitions, err = inputPartitions(ctx, l.client, l.topic); err != nil {
+		return 0, err
+	}
+	if err := l.findStampable(ctx); err != nil {
+		return 0, err
+	}
+	err = f.eachFile(rules.Input, func(name string, file *decode.File) error { return l.load(ctx, name, file) })
+	if l.restamped > 0 {
+		slog.Warn("stamped some records with the present, since their event time is in the future or beyond the topic's retention.ms",
+			"topic", l.topic, "records", l.restamped)
+	}
+	return l.produced, err
+}
+
+func (l *loader) load(ctx context.Context, name string, file *decode.File) error {
+	reader, err := file.NewReader(&l.schema)
+	if err != nil {
+		return err
+	}
+	batch := column.NewBatch(&l.schema)
+	var chunk decode.Chunk
+	for {
+		if err := file.Next(&chunk); err != nil {
+			return err
+		}
+		reader.Start(&chunk)
+		for more := true; more; {
+			batch.Reset()
+			var skips []decode.Skip
+			if skips, more, err = reader.Read(batch); err != nil {
+				return err
+			}
+			for _, s := range skips {
+				if s.Cause == decode.Rejected && l.Rejected != nil {
+					l.Rejected(name, s)
+				}
+			}
+			if err := l.send(ctx, name, batch); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (l *loader) send(ctx context.Context, name string, batch *column.Batch) error {
+	times := slices.Repeat([]int64{noTime}, batch.Len)
+	l.time.read(batch, times)
+	messages := make([]kafka.Message, batch.Len)
+	for row := range messages {
+		ordinal := l.produced + int64(row)
+		value, err := l.encode(batch, row, ordinal)
+		if err != nil {
+			return fmt.Errorf("%s:%d: %w", name, batch.Offsets[row], err)
+		}
+		messages[row] = kafka.Message{
+			Partition: kafka.Partition{Topic: l.topic, Index: int(ordinal % int64(l.partitions))}, Value: value, Time: l.stamp(times[row]),
+		}
+	}
+	if err := l.client.Append(ctx, messages); err != nil {
+		return err
+	}
+	l.produced += int64(batch.Len)
+	return nil
+}
+
+func (l *loader) encode(batch *column.Batch, row int, ordinal int64) (_ []byte, err error) {
+	document := batch.Columns[l.document].Bytes(row)
+	var hide []column.Path
+	if l.Mask.Share > 0 {
+		if hide, err = decode.Leaves(document); err != nil {
+			return nil, err
+		}
+		hide = slices.DeleteFunc(hide, func(path column.Path) bool {
+			return l.time.reads(batch, path) || !l.Mask.hides(l.Mask.fieldSeed(path), ordinal)
+		})
+	}
+	return l.encoder.Encode(make([]byte, 0, len(document)), document, hide)
+}
+
+// stamp returns the zero time, which means now, for an event time that Kafka would refuse or that retention would
+// delete at once. The monitor reads event time from the record, so that changes no verdict.
+func (l *loader) stamp(t int64) time.Time {
+	if t != noTime {
+		l.previous = t
+	}
+	if l.previous == noTime {
+		return time.Time{}
+	}
+	if l.previous < l.oldest || l.previous > l.newest {
+		l.restamped++
+		return time.Time{}
+	}
+	return time.UnixMilli(l.previous)
+}
+
+// findStampable sets the range of times that the topic will keep for at least a tenth of its retention.
+func (l *loader) findStampable(ctx context.Context) error {
+	config, err := l.client.Config(ctx, l.topic)
+	if err != nil && !errors.Is(err, kafka.ErrDenied) {
+		return err
+	}
+	const kafkaDefault = "604800000"
+	retention, err := strconv.ParseInt(cmp.Or(config["retention.ms"], kafkaDefault), 10, 64)
+	now := time.Now()
+	if l.newest = now.Add(time.Minute).UnixMilli(); retention >= 0 {
+		l.oldest = max(now.UnixMilli()-retention/10*9, 0)
+	}
+	return err
+}

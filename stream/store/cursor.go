@@ -1,0 +1,55 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"pacstream/stream/kafka"
+)
+
+// Cursor reads the committed records of one partition in order.
+type Cursor struct {
+	client    *kafka.Client
+	partition kafka.Partition
+	offset    int64
+	fetch     kafka.Fetch
+	scanner   kafka.Scanner
+}
+
+// NewCursor starts at the given offset, or at the partition's start if that offset is not in it.
+func NewCursor(client *kafka.Client, partition kafka.Partition, offset int64) *Cursor {
+	return &Cursor{client: client, partition: partition, offset: offset}
+}
+
+// Read visits the records of one fetch, which waits up to the given time for the first.
+func (c *Cursor) Read(ctx context.Context, wait time.Duration, visit func(*kafka.Scanner) error) error {
+	err := c.client.Fetch(ctx, c.partition, c.offset, kafka.Wait{For: wait, Bytes: 1}, &c.fetch)
+	if errors.Is(err, kafka.ErrOutOfRange) {
+		c.fetch.Offsets, err = c.client.Offsets(ctx, c.partition)
+		c.offset = c.fetch.Start
+		return err
+	}
+	if err != nil {
+		return err
+	}
+	for i := range c.fetch.Batches {
+		if err := c.scanner.Start(&c.fetch.Batches[i]); err != nil {
+			return err
+		}
+		for c.scanner.Next() {
+			if err := visit(&c.scanner); err != nil {
+				return fmt.Errorf("topic %s, partition %d, offset %d: %w", c.partition.Topic, c.partition.Index, c.scanner.Offset, err)
+			}
+		}
+		if err := c.scanner.Err(); err != nil {
+			return err
+		}
+	}
+	c.offset = c.fetch.Next
+	return nil
+}
+
+// AtEnd reports whether the last Read left no committed record unread.
+func (c *Cursor) AtEnd() bool { return c.offset >= c.fetch.Stable }

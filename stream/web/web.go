@@ -1,0 +1,63 @@
+// Package web serves a running monitor's status over HTTP.
+package web
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"pacstream/schemas"
+)
+
+// StatusFunc returns the current status document.
+type StatusFunc func(context.Context) (*schemas.Status, error)
+
+// statusTimeout turns an unreachable cluster into an answer, so that a broken monitor looks broken.
+const statusTimeout = 20 * time.Second
+
+// Serve answers requests until the context ends.
+func Serve(ctx context.Context, listener net.Listener, status StatusFunc) error {
+	mux := http.NewServeMux()
+	mux.Handle("GET /{$}", http.RedirectHandler("/api/status", http.StatusFound))
+	mux.HandleFunc("GET /api/status", func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), statusTimeout)
+		defer cancel()
+		document, err := status(ctx)
+		if err != nil {
+			http.Error(w, "cannot read the monitor's state: "+err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cache-Control", "no-store")
+		_, _ = w.Write(append(schemas.Marshal(document), '\n'))
+	})
+	var handler http.Handler = mux
+	if address, ok := listener.Addr().(*net.TCPAddr); ok && address.IP.IsLoopback() {
+		handler = localOnly(mux)
+	}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
+	defer context.AfterFunc(ctx, func() { server.Close() })()
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// localOnly keeps a web page from reading a loopback status by pointing its own host name at this machine.
+func localOnly(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		host, _, err := net.SplitHostPort(r.Host)
+		if err != nil {
+			host = strings.Trim(r.Host, "[]")
+		}
+		if host != "localhost" && net.ParseIP(host) == nil {
+			http.Error(w, "this monitor listens on loopback, and answers only to localhost or an IP address", http.StatusForbidden)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
