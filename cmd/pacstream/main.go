@@ -35,6 +35,12 @@ func rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
 	})
 	root.AddCommand(
+		demoCommand(),
+		runCommand(),
+		checkCommand(),
+		brokerCommand(),
+		produceCommand(),
+		tailCommand(),
 		proveCommand(),
 		circuitCommand(),
 	)

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"text/tabwriter"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"pacstream/operators"
+	"pacstream/operators/verdict"
+	"pacstream/schemas"
+)
+
+func checkCommand() *cobra.Command {
+	var input fileFlags
+	var asJSON, timeline bool
+	command := &cobra.Command{
+		Use:   "check RULES [FILE...]",
+		Short: "Judge the rules on files, or check the rules file itself",
+		Long: `Judge the rules on CSV, TSV, JSON, JSON Lines or Avro files, gzipped or not; - is standard input.
+With no file, check the rules file and say how many records each rule needs.
+
+Exit status: 0 every rule holds, 1 a rule is violated, 2 an error, 3 some rule is not shown to hold.`,
+		Example: "  pacstream check orders.yaml orders.csv\n  zcat orders.jsonl.gz | pacstream check orders.yaml - --json",
+		Args:    arguments(1, -1),
+		RunE: func(command *cobra.Command, args []string) error {
+			out := command.OutOrStdout()
+			m, err := loadMonitor(args[0])
+			if err != nil {
+				return err
+			}
+			if len(args) == 1 {
+				return printNeeds(out, m.Rules, asJSON)
+			}
+			files := input.files(args[1:])
+			var verdicts []schemas.Verdict
+			if files.Ticks = timeline; timeline {
+				verdicts = []schemas.Verdict{}
+				files.Published = func(output schemas.Published) {
+					if v, ok := output.(schemas.Verdict); ok {
+						verdicts = append(verdicts, v)
+					}
+				}
+			}
+			decider, err := files.Decide(command.Context(), m)
+			if err != nil {
+				return err
+			}
+			status := decider.Report(operators.Whole)
+			if status.Timeline = verdicts; asJSON {
+				err = printJSON(out, status)
+			} else {
+				err = printStatus(out, status)
+			}
+			if err != nil {
+				return err
+			}
+			return exitFor(status)
+		},
+	}
+	input.register(command)
+	command.Flags().BoolVar(&asJSON, "json", false, "print the status document")
+	command.Flags().BoolVar(&timeline, "timeline", false, "add the verdicts that a live run would have sent")
+	return command
+}
+
+func exitFor(status *schemas.Status) error {
+	var exit error
+	if status.Rejected > 0 {
+		exit = exitNotShown
+	}
+	for _, rule := range status.Rules {
+		if rule.State == schemas.Violated {
+			return exitViolated
+		}
+		if rule.State != schemas.Holds {
+			exit = exitNotShown
+		}
+	}
+	return exit
+}
+
+func printNeeds(out io.Writer, rules *schemas.Rules, asJSON bool) error {
+	type need struct {
+		Name    string `json:"name"`
+		Records int64  `json:"records_needed"`
+	}
+	needs := []need{}
+	for _, rule := range rules.Rules {
+		needs = append(needs, need{rule.Name.Value, verdict.Needed(rule)})
+	}
+	if asJSON {
+		return printJSON(out, map[string][]need{"rules": needs})
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "The rules file is valid. To hold, each rule needs at least this many records in scope, all proved.")
+	fmt.Fprintln(table, "\nRULE\tTARGET\tCONFIDENCE\tRECORDS")
+	for i, rule := range rules.Rules {
+		records := humanize.Comma(needs[i].Records)
+		if len(rule.By) > 0 {
+			records += " or more in each group"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", rule.Name.Value, verdict.Percent(rule.Validity), verdict.Percent(rule.Confidence), records)
+	}
+	return table.Flush()
+}

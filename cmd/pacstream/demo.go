@@ -1,0 +1,125 @@
+package main
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"pacstream/operators/monitor"
+	"pacstream/stream/broker"
+	"pacstream/stream/pipeline"
+	"pacstream/stream/rulesfile"
+	"pacstream/stream/web"
+)
+
+//go:embed demo/birdstrikes.yaml demo/birdstrikes.csv.gz
+var demoFiles embed.FS
+
+const (
+	demoRules = "demo/birdstrikes.yaml"
+	demoData  = "demo/birdstrikes.csv.gz"
+	demoIntro = `Streaming 10,000 wildlife strikes on aircraft through an embedded Kafka broker.
+(Data: US Federal Aviation Administration, 1990 to 2002, public domain.)
+The speed is missing from 28% of the reports, and more often as the years go by. The rules:
+`
+)
+
+func demoCommand() *cobra.Command {
+	var serve bool
+	command := &cobra.Command{
+		Use:     "demo",
+		Short:   "Stream real data through an embedded broker and print the verdicts",
+		Example: "  pacstream demo\n  pacstream demo --serve",
+		Args:    arguments(0, 0),
+		RunE: func(command *cobra.Command, _ []string) error {
+			slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
+			ctx, stop := untilStopped(command)
+			defer stop()
+			if err := runDemo(ctx, command, serve); ctx.Err() == nil {
+				return err
+			}
+			return nil
+		},
+	}
+	command.Flags().BoolVar(&serve, "serve", false, "keep the broker and the monitor running")
+	registerListen(command)
+	return command
+}
+
+func runDemo(ctx context.Context, command *cobra.Command, serve bool) error {
+	out := command.OutOrStdout()
+	text, err := demoFiles.ReadFile(demoRules)
+	if err != nil {
+		return err
+	}
+	rules, err := rulesfile.Parse(demoRules, text)
+	if err != nil {
+		return err
+	}
+	m, err := monitor.New(rules)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "%s\n%s\n", demoIntro, text)
+
+	b, err := broker.Start("127.0.0.1:0", map[string]int{rules.Input.Topics[0]: 1})
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	rules.Kafka.Brokers = []string{b.Addr()}
+	files := pipeline.Files{Names: []string{demoData}, Open: func(name string) (io.ReadCloser, error) { return demoFiles.Open(name) }}
+	produced, err := files.Produce(ctx, m.Background)
+	if err != nil {
+		return err
+	}
+	live, err := pipeline.Connect(ctx, m)
+	if err != nil {
+		return err
+	}
+	defer live.Close()
+
+	ctx, finish := context.WithCancel(ctx)
+	defer finish()
+	tasks, ctx := errgroup.WithContext(ctx)
+	tasks.Go(func() error { return live.Run(ctx) })
+	tasks.Go(func() error {
+		defer finish()
+		if err := showDemo(ctx, out, m, live, produced); err != nil || !serve {
+			return err
+		}
+		listener, err := listen(command)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "\nStill running: Kafka at %s, status at http://%s/api/status. Ctrl-C stops it.\n", b.Addr(), listener.Addr())
+		return web.Serve(ctx, listener, live.Status)
+	})
+	return tasks.Wait()
+}
+
+// showDemo waits until every record is weighed, and prints the verdicts as a consumer of the topic gets them.
+func showDemo(ctx context.Context, out io.Writer, m *monitor.Monitor, live *pipeline.Live, records int64) error {
+	status, err := live.Status(ctx)
+	for err == nil && status.Records < records {
+		time.Sleep(50 * time.Millisecond)
+		status, err = live.Status(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "Verdicts, read back from the topic %s:\n\n", m.Rules.Output.Verdicts)
+	tail := pipeline.Tail{Rules: m.Rules, Topics: []string{m.Rules.Output.Verdicts}, Show: func(record []byte) error { return printRecord(out, record) }}
+	if err := tail.Run(ctx); err != nil {
+		return err
+	}
+	fmt.Fprint(out, "\nWhere the rules stand at the end:\n\n")
+	return printStatus(out, status)
+}

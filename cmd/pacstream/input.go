@@ -1,0 +1,123 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"pacstream/operators/monitor"
+	"pacstream/schemas"
+	"pacstream/stream/decode"
+	"pacstream/stream/pipeline"
+	"pacstream/stream/rulesfile"
+)
+
+func loadMonitor(path string) (*monitor.Monitor, error) {
+	rules, err := rulesfile.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	return monitor.New(rules)
+}
+
+// streamFlags are the flags of the commands that talk to Kafka.
+type streamFlags struct{ brokers string }
+
+func (f *streamFlags) register(command *cobra.Command) {
+	command.Flags().StringVar(&f.brokers, "brokers", "", "Kafka brokers as `A,B`, in place of those in the rules file")
+}
+
+func (f *streamFlags) load(path string) (*schemas.Rules, error) {
+	rules, err := rulesfile.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	if f.brokers != "" {
+		if rules.Kafka.Brokers, err = rulesfile.ParseBrokers(f.brokers); err != nil {
+			return nil, fmt.Errorf("--brokers: %w", err)
+		}
+	}
+	return rules, rulesfile.RequireStream(rules)
+}
+
+// fileFlags are the flags of the commands that read files of records.
+type fileFlags struct {
+	mask     pipeline.Mask
+	rejected int
+}
+
+func (f *fileFlags) register(command *cobra.Command) {
+	command.Flags().Var((*share)(&f.mask.Share), "mask", "hide this `SHARE` of the values at random, such as 30% or 0.3, for experiments")
+	command.Flags().Uint64Var(&f.mask.Seed, "seed", 1, "the seed `N` for --mask")
+}
+
+// Rejected records beyond these are counted but not listed.
+const rejectionsListed = 10
+
+func (f *fileFlags) files(names []string) pipeline.Files {
+	return pipeline.Files{Names: names, Mask: f.mask, Open: openInput, Rejected: func(file string, skip decode.Skip) {
+		if f.rejected++; f.rejected <= rejectionsListed {
+			fmt.Fprintf(os.Stderr, "%s:%d: rejected: %s\n", file, skip.Offset, skip.Detail)
+		}
+	}}
+}
+
+// openInput opens a file, or standard input for "-". At a terminal, long input gets a progress bar.
+func openInput(name string) (io.ReadCloser, error) {
+	file := os.Stdin
+	if name != "-" {
+		var err error
+		if file, err = os.Open(name); err != nil {
+			return nil, err
+		}
+	}
+	info, err := file.Stat()
+	if err == nil && info.IsDir() {
+		err = fmt.Errorf("%s is a folder; name the files in it", name)
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	if !term.IsTerminal(int(os.Stderr.Fd())) {
+		return file, nil
+	}
+	size := int64(-1)
+	if info.Mode().IsRegular() {
+		size = info.Size()
+	}
+	return &progress{file: file, size: size, began: time.Now()}, nil
+}
+
+// progress shows its bar only once the input has proved long.
+type progress struct {
+	file       *os.File
+	size, read int64
+	began      time.Time
+	bar        *progressbar.ProgressBar
+}
+
+func (p *progress) Read(buffer []byte) (int, error) {
+	const patience = 300 * time.Millisecond
+	n, err := p.file.Read(buffer)
+	if p.read += int64(n); p.bar == nil && time.Since(p.began) > patience {
+		p.bar = progressbar.NewOptions64(p.size, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionShowBytes(true),
+			progressbar.OptionSetDescription(p.file.Name()), progressbar.OptionThrottle(patience/3), progressbar.OptionClearOnFinish())
+	}
+	if p.bar != nil {
+		_ = p.bar.Set64(p.read)
+	}
+	return n, err
+}
+
+func (p *progress) Close() error {
+	if p.bar != nil {
+		_ = p.bar.Finish()
+	}
+	return p.file.Close()
+}

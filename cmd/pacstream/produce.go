@@ -1,0 +1,42 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"pacstream/operators"
+)
+
+func produceCommand() *cobra.Command {
+	var stream streamFlags
+	var input fileFlags
+	command := &cobra.Command{
+		Use:     "produce RULES FILE...",
+		Short:   "Load files into the input topic, stamped with their event time",
+		Example: "  pacstream produce orders.yaml orders.csv",
+		Args:    arguments(2, -1),
+		RunE: func(command *cobra.Command, args []string) error {
+			rules, err := stream.load(args[0])
+			if err != nil {
+				return err
+			}
+			background, err := operators.NewBackground(rules)
+			if err != nil {
+				return err
+			}
+			produced, err := input.files(args[1:]).Produce(command.Context(), background)
+			if err == nil || produced > 0 {
+				fmt.Fprintf(command.OutOrStdout(), "Records written to %s: %s.\n", rules.Input.Topics[0], humanize.Comma(produced))
+			}
+			if err == nil && input.rejected > 0 {
+				err = fmt.Errorf("records left out because they could not be read: %s", humanize.Comma(int64(input.rejected)))
+			}
+			return err
+		},
+	}
+	stream.register(command)
+	input.register(command)
+	return command
+}
