@@ -33,6 +33,13 @@ func New(rules *schemas.Rules) (*Monitor, error) {
 	return m, nil
 }
 
+// Only runs one operator in place of those of the rules file, for a command that makes its own passes over a finite input.
+func Only[T operators.Tally[T]](m *Monitor, o operators.Operator[T]) *Monitor {
+	only := *m
+	only.operators = []operator{erase(o)}
+	return &only
+}
+
 // Plans reports whether an operator may change what the counters do.
 func (m *Monitor) Plans() bool {
 	return slices.ContainsFunc(m.operators, func(o operator) bool { return o.Traits().Coarse && !o.Traits().Idle })
