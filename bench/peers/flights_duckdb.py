@@ -1,0 +1,70 @@
+"""Counts the rules of flights.yaml over a CSV file with DuckDB, in one scan, and prints the counts and the time as JSON."""
+
+import json
+import sys
+import time
+from collections import Counter, defaultdict
+
+import duckdb
+
+# name, when, expect
+OVERALL = [
+    ("departure-time-valid", None, "dep_time BETWEEN 1 AND 2400"),
+    ("arrival-time-valid", None, "arr_time BETWEEN 1 AND 2400"),
+    ("known-origin", None, "origin IN ('EWR', 'JFK', 'LGA')"),
+    ("plausible-distance", None, "distance BETWEEN 80 AND 5000"),
+    ("plausible-air-time", "air_time IS NOT NULL", "air_time BETWEEN 20 AND 700"),
+    ("plausible-speed", None, "distance <= air_time * 10"),
+    ("departed-flights-arrive", "dep_time IS NOT NULL", "arr_time IS NOT NULL"),
+    ("laguardia-perimeter", "origin = 'LGA'", "distance <= 1500 OR dest = 'DEN'"),
+    ("not-far-early", None, "dep_delay >= -20"),
+    ("long-haul-takes-time", None, "distance <= 2000 OR air_time > 240"),
+]
+BY_CARRIER = [
+    ("departs-within-an-hour", None, "dep_delay <= 60"),
+    ("arrives-within-an-hour", None, "arr_delay <= 60"),
+    ("not-cancelled", None, "dep_time IS NOT NULL"),
+    ("aircraft-identified", None, "tailnum IS NOT NULL"),
+    ("punctual-start-punctual-end", "dep_delay <= 0", "arr_delay <= 30"),
+    ("little-lost-en-route", None, "arr_delay <= dep_delay + 45"),
+    ("mornings-leave-on-time", "dep_time < 900", "dep_delay <= 15"),
+    ("summer-delays-bounded", "month BETWEEN 6 AND 8", "arr_delay <= 120"),
+    ("hubs-are-served", "dest IN ('ATL', 'ORD', 'DFW')", "dep_delay <= 30 OR arr_delay <= 30"),
+    ("short-hops-are-short", "distance < 500 AND origin != 'JFK'", "air_time <= 100"),
+]
+TEXT = {"carrier", "tailnum", "origin", "dest"}
+
+
+def query(header):
+    """Three sums a rule. count_if beats FILTER, sum, and grouping by the conditions."""
+    sums = []
+    for _, when, expect in OVERALL + BY_CARRIER:
+        truth = f"CASE WHEN {when} THEN {expect} END" if when else expect
+        sums += [f"count_if({truth})", f"count({truth})", f"count_if(NOT ({when}))" if when else "0"]
+    types = {name: "VARCHAR" if name in TEXT else "INTEGER" for name in header}
+    return f"""SELECT carrier, count(*), {", ".join(sums)}
+        FROM read_csv(?, header = true, auto_detect = false, columns = {types}) GROUP BY carrier"""
+
+
+def main(path):
+    with open(path) as file:
+        sql = query(file.readline().strip().split(","))
+    connection = duckdb.connect()
+    connection.execute("SET enable_progress_bar = false; SET preserve_insertion_order = false")
+
+    wall, cpu = time.perf_counter_ns(), time.process_time_ns()
+    rows = connection.execute(sql, [path]).fetchall()
+    wall, cpu = time.perf_counter_ns() - wall, time.process_time_ns() - cpu
+
+    counts = defaultdict(Counter)
+    for carrier, records, *sums in rows:
+        for i, (name, _, _) in enumerate(OVERALL + BY_CARRIER):
+            proved, settled, skipped = (n or 0 for n in sums[3 * i : 3 * i + 3])
+            counts[name if i < len(OVERALL) else f"{name}/{carrier}"].update(
+                proved=proved, refuted=settled - proved, unknown=records - settled - skipped, out_of_scope=skipped
+            )
+    json.dump({"cpu": cpu, "wall": wall, "records": sum(row[1] for row in rows), "counts": counts}, sys.stdout)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,133 @@
+package peers;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.serialization.DeserializationSchema;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.java.tuple.Tuple2;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.connector.base.DeliveryGuarantee;
+import org.apache.flink.connector.kafka.sink.KafkaRecordSerializationSchema;
+import org.apache.flink.connector.kafka.sink.KafkaSink;
+import org.apache.flink.connector.kafka.source.KafkaSource;
+import org.apache.flink.connector.kafka.source.reader.deserializer.KafkaRecordDeserializationSchema;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.util.Collector;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.ProducerRecord;
+
+/** Flink: count in an operator chained to the source, shuffle only the counts, and sum them on the heap, exactly once. */
+public final class FlinkJob {
+    private FlinkJob() {}
+
+    public static void main(String[] args) throws Exception {
+        Job.serve(args, FlinkJob::start);
+    }
+
+    private static AutoCloseable start(Job job) throws Exception {
+        // The job manager and the task manager share this JVM, which takes less memory than a cluster.
+        StreamExecutionEnvironment env = StreamExecutionEnvironment.createLocalEnvironment(Job.THREADS, Configuration.fromMap(Map.of(
+            "pipeline.object-reuse", "true",
+            "pipeline.generic-types", "false",
+            "execution.checkpointing.interval", Job.COMMIT_MILLIS + "ms",
+            "execution.checkpointing.mode", "EXACTLY_ONCE",
+            "restart-strategy.type", "none",
+            "taskmanager.memory.network.min", "2mb",
+            "taskmanager.memory.network.max", "2mb",
+            "taskmanager.memory.managed.size", "0")));
+
+        KafkaSource<Flight> source = KafkaSource.<Flight>builder()
+            .setBootstrapServers(job.brokers())
+            .setTopics(job.input())
+            .setGroupId(job.output())
+            .setProperties(Job.consumerSettings())
+            .setProperty("register.consumer.metrics", "false")
+            .setDeserializer(new Deserializer(job.format()))
+            .build();
+        String output = job.output();
+        KafkaRecordSerializationSchema<Tuple2<String, byte[]>> serializer =
+            (total, context, time) -> new ProducerRecord<>(output, total.f0.getBytes(StandardCharsets.UTF_8), total.f1);
+        KafkaSink<Tuple2<String, byte[]>> sink = KafkaSink.<Tuple2<String, byte[]>>builder()
+            .setBootstrapServers(job.brokers())
+            .setDeliveryGuarantee(DeliveryGuarantee.EXACTLY_ONCE)
+            .setTransactionalIdPrefix(output)
+            .setProperty("transaction.timeout.ms", "60000")
+            .setProperty("register.producer.metrics", "false")
+            .setRecordSerializer(serializer)
+            .build();
+
+        env.fromSource(source, WatermarkStrategy.noWatermarks(), "flights")
+            .transform("count", Types.TUPLE(Types.STRING, Types.PRIMITIVE_ARRAY(Types.BYTE)), new Counter())
+            .keyBy(counts -> counts.f0, Types.STRING)
+            .reduce((a, b) -> Tuple2.of(a.f0, Tally.sum(a.f1, b.f1))).setParallelism(1)
+            .sinkTo(sink).setParallelism(1);
+        AtomicBoolean stopping = new AtomicBoolean();
+        JobClient client = env.executeAsync();
+        client.getJobExecutionResult().whenComplete((result, failure) -> {
+            if (!stopping.get()) {
+                Job.fail(failure);
+            }
+        });
+        return () -> {
+            stopping.set(true);
+            client.cancel().get();
+            client.getJobExecutionResult().exceptionally(cancelled -> null).get();
+        };
+    }
+
+    private static final class Deserializer implements KafkaRecordDeserializationSchema<Flight> {
+        private final String format;
+        private transient FlightReader reader;
+        private transient Flight flight;
+
+        Deserializer(String format) {
+            this.format = format;
+        }
+
+        @Override
+        public void open(DeserializationSchema.InitializationContext context) {
+            reader = FlightReader.of(format);
+            flight = new Flight();
+        }
+
+        @Override
+        public void deserialize(ConsumerRecord<byte[], byte[]> record, Collector<Flight> out) throws IOException {
+            reader.read(record.value(), flight);
+            out.collect(flight);
+        }
+
+        @Override
+        public TypeInformation<Flight> getProducedType() {
+            return TypeInformation.of(Flight.class);
+        }
+    }
+
+    /** Sends its counts ahead of each checkpoint barrier, so it needs no state of its own. */
+    private static final class Counter extends AbstractStreamOperator<Tuple2<String, byte[]>>
+            implements OneInputStreamOperator<Flight, Tuple2<String, byte[]>> {
+        private transient Tally tally;
+
+        @Override
+        public void open() {
+            tally = new Tally();
+        }
+
+        @Override
+        public void processElement(StreamRecord<Flight> record) {
+            tally.add(record.getValue());
+        }
+
+        @Override
+        public void prepareSnapshotPreBarrier(long checkpoint) {
+            tally.drain((key, counts) -> output.collect(new StreamRecord<>(Tuple2.of(key, counts))));
+        }
+    }
+}

@@ -1,0 +1,54 @@
+package peers;
+
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.nio.charset.StandardCharsets;
+import java.util.Properties;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** What one run reads and writes. The JVM outlives its runs, so that all but the first find their code compiled. */
+record Job(String brokers, String format, String input, String output) {
+    /** As fresh as pacstream's default tick. */
+    static final int COMMIT_MILLIS = 1000;
+    static final int THREADS = Integer.getInteger("threads", 1);
+
+    private static final AtomicBoolean reading = new AtomicBoolean();
+
+    interface Engine {
+        AutoCloseable start(Job job) throws Exception;
+    }
+
+    /** Starts a job for a line of standard input that names its output topic, and stops it at the next line. */
+    static void serve(String[] args, Engine engine) throws Exception {
+        BufferedReader commands = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+        for (String output; (output = commands.readLine()) != null; ) {
+            reading.set(false);
+            try (AutoCloseable running = engine.start(new Job(args[0], args[1], args[2], output))) {
+                commands.readLine();
+            }
+            System.out.println("stopped");
+        }
+        System.exit(0);
+    }
+
+    /** The harness starts its clocks here, after the job's own start-up. */
+    static void announceFirstRecord() {
+        if (reading.compareAndSet(false, true)) {
+            System.out.println("reading");
+        }
+    }
+
+    static void fail(Throwable failure) {
+        failure.printStackTrace();
+        Runtime.getRuntime().halt(1);
+    }
+
+    static Properties consumerSettings() {
+        Properties settings = new Properties();
+        settings.setProperty("isolation.level", "read_committed");
+        settings.setProperty("max.poll.records", System.getProperty("poll", "5000"));
+        settings.setProperty("max.partition.fetch.bytes", System.getProperty("fetch", "1048576"));
+        settings.setProperty("receive.buffer.bytes", Integer.toString(4 << 20));
+        return settings;
+    }
+}
