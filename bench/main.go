@@ -95,7 +95,9 @@ func run(ctx context.Context, o options, names string) error {
 			break
 		}
 	}
-	printTable(os.Stdout, lines)
+	if !o.quick { // figures from so few records would mislead
+		printTable(os.Stdout, lines)
+	}
 	return errors.Join(failures...)
 }
 
