@@ -124,7 +124,9 @@ func (c *cursor) date() (year, month, day int, ambiguous bool) {
 		return first, month, last, false
 	case len(numbers[0]) == 4:
 		return first, middle, last, false
-	case len(numbers[len(numbers)-1]) != 4: // which part is the year, and of which century?
+	case len(numbers[len(numbers)-1]) == 1:
+		return 0, 0, 0, false
+	case len(numbers[len(numbers)-1]) == 2: // which part is the year, and of which century?
 		return 0, 1, 1, true
 	case month != 0:
 		return last, month, first, false
@@ -154,7 +156,8 @@ func monthNamed(word []byte) int {
 
 func (c *cursor) timeOfDay() (time.Duration, bool) {
 	c.skip("Tt, ")
-	var hour, minute, second int
+	var hour, minute, second, nanos int
+	start := len(*c)
 	switch digits := c.digits(); len(digits) {
 	case 0:
 		return 0, true
@@ -167,7 +170,10 @@ func (c *cursor) timeOfDay() (time.Duration, bool) {
 	default:
 		return 0, false
 	}
-	span := time.Duration(c.fraction()) + time.Duration(minute*60+second)*time.Second
+	if start-len(*c) > len("15:04") { // only seconds have a fraction
+		nanos = c.fraction()
+	}
+	span := time.Duration(nanos) + time.Duration(minute*60+second)*time.Second
 	c.skip(" ")
 	if len(*c) > 1 && (*c)[1]|0x20 == 'm' && 1 <= hour && hour <= 12 {
 		if c.keyword("am") {
@@ -204,8 +210,10 @@ func (c *cursor) zone() (offset time.Duration, ok bool) {
 		if west {
 			offset = -offset
 		}
+		c.skip(" ")
+		c.word() // Go adds the zone's abbreviation
 	}
-	if bytes.HasPrefix(*c, []byte("[")) && bytes.HasSuffix(*c, []byte("]")) && len(*c) > 0 { // Java adds the zone's name
+	if bytes.HasPrefix(*c, []byte("[")) && bytes.HasSuffix(*c, []byte("]")) { // Java adds the zone's name
 		*c = nil
 	}
 	return offset, ok

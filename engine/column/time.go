@@ -124,7 +124,7 @@ func (w *Writer) laidOut(row int, text []byte) bool {
 	var err error
 	if layout := w.field.Layout; strings.Contains(layout, "%") {
 		t, err = timefmt.Parse(view(text), layout)
-		if err == nil && overflowed(t, text) {
+		if err == nil && t.Day() <= 3 && w.overflowed(text) {
 			return false
 		}
 	} else {
@@ -141,9 +141,18 @@ func (w *Writer) laidOut(row int, text []byte) bool {
 	return true
 }
 
-// overflowed reports whether a day that its month lacks, such as 30 February, was carried into the next month.
-func overflowed(t time.Time, text []byte) bool {
-	return t.Day() <= 3 && bytes.IndexByte(text, '0'+byte(t.Day())) < 0
+// overflowed reports a day that its month lacks, such as 30 February, which timefmt carries into the next month.
+// Putting 28 in its place gives it away.
+func (w *Writer) overflowed(text []byte) bool {
+	for i := 0; i+2 <= len(text); i++ {
+		if day := view(text[i : i+2]); day == "29" || day == "30" || day == "31" {
+			w.product = append(append(append(w.product[:0], text[:i]...), "28"...), text[i+2:]...)
+			if t, err := timefmt.Parse(view(w.product), w.field.Layout); err == nil && t.Day() == 28 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // spelledTime writes a date, with or without a time, if the text spells one beyond doubt.

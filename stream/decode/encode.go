@@ -1,7 +1,6 @@
 package decode
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"slices"
@@ -64,9 +63,10 @@ func (e *Encoder) Encode(dst, document []byte, hide []column.Path) ([]byte, erro
 		}
 		e.wrapped = append(e.wrapped[:0], `{"values":[`...)
 		for _, symbol := range symbols {
-			e.wrapped = append(separate(e.wrapped), bytes.ReplaceAll([]byte{symbol}, []byte("*"), []byte("null"))...)
+			e.wrapped = appendSymbol(separate(e.wrapped), symbol)
 		}
-		document = append(e.wrapped, "]}"...)
+		e.wrapped = append(e.wrapped, "]}"...)
+		document = e.wrapped
 	case e.input.Envelope == schemas.Debezium:
 		e.wrapped = wrapChange(e.wrapped[:0], document)
 		document = e.wrapped

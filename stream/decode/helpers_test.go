@@ -2,6 +2,7 @@ package decode
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -94,7 +95,7 @@ func (m messages) message(message Message) string {
 	if m.batch.Full() {
 		m.batch.Reset()
 	}
-	skip, err := m.Decode(m.t.Context(), &message, m.batch)
+	skip, err := m.Decode(context.Background(), &message, m.batch)
 	switch {
 	case err != nil:
 		return "!error: " + err.Error()

@@ -92,20 +92,26 @@ func (v *vectorReader) put(symbols []byte, row int) {
 		}
 		x.Node.Symbol(row, symbols[x.Index])
 	}
-	if !v.root.HasDocument() {
-		return
+	if v.root.HasDocument() {
+		v.document = appendVariables(v.document[:0], symbols)
+		v.root.PutDocument(row, v.document)
 	}
-	d := append(v.document[:0], '{')
+}
+
+// appendVariables appends a vector's document.
+func appendVariables(dst, symbols []byte) []byte {
+	dst = append(dst, '{')
 	for i, symbol := range symbols {
-		d = append(strconv.AppendInt(append(separate(d), `"x`...), int64(i+1), 10), `":`...)
-		if symbol == '*' {
-			d = append(d, "null"...)
-		} else {
-			d = append(d, symbol)
-		}
+		dst = appendSymbol(append(strconv.AppendInt(append(separate(dst), `"x`...), int64(i+1), 10), `":`...), symbol)
 	}
-	v.document = append(d, '}')
-	v.root.PutDocument(row, v.document)
+	return append(dst, '}')
+}
+
+func appendSymbol(dst []byte, symbol byte) []byte {
+	if symbol == '*' {
+		return append(dst, "null"...)
+	}
+	return append(dst, symbol)
 }
 
 // appendVector appends the string for a document's fields x1, x2, ….

@@ -11,11 +11,12 @@ import (
 
 	"github.com/linkedin/goavro/v2"
 
+	"pacstream/stream/decode/internal/jsonrec"
 	"pacstream/stream/decode/internal/route"
 )
 
-// MaxSchema bounds the text of a schema.
-const MaxSchema = 16 << 20
+// maxSchema bounds the text of a schema.
+const maxSchema = 4 << 20
 
 type kind uint8
 
@@ -72,8 +73,11 @@ func Parse(text string, references ...string) (*Schema, error) {
 	p := parser{named: map[string]*datatype{}}
 	var root *datatype
 	for _, text := range append(slices.Clip(references), text) {
-		if len(text) > MaxSchema {
-			return nil, fmt.Errorf("the Avro schema is larger than %d MiB", MaxSchema>>20)
+		if len(text) > maxSchema {
+			return nil, fmt.Errorf("the Avro schema is larger than %d MiB", maxSchema>>20)
+		}
+		if rejected := jsonrec.Validate([]byte(text)); rejected != nil && rejected.Kind == route.TooDeep {
+			return nil, fmt.Errorf("the Avro schema has more than %d levels", route.MaxDepth)
 		}
 		var source declaration
 		if err := json.Unmarshal([]byte(text), &source); err != nil {

@@ -15,6 +15,9 @@ import (
 // sampleRows is how many rows decide a table's layout.
 const sampleRows = 1000
 
+// noSeparator, ASCII's unit separator, stands in for that of a table with one column.
+const noSeparator = 0x1f
+
 // Layout is how one table is written. It is immutable.
 type Layout struct {
 	Names  []string
@@ -50,9 +53,12 @@ func Sniff(head []byte, usual byte, input schemas.Input) (*Layout, error) {
 			rows, width, best, l.separator = candidate, usualWidth, score, separator
 		}
 	}
-	if best == 0 && len(input.Columns) == 0 && singleDecimals(rows) {
-		l.separator = ';'
+	if best == 0 && len(input.Columns) == 0 && oneColumn(rows) {
+		l.separator = noSeparator
 		rows = sample(head, l.separator)
+	}
+	if best == 0 {
+		width = 1
 	}
 	rows, err := l.findHeader(rows, width)
 	if err != nil {
@@ -106,17 +112,22 @@ func headed(rows []sampleRow, width int) bool {
 	if header < 0 || len(rows[header].cells) < 2 {
 		return false
 	}
-	single := 0
-	for _, row := range rows[header:] {
-		if len(row.cells) == 1 && row.filled == 1 {
+	if !slices.ContainsFunc(rows[:header], func(r sampleRow) bool { return r.filled > 0 }) {
+		return true
+	}
+	single, several := 0, 0
+	for _, row := range rows {
+		if len(row.cells) > 1 {
+			several++
+		} else if row.filled > 0 {
 			single++
 		}
 	}
-	return 2*single <= len(rows)-header
+	return single <= 2*several && several > 1
 }
 
-// singleDecimals reports a table of one column with decimal commas.
-func singleDecimals(rows []sampleRow) bool {
+// oneColumn reports a table of one column, whose only commas are those of numbers.
+func oneColumn(rows []sampleRow) bool {
 	header := headerRow(rows, 1)
 	return header >= 0 && len(rows[header].cells) == 1 && !slices.ContainsFunc(rows[header+1:], func(r sampleRow) bool {
 		return len(r.cells) > 1 && !spelledNumber([]byte(strings.Join(r.cells, ","))).valid
@@ -135,10 +146,7 @@ func headerRow(rows []sampleRow, width int) int {
 			continue
 		}
 		// Names are seldom numbers, so if these are, the header was among what looked like titles.
-		if 2*countNumbers(row.cells) < row.filled || i == first {
-			return i
-		}
-		if len(rows[first].cells) == 1 && width > 2 {
+		if 2*countNumbers(row.cells) < row.filled || rows[first].filled == 1 && width > 2 {
 			return i
 		}
 		break

@@ -1,0 +1,189 @@
+package decode
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pacstream/engine/column"
+	"pacstream/schemas"
+)
+
+// workload decodes its records once, and returns their number.
+type workload func() int
+
+func topicOf(t testing.TB, name, contents string, input schemas.Input, words string) workload {
+	encoder := must(must(NewFormat(input))(t).NewEncoder())(t)
+	var values [][]byte
+	if err := eachBatch(name, []byte(contents), input, fields(":document"), func(b *column.Batch, _ []Skip) {
+		for row := range b.Len {
+			values = append(values, must(encoder.Encode(nil, b.Columns[0].Bytes(row), nil))(t))
+		}
+	}); err != nil {
+		t.Fatal(err)
+	}
+	m, ctx := newMessages(t, input, fields(words)), t.Context()
+	var message Message
+	return func() int {
+		m.batch.Reset()
+		for _, message.Value = range values {
+			if m.batch.Full() {
+				m.batch.Reset()
+			}
+			if skip, err := m.Decode(ctx, &message, m.batch); skip != nil || err != nil {
+				t.Fatal(skip, err)
+			}
+		}
+		return len(values)
+	}
+}
+
+func chunksOf(t testing.TB, name, contents, words string) workload {
+	file := must(Open(name, strings.NewReader(contents), schemas.Input{}))(t)
+	var chunks []*Chunk
+	for chunk := new(Chunk); !errors.Is(file.Next(chunk), io.EOF); chunk = new(Chunk) {
+		chunks = append(chunks, chunk)
+	}
+	reader, batch := must(file.NewReader(fields(words)))(t), column.NewBatch(fields(words))
+	return func() (records int) {
+		for _, chunk := range chunks {
+			reader.Start(chunk)
+			for more := true; more; records += batch.Len {
+				var err error
+				batch.Reset()
+				if _, more, err = reader.Read(batch); err != nil {
+					t.Fatal(err)
+				}
+			}
+		}
+		return records
+	}
+}
+
+// wide returns a table of integers, its Avro schema and its fields.
+func wide(columns int) (table, schema, words string) {
+	var names []string
+	for i := range columns {
+		names = append(names, fmt.Sprint("field", i))
+	}
+	row := strings.Repeat(",123", columns)[1:] + "\n"
+	return strings.Join(names, ",") + "\n" + strings.Repeat(row, 100),
+		nullable(strings.Join(names, ":int ") + ":int"), strings.Join(names, ":number ") + ":number"
+}
+
+const strikeFields = "Phase+of+flight:string Speed+IAS+in+knots:number Effect+Amount+of+damage:string Wildlife+Size:string Flight+Date:timestamp"
+
+func workloads(rows int) map[string]func(testing.TB) workload {
+	all := map[string]func(testing.TB) workload{
+		"flights/csv": func(t testing.TB) workload { return chunksOf(t, "f.csv", flights(t, rows), flightsFields) },
+		"flights/quoted": func(t testing.TB) workload {
+			quoted := `"` + strings.NewReplacer(",", `","`, "\n", "\"\n\"").Replace(flights(t, rows))
+			return chunksOf(t, "f.csv", quoted[:len(quoted)-1], flightsFields)
+		},
+		"flights/json": func(t testing.TB) workload {
+			return topicOf(t, "f.csv", flights(t, rows), schemas.Input{}, flightsFields)
+		},
+		"flights/avro": func(t testing.TB) workload {
+			return topicOf(t, "f.csv", flights(t, rows), avroInput(flightsSchema), flightsFields)
+		},
+		"flights/document": func(t testing.TB) workload { return chunksOf(t, "f.csv", flights(t, rows), ":document") },
+		"strikes/csv": func(t testing.TB) workload {
+			return chunksOf(t, "s.csv", sample(t, "tables/birdstrikes.csv"), strikeFields)
+		},
+		"weather/csv": func(t testing.TB) workload {
+			return chunksOf(t, "w.csv", sample(t, "tables/nyc_weather.csv.gz"), "temp:number humid:number wind_speed:number wind_gust:number time_hour:timestamp")
+		},
+		"quakes/json": func(t testing.TB) workload {
+			return chunksOf(t, "-", sample(t, "events/earthquakes.jsonl"), quakeFields)
+		},
+		"quakes/document": func(t testing.TB) workload {
+			return chunksOf(t, "-", sample(t, "events/earthquakes.jsonl"), ":document")
+		},
+		"connect/json": func(t testing.TB) workload {
+			m := newMessages(t, schemas.Input{Envelope: schemas.Connect}, fields("price:number day:timestamp rates[0]:number"))
+			message := Message{Value: []byte(`{"schema":` + connectSchema + `,"payload":{"price":"BNI=","day":19856,"rates":[{"scale":3,"value":"ew=="}]}}`)}
+			return func() int {
+				for m.batch.Reset(); !m.batch.Full(); {
+					_, _ = m.Decode(t.Context(), &message, m.batch)
+				}
+				return m.batch.Len
+			}
+		},
+		"64 variables/vector": func(t testing.TB) workload {
+			var words bytes.Buffer
+			for i := range 64 {
+				fmt.Fprintf(&words, "x%d:boolean ", i+1)
+			}
+			return topicOf(t, "-", strings.Repeat(strings.Repeat("01*1", 16)+"\n", 100), schemas.Input{Format: schemas.Vector}, words.String())
+		},
+	}
+	for _, columns := range []int{100, 1000} {
+		table, schema, words := wide(columns)
+		all[fmt.Sprint(columns, " fields/csv")] = func(t testing.TB) workload { return chunksOf(t, "w.csv", table, words) }
+		all[fmt.Sprint(columns, " fields/json")] = func(t testing.TB) workload { return topicOf(t, "w.csv", table, schemas.Input{}, words) }
+		all[fmt.Sprint(columns, " fields/avro")] = func(t testing.TB) workload { return topicOf(t, "w.csv", table, avroInput(schema), words) }
+	}
+	return all
+}
+
+func TestNothingIsAllocatedPerRecord(t *testing.T) {
+	for name, prepare := range workloads(1000) {
+		t.Run(name, func(t *testing.T) {
+			run := prepare(t)
+			if allocations := testing.AllocsPerRun(2, func() { run() }); allocations > 0 {
+				t.Errorf("%v allocations for %d records", allocations, run())
+			}
+		})
+	}
+}
+
+// encodingCSV only splits the rows. It is the yardstick of the machine.
+func encodingCSV(t testing.TB) workload {
+	table := flights(t, 20000)
+	return func() (records int) {
+		r := csv.NewReader(strings.NewReader(table))
+		for r.ReuseRecord = true; ; records++ {
+			if _, err := r.Read(); err != nil {
+				return records
+			}
+		}
+	}
+}
+
+func BenchmarkDecode(b *testing.B) {
+	all := workloads(20000)
+	all["flights/encoding-csv"] = encodingCSV
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		prepare := all[name]
+		b.Run(name, func(b *testing.B) {
+			// The fastest pass is the one that other processes disturbed least.
+			run, fastest := prepare(b), math.Inf(1)
+			for b.Loop() {
+				start := time.Now()
+				records := run()
+				fastest = min(fastest, float64(time.Since(start))/float64(records))
+			}
+			b.ReportMetric(fastest, "ns/record")
+		})
+	}
+}
+
+// BenchmarkNext measures the part of reading a file that one goroutine does alone.
+func BenchmarkNext(b *testing.B) {
+	table := strings.Repeat(flights(b, 300000), 4)
+	b.SetBytes(int64(len(table)))
+	var chunk Chunk
+	for b.Loop() {
+		for file := must(Open("f.csv", strings.NewReader(table), schemas.Input{}))(b); file.Next(&chunk) == nil; {
+			continue
+		}
+	}
+}

@@ -1,0 +1,195 @@
+package decode
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/csv"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
+
+	"pacstream/engine/column"
+	"pacstream/schemas"
+)
+
+const cleanTable = "id,city,weight,day\n1,Zürich,1.5,2024-05-13\n2,New York,1200,\n3,,-0.25,2024-12-31\n"
+
+func gzipped(text string) string {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, _ = w.Write([]byte(text))
+	_ = w.Close()
+	return packed.String()
+}
+
+func TestTablesAsPeopleSaveThem(t *testing.T) {
+	with := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(cleanTable) }
+	for name, contents := range map[string]string{
+		"clean":            cleanTable,
+		"gzip":             gzipped(cleanTable),
+		"byte-order mark":  "\ufeff" + cleanTable,
+		"UTF-16":           must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(with(",", "\t", "\n", "\r\n")))(t),
+		"CRLF":             with("\n", "\r\n"),
+		"CR":               with("\n", "\r"),
+		"no last break":    strings.TrimSpace(cleanTable),
+		"semicolons":       with(",", ";"),
+		"bars":             with(",", "|"),
+		"decimal commas":   with(",", ";", ".", ",", "1200", "1.200"),
+		"quoted commas":    with("1.5", `"1,5"`, "-0.25", `"-0,25"`),
+		"thousands":        with("1200", `"1,200"`),
+		"spaced thousands": with("1200", "1\u00a0200"),
+		"blank rows":       "\n" + with("\n2", "\n\n,,,\n \r\n2") + ",,,\n\n",
+		"title":            "Weights, by city\n\n" + cleanTable,
+		"padded title":     "Weights,,,\nExported 13 May,,,\n,,,\n" + cleanTable,
+		"comment":          "# id, city and more\n" + cleanTable,
+		"separator line":   "sep=;\n" + with(",", ";"),
+		"spaces":           with(",", " , ", "\n", " \n "),
+		"all quoted":       strings.TrimSuffix(`"`+with(",", `", "`, "\n", "\"\n\""), `"`),
+		"letter case":      with("id", "ID", "city", "City"),
+		"dates":            with("2024-05-13", "13.05.2024", "2024-12-31", `"Dec 31, 2024"`),
+		"trailing comma":   with("\n", ",\n"),
+		"rows trail":       strings.Replace(with("\n", ",\n"), ",\n", "\n", 1),
+		"unread twins":     with("day\n", "day,x,x\n", "\n", ",7,8\n"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			const words = "id:number city:string weight:number day:timestamp"
+			for _, file := range []string{"t.csv", "-"} {
+				expectRows(t, readFile(file, contents, schemas.Input{}, fields(words)),
+					"1|Zürich|1.5|2024-05-13T00:00:00Z", "2|New York|1200|null", "3|null|-0.25|2024-12-31T00:00:00Z")
+			}
+			roundTrip(t, "t.csv", contents, schemas.Input{}, words)
+		})
+	}
+}
+
+func TestTableTrouble(t *testing.T) {
+	none, list := schemas.Input{}, func(items ...string) []string { return append([]string{}, items...) }
+	for _, c := range []struct {
+		contents, words string
+		input           schemas.Input
+		want            []string
+	}{
+		{"a,b\n", "a:number", none, nil},
+		{"", "a:number", none, list("!t.csv: found no header")},
+		{"a,b\n1,2\n,\n", "a:number b:number", none, list("1|2", "null|null")},
+		{"a,b,c,d\n1,,1,\n,,,\n,1,,1\n", "a:boolean", none, list("true", "null", "null")},
+		{"a\n1\n\n0\n\n\n", "a:boolean", none, list("true", "null", "false")},
+		{"a\n1,5\n2\n2,25\n", "a:number", none, list("1.5", "2", "2.25")},
+		{"a\nw\nx;y\n", "a:string", none, list("w", "x;y")},
+		{",a\n0,5\n", "a:number", none, list("5")},
+		{"1, x\n2, y\n", "b:string", schemas.Input{Columns: list("a", "b")}, list("x", "y")},
+		{"A;B\n2;y\n", "b:string", schemas.Input{Columns: list("a", "b")}, list("y")},
+		{"a,A\n1,2\n", "a:number A:number", none, list("1|2")},
+		{"a.b,c[0]\n1,2\n", "a.b:number a·b:number c[0]:number", none, list("1|1|2")},
+		{"a,b,a\n1,2,3\n", "a:number", none, list(`!t.csv: columns 1 and 3 are both named "a"`)},
+		{"a,b\n1,2\n3\n\"x\ny\",4\n5,6,7\n8,9\n", "b:number", none, list("2", "!3: malformed row: the row has 1 cells", "4", "!6: malformed row: the row has 3 cells", "9")},
+		{"a,b\n5\" pipe,1\n\"x\"y,2\n", "a:string", none, list(`5" pipe`, "!3: malformed row: text follows a closing quote")},
+		{"a,b\n1,2\n\"x,3\n4,5\n", "b:number", none, list("!t.csv:3: a quote in this row is never closed")},
+		{"a,b\n\"x,3\n\"y\",5\n", "b:number", none, list("!t.csv:2: a quote in this row is never closed")},
+		{"a,b\nNA,?\n*,null\n", "a:number a:string b:boolean", none, list("null|null|null", "null|null|null")},
+		{"a,b\nx,1\nNA,2\n", "a:string", none, list(`!t.csv:3: column "a" holds "NA"`)},
+		{"a,b\nNA,2\n", "a:any", none, list(`!t.csv:2: column "a" holds "NA"`)},
+		{"a,b\nNA,NA\n", "a:string b:number", schemas.Input{Missing: list()}, list("NA|null")},
+		{"a,b\nNA,-9\n", "a:string b:number", schemas.Input{Missing: list("NA", "-9")}, list("null|null")},
+		{"a;b\n1,234;x\n", "a:number", none, list(`!t.csv:2: column "a" holds a number like 1,234`)},
+		{"a;b\n1.234;0,5\n", "a:number", none, list(`!t.csv:2: column "a" holds a number like 1,234`)},
+		{"a,b\n1.234,x\n", "a:number", none, list("1.234")},
+		{"a;b\n1,234;1.234\n1.5;x\n", "a:number b:number", schemas.Input{Decimal: ","}, list("1.234|1234", "wrong|wrong")},
+		{"a;b\n1,234;1.234\n1,5;x\n", "a:number b:number", schemas.Input{Decimal: "."}, list("1234|1.234", "wrong|wrong")},
+		{"a,b\n01/02/2024,1\n", "a:timestamp", none, list("!t.csv:2: a holds a date like 01/02/2024")},
+		{"a,b\nZ\xfcrich,1\n", "a:string", none, list(`!t.csv:2: column "a" is not UTF-8`)},
+		{"a,b\nZ\xfcrich,1\n", "b:number", none, list("1")},
+		{"a\x00,\x00b\x00\n\x00", "a:any", none, list("!t.csv: the header is not text")},
+		{"PK\x03\x04", "a:any", none, list("!t.csv: the file is a zip archive")},
+		{gzipped(cleanTable)[:40], "a:any", none, list("!t.csv: the file is cut short")},
+		{"a,b,c,d,a\n007,1.50,-2.5,,x\n", ":document", none, list(`{"a":"007","b":"1.50","c":-2.5,"d":null,"a (2)":"x"}`)},
+	} {
+		t.Run(c.contents, func(t *testing.T) { expectRows(t, readFile("t.csv", c.contents, c.input, fields(c.words)), c.want...) })
+	}
+}
+
+// checkTable compares the reader with encoding/csv on three columns of text that hold no padding.
+func checkTable(t interface{ Fatalf(string, ...any) }, rows [][]string, crlf bool) {
+	var file strings.Builder
+	w := csv.NewWriter(&file)
+	w.UseCRLF = crlf
+	_ = w.WriteAll(append([][]string{{"a", "b", "c"}}, rows...))
+	records, err := csv.NewReader(strings.NewReader(file.String())).ReadAll()
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	schema := fields("a:string b:number c:string")
+	got := readFile("t.csv", file.String(), schemas.Input{Missing: []string{}}, schema)
+	for i, record := range records[1:] {
+		object := map[string]any{}
+		for j, cell := range record {
+			if object["abc"[j:j+1]] = nil; cell != "" {
+				object["abc"[j:j+1]] = cell
+			}
+		}
+		if want := naiveRow(object, schema); len(got) != len(rows) || strings.ReplaceAll(got[i], "\r\n", "\n") != want {
+			t.Fatalf("%q:\n got %q\nwant %q in row %d", file.String(), got, want, i)
+		}
+	}
+}
+
+func TestTableAgreesWithEncodingCSV(t *testing.T) {
+	text := rapid.OneOf(rapid.StringMatching(`[a-cé,"\n-]{0,5}`), rapid.StringMatching(`[a-z]{0,90}`))
+	number := rapid.StringMatching(`-?[0-9]{0,11}(\.[0-9]{1,2})?x?`)
+	rapid.Check(t, func(t *rapid.T) {
+		rows := make([][]string, rapid.IntRange(1, 4).Draw(t, "rows"))
+		for i := range rows {
+			rows[i] = []string{text.Draw(t, "a"), number.Draw(t, "b"), text.Draw(t, "c")}
+		}
+		checkTable(t, rows, rapid.Bool().Draw(t, "crlf"))
+	})
+}
+
+func FuzzTextFile(f *testing.F) {
+	for _, seed := range []string{cleanTable, "Title\n\nid;weight\n\"a\"\"\n\";1,5\n", `[{"id":1},{"id":"]"}]`, "{\"id\":1}\n\n{", "{\n\"id\":1}{}"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, contents string) {
+		// A document sends every row of a table down the careful path, which must agree with the quick one.
+		const words = "id:number city:string weight:number day:timestamp"
+		quick, careful := readFile("-", contents, schemas.Input{}, fields(words)), readFile("-", contents, schemas.Input{}, fields(words+" :document"))
+		if !slices.EqualFunc(careful, quick, strings.HasPrefix) {
+			t.Fatalf("%q against %q", quick, careful)
+		}
+	})
+}
+
+func TestRecordsAndLinesSurviveChunking(t *testing.T) {
+	for name, parts := range map[string][3]string{
+		"t.csv":   {"n,s\n", "%d,\"%s\n\"\"\"\n", ""},
+		"t.jsonl": {"\n", "{\"n\":%d,\"s\":\"%s\"}\n\n", ""},
+		"t.json":  {"[\n", "{\"n\":%d,\n\"s\":\"%s}\"},\n", "]"},
+	} {
+		var file strings.Builder
+		file.WriteString(parts[0])
+		const records = 40000
+		for n := range records {
+			length := n % 50
+			if n%15000 == 1 {
+				length = 3 * chunkSize
+			}
+			fmt.Fprintf(&file, parts[1], n, strings.Repeat("x", length))
+		}
+		n := 0
+		err := eachBatch(name, []byte(file.String()+parts[2]), schemas.Input{}, fields("n:number"), func(b *column.Batch, _ []Skip) {
+			for row := range b.Len {
+				if b.Columns[0].Numbers[row] != float64(n) || b.Offsets[row] != int64(2+2*n) {
+					t.Fatalf("%s: record %d is %v, at line %d", name, n, b.Columns[0].Numbers[row], b.Offsets[row])
+				}
+				n++
+			}
+		})
+		if err != nil || n != records {
+			t.Errorf("%s: %d records: %v", name, n, err)
+		}
+	}
+}
