@@ -1,0 +1,176 @@
+package pipeline
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"pacstream/engine/wire"
+	"pacstream/operators"
+	"pacstream/schemas"
+	"pacstream/stream/kafka"
+	"pacstream/stream/store"
+)
+
+var record = flag.Bool("record", false, "write the fixture of the current stored format; never replace one that was released")
+
+// fixture is all that a monitor had in Kafka at one moment, with tallies that it had not yet weighed.
+type fixture struct {
+	Rules   string
+	Records []fixtureRecord
+	// Totals are those that it must reach, once it has also counted the input that it had not yet read.
+	Totals    []string
+	Incidents []string
+}
+
+type fixtureRecord struct {
+	Topic      string // after the monitor's name
+	Partition  int32
+	Offset     int64
+	Key, Value []byte
+}
+
+const fixtureName = "fixture"
+
+const fixtureRules = `
+input: {topics: NAME, time: at}
+knowledge: [heavy -> weight > 30]
+rules:
+- {name: plain, expect: weight > 10, show: [weight]}
+- {name: grouped, when: heavy, expect: weight > 50, by: [region], max_groups: 2, validity: 90%}
+- {name: invariant, expect: weight < 100, validity: 100%, tick: 1h}`
+
+func fixtureInput(from, to int) (records []*kgo.Record) {
+	for i := from; i < to; i++ {
+		weight := []string{"5", "40", "60", "null"}[i%4]
+		value := fmt.Sprintf(`{"at":%d,"weight":%s,"heavy":%v,"region":"r%d"}`, 1_700_000_000+i/100, weight, i%4 > 0 || i == 100, i%3)
+		if i == 7 {
+			value = "broken"
+		}
+		records = append(records, &kgo.Record{Value: []byte(value)})
+	}
+	return records
+}
+
+func describeTotals(status *schemas.Status) (totals, incidents []string) {
+	totals = []string{fmt.Sprint(status.Records, status.Rejected, status.Contradictions, status.Lost)}
+	for _, s := range status.Rules {
+		if totals = append(totals, fmt.Sprint(s.Name, s.Group, s.Outcomes)); s.Incident != nil && s.Name != "invariant" {
+			incidents = append(incidents, s.Incident.ID)
+		}
+	}
+	return totals, incidents
+}
+
+// The name is part of what is stored, so these tests always take an embedded broker of their own.
+func fixtureCluster(t *testing.T) *cluster {
+	t.Setenv("PACSTREAM_TEST_BROKERS", "")
+	c := newCluster(t, 1)
+	c.name = fixtureName
+	c.client = c.newClient()
+	c.create(c.name, 1)
+	return c
+}
+
+func TestRecordAFixture(t *testing.T) {
+	if !*record {
+		t.Skip("run with -record when the stored format gets a new version")
+	}
+	c := fixtureCluster(t)
+	c.send(fixtureInput(0, 600)...)
+	live := c.start(fixtureRules)
+	live.awaitRecords(599)
+	live.stop()
+	f := fixture{Rules: fixtureRules}
+	client := must(kafka.Dial(t.Context(), schemas.Kafka{Brokers: c.brokers}))
+	defer client.Close()
+	dump := func(topic string, partition int) {
+		cursor := store.NewCursor(client, kafka.Partition{Topic: c.name + topic, Index: partition}, 0)
+		check(t, cursor.Read(t.Context(), 0, func(s *kafka.Scanner) error {
+			f.Records = append(f.Records, fixtureRecord{topic, int32(partition), s.Offset, slices.Clone(s.Key), slices.Clone(s.Value)})
+			return nil
+		}))
+	}
+	dump(".state", 0)
+	c.send(fixtureInput(600, 900)...)
+	live = c.start(fixtureRules)
+	live.awaitRecords(899)
+	live.stop()
+	dump(".positions", 0)
+	dump(".tallies."+c.name, 0)
+	c.send(fixtureInput(900, 1000)...)
+	f.Totals, f.Incidents = describeTotals(c.start(fixtureRules).awaitRecords(999))
+	check(t, os.WriteFile(fmt.Sprintf("testdata/format-%d.json", schemas.StoredFormat), must(json.MarshalIndent(f, "", " ")), 0o644))
+}
+
+func fixtures(t testing.TB) (all []fixture) {
+	for _, path := range must(filepath.Glob("testdata/format-*.json")) {
+		var f fixture
+		check(t, json.Unmarshal(must(os.ReadFile(path)), &f))
+		all = append(all, f)
+	}
+	if len(all) != schemas.StoredFormat {
+		t.Fatalf("%d fixtures for %d versions", len(all), schemas.StoredFormat)
+	}
+	return all
+}
+
+func TestEveryStoredFormatStillOpens(t *testing.T) {
+	for _, f := range fixtures(t) {
+		c := fixtureCluster(t)
+		c.send(fixtureInput(0, 1000)...)
+		c.create(c.name+".state", 2, "cleanup.policy=compact")
+		c.create(c.name+".positions", 1, "cleanup.policy=compact")
+		c.create(c.name+".tallies."+c.name, 1)
+		next := map[string]int64{}
+		for _, r := range f.Records {
+			// Tombstones stand in for the transaction markers, so that the stored offsets point where they did.
+			for ; strings.HasPrefix(r.Topic, ".tallies") && next[r.Topic] <= r.Offset; next[r.Topic]++ {
+				if next[r.Topic] < r.Offset {
+					c.send(&kgo.Record{Topic: c.name + r.Topic, Key: []byte("\x00marker")})
+				}
+			}
+			c.send(&kgo.Record{Topic: c.name + r.Topic, Partition: r.Partition, Key: r.Key, Value: r.Value})
+		}
+		totals, incidents := describeTotals(c.start(f.Rules).awaitRecords(999))
+		if diff := cmp.Diff([][]string{f.Totals, f.Incidents}, [][]string{totals, incidents}); diff != "" || len(incidents) == 0 {
+			t.Errorf("%d incidents\n%s", len(incidents), diff)
+		}
+	}
+}
+
+// FuzzStored feeds damaged tallies and state to a decider, which may refuse them but must not panic.
+func FuzzStored(f *testing.F) {
+	m := compile(f, strings.ReplaceAll(fixtureRules, "NAME", fixtureName))
+	decider := must(inMemory("x.jsonl", `{"at":1,"weight":5,"heavy":false,"region":"a"}`).Decide(f.Context(), m))
+	decider.Changes(func(key string, value []byte) { f.Add(key, value) })
+	for _, r := range fixtures(f)[schemas.StoredFormat-1].Records {
+		var sent flush
+		for skip := range min(len(r.Value), 6) { // The envelope's head is a few bytes long.
+			if wire.Read(r.Value[skip:], sent.code) == nil && len(sent.entries) > 0 {
+				f.Add("", sent.entries[0].tally)
+			}
+		}
+	}
+	f.Fuzz(func(t *testing.T, key string, value []byte) {
+		decider := m.NewDecider()
+		if decider.Restore(key, value) != nil {
+			return
+		}
+		decider.Resume(second(0))
+		if tally, err := m.Decode(value); err == nil {
+			decider.Decide(operators.Slice{From: second(1), To: second(2)}, tally)
+		}
+		if len(decider.Report(operators.Latest).Rules) < len(m.Rules.Rules) {
+			t.Error("a rule went missing")
+		}
+	})
+}

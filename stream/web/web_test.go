@@ -1,0 +1,53 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"pacstream/schemas"
+)
+
+func TestStatusIsReadOnlyLocalAndHonest(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var broken atomic.Bool
+	go func() {
+		_ = Serve(t.Context(), listener, func(context.Context) (*schemas.Status, error) {
+			if broken.Load() {
+				return nil, errors.New("no broker")
+			}
+			return &schemas.Status{Records: 7}, nil
+		})
+	}()
+	for _, c := range []struct {
+		method, host string
+		broken       bool
+		code         int
+		body         string
+	}{
+		{"GET", "localhost:1", false, http.StatusOK, `"records":7`},
+		{"GET", "[::1]", true, http.StatusServiceUnavailable, "no broker"},
+		{"GET", "rebound.example", false, http.StatusForbidden, "loopback"},
+		{"POST", "", false, http.StatusMethodNotAllowed, ""},
+	} {
+		broken.Store(c.broken)
+		request, _ := http.NewRequest(c.method, "http://"+listener.Addr().String()+"/api/status", nil)
+		request.Host = c.host
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		body, _ := io.ReadAll(response.Body)
+		if response.Body.Close(); response.StatusCode != c.code || !strings.Contains(string(body), c.body) {
+			t.Errorf("%+v: %d %s", c, response.StatusCode, body)
+		}
+	}
+}
