@@ -1,6 +1,10 @@
 package column
 
-import "pacstream/engine/bitmap"
+import (
+	"unsafe"
+
+	"pacstream/engine/bitmap"
+)
 
 const (
 	// MaxRows is the most records that a batch holds.
@@ -26,11 +30,43 @@ func NewBatch(schema *Schema) *Batch {
 	rows := min(max(maxCells/max(len(schema.Fields), 1), bitmap.BlockRows), MaxRows)
 	rows -= rows % bitmap.BlockRows
 	b := &Batch{Columns: make([]Column, len(schema.Fields)), Offsets: make([]int64, rows), room: rows}
+	states, numbers, spans := slab[State]{rows: rows}, slab[float64]{rows: rows}, slab[span]{rows: rows}
 	for i, field := range schema.Fields {
-		b.Columns[i] = newColumn(field, rows)
-		b.Columns[i].batch = b
+		left := len(schema.Fields) - i
+		c := &b.Columns[i]
+		*c = Column{Field: field, States: states.take(left), batch: b}
+		for _, bits := range c.bitmaps() {
+			*bits = bitmap.New(rows)
+		}
+		if field.Kind.Numeric() {
+			c.Numbers = numbers.take(left)
+		}
+		if field.Kind != Presence && field.Kind != Boolean {
+			c.spans = spans.take(left)
+		}
 	}
 	return b
+}
+
+// slab deals out the arrays of columns. Each starts one cache line further round than the last: arrays a power of two
+// apart would crowd a record's cells into one set of the cache. Each has a capacity of MaxRows or more, so that a
+// decoder may see it as an array of that length and need no bounds checks.
+type slab[T any] struct {
+	rows int
+	free []T
+}
+
+// take returns an array for a column that at most left-1 others follow.
+func (s *slab[T]) take(left int) []T {
+	const cacheLine = 64
+	var cell T
+	stride := s.rows + cacheLine/int(unsafe.Sizeof(cell))
+	if s.free == nil {
+		s.free = make([]T, (left-1)*stride+max(stride, MaxRows))
+	}
+	cells := s.free[:s.rows]
+	s.free = s.free[stride:]
+	return cells
 }
 
 // Full reports whether the batch has no room for another record.

@@ -50,20 +50,6 @@ type Column struct {
 	batch *Batch
 }
 
-func newColumn(field Field, rows int) Column {
-	c := Column{Field: field, States: make([]State, rows)}
-	for _, b := range c.bitmaps() {
-		*b = bitmap.New(rows)
-	}
-	if field.Kind.Numeric() {
-		c.Numbers = make([]float64, rows)
-	}
-	if field.Kind != Presence && field.Kind != Boolean {
-		c.spans = make([]span, rows)
-	}
-	return c
-}
-
 // bitmaps lists the derived bitmaps in the order of the state's bits.
 func (c *Column) bitmaps() [6]*bitmap.Bitmap {
 	return [...]*bitmap.Bitmap{&c.Named, &c.Present, &c.Observed, &c.Wrong, &c.True, &c.Long}
@@ -82,12 +68,18 @@ func (c *Column) PutLong(row int, nearest float64, digits []byte) {
 
 // PutText stores a copy of the text.
 func (c *Column) PutText(row int, text []byte) {
-	from := len(c.text)
-	c.text = append(c.text, text...)
-	if from > maxText {
+	const short = 16 // copied in one move, whatever lies behind the text
+	from, to := len(c.text), len(c.text)+len(text)
+	c.States[row], c.spans[row] = Observed, span{uint32(from), uint32(to)}
+	if len(text) <= short && cap(text) >= short && from+short <= cap(c.text) {
+		head := [short]byte(text[:short])
+		*(*[short]byte)(c.text[from : from+short]) = head
+		c.text = c.text[:to]
+		return
+	}
+	if c.text = append(c.text, text...); from > maxText {
 		c.batch.room = row + 1
 	}
-	c.States[row], c.spans[row] = Observed, span{uint32(from), uint32(len(c.text))}
 }
 
 // Bytes returns an observed text, or the digits of a Long number. They are valid until the batch is reset.

@@ -73,6 +73,13 @@ func appendPlain(dst, text []byte) ([]byte, bool) {
 	if !ok || len(whole)+len(fraction) == 0 {
 		return dst, false
 	}
+	if len(rest) == 0 && len(whole) > 0 && len(text) <= maxMagnitude && whole[0] != '0' &&
+		(len(whole) == len(text) || len(fraction) > 0 && text[len(text)-1] != '0') { // plain already
+		if negative {
+			dst = append(dst, '-')
+		}
+		return append(dst, text...), true
+	}
 
 	// The number is 0.(whole fraction) times ten to the power of point.
 	whole = bytes.TrimLeft(whole, "0")

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 )
@@ -226,7 +227,7 @@ func (w *Writer) parse(row int, text []byte) bool {
 			return true
 		}
 	}
-	if bytes.EqualFold(text, []byte("NaN")) {
+	if len(text) == len("NaN") && strings.EqualFold(view(text), "NaN") {
 		w.set(row, Null)
 		return true
 	}
@@ -293,8 +294,12 @@ func (w *Writer) Duration(row int, span time.Duration) {
 // AppendQuoted appends the text as a JSON string. Bytes that are not UTF-8 become U+FFFD.
 func AppendQuoted(dst, text []byte) []byte {
 	const hex = "0123456789abcdef"
-	dst = append(dst, '"')
-	for _, r := range view(text) {
+	simple := 0
+	for simple < len(text) && text[simple]-' ' < utf8.RuneSelf-' ' && text[simple] != '"' && text[simple] != '\\' {
+		simple++
+	}
+	dst = append(append(dst, '"'), text[:simple]...)
+	for _, r := range view(text[simple:]) {
 		switch {
 		case r == '"' || r == '\\':
 			dst = append(dst, '\\', byte(r))

@@ -23,9 +23,11 @@ type workload func() int
 func topicOf(t testing.TB, name, contents string, input schemas.Input, words string) workload {
 	encoder := must(must(NewFormat(input))(t).NewEncoder())(t)
 	var values [][]byte
+	fetched := make([]byte, 0, 8*len(contents)) // as from Kafka, the values share a buffer
 	if err := eachBatch(name, []byte(contents), input, fields(":document"), func(b *column.Batch, _ []Skip) {
 		for row := range b.Len {
-			values = append(values, must(encoder.Encode(nil, b.Columns[0].Bytes(row), nil))(t))
+			value := must(encoder.Encode(fetched, b.Columns[0].Bytes(row), nil))(t)
+			values, fetched = append(values, value), value[len(value):]
 		}
 	}); err != nil {
 		t.Fatal(err)
@@ -147,7 +149,7 @@ func TestNothingIsAllocatedPerRecord(t *testing.T) {
 
 // encodingCSV only splits the rows. It is the yardstick of the machine.
 func encodingCSV(t testing.TB) workload {
-	table := flights(t, 20000)
+	table := flights(t, 10000)
 	return func() (records int) {
 		r := csv.NewReader(strings.NewReader(table))
 		for r.ReuseRecord = true; ; records++ {
@@ -159,7 +161,7 @@ func encodingCSV(t testing.TB) workload {
 }
 
 func BenchmarkDecode(b *testing.B) {
-	all := workloads(20000)
+	all := workloads(10000)
 	all["flights/encoding-csv"] = encodingCSV
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		prepare := all[name]

@@ -105,8 +105,15 @@ func (m messages) message(message Message) string {
 	return describe(m.batch, m.batch.Len-1)
 }
 
+// value decodes the bytes both alone and with others behind them, which decoders may look at but never heed.
 func (m messages) value(value string) string {
-	return m.message(Message{Value: slices.Clip([]byte(value))})
+	got := m.message(Message{Value: slices.Clip([]byte(value))})
+	for _, behind := range []string{"\x00", "\x02", "1"} {
+		if again := m.message(Message{Value: []byte(value + strings.Repeat(behind, 32))[:len(value)]}); again != got && !strings.HasPrefix(got, "!error") {
+			return fmt.Sprintf("%s alone, but %s before %q", got, again, behind)
+		}
+	}
+	return got
 }
 
 // matches compares rows whole, and skips and errors by their start.

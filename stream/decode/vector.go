@@ -86,12 +86,7 @@ func symbolOf(value []byte) byte {
 }
 
 func (v *vectorReader) put(symbols []byte, row int) {
-	for _, x := range v.variables {
-		if x.Index >= len(symbols) {
-			break
-		}
-		x.Node.Symbol(row, symbols[x.Index])
-	}
+	route.PutSymbols(v.variables, row, symbols)
 	if v.root.HasDocument() {
 		v.document = appendVariables(v.document[:0], symbols)
 		v.root.PutDocument(row, v.document)

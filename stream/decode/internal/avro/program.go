@@ -6,23 +6,22 @@ import "pacstream/stream/decode/internal/route"
 type shortcut uint8
 
 const (
-	noShortcut shortcut = iota
-	skipInteger
+	skipInteger shortcut = iota
 	readInteger
 	skipString
 	readString
 	skipDouble
 	readDouble
+	noShortcut
 )
 
 // step reads one value into one node, or skips it if the node is nil.
 type step struct {
 	shortcut shortcut
-	nullable bool // the shortcut applies to one branch of a union
-	tag      byte // that branch's first byte
-	nullTag  byte
-	node     *route.Node
-	datatype *datatype
+	// The shortcut may apply to one branch of a union with null. Then the value starts after one byte, its tag.
+	start, tag, tagMask byte
+	node                *route.Node
+	datatype            *datatype
 
 	steps   []step           // for a record's fields, a union's branches or the node's elements
 	members map[string]*step // for a map
@@ -32,16 +31,18 @@ type step struct {
 type Program struct {
 	root   step
 	masked bool
+	plain  bool // a record, of which only fields are read
 }
 
 // Compile returns the program that finds the root's fields, by name, in records of the schema.
 func Compile(schema *Schema, root *route.Node) *Program {
-	return &Program{root: compile(schema.root, root), masked: schema.Masked()}
+	t := schema.root
+	return &Program{root: compile(t, root), masked: schema.Masked(), plain: t.kind == recordKind && !t.scalar() && len(root.Writers()) == 0}
 }
 
 // compile ends for a recursive schema too, because each level of it goes one node further down.
 func compile(t *datatype, node *route.Node) step {
-	s := step{datatype: t, node: node}
+	s := step{shortcut: noShortcut, datatype: t, node: node}
 	switch {
 	case node == nil || t.scalar():
 	case t.kind == unionKind:
@@ -89,7 +90,7 @@ func (s *step) findShortcut() {
 	if len(t.branches) == 2 {
 		for branch, other := range t.branches {
 			if other.kind == nullKind {
-				s.nullable, s.nullTag, s.tag = true, byte(2*branch), byte(2-2*branch)
+				s.start, s.tag, s.tagMask = 1, byte(2-2*branch), 0xff
 				t = s.datatype.branches[1-branch]
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"math"
-	"math/bits"
 	"time"
 
 	"pacstream/stream/decode/internal/route"
@@ -33,9 +32,12 @@ func (r *Reader) Read(p *Program, data []byte, from, row int) (end int, rejected
 			t = t.branches[branch]
 		}
 	}
-	if p.masked {
+	switch {
+	case p.masked:
 		end = r.vector(t, data, from)
-	} else {
+	case p.plain:
+		end = r.fields(p.root.steps, data, from, 1)
+	default:
 		end = r.value(&p.root, data, from, 0)
 	}
 	switch {
@@ -84,80 +86,62 @@ func (r *Reader) value(s *step, data []byte, i, depth int) int {
 	return end
 }
 
-// fields is the inner loop. A shortcut sees the eight bytes at the field's start; it leaves whatever is unusual,
-// and every failure, to value.
+// fields is the inner loop. Its shortcuts look at the bytes behind the record too, where there are any, and so leave
+// the check for a record that is cut short to the end. All that is unusual, and every other failure, is for value.
 func (r *Reader) fields(steps []step, data []byte, i, depth int) int {
-	row := r.row
+	const window = 16
+	row, padded := r.row, data[:cap(data)]
 	for f := range steps {
 		s := &steps[f]
-		if word, ok := peek(data, i); ok && s.shortcut != noShortcut {
-			at := i
-			if s.nullable {
-				tag := byte(word)
-				if at, word = at+1, word>>8; tag == s.nullTag {
-					if i = at; s.node != nil {
-						s.node.Null(row)
+		if i <= len(padded)-window {
+			ahead := (*[window]byte)(padded[i : i+window])
+			start := int(s.start & 1)
+			first, second := uint(ahead[start]), uint(ahead[start+1])
+			switch n := s.node; {
+			case ahead[0]&s.tagMask != s.tag:
+				if ahead[0] == s.tag^2 { // null
+					if i++; n != nil {
+						n.Null(row)
 					}
 					continue
-				} else if tag != s.tag {
-					goto unusual
 				}
-			}
-			switch s.shortcut {
-			case skipInteger, readInteger:
-				stop := ^word & 0x80808080
-				if at += bits.TrailingZeros64(stop)>>3 + 1; at > len(data) || stop == 0 {
-					break
-				}
-				if s.node != nil {
-					if !s.node.TakesIntegers {
-						break
+			case s.shortcut <= readInteger:
+				more := first >> 7
+				if second&first < 0x80 && (n == nil || n.TakesIntegers) {
+					if i += start + 1 + int(more); n != nil {
+						zigzag := first&0x7f | second<<7&-more
+						n.PutNumber(row, float64(int(zigzag>>1)^-int(zigzag&1)))
 					}
-					word &= stop ^ (stop - 1)
-					word = word&0x7f | word>>1&(0x7f<<7) | word>>2&(0x7f<<14) | word>>3&(0x7f<<21)
-					s.node.PutNumber(row, float64(int64(word>>1)^-int64(word&1)))
+					continue
 				}
-				i = at
-				continue
-			case skipString, readString:
-				end := at + 1 + int(byte(word)>>1)
-				if word&0x81 != 0 || end > len(data) {
-					break
-				}
-				if i = end; s.node != nil {
-					s.node.String(row, data[at+1:end])
-				}
-				continue
-			default:
-				if at+8 > len(data) {
-					break
-				}
-				if s.node != nil {
-					number := math.Float64frombits(binary.LittleEndian.Uint64(data[at:]))
-					if !s.node.TakesFractions || number-number != 0 {
-						break
+			case s.shortcut <= readString:
+				if from, to := i+start+1, i+start+1+int(first>>1); first&0x81 == 0 && to <= len(data) {
+					if i = to; n != nil {
+						n.String(row, data[from:to])
 					}
-					s.node.PutNumber(row, number+0)
+					continue
 				}
-				i = at + 8
-				continue
+			case s.shortcut <= readDouble:
+				number := math.Float64frombits(binary.LittleEndian.Uint64(ahead[start:]))
+				if n == nil || n.TakesFractions && math.Abs(number) <= math.MaxFloat64 {
+					if i += start + 8; n != nil {
+						n.PutNumber(row, number+0)
+					}
+					continue
+				}
 			}
 		}
-	unusual:
-		if i = r.value(s, data, i, depth); i < 0 {
+		if i > len(data) {
 			break
 		}
+		if i = r.value(s, data, i, depth); i < 0 {
+			return i
+		}
+	}
+	if i > len(data) {
+		return cutShort
 	}
 	return i
-}
-
-// peek returns the eight bytes at i, with zeros past the end. It fails at the very end and for tiny records.
-func peek(data []byte, i int) (uint64, bool) {
-	if i >= len(data) || len(data) < 8 {
-		return 0, false
-	}
-	from := min(i, len(data)-8)
-	return binary.LittleEndian.Uint64(data[from:]) >> (8 * (i - from) & 63), true
 }
 
 func (r *Reader) collection(s *step, data []byte, i, depth int) int {

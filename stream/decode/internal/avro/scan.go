@@ -37,6 +37,9 @@ func long(data []byte, i int) (value int64, next int) {
 	if i < 0 {
 		return 0, i
 	}
+	if i < len(data) && data[i] < 0x80 {
+		return int64(data[i]>>1) ^ -int64(data[i]&1), i + 1
+	}
 	value, n := binary.Varint(data[i:])
 	switch {
 	case n == 0:

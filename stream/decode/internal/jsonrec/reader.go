@@ -325,5 +325,6 @@ func smallInteger(data []byte, i int) (number int64, end int) {
 	if uint(count-1) > 6 || after == '.' || after|0x20 == 'e' || count > 1 && byte(word) == '0' {
 		return 0, 0
 	}
-	return (route.Digits(word, count) ^ -int64(sign)) + int64(sign), i + sign + count
+	number, _ = route.Digits(word, count)
+	return (number ^ -int64(sign)) + int64(sign), i + sign + count
 }

@@ -10,9 +10,10 @@ func LeadingDigits(word uint64) int {
 	return bits.TrailingZeros64((word+ones*0x76|word)&(ones*0x80)) >> 3
 }
 
-// Digits returns the value of the first one to eight digits of such a word, without a branch.
-func Digits(word uint64, count int) int64 {
-	word = word << ((64 - 8*count) & 63) & (ones * 0x0f) * (10<<8 + 1) >> 8
-	word = word & 0x00ff00ff00ff00ff * (100<<16 + 1) >> 16
-	return int64(word & 0x0000ffff0000ffff * (10000<<32 + 1) >> 32)
+// Digits returns the value of the first one to eight bytes of such a word, and whether all of them are digits.
+func Digits(word uint64, count int) (value int64, ok bool) {
+	word = (word ^ ones*'0') << ((64 - 8*count) & 63)
+	pairs := word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
+	fours := pairs * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
+	return int64(fours * (10000<<32 + 1) >> 32), (word+ones*0x76|word)&(ones*0x80) == 0
 }

@@ -18,7 +18,7 @@ type Tree struct {
 	writers []*column.Writer
 	nodes   []*Node
 	batch   *column.Batch
-	spare   []float64 // takes the numbers of nodes that only note presence
+	spare   [column.MaxRows]float64 // takes the numbers of nodes that only note presence
 }
 
 // NewTree returns a tree with no columns, given the input's spellings of a missing value.
@@ -40,9 +40,6 @@ func (t *Tree) Bind(b *column.Batch) {
 
 func (t *Tree) bind(b *column.Batch) {
 	t.batch = b
-	if len(t.spare) < len(b.Offsets) {
-		t.spare = make([]float64, len(b.Offsets))
-	}
 	for i, w := range t.writers {
 		w.Column = &b.Columns[t.columns[i]]
 	}
@@ -55,12 +52,12 @@ func (t *Tree) bind(b *column.Batch) {
 type Node struct {
 	// A decoder may call PutNumber itself for any column.Small integer, or for any float64 but NaN and the infinities.
 	TakesIntegers, TakesFractions bool
+	boolean                       bool // its one column is a Boolean
 
-	states, presence []column.State
-	numbers          []float64
+	states, presence *[column.MaxRows]column.State
+	numbers          *[column.MaxRows]float64
 	text             *column.Column // if strings need no coercion
 	masks            column.Lengths
-	boolean          bool // its one column is a Boolean
 
 	Members  map[string]*Node
 	Elements []Element        // by ascending index
@@ -137,7 +134,7 @@ func (n *Node) bind() {
 		case kind == column.Presence && presence == nil:
 			presence = w.Column
 		case kind == column.Boolean && len(n.writers) == 1:
-			n.states, n.boolean = w.Column.States, !sentinels
+			n.states, n.boolean = cells(w.Column.States), !sentinels
 			return
 		case (kind == column.Number || kind == column.Text) && value == nil:
 			value = w.Column
@@ -153,16 +150,21 @@ func (n *Node) bind() {
 	case presence == nil:
 		presence = value
 	}
-	n.states, n.presence, n.numbers = value.States, presence.States, value.Numbers
-	if value.Kind == column.Text {
+	n.states, n.presence = cells(value.States), cells(presence.States)
+	switch value.Kind {
+	case column.Text:
 		n.text = value
 		return
-	}
-	if value.Kind == column.Presence {
-		n.numbers = n.tree.spare
+	case column.Presence:
+		n.numbers = &n.tree.spare
+	default:
+		n.numbers = cells(value.Numbers)
 	}
 	n.TakesIntegers, n.TakesFractions = !sentinels, !sentinels && !value.Integer
 }
+
+// cells relies on the capacity that column.NewBatch gives.
+func cells[T any](rows []T) *[column.MaxRows]T { return (*[column.MaxRows]T)(rows[:column.MaxRows]) }
 
 // Writers returns the writers of the columns that read this very place.
 func (n *Node) Writers() []*column.Writer { return n.writers }
@@ -173,4 +175,9 @@ func (n *Node) HasDocument() bool { return len(n.documents) > 0 }
 // Present reports whether a value has been written.
 func (n *Node) Present(row int) bool {
 	return len(n.writers) > 0 && n.writers[0].Column.States[row] > column.Null
+}
+
+// Wrong reports whether some column could not read the value.
+func (n *Node) Wrong(row int) bool {
+	return slices.ContainsFunc(n.writers, func(w *column.Writer) bool { return w.Column.States[row] == column.Wrong })
 }

@@ -6,6 +6,7 @@ import (
 
 // PutNumber stores a number that the node takes as it is.
 func (n *Node) PutNumber(row int, value float64) {
+	row &= column.MaxRows - 1
 	n.states[row], n.presence[row], n.numbers[row] = column.Observed, column.Observed, value
 }
 
@@ -51,15 +52,20 @@ func (n *Node) Bool(row int, value bool) {
 
 var symbolStates = [256]column.State{'0': column.Observed, '1': column.True, '*': column.Null}
 
-// Symbol writes a 0, 1 or * of a masked vector.
-func (n *Node) Symbol(row int, symbol byte) {
-	switch {
-	case n.boolean:
-		n.states[row] = symbolStates[symbol]
-	case symbol == '*':
-		n.Null(row)
-	default:
-		n.Int(row, int64(symbol-'0'))
+// PutSymbols writes the 0, 1 or * that a masked vector has for each variable, of those that it is long enough for.
+func PutSymbols(variables []Element, row int, symbols []byte) {
+	for _, x := range variables {
+		if x.Index >= len(symbols) {
+			return
+		}
+		switch n, symbol := x.Node, symbols[x.Index]; {
+		case n.boolean:
+			n.states[row&(column.MaxRows-1)] = symbolStates[symbol]
+		case symbol == '*':
+			n.Null(row)
+		default:
+			n.Int(row, int64(symbol-'0'))
+		}
 	}
 }
 
@@ -87,8 +93,8 @@ func (n *Node) Decimal(row int, digits []byte) {
 // String writes a string.
 func (n *Node) String(row int, text []byte) {
 	if n.text != nil && !n.masks.Admit(text) {
-		n.text.PutText(row, text)
 		n.presence[row] = column.Observed
+		n.text.PutText(row, text)
 		return
 	}
 	if n.OnString != nil {

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -85,8 +84,14 @@ func (r *Reader) add(index int, name string, node *route.Node) {
 	}
 }
 
-// spellsNothing reports the spellings that a number or Boolean column takes for absent without being told.
+// spellsNothing reports, of a cell that is not empty, the spellings that a number or Boolean column takes for absent without being told.
 func spellsNothing(cell []byte) bool {
+	return len(cell) <= len("null") && startsNothing[cell[0]] && isNothing(cell)
+}
+
+var startsNothing = [256]bool{'N': true, 'n': true, '?': true, '*': true, '#': true}
+
+func isNothing(cell []byte) bool {
 	switch string(cell) {
 	case "NA", "N/A", "null", "NaN", "?", "*", "n/a", "NULL", "nan", "#N/A":
 		return true
@@ -102,7 +107,7 @@ func (r *Reader) put(s *source, cell []byte, row int) error {
 		return nil
 	case !r.valid && s.use == asText && !utf8.Valid(cell):
 		return fmt.Errorf("column %q is not UTF-8: %s", r.layout.Names[s.index], saveAsUTF8)
-	case len(cell) <= len("null") && spellsNothing(cell) && !slices.ContainsFunc(s.node.Writers(), func(w *column.Writer) bool { return w.Masked(cell) }):
+	case spellsNothing(cell) && !slices.ContainsFunc(s.node.Writers(), func(w *column.Writer) bool { return w.Masked(cell) }):
 		if r.absent(s.use) {
 			s.node.Null(row)
 			return nil
@@ -111,12 +116,13 @@ func (r *Reader) put(s *source, cell []byte, row int) error {
 			return fmt.Errorf("column %q holds %[2]q, which may be a value or mean that there is none: set input.missing to [%[2]q] if it means none, or to [] if it is a value",
 				r.layout.Names[s.index], cell)
 		}
-	case s.use >= asValue && (!s.plain || bytes.IndexByte(cell, ',') >= 0 || len(cell) > 4 && digitsAt(cell[len(cell)-4:]) == 0 && cell[len(cell)-4] != '.'):
-		return r.putLocal(s, cell, row)
-	case s.use >= asValue && len(cell) > 6 && bytes.IndexAny(cell, " '\u00a0\u202f’") > 0:
+	case s.use >= asValue && !s.plain:
 		return r.putLocal(s, cell, row)
 	}
 	s.node.String(row, cell)
+	if s.use >= asValue && s.node.Wrong(row) {
+		return r.putLocal(s, cell, row)
+	}
 	return nil
 }
 

@@ -26,7 +26,7 @@ type Reader struct {
 	nextLine  int64
 	quoteless int  // how much of data is known to have no quote
 	valid     bool // as UTF-8
-	ends      []int32
+	bounds    bounds
 	number    []byte
 	document  *route.Document
 	documents bool
@@ -36,7 +36,7 @@ type Reader struct {
 func NewReader(l *Layout, root *route.Node) (*Reader, error) {
 	r := &Reader{
 		splitter: splitter{separator: l.separator}, layout: l, root: root, uses: make([]use, len(l.Names)),
-		ends: make([]int32, len(l.Names)+66), document: root.NewDocument(), documents: root.HasDocument(),
+		bounds: newBounds(len(l.Names)), document: root.NewDocument(), documents: root.HasDocument(),
 	}
 	return r, r.match(root)
 }
@@ -64,49 +64,60 @@ func (r *Reader) Read(row int) (blank bool, rejected *route.Rejection, err error
 			r.quoteless = len(r.data)
 		}
 	}
-	line, width := r.data[:length], len(r.layout.Names)
-	// A line that starts with a letter or digit is not blank.
-	if r.quoteless < length || r.documents || length == 0 || line[0] <= ' ' || line[0] == r.separator || separators(line, r.separator, r.ends) != width {
+	line, width, quoted := r.data[:length], len(r.layout.Names), r.quoteless < length
+	if length > 0 && line[length-1] == '\r' {
+		line = line[:length-1]
+	}
+	if r.documents || len(line) > maxQuickLine || r.mayBeBlank(line) || !r.bounds.find(line, r.separator, width) ||
+		quoted && !r.bounds.simplyQuoted(line, width) {
 		return r.readCarefully(row)
 	}
 	r.advance(min(length+1, len(r.data)), 1)
-	if line[length-1] == '\r' {
-		r.ends[width-1]--
-	}
 	for i := range r.sources {
 		s := &r.sources[i]
-		from, to := 0, int(r.ends[s.index])
-		if s.index > 0 {
-			from = int(r.ends[s.index-1]) + 1
+		from, to := r.bounds.cell(s.index)
+		inQuotes := quoted && from < to && line[from] == '"'
+		if inQuotes {
+			from, to = from+1, to-1
 		}
-		if s.use == asNumber && s.node.TakesIntegers {
-			if number, ok := smallInteger(line[from:from+9], to-from); ok {
-				s.node.PutNumber(row, float64(number))
+		if s.node.TakesIntegers {
+			text, sign := (*[9]byte)(line[from:from+9]), 0
+			if text[0] == '-' {
+				sign = 1
+			}
+			count := to - from - sign
+			if number, ok := route.Digits(binary.LittleEndian.Uint64(text[sign:]), count); ok && uint(count-1) < 8 {
+				s.node.PutNumber(row, float64(number^-int64(sign)+int64(sign)))
 				continue
 			}
 		}
-		if err := r.put(s, r.trim(line[from:to]), row); err != nil {
+		cell := line[from:to]
+		if len(cell) > 0 && min(cell[0], cell[len(cell)-1]) <= ' ' && !inQuotes {
+			cell = r.trim(cell)
+		}
+		if s.use == asText && r.valid && len(cell) > 0 && !spellsNothing(cell) {
+			s.node.String(row, cell)
+		} else if err := r.put(s, cell, row); err != nil {
 			return false, nil, err
 		}
 	}
 	return false, nil, nil
 }
 
+func (r *Reader) mayBeBlank(line []byte) bool {
+	for _, c := range line {
+		if c > '"' && c != r.separator {
+			return false
+		}
+	}
+	return true
+}
+
 func (r *Reader) advance(length, lines int) {
 	r.data, r.quoteless, r.nextLine = r.data[length:], r.quoteless-length, r.nextLine+int64(lines)
 }
 
-// smallInteger reads a cell of up to eight digits and a sign from nine bytes that start with it.
-func smallInteger(text []byte, length int) (int64, bool) {
-	sign := 0
-	if text[0] == '-' {
-		sign = 1
-	}
-	word, count := binary.LittleEndian.Uint64(text[sign:]), length-sign
-	return (route.Digits(word, count) ^ -int64(sign)) + int64(sign), count > 0 && route.LeadingDigits(word) >= count
-}
-
-// readCarefully is Read for rows with quotes, and for all else that is unusual.
+// readCarefully is Read for all rows that are unusual.
 func (r *Reader) readCarefully(row int) (blank bool, rejected *route.Rejection, err error) {
 	l := r.layout
 	length, found := r.row(r.data)

@@ -132,29 +132,74 @@ func (l *Layout) WholeRows(data []byte) int {
 	return whole
 }
 
-// separators stores where each cell of a line without quotes ends, and returns the number of cells. It gives up, with
-// too high a number, if ends has not 64 places to spare.
-func separators(line []byte, separator byte, ends []int32) int {
-	const ones, low, gather = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f, 0x0102040810204080
-	pattern, count := ones*uint64(separator), 0
-	for base := 0; base < len(line); base += 64 {
-		if count+65 > len(ends) {
-			return len(ends)
-		}
-		block := (*[64]byte)(line[base : base+64])
-		var found uint64
-		for i := 0; i < 64; i += 8 {
-			word := binary.LittleEndian.Uint64(block[i:]) ^ pattern
-			found |= ^(word&low + low | word | low) >> 7 * gather >> 56 << i
-		}
-		if rest := len(line) - base; rest < 64 {
-			found &= 1<<rest - 1
-		}
-		for ; found != 0; found &= found - 1 {
-			ends[count] = int32(base + bits.TrailingZeros64(found))
-			count++
+// maxQuickLine keeps the positions in a line within 16 bits.
+const maxQuickLine = 1<<16 - Slack
+
+// bounds holds the position of each separator of a line, in two bytes, after one for the line's start.
+type bounds []byte
+
+func newBounds(width int) bounds {
+	b := make(bounds, 2*(width+Slack))
+	b[0], b[1] = 0xff, 0xff
+	return b
+}
+
+// cell returns where a cell starts and ends.
+func (b bounds) cell(index int) (from, to int) {
+	both := binary.LittleEndian.Uint32(b[2*index:])
+	return int(uint16(both) + 1), int(both >> 16)
+}
+
+// setBits lists, for each byte, the positions of its ones in 16 bits each, and counts the bytes that they take.
+var setBits = func() (table [256]struct {
+	positions [2]uint64
+	size      int
+}) {
+	for b := range table {
+		for rest, n := uint8(b), 0; rest != 0; rest, n = rest&(rest-1), n+1 {
+			table[b].positions[n/4] |= uint64(bits.TrailingZeros8(rest)) << (n % 4 * 16)
+			table[b].size += 2
 		}
 	}
-	ends[count] = int32(len(line))
-	return count + 1
+	return table
+}()
+
+// find splits a line, with Slack behind it, at every separator, and reports whether that gives the width. It takes
+// eight bytes at a time, with no branch on what they hold.
+func (b bounds) find(line []byte, separator byte, width int) bool {
+	const ones, low, gather = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f, 0x0002040810204081
+	pattern, size, base := ones*uint64(separator), 2, uint64(0)
+	for at := 0; at < len(line); at += 32 {
+		if size > 2*width {
+			return false
+		}
+		block, out := (*[32]byte)(line[at:at+32]), (*[80]byte)(b[size:size+80])
+		written := 0
+		for i := 0; i < len(block); i += 8 {
+			word := binary.LittleEndian.Uint64(block[i:]) ^ pattern
+			found := &setBits[^(word&low+low|word|low)*gather>>56]
+			binary.LittleEndian.PutUint64(out[written&63:], found.positions[0]+base)
+			binary.LittleEndian.PutUint64(out[written&63+8:], found.positions[1]+base)
+			written, base = written+found.size, base+0x0008000800080008
+		}
+		size += written
+	}
+	if size < 2*width {
+		return false
+	}
+	// The last block may have found separators of the next line.
+	from, to := b.cell(width - 1)
+	binary.LittleEndian.PutUint16(b[2*width:], uint16(len(line)))
+	return from <= len(line) && (size == 2*width || to >= len(line))
+}
+
+// simplyQuoted reports whether the line's only quotes enclose whole cells, so that find split it rightly.
+func (b bounds) simplyQuoted(line []byte, width int) bool {
+	quotes := bytes.Count(line, []byte{'"'})
+	for i := range width {
+		if from, to := b.cell(i); to-from >= 2 && line[from] == '"' && line[to-1] == '"' {
+			quotes -= 2
+		}
+	}
+	return quotes == 0
 }
