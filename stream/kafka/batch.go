@@ -75,7 +75,7 @@ func (b *Batch) unreadable(cause error) error {
 	return fmt.Errorf("%v: cannot read the batch at offset %d: %w", b.origin.partition, b.int64At(atBaseOffset), cause)
 }
 
-func (b *Batch) readHeader() error {
+func (b *Batch) readHeader(notBefore int64) error {
 	if len(b.data) > atMagic && b.data[atMagic] != magic {
 		return fmt.Errorf("it has message format %d, and only format %d (Kafka 0.11 and later) is supported", b.data[atMagic], magic)
 	}
@@ -84,7 +84,7 @@ func (b *Batch) readHeader() error {
 	}
 	base, span := b.int64At(atBaseOffset), int64(b.int32At(atLastOffsetDelta))+1
 	b.Records, b.Next = int(b.int32At(atCount)), base+span
-	if base < 0 || base > math.MaxInt64/2 || span < 1 || b.Records < 0 || int64(b.Records) > span {
+	if base < notBefore || base > math.MaxInt64/2 || span < 1 || b.Records < 0 || int64(b.Records) > span {
 		return errMalformed
 	}
 	return nil
@@ -102,7 +102,7 @@ func (f *Fetch) walk(from *origin, data []byte, aborted []abortedTransaction) er
 	clear(f.aborting)
 	slices.SortFunc(aborted, func(a, b abortedTransaction) int { return cmp.Compare(a.FirstOffset, b.FirstOffset) })
 
-	for len(data) >= atLeaderEpoch {
+	for walked := int64(0); len(data) >= atLeaderEpoch; {
 		size := atLeaderEpoch + int64(binary.BigEndian.Uint32(data[atLength:]))
 		if size > int64(len(data)) {
 			if f.Next == from.offset {
@@ -113,7 +113,7 @@ func (f *Fetch) walk(from *origin, data []byte, aborted []abortedTransaction) er
 		}
 		b := Batch{data: data[:size], origin: from}
 		data = data[size:]
-		if err := b.readHeader(); err != nil {
+		if err := b.readHeader(walked); err != nil {
 			return b.unreadable(err)
 		}
 		for ; len(aborted) > 0 && aborted[0].FirstOffset < b.Next; aborted = aborted[1:] {
@@ -122,7 +122,7 @@ func (f *Fetch) walk(from *origin, data []byte, aborted []abortedTransaction) er
 		if err := f.admit(&b); err != nil {
 			return err
 		}
-		f.Next = max(f.Next, b.Next)
+		walked, f.Next = b.Next, max(f.Next, b.Next)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -192,6 +193,9 @@ func TestEveryPackingReadsWithoutAllocating(t *testing.T) {
 				t.Fatal(err)
 			}
 			same(t, got, values)
+			if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+				return // under the race detector, the codecs' pools drop things on purpose
+			}
 			f, s, from := new(Fetch), new(Scanner), new(origin)
 			if allocations := testing.AllocsPerRun(5, func() { _ = visitAll(f, s, from, data, nil, func() { s.Headers() }) }); allocations > 0 {
 				t.Errorf("%v allocations", allocations)
@@ -258,9 +262,9 @@ func FuzzWalk(f *testing.F) {
 			rest = rest[size:]
 		}
 		var fetched Fetch
-		last := from - 1
+		last := int64(-1)
 		_ = visitAll(&fetched, &s, &origin{offset: from}, data, []abortedTransaction{{ProducerID: 1}}, func() {
-			if s.Offset < from || s.Offset == last || s.Offset >= fetched.Next {
+			if s.Offset < from || s.Offset <= last || s.Offset >= fetched.Next {
 				t.Fatalf("offset %d after %d, in a fetch from %d to %d", s.Offset, last, from, fetched.Next)
 			}
 			last = s.Offset

@@ -19,6 +19,7 @@ type Scanner struct {
 	rest          []byte // the records not yet read
 	left          int    // how many they are
 	from          int64  // the lowest offset to yield
+	previous      int64  // offsets must rise, or a record would count twice
 	baseOffset    int64
 	baseTimestamp int64
 	deltaMask     int64 // 0 when the broker's time overrides each record's own
@@ -44,6 +45,7 @@ func (s *Scanner) Start(b *Batch) error {
 		}
 	}
 	s.rest, s.left, s.from, s.baseOffset = records, b.Records, b.origin.offset, b.int64At(atBaseOffset)
+	s.previous = s.baseOffset - 1
 	s.baseTimestamp, s.deltaMask = b.int64At(atBaseTimestamp), -1
 	if b.attributes()&logAppendTimeBit != 0 {
 		s.baseTimestamp, s.deltaMask = b.int64At(atMaxTimestamp), 0
@@ -68,11 +70,12 @@ func (s *Scanner) Next() bool {
 		s.Key, at = take(record, at, size)
 		size, at = varint(record, at)
 		s.Value, at = take(record, at, size)
-		if at >= len(record) || uint64(offsetDelta) >= uint64(s.batch.Next-s.baseOffset) {
+		offset := s.baseOffset + offsetDelta
+		if at >= len(record) || offset <= s.previous || offset >= s.batch.Next {
 			return s.fail(errMalformed)
 		}
-		s.Offset = s.baseOffset + offsetDelta
-		if s.Offset >= s.from {
+		if s.previous = offset; offset >= s.from {
+			s.Offset = offset
 			s.Timestamp = s.baseTimestamp + timeDelta&s.deltaMask
 			s.rawHeaders = record[at:]
 			return true
