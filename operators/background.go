@@ -83,6 +83,29 @@ func ParseFormula(formula schemas.Formula) (*lang.Expr, error) {
 // ParseField parses the name of a field in the rules file.
 func ParseField(name schemas.Text) (column.Path, error) { return lang.ParseField(source(name)) }
 
+// ParseFields parses a list of distinct fields, and also returns their names as output shows them.
+func ParseFields(texts []schemas.Text) (paths []column.Path, names []string, err error) {
+	for _, text := range texts {
+		path, err := ParseField(text)
+		if err != nil {
+			return nil, nil, err
+		}
+		if slices.Contains(names, path.String()) {
+			return nil, nil, text.Errorf("%s is listed twice", path)
+		}
+		paths, names = append(paths, path), append(names, path.String())
+	}
+	return paths, names, nil
+}
+
+// TextColumns adds the fields to the schema as text, and returns their columns.
+func (b *Background) TextColumns(schema *column.Schema, paths []column.Path) (columns []int) {
+	for _, path := range paths {
+		columns = append(columns, schema.Add(b.AsText(path)))
+	}
+	return columns
+}
+
 func source(text schemas.Text) lang.Source { return lang.Source{Text: text.Value, Locate: text.Locate} }
 
 func declaration(field schemas.Field) lang.Declaration {

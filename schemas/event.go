@@ -15,6 +15,8 @@ type Event struct {
 
 	Lost *Lost  `json:"lost,omitempty"` // for records_lost
 	Rule string `json:"rule,omitempty"` // for groups_overflowed
+
+	Loss *LossSummary `json:"loss,omitempty"` // for loss
 }
 
 // Lost describes records that no verdict covers.

@@ -17,6 +17,7 @@ type Rules struct {
 	Fields    []Field       `yaml:"fields"` // a mapping in the file, kept in its order
 	Knowledge []Formula     `yaml:"knowledge"`
 	Rules     []Rule        `yaml:"rules" most:"50000"`
+	Loss      []Loss        `yaml:"loss" most:"100"`
 
 	Places map[string]Text `yaml:"-"` // of the keys of the first two levels, and of the file under ""
 }

@@ -18,6 +18,7 @@ type Status struct {
 	RejectedBy      map[string]int64 `json:"rejected_by,omitempty"`
 	BrokenKnowledge map[string]int64 `json:"broken_knowledge,omitempty"`
 	Rules           []Standing       `json:"rules"`
+	Loss            []LossSummary    `json:"loss,omitempty"`
 	Progress        *Progress        `json:"progress,omitempty"`
 	Timeline        []Verdict        `json:"timeline,omitzero"`
 }

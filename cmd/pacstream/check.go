@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"slices"
 	"text/tabwriter"
 
 	"github.com/dustin/go-humanize"
@@ -88,7 +89,11 @@ func printNeeds(out io.Writer, rules *schemas.Rules, asJSON bool) error {
 		Records int64  `json:"records_needed"`
 	}
 	needs := []need{}
-	for _, rule := range rules.Rules {
+	claims := slices.Clone(rules.Rules)
+	for _, check := range rules.Loss {
+		claims = append(claims, check.Rule())
+	}
+	for _, rule := range claims {
 		needs = append(needs, need{rule.Name.Value, verdict.Needed(rule)})
 	}
 	if asJSON {
@@ -97,7 +102,7 @@ func printNeeds(out io.Writer, rules *schemas.Rules, asJSON bool) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "The rules file is valid. To hold, each rule needs at least this many records in scope, all proved.")
 	fmt.Fprintln(table, "\nRULE\tTARGET\tCONFIDENCE\tRECORDS")
-	for i, rule := range rules.Rules {
+	for i, rule := range claims {
 		records := humanize.Comma(needs[i].Records)
 		if len(rule.By) > 0 {
 			records += " or more in each group"

@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"pacstream/engine/circuit"
@@ -155,14 +154,10 @@ func readWeights(r io.Reader, vars int) (func(logic.Lit) float64, error) {
 	}, lines.Err()
 }
 
-var gridSize = regexp.MustCompile(`^(\d{1,9})[x×](\d{1,9})$`)
-
 // readGraph takes the size of a grid, or the path of a file with the two vertices of an edge on each line.
 func (c *circuits) readGraph(graph string) (circuit.Graph, error) {
-	if size := gridSize.FindStringSubmatch(graph); size != nil {
-		rows, _ := strconv.Atoi(size[1])
-		columns, _ := strconv.Atoi(size[2])
-		return circuit.Grid(rows, columns)
+	if g, err := circuit.ParseGrid(graph); !errors.Is(err, circuit.ErrNoGrid) {
+		return g, err
 	}
 	return readInput(c, graph, func(r io.Reader) (circuit.Graph, error) {
 		var edges [][2]string

@@ -20,9 +20,6 @@ type lossLine struct {
 	Gradient    []float64 `json:"gradient,omitempty"`
 }
 
-// maxLogit keeps every sum of logarithms finite.
-const maxLogit = 1e100
-
 func (c *circuits) lossVerb() *cobra.Command {
 	var logits, gradient bool
 	command := c.verb("loss FILE OUTPUTS", "Print the semantic loss and the most probable valid output of each row of probabilities", 2, func(args []string) error {
@@ -68,10 +65,11 @@ func parseOutputs(lines *logic.Lines, scale circuit.Scale, outputs []float64) (e
 	if len(lines.Words) != len(outputs) {
 		return lines.Errorf("expected %d numbers, one for each variable, found %d", len(outputs), len(lines.Words))
 	}
-	what, low, high := "a probability from 0 to 1 (or give --logits)", 0.0, 1.0
+	what := "a probability from 0 to 1 (or give --logits)"
 	if scale == circuit.Logits {
-		what, low, high = "a logit", -maxLogit, maxLogit
+		what = "a logit"
 	}
+	low, high := scale.Range()
 	for i := 0; i < len(outputs) && err == nil; i++ {
 		outputs[i], err = lines.Float(i, what, low, high)
 	}

@@ -176,7 +176,7 @@ func vectorCondition(name, text string, vars int) (circuit.Formula, error) {
 	if err != nil {
 		return circuit.Formula{}, err
 	}
-	f, err := reason.OverVector(e)
+	f, err := reason.OverBooleans(e, "x1, x2, …", reason.VectorIndex)
 	if err == nil && f.Vars > vars {
 		err = fmt.Errorf("%s names x%d, but there are only %d variables", name, f.Vars, vars)
 	}

@@ -54,6 +54,7 @@ func printStatus(to io.Writer, status *schemas.Status) error {
 	for _, note := range notes {
 		fmt.Fprintln(out, note)
 	}
+	printModels(out, status)
 	printIntake(out, status)
 	return out.Flush()
 }

@@ -81,8 +81,16 @@ type Scale bool
 // The scales of outputs.
 const (
 	Probabilities Scale = false // from 0 to 1
-	Logits        Scale = true  // finite inputs to a sigmoid
+	Logits        Scale = true  // inputs to a sigmoid
 )
+
+// Range returns the least and the greatest output. That of logits keeps every sum of losses far from overflow.
+func (s Scale) Range() (low, high float64) {
+	if s == Logits {
+		return -1e6, 1e6
+	}
+	return 0, 1
+}
 
 // leastProbability stands in for 0 when nothing else would satisfy the constraint, so that losses stay finite.
 const leastProbability = 1e-300

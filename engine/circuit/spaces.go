@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -87,6 +88,22 @@ func Grid(rows, columns int) (Graph, error) {
 		}
 	}
 	return g, nil
+}
+
+// ErrNoGrid says that a text is not the size of a grid.
+var ErrNoGrid = errors.New("a grid's size is ROWSxCOLUMNS, such as 4x4")
+
+var gridSize = regexp.MustCompile(`^(\d{1,9}) ?[xX×] ?(\d{1,9})$`)
+
+// ParseGrid returns the Grid of a size such as 4x4.
+func ParseGrid(text string) (Graph, error) {
+	size := gridSize.FindStringSubmatch(text)
+	if size == nil {
+		return Graph{}, ErrNoGrid
+	}
+	rows, _ := strconv.Atoi(size[1])
+	columns, _ := strconv.Atoi(size[2])
+	return Grid(rows, columns)
 }
 
 // Path returns the constraint that the true edges form a simple path between two vertices. Variable i+1 is edge i.

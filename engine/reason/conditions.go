@@ -70,8 +70,9 @@ func VectorIndex(field column.Path) int {
 	return i
 }
 
-// OverVector returns a condition on the Boolean fields x1, x2, … as a formula in which variable i is xi.
-func OverVector(e *lang.Expr) (circuit.Formula, error) {
+// OverBooleans returns a condition on Boolean fields as a formula over the variables that the caller gives them. A
+// field that gets 0 is an error, which says what was expected instead.
+func OverBooleans(e *lang.Expr, expected string, variable func(column.Path) int) (circuit.Formula, error) {
 	types, err := lang.Check(nil, []*lang.Expr{e})
 	if err != nil {
 		return circuit.Formula{}, err
@@ -85,9 +86,9 @@ func OverVector(e *lang.Expr) (circuit.Formula, error) {
 		if v.Subject == nil {
 			continue
 		}
-		c.firstBit[i] = VectorIndex(v.Subject.Path)
-		if c.vars = max(c.vars, c.firstBit[i]); c.firstBit[i] == 0 || types.Field(v.Subject.Path).Kind != column.Boolean {
-			return circuit.Formula{}, fmt.Errorf("%s: expected only the Boolean variables x1, x2, …, found %s", v.Subject.Place(), v.Subject.Brief())
+		c.firstBit[i] = variable(v.Subject.Path)
+		if c.vars = max(c.vars, c.firstBit[i]); c.firstBit[i] == 0 || v.Subject.Op != lang.Field || v.Against != nil || types.Field(v.Subject.Path).Kind != column.Boolean {
+			return circuit.Formula{}, fmt.Errorf("%s: expected only %s, as Booleans; found %s", v.Subject.Place(), expected, v.Subject.Brief())
 		}
 	}
 	return c.Formula(e), nil

@@ -2,9 +2,11 @@
 package monitor
 
 import (
+	"cmp"
 	"slices"
 
 	"pacstream/operators"
+	"pacstream/operators/loss"
 	"pacstream/operators/validity"
 	"pacstream/schemas"
 )
@@ -14,6 +16,7 @@ type Monitor struct {
 	*operators.Background
 	Validity  *validity.Operator
 	operators []operator
+	locators  []func(field string) string
 }
 
 // New compiles a rules file.
@@ -27,6 +30,9 @@ func New(rules *schemas.Rules) (*Monitor, error) {
 		return nil, err
 	}
 	m.operators = append(m.operators, erase(m.Validity))
+	if err := add(m, loss.New); err != nil {
+		return nil, err
+	}
 	if !slices.ContainsFunc(m.operators, func(o operator) bool { return !o.Traits().Idle }) {
 		return nil, rules.Place("rules").Errorf("there is nothing to judge; list some rules, each with a name and an expect")
 	}
@@ -38,6 +44,18 @@ func Only[T operators.Tally[T]](m *Monitor, o operators.Operator[T]) *Monitor {
 	only := *m
 	only.operators = []operator{erase(o)}
 	return &only
+}
+
+// add builds an operator that, like Locate, can say where its block names a field.
+func add[T operators.Tally[T], O interface {
+	operators.Operator[T]
+	Locate(field string) string
+}](m *Monitor, build func(*operators.Background) (O, error)) error {
+	o, err := build(m.Background)
+	if err == nil {
+		m.operators, m.locators = append(m.operators, erase[T](o)), append(m.locators, o.Locate)
+	}
+	return err
 }
 
 // Plans reports whether an operator may change what the counters do.
@@ -58,5 +76,9 @@ func (m *Monitor) Locate(field string) string {
 			return m.Rules.Input.Time.Fields[i].Locate(0)
 		}
 	}
-	return m.Validity.Locate(field)
+	place := m.Validity.Locate(field)
+	for _, locate := range m.locators {
+		place = cmp.Or(place, locate(field))
+	}
+	return place
 }

@@ -39,14 +39,8 @@ func (o *Operator) NewCounter(schema *column.Schema, _ operators.Plans) (operato
 	for i := range c.outcomes {
 		c.outcomes[i] = bitmap.New(column.MaxRows)
 	}
-	asText := func(paths []column.Path) (columns []int) {
-		for _, path := range paths {
-			columns = append(columns, schema.Add(o.background.AsText(path)))
-		}
-		return columns
-	}
 	for i, r := range o.rules {
-		c.columns[i] = ruleColumns{by: asText(r.by), show: asText(r.show)}
+		c.columns[i] = ruleColumns{by: o.background.TextColumns(schema, r.by), show: o.background.TextColumns(schema, r.show)}
 		for _, field := range r.masks {
 			c.columns[i].masks = append(c.columns[i].masks, schema.Add(field))
 		}

@@ -80,25 +80,11 @@ func parse(settings schemas.Rule) (r rule, err error) {
 	if r.Expect, err = operators.ParseFormula(settings.Expect); err != nil {
 		return r, err
 	}
-	if r.by, r.By, err = parseFields(settings.By); err != nil {
+	if r.by, r.By, err = operators.ParseFields(settings.By); err != nil {
 		return r, err
 	}
-	r.show, r.Show, err = parseFields(settings.Show)
+	r.show, r.Show, err = operators.ParseFields(settings.Show)
 	return r, err
-}
-
-func parseFields(texts []schemas.Text) (paths []column.Path, names []string, err error) {
-	for _, text := range texts {
-		path, err := operators.ParseField(text)
-		if err != nil {
-			return nil, nil, err
-		}
-		if slices.Contains(names, path.String()) {
-			return nil, nil, text.Errorf("%s is listed twice", path)
-		}
-		paths, names = append(paths, path), append(names, path.String())
-	}
-	return paths, names, nil
 }
 
 func (r *rule) conditions() []*lang.Expr {
@@ -108,14 +94,9 @@ func (r *rule) conditions() []*lang.Expr {
 	return []*lang.Expr{r.When, r.Expect}
 }
 
-// describe completes the claim. Its hash leaves out what only shapes the output, such as labels and hold, so that
-// editing those neither loses evidence nor closes an incident.
+// describe completes the claim.
 func (r *rule) describe(background *operators.Background, types *lang.Types, knowledge uint64) {
-	settings := r.Claim.Rule
-	definition := []string{settings.Name.Value, fmt.Sprintf("%v %v %d %q", settings.Validity, settings.Confidence, settings.Tick, r.By)}
-	if len(r.By) > 0 {
-		definition = append(definition, fmt.Sprint(settings.MaxGroups))
-	}
+	definition := []string{r.Settings()}
 	if r.UsesKnowledge {
 		definition = append(definition, fmt.Sprint(knowledge))
 	}

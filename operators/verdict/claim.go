@@ -4,6 +4,7 @@ package verdict
 
 import (
 	"fmt"
+	"math"
 
 	"pacstream/engine/confidence"
 	"pacstream/engine/wire"
@@ -24,10 +25,22 @@ type Claim struct {
 	Undescribed []string
 	// UsesKnowledge says that observations come with their counts without knowledge.
 	UsesKnowledge bool
+	// Graded says that each record passes with a probability, so that the claim is about the mean of those.
+	Graded bool
 }
 
 // HashText is the claim's hash as output shows it.
 func (c *Claim) HashText() string { return fmt.Sprintf("%016x", c.Hash) }
+
+// Settings spells out, for the hash, the settings that evidence depends on. It leaves out what only shapes the output,
+// such as labels and hold, so that editing those neither loses evidence nor closes an incident.
+func (c *Claim) Settings() string {
+	settings := fmt.Sprintf("%q %v %v %d %q", c.Rule.Name.Value, c.Rule.Validity, c.Rule.Confidence, c.Rule.Tick, c.By)
+	if len(c.By) > 0 {
+		settings += fmt.Sprint(c.Rule.MaxGroups)
+	}
+	return settings
+}
 
 func (c *Claim) invariant() bool { return c.Rule.Validity == 1 }
 
@@ -48,7 +61,24 @@ type Counts struct {
 	schemas.Outcomes
 	MayFail int64 // unknown records that some completion puts in scope and makes false
 	MayPass int64 // unknown records that some completion puts in scope and makes true
+	// fraction is how many more records failed than Refuted says, in units of 2^-fractionBits: at most half a record.
+	fraction int64
 }
+
+const fractionBits = 32
+
+// Graded returns the counts of one record that passes with the given probability. In a sum of such counts, proved and
+// refuted are the expected numbers, rounded.
+func Graded(probability float64) Counts {
+	failure := Counts{fraction: int64(math.Round((1 - probability) * (1 << fractionBits)))}
+	return failure.Plus(Counts{Outcomes: schemas.Outcomes{Proved: 1}})
+}
+
+// Failures is the number of refuted records, before any rounding.
+func (c Counts) Failures() float64 { return float64(c.Refuted) + float64(c.fraction)/(1<<fractionBits) }
+
+// Plus returns the sum, exactly.
+func (c Counts) Plus(other Counts) Counts { return c.plus(1, other) }
 
 func (c Counts) plus(sign int64, other Counts) Counts {
 	c.Proved += sign * other.Proved
@@ -57,6 +87,9 @@ func (c Counts) plus(sign int64, other Counts) Counts {
 	c.OutOfScope += sign * other.OutOfScope
 	c.MayFail += sign * other.MayFail
 	c.MayPass += sign * other.MayPass
+	c.fraction += sign * other.fraction
+	carry := (c.fraction + 1<<(fractionBits-1)) >> fractionBits
+	c.Proved, c.Refuted, c.fraction = c.Proved-carry, c.Refuted+carry, c.fraction-carry<<fractionBits
 	return c
 }
 
@@ -65,8 +98,8 @@ func (c Counts) plus(sign int64, other Counts) Counts {
 func (c Counts) evidence() confidence.Evidence {
 	mayFail := c.Refuted + c.MayFail
 	return confidence.Evidence{
-		Refuted:  confidence.Sample{N: float64(c.Refuted + c.Proved + c.MayPass), K: float64(c.Refuted)},
-		Unproved: confidence.Sample{N: float64(mayFail + c.Proved), K: float64(mayFail)},
+		Refuted:  confidence.Sample{N: float64(c.Refuted + c.Proved + c.MayPass), K: c.Failures()},
+		Unproved: confidence.Sample{N: float64(mayFail + c.Proved), K: c.Failures() + float64(c.MayFail)},
 	}
 }
 
@@ -93,8 +126,9 @@ func (c Counts) observed() (confidence.Finding, schemas.Validity) {
 	return confidence.Undecided, shares
 }
 
-func (c *Counts) code(w *wire.Codec) {
-	w.Ints(&c.Proved, &c.Refuted, &c.Unknown, &c.OutOfScope, &c.MayFail, &c.MayPass)
+// Code writes or reads the counts.
+func (c *Counts) Code(w *wire.Codec) {
+	w.Ints(&c.Proved, &c.Refuted, &c.Unknown, &c.OutOfScope, &c.MayFail, &c.MayPass, &c.fraction)
 }
 
 // Observation is what one tick holds for one group of a claim.

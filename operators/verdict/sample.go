@@ -43,16 +43,20 @@ func Latest(kept []Sample, more ...Sample) []Sample {
 	return kept
 }
 
-// shown returns the samples that came after the given total, with only the values that the claim may show today.
+// shown returns the samples that came after the given total.
 func (c *Claim) shown(samples []Sample, after int64) []schemas.Sample {
 	shown := []schemas.Sample{}
 	for _, s := range samples {
-		if s.tick <= after {
-			continue
+		if s.tick > after {
+			shown = append(shown, s.Shown(c.Show))
 		}
-		values := s.Values.Values(s.Show)
-		maps.DeleteFunc(values, func(name string, _ *string) bool { return !slices.Contains(c.Show, name) })
-		shown = append(shown, s.Position.Sample(values))
 	}
 	return shown
+}
+
+// Shown returns the sample in its published form, with only the values that may be shown today.
+func (s Sample) Shown(show []string) schemas.Sample {
+	values := s.Values.Values(s.Show)
+	maps.DeleteFunc(values, func(name string, _ *string) bool { return !slices.Contains(show, name) })
+	return s.Position.Sample(values)
 }

@@ -109,8 +109,8 @@ func (g *group) code(c *wire.Codec) {
 	wire.Text(c, &g.incident)
 	wire.Text(c, &g.key)
 	wire.Int(c, &g.number)
-	g.counts.code(c)
-	g.withoutKnowledge.code(c)
+	g.counts.Code(c)
+	g.withoutKnowledge.Code(c)
 	wire.Slice(c, &g.masked, wire.Int)
 	wire.Slice(c, &g.maskedBefore, wire.Int)
 	wire.Slice(c, &g.samples, func(c *wire.Codec, s *Sample) { s.Code(c) })
@@ -141,7 +141,7 @@ func (cert *certificate) code(c *wire.Codec) {
 }
 
 func codeMark(c *wire.Codec, m *mark) {
-	m.code(c)
+	m.Code(c)
 	c.Ints(&m.contradictions, &m.rejected, &m.total)
 	c.Time(&m.time)
 }

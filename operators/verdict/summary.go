@@ -41,6 +41,13 @@ func (c conclusion) grounds() string {
 		low, high = Bounds(*c.validity, b.Rule.Validity)
 	}
 	outOf := func(n int64) string { return humanize.Comma(n) + " of " + records(w.InScope()) }
+	if b.Graded && (c.state == schemas.Holds || c.state == schemas.Violated) {
+		sentence := "%s: over %s, the mean probability of satisfying its constraint is %s against a target of %s%s"
+		if c.state == schemas.Holds {
+			return fmt.Sprintf(sentence, "holds", records(w.InScope()), "at least "+low, target, "")
+		}
+		return fmt.Sprintf(sentence, "is violated", records(w.InScope()), "at most "+high, target, c.example())
+	}
 	switch c.state {
 	case schemas.Holds:
 		return fmt.Sprintf("holds: %s proved, so its validity is at least %s against a target of %s", outOf(w.Proved), low, target)

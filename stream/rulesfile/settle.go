@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"pacstream/schemas"
 )
@@ -22,11 +23,22 @@ func settle(n *node, block any) error {
 	case *schemas.Registry:
 		return settleRegistry(n, block)
 	case *schemas.Rule:
-		if typed := n.get("no_data_after"); len(block.By) > 0 && (typed == nil || typed.isNull()) {
-			block.NoDataAfter = 0
+		settleSilence(n, block.By, &block.NoDataAfter)
+	case *schemas.Loss:
+		settleSilence(n, block.By, &block.NoDataAfter)
+	case *schemas.Constraint:
+		if block.Place = n.Text; len(n.entries) != 1 {
+			return n.Errorf("a constraint is a condition, or one of exactly_one, ranking, path, dimacs and sdd")
 		}
 	}
 	return nil
+}
+
+// settleSilence lets groups fall silent, unless the file says otherwise.
+func settleSilence(n *node, by []schemas.Text, noDataAfter *time.Duration) {
+	if typed := n.get("no_data_after"); len(by) > 0 && (typed == nil || typed.isNull()) {
+		*noDataAfter = 0
+	}
 }
 
 var urlPassword = regexp.MustCompile(`^[^:]*:.+@`)
