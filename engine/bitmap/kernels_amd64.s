@@ -106,3 +106,221 @@ loop:
 done:
 	VZEROUPPER
 	RET
+
+DATA nibbleCounts<>+0(SB)/8, $0x0302020102010100
+DATA nibbleCounts<>+8(SB)/8, $0x0403030203020201
+DATA nibbleCounts<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL nibbleCounts<>(SB), RODATA|NOPTR, $24
+
+// func countAVX2(within *[64]uint64, tiles [][64]uint64, counts []uint32)
+// Requires: AVX, AVX2
+TEXT ·countAVX2(SB), NOSPLIT, $0-56
+	MOVQ           within+0(FP), AX
+	VBROADCASTI128 nibbleCounts<>+0(SB), Y0
+	VPBROADCASTQ   nibbleCounts<>+16(SB), Y1
+	VPXOR          Y2, Y2, Y2
+	MOVQ           tiles_base+8(FP), CX
+	MOVQ           counts_base+32(FP), DX
+	MOVQ           tiles_len+16(FP), BX
+	TESTQ          BX, BX
+	JZ             done
+
+loop:
+	VMOVDQU      (AX), Y3
+	VPAND        (CX), Y3, Y3
+	VMOVDQU      32(AX), Y4
+	VPAND        32(CX), Y4, Y4
+	VMOVDQU      64(AX), Y5
+	VPAND        64(CX), Y5, Y5
+	VPXOR        Y3, Y4, Y6
+	VPAND        Y3, Y4, Y4
+	VPXOR        Y6, Y5, Y3
+	VPAND        Y6, Y5, Y5
+	VPOR         Y4, Y5, Y5
+	VMOVDQU      96(AX), Y4
+	VPAND        96(CX), Y4, Y4
+	VMOVDQU      128(AX), Y6
+	VPAND        128(CX), Y6, Y6
+	VPXOR        Y3, Y4, Y7
+	VPAND        Y3, Y4, Y4
+	VPXOR        Y7, Y6, Y3
+	VPAND        Y7, Y6, Y6
+	VPOR         Y4, Y6, Y6
+	VMOVDQU      160(AX), Y4
+	VPAND        160(CX), Y4, Y4
+	VMOVDQU      192(AX), Y7
+	VPAND        192(CX), Y7, Y7
+	VPXOR        Y3, Y4, Y8
+	VPAND        Y3, Y4, Y4
+	VPXOR        Y8, Y7, Y3
+	VPAND        Y8, Y7, Y7
+	VPOR         Y4, Y7, Y7
+	VPXOR        Y5, Y6, Y4
+	VPAND        Y5, Y6, Y6
+	VPXOR        Y4, Y7, Y5
+	VPAND        Y4, Y7, Y7
+	VPOR         Y6, Y7, Y7
+	VMOVDQU      224(AX), Y4
+	VPAND        224(CX), Y4, Y4
+	VMOVDQU      256(AX), Y6
+	VPAND        256(CX), Y6, Y6
+	VPXOR        Y3, Y4, Y8
+	VPAND        Y3, Y4, Y4
+	VPXOR        Y8, Y6, Y3
+	VPAND        Y8, Y6, Y6
+	VPOR         Y4, Y6, Y6
+	VMOVDQU      288(AX), Y4
+	VPAND        288(CX), Y4, Y4
+	VMOVDQU      320(AX), Y8
+	VPAND        320(CX), Y8, Y8
+	VPXOR        Y3, Y4, Y9
+	VPAND        Y3, Y4, Y4
+	VPXOR        Y9, Y8, Y3
+	VPAND        Y9, Y8, Y8
+	VPOR         Y4, Y8, Y8
+	VPXOR        Y5, Y6, Y4
+	VPAND        Y5, Y6, Y6
+	VPXOR        Y4, Y8, Y5
+	VPAND        Y4, Y8, Y8
+	VPOR         Y6, Y8, Y8
+	VMOVDQU      352(AX), Y4
+	VPAND        352(CX), Y4, Y4
+	VMOVDQU      384(AX), Y6
+	VPAND        384(CX), Y6, Y6
+	VPXOR        Y3, Y4, Y9
+	VPAND        Y3, Y4, Y4
+	VPXOR        Y9, Y6, Y3
+	VPAND        Y9, Y6, Y6
+	VPOR         Y4, Y6, Y6
+	VMOVDQU      416(AX), Y4
+	VPAND        416(CX), Y4, Y4
+	VMOVDQU      448(AX), Y9
+	VPAND        448(CX), Y9, Y9
+	VPXOR        Y3, Y4, Y10
+	VPAND        Y3, Y4, Y4
+	VPXOR        Y10, Y9, Y3
+	VPAND        Y10, Y9, Y9
+	VPOR         Y4, Y9, Y9
+	VPXOR        Y5, Y6, Y4
+	VPAND        Y5, Y6, Y6
+	VPXOR        Y4, Y9, Y5
+	VPAND        Y4, Y9, Y9
+	VPOR         Y6, Y9, Y9
+	VPXOR        Y7, Y8, Y4
+	VPAND        Y7, Y8, Y8
+	VPXOR        Y4, Y9, Y7
+	VPAND        Y4, Y9, Y9
+	VPOR         Y8, Y9, Y9
+	VMOVDQU      480(AX), Y4
+	VPAND        480(CX), Y4, Y4
+	VPSRLW       $0x04, Y9, Y6
+	VPAND        Y1, Y9, Y9
+	VPSHUFB      Y9, Y0, Y9
+	VPAND        Y1, Y6, Y6
+	VPSHUFB      Y6, Y0, Y6
+	VPADDB       Y6, Y9, Y9
+	VPADDB       Y9, Y9, Y9
+	VPSRLW       $0x04, Y7, Y6
+	VPAND        Y1, Y7, Y7
+	VPSHUFB      Y7, Y0, Y7
+	VPADDB       Y7, Y9, Y9
+	VPAND        Y1, Y6, Y6
+	VPSHUFB      Y6, Y0, Y6
+	VPADDB       Y6, Y9, Y9
+	VPADDB       Y9, Y9, Y9
+	VPSRLW       $0x04, Y5, Y6
+	VPAND        Y1, Y5, Y5
+	VPSHUFB      Y5, Y0, Y5
+	VPADDB       Y5, Y9, Y9
+	VPAND        Y1, Y6, Y6
+	VPSHUFB      Y6, Y0, Y6
+	VPADDB       Y6, Y9, Y9
+	VPADDB       Y9, Y9, Y9
+	VPSRLW       $0x04, Y3, Y5
+	VPAND        Y1, Y3, Y3
+	VPSHUFB      Y3, Y0, Y3
+	VPADDB       Y3, Y9, Y9
+	VPAND        Y1, Y5, Y5
+	VPSHUFB      Y5, Y0, Y5
+	VPADDB       Y5, Y9, Y9
+	VPSRLW       $0x04, Y4, Y3
+	VPAND        Y1, Y4, Y4
+	VPSHUFB      Y4, Y0, Y4
+	VPADDB       Y4, Y9, Y9
+	VPAND        Y1, Y3, Y3
+	VPSHUFB      Y3, Y0, Y3
+	VPADDB       Y3, Y9, Y9
+	VPSADBW      Y2, Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X3
+	VPADDQ       X9, X3, X3
+	VPUNPCKHQDQ  X3, X3, X9
+	VPADDQ       X9, X3, X3
+	VMOVD        X3, SI
+	ADDL         SI, (DX)
+	ADDQ         $0x00000200, CX
+	ADDQ         $0x04, DX
+	DECQ         BX
+	JNZ          loop
+
+done:
+	VZEROUPPER
+	RET
+
+// func countAVX512(within *[64]uint64, tiles [][64]uint64, counts []uint32)
+// Requires: AVX, AVX2, AVX512F, AVX512VPOPCNTDQ
+TEXT ·countAVX512(SB), NOSPLIT, $0-56
+	MOVQ      within+0(FP), AX
+	VMOVDQU64 (AX), Z0
+	VMOVDQU64 64(AX), Z1
+	VMOVDQU64 128(AX), Z2
+	VMOVDQU64 192(AX), Z3
+	VMOVDQU64 256(AX), Z4
+	VMOVDQU64 320(AX), Z5
+	VMOVDQU64 384(AX), Z6
+	VMOVDQU64 448(AX), Z7
+	MOVQ      tiles_base+8(FP), AX
+	MOVQ      counts_base+32(FP), CX
+	MOVQ      tiles_len+16(FP), DX
+	TESTQ     DX, DX
+	JZ        done
+
+loop:
+	VPANDQ        (AX), Z0, Z8
+	VPOPCNTQ      Z8, Z8
+	VPANDQ        64(AX), Z1, Z9
+	VPOPCNTQ      Z9, Z9
+	VPADDQ        Z9, Z8, Z8
+	VPANDQ        128(AX), Z2, Z9
+	VPOPCNTQ      Z9, Z9
+	VPADDQ        Z9, Z8, Z8
+	VPANDQ        192(AX), Z3, Z9
+	VPOPCNTQ      Z9, Z9
+	VPADDQ        Z9, Z8, Z8
+	VPANDQ        256(AX), Z4, Z9
+	VPOPCNTQ      Z9, Z9
+	VPADDQ        Z9, Z8, Z8
+	VPANDQ        320(AX), Z5, Z9
+	VPOPCNTQ      Z9, Z9
+	VPADDQ        Z9, Z8, Z8
+	VPANDQ        384(AX), Z6, Z9
+	VPOPCNTQ      Z9, Z9
+	VPADDQ        Z9, Z8, Z8
+	VPANDQ        448(AX), Z7, Z9
+	VPOPCNTQ      Z9, Z9
+	VPADDQ        Z9, Z8, Z8
+	VEXTRACTI64X4 $0x01, Z8, Y9
+	VPADDQ        Y8, Y9, Y9
+	VEXTRACTI128  $0x01, Y9, X8
+	VPADDQ        X9, X8, X8
+	VPUNPCKHQDQ   X8, X8, X9
+	VPADDQ        X9, X8, X8
+	VMOVD         X8, BX
+	ADDL          BX, (CX)
+	ADDQ          $0x00000200, AX
+	ADDQ          $0x04, CX
+	DECQ          DX
+	JNZ           loop
+
+done:
+	VZEROUPPER
+	RET

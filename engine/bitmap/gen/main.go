@@ -11,6 +11,8 @@ func main() {
 	run()
 	multiplyAdd()
 	compare()
+	countAVX2()
+	countAVX512()
 	build.Generate()
 }
 

@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package bitmap
+
+func vectorCountKernels() []CountKernel { return nil }
