@@ -80,14 +80,20 @@ type fileRun struct {
 
 // Decide runs the monitor over the files, and returns the decider that has weighed them all.
 func (f Files) Decide(ctx context.Context, m *monitor.Monitor) (*monitor.Decider, error) {
-	r := &fileRun{Files: f, monitor: m, decider: m.NewDecider(), coarse: &monitor.Tally{}}
+	r := &fileRun{Files: f}
+	return r.run(ctx, m, r.read)
+}
+
+// run weighs the chunks that read submits, in their order. Read may reuse the spare chunks of files.
+func (r *fileRun) run(ctx context.Context, m *monitor.Monitor, read func(context.Context, chan<- *job, <-chan *fileChunk) error) (*monitor.Decider, error) {
+	r.monitor, r.decider, r.coarse = m, m.NewDecider(), &monitor.Tally{}
 	r.decider.Resume(time.Time{})
-	r.pool, r.planVersion = newPool(m, f.Mask, r.decider.Plans()), r.decider.PlanVersion()
+	r.pool, r.planVersion = newPool(m, r.Mask, r.decider.Plans()), r.decider.PlanVersion()
 	group, running := errgroup.WithContext(ctx)
 	jobs, spare := make(chan *job, inFlight()), make(chan *fileChunk, inFlight()+2)
 	group.Go(func() error {
 		defer close(jobs)
-		return r.read(running, jobs, spare)
+		return read(running, jobs, spare)
 	})
 	group.Go(func() error { return r.collect(running, jobs, spare) })
 	err := group.Wait()
@@ -154,7 +160,10 @@ func (f Files) eachFile(input schemas.Input, visit func(name string, file *decod
 
 func (r *fileRun) collect(ctx context.Context, jobs <-chan *job, spare chan<- *fileChunk) error {
 	for j := range jobs {
-		c := j.chunk.(*fileChunk)
+		c, inFile := j.chunk.(*fileChunk)
+		if !inFile {
+			c = &fileChunk{name: laneName(j.chunk.(*topicChunk).partition)}
+		}
 		for more := true; more; {
 			res, err := j.await()
 			if err == nil {
@@ -166,6 +175,9 @@ func (r *fileRun) collect(ctx context.Context, jobs <-chan *job, spare chan<- *f
 			if more = res.resume != nil; more {
 				close(res.resume)
 			}
+		}
+		if !inFile {
+			continue
 		}
 		if r.first == nil {
 			r.first = c

@@ -20,7 +20,7 @@ func (r *fileRun) checkNames() error {
 		if place == "" {
 			continue
 		}
-		if known == nil {
+		if known == nil && r.first != nil {
 			known = r.first.fieldNames()
 		}
 		advice := "if the name is right and the field is always absent, list it under fields"
