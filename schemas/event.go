@@ -16,7 +16,8 @@ type Event struct {
 	Lost *Lost  `json:"lost,omitempty"` // for records_lost
 	Rule string `json:"rule,omitempty"` // for groups_overflowed
 
-	Loss *LossSummary `json:"loss,omitempty"` // for loss
+	Loss   *LossSummary `json:"loss,omitempty"`   // for loss
+	Clause *Clause      `json:"clause,omitempty"` // for clause_learned and clause_withdrawn
 }
 
 // Lost describes records that no verdict covers.

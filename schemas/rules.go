@@ -18,6 +18,8 @@ type Rules struct {
 	Knowledge []Formula     `yaml:"knowledge"`
 	Rules     []Rule        `yaml:"rules" most:"50000"`
 	Loss      []Loss        `yaml:"loss" most:"100"`
+	Mine      *Mine         `yaml:"mine"`
+	Masking   Masking       `yaml:"-"`
 
 	Places map[string]Text `yaml:"-"` // of the keys of the first two levels, and of the file under ""
 }

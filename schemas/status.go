@@ -19,6 +19,7 @@ type Status struct {
 	BrokenKnowledge map[string]int64 `json:"broken_knowledge,omitempty"`
 	Rules           []Standing       `json:"rules"`
 	Loss            []LossSummary    `json:"loss,omitempty"`
+	Clauses         []Clause         `json:"clauses,omitempty"`
 	Progress        *Progress        `json:"progress,omitempty"`
 	Timeline        []Verdict        `json:"timeline,omitzero"`
 }

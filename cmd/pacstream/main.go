@@ -38,6 +38,7 @@ func rootCommand() *cobra.Command {
 		demoCommand(),
 		runCommand(),
 		checkCommand(),
+		mineCommand(),
 		brokerCommand(),
 		produceCommand(),
 		tailCommand(),

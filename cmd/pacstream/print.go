@@ -55,6 +55,7 @@ func printStatus(to io.Writer, status *schemas.Status) error {
 		fmt.Fprintln(out, note)
 	}
 	printModels(out, status)
+	printClauses(out, status.Clauses)
 	printIntake(out, status)
 	return out.Flush()
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"pacstream/operators"
+	"pacstream/operators/clauses"
 	"pacstream/operators/loss"
 	"pacstream/operators/validity"
 	"pacstream/schemas"
@@ -15,6 +16,7 @@ import (
 type Monitor struct {
 	*operators.Background
 	Validity  *validity.Operator
+	Clauses   *clauses.Operator
 	operators []operator
 	locators  []func(field string) string
 }
@@ -33,6 +35,10 @@ func New(rules *schemas.Rules) (*Monitor, error) {
 	if err := add(m, loss.New); err != nil {
 		return nil, err
 	}
+	if m.Clauses, err = clauses.New(background); err != nil {
+		return nil, err
+	}
+	m.operators = append(m.operators, erase(m.Clauses))
 	if !slices.ContainsFunc(m.operators, func(o operator) bool { return !o.Traits().Idle }) {
 		return nil, rules.Place("rules").Errorf("there is nothing to judge; list some rules, each with a name and an expect")
 	}
@@ -76,7 +82,7 @@ func (m *Monitor) Locate(field string) string {
 			return m.Rules.Input.Time.Fields[i].Locate(0)
 		}
 	}
-	place := m.Validity.Locate(field)
+	place := cmp.Or(m.Validity.Locate(field), m.Clauses.Locate(field))
 	for _, locate := range m.locators {
 		place = cmp.Or(place, locate(field))
 	}

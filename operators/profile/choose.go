@@ -90,6 +90,9 @@ func splits(some, of int64) bool {
 
 var identifierName = regexp.MustCompile(`(^|[^A-Za-z])(?i:id|uuid|guid)$|[a-z](Id|ID|Uuid|UUID)$`)
 
+// The numbers in a field with such a name are labels, which have no order.
+var labelName = regexp.MustCompile(`(?i)(^|[^a-z])(zip|zipcode|postcode|code|phone|sku|key)$`)
+
 // atoms lists those of one field, best first.
 func (t *Tally) atoms(f *field, declared column.Field) (atoms []string) {
 	name, present := lang.FieldName(f.path), f.present
@@ -122,7 +125,7 @@ func (f *field) kind() column.Kind {
 	// Two ways to spell a Boolean, as in n and t, are more likely codes.
 	case f.booleans == values && bits.OnesCount64(uint64(f.spellings)) == 1:
 		return column.Boolean
-	case float64(f.numbers) >= purity*float64(values):
+	case float64(f.numbers) >= purity*float64(values) && !labelName.MatchString(f.path[len(f.path)-1].Key):
 		return column.Number
 	}
 	return column.Text

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"text/tabwriter"
+
+	"github.com/dustin/go-humanize"
+
+	"pacstream/operators/verdict"
+	"pacstream/schemas"
+	"pacstream/stream/rulesfile"
+)
+
+// printMined prints a rules file. Its name is new, so that running it leaves the monitor that it came from alone.
+func printMined(to io.Writer, name string, typed *rulesfile.Excerpt, r *mined) error {
+	const defaultValidity, defaultConfidence, mostRules = 0.99, 0.999, 50000
+	out, validity, confidence := bufio.NewWriter(to), verdict.Percent(r.Validity), verdict.Percent(r.Confidence)
+	fmt.Fprintf(out, "# Mined from %s records, among the clauses of up to %d literals over %d atoms.\n", humanize.Comma(r.Records), r.Width, len(r.Atoms))
+	fmt.Fprintf(out, "# With %s confidence each is at least %s valid where its fields are shown. The most surprising come first.\n", confidence, validity)
+	fmt.Fprintf(out, "name: %s\n%s", rulesfile.Spell(name+"-mined"), typed)
+	if len(r.Clauses) == 0 {
+		fmt.Fprintf(out, "# No clause was found, so this file only goes on looking.\nmine: {width: %d, validity: %s}\n", r.Width, validity)
+		return out.Flush()
+	}
+	fmt.Fprintln(out, "rules:")
+	for _, c := range r.Clauses {
+		fmt.Fprintf(out, "  - expect: %s\n", rulesfile.Spell(c.Rule))
+		if c.When != "" {
+			fmt.Fprintf(out, "    when: %s\n", rulesfile.Spell(c.When))
+		}
+		if r.Validity != defaultValidity {
+			fmt.Fprintf(out, "    validity: %s\n", validity)
+		}
+		if r.Confidence != defaultConfidence {
+			fmt.Fprintf(out, "    confidence: %s\n", confidence)
+		}
+		fmt.Fprintf(out, "    name: %s  # fails on %s of %s", c.Name, humanize.Comma(c.Violations), humanize.Comma(c.Observed))
+		if expected := int64(math.Round(c.Expected)); expected > c.Violations {
+			fmt.Fprintf(out, "; by chance, %s", humanize.Comma(expected))
+		}
+		fmt.Fprintln(out)
+	}
+	if len(r.Clauses) > mostRules {
+		fmt.Fprintf(os.Stderr, "These %s rules are more than one rules file may hold.\n", humanize.Comma(int64(len(r.Clauses))))
+	}
+	return out.Flush()
+}
+
+// printClauses lists what a `mine` block has learned.
+func printClauses(out io.Writer, clauses []schemas.Clause) {
+	if len(clauses) == 0 {
+		return
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "LEARNED CLAUSE\tVIOLATIONS\tOBSERVED")
+	for _, c := range clauses {
+		fmt.Fprintf(table, "%s\t%s\t%s\n", c.Rule, humanize.Comma(c.Violations), humanize.Comma(c.Observed))
+	}
+	fmt.Fprintln(table)
+	table.Flush()
+}

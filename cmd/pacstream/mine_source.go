@@ -1,0 +1,158 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pacstream/schemas"
+	"pacstream/stream/pipeline"
+	"pacstream/stream/rulesfile"
+)
+
+// sourceFlags are the flags of the commands that go through files, or a topic's history, with or without a rules file.
+type sourceFlags struct {
+	streamFlags
+	rules, since     string
+	missing, columns []string
+}
+
+func (f *sourceFlags) register(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&f.rules, "rules", "", "take the input settings, fields and knowledge from this `RULES` file")
+	flags.StringSliceVar(&f.missing, "missing", nil, "spellings of a missing value, as `A,B`; --missing= says that there are none")
+	flags.StringSliceVar(&f.columns, "columns", nil, "the names of the columns as `A,B`, for a table that has no header")
+	flags.StringVar(&f.since, "since", "", "with no file, read the topic from this long ago, such as `24h` or 7d")
+	f.streamFlags.register(command)
+}
+
+var notInTopicName = regexp.MustCompile(`[^\w-]+`)
+
+// load returns the settings, and the same as they would be typed. With no rules file they are named after the first file.
+func (f *sourceFlags) load(files []string) (rules *schemas.Rules, typed *rulesfile.Excerpt, err error) {
+	switch {
+	case len(files) == 0 && f.rules == "":
+		return nil, nil, errors.New("name a file, or give --rules to read its input topics")
+	case len(files) > 0 && f.since+f.brokers != "":
+		return nil, nil, errors.New("--since and --brokers are for a topic's history, so leave out the file")
+	case len(files) == 0:
+		rules, err = f.streamFlags.load(f.rules)
+	case f.rules != "":
+		rules, err = rulesfile.Load(f.rules)
+	default:
+		const longest = 100
+		name, _, _ := strings.Cut(filepath.Base(files[0]), ".")
+		name = cmp.Or(strings.Trim(notInTopicName.ReplaceAllString(name[:min(len(name), longest)], "-"), "-"), "input")
+		rules, err = rulesfile.Parse(name, []byte("rules: []"))
+	}
+	if typed = (&rulesfile.Excerpt{}); err == nil && f.rules != "" {
+		typed, err = rulesfile.LoadExcerpt(f.rules, "kafka", "input", "fields", "knowledge")
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(rules.Input.Topics) == 0 {
+		typed.SetList("input", "topics", []string{rules.Name})
+	}
+	if f.brokers != "" {
+		typed.SetList("kafka", "brokers", rules.Kafka.Brokers)
+	}
+	if f.missing != nil {
+		rules.Input.Missing = f.missing
+		typed.SetList("input", "missing", f.missing)
+	}
+	if f.columns != nil {
+		rules.Input.Columns = f.columns
+		typed.SetList("input", "columns", f.columns)
+	}
+	return rules, typed, nil
+}
+
+// source is an input for several passes. Only the last lists the records that it rejects.
+type source struct {
+	first, last pipeline.Finite
+	close       func()
+}
+
+func (f *sourceFlags) open(ctx context.Context, rules *schemas.Rules, names []string) (s source, err error) {
+	files := new(fileFlags).files(names)
+	if len(names) > 0 {
+		files.Open, s.close, err = spool(names)
+		s.last, files.Rejected = files, nil
+		s.first = files
+		return s, err
+	}
+	var since time.Time
+	if f.since != "" {
+		ago, err := rulesfile.ParseDuration(f.since)
+		if err != nil {
+			return s, fmt.Errorf("--since: %w", err)
+		}
+		since = time.Now().Add(-ago)
+	}
+	history, err := pipeline.OpenHistory(ctx, rules, since)
+	if err != nil {
+		return s, err
+	}
+	listing := *history
+	listing.Rejected = files.Rejected
+	return source{history, &listing, history.Close}, nil
+}
+
+// spool copies the inputs that can be read only once, such as standard input and pipes, to temporary files.
+func spool(names []string) (open func(string) (io.ReadCloser, error), remove func(), err error) {
+	copies := map[string]*os.File{}
+	remove = func() {
+		for _, file := range copies {
+			file.Close()
+			os.Remove(file.Name())
+		}
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		if info, err := os.Stat(name); name != "-" && (err != nil || info.Mode().IsRegular()) {
+			continue
+		}
+		if copies[name], err = copyAside(name); err != nil {
+			delete(copies, name)
+			remove()
+			return nil, nil, err
+		}
+	}
+	return func(name string) (io.ReadCloser, error) {
+		if file := copies[name]; file != nil {
+			_, err := file.Seek(0, io.SeekStart)
+			return io.NopCloser(file), err
+		}
+		return openInput(name)
+	}, remove, nil
+}
+
+func copyAside(name string) (*os.File, error) {
+	input, err := openInput(name)
+	if err != nil {
+		return nil, err
+	}
+	defer input.Close()
+	file, err := os.CreateTemp("", "pacstream-")
+	if err != nil {
+		return nil, err
+	}
+	// Where an open file can be removed, no interrupt then leaves records behind.
+	os.Remove(file.Name())
+	if _, err := io.Copy(file, input); err != nil {
+		file.Close()
+		os.Remove(file.Name())
+		return nil, fmt.Errorf("copying %s aside, to read it twice: %w", name, err)
+	}
+	return file, nil
+}

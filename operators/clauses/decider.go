@@ -1,0 +1,192 @@
+package clauses
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"pacstream/engine/confidence"
+	"pacstream/engine/wire"
+	"pacstream/operators"
+	"pacstream/operators/learned"
+	"pacstream/operators/profile"
+	"pacstream/schemas"
+)
+
+const (
+	stateKey   = "state"
+	pagePrefix = "sample/"
+	// The sample is stored in pages, so that a slow stream does not store all of it with every commit.
+	pageRecords = 256
+)
+
+type decider struct {
+	*Operator
+	test confidence.Test
+	state
+
+	pages         map[int][][]byte // of the sample
+	unstoredPages map[int]bool
+	unstored      bool
+}
+
+type state struct {
+	settingsHash uint64 // zero while there is no `mine` block
+	target       float64
+	records      int64
+	now          time.Time
+
+	round     int64
+	phase     phase
+	survey    profile.Survey
+	restUntil int64
+
+	atoms      []string
+	candidates []*candidate
+	knowledge  learned.Knowledge
+	reviewAt   int64
+}
+
+func (s *state) code(c *wire.Codec) {
+	c.Uint64(&s.settingsHash)
+	c.Float(&s.target)
+	c.Time(&s.now)
+	c.Ints(&s.records, &s.round, &s.restUntil, &s.reviewAt)
+	wire.Int(c, &s.phase)
+	s.survey.Code(c)
+	wire.Slice(c, &s.atoms, wire.Text)
+	wire.Slice(c, &s.candidates, func(c *wire.Codec, k **candidate) {
+		if c.Reading() {
+			*k = &candidate{}
+		}
+		(*k).code(c, len(s.atoms))
+	})
+	s.knowledge.Code(c)
+}
+
+// NewDecider returns a decider that has seen no records.
+func (o *Operator) NewDecider() operators.Decider[*Tally] {
+	d := &decider{Operator: o, pages: map[int][][]byte{}, unstoredPages: map[int]bool{}}
+	if o.settings != nil {
+		d.test = confidence.NewTest(1 - o.settings.Validity)
+	}
+	return d
+}
+
+// Resume starts afresh if the settings have changed, or if the rules now give a field another type than an atom does.
+func (d *decider) Resume(now time.Time, step *operators.Step) {
+	if d.settings == nil && d.settingsHash == 0 {
+		return
+	}
+	if d.settingsHash != d.hash || !d.compiles(d.atoms) {
+		d.now = now
+		d.remove(func(k *candidate) bool { return d.withdraw(k, schemas.Reset, step) })
+		d.dropSample()
+		d.state = state{settingsHash: d.hash, records: d.records, knowledge: d.knowledge}
+		if d.settings != nil {
+			d.target = d.settings.Validity
+			d.startRound()
+		}
+	}
+	if d.phase == screening {
+		step.Job = d.screen()
+	}
+	d.settle(step)
+}
+
+func (d *decider) compiles(atoms []string) bool {
+	_, err := d.vocabulary(atoms)
+	return err == nil
+}
+
+func (d *decider) Decide(tick operators.Tick, stamp uint64, sum *Tally, step *operators.Step) {
+	if d.settings == nil {
+		return
+	}
+	d.records, d.now = d.records+sum.records, tick.To
+	d.weigh(sum.counts, step)
+	switch answers := stamp == d.orders().stamp(); {
+	case d.phase == surveying && answers:
+		if data, done := d.survey.Add(&sum.profile); done {
+			d.startSampling(data)
+		}
+	case d.phase == sampling && answers:
+		if d.collect(sum) {
+			d.phase, step.Job = screening, d.screen()
+		}
+	case d.phase == resting && d.records >= d.restUntil:
+		d.round++
+		d.startRound()
+	}
+	d.settle(step)
+}
+
+func (d *decider) orders() *orders {
+	o := &orders{settings: d.settingsHash, round: d.round, phase: d.phase, survey: d.survey.Plan, atoms: d.atoms}
+	if o.phase == screening {
+		o.phase = resting // the same to a counter
+	}
+	for _, k := range d.candidates {
+		o.clauses = append(o.clauses, k.numbered)
+	}
+	return o
+}
+
+// settle brings the knowledge and the plan in line with the state.
+func (d *decider) settle(step *operators.Step) {
+	d.freeze()
+	plan := learned.Plan{Knowledge: wire.Append(nil, d.knowledge.Code), Orders: wire.Append(nil, d.orders().code)}
+	step.Plans[learned.PlanName], d.unstored = wire.Append(nil, plan.Code), true
+}
+
+// Advance does nothing: a clause speaks of records, and silence brings none.
+func (*decider) Advance(time.Time, *operators.Step) {}
+
+// End does nothing: a clause that is not certified by now never will be.
+func (*decider) End(*operators.Step) {}
+
+// Counters returns none: the status document has the counts of learned clauses.
+func (*decider) Counters() []schemas.Counters { return nil }
+
+func (d *decider) Changes(store func(string, []byte)) {
+	if d.unstored {
+		d.unstored = false
+		store(stateKey, wire.Append(nil, d.code))
+	}
+	for _, number := range slices.Sorted(maps.Keys(d.unstoredPages)) {
+		var value []byte
+		if page := d.pages[number]; page != nil {
+			value = wire.Append(nil, func(c *wire.Codec) { wire.Slice(c, &page, wire.Text) })
+		}
+		store(pagePrefix+strconv.Itoa(number), value)
+	}
+	clear(d.unstoredPages)
+}
+
+func (d *decider) Restore(key string, value []byte) error {
+	if key == stateKey {
+		return wire.Read(value, d.code)
+	}
+	number, err := strconv.Atoi(strings.TrimPrefix(key, pagePrefix))
+	if err != nil {
+		return fmt.Errorf("unknown key: %w", wire.ErrCorrupt)
+	}
+	if delete(d.pages, number); value == nil {
+		return nil
+	}
+	var page [][]byte
+	err = wire.Read(value, func(c *wire.Codec) { wire.Slice(c, &page, wire.Text) })
+	d.pages[number] = page
+	return err
+}
+
+func (d *decider) Report(status *schemas.Status, _ operators.View) {
+	for _, k := range d.candidates {
+		if k.learned {
+			status.Clauses = append(status.Clauses, k.describe(k.total(), d.target, k.alpha))
+		}
+	}
+}

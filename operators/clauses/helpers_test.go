@@ -1,0 +1,153 @@
+package clauses_test
+
+import (
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"pacstream/operators"
+	"pacstream/operators/monitor"
+	"pacstream/operators/operatortest"
+	"pacstream/operators/profile"
+	"pacstream/schemas"
+	"pacstream/stream/pipeline"
+	"pacstream/stream/rulesfile"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func compile(text string) *monitor.Monitor {
+	return must(monitor.New(must(rulesfile.Parse("test.yaml", []byte(text)))))
+}
+
+// world draws the Boolean fields x1, x2, … of one record.
+type world func(random *rand.Rand) []bool
+
+func coins(count int) world {
+	return func(random *rand.Rand) []bool {
+		x := make([]bool, count)
+		for i := range x {
+			x[i] = random.Uint64()&1 == 0
+		}
+		return x
+	}
+}
+
+// affine is uniform on x1 xor x2 xor x3 = 0, x3 xor x4 xor x5 = 0, x6 = x1, x7 = x2 and x8 = x4.
+func affine(random *rand.Rand) []bool {
+	x := coins(3)(random)
+	return []bool{x[0], x[1], x[0] != x[1], x[2], x[0] != x[1] != x[2], x[0], x[1], x[2]}
+}
+
+// source draws records, and shows each field with its own probability.
+type source struct {
+	*rand.Rand
+	shown func(field int) float64
+}
+
+func newSource(seed uint64, shown float64) *source {
+	return &source{rand.New(rand.NewPCG(seed, 0)), func(int) float64 { return shown }}
+}
+
+func (s *source) cells(w world) []string {
+	x := w(s.Rand)
+	cells := make([]string, len(x))
+	for i, value := range x {
+		if s.Float64() < s.shown(i+1) {
+			if cells[i] = "0"; value {
+				cells[i] = "1"
+			}
+		}
+	}
+	return cells
+}
+
+func (s *source) records(w world, count int) []operatortest.Record {
+	records := make([]operatortest.Record, count)
+	for i := range records {
+		records[i] = operatortest.Record{}
+		for field, cell := range s.cells(w) {
+			records[i][fmt.Sprint("x", field+1)] = cell
+		}
+	}
+	return records
+}
+
+// feed gives the driver so many ticks of a thousand records.
+func (s *source) feed(d *operatortest.Driver, w world, ticks int) {
+	for range ticks {
+		d.Tick(s.records(w, 1000)...)
+	}
+}
+
+func (s *source) rows(w world, count int) string {
+	var table strings.Builder
+	for range count {
+		table.WriteString(strings.Join(s.cells(w), ",") + "\n")
+	}
+	return table.String()
+}
+
+func names(count int) (list []string) {
+	for i := range count {
+		list = append(list, fmt.Sprint("x", i+1))
+	}
+	return list
+}
+
+// table is a file of rows that have so many fields.
+func table(fields int, rows string) pipeline.Files {
+	header := strings.Join(names(fields), ",") + "\n"
+	return pipeline.Files{Names: []string{"table.csv"}, Open: func(string) (io.ReadCloser, error) {
+		return io.NopCloser(io.MultiReader(strings.NewReader(header), strings.NewReader(rows))), nil
+	}}
+}
+
+// mine does as the command does.
+func mine(t testing.TB, rules string, input pipeline.Files, all bool) []schemas.Clause {
+	m := compile(rules)
+	var data *profile.Tally
+	if m.Clauses.NeedsProfile() {
+		data = must(pipeline.Profile(t.Context(), input, m))
+	}
+	census := must(m.Clauses.NewCensus(data))
+	must(input.Decide(t.Context(), monitor.Only(m, census)))
+	return must(census.Clauses(m.Rules.Mine.Validity, all))
+}
+
+func rulesOf(clauses []schemas.Clause) (rules []string) {
+	for _, c := range clauses {
+		rules = append(rules, c.Rule)
+	}
+	slices.Sort(rules)
+	return rules
+}
+
+func learned(d *operatortest.Driver) []string { return rulesOf(d.Status(operators.Latest).Clauses) }
+
+// news lists the events about clauses since the last call, as "rule" or "rule: reason".
+func news(d *operatortest.Driver) (told []string) {
+	d.Outputs = slices.DeleteFunc(d.Outputs, func(output schemas.Published) bool {
+		event, ok := output.(schemas.Event)
+		if ok && event.Clause != nil {
+			told = append(told, strings.TrimSuffix(event.Clause.Rule+": "+string(event.Clause.Reason), ": "))
+		}
+		return ok
+	})
+	return told
+}
+
+func expect(t *testing.T, got []string, want ...string) {
+	t.Helper()
+	if !slices.Equal(got, want) {
+		t.Fatalf("got %q, want %q", got, want)
+	}
+}

@@ -1,0 +1,185 @@
+// Package clauses is the operator for `mine`: it finds the narrow clauses that hold in a stream, withdraws those that
+// break, and under `masking: independent` offers them as knowledge.
+//
+// Counting every clause for ever would take millions of counters in each tally, so the work goes in rounds. Counters
+// send a sample of atom bits; a job counts every clause on it and proposes the best; counters then count only those,
+// on later records, which certify them. Each round considers every clause again, dead or not.
+package clauses
+
+import (
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"pacstream/engine/column"
+	"pacstream/engine/lang"
+	"pacstream/engine/mining"
+	"pacstream/operators"
+	"pacstream/operators/learned"
+	"pacstream/operators/profile"
+	"pacstream/schemas"
+)
+
+// Operator holds the settings of the search.
+type Operator struct {
+	background *operators.Background
+	settings   *schemas.Mine // nil without a `mine` block
+	hash       uint64
+
+	conditions []*lang.Expr // of the rules and the listed atoms, which settle the types of their fields
+	given      []string     // the atoms that do not come from the data
+	fromData   bool
+	chooser    profile.Chooser
+	served     []served // by target
+
+	compiled atomic.Pointer[vocabulary] // the latest, which all workers need at once
+}
+
+// served is the rules of one target that learned knowledge may serve.
+type served struct {
+	validity float64
+	fields   []string
+}
+
+// New reads the `mine` block.
+func New(background *operators.Background) (*Operator, error) {
+	rules := background.Rules
+	o := &Operator{background: background, settings: rules.Mine}
+	if o.settings == nil {
+		return o, nil
+	}
+	from := func(source schemas.AtomSource) bool {
+		return slices.Contains(o.settings.From, source) || len(o.settings.From) == 0 && len(o.settings.Atoms) == 0
+	}
+	o.fromData = from(schemas.FromData)
+	if err := o.readRules(); err != nil {
+		return nil, err
+	}
+	inRules := slices.Concat(o.conditions, background.Knowledge)
+	for _, text := range o.settings.Atoms {
+		atom, err := operators.ParseFormula(schemas.Formula{Text: text})
+		if err != nil {
+			return nil, err
+		}
+		o.conditions, o.given = append(o.conditions, atom), union(o.given, positive(atom).String())
+	}
+	if most := mining.MostAtoms(o.settings.Width); len(o.given) > most {
+		return nil, rules.Place("mine.atoms").Errorf("%d atoms are too many for width %d, which allows %d", len(o.given), o.settings.Width, most)
+	}
+	var err error
+	if o.chooser, err = profile.NewChooser(background, o.conditions, o.settings.Ignore, o.mostAtoms()); err != nil {
+		return nil, err
+	}
+	if from(schemas.FromRules) {
+		o.takeAtoms(inRules)
+	}
+	_, err = o.vocabulary(o.given)
+	if err != nil {
+		return nil, err
+	}
+	if len(o.given) == 0 && !o.fromData {
+		return nil, rules.Place("mine.from").Errorf("there are no rules to take atoms from; list some atoms, or add data")
+	}
+	o.hash = o.definition()
+	return o, nil
+}
+
+func (o *Operator) readRules() error {
+	for _, rule := range o.background.Rules.Rules {
+		for _, formula := range []*schemas.Formula{rule.When, &rule.Expect} {
+			if formula == nil {
+				continue
+			}
+			condition, err := operators.ParseFormula(*formula)
+			if err != nil {
+				return err
+			}
+			if o.conditions = append(o.conditions, condition); learned.Serves(o.background.Rules, rule) {
+				o.serve(rule.Validity, condition)
+			}
+		}
+	}
+	return nil
+}
+
+func (o *Operator) serve(validity float64, rule *lang.Expr) {
+	at := slices.IndexFunc(o.served, func(s served) bool { return s.validity == validity })
+	if at < 0 {
+		at, o.served = len(o.served), append(o.served, served{validity: validity})
+	}
+	for _, path := range rule.Fields() {
+		o.served[at].fields = union(o.served[at].fields, lang.FieldName(path))
+	}
+}
+
+// takeAtoms adds the predicates within the conditions, while there is room.
+func (o *Operator) takeAtoms(conditions []*lang.Expr) {
+	for _, e := range conditions {
+		if !e.Op.Comparison() && e.Op != lang.Field && e.Op != lang.Has && e.Op != lang.Matches {
+			o.takeAtoms(e.Args)
+		} else if fields := e.Fields(); len(fields) > 0 && len(o.given) < o.mostAtoms() && !slices.ContainsFunc(fields, o.chooser.Ignores) {
+			o.given = union(o.given, positive(e).String())
+		}
+	}
+}
+
+// definition hashes what learned clauses depend on. The rules are not in it, so that editing one withdraws nothing.
+func (o *Operator) definition() uint64 {
+	s := o.settings
+	parts := []string{fmt.Sprint(s.Width, s.Validity, s.Confidence, s.From, o.background.Rules.Masking, o.chooser.Ignore)}
+	for _, atom := range s.Atoms {
+		parts = append(parts, atom.Value)
+	}
+	var declared []column.Path
+	for _, d := range o.background.Declared {
+		path, _ := lang.ParseField(d.Name)
+		declared = append(declared, path)
+	}
+	return operators.Hash(append(parts, o.background.Reading(declared)...)...)
+}
+
+func (o *Operator) mostAtoms() int {
+	return min(o.settings.MaxAtoms, mining.MostAtoms(o.settings.Width))
+}
+
+// choose returns the given atoms and, if there is a profile, those that it suggests, and how many had no room.
+func (o *Operator) choose(data *profile.Tally) (atoms []string, leftOut int) {
+	if data == nil {
+		return o.given, 0
+	}
+	for chooser := o.chooser; ; chooser.Most -= len(atoms) - o.mostAtoms() {
+		atoms, leftOut = chooser.Atoms(data)
+		if atoms = union(atoms, o.given...); len(atoms) <= max(o.mostAtoms(), len(o.given)) {
+			return atoms, leftOut
+		}
+	}
+}
+
+func union(set []string, more ...string) []string {
+	for _, item := range more {
+		if !slices.Contains(set, item) {
+			set = append(set, item)
+		}
+	}
+	return set
+}
+
+// Traits names the operator.
+func (o *Operator) Traits() operators.Traits {
+	return operators.Traits{Name: learned.PlanName, Coarse: true, Idle: o.settings == nil}
+}
+
+// NewTally returns the tally of no records.
+func (*Operator) NewTally() *Tally { return &Tally{} }
+
+// Locate returns where the listed atoms first name a field, or "" if they do not.
+func (o *Operator) Locate(field string) string {
+	for _, condition := range o.conditions {
+		for _, path := range condition.Fields() {
+			if path.String() == field {
+				return condition.Locate(path)
+			}
+		}
+	}
+	return ""
+}
