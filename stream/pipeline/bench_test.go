@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -35,8 +36,8 @@ rules:
 
 var benchSchema = avroRecord("Flight", "delay", "int", "distance", "int", "carrier", "string")
 
-// load writes Avro records in the given number of groups.
-func (c *cluster) load(records, partitions, groups int) (rules string) {
+// load writes Avro records in the given number of groups. Each second of event time has perSecond of them.
+func (c *cluster) load(records, partitions, groups, perSecond int) (rules string) {
 	codec := must(goavro.NewCodec(benchSchema))
 	messages := make([]kafka.Message, 100_000)
 	for i := range messages {
@@ -46,7 +47,10 @@ func (c *cluster) load(records, partitions, groups int) (rules string) {
 	}
 	client := must(kafka.Dial(c.t.Context(), schemas.Kafka{Brokers: c.brokers}))
 	defer client.Close()
-	for range records / len(messages) {
+	for sent, began := 0, time.Now().Add(-time.Hour).Truncate(time.Second); sent < records; sent += len(messages) {
+		for i := range messages {
+			messages[i].Time = began.Add(time.Duration((sent+i)/perSecond) * time.Second)
+		}
 		check(c.t, client.Append(c.t.Context(), messages))
 	}
 	return "input: {topics: NAME, format: avro, schema: " + tempFile(c.t, "flight.avsc", benchSchema) + "}" + benchRules
@@ -63,7 +67,7 @@ func cpuTime() time.Duration {
 func BenchmarkBacklog(b *testing.B) {
 	const records, partitions = 50_000_000, 4
 	c := externalCluster(b, partitions)
-	rules := c.load(records, partitions, 1000)
+	rules := c.load(records, partitions, 1000, 100_000)
 	for _, stalled := range []bool{false, true} {
 		b.Run(fmt.Sprint("stalled=", stalled), func(b *testing.B) {
 			m := c.compile(rules)
@@ -112,13 +116,14 @@ func BenchmarkTakeOver(b *testing.B) {
 	c := externalCluster(b, 4)
 	var rules string
 	for round := range int64(rounds) { // Each round leaves a version of every group for the log cleaner.
-		rules = c.load(groups, 4, groups)
+		rules = c.load(groups, 4, groups, groups)
 		first := c.start(rules)
 		first.awaitRecords((round + 1) * groups)
 		first.stop()
 	}
 	c.send(&kgo.Record{Value: []byte{0, 0, 0}})
-	watcher := c.newClient(kgo.ConsumeTopics(c.name+".state"), kgo.ConsumeResetOffset(kgo.NewOffset().AfterMilli(time.Now().UnixMilli())),
+	end, _ := must(c.admin.ListEndOffsets(b.Context(), c.name+".state")).Lookup(c.name+".state", 0)
+	watcher := c.newClient(kgo.ConsumeTopics(c.name+".state"), kgo.ConsumeResetOffset(kgo.NewOffset().At(end.Offset)),
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()))
 	began := time.Now()
 	c.start(rules)
@@ -126,4 +131,34 @@ func BenchmarkTakeOver(b *testing.B) {
 		watcher.PollFetches(b.Context()).EachRecord(func(r *kgo.Record) { weighed = weighed || string(r.Key) == "totals" })
 	}
 	b.ReportMetric(time.Since(began).Seconds(), "s/takeover")
+}
+
+// BenchmarkDecider reports how many ticks of one group the decider alone weighs and commits in a second.
+func BenchmarkDecider(b *testing.B) {
+	const records = 3_000_000
+	for _, groups := range []int{1000, 100_000} {
+		b.Run(fmt.Sprint("groups=", groups), func(b *testing.B) {
+			c := externalCluster(b, 1)
+			live := must(Connect(b.Context(), c.compile(c.load(records, 1, groups, groups))))
+			defer live.Close()
+			inputs := must(live.inputs(b.Context()))
+			ctx, cancel := context.WithCancel(b.Context())
+			defer cancel()
+			var reached atomic.Int64
+			go func() { _ = live.count(ctx, newPool(live.monitor, Mask{}, operators.Plans{}), inputs[0], reached.Store) }()
+			c.await("the counter", func() bool { return reached.Load() == records })
+
+			watcher := c.newClient(kgo.ConsumeTopics(c.name+".state"), kgo.FetchIsolationLevel(kgo.ReadCommitted()))
+			began, totals := time.Now(), live.monitor.NewDecider()
+			go func() { _ = live.decide(ctx, inputs) }()
+			for totals.Report(operators.Latest).Records < records {
+				watcher.PollFetches(ctx).EachRecord(func(r *kgo.Record) {
+					if string(r.Key) == "totals" {
+						check(b, totals.Restore("totals", bodyOf(r.Value)))
+					}
+				})
+			}
+			b.ReportMetric(records/time.Since(began).Seconds(), "group-ticks/s")
+		})
+	}
 }

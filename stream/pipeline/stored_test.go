@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/linkedin/goavro/v2"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"pacstream/engine/wire"
@@ -147,6 +148,11 @@ func TestEveryStoredFormatStillOpens(t *testing.T) {
 	}
 }
 
+func bodyOf(stored []byte) []byte {
+	envelope, _, _ := must(goavro.NewCodec(schemas.StoredSchema)).NativeFromBinary(stored)
+	return envelope.(map[string]any)["body"].([]byte)
+}
+
 // FuzzStored feeds damaged tallies and state to a decider, which may refuse them but must not panic.
 func FuzzStored(f *testing.F) {
 	m := compile(f, strings.ReplaceAll(fixtureRules, "NAME", fixtureName))
@@ -154,10 +160,8 @@ func FuzzStored(f *testing.F) {
 	decider.Changes(func(key string, value []byte) { f.Add(key, value) })
 	for _, r := range fixtures(f)[schemas.StoredFormat-1].Records {
 		var sent flush
-		for skip := range min(len(r.Value), 6) { // The envelope's head is a few bytes long.
-			if wire.Read(r.Value[skip:], sent.code) == nil && len(sent.entries) > 0 {
-				f.Add("", sent.entries[0].tally)
-			}
+		if strings.HasPrefix(r.Topic, ".tallies") && wire.Read(bodyOf(r.Value), sent.code) == nil && len(sent.entries) > 0 {
+			f.Add("", sent.entries[0].tally)
 		}
 	}
 	f.Fuzz(func(t *testing.T, key string, value []byte) {
