@@ -26,14 +26,14 @@ func unitByMagnitude(wholeDigits int) time.Duration {
 	return time.Nanosecond
 }
 
-// epoch is the short way for the usual bare times: whole seconds, milliseconds or microseconds of our era.
-func (w *Writer) epoch(row int, value int64) bool {
+// wholeUnits is the short way for the usual bare times and durations: whole microseconds, with no doubt of the unit.
+func (w *Writer) wholeUnits(row int, value int64) bool {
 	unit := w.field.Unit
 	switch {
-	case w.field.Layout != "" || value < 1e8:
+	case w.field.Layout != "" || value < 0:
 		return false
-	case unit != 0:
-	case value < 1e10:
+	case unit != 0 || w.field.Kind == Duration:
+	case 1e8 <= value && value < 1e10:
 		unit = time.Second
 	case 1e11 <= value && value < 1e13:
 		unit = time.Millisecond

@@ -101,7 +101,7 @@ func (w *Writer) Int(row int, value int64) {
 		case kind == Presence, kind == Boolean && uint64(value) <= 1:
 			w.Bool(row, value == 1)
 			return
-		case kind == Time && w.epoch(row, value):
+		case (kind == Time || kind == Duration) && w.wholeUnits(row, value):
 			return
 		}
 	}

@@ -209,6 +209,7 @@ func TestAvroLimits(t *testing.T) {
 		doubling = fmt.Sprintf(`{"type":"record","name":"L%d","fields":[{"name":"a","type":%s},{"name":"b","type":"L%d"}]}`, i+1, doubling, i)
 	}
 	newMessages(t, avroInput(doubling), fields("a.b:any")).expect("", "there")
+	expectRows(t, []string{newMessages(t, avroInput(doubling), fields(":document")).message(Message{Value: []byte{}})}, "!too large")
 	for _, schema := range []string{`{`, record(`"nope"`), record(`["int","int"]`), record(`null`), strings.Repeat("[", 5000) + strings.Repeat("]", 5000)} {
 		if _, err := NewFormat(avroInput(schema)); err == nil || !strings.HasPrefix(err.Error(), "input.schema: ") {
 			t.Errorf("%.80s: %v", schema, err)

@@ -126,7 +126,7 @@ func (d *Decoder) Decode(ctx context.Context, m *Message, b *column.Batch) (*Ski
 	case m.Value == nil:
 		d.tombstone = true
 	case len(m.Value) > route.MaxRecord:
-		rejected = route.RejectSize()
+		rejected = route.Reject(route.TooLarge, "the record is larger than %d MiB", route.MaxRecord>>20)
 	case format == schemas.Avro || format == schemas.Vector && len(m.Value) > 0 && m.Value[len(m.Value)-1] == 0:
 		var err error
 		if rejected, err = d.decodeAvro(ctx, m, b); err != nil {

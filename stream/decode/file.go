@@ -18,7 +18,10 @@ import (
 	"pacstream/stream/decode/internal/table"
 )
 
-const chunkSize = 256 << 10
+const (
+	chunkSize = 256 << 10
+	headSize  = 1 << 20 // what is looked at to tell how a text file is laid out
+)
 
 // shape is how a file holds its records.
 type shape uint8
@@ -124,6 +127,9 @@ func (f *File) open(extension string, r io.Reader) (err error) {
 }
 
 func (f *File) openTable(head []byte, separator byte) (err error) {
+	if !f.text.ended && !bytes.HasSuffix(head, newline) {
+		return fmt.Errorf("the first line is longer than %d MiB, so this is no table", headSize>>20)
+	}
 	if f.layout, err = table.Sniff(head, separator, f.input); err != nil {
 		return err
 	}

@@ -99,10 +99,8 @@ func (r *registry) ask(ctx context.Context, id schemaID) (answer, error) {
 	refuse := func(format string, args ...any) (answer, error) {
 		return answer{rejected: route.Reject(route.UnknownSchema, "schema %s: %s", name, fmt.Sprintf(format, args...))}, nil
 	}
-	// Only the registry's own code counts: a plain 404 comes from a proxy or a wrong URL.
-	var response *sr.ResponseError
 	switch {
-	case errors.As(err, &response) && response.ErrorCode == sr.ErrSchemaNotFound.Code:
+	case notFound(err):
 		return refuse("the registry does not have it")
 	case err != nil:
 		return answer{}, err
@@ -112,7 +110,9 @@ func (r *registry) ask(ctx context.Context, id schemaID) (answer, error) {
 		return refuse("it is %v, not Avro", found.Type)
 	}
 	references, err := r.references(ctx, found, nil, map[sr.SchemaReference]bool{})
-	if err != nil {
+	if notFound(err) || errors.Is(err, errReferences) {
+		return refuse("%v", err)
+	} else if err != nil {
 		return answer{}, err
 	}
 	schema, err := avro.Parse(found.Schema, references...)
@@ -122,6 +122,14 @@ func (r *registry) ask(ctx context.Context, id schemaID) (answer, error) {
 	return answer{schema: schema}, nil
 }
 
+// notFound goes by the registry's own codes: a plain 404 comes from a proxy or a wrong URL.
+func notFound(err error) bool {
+	var response *sr.ResponseError
+	return errors.As(err, &response) && sr.IsNotFoundError(response.ErrorCode)
+}
+
+var errReferences = fmt.Errorf("it has more than %d references", maxReferences)
+
 // references appends the schemas that one refers to, each after those that it refers to in turn.
 func (r *registry) references(ctx context.Context, schema sr.Schema, texts []string, seen map[sr.SchemaReference]bool) ([]string, error) {
 	for _, reference := range schema.References {
@@ -129,7 +137,7 @@ func (r *registry) references(ctx context.Context, schema sr.Schema, texts []str
 			continue
 		}
 		if seen[reference] = true; len(seen) > maxReferences {
-			return nil, fmt.Errorf("a schema has more than %d references", maxReferences)
+			return nil, errReferences
 		}
 		// A subject that was deleted softly still serves the schemas that refer to it.
 		found, err := r.client.SchemaByVersion(sr.WithParams(ctx, sr.ShowDeleted), reference.Subject, reference.Version)

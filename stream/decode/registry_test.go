@@ -3,6 +3,7 @@ package decode
 import (
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -73,7 +74,10 @@ func TestRegistryTroubleIsNeverARejection(t *testing.T) {
 	input.Registry.User, input.Registry.Password = "me", schemas.NewSecret("right")
 	m, later := newMessages(t, input, fields("v:number")), newMessages(t, input, fields("v:number"))
 	for _, status := range []int{http.StatusServiceUnavailable, http.StatusNotFound} {
-		server.Intercept(func(w http.ResponseWriter, _ *http.Request) bool { w.WriteHeader(status); return true })
+		server.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
+			http.Error(w, fmt.Sprintf(`{"error_code":%d,"message":"no such page"}`, status), status)
+			return true
+		})
 		m.expect(value, failure+" answered HTTP")
 		server.ClearInterceptors()
 	}

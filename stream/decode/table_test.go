@@ -14,6 +14,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/schemas"
+	"pacstream/stream/decode/internal/route"
 )
 
 const cleanTable = "id,city,weight,day\n1,Zürich,1.5,2024-05-13\n2,New York,1200,\n3,,-0.25,2024-12-31\n"
@@ -101,6 +102,9 @@ func TestTableTrouble(t *testing.T) {
 		{"a;b\n1,234;1.234\n1.5;x\n", "a:number b:number", schemas.Input{Decimal: ","}, list("1.234|1234", "wrong|wrong")},
 		{"a;b\n1,234;1.234\n1,5;x\n", "a:number b:number", schemas.Input{Decimal: "."}, list("1234|1.234", "wrong|wrong")},
 		{"a,b\n01/02/2024,1\n", "a:timestamp", none, list("!t.csv:2: a holds a date like 01/02/2024")},
+		{"a,b\n45425,1\n45426.5,2\n", "a:timestamp", none, list(`!t.csv: column "a" holds numbers that look like a spreadsheet's days`)},
+		{"a,b\n0,1\n45426,2\n", "a:timestamp", none, list("1970-01-01T00:00:00Z", "1970-01-01T12:37:06Z")},
+		{"a;b\n007;1,5\n12;NA\n", "a:document a:string b:document", none, list(`"007"|007|1.5`, "12|12|null")},
 		{"a,b\nZ\xfcrich,1\n", "a:string", none, list(`!t.csv:2: column "a" is not UTF-8`)},
 		{"a,b\nZ\xfcrich,1\n", "b:number", none, list("1")},
 		{"a\x00,\x00b\x00\n\x00", "a:any", none, list("!t.csv: the header is not text")},
@@ -192,4 +196,10 @@ func TestRecordsAndLinesSurviveChunking(t *testing.T) {
 			t.Errorf("%s: %d records: %v", name, n, err)
 		}
 	}
+}
+
+func TestEndlessRecordsStopTheFile(t *testing.T) {
+	endless := strings.Repeat("x", route.MaxRecord+1)
+	expectRows(t, readFile("t.csv", "a,b\n1,2\n\""+endless, schemas.Input{}, fields("a:number")), "1", "!t.csv:3: the record is larger than 64 MiB, or a quote")
+	expectRows(t, readFile("t.csv", endless, schemas.Input{}, fields("a:number")), "!t.csv: the first line is longer than 1 MiB")
 }

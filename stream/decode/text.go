@@ -51,7 +51,7 @@ func mendReturns(data []byte) {
 
 // head returns the first lines, and leaves them pending.
 func (t *text) head() (_ []byte, err error) {
-	if t.pending, err = t.fill(nil, 4*chunkSize); err != nil {
+	if t.pending, err = t.fill(nil, headSize); err != nil {
 		return nil, err
 	}
 	if t.returns = !bytes.Contains(t.pending, newline) && bytes.IndexByte(t.pending[:max(len(t.pending)-1, 0)], '\r') >= 0; t.returns {

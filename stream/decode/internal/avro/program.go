@@ -37,35 +37,47 @@ type Program struct {
 // Compile returns the program that finds the root's fields, by name, in records of the schema.
 func Compile(schema *Schema, root *route.Node) *Program {
 	t := schema.root
-	return &Program{root: compile(t, root), masked: schema.Masked(), plain: t.kind == recordKind && !t.scalar() && len(root.Writers()) == 0}
+	return &Program{root: compiler{}.compile(t, root), masked: schema.Masked(), plain: t.kind == recordKind && !t.scalar() && len(root.Writers()) == 0}
+}
+
+// compiler remembers its steps, since named types can lead to one node in exponentially many ways.
+type compiler map[reading]step
+
+type reading struct {
+	datatype *datatype
+	node     *route.Node
 }
 
 // compile ends for a recursive schema too, because each level of it goes one node further down.
-func compile(t *datatype, node *route.Node) step {
+func (c compiler) compile(t *datatype, node *route.Node) step {
+	if s, done := c[reading{t, node}]; done {
+		return s
+	}
 	s := step{shortcut: noShortcut, datatype: t, node: node}
 	switch {
 	case node == nil || t.scalar():
 	case t.kind == unionKind:
 		for _, branch := range t.branches {
-			s.steps = append(s.steps, compile(branch, node))
+			s.steps = append(s.steps, c.compile(branch, node))
 		}
 	case t.kind == recordKind:
-		s.steps = compileFields(t, node)
+		s.steps = c.compileFields(t, node)
 	case t.kind == arrayKind:
 		for _, element := range node.Elements {
-			s.steps = append(s.steps, compile(t.items, element.Node))
+			s.steps = append(s.steps, c.compile(t.items, element.Node))
 		}
 	case t.kind == mapKind:
 		s.members = map[string]*step{}
 		for key, member := range node.Members {
-			s.members[key] = new(compile(t.items, member))
+			s.members[key] = new(c.compile(t.items, member))
 		}
 	}
 	s.findShortcut()
+	c[reading{t, node}] = s
 	return s
 }
 
-func compileFields(t *datatype, node *route.Node) []step {
+func (c compiler) compileFields(t *datatype, node *route.Node) []step {
 	names := map[string]bool{}
 	for _, f := range t.fields {
 		names[string(f.name)] = true
@@ -79,7 +91,7 @@ func compileFields(t *datatype, node *route.Node) []step {
 			}
 		}
 		if member != nil || !f.datatype.empty {
-			steps = append(steps, compile(f.datatype, member))
+			steps = append(steps, c.compile(f.datatype, member))
 		}
 	}
 	return steps

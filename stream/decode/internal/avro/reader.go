@@ -17,6 +17,7 @@ type Reader struct {
 	row        int
 	emptyItems uint64
 	document   *route.Document
+	rendering  int // where the document's value starts
 	text       [36]byte
 }
 
@@ -79,7 +80,7 @@ func (r *Reader) value(s *step, data []byte, i, depth int) int {
 	s.node.Opaque(r.row)
 	if end >= 0 && s.node.HasDocument() {
 		counted := r.emptyItems
-		r.document.JSON, r.emptyItems = r.document.JSON[:0], 0
+		r.document.JSON, r.emptyItems, r.rendering = r.document.JSON[:0], 0, i
 		end, r.emptyItems = r.render(t, data, i, depth), counted
 		s.node.PutDocument(r.row, r.document.JSON)
 	}
@@ -226,11 +227,14 @@ func AppendUUID(dst, uuid []byte) []byte {
 	return hex.AppendEncode(dst, uuid)
 }
 
+// Names, and values that take no bytes, can make a document far larger than its record. These bound by how much.
+const freeDocument, documentGain = 8 << 20, 256
+
 // render appends a value to the document.
 func (r *Reader) render(t *datatype, data []byte, i, depth int) int {
 	d := r.document
 	switch {
-	case len(d.JSON) > 4*route.MaxRecord: // names, and values that take no bytes, can make it far larger than the record
+	case len(d.JSON) > freeDocument+documentGain*min(i-r.rendering, route.MaxRecord/64):
 		return tooLarge
 	case t.kind == unionKind:
 		var branch int

@@ -28,7 +28,7 @@ func rejection(data []byte, failure int) *route.Rejection {
 	case tooMany:
 		return route.Reject(route.TooLarge, "the record has more than %d array items that take no bytes", maxEmptyItems)
 	case tooLarge:
-		return route.RejectSize()
+		return route.Reject(route.TooLarge, "as JSON, the record would be hundreds of times its size")
 	}
 	return route.Reject(route.MalformedAvro, "byte %d does not fit the schema", ^failure+1)
 }
@@ -150,8 +150,8 @@ func (r *Reader) skip(t *datatype, data []byte, i, depth int) int {
 	case depth >= route.MaxDepth:
 		return tooDeep
 	case t.kind == recordKind:
-		for f := 0; f < len(t.fields) && i >= 0; f++ {
-			i = r.skip(t.fields[f].datatype, data, i, depth+1)
+		for f := 0; f < len(t.stored) && i >= 0; f++ {
+			i = r.skip(t.stored[f], data, i, depth+1)
 		}
 	default:
 		return r.items(t, data, i, func(_ []byte, i int) int { return r.skip(t.items, data, i, depth+1) })

@@ -46,6 +46,7 @@ type datatype struct {
 	logical     route.Logical
 	logicalName string
 	fields      []field
+	stored      []*datatype // of the fields that take bytes
 	branches    []*datatype
 	items       *datatype // of an array; or a map's values
 	symbols     [][]byte
@@ -240,7 +241,6 @@ func (p *parser) define(t *datatype, d *declaration, namespace string) error {
 	if t.kind != recordKind {
 		return nil
 	}
-	empty := true
 	for _, f := range d.Fields {
 		if f == nil {
 			return fmt.Errorf("a field of %q is null", t.name)
@@ -250,9 +250,11 @@ func (p *parser) define(t *datatype, d *declaration, namespace string) error {
 			return fmt.Errorf("field %q: %w", f.Name, err)
 		}
 		t.fields = append(t.fields, field{[]byte(f.Name), f.Aliases, parsed, f.Default})
-		empty = empty && parsed.empty
+		if !parsed.empty {
+			t.stored = append(t.stored, parsed)
+		}
 	}
-	t.empty = empty
+	t.empty = len(t.stored) == 0
 	if len(t.fields) != 2 || t.fields[0].datatype.kind != intKind || t.fields[1].datatype.kind != bytesKind {
 		t.logical = route.Logical{}
 	}

@@ -31,8 +31,3 @@ func Reject(kind, format string, args ...any) *Rejection {
 
 // RejectDepth refuses a record that passes MaxDepth.
 func RejectDepth() *Rejection { return Reject(TooDeep, "the record has more than %d levels", MaxDepth) }
-
-// RejectSize refuses a record that passes MaxRecord.
-func RejectSize() *Rejection {
-	return Reject(TooLarge, "the record is larger than %d MiB", MaxRecord>>20)
-}

@@ -176,8 +176,3 @@ func (n *Node) HasDocument() bool { return len(n.documents) > 0 }
 func (n *Node) Present(row int) bool {
 	return len(n.writers) > 0 && n.writers[0].Column.States[row] > column.Null
 }
-
-// Wrong reports whether some column could not read the value.
-func (n *Node) Wrong(row int) bool {
-	return slices.ContainsFunc(n.writers, func(w *column.Writer) bool { return w.Column.States[row] == column.Wrong })
-}

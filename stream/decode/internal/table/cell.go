@@ -12,10 +12,11 @@ import (
 
 // source is a column of the table that feeds one node.
 type source struct {
-	index int
-	node  *route.Node
-	use   use
-	plain bool // any number with a point is as it seems
+	index    int
+	node     *route.Node
+	use      use
+	plain    bool // any number with a point is as it seems
+	verbatim bool // every column takes a cell as a string
 }
 
 // use is the most that the kinds which read a column say of it.
@@ -65,7 +66,9 @@ func (r *Reader) match(root *route.Node) error {
 			case len(found) > 1:
 				return fmt.Errorf("columns %d and %d are both named %q: rename one, or name all in input.columns", found[0]+1, found[1]+1, name)
 			case len(found) == 1:
-				r.add(found[0], name, node)
+				if err := r.add(found[0], name, node); err != nil {
+					return err
+				}
 			case !l.namesAreUTF8():
 				return fmt.Errorf("no column is named %q, and the header is not UTF-8: %s", name, saveAsUTF8)
 			}
@@ -75,13 +78,20 @@ func (r *Reader) match(root *route.Node) error {
 	return nil
 }
 
-func (r *Reader) add(index int, name string, node *route.Node) {
+func (r *Reader) add(index int, name string, node *route.Node) error {
+	for _, w := range node.Writers() {
+		if field := w.Field(); field.Kind == column.Time && field.Unit == 0 && field.Layout == "" && r.layout.serials[index] {
+			return fmt.Errorf("column %q holds numbers that look like a spreadsheet's days since 1900: save them as dates, or give the field a unit if they count from 1970", name)
+		}
+	}
 	mark := r.layout.marks[index]
 	s := source{index: index, node: node, use: useOf(node), plain: mark == '.' || mark == 0 && !r.layout.pointUnsure}
+	s.verbatim = s.use == asText && !node.HasDocument()
 	r.sources = append(r.sources, s)
 	if s.use >= r.uses[index] { // the document goes by the rules' spelling, so that JSON made from it matches too
 		r.uses[index], r.keys[index] = s.use, []byte(name)
 	}
+	return nil
 }
 
 // spellsNothing reports, of a cell that is not empty, the spellings that a number or Boolean column takes for absent without being told.
@@ -116,12 +126,22 @@ func (r *Reader) put(s *source, cell []byte, row int) error {
 			return fmt.Errorf("column %q holds %[2]q, which may be a value or mean that there is none: set input.missing to [%[2]q] if it means none, or to [] if it is a value",
 				r.layout.Names[s.index], cell)
 		}
-	case s.use >= asValue && !s.plain:
-		return r.putLocal(s, cell, row)
 	}
-	s.node.String(row, cell)
-	if s.use >= asValue && s.node.Wrong(row) {
-		return r.putLocal(s, cell, row)
+	for _, w := range s.node.Writers() {
+		field := w.Field()
+		numeric := field.Kind.Numeric() && field.Layout == "" || field.Kind == column.Boolean
+		switch {
+		case field.Kind == column.Document:
+			r.putValue(w, s.index, cell, row)
+			continue
+		case !numeric || s.plain || w.Masked(cell):
+			if w.String(row, cell); !numeric || w.Column.States[row] != column.Wrong {
+				continue
+			}
+		}
+		if err := r.putLocal(w, s.index, cell, row); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -130,22 +150,17 @@ func (r *Reader) put(s *source, cell []byte, row int) error {
 func (r *Reader) absent(u use) bool { return u >= asValue || u == unread && r.layout.missing == nil }
 
 // putLocal writes a cell that may be a number with a decimal comma or grouped digits.
-func (r *Reader) putLocal(s *source, cell []byte, row int) error {
-	number, doubtful := r.localNumber(s.index, cell)
-	for _, w := range s.node.Writers() {
-		switch field := w.Field(); {
-		case w.Masked(cell) || field.Kind == column.Text || field.Layout != "":
-			w.String(row, cell)
-		case doubtful:
-			return fmt.Errorf(`column %q holds a number like 1,234 or 1.234, whose mark may group thousands or start a fraction: set input.decimal to "." or ","`,
-				r.layout.Names[s.index])
-		case number != nil:
-			w.String(row, number)
-		case spelledNumber(cell).valid: // but against the declared mark
-			w.Opaque(row)
-		default:
-			w.String(row, cell)
-		}
+func (r *Reader) putLocal(w *column.Writer, index int, cell []byte, row int) error {
+	switch number, doubtful := r.localNumber(index, cell); {
+	case doubtful:
+		return fmt.Errorf(`column %q holds a number like 1,234 or 1.234, whose mark may group thousands or start a fraction: set input.decimal to "." or ","`,
+			r.layout.Names[index])
+	case number != nil:
+		w.String(row, number)
+	case spelledNumber(cell).valid: // but against the declared mark
+		w.Opaque(row)
+	default:
+		w.String(row, cell)
 	}
 	return nil
 }
@@ -172,33 +187,38 @@ func (r *Reader) localNumber(index int, cell []byte) (number []byte, doubtful bo
 	return r.number, false
 }
 
-// putDocument writes the row as an object. A cell is a string unless a JSON number says exactly the same.
+// putValue writes a cell to a document: as a string, unless a JSON number says exactly the same.
+func (r *Reader) putValue(w *column.Writer, index int, cell []byte, row int) {
+	if w.Masked(cell) {
+		w.String(row, cell)
+		return
+	}
+	u := r.uses[index]
+	if u == asNumber || u == unread && r.layout.marks[index] == ',' {
+		if number, _ := r.localNumber(index, cell); number != nil {
+			cell = number
+		}
+	}
+	switch {
+	case len(cell) == 0 || spellsNothing(cell) && r.absent(u):
+		w.Column.States[row] = column.Null
+	case column.IsPlain(cell):
+		w.Decimal(row, cell)
+	default:
+		w.String(row, cell)
+	}
+}
+
+// putDocument writes the row as an object.
 func (r *Reader) putDocument(cells [][]byte, row int) {
 	d := r.document
 	d.JSON = append(d.JSON[:0], '{')
 	for i, cell := range cells[:min(len(cells), len(r.keys))] {
-		if len(r.keys[i]) == 0 {
-			continue
+		if len(r.keys[i]) > 0 {
+			d.Member(r.keys[i])
+			r.putValue(d.Scalar().Writers()[0], i, cell, 0)
+			d.EndScalar()
 		}
-		d.Member(r.keys[i])
-		scalar := d.Scalar()
-		masked := scalar.Writers()[0].Masked(cell)
-		if u := r.uses[i]; !masked && (u == asNumber || u == unread && r.layout.marks[i] == ',') {
-			if number, _ := r.localNumber(i, cell); number != nil {
-				cell = number
-			}
-		}
-		switch {
-		case masked:
-			scalar.String(0, cell)
-		case len(cell) == 0 || spellsNothing(cell) && r.absent(r.uses[i]):
-			scalar.Null(0)
-		case column.IsPlain(cell):
-			scalar.Decimal(0, cell)
-		default:
-			scalar.String(0, cell)
-		}
-		d.EndScalar()
 	}
 	d.Punctuate('}')
 	r.root.PutDocument(row, d.JSON)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -28,6 +29,7 @@ type Layout struct {
 	marks       []byte // each column's decimal mark, or zero if unknown
 	declared    bool   // the marks are the user's
 	pointUnsure bool   // 1.234 could be a thousand and more
+	serials     []bool // each column's numbers all look like a spreadsheet's dates
 	emptyRows   bool   // a row of empty cells is a record, and not a spreadsheet's blank row
 	missing     []string
 }
@@ -69,6 +71,7 @@ func Sniff(head []byte, usual byte, input schemas.Input) (*Layout, error) {
 	}
 	rows = slices.DeleteFunc(rows, func(r sampleRow) bool { return len(r.cells) != len(l.Names) || r.filled == 0 })
 	l.findMarks(rows, input.Decimal)
+	l.findSerials(rows)
 	l.emptyRows = l.narrowest <= 3 || len(rows) == 0 || l.gapsEverywhere(rows)
 	return l, nil
 }
@@ -219,4 +222,19 @@ func (l *Layout) findMarks(rows []sampleRow, declared string) {
 		anyPoint, anyComma = anyPoint || point, anyComma || comma
 	}
 	l.pointUnsure = !anyPoint && (anyComma || l.separator == ';')
+}
+
+func (l *Layout) findSerials(rows []sampleRow) {
+	const year1940, year2100 = 14611, 73051
+	l.serials = make([]bool, len(l.Names))
+	for i := range l.Names {
+		for _, row := range rows {
+			if cell := []byte(row.cells[i]); spelledNumber(cell).valid {
+				days, _ := strconv.Atoi(row.cells[i][:digitsAt(cell)])
+				if l.serials[i] = year1940 <= days && days < year2100; !l.serials[i] {
+					break
+				}
+			}
+		}
+	}
 }

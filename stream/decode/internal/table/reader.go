@@ -95,7 +95,7 @@ func (r *Reader) Read(row int) (blank bool, rejected *route.Rejection, err error
 		if len(cell) > 0 && min(cell[0], cell[len(cell)-1]) <= ' ' && !inQuotes {
 			cell = r.trim(cell)
 		}
-		if s.use == asText && r.valid && len(cell) > 0 && !spellsNothing(cell) {
+		if s.verbatim && r.valid && len(cell) > 0 && !spellsNothing(cell) {
 			s.node.String(row, cell)
 		} else if err := r.put(s, cell, row); err != nil {
 			return false, nil, err
