@@ -21,6 +21,9 @@ func Small(value int64) bool { return uint64(value+1<<53) <= 1<<54 }
 
 // IsPlain reports whether the text is a number spelled just as a Text column would spell it.
 func IsPlain(text []byte) bool {
+	if whole, rest := cutDigits(text); len(rest) == 0 && len(whole) > 0 && len(whole) <= maxMagnitude {
+		return whole[0] != '0' || len(whole) == 1
+	}
 	var buffer [32]byte
 	digits, ok := appendPlain(buffer[:0], text)
 	return ok && bytes.Equal(digits, text)

@@ -75,6 +75,12 @@ func (r *Reader) match(root *route.Node) error {
 		}
 	}
 	slices.SortFunc(r.sources, func(a, b source) int { return a.index - b.index })
+	for i, s := range r.sources {
+		if !slices.ContainsFunc(s.node.Writers(), func(w *column.Writer) bool { return w.Field().Kind > column.Number }) {
+			r.sources[i], r.sources[r.numeric] = r.sources[r.numeric], s
+			r.numeric++
+		}
+	}
 	return nil
 }
 
@@ -194,7 +200,7 @@ func (r *Reader) putValue(w *column.Writer, index int, cell []byte, row int) {
 		return
 	}
 	u := r.uses[index]
-	if u == asNumber || u == unread && r.layout.marks[index] == ',' {
+	if r.layout.marks[index] == ',' && (u == unread || u == asNumber) || u == asNumber && !column.IsPlain(cell) {
 		if number, _ := r.localNumber(index, cell); number != nil {
 			cell = number
 		}
@@ -202,8 +208,8 @@ func (r *Reader) putValue(w *column.Writer, index int, cell []byte, row int) {
 	switch {
 	case len(cell) == 0 || spellsNothing(cell) && r.absent(u):
 		w.Column.States[row] = column.Null
-	case column.IsPlain(cell):
-		w.Decimal(row, cell)
+	case column.IsPlain(cell) && !w.Masked(cell):
+		w.Column.PutText(row, cell)
 	default:
 		w.String(row, cell)
 	}

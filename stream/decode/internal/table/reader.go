@@ -19,6 +19,7 @@ type Reader struct {
 	layout  *Layout
 	root    *route.Node
 	sources []source
+	numeric int      // how many sources, at the front, are likely to hold integers
 	uses    []use    // of each column
 	keys    [][]byte // each column's name in a document
 
@@ -73,26 +74,20 @@ func (r *Reader) Read(row int) (blank bool, rejected *route.Rejection, err error
 		return r.readCarefully(row)
 	}
 	r.advance(min(length+1, len(r.data)), 1)
-	for i := range r.sources {
+	for i := 0; i < len(r.sources); i++ {
+		if i < r.numeric {
+			if i += r.bounds.putIntegers(r.sources[i:r.numeric], line, row); i == len(r.sources) {
+				break
+			}
+		}
 		s := &r.sources[i]
 		from, to := r.bounds.cell(s.index)
-		inQuotes := quoted && from < to && line[from] == '"'
-		if inQuotes {
-			from, to = from+1, to-1
-		}
-		if s.node.TakesIntegers {
-			text, sign := (*[9]byte)(line[from:from+9]), 0
-			if text[0] == '-' {
-				sign = 1
-			}
-			count := to - from - sign
-			if number, ok := route.Digits(binary.LittleEndian.Uint64(text[sign:]), count); ok && uint(count-1) < 8 {
-				s.node.PutNumber(row, float64(number^-int64(sign)+int64(sign)))
-				continue
-			}
-		}
 		cell := line[from:to]
-		if len(cell) > 0 && min(cell[0], cell[len(cell)-1]) <= ' ' && !inQuotes {
+		switch {
+		case len(cell) == 0:
+		case cell[0] == '"':
+			cell = cell[1 : len(cell)-1]
+		case min(cell[0], cell[len(cell)-1]) <= ' ':
 			cell = r.trim(cell)
 		}
 		if s.verbatim && r.valid && len(cell) > 0 && !spellsNothing(cell) {
@@ -102,6 +97,30 @@ func (r *Reader) Read(row int) (blank bool, rejected *route.Rejection, err error
 		}
 	}
 	return false, nil, nil
+}
+
+// putIntegers writes cells for as long as they are integers of up to eight digits, and returns how many it wrote.
+// It calls nothing, so its variables stay in registers.
+func (b bounds) putIntegers(sources []source, line []byte, row int) int {
+	for i := range sources {
+		s := &sources[i]
+		from, to := b.cell(s.index)
+		text := (*[11]byte)(line[from : from+11])
+		quote, sign := 0, 0
+		if text[0] == '"' {
+			quote = 1
+		}
+		if text[quote] == '-' {
+			sign = 1
+		}
+		count := to - from - 2*quote - sign
+		number, ok := route.Digits(binary.LittleEndian.Uint64(text[quote+sign:]), count)
+		if !ok || uint(count-1) >= 8 || !s.node.TakesIntegers {
+			return i
+		}
+		s.node.PutNumber(row, float64(number^-int64(sign)+int64(sign)))
+	}
+	return len(sources)
 }
 
 func (r *Reader) mayBeBlank(line []byte) bool {

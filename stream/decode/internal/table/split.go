@@ -146,15 +146,18 @@ func newBounds(width int) bounds {
 
 // cell returns where a cell starts and ends.
 func (b bounds) cell(index int) (from, to int) {
-	both := binary.LittleEndian.Uint32(b[2*index:])
-	return int(uint16(both) + 1), int(both >> 16)
+	both := (*[4]byte)(b[2*index : 2*index+4])
+	return int(binary.LittleEndian.Uint16(both[:]) + 1), int(binary.LittleEndian.Uint16(both[2:]))
 }
 
-// setBits lists, for each byte, the positions of its ones in 16 bits each, and counts the bytes that they take.
-var setBits = func() (table [256]struct {
+// places lists up to eight positions, in 16 bits each.
+type places struct {
 	positions [2]uint64
-	size      int
-}) {
+	size      int // in bytes
+}
+
+// setBits holds the places of each byte's ones.
+var setBits = func() (table [256]places) {
 	for b := range table {
 		for rest, n := uint8(b), 0; rest != 0; rest, n = rest&(rest-1), n+1 {
 			table[b].positions[n/4] |= uint64(bits.TrailingZeros8(rest)) << (n % 4 * 16)
@@ -164,10 +167,17 @@ var setBits = func() (table [256]struct {
 	return table
 }()
 
+// matches returns the places among eight bytes that equal the pattern's.
+func matches(text []byte, pattern uint64) *places {
+	const low, gather = 0x7f7f7f7f7f7f7f7f, 0x0002040810204081
+	word := binary.LittleEndian.Uint64(text) ^ pattern
+	return &setBits[^(word&low+low|word|low)*gather>>56]
+}
+
 // find splits a line, with Slack behind it, at every separator, and reports whether that gives the width. It takes
 // eight bytes at a time, with no branch on what they hold.
 func (b bounds) find(line []byte, separator byte, width int) bool {
-	const ones, low, gather = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f, 0x0002040810204081
+	const ones, eights = 0x0101010101010101, 0x0008000800080008
 	pattern, size, base := ones*uint64(separator), 2, uint64(0)
 	for at := 0; at < len(line); at += 32 {
 		if size > 2*width {
@@ -175,12 +185,14 @@ func (b bounds) find(line []byte, separator byte, width int) bool {
 		}
 		block, out := (*[32]byte)(line[at:at+32]), (*[80]byte)(b[size:size+80])
 		written := 0
-		for i := 0; i < len(block); i += 8 {
-			word := binary.LittleEndian.Uint64(block[i:]) ^ pattern
-			found := &setBits[^(word&low+low|word|low)*gather>>56]
-			binary.LittleEndian.PutUint64(out[written&63:], found.positions[0]+base)
-			binary.LittleEndian.PutUint64(out[written&63+8:], found.positions[1]+base)
-			written, base = written+found.size, base+0x0008000800080008
+		for i := 0; i < len(block); i += 16 {
+			left, right := matches(block[i&16:], pattern), matches(block[i&16+8:], pattern)
+			binary.LittleEndian.PutUint64(out[written&63:], left.positions[0]+base)
+			binary.LittleEndian.PutUint64(out[written&63+8:], left.positions[1]+base)
+			written, base = written+left.size, base+eights
+			binary.LittleEndian.PutUint64(out[written&63:], right.positions[0]+base)
+			binary.LittleEndian.PutUint64(out[written&63+8:], right.positions[1]+base)
+			written, base = written+right.size, base+eights
 		}
 		size += written
 	}
