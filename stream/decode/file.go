@@ -19,6 +19,7 @@ import (
 )
 
 const (
+	readSize  = 64 << 10
 	chunkSize = 256 << 10
 	headSize  = 1 << 20 // what is looked at to tell how a text file is laid out
 )
@@ -82,7 +83,7 @@ var foreign = map[string]string{
 }
 
 func (f *File) open(extension string, r io.Reader) (err error) {
-	source := bufio.NewReaderSize(r, chunkSize)
+	source := bufio.NewReaderSize(r, readSize)
 	if _, err := source.Peek(1); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
@@ -91,7 +92,7 @@ func (f *File) open(extension string, r io.Reader) (err error) {
 		if err != nil {
 			return err
 		}
-		source = bufio.NewReaderSize(plain, chunkSize)
+		source = bufio.NewReaderSize(plain, readSize)
 	}
 	if extension == ".avro" || startsWith(source, avro.Magic) {
 		f.shape = avroBlocks

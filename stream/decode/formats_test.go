@@ -111,8 +111,9 @@ func FuzzVector(f *testing.F) {
 	for _, seed := range []string{"01*1", `[0,null,true]`, "\x02\x02\x01\x00"} {
 		f.Add([]byte(seed))
 	}
+	m := newMessages(f, schemas.Input{Format: schemas.Vector}, fields(":document"))
 	f.Fuzz(func(t *testing.T, value []byte) {
-		m := newMessages(t, schemas.Input{Format: schemas.Vector}, fields(":document"))
+		m.t = t
 		if document := m.value(string(value)); document[0] != '!' && document != "{}" {
 			m.expect(string(must(appendVector(nil, []byte(document)))(t)), document)
 		}

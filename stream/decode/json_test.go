@@ -182,11 +182,11 @@ func TestJSONAgreesWithEncodingJSON(t *testing.T) {
 
 func FuzzJSON(f *testing.F) {
 	f.Add([]byte(`{"a":-12,"b":{"a":"x\u00e9","b":true},"c":[{"a":1e3},2.5]}`), []byte(`{"a":-12, "c":null,"b":{"a":0}}`))
+	m, wrapped := newMessages(f, schemas.Input{}, fields(oracleFields)), newMessages(f, schemas.Input{Envelope: schemas.Debezium}, fields(":document"))
+	f.Add([]byte(`{"schema":{"fields":[{"field":"after","items":`+connectSchema+`}]},"payload":{"op":"c","after":{"a":{"price":"BNI=","rates":[{"scale":3,"value":"ew=="}]}}}}`), []byte(`{"op":"u","before":{},"after":{}}`))
 	f.Fuzz(func(t *testing.T, first, second []byte) {
-		m := newMessages(t, schemas.Input{}, fields(oracleFields))
 		checkJSON(t, m, first)
 		checkJSON(t, m, second)
-		wrapped := newMessages(t, schemas.Input{Envelope: schemas.Debezium}, fields(":document"))
 		for _, data := range [][]byte{first, second} {
 			if got := wrapped.value(string(data)); got[0] != '!' && !json.Valid([]byte(got)) {
 				t.Fatalf("%q has the document %q", data, got)

@@ -25,9 +25,10 @@ type text struct {
 // fill reads until data has the given length or the file ends.
 func (t *text) fill(data []byte, length int) ([]byte, error) {
 	from := len(data)
-	data = slices.Grow(data, max(length-from, 0)+table.Slack)
+	data = slices.Grow(data, table.Slack)
 	for len(data) < length && !t.ended {
-		n, err := t.source.Read(data[len(data):length])
+		data = slices.Grow(data, min(len(data)+512, length-len(data))+table.Slack)
+		n, err := t.source.Read(data[len(data):min(length, cap(data)-table.Slack)])
 		data, t.ended = data[:len(data)+n], errors.Is(err, io.EOF)
 		if errors.Is(err, io.ErrUnexpectedEOF) {
 			return data, errors.New("the file is cut short")

@@ -18,7 +18,7 @@ type Tree struct {
 	writers []*column.Writer
 	nodes   []*Node
 	batch   *column.Batch
-	spare   [column.MaxRows]float64 // takes the numbers of nodes that only note presence
+	spare   *[column.MaxRows]float64 // takes the numbers of nodes that only note presence
 }
 
 // NewTree returns a tree with no columns, given the input's spellings of a missing value.
@@ -156,7 +156,10 @@ func (n *Node) bind() {
 		n.text = value
 		return
 	case column.Presence:
-		n.numbers = &n.tree.spare
+		if n.tree.spare == nil {
+			n.tree.spare = new([column.MaxRows]float64)
+		}
+		n.numbers = n.tree.spare
 	default:
 		n.numbers = cells(value.Numbers)
 	}

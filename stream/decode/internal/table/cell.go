@@ -2,6 +2,7 @@ package table
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -56,8 +57,8 @@ func (r *Reader) match(root *route.Node) error {
 		r.keys = append(r.keys, []byte(name))
 	}
 	for _, nodes := range []map[string]*route.Node{root.Members, root.Flat} {
-		for name, node := range nodes {
-			found := exact[name]
+		for _, name := range slices.Sorted(maps.Keys(nodes)) {
+			node, found := nodes[name], exact[name]
 			if found == nil {
 				found = loose[loosen(name)]
 			}
