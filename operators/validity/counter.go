@@ -2,6 +2,7 @@ package validity
 
 import (
 	"math/bits"
+	"slices"
 
 	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
@@ -20,7 +21,7 @@ type counter struct {
 	outcomes        [outcomeCounters]bitmap.Bitmap
 	unknown, masked bitmap.Bitmap
 	key             []byte
-	sampled         []uint8
+	sampled         []lastRows
 
 	// The batch at hand, and for each of its spans the table of the grouping at hand.
 	batch  *operators.Batch
@@ -172,25 +173,44 @@ func (c *counter) count(index int, rows bitmap.Bitmap) {
 	}
 }
 
+// lastRows are the last few refuted rows of a group, latest first.
+type lastRows struct {
+	n    int
+	rows [verdict.MaxSamples]int32
+}
+
 // sample keeps the last few refuted records of each group.
 func (c *counter) sample(i, section int, t *table, span operators.Span) {
-	c.sampled = append(c.sampled[:0], make([]uint8, len(t.groups))...)
-	wanting := len(t.groups)
-	for w := (span.To - 1) >> 6; w >= span.From>>6 && wanting > 0; w-- {
+	c.sampled = append(c.sampled[:0], make([]lastRows, len(t.groups))...)
+	found, wanted := 0, verdict.MaxSamples*len(t.groups)
+	for w := (span.To - 1) >> 6; w >= span.From>>6 && found < wanted; w-- {
 		for word := c.outcomes[refutedCounter].Within(w, span.From, span.To); word != 0; {
 			bit := bits.Len64(word) - 1
 			word &^= 1 << bit
-			row, group := w<<6+bit, 0
+			row, last := w<<6+bit, &c.sampled[0]
 			if len(t.groups) > 1 {
-				group = int(c.grouper.groupOf[row])
+				last = &c.sampled[c.grouper.groupOf[row]]
 			}
-			if c.sampled[group] == verdict.MaxSamples {
-				continue
+			if last.n < verdict.MaxSamples {
+				last.rows[last.n] = int32(row)
+				last.n++
+				found++
 			}
-			if c.sampled[group]++; c.sampled[group] == verdict.MaxSamples {
-				wanting--
-			}
-			t.addSamples(cell{group, section}, verdict.Sample{Position: c.batch.Position(row), Show: c.rules[i].Show, Values: c.shown(i, row)})
+		}
+	}
+	if found == 0 {
+		return
+	}
+	if t.samples == nil {
+		t.samples = make(map[cell][]verdict.Sample, min(len(t.groups)*len(t.layout.sections), span.To-span.From))
+	}
+	samples := make([]verdict.Sample, 0, found)
+	for group, last := range c.sampled {
+		for _, row := range last.rows[:last.n] {
+			samples = append(samples, verdict.Sample{Position: c.batch.Position(int(row)), Show: c.rules[i].Show, Values: c.shown(i, int(row))})
+		}
+		if last.n > 0 {
+			t.samples[cell{group, section}], samples = slices.Clip(samples), samples[last.n:]
 		}
 	}
 }

@@ -136,6 +136,6 @@ type Observation struct {
 	Key                      Key
 	Counts, WithoutKnowledge Counts
 	Contradictions           int64
-	Masked                   []int64 // for each of the claim's Fields, the unknown records in which it is masked
+	Masked                   []int64  // for each of the claim's Fields, the unknown records in which it is masked
 	Samples                  []Sample
 }

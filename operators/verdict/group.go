@@ -80,9 +80,12 @@ func (g *group) add(o *Observation, tick *operators.Tick) {
 	for i := range min(len(o.Masked), len(g.masked)) {
 		g.masked[i] += o.Masked[i]
 	}
-	for _, sample := range o.Samples {
-		sample.tick = tick.Total
-		g.samples = Latest(g.samples, sample)
+	if len(o.Samples) > 0 {
+		for i := range o.Samples {
+			o.Samples[i].tick = tick.Total
+		}
+		slices.SortFunc(o.Samples, func(a, b Sample) int { return b.Position.Compare(a.Position) })
+		g.samples = Latest(g.samples, o.Samples...)
 	}
 	if weighed.InScope() > 0 {
 		g.heard, g.silent = tick.Counted, false

@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -30,17 +29,22 @@ func (s *Sample) Code(c *wire.Codec) {
 	c.Ints(&s.tick)
 }
 
-// Latest adds more samples to those kept, and returns the latest few, latest first.
+func (s *Sample) after(other *Sample) bool {
+	return s.tick > other.tick || s.tick == other.tick && s.Position.Compare(other.Position) > 0
+}
+
+// Latest returns the latest few of two lists of samples. All three are in order, latest first. It reuses kept.
 func Latest(kept []Sample, more ...Sample) []Sample {
-	for _, sample := range more {
-		at, _ := slices.BinarySearchFunc(kept, sample, func(a, b Sample) int {
-			return cmp.Or(cmp.Compare(b.tick, a.tick), b.Position.Compare(a.Position))
-		})
-		if at < MaxSamples {
-			kept = slices.Insert(kept[:min(len(kept), MaxSamples-1)], at, sample)
+	var merged [MaxSamples]Sample
+	n := min(len(kept)+len(more), MaxSamples)
+	for i, rest := 0, kept; i < n; i++ {
+		if len(rest) == 0 || len(more) > 0 && more[0].after(&rest[0]) {
+			merged[i], more = more[0], more[1:]
+		} else {
+			merged[i], rest = rest[0], rest[1:]
 		}
 	}
-	return kept
+	return append(kept[:0], merged[:n]...)
 }
 
 // shown returns the samples that came after the given total.

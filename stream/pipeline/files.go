@@ -193,7 +193,7 @@ func (r *fileRun) collect(ctx context.Context, jobs <-chan *job, spare chan<- *f
 
 func (r *fileRun) weigh(ctx context.Context, c *fileChunk, res *result) error {
 	for i, p := range res.pieces {
-		if r.Ticks && r.open != nil && r.open.tick == p.tick && r.openFile == c.file {
+		if r.open != nil && r.open.tick == p.tick && r.openFile == c.file && (r.Ticks || r.open.tally.Size() < flushBytes) {
 			r.open.tally.Merge(p.tally)
 			continue
 		}
