@@ -14,10 +14,12 @@ type Event struct {
 	Summary string    `json:"summary"`
 
 	Lost *Lost  `json:"lost,omitempty"` // for records_lost
-	Rule string `json:"rule,omitempty"` // for groups_overflowed
+	Rule string `json:"rule,omitempty"` // the rule or model that the event is about
 
-	Loss   *LossSummary `json:"loss,omitempty"`   // for loss
-	Clause *Clause      `json:"clause,omitempty"` // for clause_learned and clause_withdrawn
+	Clause    *Clause          `json:"clause,omitempty"`    // for clause_learned and clause_withdrawn
+	Loss      *LossSummary     `json:"loss,omitempty"`      // for loss
+	Estimates *Estimates       `json:"estimates,omitempty"` // for estimates
+	Record    *EstimatedRecord `json:"record,omitempty"`    // for improbable_record and filled_record
 }
 
 // Lost describes records that no verdict covers.

@@ -20,6 +20,7 @@ type Rules struct {
 	Loss      []Loss        `yaml:"loss" most:"100"`
 	Mine      *Mine         `yaml:"mine"`
 	Masking   Masking       `yaml:"-"`
+	Density   []Density     `yaml:"density" most:"100"`
 
 	Places map[string]Text `yaml:"-"` // of the keys of the first two levels, and of the file under ""
 }

@@ -20,6 +20,7 @@ type Status struct {
 	Rules           []Standing       `json:"rules"`
 	Loss            []LossSummary    `json:"loss,omitempty"`
 	Clauses         []Clause         `json:"clauses,omitempty"`
+	Density         []Estimates      `json:"density,omitempty"`
 	Progress        *Progress        `json:"progress,omitempty"`
 	Timeline        []Verdict        `json:"timeline,omitzero"`
 }

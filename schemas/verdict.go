@@ -2,6 +2,7 @@ package schemas
 
 import (
 	_ "embed"
+	"fmt"
 	"time"
 )
 
@@ -58,6 +59,19 @@ type Sample struct {
 	*TopicPosition
 	*FilePosition
 	Values map[string]*string `json:"values"`
+}
+
+// Place names the record for a person: its position, and any values.
+func (s Sample) Place() (place string) {
+	if s.FilePosition != nil {
+		place = fmt.Sprintf("%s:%d", s.File, s.Line)
+	} else {
+		place = fmt.Sprintf("%s/%d@%d", s.Topic, s.Partition, s.Offset)
+	}
+	if len(s.Values) > 0 {
+		place += " " + string(Marshal(s.Values))
+	}
+	return place
 }
 
 // TopicPosition is a record's place in Kafka.

@@ -99,6 +99,10 @@ func printNeeds(out io.Writer, rules *schemas.Rules, asJSON bool) error {
 	if asJSON {
 		return printJSON(out, map[string][]need{"rules": needs})
 	}
+	if len(needs) == 0 {
+		_, err := fmt.Fprintln(out, "The rules file is valid.")
+		return err
+	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "The rules file is valid. To hold, each rule needs at least this many records in scope, all proved.")
 	fmt.Fprintln(table, "\nRULE\tTARGET\tCONFIDENCE\tRECORDS")

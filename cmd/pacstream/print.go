@@ -49,8 +49,10 @@ func printStatus(to io.Writer, status *schemas.Status) error {
 		}
 		notes, rest = append(notes, printRule(table, slices.Clone(rest[:n]))...), rest[n:]
 	}
-	table.Flush()
-	fmt.Fprintln(out)
+	if len(status.Rules) > 0 {
+		table.Flush()
+		fmt.Fprintln(out)
+	}
 	for _, note := range notes {
 		fmt.Fprintln(out, note)
 	}

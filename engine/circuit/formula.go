@@ -84,3 +84,17 @@ func variablesOf(clauses []logic.Clause) [][]int {
 	}
 	return groups
 }
+
+// AtLeast returns the function that is true where some consecutive variables, most significant first, spell a number
+// no less than the bound, which is one that they can spell.
+func (m *Manager) AtLeast(first, bits, bound int) Node {
+	node := True
+	for i := bits - 1; i >= 0; i, bound = i-1, bound>>1 {
+		if bit := m.Literal(logic.Lit(first + i)); bound&1 != 0 {
+			node = m.And(bit, node)
+		} else {
+			node = m.Or(bit, node)
+		}
+	}
+	return node
+}

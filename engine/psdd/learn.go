@@ -78,7 +78,7 @@ func (p *PSDD) impute(rows []Row, random *rand.Rand) (complete []Row) {
 
 func (s Space) bestStructure(ctx context.Context, rows []Row, budget int) (best *PSDD, err error) {
 	t := newTable(s.Fields, rows)
-	tree := t.chowLiu()
+	tree := t.chowLiu(ctx)
 	most := impossible
 	for _, families := range [][][]int{nil, tree, t.thicken(tree)} {
 		p, err := s.build(families, budget)

@@ -1,6 +1,9 @@
 package psdd
 
-import "slices"
+import (
+	"context"
+	"slices"
+)
 
 // The most joint values that a field may have with its one parent, and with several.
 const maxPairCells, maxCells = 1 << 14, 1 << 9
@@ -66,7 +69,7 @@ func (t *table) score(field int, c contexts) (total float64) {
 
 // chowLiu grows a spanning tree of the strongest dependence (Chow and Liu, 1968), less the edges that the evidence is
 // against. Each family is a field and then its parent, if any; parents come first.
-func (t *table) chowLiu() (families [][]int) {
+func (t *table) chowLiu(ctx context.Context) (families [][]int) {
 	type candidate struct {
 		family      []int
 		alone, gain float64
@@ -76,7 +79,7 @@ func (t *table) chowLiu() (families [][]int) {
 	for f := range waiting {
 		waiting[f] = candidate{family: []int{f}, alone: t.score(f, none)}
 	}
-	for len(waiting) > 0 {
+	for len(waiting) > 0 && ctx.Err() == nil {
 		next := 0
 		for i, c := range waiting {
 			if c.gain > waiting[next].gain {

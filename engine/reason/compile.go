@@ -5,7 +5,6 @@ import (
 	"sort"
 
 	"pacstream/engine/circuit"
-	"pacstream/engine/logic"
 )
 
 // compiler builds circuits in one manager, over only the bits that it needs.
@@ -127,7 +126,7 @@ func (c *compiler) node(r ref) circuit.Node {
 	case constantGate:
 		node = circuit.False
 	case cutGate:
-		node = c.atLeast(g.variable, int(g.bound))
+		node = c.m.AtLeast(c.firstBit[g.variable], c.table.Variables[g.variable].Bits(), int(g.bound))
 	case andGate:
 		node = c.m.AndAll(args)
 	case xorGate:
@@ -136,19 +135,6 @@ func (c *compiler) node(r ref) circuit.Node {
 		node = c.sum(g, args)
 	}
 	c.nodes[r] = node
-	return node
-}
-
-// atLeast compares a variable's bits with a class, from the least significant up.
-func (c *compiler) atLeast(variable, class int) circuit.Node {
-	node := circuit.True
-	for i := c.table.Variables[variable].Bits() - 1; i >= 0; i, class = i-1, class>>1 {
-		if bit := c.m.Literal(logic.Lit(c.firstBit[variable] + i)); class&1 != 0 {
-			node = c.m.And(bit, node)
-		} else {
-			node = c.m.Or(bit, node)
-		}
-	}
 	return node
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"pacstream/operators"
 	"pacstream/operators/clauses"
+	"pacstream/operators/density"
 	"pacstream/operators/loss"
 	"pacstream/operators/validity"
 	"pacstream/schemas"
@@ -39,6 +40,9 @@ func New(rules *schemas.Rules) (*Monitor, error) {
 		return nil, err
 	}
 	m.operators = append(m.operators, erase(m.Clauses))
+	if err := add(m, density.New); err != nil {
+		return nil, err
+	}
 	if !slices.ContainsFunc(m.operators, func(o operator) bool { return !o.Traits().Idle }) {
 		return nil, rules.Place("rules").Errorf("there is nothing to judge; list some rules, each with a name and an expect")
 	}

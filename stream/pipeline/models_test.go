@@ -18,3 +18,20 @@ func TestLossRunsThroughKafka(t *testing.T) {
 		t.Errorf("%+v", e)
 	}
 }
+
+func TestDensityRunsThroughKafka(t *testing.T) {
+	c := newCluster(t, 2)
+	rules := "output: {format: avro}\ndensity: [{name: d, fields: [a, b], queries: [b given a], fill: true, every: 100ms}]"
+	c.send(repeat(300, 0, `{"a":true,"b":true}`)...)
+	c.send(repeat(300, 1, `{"a":false,"b":false}`)...)
+	first := c.start(rules)
+	first.await(func(s *schemas.Status) bool { return len(s.Density) > 0 && s.Density[0].Records == 600 })
+	first.stop()
+
+	c.send(repeat(1, 0, `{"a":true,"b":false}`)...)
+	c.send(repeat(1, 1, `{"a":true}`)...)
+	e := c.start(rules).await(func(s *schemas.Status) bool { return s.Density[0].Records == 602 }).Density[0]
+	if *e.Queries[0].Probability < 0.99 || e.Sampled != 602 || e.Improbable != 1 || e.LeastProbable[0].Offset != 300 || e.Filled[0].Filled["b"] != "true" {
+		t.Errorf("%s", schemas.Marshal(e))
+	}
+}

@@ -1,0 +1,128 @@
+// Package density is the operator for `density`: it learns a PSDD over some fields from a sample of the stream, and with
+// it answers standing questions, fills in masked fields and flags improbable records.
+//
+// All of that is an estimate from a model, which takes gaps to be missing at random. It has no stated confidence, and
+// nothing here feeds a verdict.
+package density
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"pacstream/engine/column"
+	"pacstream/engine/lang"
+	"pacstream/engine/psdd"
+	"pacstream/operators"
+	"pacstream/schemas"
+)
+
+// nodeBudget bounds a model, which travels to every counter.
+const nodeBudget = 1 << 19
+
+// Operator holds the compiled blocks.
+type Operator struct {
+	background *operators.Background
+	subjects   []*subject
+	places     map[string]string // where each field that is read is named
+}
+
+// subject is one block: what is to be modelled, and asked.
+type subject struct {
+	schemas.Density
+	*space
+	id        string // covers all that a sample and a model depend on
+	queries   []query
+	show      []column.Path
+	showNames []string
+}
+
+type query struct {
+	text         string
+	event, given *lang.Expr // given may be nil
+}
+
+// New compiles the blocks.
+func New(background *operators.Background) (*Operator, error) {
+	o := &Operator{background: background, places: map[string]string{}}
+	for _, settings := range background.Rules.Density {
+		if err := o.add(settings); err != nil {
+			return nil, err
+		}
+	}
+	return o, nil
+}
+
+func (o *Operator) add(settings schemas.Density) (err error) {
+	s := &subject{Density: settings}
+	var asked []*lang.Expr
+	for _, text := range settings.Queries {
+		q, err := parseQuery(text)
+		if err != nil {
+			return err
+		}
+		s.queries, asked = append(s.queries, q), append(asked, q.conditions()...)
+	}
+	if s.show, s.showNames, err = operators.ParseFields(settings.Show); err != nil {
+		return err
+	}
+	if s.space, err = newSpace(o.background, settings, asked); err != nil {
+		return err
+	}
+	if _, _, err := psdd.Learn(context.Background(), s.Space, nil, nodeBudget); err != nil {
+		return settings.Name.Errorf("%s cannot be modelled under its constraint and the knowledge: %w", settings.Name.Value, err)
+	}
+	for i, path := range s.show {
+		o.places[path.String()] = settings.Show[i].Locate(0)
+	}
+	var read []column.Path
+	for _, e := range s.all {
+		for _, path := range e.Fields() {
+			o.places[path.String()], read = e.Locate(path), append(read, path)
+		}
+	}
+	own := fmt.Sprintf("%q %q %d %d", settings.Name.Value, s.showNames, settings.Sample, settings.Window)
+	s.id = fmt.Sprintf("%016x", operators.Hash(slices.Concat([]string{own}, s.definition, o.background.Reading(read))...))
+	o.subjects = append(o.subjects, s)
+	return nil
+}
+
+var givenWord = regexp.MustCompile(`\bgiven\b`)
+
+// parseQuery splits the text at the first "given" that follows a whole condition, and so is not within quotes.
+func parseQuery(text schemas.Text) (q query, err error) {
+	part := func(from, to int) (*lang.Expr, error) {
+		return lang.Parse(lang.Source{Text: text.Value[from:to], Locate: func(offset int) string { return text.Locate(from + offset) }})
+	}
+	q.text = strings.TrimSpace(text.Value)
+	for _, word := range givenWord.FindAllStringIndex(text.Value, 8) {
+		if q.event, err = part(0, word[0]); err == nil {
+			q.given, err = part(word[1], len(text.Value))
+			return q, err
+		}
+	}
+	q.event, err = part(0, len(text.Value))
+	return q, err
+}
+
+func (q query) conditions() []*lang.Expr {
+	if q.given == nil {
+		return []*lang.Expr{q.event}
+	}
+	return []*lang.Expr{q.event, q.given}
+}
+
+// Traits names the operator.
+func (o *Operator) Traits() operators.Traits {
+	return operators.Traits{Name: name, Coarse: true, Idle: len(o.subjects) == 0}
+}
+
+const name = "density"
+
+// NewTally returns the tally of no records.
+func (*Operator) NewTally() *Tally { return &Tally{} }
+
+// Locate returns where the blocks name a field, or "" if they do not.
+func (o *Operator) Locate(field string) string { return o.places[field] }
