@@ -83,7 +83,7 @@ func printRule(table io.Writer, groups []schemas.Standing) (notes []string) {
 		case g.State != schemas.Holds || g.Reason == schemas.Contradicted:
 			notes = append(notes, g.Summary)
 		case bare != nil && float64(bare.Proved) < g.Target*float64(bare.InScope()) && bare.Proved < g.Proved:
-			notes = append(notes, fmt.Sprintf("%s holds only thanks to reasoning: the knowledge proves %s records that their own fields leave unknown.",
+			notes = append(notes, fmt.Sprintf("%s holds only thanks to reasoning: without the knowledge, %s of its proved records would be unknown.",
 				name, humanize.Comma(g.Proved-bare.Proved)))
 		}
 	}
