@@ -16,14 +16,15 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// A jvmPeer is a job in peers/jvm, with the smallest heap that does not slow it.
+// A jvmPeer is a job in peers/jvm, with a heap just large enough not to slow it. Flink gains from larger fetches, which need
+// the room.
 type jvmPeer struct {
-	name, job, heap string
+	name, job, options string
 }
 
 var jvmPeers = []jvmPeer{
-	{"Kafka Streams", "StreamsJob", "-Xms128m -Xmx128m -Xmn64m"},
-	{"Flink", "FlinkJob", "-Xms128m -Xmx128m -Xmn64m"},
+	{"Kafka Streams", "StreamsJob", "-Xms128m -Xmx128m -Xmn96m -Dfetch=1048576"},
+	{"Flink", "FlinkJob", "-Xms256m -Xmx256m -Xmn176m -Dfetch=4194304"},
 }
 
 // A jvm runs one peer's job on one topic, again and again. Job.java describes what it reads and prints.
@@ -55,7 +56,7 @@ func (l *lab) warm(ctx context.Context, peer jvmPeer, t topic) (side, *process, 
 	}
 	j := &jvm{input: t, process: newProcess(ctx, slices.Concat(
 		[]string{"java", "-XX:+UseSerialGC", "-XX:-UseDynamicNumberOfCompilerThreads", "-XX:+ExitOnOutOfMemoryError"},
-		strings.Fields(peer.heap),
+		strings.Fields(peer.options),
 		strings.Fields(os.Getenv("PEER_JAVA_OPTIONS")),
 		[]string{"-Djava.io.tmpdir=" + l.scratch, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", classpath},
 		[]string{"peers." + peer.job, t.broker.address, t.format.name, t.name},

@@ -10,6 +10,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 record Job(String brokers, String format, String input, String output) {
     /** As fresh as pacstream's default tick. */
     static final int COMMIT_MILLIS = 1000;
+    /** The race is for CPU time, and a second thread would add clients and buffers. */
     static final int THREADS = Integer.getInteger("threads", 1);
 
     private static final AtomicBoolean reading = new AtomicBoolean();
@@ -46,8 +47,8 @@ record Job(String brokers, String format, String input, String output) {
     static Properties consumerSettings() {
         Properties settings = new Properties();
         settings.setProperty("isolation.level", "read_committed");
-        settings.setProperty("max.poll.records", System.getProperty("poll", "5000"));
-        settings.setProperty("max.partition.fetch.bytes", System.getProperty("fetch", "1048576"));
+        settings.setProperty("max.poll.records", System.getProperty("poll", "4000"));
+        settings.setProperty("max.partition.fetch.bytes", System.getProperty("fetch"));
         settings.setProperty("receive.buffer.bytes", Integer.toString(4 << 20));
         return settings;
     }
