@@ -7,6 +7,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/reason"
 	"pacstream/schemas"
 )
 
@@ -46,7 +47,25 @@ func NewBackground(rules *schemas.Rules) (*Background, error) {
 
 // Types infers the types of the fields in the knowledge and in the given conditions.
 func (b *Background) Types(conditions []*lang.Expr) (*lang.Types, error) {
-	return lang.Check(b.Declared, slices.Concat(b.Knowledge, conditions))
+	conditions = slices.Concat(b.Knowledge, conditions)
+	if b.Rules.Input.Format == schemas.Vector {
+		conditions = append(conditions, addedBits(conditions)...)
+	}
+	return lang.Check(b.Declared, conditions)
+}
+
+// addedBits returns the fields of a masked vector that are used in arithmetic, where they would pass for numbers.
+func addedBits(conditions []*lang.Expr) (bits []*lang.Expr) {
+	for _, condition := range conditions {
+		for e := range condition.All() {
+			for _, arg := range e.Args {
+				if e.Op.Arithmetic() && reason.VectorIndex(arg.Path) > 0 {
+					bits = append(bits, arg)
+				}
+			}
+		}
+	}
+	return bits
 }
 
 // Describes reports whether `fields` or `knowledge` mentions the field, so that its name is no typo.
@@ -74,10 +93,18 @@ func (b *Background) Reading(paths []column.Path) []string {
 
 // ParseFormula parses a condition of the rules file.
 func ParseFormula(formula schemas.Formula) (*lang.Expr, error) {
-	if formula.DIMACS {
-		return lang.ParseDIMACS(source(formula.Text))
+	parse, text := lang.Parse, source(formula.Text)
+	switch text.Scope = (*lang.Scope)(formula.Scope); {
+	case formula.DIMACS:
+		parse = lang.ParseDIMACS
+	case formula.OPB:
+		parse = lang.ParseOPB
 	}
-	return lang.Parse(source(formula.Text))
+	e, err := parse(text)
+	if err != nil || !formula.Negated {
+		return e, err
+	}
+	return e.Negation(), nil
 }
 
 // ParseField parses the name of a field in the rules file.

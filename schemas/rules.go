@@ -15,6 +15,8 @@ type Rules struct {
 	Output    Output        `yaml:"output"`
 	Tick      time.Duration `yaml:"tick" default:"1s" min:"1ms"`
 	Fields    []Field       `yaml:"fields"` // a mapping in the file, kept in its order
+	Domains   []Domain      `yaml:"domains"`
+	Relations []Relation    `yaml:"relations"`
 	Knowledge []Formula     `yaml:"knowledge"`
 	Rules     []Rule        `yaml:"rules" most:"50000"`
 	Loss      []Loss        `yaml:"loss" most:"100"`
@@ -146,19 +148,23 @@ type Literal struct {
 	Quoted bool // so it is a string, even if it looks like a number or a Boolean
 }
 
-// Formula is a condition in the rule language, or the contents of a DIMACS file.
+// Formula is a condition in the rule language, or the contents of a DIMACS or OPB file.
 type Formula struct {
 	Text
-	DIMACS bool
+	DIMACS, OPB bool
+	Negated     bool
+	Scope       *Scope // nil in a file with no domains or relations
 }
 
 // Rule is a claim about a share of the records.
 type Rule struct {
 	Name        Text              `yaml:"name" required:"true" unique:"true"`
+	For         []Binding         `yaml:"for"` // already applied: each copy is a rule of its own
 	When        *Formula          `yaml:"when"`
 	Expect      Formula           `yaml:"expect" required:"true"`
 	Validity    float64           `yaml:"validity" as:"share" default:"99%" above:"0%" max:"100%"`
 	Confidence  float64           `yaml:"confidence" as:"share" default:"99.9%" min:"50%" below:"100%"`
+	Proof       *Proof            `yaml:"proof"`
 	By          []Text            `yaml:"by" unique:"true"`
 	MaxGroups   int               `yaml:"max_groups" default:"1000" min:"1" max:"10000000"`
 	Tick        time.Duration     `yaml:"tick" min:"1ms"` // zero when unset

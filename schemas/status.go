@@ -17,6 +17,7 @@ type Status struct {
 	TypeErrors      map[string]int64 `json:"type_errors"`
 	RejectedBy      map[string]int64 `json:"rejected_by,omitempty"`
 	BrokenKnowledge map[string]int64 `json:"broken_knowledge,omitempty"`
+	OverBudget      map[string]int64 `json:"over_budget,omitempty"` // by rule: the records unknown because a search ran out of steps
 	Rules           []Standing       `json:"rules"`
 	Loss            []LossSummary    `json:"loss,omitempty"`
 	Clauses         []Clause         `json:"clauses,omitempty"`
@@ -36,11 +37,35 @@ type Standing struct {
 	Target           float64   `json:"target"`
 	Confidence       float64   `json:"confidence"`
 	Reason           Reason    `json:"reason"`
+	ProofSystem      string    `json:"proof_system"`
+	Decision         *Decision `json:"decision,omitempty"`
 	CertifiedAt      time.Time `json:"certified_at,omitzero"`
 	Incident         *Incident `json:"incident,omitempty"`
 	Summary          string    `json:"summary"`
 	BlockedBy        []string  `json:"blocked_by,omitempty"`
 	Samples          []Sample  `json:"samples,omitempty"`
+}
+
+// Choice is the result of a Decision.
+type Choice string
+
+// The choices. Reject means "not shown", and not "false".
+const (
+	Accept        Choice = "accept"
+	Reject        Choice = "reject"
+	TooFewRecords Choice = "too_few_records"
+)
+
+// Decision is the classical fixed-sample decision that `check --gamma` adds.
+type Decision struct {
+	Answer  Choice  `json:"answer"`
+	Epsilon float64 `json:"epsilon"`
+	Gamma   float64 `json:"gamma"`
+	Delta   float64 `json:"delta"`
+	Needed  int64   `json:"records_needed"`
+	Records int64   `json:"records"`
+	Failed  int64   `json:"not_proved"`
+	Allowed int64   `json:"allowed"`
 }
 
 // Progress says how current a running monitor is, so that a broken one never looks like rules that hold.

@@ -22,6 +22,9 @@ const (
 	Removed        Reason = "removed"
 )
 
+// Exact is the proof system of a rule that is compiled, so that no deeper reasoning could settle more records.
+const Exact = "exact"
+
 // Outcomes counts records by what they are for one rule.
 type Outcomes struct {
 	Proved     int64 `json:"proved"`
@@ -89,30 +92,31 @@ type FilePosition struct {
 
 // Verdict is a change in the state of a rule or group.
 type Verdict struct {
-	Type       string            `json:"type"`
-	Version    int               `json:"version"`
-	ID         string            `json:"id"`
-	Sequence   int64             `json:"sequence"`
-	Time       time.Time         `json:"time,omitzero"`
-	Records    int64             `json:"records"` // read by the monitor up to this point
-	Monitor    string            `json:"monitor"`
-	Rule       string            `json:"rule"`
-	RuleHash   string            `json:"rule_hash"`
-	Group      Group             `json:"group"`
-	State      State             `json:"state"`
-	Previous   State             `json:"previous"`
-	Reason     Reason            `json:"reason"`
-	Alert      bool              `json:"alert"` // the state is one of the rule's alert_on
-	Incident   *Incident         `json:"incident"`
-	Target     float64           `json:"target"`
-	Confidence float64           `json:"confidence"`
-	Validity   *Validity         `json:"validity"`
-	Window     Window            `json:"window"`
-	Summary    string            `json:"summary"`
-	Samples    []Sample          `json:"samples"`
-	BlockedBy  []string          `json:"blocked_by"`
-	Assumes    []string          `json:"assumes"`
-	Labels     map[string]string `json:"labels"`
+	Type        string            `json:"type"`
+	Version     int               `json:"version"`
+	ID          string            `json:"id"`
+	Sequence    int64             `json:"sequence"`
+	Time        time.Time         `json:"time,omitzero"`
+	Records     int64             `json:"records"` // read by the monitor up to this point
+	Monitor     string            `json:"monitor"`
+	Rule        string            `json:"rule"`
+	RuleHash    string            `json:"rule_hash"`
+	Group       Group             `json:"group"`
+	State       State             `json:"state"`
+	Previous    State             `json:"previous"`
+	Reason      Reason            `json:"reason"`
+	Alert       bool              `json:"alert"` // the state is one of the rule's alert_on
+	Incident    *Incident         `json:"incident"`
+	Target      float64           `json:"target"`
+	Confidence  float64           `json:"confidence"`
+	Validity    *Validity         `json:"validity"`
+	Window      Window            `json:"window"`
+	Summary     string            `json:"summary"`
+	Samples     []Sample          `json:"samples"`
+	BlockedBy   []string          `json:"blocked_by"`
+	Assumes     []string          `json:"assumes"`
+	ProofSystem string            `json:"proof_system"`
+	Labels      map[string]string `json:"labels"`
 }
 
 //go:embed Verdict.avsc

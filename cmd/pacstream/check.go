@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -17,6 +18,7 @@ import (
 func checkCommand() *cobra.Command {
 	var input fileFlags
 	var asJSON, timeline bool
+	var gamma share
 	command := &cobra.Command{
 		Use:   "check RULES [FILE...]",
 		Short: "Judge the rules on files, or check the rules file itself",
@@ -32,8 +34,14 @@ Exit status: 0 every rule holds, 1 a rule is violated, 2 an error, 3 some rule i
 			if err != nil {
 				return err
 			}
+			var tests map[string]fixedSample
+			if command.Flags().Changed("gamma") {
+				if tests, err = fixedSamples(m.Rules, float64(gamma)); err != nil {
+					return err
+				}
+			}
 			if len(args) == 1 {
-				return printNeeds(out, m.Rules, asJSON)
+				return printNeeds(out, m.Rules, tests, asJSON)
 			}
 			files := input.files(args[1:])
 			var verdicts []schemas.Verdict
@@ -50,9 +58,13 @@ Exit status: 0 every rule holds, 1 a rule is violated, 2 an error, 3 some rule i
 				return err
 			}
 			status := decider.Report(operators.Whole)
-			if status.Timeline = verdicts; asJSON {
+			addDecisions(status, tests)
+			switch status.Timeline = verdicts; {
+			case asJSON:
 				err = printJSON(out, status)
-			} else {
+			case tests != nil:
+				err = printDecisions(out, status)
+			default:
 				err = printStatus(out, status)
 			}
 			if err != nil {
@@ -64,6 +76,8 @@ Exit status: 0 every rule holds, 1 a rule is violated, 2 an error, 3 some rule i
 	input.register(command)
 	command.Flags().BoolVar(&asJSON, "json", false, "print the status document")
 	command.Flags().BoolVar(&timeline, "timeline", false, "add the verdicts that a live run would have sent")
+	command.Flags().Var(&gamma, "gamma", "accept or reject each rule by the classical fixed-sample test, to within this `SHARE`")
+	command.MarkFlagsMutuallyExclusive("gamma", "timeline")
 	return command
 }
 
@@ -73,17 +87,18 @@ func exitFor(status *schemas.Status) error {
 		exit = exitNotShown
 	}
 	for _, rule := range status.Rules {
-		if rule.State == schemas.Violated {
+		switch {
+		case rule.Decision != nil && rule.Decision.Answer == schemas.Accept:
+		case rule.State == schemas.Violated:
 			return exitViolated
-		}
-		if rule.State != schemas.Holds {
+		case rule.State != schemas.Holds || rule.Decision != nil:
 			exit = exitNotShown
 		}
 	}
 	return exit
 }
 
-func printNeeds(out io.Writer, rules *schemas.Rules, asJSON bool) error {
+func printNeeds(out io.Writer, rules *schemas.Rules, tests map[string]fixedSample, asJSON bool) error {
 	type need struct {
 		Name    string `json:"name"`
 		Records int64  `json:"records_needed"`
@@ -94,7 +109,7 @@ func printNeeds(out io.Writer, rules *schemas.Rules, asJSON bool) error {
 		claims = append(claims, check.Rule())
 	}
 	for _, rule := range claims {
-		needs = append(needs, need{rule.Name.Value, verdict.Needed(rule)})
+		needs = append(needs, need{rule.Name.Value, cmp.Or(int64(tests[rule.Name.Value].needed), verdict.Needed(rule))})
 	}
 	if asJSON {
 		return printJSON(out, map[string][]need{"rules": needs})
@@ -104,7 +119,11 @@ func printNeeds(out io.Writer, rules *schemas.Rules, asJSON bool) error {
 		return err
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "The rules file is valid. To hold, each rule needs at least this many records in scope, all proved.")
+	if tests != nil {
+		fmt.Fprintln(table, "The rules file is valid. To be accepted or rejected, each rule needs this many records in scope.")
+	} else {
+		fmt.Fprintln(table, "The rules file is valid. To hold, each rule needs at least this many records in scope, all proved.")
+	}
 	fmt.Fprintln(table, "\nRULE\tTARGET\tCONFIDENCE\tRECORDS")
 	for i, rule := range claims {
 		records := humanize.Comma(needs[i].Records)

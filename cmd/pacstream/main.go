@@ -42,6 +42,7 @@ func rootCommand() *cobra.Command {
 		brokerCommand(),
 		produceCommand(),
 		tailCommand(),
+		explainCommand(),
 		proveCommand(),
 		circuitCommand(),
 	)

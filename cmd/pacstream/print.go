@@ -68,10 +68,7 @@ func printRule(table io.Writer, groups []schemas.Standing) (notes []string) {
 		return cmp.Compare(slices.Index(worstFirst, a.State), slices.Index(worstFirst, b.State))
 	})
 	for i, g := range groups[:min(len(groups), groupsListed)] {
-		name, validity := g.Name, "-"
-		if g.Group != schemas.NoGroup {
-			name += " " + string(g.Group)
-		}
+		name, validity := standingName(g), "-"
 		if g.Validity != nil {
 			low, high := verdict.Bounds(*g.Validity, g.Target)
 			validity = low + " to " + high
@@ -87,10 +84,20 @@ func printRule(table io.Writer, groups []schemas.Standing) (notes []string) {
 				name, humanize.Comma(g.Proved-bare.Proved)))
 		}
 	}
+	if g := groups[0]; g.ProofSystem != schemas.Exact && slices.ContainsFunc(groups, func(g schemas.Standing) bool { return g.Unknown > 0 }) {
+		notes = append(notes, fmt.Sprintf("%s rests on %s; deeper reasoning might settle some of its unknown records.", g.Name, g.ProofSystem))
+	}
 	if hidden := len(groups) - groupsListed; hidden > 0 {
 		notes = append(notes, fmt.Sprintf("%s has %s more groups, in no worse a state; --json lists them all.", groups[0].Name, humanize.Comma(int64(hidden))))
 	}
 	return notes
+}
+
+func standingName(s schemas.Standing) string {
+	if s.Group == schemas.NoGroup {
+		return s.Name
+	}
+	return s.Name + " " + string(s.Group)
 }
 
 func printIntake(out io.Writer, status *schemas.Status) {
@@ -115,6 +122,7 @@ func printIntake(out io.Writer, status *schemas.Status) {
 	}
 	list("  %s rejected: %s\n", status.RejectedBy)
 	list("  %s against: %s\n", status.BrokenKnowledge)
+	list("  %s unknown for %s, whose search ran out of steps\n", status.OverBudget)
 	list("  %s masked for a value of the wrong type in `%s`\n", status.TypeErrors)
 }
 

@@ -13,6 +13,7 @@ import (
 	"pacstream/engine/logic"
 	"pacstream/engine/proof"
 	"pacstream/engine/proof/check"
+	"pacstream/engine/proof/decide"
 	"pacstream/engine/proof/search"
 )
 
@@ -21,6 +22,7 @@ type proveOptions struct {
 	steps     int64
 	megabytes int64
 	showProof bool
+	examples  exampleFlags
 }
 
 func proveCommand() *cobra.Command {
@@ -40,6 +42,9 @@ The exit status is 0 if the search finished, either way, and 3 if its budget ran
 				if n, _ := command.Flags().GetInt64(name); n < 1 && command.Flags().Changed(name) {
 					return fmt.Errorf("--%s must be positive, not %d", name, n)
 				}
+			}
+			if err := o.examples.check(command.Flags().Changed); err != nil {
+				return err
 			}
 			return prove(command, args[0], o)
 		},
@@ -64,6 +69,7 @@ The exit status is 0 if the search finished, either way, and 3 if its budget ran
 	flags.Int64Var(&o.steps, "steps", proof.DefaultSteps, "give up after this much work")
 	flags.Int64Var(&o.megabytes, "memory", proof.DefaultBytes>>20, "give up once the lines kept take this many MB")
 	flags.BoolVar(&o.showProof, "proof", false, "print the refutation")
+	o.examples.register(command)
 	return command
 }
 
@@ -77,6 +83,9 @@ func prove(command *cobra.Command, path string, o proveOptions) error {
 		return err
 	}
 	budget := proof.Budget{Steps: o.steps, Bytes: min(o.megabytes, proof.MaxBytes>>20) << 20}
+	if o.examples.file != "" {
+		return o.examples.decide(command, decide.Query{Negation: formula, System: system, Budget: budget})
+	}
 	prover, err := search.New(formula, system, budget)
 	if err != nil {
 		return err

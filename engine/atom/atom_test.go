@@ -78,7 +78,7 @@ func (b bench) value(predicate, row int) string {
 	if class == Masked {
 		return "unknown"
 	}
-	return strconv.FormatBool(slices.ContainsFunc(test.Ranges, func(r Range) bool { return r.contains(class) }))
+	return strconv.FormatBool(slices.ContainsFunc(test.Ranges, func(r Range) bool { return r.From <= class && class < r.To }))
 }
 
 // awkward numbers share floats, or sit at the edges of what words and floats hold.
@@ -122,7 +122,7 @@ func TestNumbersCompareAsFractionsDo(t *testing.T) {
 				for _, other := range e.Args[1:] {
 					if left, right := exactly(e.Args[0], cell), exactly(other, cell); left == nil || right == nil {
 						want = "unknown"
-					} else if accepted[e.Op].contains(equal + left.Cmp(right)) {
+					} else if e.Op.Accepts(left.Cmp(right)) {
 						want = "true"
 					}
 				}

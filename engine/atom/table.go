@@ -49,14 +49,18 @@ const (
 // constant is the variable with a single class, on which tests are always true or always false.
 const constant = 0
 
-// accepted gives the classes of a comparison in which each operator holds. A negated operator goes by its positive.
-var accepted = map[lang.Op]Range{
-	lang.Less: {less, equal}, lang.LessEqual: {less, greater}, lang.Greater: {greater, greater + 1}, lang.GreaterEqual: {equal, greater + 1},
-	lang.Equal: {equal, greater}, lang.NotEqual: {equal, greater}, lang.In: {equal, greater}, lang.NotIn: {equal, greater},
+// accepted gives the classes of a comparison in which an operator holds, or the opposite of a negative one.
+func accepted(op lang.Op) Range {
+	r := Range{greater, less}
+	for class := range greater + 1 {
+		if op.Accepts(class - equal) {
+			r = Range{min(r.From, class), class + 1}
+		}
+	}
+	return r
 }
 
-func (r Range) mirrored() Range         { return Range{greater + 1 - r.To, greater + 1 - r.From} }
-func (r Range) contains(class int) bool { return r.From <= class && class < r.To }
+func (r Range) mirrored() Range { return Range{greater + 1 - r.To, greater + 1 - r.From} }
 
 // Table holds the variables that some conditions need. It is immutable.
 type Table struct {
@@ -129,10 +133,10 @@ func (t *Table) addComparison(e *lang.Expr) error {
 			return err
 		}
 		var test *Test
-		switch wanted := accepted[e.Op]; {
+		switch wanted := accepted(e.Op); {
 		case leftValue != nil && rightValue != nil:
 			test = &Test{Variable: constant}
-			if wanted.contains(equal + leftValue.compare(*rightValue)) {
+			if e.Op.Accepts(leftValue.compare(*rightValue)) {
 				test.Ranges = []Range{{0, 1}}
 			}
 		case left.Op == lang.Field && rightValue != nil:
@@ -146,7 +150,7 @@ func (t *Table) addComparison(e *lang.Expr) error {
 		t.tests[e] = append(t.tests[e], test)
 	}
 	if listed != nil {
-		t.tests[e] = append(t.tests[e], t.onScale(left, accepted[e.Op], listed))
+		t.tests[e] = append(t.tests[e], t.onScale(left, accepted(e.Op), listed))
 	}
 	return nil
 }

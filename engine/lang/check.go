@@ -176,7 +176,9 @@ func (t *Types) operand(e, comparison *Expr) error {
 	switch {
 	case e.Op == Field:
 		f := t.field(e.Path, e.at)
-		f.read, f.uses = true, append(f.uses, comparison)
+		if f.read, f.uses = true, append(f.uses, comparison); e.counted {
+			return t.condition(e)
+		}
 	case e.Op.Arithmetic():
 		for _, arg := range e.Args {
 			if err := t.operand(arg, comparison); err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"math/big"
+	"slices"
 
 	"pacstream/engine/column"
 )
@@ -14,6 +15,7 @@ import (
 type Source struct {
 	Text   string
 	Locate func(offset int) string
+	Scope  *Scope // may be nil
 }
 
 // place is a spot in a source. It is resolved only when a message needs it.
@@ -85,6 +87,20 @@ func (op Op) Arithmetic() bool { return Negate <= op && op <= Divide }
 // Comparison reports whether the expression compares values.
 func (op Op) Comparison() bool { return Equal <= op && op <= NotIn }
 
+// Negative reports whether a comparison is != or not in.
+func (op Op) Negative() bool { return op == NotEqual || op == NotIn }
+
+// Accepts reports whether a comparison, or the opposite of a Negative one, holds of values in the given order.
+func (op Op) Accepts(order int) bool {
+	switch {
+	case order < 0:
+		return op == Less || op == LessEqual
+	case order > 0:
+		return op == Greater || op == GreaterEqual
+	}
+	return op != Less && op != Greater
+}
+
 // Expr is a condition or a value. It never changes once parsed.
 type Expr struct {
 	Op    Op
@@ -93,8 +109,9 @@ type Expr struct {
 	Text  string      // of a String
 	Value *big.Rat    // of a Number; in microseconds for a Time or Duration
 
-	at     place
-	height int
+	at      place
+	height  int
+	counted bool // a Field that is a condition even within arithmetic
 }
 
 func node(op Op, at place, args ...*Expr) *Expr {
@@ -117,6 +134,22 @@ func join(op Op, at place, args []*Expr) *Expr {
 	}
 	return node(False, at)
 }
+
+// Negation returns the opposite condition, in the words that a person would choose.
+func (e *Expr) Negation() *Expr {
+	if e.Op == Not {
+		return e.Args[0]
+	}
+	for _, pair := range [...][2]Op{{True, False}, {Equal, NotEqual}, {Less, GreaterEqual}, {LessEqual, Greater}, {In, NotIn}} {
+		if i := slices.Index(pair[:], e.Op); i >= 0 {
+			return node(pair[1-i], e.at, e.Args...)
+		}
+	}
+	return node(Not, e.at, e)
+}
+
+// Conjunction returns the condition that all the given ones hold.
+func Conjunction(conditions []*Expr) *Expr { return join(And, place{source: &Source{}}, conditions) }
 
 // Place returns where the expression starts.
 func (e *Expr) Place() string { return e.at.String() }

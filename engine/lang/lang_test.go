@@ -11,7 +11,16 @@ import (
 )
 
 func source(line int, text string) Source {
-	return Source{text, func(offset int) string { return fmt.Sprintf("r:%d:%d", line, offset+1) }}
+	return Source{text, func(offset int) string { return fmt.Sprintf("r:%d:%d", line, offset+1) }, scope}
+}
+
+var scope = &Scope{
+	Copies: 40,
+	Sets: map[string][][]Member{
+		"digits": {{{Text: "1"}}, {{Text: "2"}}, {{Text: "3"}}},
+		"gates":  {{{Text: "a"}}, {{Text: "2", Quoted: true}}},
+		"next":   {{{Text: "1"}, {Text: "2"}}, {{Text: "2"}, {Text: "3"}}},
+	},
 }
 
 // check parses and checks conditions, one to a line.
@@ -36,25 +45,31 @@ func literals(texts ...string) []Literal {
 }
 
 var canonical = map[string]string{
-	"a&&!b||c":                                "a and not b or c",
-	"a AND NOT b Or TRUE":                     "a and not b or true",
-	"(a or b) and c xor d":                    "(a or b) and c xor d",
-	"a -> (b -> c)":                           "a -> b -> c",
-	"(a -> b) -> c <-> d":                     "(a -> b) -> c <-> d",
-	"not (x == 1.50)":                         "not x = 1.5",
-	"(not a) = b":                             "(not a) = b",
-	"x<-1e3":                                  "x < -1000",
-	"x > .5 and y > +1_000":                   "x > 0.5 and y > 1000",
-	"a-(b-c)*(-d)/2>=(a-b)-c":                 "a - (b - c) * -d / 2 >= a - b - c",
-	"x NOT IN ['a', \"b'\",]":                 `x not in ("a", "b'")`,
-	"`a b`.c[2]['d-e'].in = `x``y`":           "`a b`.c[2].`d-e`.`in` = `x``y`",
-	"$headers.größe = '\\u00e9\\n'":           `$headers.größe = "é\n"`,
-	`MATCHES(s, "^\d+\.\b$")`:                 `matches(s, "^\\d+\\.\\b$")`,
-	"a - b < 1h30m or a - b > 1w":             "a - b < 90m or a - b > 7d",
-	"t > timestamp('2024-05-01 02:00+02:00')": `t > timestamp("2024-05-01")`,
-	"at_most(1,a,b>2,\u00a0has(c))":           "at_most(1, a, b > 2, has(c))",
-	"id = 228930314431312345":                 "id = 228930314431312345",
-	"timestamp > has":                         "timestamp > has",
+	"forall(i in digits, i < 3 -> w[i] -> w[i + 1])":              "(w[1] -> w[2]) and (w[2] -> w[3])",
+	"exists(g in gates, open[g] and g != 'a') or g":               "open.`2` or g",
+	"forall(i in digits, j in digits, next(i, j) -> x{i} < x{j})": "x1 < x2 and x2 < x3",
+	"exists((i, j) in next, a = i and `i` = j)":                   "a = 1 and i = 2 or a = 2 and i = 3",
+	"sum(i in digits, i * w[i]) > count(i in digits, a = i)":      "1 * w[1] + 2 * w[2] + 3 * w[3] > (a = 1) + (a = 2) + (a = 3)",
+	"next(a, 2) or g not in gates":                                `a = 1 or g not in ("a", "2")`,
+	"a&&!b||c":                                                    "a and not b or c",
+	"a AND NOT b Or TRUE":                                         "a and not b or true",
+	"(a or b) and c xor d":                                        "(a or b) and c xor d",
+	"a -> (b -> c)":                                               "a -> b -> c",
+	"(a -> b) -> c <-> d":                                         "(a -> b) -> c <-> d",
+	"not (x == 1.50)":                                             "not x = 1.5",
+	"(not a) = b":                                                 "(not a) = b",
+	"x<-1e3":                                                      "x < -1000",
+	"x > .5 and y > +1_000":                                       "x > 0.5 and y > 1000",
+	"a-(b-c)*(-d)/2>=(a-b)-c":                                     "a - (b - c) * -d / 2 >= a - b - c",
+	"x NOT IN ['a', \"b'\",]":                                     `x not in ("a", "b'")`,
+	"`a b`.c[2]['d-e'].in = `x``y`":                               "`a b`.c[2].`d-e`.`in` = `x``y`",
+	"$headers.größe = '\\u00e9\\n'":                               `$headers.größe = "é\n"`,
+	`MATCHES(s, "^\d+\.\b$")`:                                     `matches(s, "^\\d+\\.\\b$")`,
+	"a - b < 1h30m or a - b > 1w":                                 "a - b < 90m or a - b > 7d",
+	"t > timestamp('2024-05-01 02:00+02:00')":                     `t > timestamp("2024-05-01")`,
+	"at_most(1,a,b>2,\u00a0has(c))":                               "at_most(1, a, b > 2, has(c))",
+	"id = 228930314431312345":                                     "id = 228930314431312345",
+	"timestamp > has":                                             "timestamp > has",
 }
 
 func TestCanonicalSpelling(t *testing.T) {
@@ -66,7 +81,15 @@ func TestCanonicalSpelling(t *testing.T) {
 }
 
 var mistakes = map[string]string{
-	"":                        "r:1:1: expected a field, a value or a condition, found the end",
+	"":                                       "r:1:1: expected a field, a value or a condition, found the end",
+	"forall(i in digts, a)":                  `r:1:13: there is no domain or relation "digts"; did you mean digits?`,
+	"forall i in digits":                     "write forall(i in domain, condition)",
+	"exists(a)":                              "write has(field)",
+	"forall(i in next, a)":                   "each row of next has 2 members, not 1",
+	"x{i}":                                   "is not a variable",
+	"count(i in digits, w[i]) > 1\nw[2] > 5": "w[2] (a boolean at r:1:20)",
+	"2 * (a > 1) + b > 2":                    "r:1:15: b (a number at r:1:15) cannot share a sum with the condition a > 1",
+	"forall(" + strings.Repeat("i in digits, ", 30) + strings.Repeat("a or ", 9) + "a)": "more than 2 million words",
 	"hsa(x)":                  "r:1:1: unknown function hsa; did you mean has?",
 	"atmost(1, a)":            "did you mean at_most?",
 	"a annd b":                `r:1:3: expected an operator, found "annd"; did you mean and?`,
@@ -184,6 +207,16 @@ func TestParseDIMACS(t *testing.T) {
 	}
 	if _, err := ParseDIMACS(source(1, "p cnf 3 2\n1 x 0\n")); err == nil || !strings.HasPrefix(err.Error(), "r:1:11: ") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestParseOPB(t *testing.T) {
+	e, err := ParseOPB(source(1, "* #variable= 3\n+2 x1 -3 ~x2 x3 >= 1;\n"))
+	if err != nil || e.String() != "2 * x1 + -3 * (not x2) * x3 >= 1" {
+		t.Fatalf("got %v, %v", e, err)
+	}
+	if types, err := Check(nil, []*Expr{e}); err != nil || types.Field(column.Keys("x1")).Kind != column.Boolean {
+		t.Errorf("x1 is no Boolean: %v", err)
 	}
 }
 

@@ -1,11 +1,11 @@
 package lang
 
 import (
+	"cmp"
 	"maps"
 	"math/big"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -71,6 +71,12 @@ type parser struct {
 	token   token
 	nesting int
 	err     error
+
+	scope    *Scope
+	bound    map[string]Member
+	rows     map[string]map[string]bool // of each relation that was looked up
+	tokens   int                        // read so far, in all copies of the text
+	grounded bool
 }
 
 // Parse reads one condition.
@@ -82,6 +88,9 @@ func Parse(source Source) (*Expr, error) {
 	}
 	if p.err != nil {
 		return nil, p.err
+	}
+	if p.grounded {
+		e = e.simplified()
 	}
 	return e, nil
 }
@@ -103,7 +112,9 @@ func ParseField(source Source) (column.Path, error) {
 }
 
 func newParser(source *Source) *parser {
-	p := &parser{scanner: scanner{source: source}, token: token{at: place{source, 0}}}
+	p := &parser{scanner: scanner{source: source}, token: token{at: place{source, 0}}, scope: cmp.Or(source.Scope, &Scope{})}
+	p.bound, p.rows, p.grounded = map[string]Member{}, map[string]map[string]bool{}, len(p.scope.Bound) > 0
+	maps.Copy(p.bound, p.scope.Bound)
 	switch {
 	case len(source.Text) > maxBytes:
 		p.fail(p.token.at.errorf("this condition is longer than %d MiB", maxBytes>>20))
@@ -124,7 +135,7 @@ func (p *parser) fail(err error) *Expr {
 
 func (p *parser) take() token {
 	taken := p.token
-	if p.err == nil {
+	if p.spend(1); p.err == nil {
 		var err error
 		if p.token, err = p.scanner.next(); err != nil {
 			p.fail(err)
@@ -153,6 +164,8 @@ func (p *parser) unexpected(after *Expr, wanted string) {
 			advice = ": " + known
 		} else if after.Op == Field && strings.EqualFold(after.Path.String(), "if") {
 			advice = ": " + borrowed["if"]
+		} else if name := strings.ToLower(after.Path.String()); after.Op == Field && slices.Contains(quantifiers[:2], name) {
+			advice = ": write " + name + "(i in domain, condition)"
 		} else if after.Op == Field && p.continuesName() {
 			advice = "; a field with spaces in its name goes in `backticks`"
 		} else if keyword, ok := spelling.Nearest(t.text, keywords[:5]); ok {
@@ -228,6 +241,9 @@ func (p *parser) membership(op Op, value *Expr, symbol token) *Expr {
 	if op == NotIn && !p.accept("in") {
 		return p.fail(symbol.at.errorf("%s cannot follow a value: write !=, not in (…), or put and or or before it", symbol))
 	}
+	if p.token.kind == wordToken {
+		return node(op, value.at, append([]*Expr{value}, p.listed(p.take())...)...)
+	}
 	if !p.sees("(") && !p.sees("[") {
 		return p.fail(p.token.at.errorf(`expected a list such as ("a", "b"), found %s`, p.token))
 	}
@@ -258,6 +274,9 @@ func (p *parser) operand() *Expr {
 	case wordToken, nameToken:
 		if t.kind == wordToken && p.sees("(") {
 			return p.call(t)
+		}
+		if member, ok := p.bound[t.text]; ok && t.kind == wordToken {
+			return constantOf(member, t.at)
 		}
 		return p.field(t)
 	}
@@ -303,7 +322,7 @@ func (p *parser) number(t token) *Expr {
 }
 
 func (p *parser) field(first token) *Expr {
-	e := &Expr{Op: Field, Path: column.Keys(first.text), at: first.at}
+	e := &Expr{Op: Field, Path: column.Keys(p.key(first)), at: first.at}
 	for len(e.Path) <= maxNesting {
 		switch opening := p.token; {
 		case p.accept("."):
@@ -314,7 +333,7 @@ func (p *parser) field(first token) *Expr {
 			if key.kind != wordToken && key.kind != nameToken {
 				return p.fail(key.at.errorf("expected a name after the dot, found %s", key))
 			}
-			e.Path = append(e.Path, column.Step{Key: key.text})
+			e.Path = append(e.Path, column.Step{Key: p.key(key)})
 		case p.accept("["):
 			e.Path = append(e.Path, p.index())
 			p.close(opening, "]", e)
@@ -326,21 +345,28 @@ func (p *parser) field(first token) *Expr {
 }
 
 func (p *parser) index() column.Step {
-	t := p.take()
-	if t.kind == stringToken {
-		return column.Step{Key: t.text}
+	e := p.nested(sumLevel)
+	if e.Op == String {
+		return column.Step{Key: e.Text}
 	}
-	index, err := strconv.Atoi(t.text)
-	if t.kind != numberToken || err != nil || index > maxIndex {
-		p.fail(t.at.errorf("expected an index from 0 to %d or a key in quotes, found %s", maxIndex, t))
+	index, _ := e.Fold()
+	if index == nil || !index.IsInt() || index.Sign() < 0 || index.Cmp(big.NewRat(maxIndex, 1)) > 0 {
+		p.fail(e.at.errorf("expected an index from 0 to %d or a key in quotes, found %s", maxIndex, e.Brief()))
+		return column.Step{}
 	}
-	return column.Step{Index: index, Element: true}
+	return column.Step{Index: int(index.Num().Int64()), Element: true}
 }
 
 func (p *parser) call(name token) *Expr {
 	op, ok := functions[strings.ToLower(name.text)]
-	if !ok {
-		return p.fail(name.at.errorf("unknown function %s%s", shorten(name.text), functionAdvice(name.text)))
+	switch {
+	case ok:
+	case slices.Contains(quantifiers, strings.ToLower(name.text)):
+		return p.quantifier(name)
+	case p.scope.Sets[name.text] != nil:
+		return p.related(name)
+	default:
+		return p.fail(name.at.errorf("unknown function %s%s", shorten(name.text), p.functionAdvice(name.text)))
 	}
 	args := p.list()
 	switch op {
@@ -368,13 +394,13 @@ func (p *parser) call(name token) *Expr {
 	return node(op, name.at, args...)
 }
 
-func functionAdvice(name string) string {
+func (p *parser) functionAdvice(name string) string {
 	if advice, ok := borrowed[strings.ToLower(name)]; ok {
 		return ": " + advice
 	}
-	names := slices.Sorted(maps.Keys(functions))
+	names := slices.Concat(slices.Sorted(maps.Keys(functions)), quantifiers, slices.Sorted(maps.Keys(p.scope.Sets)))
 	if nearest, ok := spelling.Nearest(name, append(names, "not")); ok {
 		return "; did you mean " + nearest + "?"
 	}
-	return "; the functions are " + strings.Join(names, ", ")
+	return "; the functions are " + shorten(strings.Join(names, ", "))
 }

@@ -2,6 +2,7 @@ package lang
 
 import (
 	"fmt"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -88,6 +89,17 @@ func printList(text *strings.Builder, items []*Expr) {
 		item.print(text, iffLevel)
 	}
 	text.WriteByte(')')
+}
+
+// Constant spells a number, or microseconds as a timestamp or duration.
+func Constant(kind column.Kind, value *big.Rat) string {
+	switch kind {
+	case column.Time:
+		return formatTime(value)
+	case column.Duration:
+		return formatDuration(value)
+	}
+	return Decimal(value)
 }
 
 // FieldName spells a path as a condition names it. Different paths have different names.

@@ -105,7 +105,15 @@ func (s *scanner) next() (token, error) {
 }
 
 func (t *token) readWord(rest string) {
-	t.typed = rest[:len(rest)-len(strings.TrimLeftFunc(rest, isWordPart))]
+	after := strings.TrimLeftFunc(rest, isWordPart)
+	for strings.HasPrefix(after, "{") { // a variable within a name, as in x{i}
+		tail, closed := strings.CutPrefix(strings.TrimLeftFunc(after[1:], isWordPart), "}")
+		if !closed {
+			break
+		}
+		after = strings.TrimLeftFunc(tail, isWordPart)
+	}
+	t.typed = rest[:len(rest)-len(after)]
 	t.kind, t.text = wordToken, t.typed
 	if lower := strings.ToLower(t.typed); slices.Contains(keywords, lower) {
 		t.kind, t.text = symbolToken, lower
@@ -190,8 +198,10 @@ func (t *token) readString(rest string) error {
 }
 
 // shorten keeps a message to a line or so.
-func shorten(text string) string {
-	const most = 80
+func shorten(text string) string { return Shorten(text, 80) }
+
+// Shorten cuts a text that is longer than so many bytes, and marks the cut.
+func Shorten(text string, most int) string {
 	if len(text) <= most {
 		return text
 	}

@@ -23,13 +23,14 @@ func newCache[V any]() *lru.LRU[string, V] {
 // restriction appends what a row shows of some variables, which is all that a search over them depends on.
 func (j *Judge) restriction(key []byte, variables []int, row int) []byte {
 	for _, v := range variables {
-		key = binary.AppendVarint(key, int64(j.class(v, row)))
+		key = binary.AppendVarint(key, int64(j.atoms.Class(j.program.table.Variables[v], row)))
 	}
 	return key
 }
 
-func (j *Judge) class(variable, row int) int {
-	return j.atoms.Class(j.program.table.Variables[variable], row)
+// classes gives the class of each variable in a row.
+func (j *Judge) classes(row int) func(variable int) int {
+	return func(variable int) int { return j.atoms.Class(j.program.table.Variables[variable], row) }
 }
 
 // blame finds the lines that contradicting rows break.
@@ -48,7 +49,7 @@ func (j *Judge) newBlame() *blame {
 	e := newEncoding(p.formulas, p.knowledge.components, false)
 	return &blame{
 		alone: p.linePlan().newRunner(j.atoms), unexplained: bitmap.New(column.MaxRows),
-		encoding: e, variables: slices.Sorted(maps.Keys(e.cuts)), solver: newSolver(e), together: newCache[[]int](),
+		encoding: e, variables: slices.Sorted(maps.Keys(e.cuts)), solver: newSolver(e.linears(), len(e.meanings)), together: newCache[[]int](),
 	}
 }
 
@@ -85,7 +86,7 @@ func (j *Judge) brokenLines() []bitmap.Bitmap {
 		key = j.restriction(key[:0], b.variables, row)
 		lines, ok := b.together.Get(string(key))
 		if !ok {
-			lines = b.solver.solve(b.encoding.observe(func(v int) int { return j.class(v, row) }, nil), everyLine).origins
+			lines = b.solver.solve(b.encoding.observe(j.classes(row), nil), everyLine).origins
 			b.together.Add(string(key), lines)
 		}
 		for _, line := range lines {

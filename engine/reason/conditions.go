@@ -31,9 +31,9 @@ func Lower(types *lang.Types, conditions []*lang.Expr) (*Conditions, error) {
 		return nil, err
 	}
 	c := &Conditions{table, newFormulas(table), map[*lang.Expr]ref{}, table.Bits, map[int]int{}}
-	l := &lowerer{formulas: c.formulas, types: types, words: map[ref]*lang.Expr{}}
+	l := &lowerer{formulas: c.formulas, types: types, refs: c.refs}
 	for _, e := range conditions {
-		c.refs[e] = l.lower(e)
+		l.lower(e)
 	}
 	for i, v := range table.Variables {
 		c.firstBit[i] = v.FirstBit

@@ -11,11 +11,17 @@ import (
 // scope; any other is unknown.
 type Outcome struct{ CanPass, CanFail, CanSkip bitmap.Bitmap }
 
+// unknown returns one word of the rows that have several bits set.
+func (o Outcome) unknown(w int) uint64 {
+	return o.CanPass[w]&o.CanFail[w] | (o.CanPass[w]|o.CanFail[w])&o.CanSkip[w]
+}
+
 // Judge applies a Program to batches. It is for one goroutine at a time.
 type Judge struct {
 	program        *Program
 	atoms          *atom.Reader
 	runner         *runner
+	searchers      map[*question]*searcher
 	rows           int
 	contradictions bitmap.Bitmap
 	contradicted   bool
@@ -25,14 +31,23 @@ type Judge struct {
 // NewJudge adds the fields that the program reads to the schema.
 func (p *Program) NewJudge(schema *column.Schema) *Judge {
 	atoms := p.table.NewReader(schema)
-	return &Judge{program: p, atoms: atoms, runner: p.plan.newRunner(atoms), contradictions: bitmap.New(column.MaxRows)}
+	j := &Judge{program: p, atoms: atoms, runner: p.plan.newRunner(atoms), searchers: map[*question]*searcher{}, contradictions: bitmap.New(column.MaxRows)}
+	for _, q := range p.plan.questions {
+		if q.goals != nil {
+			j.searchers[q] = newSearcher(q)
+		}
+	}
+	return j
 }
 
-// Judge works out the outcomes for a sealed batch. They are valid until the next call.
+// Judge works out the outcomes for a sealed batch. They are valid until the next call. Only a rule with a Search allocates.
 func (j *Judge) Judge(b *column.Batch) {
 	j.rows = b.Len
 	j.atoms.Read(b)
 	j.runner.run(b.Len)
+	for _, s := range j.searchers {
+		s.run(j)
+	}
 	j.findContradictions()
 	if !j.contradicted {
 		return
@@ -62,8 +77,12 @@ func (j *Judge) findContradictions() {
 	// Propagation may miss a contradiction at first, and then meet it under every outcome of a rule.
 	for _, r := range j.program.rules {
 		if r.informed.propagated {
-			o := j.outcome(r.informed)
+			o, bare := j.outcome(r.informed), j.outcome(r.uninformed)
 			for w := range contradictions {
+				// What is impossible with no knowledge, which may have had a circuit, stays so.
+				o.CanPass[w] &= bare.CanPass[w]
+				o.CanFail[w] &= bare.CanFail[w]
+				o.CanSkip[w] &= bare.CanSkip[w]
 				contradictions[w] |= ^(o.CanPass[w] | o.CanFail[w] | o.CanSkip[w])
 			}
 		}
@@ -82,6 +101,19 @@ func (j *Judge) Outcome(rule int) Outcome { return j.outcome(j.program.rules[rul
 // WithoutKnowledge judges a rule as if there were no knowledge, values, min or max.
 func (j *Judge) WithoutKnowledge(rule int) Outcome {
 	return j.outcome(j.program.rules[rule].uninformed)
+}
+
+// OverBudget returns the rows that are unknown after a search was cut short, or nil for a rule with no Search.
+func (j *Judge) OverBudget(rule int) bitmap.Bitmap {
+	r := j.program.rules[rule]
+	if r.Search == nil {
+		return nil
+	}
+	over, bare := j.searchers[r.informed].overBudget, j.searchers[r.uninformed].overBudget
+	for w, contradicts := range j.contradictions[:bitmap.Words(j.rows)] {
+		over[w] = (over[w]&^contradicts | bare[w]&contradicts) & j.Outcome(rule).unknown(w)
+	}
+	return over
 }
 
 // Contradictions returns the rows that have no completion.

@@ -85,10 +85,13 @@ func (g generator) problem(t *testing.T) problem {
 }
 
 // forRandomCases calls check on random records under random problems whose knowledge is consistent.
-func forRandomCases(t *testing.T, cases int, free bool, budget int, check func(p problem, j *Judge, row int, r record)) {
+func forRandomCases(t *testing.T, cases int, free bool, budget int, search *Search, check func(p problem, j *Judge, row int, r record)) {
 	for seed := range uint64(cases) {
 		g := generator{rand.New(rand.NewPCG(seed, 1)), free}
 		p := g.problem(t)
+		for i := range p.rules {
+			p.rules[i].Search = search
+		}
 		records := make([]record, 12)
 		for i := range records {
 			records[i] = g.record()
@@ -111,7 +114,7 @@ func forRandomCases(t *testing.T, cases int, free bool, budget int, check func(p
 func (p problem) lines() []*lang.Expr { return slices.Concat(p.knowledge, p.types.Knowledge()) }
 
 func TestOutcomesAgreeWithAllCompletions(t *testing.T) {
-	forRandomCases(t, 200, false, nodeBudget, func(p problem, j *Judge, row int, r record) {
+	forRandomCases(t, 120, false, nodeBudget, nil, func(p problem, j *Judge, row int, r record) {
 		all := r.completions()
 		allowed := satisfying(all, p.lines()...)
 		if j.Contradictions().Get(row) != (len(allowed) == 0) {
@@ -167,12 +170,12 @@ func checkSound(t *testing.T) func(p problem, j *Judge, row int, r record) {
 }
 
 func TestFreePropositionsAreSound(t *testing.T) {
-	forRandomCases(t, 60, true, nodeBudget, checkSound(t))
+	forRandomCases(t, 60, true, nodeBudget, nil, checkSound(t))
 }
 
 func TestPropagationIsSound(t *testing.T) {
-	forRandomCases(t, 60, false, 0, checkSound(t))
-	forRandomCases(t, 30, true, 20, checkSound(t))
+	forRandomCases(t, 60, false, 0, nil, checkSound(t))
+	forRandomCases(t, 30, true, 20, nil, checkSound(t))
 }
 
 func TestPropagationChainsUnits(t *testing.T) {

@@ -10,14 +10,15 @@ import (
 type lowerer struct {
 	*formulas
 	types *lang.Types
-	words map[ref]*lang.Expr // the first condition that came to each formula
+	refs  map[*lang.Expr]ref // of each condition, and each within one
 	err   error
 }
 
 func (l *lowerer) lower(e *lang.Expr) ref {
-	r := l.condition(e)
-	if l.words[r] == nil {
-		l.words[r] = e
+	r, ok := l.refs[e]
+	if !ok {
+		r = l.condition(e)
+		l.refs[e] = r
 	}
 	return r
 }
@@ -32,7 +33,7 @@ func (l *lowerer) lowerAll(conditions []*lang.Expr) []ref {
 
 func (l *lowerer) condition(e *lang.Expr) ref {
 	switch {
-	case e.Op == lang.NotEqual || e.Op == lang.NotIn:
+	case e.Op.Negative():
 		return l.predicate(e).not()
 	case e.Op.Comparison() || l.table.Tests(e) != nil:
 		return l.predicate(e)

@@ -25,8 +25,9 @@ type question struct {
 	given     []*component // largest first
 	output    int          // of the first formula; the others follow
 
-	propagated bool // it gets unit propagation, and not a circuit
-	impossible bool // a circuit showed that its knowledge contradicts itself
+	goals      []*goal // by formula, if a proof system is to search further
+	propagated bool    // it gets unit propagation, and not a circuit
+	impossible bool    // a circuit showed that its knowledge contradicts itself
 }
 
 func (q *question) large() bool { return q.bits > smallBits }

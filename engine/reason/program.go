@@ -20,13 +20,16 @@ import (
 // longLine is the number of parts beyond which a conjunction, such as a file of clauses, counts as a line for each.
 const longLine = 8
 
-// Rule is a claim about the records for which When holds. When may be nil.
-type Rule struct{ When, Expect *lang.Expr }
+// Rule is a claim about the records for which When holds. When and Search may be nil.
+type Rule struct {
+	When, Expect *lang.Expr
+	Search       *Search
+}
 
 // Program is knowledge and rules, compiled. It is immutable.
 type Program struct {
 	*formulas
-	words     map[ref]*lang.Expr
+	refs      map[*lang.Expr]ref
 	lines     []*lang.Expr
 	knowledge knowledge
 	rules     []rule
@@ -38,7 +41,10 @@ type Program struct {
 }
 
 // rule holds the questions whether it can pass, fail and be skipped. Both are the same if no knowledge bears on it.
-type rule struct{ informed, uninformed *question }
+type rule struct {
+	Rule
+	informed, uninformed *question
+}
 
 // Compile prepares the rules for judging. The types must have been checked on all the conditions.
 func Compile(types *lang.Types, knowledge []*lang.Expr, rules []Rule) (*Program, error) {
@@ -46,7 +52,7 @@ func Compile(types *lang.Types, knowledge []*lang.Expr, rules []Rule) (*Program,
 }
 
 func compile(types *lang.Types, userLines []*lang.Expr, rules []Rule, budget int) (*Program, error) {
-	p := &Program{words: map[ref]*lang.Expr{}}
+	p := &Program{refs: map[*lang.Expr]ref{}}
 	for _, line := range slices.Concat(userLines, types.Knowledge()) {
 		if line.Op == lang.And && len(line.Args) > longLine {
 			p.lines = append(p.lines, line.Args...)
@@ -63,7 +69,7 @@ func compile(types *lang.Types, userLines []*lang.Expr, rules []Rule, budget int
 		return nil, err
 	}
 	p.formulas = newFormulas(table)
-	l := &lowerer{formulas: p.formulas, types: types, words: p.words}
+	l := &lowerer{formulas: p.formulas, types: types, refs: p.refs}
 	lines := l.lowerAll(p.lines)
 	p.knowledge, p.plan = newKnowledge(p.formulas, lines), newPlan(p.formulas, budget)
 	for _, c := range p.knowledge.components {
@@ -98,9 +104,18 @@ func (p *Program) addRule(l *lowerer, r Rule) {
 	}
 	expect := l.lower(r.Expect)
 	outcomes := []ref{p.and(when, expect), p.and(when, expect.not()), when.not()}
-	added := rule{informed: p.plan.ask(p.knowledge, outcomes...)}
+	added := rule{Rule: r, informed: p.plan.ask(p.knowledge, outcomes...)}
 	if added.uninformed = added.informed; len(added.informed.given) > 0 {
 		added.uninformed = p.plan.ask(knowledge{}, outcomes...)
+	}
+	if r.Search != nil {
+		system, err := r.Search.System.Complete()
+		added.Search = &Search{system, cmp.Or(r.Search.Steps, DefaultSteps)}
+		for _, q := range slices.Compact([]*question{added.informed, added.uninformed}) {
+			if err = cmp.Or(err, p.searchFor(q, *added.Search)); err != nil {
+				l.fail(r.Expect, "%v", err)
+			}
+		}
 	}
 	p.rules = append(p.rules, added)
 }
@@ -112,7 +127,8 @@ func (p *Program) checkConsistency() error {
 		if !q.impossible && !q.propagated {
 			continue
 		}
-		s := newSolver(newEncoding(p.formulas, q.given, false))
+		e := newEncoding(p.formulas, q.given, false)
+		s := newSolver(e.linears(), len(e.meanings))
 		found := s.solve(nil, everyLine)
 		lines := found.origins
 		switch {
@@ -145,6 +161,17 @@ func (p *Program) Lines() []string {
 		lines[i] = line.String()
 	}
 	return lines
+}
+
+// ProofSystem names the incomplete reasoning that the rule's outcomes rest on. It is empty for a compiled rule.
+func (p *Program) ProofSystem(rule int) string {
+	switch r := p.rules[rule]; {
+	case r.Search != nil:
+		return r.Search.System.String()
+	case r.informed.propagated:
+		return "unit propagation"
+	}
+	return ""
 }
 
 // UsesKnowledge is false when knowledge can never change the rule's outcome.

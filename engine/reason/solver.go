@@ -53,12 +53,12 @@ type solution struct {
 	origins     []int
 }
 
-func newSolver(e *encoding) *solver {
-	s := &solver{position: make([]int, len(e.meanings)), reason: make([]int32, len(e.meanings))}
-	s.constraints = e.linears()
-	s.occurs = occurrences(s.constraints, 2*len(e.meanings))
-	s.given, s.isTrue = len(s.constraints), make([]bool, len(s.occurs))
-	return s
+// newSolver takes constraints on variables from 1 up to, but not including, the given one.
+func newSolver(constraints []linear, end int) *solver {
+	return &solver{
+		constraints: constraints, given: len(constraints), occurs: occurrences(constraints, 2*end), agenda: newAgenda(len(constraints) + mostLessons),
+		isTrue: make([]bool, 2*end), position: make([]int, end), reason: make([]int32, end),
+	}
 }
 
 func (s *solver) reset() {
@@ -69,11 +69,11 @@ func (s *solver) reset() {
 	}
 	clear(s.isTrue)
 	s.constraints, s.lessons, s.trail, s.levels, s.steps = s.constraints[:s.given], nil, s.trail[:0], s.levels[:0], 0
-	s.agenda = newAgenda(s.given + mostLessons)
+	clear(s.agenda.queued)
+	s.agenda.head = s.agenda.tail
 }
 
-// solve looks for a model of the assumptions, which are on different variables, and of the constraints whose origins
-// are in use.
+// solve looks for a model of the assumptions, and of the constraints whose origins are in use.
 func (s *solver) solve(assumptions []logic.Lit, inUse func(origin int) bool) solution {
 	s.reset()
 	for i, c := range s.constraints {
@@ -83,7 +83,12 @@ func (s *solver) solve(assumptions []logic.Lit, inUse func(origin int) bool) sol
 		s.agenda.queued[i] = true // one that is not in use thus never gets on the agenda
 	}
 	for _, l := range assumptions {
-		s.assign(codeOf(l), noReason)
+		if s.isTrue[codeOf(-l)] {
+			return solution{verdict: unsatisfiable, assumptions: []logic.Lit{l, -l}}
+		}
+		if !s.isTrue[codeOf(l)] {
+			s.assign(codeOf(l), noReason)
+		}
 	}
 	for next := code(2); s.steps < solverSteps && len(s.lessons) < mostLessons; {
 		if conflict := s.propagate(); conflict != noReason {
@@ -247,9 +252,11 @@ func (s *solver) blame(conflict int32) solution {
 	return result
 }
 
-// shrink drops from a set that suffices each member that it can do without. It gives up after a fixed number of tries.
+// mostTries is the number of members that shrink tries to do without.
+const mostTries = 200
+
+// shrink drops from a set that suffices, last first, each member that it can do without.
 func shrink[T any](set []T, suffices func([]T) bool) []T {
-	const mostTries = 200
 	for i, tries := len(set)-1, 0; i >= 0 && tries < mostTries; i, tries = i-1, tries+1 {
 		if smaller := slices.Delete(slices.Clone(set), i, i+1); suffices(smaller) {
 			set = smaller
@@ -260,11 +267,11 @@ func shrink[T any](set []T, suffices func([]T) bool) []T {
 
 func everyLine(int) bool { return true }
 
-// among selects the query and some lines, which are in order.
+// among selects some lines, which are in order.
 func among(lines []int) func(origin int) bool {
 	return func(origin int) bool {
 		_, found := slices.BinarySearch(lines, origin)
-		return found || origin == fromQuery
+		return found
 	}
 }
 

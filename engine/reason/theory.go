@@ -34,7 +34,7 @@ func NewTheory(types *lang.Types, knowledge, conditions []*lang.Expr) (*Theory, 
 		return nil, err
 	}
 	t := &Theory{formulas: newFormulas(table), answers: map[string]bool{}}
-	l := &lowerer{formulas: t.formulas, types: types, words: map[ref]*lang.Expr{}}
+	l := &lowerer{formulas: t.formulas, types: types, refs: map[*lang.Expr]ref{}}
 	known := l.lowerAll(lines)
 	t.conditions, t.knowledge = l.lowerAll(conditions), newKnowledge(t.formulas, known)
 	// A condition links its variables just as a line does, provided that it is not split into conjuncts.
@@ -87,7 +87,7 @@ func (t *Theory) refute(about *topic, clause logic.Clause) bool {
 		for _, i := range about.conditions {
 			about.literals[i+1] = e.literal(t.conditions[i])
 		}
-		about.solver = newSolver(e)
+		about.solver = newSolver(e.linears(), len(e.meanings))
 	}
 	var assumptions []logic.Lit
 	for _, l := range clause {
@@ -95,12 +95,7 @@ func (t *Theory) refute(about *topic, clause logic.Clause) bool {
 		if l > 0 {
 			assumed = assumed.Not()
 		}
-		if slices.Contains(assumptions, assumed.Not()) {
-			return true
-		}
-		if !slices.Contains(assumptions, assumed) {
-			assumptions = append(assumptions, assumed)
-		}
+		assumptions = append(assumptions, assumed)
 	}
 	return about.solver.solve(assumptions, everyLine).verdict == unsatisfiable
 }

@@ -68,6 +68,7 @@ func (c *counter) Count(b *operators.Batch, spans []operators.Span, emit func(sc
 			operators.AddCount(&tallies[i].broken, c.lines[line], int64(rows.Count(span.From, span.To)))
 		}
 	}
+	c.countOverBudget(tallies)
 	for g, grouping := range c.groupings {
 		c.tables = c.tables[:0]
 		for i, span := range spans {

@@ -19,6 +19,7 @@ type decider struct {
 
 	contradictions int64
 	broken         map[string]int64
+	overBudget     map[string]int64
 	unstored       bool
 }
 
@@ -41,6 +42,10 @@ func (d *decider) Decide(tick operators.Tick, _ uint64, sum *Tally, step *operat
 	if sum.contradictions > 0 {
 		d.contradictions, d.unstored = d.contradictions+sum.contradictions, true
 		operators.AddCounts(&d.broken, sum.broken)
+	}
+	if sum.overBudget != nil {
+		d.unstored = true
+		operators.AddCounts(&d.overBudget, sum.overBudget)
 	}
 	for _, grouping := range d.operator.groupings {
 		t := sum.table(grouping.layout.by)
@@ -102,6 +107,7 @@ func (*decider) Finish([]byte, *operators.Step) {}
 func (d *decider) code(c *wire.Codec) {
 	c.Ints(&d.contradictions)
 	wire.Map(c, &d.broken, wire.Int)
+	wire.Map(c, &d.overBudget, wire.Int)
 }
 
 func (d *decider) Changes(store func(string, []byte)) {
@@ -121,5 +127,6 @@ func (d *decider) Restore(key string, value []byte) error {
 
 func (d *decider) Report(status *schemas.Status, view operators.View) {
 	status.Contradictions, status.BrokenKnowledge = d.contradictions, maps.Clone(d.broken)
+	status.OverBudget = maps.Clone(d.overBudget)
 	d.Ledger.Report(status, view)
 }

@@ -63,7 +63,7 @@ func New(background *operators.Background) (*Operator, error) {
 	knowledge := operators.Hash(slices.Concat(o.lines, background.Reading(known))...)
 	for i := range o.rules {
 		r := &o.rules[i]
-		r.UsesKnowledge = o.program.UsesKnowledge(i)
+		r.UsesKnowledge, r.ProofSystem = o.program.UsesKnowledge(i), o.program.ProofSystem(i)
 		r.describe(background, types, knowledge)
 		o.place(i)
 	}
@@ -78,6 +78,9 @@ func parse(settings schemas.Rule) (r rule, err error) {
 		}
 	}
 	if r.Expect, err = operators.ParseFormula(settings.Expect); err != nil {
+		return r, err
+	}
+	if r.Search, err = parseProof(settings.Proof); err != nil {
 		return r, err
 	}
 	if r.by, r.By, err = operators.ParseFields(settings.By); err != nil {
@@ -99,6 +102,9 @@ func (r *rule) describe(background *operators.Background, types *lang.Types, kno
 	definition := []string{r.Settings()}
 	if r.UsesKnowledge {
 		definition = append(definition, fmt.Sprint(knowledge))
+	}
+	if r.Search != nil {
+		definition = append(definition, fmt.Sprint(r.ProofSystem, r.Search.Steps))
 	}
 	read := slices.Clone(r.by)
 	for _, condition := range r.conditions() {

@@ -16,6 +16,7 @@ import (
 type Tally struct {
 	records, contradictions int64
 	broken                  map[string]int64 // contradictions by line of knowledge
+	overBudget              map[string]int64 // by rule
 	tables                  []table
 }
 
@@ -58,6 +59,7 @@ func (t *Tally) Merge(other *Tally) {
 	t.records += other.records
 	t.contradictions += other.contradictions
 	operators.AddCounts(&t.broken, other.broken)
+	operators.AddCounts(&t.overBudget, other.overBudget)
 	t.tables = slices.DeleteFunc(t.tables, func(own table) bool { return other.table(own.layout.by) == nil })
 	for i := range t.tables {
 		t.tables[i].merge(other.table(t.tables[i].layout.by))
@@ -140,6 +142,7 @@ func (t *Tally) Size() int {
 func (t *Tally) Code(c *wire.Codec) {
 	c.Ints(&t.records, &t.contradictions)
 	wire.Map(c, &t.broken, wire.Int)
+	wire.Map(c, &t.overBudget, wire.Int)
 	wire.Slice(c, &t.tables, codeTable)
 }
 

@@ -3,6 +3,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -27,6 +28,8 @@ type Claim struct {
 	UsesKnowledge bool
 	// Graded says that each record passes with a probability, so that the claim is about the mean of those.
 	Graded bool
+	// ProofSystem names the reasoning that the counts rest on. Empty is exact.
+	ProofSystem string
 }
 
 // HashText is the claim's hash as output shows it.
@@ -41,6 +44,8 @@ func (c *Claim) Settings() string {
 	}
 	return settings
 }
+
+func (c *Claim) proofSystem() string { return cmp.Or(c.ProofSystem, schemas.Exact) }
 
 func (c *Claim) invariant() bool { return c.Rule.Validity == 1 }
 

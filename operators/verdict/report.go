@@ -90,7 +90,7 @@ func (l *Ledger) Report(status *schemas.Status, view operators.View) {
 		for _, g := range groups {
 			entry := schemas.Standing{
 				Name: b.Rule.Name.Value, Group: g.key.Group(b.By), Outcomes: g.counts.Outcomes,
-				Target: b.Rule.Validity, Confidence: b.Rule.Confidence, Samples: b.shown(g.samples, 0),
+				Target: b.Rule.Validity, Confidence: b.Rule.Confidence, Samples: b.shown(g.samples, 0), ProofSystem: b.proofSystem(),
 			}
 			if b.UsesKnowledge {
 				entry.WithoutKnowledge = new(g.withoutKnowledge.Outcomes)

@@ -75,10 +75,7 @@ func (r *messageReader) read(ctx context.Context, b *column.Batch, times []int64
 		for !b.Full() && s.Next() {
 			m.Offset, m.Value = s.Offset, s.Value
 			if needsMetadata {
-				m.Key, m.Headers = s.Key, m.Headers[:0]
-				for _, h := range s.Headers() {
-					m.Headers = append(m.Headers, decode.Header(h))
-				}
+				m.Key, m.Headers = s.Key, appendHeaders(m.Headers[:0], s)
 			}
 			if times[b.Len] = s.Timestamp; s.Timestamp < 0 || s.Timestamp > latestTime {
 				times[b.Len] = noTime

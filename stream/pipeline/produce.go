@@ -59,42 +59,15 @@ func (f Files) Produce(ctx context.Context, background *operators.Background) (i
 	if err := l.findStampable(ctx); err != nil {
 		return 0, err
 	}
-	err = f.eachFile(rules.Input, func(name string, file *decode.File) error { return l.load(ctx, name, file) })
+	batch := column.NewBatch(&l.schema)
+	err = f.eachFile(rules.Input, func(name string, file *decode.File) error {
+		return f.eachBatch(name, file, &l.schema, batch, func() error { return l.send(ctx, name, batch) })
+	})
 	if l.restamped > 0 {
 		slog.Warn("stamped some records with the present, since their event time is in the future or beyond the topic's retention.ms",
 			"topic", l.topic, "records", l.restamped)
 	}
 	return l.produced, err
-}
-
-func (l *loader) load(ctx context.Context, name string, file *decode.File) error {
-	reader, err := file.NewReader(&l.schema)
-	if err != nil {
-		return err
-	}
-	batch := column.NewBatch(&l.schema)
-	var chunk decode.Chunk
-	for {
-		if err := file.Next(&chunk); err != nil {
-			return err
-		}
-		reader.Start(&chunk)
-		for more := true; more; {
-			batch.Reset()
-			var skips []decode.Skip
-			if skips, more, err = reader.Read(batch); err != nil {
-				return err
-			}
-			for _, s := range skips {
-				if s.Cause == decode.Rejected && l.Rejected != nil {
-					l.Rejected(name, s)
-				}
-			}
-			if err := l.send(ctx, name, batch); err != nil {
-				return err
-			}
-		}
-	}
 }
 
 func (l *loader) send(ctx context.Context, name string, batch *column.Batch) error {

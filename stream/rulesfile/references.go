@@ -63,14 +63,18 @@ func (r *reader) readReference(n *node, name string) (file schemas.Text, err err
 func (n *node) isReference(name string) bool { return len(n.entries) == 1 && n.get(name) != nil }
 
 func (r *reader) readFormula(n *node, into *schemas.Formula, k key) (err error) {
-	if n.isReference("dimacs") {
-		into.DIMACS = true
-		into.Text, err = r.readReference(n, "dimacs")
+	if n.isReference("not") {
+		into.Negated = !into.Negated
+		return r.readFormula(n.get("not"), into, k)
+	}
+	if into.DIMACS, into.OPB = n.isReference("dimacs"), n.isReference("opb"); into.DIMACS || into.OPB {
+		into.Text, err = r.readReference(n, n.entries[0].key.Value)
 		return err
 	}
+	r.formulas = append(r.formulas, into)
 	if len(n.entries) == 1 {
 		if _, ok := spelling.Nearest(n.Value, []string{"dimacs"}); ok || n.Value == "{" {
-			return unknownKey(n.entries[0].key, k, []key{{name: "dimacs"}})
+			return unknownKey(n.entries[0].key, k, []key{{name: "dimacs"}, {name: "opb"}, {name: "not"}})
 		}
 	}
 	err = r.readScalar(n, reflect.ValueOf(&into.Text).Elem(), k)

@@ -62,6 +62,9 @@ func Parse(path string, data []byte) (*schemas.Rules, error) {
 	if err := r.read(root, reflect.ValueOf(rules).Elem(), key{name: "a rules file"}); err != nil {
 		return nil, err
 	}
+	if err := r.applyScope(rules); err != nil {
+		return nil, err
+	}
 	for _, block := range root.entries {
 		rules.Places[block.key.Value] = block.key.Text
 		for _, e := range block.value.entries {

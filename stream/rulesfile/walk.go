@@ -18,6 +18,8 @@ import (
 type reader struct {
 	folder string
 	files  map[string]string // the referenced files read so far
+
+	formulas []*schemas.Formula // those read so far, which get their scope at the end
 }
 
 // key is a struct field as the file sees it.

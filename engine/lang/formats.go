@@ -2,6 +2,7 @@ package lang
 
 import (
 	"errors"
+	"math/big"
 	"strconv"
 	"strings"
 
@@ -28,7 +29,7 @@ func ParseDIMACS(source Source) (*Expr, error) {
 }
 
 func numberedField(lit logic.Lit, at place) *Expr {
-	e := &Expr{Op: Field, Path: column.Keys("x" + strconv.Itoa(lit.Var())), at: at}
+	e := &Expr{Op: Field, Path: column.Keys("x" + strconv.Itoa(lit.Var())), at: at, counted: true}
 	if lit < 0 {
 		return node(Not, at, e)
 	}
@@ -45,4 +46,28 @@ func locateSyntaxError(source *Source, err error) error {
 		at.offset += strings.IndexByte(source.Text[at.offset:], '\n') + 1
 	}
 	return at.errorf("%s", syntax.Message)
+}
+
+// ParseOPB reads pseudo-Boolean constraints as one condition, in which variable i is the Boolean field xi.
+func ParseOPB(source Source) (*Expr, error) {
+	problem, err := logic.ReadOPB(strings.NewReader(source.Text))
+	if err != nil {
+		return nil, locateSyntaxError(&source, err)
+	}
+	at := place{&source, 0}
+	number := func(n int64) *Expr { return &Expr{Op: Number, Value: big.NewRat(n, 1), at: at} }
+	constraints := make([]*Expr, len(problem.Constraints))
+	for i, c := range problem.Constraints {
+		terms := make([]*Expr, len(c.Terms))
+		for j, term := range c.Terms {
+			terms[j] = number(term.Coefficient)
+			for _, lit := range term.Lits {
+				terms[j] = node(Multiply, at, terms[j], numberedField(lit, at))
+			}
+		}
+		if constraints[i] = node(GreaterEqual, at, total(at, terms), number(c.Bound)); c.Equal {
+			constraints[i].Op = Equal
+		}
+	}
+	return join(And, at, constraints), nil
 }

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"pacstream/engine/lang"
+	"pacstream/schemas"
+)
+
+// Text output lists this many observed values, values of a completion or lines of knowledge in one place.
+const itemsListed = 12
+
+var outcomeWords = map[string]struct{ counted, meaning string }{
+	"proved":       {"proved", "the rule is true"},
+	"refuted":      {"refuted", "the rule is false"},
+	"out_of_scope": {"out of scope", "the rule does not apply"},
+	"unknown":      {counted: "unknown"},
+}
+
+func printSubject(out io.Writer, s schemas.Subject) {
+	if s.When != "" {
+		fmt.Fprintln(out, "  when:  ", lang.Shorten(s.When, longestCondition))
+	}
+	fmt.Fprintln(out, "  expect:", lang.Shorten(s.Expect, longestCondition))
+}
+
+// A condition is cut at this many bytes, and a line of knowledge that was cited before at fewer.
+const longestCondition, recalled = 240, 60
+
+// some returns the first few items, and then how many more there are.
+func some(items []string) []string {
+	if len(items) <= itemsListed {
+		return items
+	}
+	return append(items[:itemsListed:itemsListed], fmt.Sprintf("and %s more, which --json lists", humanize.Comma(int64(len(items)-itemsListed))))
+}
+
+func printExplanation(to io.Writer, e schemas.Explanation, where string) error {
+	out := bufio.NewWriter(to)
+	fmt.Fprintf(out, "%s is %s for %s.\n", e.Rule, outcomeWords[e.Outcome].counted, where)
+	printSubject(out, e.Subject)
+	if e.Contradiction != nil {
+		fmt.Fprintln(out, "\nThe record contradicts the knowledge:")
+		printSteps(out, e.Contradiction, "this is impossible")
+		fmt.Fprintln(out, "\nIt is therefore judged without any knowledge.")
+	}
+	if e.OverBudget {
+		fmt.Fprintln(out, "\nA search ran out of steps; give the rule's proof more.")
+	}
+	if e.Steps != nil {
+		if fmt.Fprintln(out); e.Shown != e.Outcome {
+			fmt.Fprintf(out, "The rule rests on %s. A full search finds more:\n", e.ProofSystem)
+		}
+		printSteps(out, e.Steps, outcomeWords[e.Shown].meaning)
+	} else if len(e.Completions) < 2 {
+		fmt.Fprintln(out, "\nThe knowledge is too hard for a search to say more within its budget.")
+	}
+	for _, c := range e.Completions {
+		fmt.Fprintf(out, "\nWith these values for what is masked, %s:\n", outcomeWords[c.Outcome].meaning)
+		for _, value := range some(c.Values) {
+			fmt.Fprintln(out, " ", lang.Shorten(value, longestCondition))
+		}
+	}
+	var fields []string
+	for _, f := range e.Collect {
+		fields = append(fields, fmt.Sprintf("%s (%s)", f.Field, f.Because))
+	}
+	if fields != nil {
+		fmt.Fprintf(out, "\nTo settle it, collect %s.\n", strings.Join(some(fields), ", "))
+	} else if e.Steps == nil && len(e.Completions) == 2 {
+		fmt.Fprintln(out, "\nIts fields are all there, but its arithmetic is undefined, as after a division by zero.")
+	}
+	return out.Flush()
+}
+
+func printSteps(out io.Writer, steps []schemas.Step, conclusion string) {
+	var observed []string
+	for ; len(steps) > 0 && steps[0].Move == schemas.Observes; steps = steps[1:] {
+		observed = append(observed, "Observed: "+lang.Shorten(steps[0].Claim, longestCondition))
+	}
+	for _, line := range some(observed) {
+		fmt.Fprintln(out, " ", line)
+	}
+	for _, s := range steps {
+		indent, claim := strings.Repeat("  ", 1+s.Depth), lang.Shorten(s.Claim, longestCondition)
+		words := map[schemas.Move]string{
+			schemas.Follows: "So " + claim, schemas.Supposes: "If " + claim, schemas.Breaks: "But this breaks", schemas.Concludes: "So " + conclusion,
+		}[s.Move]
+		switch {
+		case s.Move == schemas.Supposes || s.Move == schemas.Breaks:
+			words += ":"
+		case s.Knowledge != nil:
+			words += ", by:"
+		case observed == nil && len(steps) == 1:
+			words = "Whatever the values, " + conclusion + "."
+		default:
+			words += "."
+		}
+		fmt.Fprintln(out, indent+words)
+		printKnowledge(out, indent+"    ", s.Knowledge)
+	}
+}
+
+func printKnowledge(out io.Writer, indent string, knowledge []schemas.KnowledgeLine) {
+	var lines []string
+	for _, line := range knowledge {
+		lines = append(lines, fmt.Sprintf("%s  (%s)", lang.Shorten(line.Text, longestCondition), line.Place))
+	}
+	for _, line := range some(lines) {
+		fmt.Fprintln(out, indent+line)
+	}
+}
+
+func printPremises(to io.Writer, p schemas.Premises) error {
+	out := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(out, "%s is proved for %s of the %s records in scope", p.Rule, humanize.Comma(p.Proved), humanize.Comma(p.InScope))
+	if p.Partial {
+		fmt.Fprintf(out, ", among the first %s", humanize.Comma(p.Records))
+	}
+	fmt.Fprintln(out, ".")
+	if printSubject(out, p.Subject); len(p.Premises) > 0 {
+		fmt.Fprintln(out, "\nIt follows from any one of these premises:\n\nSUPPORT\tRECORDS\tNEW\tPREMISE")
+	}
+	rest, cited := p.Proved, map[schemas.KnowledgeLine]bool{}
+	for _, premise := range p.Premises {
+		// Rounding down keeps 100% for a premise that every record meets.
+		share := float64(premise.Support*10_000/p.InScope) / 100
+		fmt.Fprintf(out, "%v%%\t%s\t%s\t%s\n", share, humanize.Comma(premise.Support), humanize.Comma(premise.Added), lang.Shorten(premise.Condition, longestCondition))
+		for i, line := range premise.Knowledge {
+			if cited[line] {
+				premise.Knowledge[i].Text = lang.Shorten(line.Text, recalled)
+			}
+			cited[line] = true
+		}
+		printKnowledge(out, "\t\t\t  by ", premise.Knowledge)
+		rest -= premise.Added
+	}
+	if rest > 0 {
+		fmt.Fprintf(out, "\nRarer premises account for the other %s.\n", english.Plural(int(rest), "record", ""))
+	}
+	return out.Flush()
+}

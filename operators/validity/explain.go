@@ -1,0 +1,151 @@
+package validity
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pacstream/engine/column"
+	"pacstream/engine/lang"
+	"pacstream/engine/reason"
+	"pacstream/engine/spelling"
+	"pacstream/schemas"
+)
+
+// Explainer accounts for what records count as for one rule.
+type Explainer struct {
+	operator *Operator
+	index    int
+	judge    *reason.Judge
+	survey   *reason.Survey
+	columns  map[string]int // by lang.FieldName
+}
+
+// NewExplainer adds the fields that it reads to the schema.
+func (o *Operator) NewExplainer(name string, schema *column.Schema) (*Explainer, error) {
+	names := make([]string, len(o.rules))
+	for i, r := range o.rules {
+		names[i] = r.Claim.Rule.Name.Value
+	}
+	index := slices.Index(names, name)
+	if index < 0 {
+		const mostListed = 10
+		advice := "its rules include " + strings.Join(names[:min(len(names), mostListed)], ", ")
+		if nearest, ok := spelling.Nearest(name, names); ok {
+			advice = fmt.Sprintf("did you mean %q?", nearest)
+		}
+		return nil, fmt.Errorf("the file has no rule %q; %s", name, advice)
+	}
+	x := &Explainer{operator: o, index: index, judge: o.program.NewJudge(schema), columns: map[string]int{}}
+	x.survey = x.judge.NewSurvey(index)
+	for i, field := range schema.Fields {
+		x.columns[lang.FieldName(field.Path)] = i
+	}
+	return x, nil
+}
+
+func (x *Explainer) subject() schemas.Subject {
+	r := &x.operator.rules[x.index]
+	s := schemas.Subject{Rule: r.Claim.Rule.Name.Value, Expect: r.Expect.String(), ProofSystem: cmp.Or(r.ProofSystem, schemas.Exact)}
+	if r.When != nil {
+		s.When = r.When.String()
+	}
+	return s
+}
+
+// Explain accounts for one row of a sealed batch.
+func (x *Explainer) Explain(b *column.Batch, row int) schemas.Explanation {
+	x.judge.Judge(b)
+	found := x.judge.Explain(x.index, row)
+	e := schemas.Explanation{
+		Subject: x.subject(), Outcome: found.Result.String(),
+		Contradiction: x.steps(found.Contradiction, b, row), Steps: x.steps(found.Argument, b, row),
+	}
+	if over := x.judge.OverBudget(x.index); over != nil {
+		e.OverBudget = over.Get(row)
+	}
+	if found.Argument != nil {
+		e.Shown = found.Shown.String()
+	}
+	for _, c := range found.Completions {
+		e.Completions = append(e.Completions, schemas.Completion{Outcome: c.Result.String(), Values: c.Values})
+	}
+	for _, path := range found.Collect {
+		name := lang.FieldName(path)
+		if why := maskedBecause(b.Columns[x.columns[name]].States[row]); why != "" {
+			e.Collect = append(e.Collect, schemas.MaskedField{Field: name, Because: why})
+		}
+	}
+	return e
+}
+
+func maskedBecause(state column.State) string {
+	return map[column.State]string{
+		column.Unnamed: "not in the record", column.Null: "absent", column.Redacted: "redacted", column.Wrong: "of the wrong type",
+	}[state]
+}
+
+var moves = map[reason.Move]schemas.Move{
+	reason.Follows: schemas.Follows, reason.Supposes: schemas.Supposes, reason.Breaks: schemas.Breaks, reason.Concludes: schemas.Concludes,
+}
+
+func (x *Explainer) steps(a *reason.Argument, b *column.Batch, row int) (steps []schemas.Step) {
+	if a == nil {
+		return nil
+	}
+	for _, o := range a.Observed {
+		steps = append(steps, schemas.Step{Move: schemas.Observes, Claim: x.observation(o, b, row)})
+	}
+	for _, s := range a.Steps {
+		step := schemas.Step{Move: moves[s.Move], Depth: s.Depth, Knowledge: knowledgeLines(s.Lines)}
+		if s.Claim != nil {
+			step.Claim = s.Claim.String()
+		}
+		steps = append(steps, step)
+	}
+	return steps
+}
+
+func (x *Explainer) observation(o reason.Observation, b *column.Batch, row int) string {
+	name := lang.FieldName(o.Field)
+	c := &b.Columns[x.columns[name]]
+	switch {
+	case o.Presence && c.Present.Get(row):
+		return "has(" + name + ")"
+	case o.Presence:
+		return "not has(" + name + ")"
+	case c.Kind == column.Boolean:
+		return fmt.Sprintf("%s = %v", name, c.True.Get(row))
+	case c.Kind == column.Text:
+		return name + " = " + lang.Quote(string(c.Bytes(row)))
+	case c.Kind == column.Number:
+		return name + " = " + string(c.AppendDigits(nil, row))
+	}
+	return name + " = " + lang.Constant(c.Kind, c.Exact(row))
+}
+
+func knowledgeLines(lines []*lang.Expr) (shown []schemas.KnowledgeLine) {
+	for _, line := range lines {
+		shown = append(shown, schemas.KnowledgeLine{Text: line.String(), Place: line.Place()})
+	}
+	return shown
+}
+
+// Survey takes in a sealed batch for Premises, and reports whether there is room for more.
+func (x *Explainer) Survey(b *column.Batch) bool {
+	x.judge.Judge(b)
+	return x.survey.Add()
+}
+
+// Premises returns the conditions that the surveyed records supplied, and from which the rule follows.
+func (x *Explainer) Premises() schemas.Premises {
+	s := x.survey
+	all := schemas.Premises{Subject: x.subject(), Records: s.Records, InScope: s.InScope, Proved: s.Proved, Premises: []schemas.Premise{}}
+	for _, p := range s.Premises() {
+		all.Premises = append(all.Premises, schemas.Premise{
+			Condition: lang.Conjunction(p.Conditions).String(), Support: p.Support, Added: p.Added, Knowledge: knowledgeLines(p.Lines),
+		})
+	}
+	return all
+}

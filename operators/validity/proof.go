@@ -1,0 +1,31 @@
+package validity
+
+import (
+	"pacstream/engine/proof"
+	"pacstream/engine/reason"
+	"pacstream/operators"
+	"pacstream/schemas"
+)
+
+func parseProof(settings *schemas.Proof) (search *reason.Search, err error) {
+	if settings != nil {
+		search = &reason.Search{Steps: int64(settings.Steps), System: proof.System{
+			Kind: proof.Kind(settings.System.Value), Space: int64(settings.Space), Width: int64(settings.Width), Terms: int64(settings.Terms),
+			Norm: int64(settings.Norm), Degree: int64(settings.Degree), Modulus: int64(settings.Modulus),
+		}}
+		if search.System, err = search.System.Complete(); err != nil {
+			return nil, settings.System.Errorf("%w", err)
+		}
+	}
+	return search, nil
+}
+
+// countOverBudget counts, for each rule with a proof system, the records that are unknown for want of steps.
+func (c *counter) countOverBudget(tallies []*Tally) {
+	for i := range c.rules {
+		rows := c.judge.OverBudget(i)
+		for s := 0; rows != nil && s < len(c.spans); s++ {
+			operators.AddCount(&tallies[s].overBudget, c.rules[i].Claim.Rule.Name.Value, int64(rows.Count(c.spans[s].From, c.spans[s].To)))
+		}
+	}
+}

@@ -1,0 +1,160 @@
+package rulesfile
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pacstream/schemas"
+)
+
+const (
+	maxMembers = 1_000_000 // of all domains together
+	maxRules   = 50_000
+)
+
+var (
+	memberRange = regexp.MustCompile(`^(-?\d{1,15}) *\.\. *(-?\d{1,15})$`)
+	plainName   = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
+)
+
+// applyScope gives every condition the file's domains and relations, and writes out the rules that have a `for`.
+func (r *reader) applyScope(rules *schemas.Rules) error {
+	sets, err := readSets(rules)
+	if err != nil {
+		return err
+	}
+	if len(sets) > 0 {
+		scope := &schemas.Scope{Sets: sets}
+		for _, formula := range r.formulas {
+			formula.Scope = scope
+		}
+	}
+	if !slices.ContainsFunc(rules.Rules, func(rule schemas.Rule) bool { return len(rule.For) > 0 }) {
+		return nil
+	}
+	var all []schemas.Rule
+	places := map[string]schemas.Text{}
+	for _, rule := range rules.Rules {
+		copies, err := copyRule(rule, sets, maxRules-len(all))
+		if err != nil {
+			return err
+		}
+		for _, c := range copies {
+			if first, taken := places[c.Name.Value]; taken {
+				return c.Name.Errorf("%q is already in rules, at %s", c.Name.Value, first.Locate(0))
+			}
+			places[c.Name.Value], all = c.Name, append(all, c)
+		}
+	}
+	rules.Rules = all
+	return nil
+}
+
+func readSets(rules *schemas.Rules) (map[string][][]schemas.Member, error) {
+	sets := map[string][][]schemas.Member{}
+	add := func(name schemas.Text, rows [][]schemas.Member) error {
+		if !plainName.MatchString(name.Value) || sets[name.Value] != nil {
+			return name.Errorf("%q must be letters, digits and _, and name only one domain or relation", name.Value)
+		}
+		seen := map[string]bool{}
+		for _, row := range rows {
+			var texts []string
+			for _, member := range row {
+				texts = append(texts, strconv.Quote(member.Text))
+			}
+			key := strings.Join(texts, ", ")
+			if seen[key] {
+				return name.Errorf("%s lists %s twice", name.Value, key)
+			}
+			seen[key] = true
+		}
+		sets[name.Value] = rows
+		return nil
+	}
+	room := maxMembers
+	for _, domain := range rules.Domains {
+		rows, err := domainRows(domain.Members, room)
+		if err == nil {
+			err = add(domain.Name, rows)
+		}
+		if err != nil {
+			return nil, err
+		}
+		room -= len(rows)
+	}
+	for _, relation := range rules.Relations {
+		rows := make([][]schemas.Member, len(relation.Rows))
+		for i, row := range relation.Rows {
+			if len(row) != len(relation.Rows[0]) {
+				return nil, row[0].Errorf("the first row of %s has %d members, and this one has %d", relation.Name.Value, len(relation.Rows[0]), len(row))
+			}
+			for _, member := range row {
+				rows[i] = append(rows[i], schemas.Member{Text: member.Value, Quoted: member.Quoted})
+			}
+		}
+		if err := add(relation.Name, rows); err != nil {
+			return nil, err
+		}
+	}
+	return sets, nil
+}
+
+func domainRows(members []schemas.Literal, room int) (rows [][]schemas.Member, err error) {
+	for _, member := range members {
+		ends := memberRange.FindStringSubmatch(member.Value)
+		if ends == nil || member.Quoted {
+			rows = append(rows, []schemas.Member{{Text: member.Value, Quoted: member.Quoted}})
+			continue
+		}
+		first, _ := strconv.ParseInt(ends[1], 10, 64) // the pattern admits only what fits
+		last, _ := strconv.ParseInt(ends[2], 10, 64)
+		if last < first || last-first >= int64(room-len(rows)) {
+			return nil, member.Errorf("a range must rise, and all domains together may have %d members", maxMembers)
+		}
+		for n := first; n <= last; n++ {
+			rows = append(rows, []schemas.Member{{Text: strconv.FormatInt(n, 10)}})
+		}
+	}
+	return rows, nil
+}
+
+// copyRule returns the rule once for each value of the variables in its `for`.
+func copyRule(rule schemas.Rule, sets map[string][][]schemas.Member, room int) ([]schemas.Rule, error) {
+	values := []map[string]schemas.Member{{}}
+	for _, binding := range rule.For {
+		variable, rows := binding.Variable.Value, sets[binding.Domain.Value]
+		switch {
+		case len(sets) == 0:
+			return nil, binding.Domain.Errorf("declare %q under domains", binding.Domain.Value)
+		case len(rows) == 0 || len(rows[0]) != 1:
+			return nil, binding.Domain.Errorf("%q is not a domain; %s", binding.Domain.Value, suggest(binding.Domain.Value, slices.Sorted(maps.Keys(sets))))
+		case !strings.Contains(rule.Name.Value, "{"+variable+"}"):
+			return nil, rule.Name.Errorf("put {%s} in the name, so that each copy of the rule has its own", variable)
+		case len(values)*len(rows) > room:
+			return nil, binding.Domain.Errorf("this makes more than the limit of %d rules", maxRules)
+		}
+		var more []map[string]schemas.Member
+		for _, bound := range values {
+			for _, row := range rows {
+				more = append(more, maps.Clone(bound))
+				more[len(more)-1][variable] = row[0]
+			}
+		}
+		values = more
+	}
+	copies := slices.Repeat([]schemas.Rule{rule}, len(values))
+	for i, bound := range values {
+		c := &copies[i]
+		for _, binding := range rule.For {
+			c.Name.Value = strings.ReplaceAll(c.Name.Value, "{"+binding.Variable.Value+"}", bound[binding.Variable.Value].Text)
+		}
+		if c.Expect.Scope = (&schemas.Scope{Sets: sets, Bound: bound, Copies: len(values)}); c.When != nil {
+			c.When = new(*c.When)
+			c.When.Scope = c.Expect.Scope
+		}
+	}
+	return copies, nil
+}
