@@ -168,6 +168,9 @@ func (o *explainOptions) explainFiles(names []string) error {
 	if premises.Records == 1 {
 		return o.print(*first, "the record")
 	}
+	if err := o.explainer.CheckNames(); err != nil {
+		return err
+	}
 	if premises.Partial = !room; o.asJSON {
 		return printJSON(o.out, premises)
 	}

@@ -168,7 +168,7 @@ func (t *Table) onScale(field *lang.Expr, wanted Range, constants []value) *Test
 
 // free gives all comparisons of the same two values one variable, so that a < b excludes b <= a.
 func (t *Table) free(left, right *lang.Expr, wanted Range) *Test {
-	if left.String() > right.String() {
+	if left.Op.Constant() || !right.Op.Constant() && left.String() > right.String() {
 		left, right, wanted = right, left, wanted.mirrored()
 	}
 	name := fmt.Sprintf("%s ? %s", left, right)

@@ -19,7 +19,8 @@ type Explainer struct {
 	index    int
 	judge    *reason.Judge
 	survey   *reason.Survey
-	columns  map[string]int // by lang.FieldName
+	columns  map[string]int  // by lang.FieldName
+	named    map[string]bool // the fields that some surveyed record has
 }
 
 // NewExplainer adds the fields that it reads to the schema.
@@ -37,7 +38,7 @@ func (o *Operator) NewExplainer(name string, schema *column.Schema) (*Explainer,
 		}
 		return nil, fmt.Errorf("the file has no rule %q; %s", name, advice)
 	}
-	x := &Explainer{operator: o, index: index, judge: o.program.NewJudge(schema), columns: map[string]int{}}
+	x := &Explainer{operator: o, index: index, judge: o.program.NewJudge(schema), columns: map[string]int{}, named: map[string]bool{}}
 	x.survey = x.judge.NewSurvey(index)
 	for i, field := range schema.Fields {
 		x.columns[lang.FieldName(field.Path)] = i
@@ -135,7 +136,21 @@ func knowledgeLines(lines []*lang.Expr) (shown []schemas.KnowledgeLine) {
 // Survey takes in a sealed batch for Premises, and reports whether there is room for more.
 func (x *Explainer) Survey(b *column.Batch) bool {
 	x.judge.Judge(b)
+	for i := range b.Columns {
+		name := b.Columns[i].Path.String()
+		x.named[name] = x.named[name] || b.Columns[i].Named.Count(0, b.Len) > 0
+	}
 	return x.survey.Add()
+}
+
+// CheckNames fails if the rule names a field that no surveyed record has, which is most likely a typo.
+func (x *Explainer) CheckNames() error {
+	for _, name := range x.operator.rules[x.index].Undescribed {
+		if named, read := x.named[name]; read && !named && x.survey.Records > 0 {
+			return fmt.Errorf("%s: no record has the field `%s`; correct the name, or list it under fields if it is that rare", x.operator.Locate(name), name)
+		}
+	}
+	return nil
 }
 
 // Premises returns the conditions that the surveyed records supplied, and from which the rule follows.
