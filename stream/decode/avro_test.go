@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/big"
-	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -115,7 +115,7 @@ func plain(native any) any {
 	case map[string]any:
 		object := map[string]any{}
 		for key, value := range native {
-			if object[key] = plain(value); len(native) == 1 && strings.Contains(" int long double string t.E t.All ", " "+key+" ") {
+			if object[key] = plain(value); len(native) == 1 && slices.Contains([]string{"int", "long", "double", "string", "t.E", "t.All"}, key) {
 				return object[key]
 			}
 		}
@@ -253,7 +253,7 @@ func TestContainers(t *testing.T) {
 	}
 	for _, codec := range []string{"null", "deflate", "snappy"} {
 		file := container(t, codec, record(`"string"`), blocks...)
-		if got := readFile("-", file, schemas.Input{}, fields("v:string")); !reflect.DeepEqual(got, want) {
+		if got := readFile("-", file, schemas.Input{}, fields("v:string")); !slices.Equal(got, want) {
 			t.Errorf("%s: %d rows, the last %q", codec, len(got), got[len(got)-1])
 		}
 		for damaged, want := range map[string]string{file[:len(file)-20]: "is cut short", file[:len(file)-1] + string(^file[len(file)-1]): "is damaged"} {

@@ -189,3 +189,12 @@ func BenchmarkNext(b *testing.B) {
 		}
 	}
 }
+
+func BenchmarkEncodeAvro(b *testing.B) {
+	documents := readFile("f.csv", flights(b, 100), schemas.Input{}, fields(":document"))
+	encoder, document := must(must(NewFormat(avroInput(flightsSchema)))(b).NewEncoder())(b), []byte(documents[0])
+	var value []byte
+	for b.Loop() {
+		value = must(encoder.Encode(value[:0], document, nil))(b)
+	}
+}

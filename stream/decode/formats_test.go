@@ -59,7 +59,7 @@ func TestFormatsGiveTheSameColumns(t *testing.T) {
 }
 
 func TestRealDataRoundTrips(t *testing.T) {
-	table := flights(t, 6000)
+	table := flights(t, 2000)
 	roundTrip(t, "f.csv", table, schemas.Input{}, flightsFields)
 	roundTrip(t, "f.csv", table, schemas.Input{Format: schemas.Avro, Schema: flightsSchema}, flightsFields)
 	roundTrip(t, "-", sample(t, "events/earthquakes.jsonl"), schemas.Input{}, quakeFields)

@@ -40,12 +40,14 @@ func fields(words string) *column.Schema {
 	return &schema
 }
 
+var maskedStates = map[column.State]string{column.Unnamed: "-", column.Null: "null", column.Redacted: "redacted", column.Wrong: "wrong"}
+
 // describe shows a row's cells between bars. An unnamed one is a dash.
 func describe(b *column.Batch, row int) string {
 	cells := make([]string, len(b.Columns))
 	for i := range b.Columns {
 		c := &b.Columns[i]
-		name, masked := map[column.State]string{column.Unnamed: "-", column.Null: "null", column.Redacted: "redacted", column.Wrong: "wrong"}[c.States[row]]
+		name, masked := maskedStates[c.States[row]]
 		switch {
 		case masked:
 			cells[i] = name

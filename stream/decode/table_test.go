@@ -84,6 +84,7 @@ func TestTableTrouble(t *testing.T) {
 		{",a\n0,5\n", "a:number", none, list("5")},
 		{"1, x\n2, y\n", "b:string", schemas.Input{Columns: list("a", "b")}, list("x", "y")},
 		{"A;B\n2;y\n", "b:string", schemas.Input{Columns: list("a", "b")}, list("y")},
+		{"0,1,0\n1,1,0\n", "a:any", none, list("!t.csv: the first row holds numbers, not names")},
 		{"a,A\n1,2\n", "a:number A:number", none, list("1|2")},
 		{"a.b,c[0]\n1,2\n", "a.b:number a·b:number c[0]:number", none, list("1|1|2")},
 		{"a,b,a\n1,2,3\n", "a:number", none, list(`!t.csv: columns 1 and 3 are both named "a"`)},

@@ -38,7 +38,10 @@ func (e *Encoder) Encode(dst, record []byte) ([]byte, error) {
 	return e.schema.codec.BinaryFromNative(dst, native)
 }
 
-var null = []byte("null")
+var (
+	null    = []byte("null")
+	errNull = errors.New("it has no value, and its type does not allow null")
+)
 
 // native returns the value in the form that goavro encodes.
 func (e *Encoder) native(t *datatype, value []byte, depth int) (any, error) {
@@ -50,7 +53,7 @@ func (e *Encoder) native(t *datatype, value []byte, depth int) (any, error) {
 	case first == 'n' && t.kind == nullKind:
 		return nil, nil
 	case first == 'n':
-		return nil, errors.New("it has no value, and its type does not allow null")
+		return nil, errNull
 	case first != '{' && first != '[' && t.scalar():
 		if native, ok := e.scalar(t, value); ok {
 			return native, nil
@@ -82,7 +85,7 @@ func (e *Encoder) native(t *datatype, value []byte, depth int) (any, error) {
 
 // union takes the first branch that fits, and prefers those that keep a string a string and a number a number.
 func (e *Encoder) union(t *datatype, value []byte, depth int) (any, error) {
-	err := errors.New("it has no value, and its type does not allow null")
+	err := errNull
 	for _, strict := range []bool{true, false} {
 		for _, branch := range t.branches {
 			numeric := branch.kind >= intKind && branch.kind <= doubleKind || branch.logical.Meaning == route.Decimal
@@ -100,7 +103,7 @@ func (e *Encoder) union(t *datatype, value []byte, depth int) (any, error) {
 }
 
 func (e *Encoder) record(t *datatype, object []byte, depth int) (any, error) {
-	members, nested := map[string][]byte{}, map[string][]byte{}
+	members, nested := make(map[string][]byte, len(t.fields)), map[string][]byte{}
 	for quoted, value := range jsonrec.Members(object) {
 		key := jsonrec.Unquote(quoted)
 		members[key] = value

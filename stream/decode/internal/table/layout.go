@@ -166,6 +166,12 @@ func countNumbers(cells []string) (n int) {
 	return n
 }
 
+// onlyValues reports a row of numbers that cannot be names, as 0, 1, 2 or a run of years can.
+func onlyValues(cells []string) bool {
+	distinct := len(slices.Compact(slices.Sorted(slices.Values(cells))))
+	return countNumbers(cells) == len(cells) && (distinct < len(cells) || strings.ContainsAny(strings.Join(cells, ""), ".,"))
+}
+
 // findHeader returns the rows after the header.
 func (l *Layout) findHeader(rows []sampleRow, width int) ([]sampleRow, error) {
 	header := headerRow(rows, width)
@@ -176,6 +182,8 @@ func (l *Layout) findHeader(rows []sampleRow, width int) ([]sampleRow, error) {
 		}
 	case header < 0:
 		return nil, errors.New("found no header: the file is empty, or its first quote is never closed")
+	case onlyValues(rows[header].cells):
+		return nil, errors.New("the first row holds numbers, not names: name the columns in input.columns")
 	default:
 		l.Names = rows[header].cells
 		if names := []byte(strings.Join(l.Names, "")); bytes.IndexByte(names, 0) >= 0 {
