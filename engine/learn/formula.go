@@ -132,7 +132,7 @@ func (f Formula) text(atoms []Atom, operand bool) string {
 		return atoms[f.Literal.Atom()].True
 	case len(f.Of) == 0:
 		return strconv.FormatBool(f.Classify(nil) == Yes)
-	case f.Op == AtLeast:
+	case f.Op == AtLeast && (len(f.Of) > 1 || f.Need < 1 || f.Need > f.Weights[0]):
 		parts := []string{strconv.Itoa(f.Need)}
 		for i, of := range f.Of {
 			parts = append(parts, slices.Repeat([]string{of.text(atoms, false)}, f.Weights[i])...)
@@ -167,3 +167,26 @@ func (r Rule) String() string { return r.Text(r.Atoms) }
 
 // LogClass implements Hypothesis.
 func (r Rule) LogClass() float64 { return r.Class }
+
+// Compact returns the formula over only the atoms that it reads, and the former number of each, ascending.
+func (f Formula) Compact() (Formula, []int) {
+	var used []int
+	f.renumbered(func(atom int) int {
+		used = append(used, atom)
+		return atom
+	})
+	slices.Sort(used)
+	used = slices.Compact(used)
+	return f.renumbered(func(atom int) int { return slices.Index(used, atom) }), used
+}
+
+func (f Formula) renumbered(number func(atom int) int) Formula {
+	if f.Op == Leaf {
+		f.Literal = Is(number(f.Literal.Atom())) | f.Literal&1
+	}
+	f.Of = slices.Clone(f.Of)
+	for i := range f.Of {
+		f.Of[i] = f.Of[i].renumbered(number)
+	}
+	return f
+}

@@ -51,6 +51,14 @@ type Score struct{ Right, Wrong, Abstained int }
 // Total is the number of examples.
 func (s Score) Total() int { return s.Right + s.Wrong + s.Abstained }
 
+// ErrorRate is the share of the answers that were wrong, or 1 if there were none.
+func (s Score) ErrorRate() float64 {
+	if s.Right == 0 {
+		return 1
+	}
+	return float64(s.Wrong) / float64(s.Right+s.Wrong)
+}
+
 // Test scores a way of classifying.
 func Test[X any](classify func(X) Answer, examples []Example[X]) Score {
 	var s Score

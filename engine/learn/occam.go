@@ -47,11 +47,8 @@ const (
 // Cost ranks hypotheses on the same examples: the nats that it takes to write one down and to point out its mistakes.
 // Mistakes are scaled up to the examples on which it abstains, so abstaining neither hides nor counts as one.
 func Cost(length float64, s Score) float64 {
-	answered, total := float64(s.Right+s.Wrong), float64(s.Total())
-	if answered == 0 {
-		return math.Inf(1)
-	}
-	wrong := float64(s.Wrong) * total / answered
+	total := float64(s.Total())
+	wrong := s.ErrorRate() * total
 	if total < fewExamples {
 		return wrong + length/1e6
 	}

@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 
@@ -162,3 +163,18 @@ func (t Table) Cost(terms []Term) float64 { return Cost(AnyOf(terms).Length(t.At
 
 // Either keeps the examples of both labels.
 func Either(bool) bool { return true }
+
+// tolerance is how many more mistakes, in proportion, are worth a shorter rule.
+const tolerance = 1.05
+
+// Choose returns the shortest of the disjunctions that err about as little as the one of least Cost.
+func (t Table) Choose(candidates [][]Term) []Term {
+	best := slices.MinFunc(candidates, func(a, b []Term) int { return cmp.Compare(t.Cost(a), t.Cost(b)) })
+	allowed := tolerance * t.Score(best).ErrorRate()
+	for _, terms := range candidates {
+		if t.Score(terms).ErrorRate() <= allowed && AnyOf(terms).Length(t.Atoms) < AnyOf(best).Length(t.Atoms) {
+			best = terms
+		}
+	}
+	return best
+}

@@ -36,7 +36,7 @@ func (h Halfspace) Learn(ctx context.Context, examples []learn.Example[learn.Row
 		for i, atom := range used {
 			votes[i] = linear.Vote{Odd: []learn.Literal{learn.Is(atom)}, Weight: weights[i+1]}
 		}
-		if f, cost := linear.Round(votes, examples, len(h.Atoms)); cost < bestCost {
+		if f, cost := linear.Round(votes, columns, signs); cost < bestCost {
 			best, bestCost, stale = f, cost, 0
 		} else if len(best.Of) > 0 {
 			stale++

@@ -8,8 +8,8 @@ import (
 	"pacstream/engine/learn"
 )
 
-// Tree learns a decision tree of at most Depth levels: it splits by information gain, and prunes to the least
-// learn.Cost. The rule lists the paths that end in yes.
+// Tree learns a decision tree of at most Depth levels: it splits by information gain, and prunes the splits that
+// earn too little. The rule lists the paths that end in yes.
 type Tree struct {
 	Atoms []learn.Atom
 	Depth int
@@ -25,19 +25,15 @@ type branch struct {
 func (tr Tree) Learn(ctx context.Context, examples []learn.Example[learn.Row]) (learn.Hypothesis[learn.Row], error) {
 	t := learn.NewTable(examples, len(tr.Atoms))
 	root := split(ctx, t, t.Positive.All, t.Negative.All, tr.Depth)
-	var best []learn.Term
-	bestCost := math.Inf(1)
+	var candidates [][]learn.Term
 	for _, price := range append([]float64{math.Inf(1)}, learn.Prices(t.Len())...) {
 		paths, _ := root.prune(nil, price)
 		for i, path := range paths {
 			paths[i] = t.Shorten(path)
 		}
-		paths = learn.Cover(t.Positive, paths)
-		if cost := t.Cost(paths); cost < bestCost {
-			best, bestCost = paths, cost
-		}
+		candidates = append(candidates, learn.Cover(t.Positive, paths))
 	}
-	return learn.NewRule(learn.AnyOf(best), tr.Atoms), ctx.Err()
+	return learn.NewRule(learn.AnyOf(t.Choose(candidates)), tr.Atoms), ctx.Err()
 }
 
 // split grows the subtree for some examples. One in which the chosen atom is masked takes neither branch.

@@ -12,8 +12,8 @@ import (
 const (
 	// fewTerms is the size up to which an exact cover is worth trying to shorten.
 	fewTerms = 64
-	// parityAtoms is the most atoms over which a sum of parities is quick to try.
-	parityAtoms = 32
+	// A sum of parities is quick to try over so many atoms, on so many of the examples.
+	parityAtoms, parityExamples = 32, 12_500
 	// parityMargin is how much cheaper a sum of parities must be, since it is harder to read.
 	parityMargin = 0.75
 )
@@ -36,7 +36,7 @@ func (l Learner) Learn(ctx context.Context, examples []learn.Example[learn.Row])
 		}
 	}
 	if cost := table.Cost(terms); cost > poor && len(l.Atoms) <= parityAtoms {
-		sum, err := parity.Logistic(ctx, examples, len(l.Atoms), l.Epsilon)
+		sum, err := parity.Logistic(ctx, examples[:min(len(examples), parityExamples)], len(l.Atoms), l.Epsilon)
 		if err != nil {
 			return nil, err
 		}

@@ -24,25 +24,18 @@ var cautions = []float64{8, 3, 1}
 // Grow finds terms of at most width literals, the widest-reaching first, allowing for wrong labels. Each term is grown
 // by information gain (Quinlan 1990) and then refitted to the examples that the others leave.
 func Grow(ctx context.Context, t learn.Table, width int) []learn.Term {
-	var best []learn.Term
-	if always := []learn.Term{{}}; t.Cost(always) < t.Cost(nil) {
-		best = always
-	}
-	bestCost := t.Cost(best)
+	candidates := [][]learn.Term{nil, {{}}}
+	best := t.Choose(candidates)
 	for _, price := range learn.Prices(t.Len()) {
 		g := grower{Table: t, width: width, price: price, random: rand.New(rand.NewPCG(1, 1))}
-		// A rule with many more terms than the best so far, at a price this low, is fitting noise.
+		// A rule with many more terms than the best so far is fitting noise, or gaining too little.
 		limit := min(4*len(best)+24, maxTerms)
 		var terms []learn.Term
 		for _, g.caution = range cautions {
 			terms = g.refit(g.extend(ctx, g.refit(terms), limit))
 		}
-		if cost := t.Cost(terms); cost < bestCost {
-			best, bestCost = terms, cost
-		} else if len(terms) > 2*len(best)+8 {
-			break
-		}
-		if t.Score(terms).Wrong == 0 || ctx.Err() != nil {
+		candidates = append(candidates, terms)
+		if best = t.Choose(candidates); len(terms) > 2*len(best)+8 || t.Score(terms).Wrong == 0 || ctx.Err() != nil {
 			break
 		}
 	}

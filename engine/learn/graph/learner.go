@@ -21,6 +21,8 @@ const (
 	maxFacts = 1 << 24
 	// maxAtoms bounds the facts without a parameter from which a rule is built. The most telling are kept.
 	maxAtoms = 512
+	// quantifierLength is what a quantifier adds to the length of a rule, in nats: about as much as a literal.
+	quantifierLength = 6
 )
 
 // Learner finds a disjunction of conjunctions of local facts that names at most Parameters nodes.
@@ -201,13 +203,26 @@ func (s *survey) telling() []int {
 	return facts[:min(len(facts), maxAtoms)]
 }
 
-// explain finds the best rule over the facts. It returns the rule, the facts that it uses, and its learn.Cost.
-func (s *survey) explain(ctx context.Context, facts []int) (Rule, []int, float64) {
+// explain finds the best rule over the facts, trying the shallow ones alone first. It returns the rule, the facts that
+// it uses, and its learn.Cost.
+func (s *survey) explain(ctx context.Context, facts []int) (best Rule, used []int, bestCost float64) {
 	// Of two facts that serve equally, the first is taken.
 	slices.SortStableFunc(facts, func(a, b int) int {
 		x, y := s.facts[a], s.facts[b]
 		return cmp.Or(x.Depth-y.Depth, len(x.Before+x.After)-len(y.Before+y.After))
 	})
+	bestCost = math.Inf(1)
+	for n := range len(facts) + 1 {
+		if n == len(facts) || n > 0 && s.facts[facts[n]].Depth > s.facts[facts[n-1]].Depth {
+			if rule, uses, cost := s.grow(ctx, facts[:n]); cost < bestCost {
+				best, used, bestCost = rule, uses, cost
+			}
+		}
+	}
+	return best, used, bestCost
+}
+
+func (s *survey) grow(ctx context.Context, facts []int) (Rule, []int, float64) {
 	table := s.table(facts)
 	terms := dnf.Grow(ctx, table, len(facts))
 	score, length := table.Score(terms), learn.AnyOf(terms).Length(len(facts))
@@ -218,6 +233,7 @@ func (s *survey) explain(ctx context.Context, facts []int) (Rule, []int, float64
 			if !slices.Contains(used, facts[l.Atom()]) {
 				used, rule.Facts = append(used, facts[l.Atom()]), append(rule.Facts, s.facts[facts[l.Atom()]])
 			}
+			length += quantifierLength * float64(s.facts[facts[l.Atom()]].Depth)
 			if term[i] = learn.Is(slices.Index(used, facts[l.Atom()])); l.Negated() {
 				term[i] = term[i].Not()
 			}

@@ -2,10 +2,12 @@ package linear
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
+	"pacstream/engine/bitmap"
 	"pacstream/engine/learn"
 )
 
@@ -33,48 +35,80 @@ func Tally(votes []Vote, scale float64) learn.Formula {
 	return f
 }
 
-// Round returns the formula of least learn.Cost among ever finer roundings of the votes, and that cost.
-func Round(votes []Vote, examples []learn.Example[learn.Row], atoms int) (learn.Formula, float64) {
+// Round returns the formula of least learn.Cost among ever finer roundings of the votes, and that cost. The columns
+// hold all the examples, in the order of their signs.
+func Round(votes []Vote, c learn.Columns, signs []float64) (learn.Formula, float64) {
 	var heaviest, total float64
+	var sides, known Features
 	for _, v := range votes {
 		heaviest, total = max(heaviest, math.Abs(v.Weight)), total+math.Abs(v.Weight)
+		f, either := Odd(c, v.Odd), make(bitmap.Bitmap, len(c.All))
+		for w := range either {
+			either[w] = f.Plus[w] | f.Minus[w]
+		}
+		sides, known = append(sides, f), append(known, Feature{Plus: either})
 	}
-	var best learn.Formula
-	bestCost := math.Inf(1)
-	try := func(f learn.Formula) {
-		f.Need = threshold(f, examples)
-		if cost := learn.Cost(f.Length(atoms), learn.Test(f.Classify, examples)); cost < bestCost || best.Op == learn.Leaf {
+	weights, margins, cast := make([]float64, len(votes)), make([]float64, c.Len), make([]float64, c.Len)
+	try := func(scale float64) (learn.Formula, float64) {
+		for i, v := range votes {
+			weights[i] = math.Round(v.Weight * scale)
+		}
+		sides.Sum(weights, margins)
+		for i := range weights {
+			weights[i] = math.Abs(weights[i])
+		}
+		known.Sum(weights, cast)
+		f := Tally(votes, scale)
+		var score learn.Score
+		f.Need, score = threshold(int(floats.Sum(weights)), margins, cast, signs)
+		return f, learn.Cost(f.Length(len(c.Shows)/2), score)
+	}
+	best, bestCost := try(0)
+	for top := 1.0; heaviest > 0 && top*total/heaviest <= maxVotes && top <= 64; top = math.Ceil(top * 1.25) {
+		if f, cost := try(top / heaviest); cost < bestCost {
 			best, bestCost = f, cost
 		}
-	}
-	try(Tally(nil, 0))
-	for top := 1.0; heaviest > 0 && top*total/heaviest <= maxVotes && top <= 64; top = math.Ceil(top * 1.25) {
-		try(Tally(votes, top/heaviest))
 	}
 	return best, bestCost
 }
 
-// threshold returns the Need that gets the most examples right, counting a masked vote as half.
-func threshold(f learn.Formula, examples []learn.Example[learn.Row]) int {
-	surplus := map[int]int{} // of positives over negatives, by twice the weight in favour
-	for i, sign := range Signs(examples) {
-		twice := 0
-		for j := range f.Of {
-			twice += f.Weights[j] * [...]int{learn.No: 0, learn.Unknown: 1, learn.Yes: 2}[f.Of[j].Classify(examples[i].Instance)]
-		}
-		surplus[twice/2] += int(sign)
+// threshold returns the Need that gets the most examples right, counting a masked vote as half, and its score. It is
+// given the total weight, and for each example the weight in favour less that against, and that which is not masked.
+func threshold(total int, margins, cast, signs []float64) (need int, score learn.Score) {
+	surplus := make([]float64, total+1) // of positives over negatives, by the weight in favour
+	for i, sign := range signs {
+		surplus[(total+int(margins[i]))/2] += sign
 	}
-	need := 1
-	for _, w := range f.Weights {
-		need += w
-	}
-	gain, most := 0, 0
-	for _, level := range slices.SortedFunc(maps.Keys(surplus), func(a, b int) int { return cmp.Compare(b, a) }) {
-		if gain += surplus[level]; gain > most {
+	need = total + 1
+	var gain, most float64
+	for level, more := range slices.Backward(surplus) {
+		if gain += more; gain > most {
 			need, most = level, gain
 		}
 	}
-	return need
+	for i, sign := range signs {
+		switch favour := int(cast[i]+margins[i]) / 2; {
+		case favour < need && favour+total-int(cast[i]) >= need:
+			score.Abstained++
+		case favour >= need == (sign > 0):
+			score.Right++
+		default:
+			score.Wrong++
+		}
+	}
+	return need, score
+}
+
+// Odd returns the feature that is +1 where an odd number of the literals are true.
+func Odd(c learn.Columns, literals []learn.Literal) Feature {
+	even, odd := slices.Clone(c.All), make(bitmap.Bitmap, len(c.All))
+	for _, l := range literals {
+		yes, no := c.Shows[l], c.Shows[l.Not()]
+		for w := range even {
+			even[w], odd[w] = even[w]&no[w]|odd[w]&yes[w], even[w]&yes[w]|odd[w]&no[w]
+		}
+	}
+	return Feature{Plus: odd, Minus: even}
 }
 
 // Strongest returns the indexes of the n products of largest magnitude.

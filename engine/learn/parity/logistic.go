@@ -10,11 +10,12 @@ import (
 )
 
 const (
-	// A run ends after patience rounds without progress, once it has more than manyParities.
+	// A run ends after patience rounds without progress, once it has more than manyParities or fewer than examplesEach.
 	patience     = 8
 	manyParities = 500
-	// maxDirect ends a run that cannot use the transform, whose rounds grow dearer with each parity.
-	maxDirect = 256
+	examplesEach = 16
+	// maxDirect bounds parities times examples in a run that cannot use the transform.
+	maxDirect = 1 << 19
 	steps     = 20
 )
 
@@ -51,8 +52,8 @@ func Logistic(ctx context.Context, examples []learn.Example[learn.Row], atoms in
 			_, found := slices.BinarySearch(used, mask)
 			return found
 		})
-		if least <= 0.8*epsilon || stale >= patience && len(masks) > manyParities || len(fresh) == 0 ||
-			len(masks) > len(fitted) || train.points == nil && len(masks) > maxDirect {
+		if least <= 0.8*epsilon || stale >= patience && len(masks) > min(manyParities, len(fitted)/examplesEach) || len(fresh) == 0 ||
+			len(masks) > len(fitted) || train.points == nil && len(masks)*len(fitted) > maxDirect {
 			break
 		}
 		gradient := make([]float64, len(fresh))

@@ -2,12 +2,10 @@ package parity
 
 import (
 	"maps"
-	"math/bits"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
-	"pacstream/engine/bitmap"
 	"pacstream/engine/learn"
 	"pacstream/engine/learn/linear"
 )
@@ -64,15 +62,8 @@ func (s *sample) design(masks []uint64) linear.Design {
 func (s *sample) features(masks []uint64) linear.Features {
 	features := make(linear.Features, len(masks))
 	for i, mask := range masks {
-		even, odd := slices.Clone(s.columns.All), make(bitmap.Bitmap, len(s.columns.All))
-		for ; mask != 0; mask &= mask - 1 {
-			l := learn.Is(s.atoms[bits.TrailingZeros64(mask)])
-			yes, no := s.columns.Shows[l], s.columns.Shows[l.Not()]
-			for w := range even {
-				even[w], odd[w] = even[w]&no[w]|odd[w]&yes[w], even[w]&yes[w]|odd[w]&no[w]
-			}
-		}
-		features[i] = linear.Feature{Plus: even, Minus: odd}
+		odd := linear.Odd(s.columns, Sum{Atoms: s.atoms}.Literals(mask))
+		features[i] = linear.Feature{Plus: odd.Minus, Minus: odd.Plus}
 	}
 	return features
 }

@@ -57,7 +57,7 @@ func (s Sum) Formula() learn.Formula {
 
 // Shorten returns a formula with weights as small as the examples allow, and its learn.Cost.
 func (s Sum) Shorten(examples []learn.Example[learn.Row], atoms int) (learn.Formula, float64) {
-	return linear.Round(s.votes(), examples, atoms)
+	return linear.Round(s.votes(), learn.Transpose(examples, atoms, learn.Either), linear.Signs(examples))
 }
 
 // maxExpansion is the longest term that is expanded: one of k literals has 2^k parities.
@@ -83,7 +83,7 @@ func Expand(f learn.Formula) (Sum, error) {
 	}
 	s.Weights[0] = -1
 	if f.Op == learn.AtLeast {
-		s.Weights[0] = 1 - 4*f.Need
+		s.Weights[0] = 3 - 4*f.Need
 	}
 	for i, part := range f.Of {
 		var mask, negated uint64
