@@ -22,6 +22,8 @@ const NoPartition = -1
 type Batch struct {
 	*column.Batch
 	Source Source
+	// Ordinal is the number of records of a finite input that come before row 0.
+	Ordinal int64
 }
 
 // Position returns the place of a row.
@@ -78,4 +80,6 @@ type Tick struct {
 	RejectedBy map[string]int64 // by cause
 	Unseen     []string         // the fields, of those that the rules file does not describe, that no record here has
 	Total      int64            // the records read so far, these included
+	// TotalRejected is the like for rejected records, from which a coarse operator works out its own.
+	TotalRejected int64
 }

@@ -20,6 +20,8 @@ type Event struct {
 	Loss      *LossSummary     `json:"loss,omitempty"`      // for loss
 	Estimates *Estimates       `json:"estimates,omitempty"` // for estimates
 	Record    *EstimatedRecord `json:"record,omitempty"`    // for improbable_record and filled_record
+
+	Hypothesis *Hypothesis `json:"hypothesis,omitempty"` // for hypothesis
 }
 
 // Lost describes records that no verdict covers.

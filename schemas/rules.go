@@ -23,6 +23,7 @@ type Rules struct {
 	Mine      *Mine         `yaml:"mine"`
 	Masking   Masking       `yaml:"-"`
 	Density   []Density     `yaml:"density" most:"100"`
+	Learn     []Learn       `yaml:"learn" most:"100"`
 
 	Places map[string]Text `yaml:"-"` // of the keys of the first two levels, and of the file under ""
 }

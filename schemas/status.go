@@ -22,6 +22,7 @@ type Status struct {
 	Loss            []LossSummary    `json:"loss,omitempty"`
 	Clauses         []Clause         `json:"clauses,omitempty"`
 	Density         []Estimates      `json:"density,omitempty"`
+	Learning        []Learning       `json:"learning,omitempty"`
 	Progress        *Progress        `json:"progress,omitempty"`
 	Timeline        []Verdict        `json:"timeline,omitzero"`
 }

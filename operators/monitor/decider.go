@@ -77,7 +77,7 @@ func (d *Decider) Decide(slice operators.Slice, sum *Tally) {
 	d.totals.merge(&sum.Intake)
 	d.unstored = true
 	tick := operators.Tick{
-		Slice: slice, Elapsed: d.stopwatch.advance(slice), Total: d.totals.Records,
+		Slice: slice, Elapsed: d.stopwatch.advance(slice), Total: d.totals.Records, TotalRejected: d.totals.Rejected,
 		Records: sum.Records, Rejected: sum.Rejected, RejectedBy: sum.RejectedBy, Unseen: sum.unseen,
 	}
 	for _, p := range sum.parts {

@@ -8,6 +8,7 @@ import (
 	"pacstream/operators"
 	"pacstream/operators/clauses"
 	"pacstream/operators/density"
+	"pacstream/operators/learn"
 	"pacstream/operators/loss"
 	"pacstream/operators/validity"
 	"pacstream/schemas"
@@ -18,6 +19,7 @@ type Monitor struct {
 	*operators.Background
 	Validity  *validity.Operator
 	Clauses   *clauses.Operator
+	Learn     *learn.Operator
 	operators []operator
 	locators  []func(field string) string
 }
@@ -43,6 +45,10 @@ func New(rules *schemas.Rules) (*Monitor, error) {
 	if err := add(m, density.New); err != nil {
 		return nil, err
 	}
+	if m.Learn, err = learn.New(background); err != nil {
+		return nil, err
+	}
+	m.operators = append(m.operators, erase(m.Learn))
 	if !slices.ContainsFunc(m.operators, func(o operator) bool { return !o.Traits().Idle }) {
 		return nil, rules.Place("rules").Errorf("there is nothing to judge; list some rules, each with a name and an expect")
 	}
@@ -86,7 +92,7 @@ func (m *Monitor) Locate(field string) string {
 			return m.Rules.Input.Time.Fields[i].Locate(0)
 		}
 	}
-	place := cmp.Or(m.Validity.Locate(field), m.Clauses.Locate(field))
+	place := cmp.Or(m.Validity.Locate(field), m.Clauses.Locate(field), m.Learn.Locate(field))
 	for _, locate := range m.locators {
 		place = cmp.Or(place, locate(field))
 	}

@@ -85,7 +85,7 @@ func (c Chooser) Atoms(t *Tally) (atoms []string, leftOut int) {
 // splits reports whether an atom that is true of some of so many records is far enough from constant.
 func splits(some, of int64) bool {
 	fewer := min(some, of-some)
-	return fewer >= frequentCount && float64(fewer) >= leastShare*float64(of)
+	return fewer >= least(of) && float64(fewer) >= leastShare*float64(of)
 }
 
 var identifierName = regexp.MustCompile(`(^|[^A-Za-z])(?i:id|uuid|guid)$|[a-z](Id|ID|Uuid|UUID)$`)

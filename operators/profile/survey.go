@@ -13,8 +13,11 @@ const (
 	frequentShare, frequentCount = 0.02, 5
 )
 
+// least is the fewest records that count as frequent. A tiny table, such as a truth table, needs fewer.
+func least(records int64) int64 { return min(frequentCount, records/8+1) }
+
 func (t *Tally) frequent(count int64) bool {
-	return count >= frequentCount && float64(count) >= frequentShare*float64(t.Records)
+	return count >= least(t.Records) && float64(count) >= frequentShare*float64(t.Records)
 }
 
 // Plan tells counters which values and fields are frequent, and so may be named. The zero value names none.

@@ -136,7 +136,7 @@ func (w *worker) countStretch(s stretch, more bool) (rest stretch, err error) {
 	}
 	w.pool.mask.apply(w.batch, s.Span, first, w.time)
 	w.batch.Seal()
-	w.count(pieces, parts)
+	w.count(pieces, parts, first-int64(s.From))
 	w.done += s.len()
 	if endsEpoch {
 		resume := make(chan struct{})
@@ -151,13 +151,13 @@ func (w *worker) countStretch(s stretch, more bool) (rest stretch, err error) {
 	return rest, nil
 }
 
-func (w *worker) count(pieces []piece, parts []stretch) {
+func (w *worker) count(pieces []piece, parts []stretch, ordinal int64) {
 	spans := make([]operators.Span, len(parts))
 	for i, part := range parts {
 		spans[i] = part.Span
 	}
 	emit := func(output schemas.Published) { w.result.outputs = append(w.result.outputs, output) }
-	tallies, coarse := w.counter.Count(&operators.Batch{Batch: w.batch, Source: w.job.chunk.source()}, spans, emit)
+	tallies, coarse := w.counter.Count(&operators.Batch{Batch: w.batch, Source: w.job.chunk.source(), Ordinal: ordinal}, spans, emit)
 	w.result.coarse.Merge(coarse)
 	for i, tally := range tallies {
 		for _, s := range parts[i].skips {

@@ -13,6 +13,7 @@
 //	most:"6"           the longest list
 //	unique:"true"      no item twice; on a Text in a list of blocks, no two blocks with the same one
 //	short:"true"       a value or list in place of the block sets this key alone
+//	for:"a b"          in an entry of learn, the learners that the key applies to
 //	key:"true"         a list of these blocks is a mapping in the file, and this Text takes each key
 //
 // On a list, as, choices and the bounds apply to each item. A pointer to a block is nil unless its key is there, and

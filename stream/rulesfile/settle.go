@@ -22,6 +22,8 @@ func settle(n *node, block any) error {
 		}
 	case *schemas.Registry:
 		return settleRegistry(n, block)
+	case *schemas.Learn:
+		return settleLearn(n, block)
 	case *schemas.Rule:
 		settleSilence(n, block.By, &block.NoDataAfter)
 	case *schemas.Loss:

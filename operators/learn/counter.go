@@ -1,0 +1,129 @@
+package learn
+
+import (
+	"cmp"
+	"fmt"
+
+	"pacstream/engine/column"
+	"pacstream/engine/wire"
+	"pacstream/operators"
+	"pacstream/operators/profile"
+	"pacstream/schemas"
+)
+
+// stage is where the search for the next hypothesis stands.
+type stage uint8
+
+const (
+	surveying stage = iota
+	sampling
+	learning
+	testing // there is no search
+)
+
+func (s stage) String() string { return [...]string{"surveying", "sampling", "learning", "testing"}[s] }
+
+// streamSample is the default of `sample` on a stream, and for a graph, whose examples are dear.
+const streamSample = 5000
+
+func (t *task) sampleSize() int { return cmp.Or(t.Sample, streamSample) }
+
+// orders is what the decider asks of the counters for one entry.
+type orders struct {
+	definition uint64
+	round      int64
+	stage      stage
+	survey     profile.Plan
+	atoms      []string // of the sample
+	lesson     *lesson  // under test; it stays so while its successor is sought
+}
+
+func (o *orders) codeSearch(c *wire.Codec) {
+	c.Uint64(&o.definition)
+	c.Ints(&o.round)
+	wire.Int(c, &o.stage)
+	c.Require(o.stage <= testing)
+	o.survey.Code(c)
+	wire.Slice(c, &o.atoms, wire.Text)
+}
+
+func (o *orders) code(c *wire.Codec) {
+	o.codeSearch(c)
+	codeLesson(c, &o.lesson)
+}
+
+// stamp names what a profile or a sample answers. A test goes by its lesson's hash.
+func (o *orders) stamp() string {
+	return fmt.Sprintf("%016x", operators.Hash(string(wire.Append(nil, o.codeSearch))))
+}
+
+// plan holds the orders by the name of the entry.
+type plan map[string]orders
+
+func (p *plan) code(c *wire.Codec) {
+	wire.Map(c, (*map[string]orders)(p), func(c *wire.Codec, o *orders) { o.code(c) })
+}
+
+// counter does each of its duties on every span.
+type counter []func(b *operators.Batch, span operators.Span, into *Tally)
+
+// NewCounter makes the counter of one worker. It passes over the orders of a decider with other settings.
+func (o *Operator) NewCounter(schema *column.Schema, plans operators.Plans) (operators.Counter[*Tally], error) {
+	var p plan
+	if coded := plans[operatorName]; len(coded) > 0 {
+		if err := wire.Read(coded, p.code); err != nil {
+			return nil, fmt.Errorf("the plan for learning: %w", err)
+		}
+	}
+	var c counter
+	for _, t := range o.tasks {
+		if orders := p[t.Name.Value]; orders.definition == t.definition {
+			if err := c.follow(t, orders, schema); err != nil {
+				return nil, fmt.Errorf("the plan for %s: %w", t.Name.Value, err)
+			}
+		}
+	}
+	return c, nil
+}
+
+func (c *counter) follow(t *task, o orders, schema *column.Schema) error {
+	stamp := o.stamp()
+	// The label is read at every stage, so that a misspelt field is noticed before there is a hypothesis.
+	r, err := t.newReader(schema, o.atoms)
+	if err != nil {
+		return err
+	}
+	switch o.stage {
+	case surveying:
+		profiler := profile.NewCounter(schema, o.survey)
+		*c = append(*c, func(b *operators.Batch, span operators.Span, into *Tally) {
+			put(&into.profiles, stamp, profiler.Count(b.Batch, span))
+		})
+	case sampling:
+		*c = append(*c, func(b *operators.Batch, span operators.Span, into *Tally) {
+			put(&into.samples, stamp, r.sample(b.Batch, span, t.sampleSize(), func(row int) uint64 { return b.Position(row).Rank() }))
+		})
+	}
+	if o.lesson == nil {
+		return nil
+	}
+	tester, err := t.newTester(schema, o.lesson)
+	*c = append(*c, func(b *operators.Batch, span operators.Span, into *Tally) {
+		put(&into.tests, o.lesson.RuleHash, tester.test(b, span, func(int) bool { return true }))
+	})
+	return err
+}
+
+// Stamp is constant, because each part of a tally has its own.
+func (counter) Stamp() uint64 { return 0 }
+
+func (c counter) Count(b *operators.Batch, spans []operators.Span, _ func(schemas.Published)) []*Tally {
+	tallies := make([]*Tally, len(spans))
+	for i, span := range spans {
+		tallies[i] = &Tally{}
+		for _, duty := range c {
+			duty(b, span, tallies[i])
+		}
+	}
+	return tallies
+}

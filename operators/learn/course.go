@@ -1,0 +1,284 @@
+package learn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"pacstream/engine/confidence"
+	"pacstream/engine/wire"
+	"pacstream/operators"
+	"pacstream/operators/profile"
+	"pacstream/operators/verdict"
+	"pacstream/schemas"
+)
+
+// Each round that leads to no rule that holds doubles the records that the next one samples from, this many times.
+const maxBackoff = 10
+
+// course is the state of one entry: its hypothesis, and the search for the next.
+type course struct {
+	task          *task // nil once the entry has left the rules file
+	name, monitor string
+
+	orders
+	surveyed profile.Survey
+	sample   sample
+	number   int64  // of the latest hypothesis
+	failures int    // rounds since a hypothesis last held
+	running  bool   // the job is under way
+	trouble  string // why the last round failed
+
+	// A tally spans many ticks. These are from the end of the last one.
+	time     time.Time
+	rejected int64
+
+	// The ledger's claim is part of the stored state, so the ledger is built from its stored keys on first use.
+	ledger           *verdict.Ledger
+	claim            verdict.Claim
+	stored, unstored map[string][]byte
+	changed          bool
+}
+
+func (c *course) code(w *wire.Codec) {
+	c.orders.code(w)
+	c.surveyed.Code(w)
+	c.sample.Code(w)
+	w.Ints(&c.number, &c.rejected)
+	wire.Int(w, &c.failures)
+	w.Bool(&c.running)
+	wire.Text(w, &c.trouble)
+	w.Time(&c.time)
+}
+
+// current reports whether the state was stored under today's settings.
+func (c *course) current() bool { return c.task != nil && c.definition == c.task.definition }
+
+// claim says that a hypothesis predicts the target.
+func (t *task) claim(l *lesson, sure float64) (verdict.Claim, error) {
+	hash, _ := strconv.ParseUint(l.RuleHash, 16, 64)
+	claim := verdict.Claim{Hash: hash, Rule: schemas.Rule{
+		Name: t.Name, When: t.When, Validity: t.Validity, Confidence: sure, Hold: t.Hold, NoDataAfter: t.NoDataAfter, AlertOn: t.AlertOn, Labels: t.Labels,
+	}}
+	v, err := t.vocabulary(l.Atoms)
+	if err != nil {
+		return claim, err
+	}
+	for _, field := range v.fields {
+		claim.Fields = append(claim.Fields, field.Path.String())
+	}
+	claim.UsesKnowledge = v.knowledge
+	return claim, nil
+}
+
+// confidenceOf gives the n-th hypothesis its share of the chance of error, rounded down to one digit, so that trying
+// again and again cannot get a lucky certificate.
+func (t *task) confidenceOf(number int64) float64 {
+	delta := (1 - t.Confidence) * confidence.Weight(number-1) * (1 + 1e-9)
+	scale := math.Pow10(-int(math.Floor(math.Log10(delta))))
+	return (scale - math.Floor(delta*scale)) / scale
+}
+
+// open builds the ledger for the present hypothesis from the stored keys.
+func (c *course) open() (err error) {
+	var claims []verdict.Claim
+	if c.current() && c.lesson != nil {
+		if c.claim, err = c.task.claim(c.lesson, c.task.confidenceOf(c.number)); err != nil {
+			return err
+		}
+		claims = append(claims, c.claim)
+	}
+	c.ledger = verdict.NewLedger(c.monitor, claims)
+	for key, value := range c.stored {
+		if err := c.ledger.Restore(key, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// books returns the ledger. State that cannot be read is dropped, and the entry starts afresh.
+func (c *course) books() *verdict.Ledger {
+	if c.ledger == nil {
+		if err := c.open(); err != nil {
+			c.definition, c.trouble, c.ledger = 0, "its stored state could not be read: "+err.Error(), verdict.NewLedger(c.monitor, nil)
+		}
+	}
+	return c.ledger
+}
+
+// flush moves the ledger's changes to the stored keys.
+func (c *course) flush() {
+	c.books().Changes(func(key string, value []byte) { c.stored[key], c.unstored[key] = value, value })
+}
+
+func (c *course) resume(now time.Time, step *operators.Step) {
+	if c.books(); !c.current() && (c.task != nil || c.definition != 0) {
+		c.orders, c.failures = orders{round: c.round}, 0
+		if c.enter(testing, nil); c.task != nil {
+			c.definition = c.task.definition
+			c.search()
+		}
+	}
+	c.watch(step, func() { c.ledger.Resume(now, step) })
+}
+
+// enter starts a stage with nothing gathered.
+func (c *course) enter(s stage, atoms []string) {
+	c.stage, c.atoms, c.survey, c.surveyed, c.sample, c.running, c.changed = s, atoms, profile.Plan{}, profile.Survey{}, sample{}, false, true
+}
+
+func (c *course) search() {
+	if c.round++; c.task.surveys() {
+		c.enter(surveying, nil)
+	} else {
+		c.enter(sampling, c.task.listed())
+	}
+}
+
+// watch lets the ledger act, and follows its verdicts: a violation starts a search, and holding ends it.
+func (c *course) watch(step *operators.Step, act func()) {
+	before := len(step.Outputs)
+	act()
+	for _, output := range step.Outputs[before:] {
+		switch v, _ := output.(schemas.Verdict); v.State {
+		case schemas.Holds:
+			c.failures = 0
+			c.enter(testing, nil)
+		case schemas.Violated:
+			if c.stage == testing {
+				c.search()
+			}
+		}
+	}
+}
+
+func (c *course) wanted() int64 { return int64(c.task.sampleSize()) << min(c.failures, maxBackoff) }
+
+func (c *course) decide(tick operators.Tick, sum *Tally, step *operators.Step) {
+	stamp := c.stamp()
+	if part := sum.profiles[stamp]; part != nil {
+		data, done := c.surveyed.Add(part)
+		if c.survey = c.surveyed.Plan; done {
+			atoms, _ := c.task.chooser.Atoms(data)
+			c.enter(sampling, atoms)
+		}
+	}
+	if part := sum.samples[stamp]; part != nil {
+		if c.sample.Merge(part); c.sample.labelled >= c.wanted() {
+			c.stage = learning
+		}
+	}
+	whole := tick
+	if tick.Timed() && !c.time.IsZero() && c.time.Before(tick.From) {
+		whole.From = c.time
+	}
+	whole.Rejected, c.rejected, c.time, c.changed = tick.TotalRejected-c.rejected, tick.TotalRejected, tick.To, true
+	if c.lesson == nil {
+		return
+	}
+	if part := sum.tests[c.lesson.RuleHash]; part != nil {
+		whole.Records = part.records
+		c.watch(step, func() { c.books().Weigh(0, &whole, part.tallied(&c.claim), step) })
+	}
+}
+
+// result is what a job hands back.
+type result struct {
+	name    string
+	round   int64
+	lesson  *lesson
+	trouble string
+}
+
+func (r *result) code(c *wire.Codec) {
+	wire.Text(c, &r.name)
+	c.Ints(&r.round)
+	codeLesson(c, &r.lesson)
+	wire.Text(c, &r.trouble)
+}
+
+// job learns from the sample. A learner's refusal is a result, since an error would stop the decider.
+func (c *course) job() operators.Job {
+	t, atoms, examples, r := c.task, c.atoms, c.sample.examples, result{name: c.task.Name.Value, round: c.round}
+	c.running, c.changed = true, true
+	return func(ctx context.Context) (_ []byte, err error) {
+		if r.lesson, err = t.lesson(ctx, atoms, examples); err != nil {
+			r.trouble = err.Error()
+		}
+		return wire.Append(nil, r.code), ctx.Err()
+	}
+}
+
+func (t *task) lesson(ctx context.Context, atoms []string, examples []example) (*lesson, error) {
+	if len(atoms) == 0 && len(t.instance) == 0 {
+		return nil, errors.New("no field but the target gives an atom: each is constant, rare, an identifier or free text; list some atoms")
+	}
+	v, err := t.vocabulary(atoms)
+	if err != nil {
+		return nil, err
+	}
+	return t.subject.learn(ctx, v.atoms, examples)
+}
+
+// stamp gives the lesson its number, and the hash under which it is tested.
+func (l *lesson) stamp(t *task, number int64) {
+	l.Number, l.RuleHash = number, fmt.Sprintf("%016x", operators.Hash(fmt.Sprint(t.definition, number), l.Rule))
+}
+
+// finish puts a new hypothesis to the test. One that says the same as the violated one leaves its incident open.
+func (c *course) finish(r result, step *operators.Step) {
+	event := schemas.Event{Version: schemas.Version, Time: c.time.UTC(), Monitor: c.monitor, Rule: r.name}
+	if c.failures++; r.lesson != nil && c.lesson != nil && r.lesson.Rule == c.lesson.Rule {
+		r.lesson, r.trouble = nil, "the sample gave the same rule again"
+	}
+	if c.trouble = r.trouble; r.lesson == nil {
+		event.Type, event.Summary = "learning_failed", fmt.Sprintf("%s has no new rule: %s.", r.name, r.trouble)
+		step.Publish(event)
+		c.search()
+		return
+	}
+	c.flush()
+	c.number++
+	r.lesson.stamp(c.task, c.number)
+	c.lesson, c.ledger = r.lesson, nil
+	c.enter(testing, nil)
+	c.books().Resume(c.time, step)
+	score := c.lesson.Training
+	event.Type, event.Hypothesis = "hypothesis", &c.lesson.Hypothesis
+	event.Summary = fmt.Sprintf("%s learned rule %d from %d records, and tests it on those that follow: %s",
+		r.name, c.number, score.Right+score.Wrong+score.Abstained, c.lesson.Rule)
+	step.Publish(event)
+}
+
+func (c *course) report(status *schemas.Status, view operators.View) {
+	entry := schemas.Learning{Name: c.task.Name.Value, Stage: c.stage.String(), Summary: c.summary()}
+	if ledger := c.books(); c.current() && c.lesson != nil {
+		entry.Hypothesis = &c.lesson.Hypothesis
+		ledger.Report(status, view)
+	} else {
+		rule := schemas.Rule{Name: c.task.Name, Validity: c.task.Validity, Confidence: c.task.Confidence}
+		verdict.NewLedger(c.monitor, []verdict.Claim{{Rule: rule}}).Report(status, operators.Latest)
+		status.Rules[len(status.Rules)-1].Summary = entry.Summary
+	}
+	status.Learning = append(status.Learning, entry)
+}
+
+func (c *course) summary() string {
+	text := c.task.Name.Value + [...]string{
+		surveying: " is surveying the fields for atoms.",
+		sampling:  fmt.Sprintf(" has seen %d of the %d labelled records that it will sample from.", c.sample.labelled, c.wanted()),
+		learning:  " is learning from its sample.",
+		testing:   fmt.Sprintf(" is testing rule %d.", c.number),
+	}[c.stage]
+	if c.sample.strays > 0 {
+		text += fmt.Sprintf(" %d more name nothing in the %s.", c.sample.strays, c.task.With)
+	}
+	if c.trouble != "" {
+		text += " Its last try failed: " + c.trouble + "."
+	}
+	return text
+}

@@ -1,0 +1,218 @@
+package learn
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"pacstream/engine/column"
+	"pacstream/engine/lang"
+	"pacstream/engine/learn"
+	"pacstream/engine/learn/graph"
+	"pacstream/engine/reason"
+	"pacstream/operators"
+	"pacstream/operators/profile"
+	"pacstream/schemas"
+)
+
+// remembered is how many tuples' answers a counter keeps. Records name the same nodes again and again.
+const remembered = 1 << 14
+
+// network is the subject of the graph learner.
+type network struct {
+	*task
+	graph   graph.Stored
+	learner graph.Learner
+}
+
+func (t *task) newGraph() (*network, error) {
+	n := &network{task: t}
+	n.learner = graph.Learner{Graph: &n.graph, Locality: graph.Locality{Radius: t.Radius, MaxDegree: t.MaxDegree}, Parameters: 1}
+	if t.Parameters != nil {
+		n.learner.Parameters = *t.Parameters
+	}
+	if err := n.learner.Check(); err != nil {
+		return nil, t.Name.Errorf("%w", err)
+	}
+	if t.NodeTable != nil {
+		if err := n.addNodes(t.NodeTable); err != nil {
+			return nil, err
+		}
+	}
+	return n, n.addEdges(t.EdgeTable)
+}
+
+// addNodes names each node by its first column, and labels it with the atoms that are true of the other columns.
+func (n *network) addNodes(table *schemas.Table) error {
+	for i, cells := range table.Rows {
+		if _, listed := n.graph.Find(cells[0]); listed || cells[0] == "" {
+			return fmt.Errorf("%s:%d: the first column must name each node once", table.File, table.Lines[i])
+		}
+		n.graph.Add(cells[0])
+	}
+	atoms, err := n.nodeAtoms(table)
+	if err != nil {
+		return err
+	}
+	types, err := lang.Check(nil, atoms)
+	if err != nil {
+		return err
+	}
+	var rules []reason.Rule
+	var labels []string
+	for _, atom := range atoms {
+		label := atom.String()
+		if atom.Op != lang.Field {
+			label = "[" + label + "]"
+		}
+		rules, labels = append(rules, reason.Rule{Expect: atom}), append(labels, label)
+	}
+	program, err := reason.Compile(types, nil, rules)
+	if err != nil {
+		return err
+	}
+	var schema column.Schema
+	judge := program.NewJudge(&schema)
+	n.eachBatch(table, &schema, func(b *column.Batch) {
+		judge.Judge(b)
+		for i, label := range labels {
+			for row := range b.Len {
+				if !judge.Outcome(i).CanFail.Get(row) {
+					n.graph.Add(table.Rows[b.Offsets[row]][0], label)
+				}
+			}
+		}
+	})
+	return nil
+}
+
+// nodeAtoms chooses atoms from the node table as they are chosen from records.
+func (n *network) nodeAtoms(table *schemas.Table) (atoms []*lang.Expr, err error) {
+	var schema column.Schema
+	var sample profile.Sample
+	counter, err := sample.NewCounter(&schema, nil)
+	if err != nil {
+		return nil, err
+	}
+	n.eachBatch(table, &schema, func(b *column.Batch) { counter.Count(&operators.Batch{Batch: b}, []operators.Span{{To: b.Len}}, nil) })
+	chooser := n.chooser
+	if chooser.Types, err = lang.Check(nil, nil); err != nil {
+		return nil, err
+	}
+	chooser.Ignore = append(slices.Clip(chooser.Ignore), column.Keys(table.Columns[0]))
+	texts, _ := chooser.Atoms(sample.Profile())
+	return parseAtoms(texts)
+}
+
+// eachBatch visits the rows of a table as columns. A row's offset is its index.
+func (n *network) eachBatch(table *schemas.Table, schema *column.Schema, visit func(*column.Batch)) {
+	b, missing, first := column.NewBatch(schema), n.background.Rules.Input.Missing, 0
+	for rows := range slices.Chunk(table.Rows, len(b.Offsets)) {
+		b.Reset()
+		for i, field := range schema.Fields {
+			writer, cell := column.NewWriter(field, missing), slices.Index(table.Columns, field.Path.String())
+			writer.Column = &b.Columns[i]
+			for row, cells := range rows {
+				if field.Kind == column.Document {
+					writer.Column.PutText(row, document(table.Columns, cells, missing))
+				} else if cells[cell] != "" {
+					writer.String(row, []byte(cells[cell]))
+				}
+			}
+		}
+		for range rows {
+			b.Accept(int64(first))
+			first++
+		}
+		b.Seal()
+		visit(b)
+	}
+}
+
+func document(columns, cells, missing []string) []byte {
+	present := map[string]string{}
+	for i, cell := range cells {
+		if cell != "" && !slices.Contains(missing, cell) {
+			present[columns[i]] = cell
+		}
+	}
+	return schemas.Marshal(present)
+}
+
+// addEdges reads the ends of each edge from the first two columns.
+func (n *network) addEdges(table *schemas.Table) error {
+	relation := slices.Index(table.Columns, n.Relation.Value)
+	if n.Relation.Value != "" && relation < 0 {
+		return n.Relation.Errorf("%s has no column %q; its columns are %q", table.File, n.Relation.Value, table.Columns)
+	}
+	if len(table.Columns) < 2 {
+		return fmt.Errorf("%s: a table of edges needs a column for each end", table.File)
+	}
+	for i, cells := range table.Rows {
+		var ends [2]graph.Node
+		for end := range ends {
+			if _, listed := n.graph.Find(cells[end]); cells[end] == "" || !listed && n.NodeTable != nil {
+				return fmt.Errorf("%s:%d: %s is %q, which is no node", table.File, table.Lines[i], table.Columns[end], cells[end])
+			}
+			ends[end] = n.graph.Add(cells[end])
+		}
+		name := "edge"
+		if n.Relation.Value != "" {
+			name = lang.FieldName(column.Keys(cells[relation]))
+		}
+		n.graph.Join(ends[0], ends[1], name, n.Directed)
+	}
+	return nil
+}
+
+func (n *network) digest() string {
+	parts := []string{fmt.Sprint(n.learner.Locality, n.learner.Parameters, n.Directed, n.MaxAtoms), n.Relation.Value}
+	for _, table := range []*schemas.Table{n.EdgeTable, n.NodeTable} {
+		if table != nil {
+			parts = append(parts, fmt.Sprintf("%q %q", table.Columns, table.Rows))
+		}
+	}
+	return fmt.Sprint(operators.Hash(parts...))
+}
+
+func (n *network) find(c *column.Column, row int) (int, bool) {
+	node, found := n.graph.Find(string(c.Bytes(row)))
+	return int(node), found
+}
+
+func nodes(x instance) graph.Tuple {
+	tuple := make(graph.Tuple, len(x.tuple))
+	for i, node := range x.tuple {
+		tuple[i] = graph.Node(node)
+	}
+	return tuple
+}
+
+func (n *network) learn(ctx context.Context, _ []*lang.Expr, examples []example) (*lesson, error) {
+	l, h, err := teach(ctx, n.task, n.learner, examples, nodes)
+	if err != nil {
+		return nil, err
+	}
+	l.Model, l.Hubs = schemas.Marshal(h), h.(graph.Rule).Hubs
+	return l, nil
+}
+
+func (n *network) classifier(model []byte) (func(instance) learn.Answer, error) {
+	var rule graph.Rule
+	err := json.Unmarshal(model, &rule)
+	rule = rule.On(&n.graph)
+	answers, _ := lru.New[[maxArity]int, learn.Answer](remembered) // only a size below 1 is an error
+	return func(x instance) learn.Answer {
+		var key [maxArity]int
+		copy(key[:], x.tuple)
+		answer, found := answers.Get(key)
+		if !found {
+			answer = rule.Classify(nodes(x))
+			answers.Add(key, answer)
+		}
+		return answer
+	}, err
+}

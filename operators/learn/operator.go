@@ -1,0 +1,217 @@
+// Package learn is the operator for `learn`: it learns a rule for a target, has the monitor hold that rule to account
+// on later records, and learns again when it breaks.
+//
+// Each entry goes round four stages. Counters survey the fields, for atoms; they send a bounded sample of labelled
+// records; a job learns from it; and counters test the hypothesis, until it is violated. A hypothesis reaches the counters
+// only after its sample has left them, so none of the records that certify it were among those that it learned from.
+package learn
+
+import (
+	"fmt"
+	"slices"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"pacstream/engine/column"
+	"pacstream/engine/lang"
+	"pacstream/engine/reason"
+	"pacstream/operators"
+	"pacstream/operators/profile"
+	"pacstream/schemas"
+)
+
+const (
+	operatorName = "learn"
+	// maxArity is the most fields that `instance` takes.
+	maxArity = 4
+)
+
+// Operator holds the entries of the `learn` block.
+type Operator struct {
+	monitor string
+	tasks   []*task
+}
+
+// New compiles the entries.
+func New(background *operators.Background) (*Operator, error) {
+	rules := background.Rules
+	o := &Operator{monitor: rules.Name}
+	for _, settings := range rules.Learn {
+		if slices.ContainsFunc(rules.Rules, func(r schemas.Rule) bool { return r.Name.Value == settings.Name.Value }) {
+			return nil, settings.Name.Errorf("%q is already the name of a rule", settings.Name.Value)
+		}
+		t, err := newTask(background, settings)
+		if err != nil {
+			return nil, err
+		}
+		o.tasks = append(o.tasks, t)
+	}
+	return o, nil
+}
+
+// Traits names the operator.
+func (o *Operator) Traits() operators.Traits {
+	return operators.Traits{Name: operatorName, Coarse: true, Idle: len(o.tasks) == 0}
+}
+
+// NewTally returns the tally of no records.
+func (*Operator) NewTally() *Tally { return &Tally{} }
+
+// Locate returns where an entry first names a field, or "" if none does.
+func (o *Operator) Locate(field string) string {
+	named := func(path column.Path) bool { return path.String() == field }
+	for _, t := range o.tasks {
+		for _, condition := range slices.Concat(t.conditions(), t.given) {
+			if i := slices.IndexFunc(condition.Fields(), named); i >= 0 {
+				return condition.Locate(condition.Fields()[i])
+			}
+		}
+		if i := slices.IndexFunc(t.instance, func(f column.Field) bool { return named(f.Path) }); i >= 0 {
+			return t.Instance[i].Locate(0)
+		}
+	}
+	return ""
+}
+
+// task is one entry, compiled. It is safe to share.
+type task struct {
+	schemas.Learn
+	background *operators.Background
+	label      reason.Rule    // `when` and the target
+	given      []*lang.Expr   // the listed atoms
+	instance   []column.Field // those that name nodes or positions
+	chooser    profile.Chooser
+	subject    subject
+	definition uint64
+
+	compiled *lru.Cache[uint64, *vocabulary] // all workers need the same ones at the same time
+}
+
+func newTask(background *operators.Background, settings schemas.Learn) (t *task, err error) {
+	t = &task{Learn: settings, background: background}
+	t.compiled, _ = lru.New[uint64, *vocabulary](4) // only a size below 1 is an error
+	if t.label.Expect, err = operators.ParseFormula(settings.Target); err != nil {
+		return nil, err
+	}
+	if settings.When != nil {
+		if t.label.When, err = operators.ParseFormula(*settings.When); err != nil {
+			return nil, err
+		}
+	}
+	for _, text := range settings.Atoms {
+		atom, err := operators.ParseFormula(schemas.Formula{Text: text})
+		if err != nil {
+			return nil, err
+		}
+		t.given = append(t.given, atom)
+	}
+	if t.chooser, err = profile.NewChooser(background, slices.Concat(t.conditions(), t.given), settings.Ignore, settings.MaxAtoms); err != nil {
+		return nil, err
+	}
+	t.chooser.Ignore = append(t.chooser.Ignore, t.label.Expect.Fields()...)
+	for _, name := range settings.Instance {
+		path, err := operators.ParseField(name)
+		if err != nil {
+			return nil, err
+		}
+		field := background.AsText(path)
+		if settings.With == schemas.String {
+			field.Kind, field.Integer = column.Number, true
+		}
+		t.instance = append(t.instance, field)
+	}
+	if t.subject, err = t.newSubject(); err != nil {
+		return nil, err
+	}
+	v, err := t.vocabulary(t.listed())
+	if err != nil {
+		return nil, err
+	}
+	t.definition = t.hash(v)
+	return t, nil
+}
+
+func (t *task) conditions() []*lang.Expr {
+	if t.label.When == nil {
+		return []*lang.Expr{t.label.Expect}
+	}
+	return []*lang.Expr{t.label.When, t.label.Expect}
+}
+
+func (t *task) listed() (atoms []string) {
+	for _, atom := range t.given {
+		atoms = append(atoms, atom.String())
+	}
+	return atoms
+}
+
+// surveys reports whether the atoms come from the data.
+func (t *task) surveys() bool { return len(t.given) == 0 && len(t.instance) == 0 }
+
+// hash covers all that a hypothesis or its evidence depends on. Any declared field may come to be an atom.
+func (t *task) hash(v *vocabulary) uint64 {
+	parts := []string{t.Name.Value, t.subject.digest(), fmt.Sprintf("%s %v %v %q %q", t.With, t.Validity, t.Confidence, t.listed(), t.chooser.Ignore)}
+	var read []column.Path
+	for _, condition := range t.conditions() {
+		parts = append(parts, condition.String())
+	}
+	for _, field := range t.instance {
+		parts = append(parts, field.Path.String())
+	}
+	for _, declared := range t.background.Declared {
+		path, _ := lang.ParseField(declared.Name) // the background has parsed it before
+		read = append(read, path)
+	}
+	return operators.Hash(slices.Concat(parts, v.program.Lines(), t.background.Reading(read))...)
+}
+
+// vocabulary is the label and some atoms, compiled. The program's first rule is the label.
+type vocabulary struct {
+	atoms     []*lang.Expr
+	program   *reason.Program
+	knowledge bool           // whether it can change any answer
+	fields    []column.Field // whose masking can leave a record unknown
+}
+
+func (t *task) vocabulary(atoms []string) (*vocabulary, error) {
+	key := operators.Hash(atoms...)
+	if v, found := t.compiled.Get(key); found {
+		return v, nil
+	}
+	parsed, err := parseAtoms(atoms)
+	if err != nil {
+		return nil, err
+	}
+	v, rules := &vocabulary{atoms: parsed, fields: slices.Clone(t.instance)}, []reason.Rule{t.label}
+	for _, atom := range parsed {
+		rules = append(rules, reason.Rule{Expect: atom})
+	}
+	conditions := slices.Concat(t.conditions(), v.atoms)
+	types, err := t.background.Types(conditions)
+	if err != nil {
+		return nil, err
+	}
+	if v.program, err = reason.Compile(types, t.background.Knowledge, rules); err != nil {
+		return nil, err
+	}
+	for i := range rules {
+		v.knowledge = v.knowledge || v.program.UsesKnowledge(i)
+	}
+	for _, condition := range conditions {
+		for _, path := range condition.Fields() {
+			if condition.Op != lang.Has && !slices.ContainsFunc(v.fields, func(f column.Field) bool { return slices.Equal(f.Path, path) }) {
+				v.fields = append(v.fields, types.Field(path))
+			}
+		}
+	}
+	t.compiled.Add(key, v)
+	return v, nil
+}
+
+func parseAtoms(texts []string) (atoms []*lang.Expr, err error) {
+	atoms = make([]*lang.Expr, len(texts))
+	for i := 0; i < len(texts) && err == nil; i++ {
+		atoms[i], err = lang.Parse(lang.Source{Text: texts[i]})
+	}
+	return atoms, err
+}

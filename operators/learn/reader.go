@@ -1,0 +1,180 @@
+package learn
+
+import (
+	"cmp"
+	"slices"
+
+	"pacstream/engine/column"
+	"pacstream/engine/learn"
+	"pacstream/engine/reason"
+	"pacstream/operators"
+	"pacstream/operators/verdict"
+)
+
+// reader turns the rows of a batch into labels and instances, for one worker.
+type reader struct {
+	*vocabulary
+	subject  subject
+	judge    *reason.Judge
+	columns  []int // of the vocabulary's fields, which start with those of the instance
+	outcomes []reason.Outcome
+	scratch  instance
+}
+
+func (t *task) newReader(schema *column.Schema, atoms []string) (*reader, error) {
+	v, err := t.vocabulary(atoms)
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{
+		vocabulary: v, subject: t.subject, judge: v.program.NewJudge(schema), outcomes: make([]reason.Outcome, 1+len(atoms)),
+		scratch: instance{make(learn.Row, len(atoms)), make([]int, len(t.instance))},
+	}
+	for _, field := range v.fields {
+		r.columns = append(r.columns, schema.Add(field))
+	}
+	return r, nil
+}
+
+// view chooses the outcomes of the judged batch that label and read go by.
+func (r *reader) view(outcome func(rule int) reason.Outcome) {
+	for i := range r.outcomes {
+		r.outcomes[i] = outcome(i)
+	}
+}
+
+func (r *reader) label(row int) truth {
+	o, w, bit := &r.outcomes[0], row>>6, row&63
+	return truth(o.CanPass[w]>>bit&1)*positive | truth(o.CanFail[w]>>bit&1)*negative | truth(o.CanSkip[w]>>bit&1)*outOfScope
+}
+
+// locate fills in the scratch's tuple, and reports whether the record names what the graph or the string has.
+func (r *reader) locate(b *column.Batch, row int) (found bool) {
+	for i := range r.scratch.tuple {
+		c := &b.Columns[r.columns[i]]
+		if !c.Observed.Get(row) {
+			return false
+		}
+		if r.scratch.tuple[i], found = r.subject.find(c, row); !found {
+			return false
+		}
+	}
+	return true
+}
+
+// read returns an instance that is valid until the next call.
+func (r *reader) read(b *column.Batch, row int) (instance, bool) {
+	w, bit := row>>6, row&63
+	for i := range r.scratch.row {
+		o := &r.outcomes[1+i]
+		r.scratch.row[i] = [...]learn.Answer{1: learn.Yes, 2: learn.No, 3: learn.Unknown}[o.CanPass[w]>>bit&1|o.CanFail[w]>>bit&1<<1]
+	}
+	return r.scratch, r.locate(b, row)
+}
+
+// sample returns the labelled records of lowest rank.
+func (r *reader) sample(b *column.Batch, span operators.Span, limit int, rank func(row int) uint64) *sample {
+	r.judge.Judge(b)
+	r.view(r.judge.Outcome)
+	type ranked struct {
+		rank uint64
+		row  int
+	}
+	var rows []ranked
+	s := &sample{limit: limit}
+	for row := span.From; row < span.To; row++ {
+		if label := r.label(row); label != positive && label != negative {
+			continue
+		}
+		if r.locate(b, row) {
+			rows = append(rows, ranked{rank(row), row})
+		} else {
+			s.strays++
+		}
+	}
+	slices.SortFunc(rows, func(a, b ranked) int { return cmp.Compare(a.rank, b.rank) })
+	s.labelled = int64(len(rows))
+	for _, at := range rows[:min(len(rows), limit)] {
+		x, _ := r.read(b, at.row)
+		s.examples = append(s.examples, example{at.rank, r.label(at.row) == positive, instance{slices.Clone(x.row), slices.Clone(x.tuple)}})
+	}
+	return s
+}
+
+// tester applies a hypothesis.
+type tester struct {
+	*reader
+	classify func(instance) learn.Answer
+}
+
+func (t *task) newTester(schema *column.Schema, l *lesson) (*tester, error) {
+	r, err := t.newReader(schema, l.Atoms)
+	if err != nil {
+		return nil, err
+	}
+	classify, err := t.subject.classifier(l.Model)
+	return &tester{r, classify}, err
+}
+
+// answer abstains on a record that names no node or position.
+func (t *tester) answer(b *column.Batch, row int, label truth) learn.Answer {
+	if label != outOfScope {
+		if x, found := t.read(b, row); found {
+			return t.classify(x)
+		}
+	}
+	return learn.Unknown
+}
+
+// test counts the rows of the span that it is told to take.
+func (t *tester) test(b *operators.Batch, span operators.Span, takes func(row int) bool) *test {
+	t.judge.Judge(b.Batch)
+	t.view(t.judge.Outcome)
+	result, masked := &test{}, make([]int64, len(t.columns))
+	for row := span.To - 1; row >= span.From; row-- {
+		if !takes(row) {
+			continue
+		}
+		label := t.label(row)
+		answer := t.answer(b.Batch, row, label)
+		result.records++
+		result.with[label][answer]++
+		switch labelled := label == positive || label == negative; {
+		case label == outOfScope:
+		case !labelled || answer == learn.Unknown:
+			for i, index := range t.columns {
+				if !b.Columns[index].Observed.Get(row) {
+					masked[i]++
+				}
+			}
+		case answer != learn.Known(label == positive) && len(result.mistakes) < verdict.MaxSamples:
+			result.mistakes = append(result.mistakes, verdict.Sample{Position: b.Position(row)})
+		}
+	}
+	for i, field := range t.fields {
+		operators.AddCount(&result.masked, field.Path.String(), masked[i])
+	}
+	if t.knowledge {
+		t.testWithoutKnowledge(b.Batch, span, takes, result)
+	}
+	return result
+}
+
+func (t *tester) testWithoutKnowledge(b *column.Batch, span operators.Span, takes func(row int) bool, result *test) {
+	t.view(t.judge.WithoutKnowledge)
+	for row := span.From; row < span.To; row++ {
+		if takes(row) {
+			label := t.label(row)
+			if result.without[label][t.answer(b, row, label)]++; t.judge.Contradictions().Get(row) {
+				result.contradictions++
+			}
+		}
+	}
+	for line, rows := range t.judge.Broken() {
+		for row := range rows.Ones(span.From, span.To) {
+			if takes(row) {
+				operators.AddCount(&result.broken, t.program.Lines()[line], 1)
+			}
+		}
+	}
+}

@@ -1,0 +1,138 @@
+package learn
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+
+	"pacstream/engine/column"
+	"pacstream/engine/lang"
+	"pacstream/engine/learn"
+	"pacstream/engine/learn/classic"
+	"pacstream/engine/learn/dnf"
+	"pacstream/engine/learn/parity"
+	"pacstream/engine/wire"
+	"pacstream/schemas"
+)
+
+// instance is what a learner sees of a record: its atoms, or the nodes or positions that it names.
+type instance struct {
+	row   learn.Row
+	tuple []int
+}
+
+// subject is what rules are about: atoms, a graph or a string.
+type subject interface {
+	// digest covers the graph or the string, and how it is read.
+	digest() string
+	// find returns the node or position that a cell names, if there is one.
+	find(c *column.Column, row int) (int, bool)
+	learn(ctx context.Context, atoms []*lang.Expr, examples []example) (*lesson, error)
+	classifier(model []byte) (func(instance) learn.Answer, error)
+}
+
+func (t *task) newSubject() (subject, error) {
+	switch t.With {
+	case schemas.Graph:
+		return t.newGraph()
+	case schemas.String:
+		return t.newString()
+	}
+	return rows{t}, nil
+}
+
+// lesson is a hypothesis, with what counters need to apply it.
+type lesson struct {
+	schemas.Hypothesis
+	Atoms []string // those that the model reads
+	Model json.RawMessage
+}
+
+// codeLesson writes or reads a lesson, which may be nil.
+func codeLesson(c *wire.Codec, l **lesson) {
+	text := schemas.Marshal(*l)
+	if wire.Text(c, &text); c.Reading() {
+		*l = nil
+		c.Require(json.Unmarshal(text, l) == nil)
+	}
+}
+
+// teach runs a learner, and describes its hypothesis as far as all have in common.
+func teach[X any](ctx context.Context, t *task, learner learn.Learner[X], examples []example, view func(instance) X) (*lesson, learn.Hypothesis[X], error) {
+	viewed := make([]learn.Example[X], len(examples))
+	for i, e := range examples {
+		viewed[i] = learn.Example[X]{Instance: view(e.instance), Label: e.label}
+	}
+	h, err := learner.Learn(ctx, viewed)
+	if err != nil {
+		return nil, nil, err
+	}
+	score := learn.Test(h.Classify, viewed)
+	l := &lesson{Hypothesis: schemas.Hypothesis{
+		Name: t.Name.Value, With: t.With, Target: t.label.Expect.String(), Rule: h.String(),
+		Training: schemas.Score{Right: int64(score.Right), Wrong: int64(score.Wrong), Abstained: int64(score.Abstained)},
+	}}
+	if t.label.When != nil {
+		l.When = t.label.When.String()
+	}
+	if class, delta := h.LogClass(), 1-t.Confidence; !math.IsInf(class, 0) {
+		l.Occam = &schemas.Occam{LogClass: class, Needed: int64(learn.Needed(class, 1-t.Validity, delta)), Promise: learn.Promise(class, score, delta)}
+	}
+	return l, h, nil
+}
+
+// rows is the subject of the learners that read atoms.
+type rows struct{ *task }
+
+func (r rows) digest() string { return fmt.Sprint(r.Width, r.Depth, r.FreezeConstant) }
+
+func (rows) find(*column.Column, int) (int, bool) { return 0, false }
+
+func (r rows) learner(atoms []learn.Atom) learn.Learner[learn.Row] {
+	switch r.With {
+	case schemas.Conjunction:
+		return classic.CNF{Atoms: atoms, Width: 1}
+	case schemas.CNF:
+		return classic.CNF{Atoms: atoms, Width: r.Width}
+	case schemas.Tree:
+		return classic.Tree{Atoms: atoms, Depth: r.Depth}
+	case schemas.Halfspace:
+		return classic.Halfspace{Atoms: atoms}
+	case schemas.Parity:
+		return parity.Learner{Atoms: atoms, Epsilon: 1 - r.Validity, FreezeConstant: r.FreezeConstant}
+	}
+	return dnf.Learner{Atoms: atoms, Epsilon: 1 - r.Validity}
+}
+
+// operand spells a condition so that it can stand beside any connective.
+func operand(e *lang.Expr) string {
+	if slices.Contains([]lang.Op{lang.And, lang.Xor, lang.Or, lang.Implies, lang.Iff}, e.Op) {
+		return "(" + e.String() + ")"
+	}
+	return e.String()
+}
+
+func (r rows) learn(ctx context.Context, conditions []*lang.Expr, examples []example) (*lesson, error) {
+	atoms := make([]learn.Atom, len(conditions))
+	for i, condition := range conditions {
+		atoms[i] = learn.Atom{True: operand(condition), False: operand(condition.Negated())}
+	}
+	l, h, err := teach(ctx, r.task, learn.Wary{Learner: r.learner(atoms)}, examples, func(x instance) learn.Row { return x.row })
+	if err != nil {
+		return nil, err
+	}
+	formula, used := h.(learn.Rule).Compact()
+	for _, atom := range used {
+		l.Atoms = append(l.Atoms, conditions[atom].String())
+	}
+	l.Model, l.Expect = schemas.Marshal(formula), operand(r.label.Expect)+" <-> "+l.Rule
+	return l, nil
+}
+
+func (rows) classifier(model []byte) (func(instance) learn.Answer, error) {
+	var formula learn.Formula
+	err := json.Unmarshal(model, &formula)
+	return func(x instance) learn.Answer { return formula.Classify(x.row) }, err
+}

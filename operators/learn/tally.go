@@ -1,0 +1,253 @@
+package learn
+
+import (
+	"cmp"
+	"slices"
+
+	"pacstream/engine/learn"
+	"pacstream/engine/wire"
+	"pacstream/operators"
+	"pacstream/operators/profile"
+	"pacstream/operators/verdict"
+	"pacstream/schemas"
+)
+
+// Tally holds what some records are for each entry. Each part is filed under the stamp of the orders that it answers, so
+// a change of plan for one entry costs the others nothing.
+type Tally struct {
+	profiles map[string]*profile.Tally
+	samples  map[string]*sample
+	tests    map[string]*test
+}
+
+type part[P any] interface {
+	*P
+	Merge(*P)
+	Code(*wire.Codec)
+	Size() int
+}
+
+func put[P any, R part[P]](parts *map[string]R, stamp string, more R) {
+	if own := (*parts)[stamp]; own != nil {
+		own.Merge(more)
+		return
+	}
+	if *parts == nil {
+		*parts = map[string]R{}
+	}
+	(*parts)[stamp] = more
+}
+
+func merge[P any, R part[P]](parts *map[string]R, more map[string]R) {
+	for stamp, other := range more {
+		put(parts, stamp, other)
+	}
+}
+
+func size[P any, R part[P]](parts map[string]R) (total int) {
+	for _, p := range parts {
+		total += p.Size()
+	}
+	return total
+}
+
+func code[P any, R part[P]](c *wire.Codec, parts *map[string]R) {
+	wire.Map(c, parts, func(c *wire.Codec, p *R) {
+		if c.Reading() {
+			*p = new(P)
+		}
+		(*p).Code(c)
+	})
+}
+
+// Merge adds another tally.
+func (t *Tally) Merge(other *Tally) {
+	merge(&t.profiles, other.profiles)
+	merge(&t.samples, other.samples)
+	merge(&t.tests, other.tests)
+}
+
+// Size estimates the tally's bytes.
+func (t *Tally) Size() int { return size(t.profiles) + size(t.samples) + size(t.tests) }
+
+// Code writes or reads the tally.
+func (t *Tally) Code(c *wire.Codec) {
+	code(c, &t.profiles)
+	code(c, &t.samples)
+	code(c, &t.tests)
+}
+
+// example is a labelled record, as a rank and atom bits. The record's values are not kept.
+type example struct {
+	rank  uint64
+	label bool
+	instance
+}
+
+// compare is total, since records of different topics can share a rank.
+func (e example) compare(other example) int {
+	if e.rank != other.rank {
+		return cmp.Compare(e.rank, other.rank)
+	}
+	return cmp.Or(cmp.Compare(learn.Known(e.label), learn.Known(other.label)), slices.Compare(e.row, other.row), slices.Compare(e.tuple, other.tuple))
+}
+
+// sample keeps the examples of lowest rank.
+type sample struct {
+	limit    int
+	examples []example // in order
+	labelled int64     // the examples that there were
+	strays   int64     // labelled records that name no node or position
+}
+
+func (s *sample) Merge(other *sample) {
+	s.limit, s.labelled, s.strays = max(s.limit, other.limit), s.labelled+other.labelled, s.strays+other.strays
+	a, b := s.examples, other.examples
+	s.examples = make([]example, min(len(a)+len(b), s.limit))
+	for i := range s.examples {
+		if len(b) == 0 || len(a) > 0 && a[0].compare(b[0]) <= 0 {
+			s.examples[i], a = a[0], a[1:]
+		} else {
+			s.examples[i], b = b[0], b[1:]
+		}
+	}
+}
+
+func (s *sample) Size() int {
+	if len(s.examples) == 0 {
+		return 0
+	}
+	const perExample = 16
+	return len(s.examples) * (perExample + len(s.examples[0].row)/4)
+}
+
+func (s *sample) Code(c *wire.Codec) {
+	wire.Int(c, &s.limit)
+	c.Require(s.limit >= 0)
+	c.Ints(&s.labelled, &s.strays)
+	wire.Slice(c, &s.examples, func(c *wire.Codec, e *example) {
+		c.Uint64(&e.rank)
+		c.Bool(&e.label)
+		wire.Slice(c, &e.tuple, wire.Int)
+		codeRow(c, &e.row)
+	})
+}
+
+// codeRow packs four answers into a byte.
+func codeRow(c *wire.Codec, row *learn.Row) {
+	atoms, packed := len(*row), make([]byte, (len(*row)+3)/4)
+	for i, answer := range *row {
+		packed[i/4] |= byte(answer) << (i % 4 * 2)
+	}
+	wire.Int(c, &atoms)
+	if wire.Text(c, &packed); c.Reading() && c.Require(atoms >= 0 && len(packed) == (atoms+3)/4) {
+		*row = make(learn.Row, atoms)
+		for i := range *row {
+			(*row)[i] = learn.Answer(packed[i/4] >> (i % 4 * 2) & 3)
+			c.Require((*row)[i] <= learn.Yes)
+		}
+	}
+}
+
+// truth has a bit for each thing that some completion makes of a record's label.
+type truth uint8
+
+const (
+	positive truth = 1 << iota
+	negative
+	outOfScope
+)
+
+// confusion counts records by their label and by the hypothesis's answer.
+type confusion [2 * outOfScope][learn.Yes + 1]int64
+
+// outcome says what some completion makes of the claim that the answer is the label.
+func outcome(label truth, answer learn.Answer) (canPass, canFail bool) {
+	return label&positive != 0 && answer != learn.No || label&negative != 0 && answer != learn.Yes,
+		label&positive != 0 && answer != learn.Yes || label&negative != 0 && answer != learn.No
+}
+
+func (c *confusion) counts() (counts verdict.Counts) {
+	for label := range truth(len(c)) {
+		for answer, n := range c[label] {
+			switch canPass, canFail := outcome(label, learn.Answer(answer)); {
+			case label == outOfScope:
+				counts.OutOfScope += n
+			case label&outOfScope == 0 && !canFail:
+				counts.Proved += n
+			case label&outOfScope == 0 && !canPass:
+				counts.Refuted += n
+			default:
+				if counts.Unknown += n; canPass {
+					counts.MayPass += n
+				}
+				if canFail {
+					counts.MayFail += n
+				}
+			}
+		}
+	}
+	return counts
+}
+
+func (c *confusion) tested() schemas.Tested {
+	p, n, counts := c[positive], c[negative], c.counts()
+	abstained := p[learn.Unknown] + n[learn.Unknown]
+	return schemas.Tested{
+		Score: schemas.Score{Right: counts.Proved, Wrong: counts.Refuted, Abstained: abstained}, Unlabelled: counts.Unknown - abstained,
+		Positives: p[learn.Unknown] + p[learn.No] + p[learn.Yes], TruePositives: p[learn.Yes], FalsePositives: n[learn.Yes],
+	}
+}
+
+// test is how a hypothesis did.
+type test struct {
+	records, contradictions int64
+	with, without           confusion        // the knowledge
+	broken                  map[string]int64 // contradictions by line of knowledge
+	masked                  map[string]int64 // by field: the unknown records in which it is masked
+	mistakes                []verdict.Sample
+}
+
+func (t *test) counters() []*int64 {
+	counters := []*int64{&t.records, &t.contradictions}
+	for label := range t.with {
+		for answer := range t.with[label] {
+			counters = append(counters, &t.with[label][answer], &t.without[label][answer])
+		}
+	}
+	return counters
+}
+
+func (t *test) Merge(other *test) {
+	sums := t.counters()
+	for i, n := range other.counters() {
+		*sums[i] += *n
+	}
+	operators.AddCounts(&t.broken, other.broken)
+	operators.AddCounts(&t.masked, other.masked)
+	t.mistakes = verdict.Latest(t.mistakes, other.mistakes...)
+}
+
+func (*test) Size() int {
+	const roughly = 500
+	return roughly
+}
+
+func (t *test) Code(c *wire.Codec) {
+	c.Ints(t.counters()...)
+	wire.Map(c, &t.broken, wire.Int)
+	wire.Map(c, &t.masked, wire.Int)
+	wire.Slice(c, &t.mistakes, func(c *wire.Codec, s *verdict.Sample) { s.Code(c) })
+}
+
+// tallied presents the test to a ledger.
+func (t *test) tallied(claim *verdict.Claim) verdict.Tallied {
+	if t.records == 0 {
+		return verdict.Tallied{}
+	}
+	o := &verdict.Observation{Counts: t.with.counts(), WithoutKnowledge: t.without.counts(), Contradictions: t.contradictions, Samples: t.mistakes}
+	for _, field := range claim.Fields {
+		o.Masked = append(o.Masked, t.masked[field])
+	}
+	return verdict.Tallied{Groups: slices.Values([]*verdict.Observation{o}), Contradictions: t.contradictions, Broken: t.broken}
+}

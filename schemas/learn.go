@@ -1,0 +1,148 @@
+package schemas
+
+import "time"
+
+// Learner names a family of rules and its algorithm.
+type Learner string
+
+// The learners. Graph and String read tuples of nodes or positions; the others read atoms.
+const (
+	DNF         Learner = "dnf"
+	Conjunction Learner = "conjunction"
+	CNF         Learner = "cnf"
+	Tree        Learner = "tree"
+	Halfspace   Learner = "halfspace"
+	Parity      Learner = "parity"
+	Graph       Learner = "graph"
+	String      Learner = "string"
+)
+
+// Learn asks for a rule that predicts a target. The tag `for` lists the learners that a key applies to.
+type Learn struct {
+	Name       Text     `yaml:"name" required:"true" unique:"true"`
+	Target     Formula  `yaml:"target" required:"true"`
+	When       *Formula `yaml:"when"`
+	With       Learner  `yaml:"with" default:"dnf" choices:"dnf conjunction cnf tree halfspace parity graph string"`
+	Validity   float64  `yaml:"validity" as:"share" default:"95%" above:"0%" below:"100%"`
+	Confidence float64  `yaml:"confidence" as:"share" default:"99.9%" min:"50%" below:"100%"`
+	Sample     int      `yaml:"sample" min:"1" max:"1000000"` // zero when unset
+
+	Hold        time.Duration     `yaml:"hold" default:"5m"`
+	NoDataAfter time.Duration     `yaml:"no_data_after" as:"optional" default:"10m" min:"1ms"` // zero is off
+	AlertOn     []State           `yaml:"alert_on" default:"violated" choices:"violated cannot_tell no_data"`
+	Labels      map[string]string `yaml:"labels" as:"spelling"`
+
+	Atoms          []Text `yaml:"atoms" unique:"true" most:"2000" for:"dnf conjunction cnf tree halfspace parity"`
+	Ignore         []Text `yaml:"ignore" unique:"true" for:"dnf conjunction cnf tree halfspace parity graph"`
+	MaxAtoms       int    `yaml:"max_atoms" default:"500" min:"1" max:"2000" for:"dnf conjunction cnf tree halfspace parity graph"`
+	Width          int    `yaml:"width" default:"2" min:"1" max:"8" for:"cnf"`
+	Depth          int    `yaml:"depth" default:"12" min:"1" max:"64" for:"tree"`
+	FreezeConstant bool   `yaml:"freeze_constant" for:"parity"`
+
+	Instance   []Text `yaml:"instance" unique:"true" most:"4" for:"graph string"`
+	Parameters *int   `yaml:"parameters" min:"0" max:"8" for:"graph string"`
+
+	Edges     string `yaml:"edges" as:"path" for:"graph"`
+	Nodes     string `yaml:"nodes" as:"path" for:"graph"`
+	Relation  Text   `yaml:"relation" for:"graph"`
+	Directed  bool   `yaml:"directed" for:"graph"`
+	Radius    int    `yaml:"radius" default:"2" min:"1" max:"4" for:"graph"`
+	MaxDegree int    `yaml:"max_degree" default:"32" min:"1" for:"graph"`
+
+	Text      string   `yaml:"text" as:"path" for:"string"`
+	Letters   []Letter `yaml:"letters" most:"255" for:"string"` // a mapping in the file, kept in its order
+	Intervals int      `yaml:"intervals" default:"2" min:"1" max:"100" for:"string"`
+	Formula   Text     `yaml:"formula" for:"string"`
+
+	// What the files at Edges, Nodes and Text hold.
+	EdgeTable, NodeTable *Table `yaml:"-"`
+	Contents             string `yaml:"-"`
+}
+
+// Letter names the lines of a log that match a pattern.
+type Letter struct {
+	Name    Text `yaml:"-" key:"true"`
+	Pattern Text `yaml:"pattern" required:"true" short:"true"`
+}
+
+// Table is a small file of rows, as text. An empty cell is "".
+type Table struct {
+	File    string
+	Columns []string
+	Rows    [][]string
+	Lines   []int64 // of each row
+}
+
+// Hypothesis is a learned rule. Nothing in it rests on records that it was not learned from.
+type Hypothesis struct {
+	Name     string  `json:"name"`
+	Number   int64   `json:"number"` // counts up from 1 for each name
+	RuleHash string  `json:"rule_hash"`
+	With     Learner `json:"with"`
+	Target   string  `json:"target"`
+	When     string  `json:"when"`
+	Rule     string  `json:"rule"`
+	// Expect says in the rule language that the rule predicts the target. It is empty for a graph or a string.
+	Expect   string   `json:"expect"`
+	Training Score    `json:"training"`
+	Occam    *Occam   `json:"occam"`            // nil for a graph, whose class local access cannot count
+	Ranges   []Range  `json:"ranges,omitempty"` // of the positions that a rule about a string names
+	Hubs     []string `json:"hubs,omitempty"`   // the nodes out of which a rule about a graph follows no edge
+}
+
+// Score counts labelled records by what a rule made of them.
+type Score struct {
+	Right     int64 `json:"right"`
+	Wrong     int64 `json:"wrong"`
+	Abstained int64 `json:"abstained"`
+}
+
+// Occam is what counting the hypotheses says, if records are drawn independently from one distribution.
+type Occam struct {
+	LogClass float64 `json:"log_class"` // ln |C|
+	Needed   int64   `json:"needed"`    // the records on which a perfect score would promise the validity
+	Promise  float64 `json:"promise"`   // the bound on errors and abstentions that the actual score gives
+}
+
+// Range is a position that the examples cannot tell from any other from Low to High.
+type Range struct {
+	Value int `json:"value"`
+	Low   int `json:"low"`
+	High  int `json:"high"`
+}
+
+// Learning is where one entry of `learn` stands. Its verdict is among the rules.
+type Learning struct {
+	Name       string      `json:"name"`
+	Stage      string      `json:"stage"` // surveying, sampling, learning or testing
+	Summary    string      `json:"summary"`
+	Hypothesis *Hypothesis `json:"hypothesis"`
+}
+
+// Learned is what `learn --json` prints: a hypothesis, and how it did on records that it was not learned from.
+type Learned struct {
+	Hypothesis
+	// Error bounds the share of records that the rule gets wrong, whatever is masked in the rule or in the target.
+	Error      Validity `json:"error"`
+	Confidence float64  `json:"confidence"`
+	// TruthTable says that the file lists every input once. The rule is then learned and tested on all, and Error is exact.
+	TruthTable bool         `json:"truth_table"`
+	Tested     Tested       `json:"tested"`
+	Atoms      []string     `json:"atoms,omitempty"`
+	Parities   []ParityTerm `json:"parities,omitempty"`
+}
+
+// Tested counts the records that a rule was tested on.
+type Tested struct {
+	Score
+	Unlabelled     int64 `json:"unlabelled"` // the target or `when` is unknown
+	Positives      int64 `json:"positives"`
+	TruePositives  int64 `json:"true_positives"`
+	FalsePositives int64 `json:"false_positives"`
+}
+
+// ParityTerm adds its weight to a sum when an even number of its atoms are true, and else takes it away.
+type ParityTerm struct {
+	Atoms  []string `json:"atoms"`
+	Weight int      `json:"weight"`
+}
