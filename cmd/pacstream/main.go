@@ -43,6 +43,7 @@ func rootCommand() *cobra.Command {
 		produceCommand(),
 		tailCommand(),
 		explainCommand(),
+		learnCommand(),
 		proveCommand(),
 		circuitCommand(),
 	)
