@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,7 +17,12 @@ func ExactlyOne(n int) (Formula, error) {
 	if n < 1 || n > logic.MaxVars {
 		return Formula{}, fmt.Errorf("exactly one takes from 1 to %d choices, not %d", logic.MaxVars, n)
 	}
-	return oneOfEach(n, [][]int{identity(n + 1)[1:]}), nil
+	return inOrder(identity(n + 1)[1:], func(m *Manager) Node { return m.Between(1, 1, m.Variables(identity(n + 1)[1:])) }), nil
+}
+
+// inOrder returns a formula that is best built by testing its variables in the given order.
+func inOrder(order []int, build func(m *Manager) Node) Formula {
+	return Formula{len(order), RightLinear(order), [][]int{order}, build}
 }
 
 // maxRanked is where the 2ⁿ sets of positions outgrow any budget.
@@ -28,22 +34,31 @@ func Ranking(n int) (Formula, error) {
 	if n < 1 || n > maxRanked {
 		return Formula{}, fmt.Errorf("a ranking takes from 1 to %d items, not %d", maxRanked, n)
 	}
-	lines := make([][]int, 2*n)
-	for cell := range n * n {
-		row, column := cell/n, n+cell%n
-		lines[row], lines[column] = append(lines[row], cell+1), append(lines[column], cell+1)
-	}
-	return oneOfEach(n*n, lines), nil
-}
-
-func oneOfEach(vars int, groups [][]int) Formula {
-	return Formula{vars, RightLinear(identity(vars + 1)[1:]), groups, func(m *Manager) Node {
-		parts := make([]Node, len(groups))
-		for i, group := range groups {
-			parts[i] = m.Between(1, 1, m.Variables(group))
+	return inOrder(identity(n*n + 1)[1:], func(m *Manager) Node {
+		known := map[[2]uint32]Node{}
+		// rest is what the cells from this one on must satisfy, given the set of positions that are taken.
+		var rest func(cell int, taken uint32) Node
+		rest = func(cell int, taken uint32) Node {
+			item, position, placed := cell/n, uint32(1)<<(cell%n), bits.OnesCount32(taken)
+			switch {
+			case placed < item || !m.spend(1):
+				return False
+			case item == n:
+				return True
+			}
+			node, ok := known[[2]uint32{uint32(cell), taken}]
+			if ok {
+				return node
+			}
+			if placed == item && taken&position == 0 {
+				node = rest(cell+1, taken|position)
+			}
+			node = m.choose(m.Literal(logic.Lit(cell+1)), node, rest(cell+1, taken))
+			known[[2]uint32{uint32(cell), taken}] = node
+			return node
 		}
-		return m.AndAll(parts)
-	}}
+		return rest(0, 0)
+	}), nil
 }
 
 // Graph is an undirected graph. Its edges join indexes into Vertices, which are names.
@@ -146,10 +161,10 @@ func (g Graph) path(vars int, isEnd func(m *Manager, vertex int) Node) (Formula,
 			order = append(order, len(g.Edges)+move.leaving+1)
 		}
 	}
-	return Formula{vars, RightLinear(order), [][]int{order}, func(m *Manager) Node {
+	return inOrder(order, func(m *Manager) Node {
 		s := pathSearch{m, g, plan, isEnd, identity(len(g.Vertices)), map[string]Node{}}
 		return s.rest(0, 0)
-	}}, nil
+	}), nil
 }
 
 // move decides an edge or, if that is negative, leaves behind a vertex whose edges are all decided.

@@ -18,7 +18,7 @@ import (
 	"pacstream/schemas"
 )
 
-// nodeBudget is enough for rankings of 14 items, or the paths of a 9×9 grid.
+// nodeBudget is enough for rankings of 17 items, or the corner-to-corner paths of a 10×10 grid.
 const nodeBudget = 1 << 22
 
 // Operator holds the compiled checks.
