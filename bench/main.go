@@ -27,6 +27,7 @@ var rows = []row{
 	{name: "json", run: pipeline(jsonFormat, 3, 0)},
 	{name: "reasoning", run: reasoning},
 	{name: "file", run: file},
+	{name: "loss", run: semanticLoss},
 	{name: "latency", run: latency},
 	{name: "cores", run: cores, optional: true},
 	{name: "records", run: growth(moreRecords), optional: true},
