@@ -76,7 +76,7 @@ func runDemo(ctx context.Context, command *cobra.Command, serve bool) error {
 	defer b.Close()
 	rules.Kafka.Brokers = []string{b.Addr()}
 	files := pipeline.Files{Names: []string{demoData}, Open: func(name string) (io.ReadCloser, error) { return demoFiles.Open(name) }}
-	produced, err := files.Produce(ctx, m.Background)
+	produced, err := files.Produce(ctx, m)
 	if err != nil {
 		return err
 	}

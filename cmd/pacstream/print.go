@@ -123,7 +123,7 @@ func printIntake(out io.Writer, status *schemas.Status) {
 	list("  %s rejected: %s\n", status.RejectedBy)
 	list("  %s against: %s\n", status.BrokenKnowledge)
 	list("  %s unknown for %s, whose search ran out of steps\n", status.OverBudget)
-	list("  %s masked for a value of the wrong type in `%s`\n", status.TypeErrors)
+	list("  %s masked for a value of the wrong type in `%s`; if the data is right, give its type under fields\n", status.TypeErrors)
 }
 
 func printVerdict(out io.Writer, v schemas.Verdict) {

@@ -6,7 +6,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"pacstream/operators"
+	"pacstream/operators/monitor"
 )
 
 func produceCommand() *cobra.Command {
@@ -22,11 +22,11 @@ func produceCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			background, err := operators.NewBackground(rules)
+			m, err := monitor.New(rules)
 			if err != nil {
 				return err
 			}
-			produced, err := input.files(args[1:]).Produce(command.Context(), background)
+			produced, err := input.files(args[1:]).Produce(command.Context(), m)
 			if err == nil || produced > 0 {
 				fmt.Fprintf(command.OutOrStdout(), "Records written to %s: %s.\n", rules.Input.Topics[0], humanize.Comma(produced))
 			}

@@ -96,7 +96,7 @@ func TestReferenceCases(t *testing.T) {
 						t.Skip("long")
 					}
 					c := newCluster(t, partitions)
-					records := must(files.Produce(t.Context(), c.compile(rules).Background))
+					records := must(files.Produce(t.Context(), c.compile(rules)))
 					wantTotals(t, expected, c.start(rules).awaitRecords(records))
 				})
 			}

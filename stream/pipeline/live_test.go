@@ -330,7 +330,7 @@ func TestProduceMasksWhatCheckMasksAndStampsEventTime(t *testing.T) {
 	files := inMemory("x.csv", "day,a,b\n"+strings.Repeat("2001-02-03,0,1\n2001-02-03,0,0\n", 2000))
 	files.Mask = Mask{Share: 0.3, Seed: 5}
 	want := must(files.Decide(t.Context(), c.compile(rules))).Report(operators.Whole).Rules[0].Outcomes
-	must(files.Produce(t.Context(), c.compile(rules).Background))
+	must(files.Produce(t.Context(), c.compile(rules)))
 	got := c.start(rules).awaitRecords(4000).Rules[0].Outcomes
 	// Of the first kind 30% are unknown, and of the second 51%.
 	if got != want || got.Unknown < 1500 || got.Unknown > 1740 || c.consume("", 1)[0].Timestamp.UTC().Format(time.DateOnly) != "2001-02-03" {
@@ -338,9 +338,18 @@ func TestProduceMasksWhatCheckMasksAndStampsEventTime(t *testing.T) {
 	}
 }
 
+func TestProduceReadsATableAsCheckDoes(t *testing.T) {
+	c := newCluster(t, 1)
+	const rules = "input: {topics: NAME, missing: [], decimal: .}\nrules: [{name: r, expect: weight > 1000}]"
+	must(inMemory("x.csv", "id,Weight\n1,\"1,200\"\n2,NA\n").Produce(t.Context(), c.compile(rules)))
+	if s := c.start(rules).awaitRecords(2); s.Rules[0].Outcomes != (schemas.Outcomes{Proved: 1, Unknown: 1}) || len(s.TypeErrors) > 0 {
+		t.Errorf("%+v", s)
+	}
+}
+
 func TestProduceNeverStampsARecordIntoRetention(t *testing.T) {
 	c := newCluster(t, 1, "retention.ms=86400000")
-	must(inMemory("x.csv", "day\n2001-02-03\n").Produce(t.Context(), c.compile("input: {topics: NAME, time: day}\n"+okRule).Background))
+	must(inMemory("x.csv", "day\n2001-02-03\n").Produce(t.Context(), c.compile("input: {topics: NAME, time: day}\n"+okRule)))
 	if stamp := c.consume("", 1)[0].Timestamp; time.Since(stamp) > time.Hour {
 		t.Errorf("stamped %v", stamp)
 	}

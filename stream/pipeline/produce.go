@@ -12,6 +12,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/operators"
+	"pacstream/operators/monitor"
 	"pacstream/stream/decode"
 	"pacstream/stream/kafka"
 )
@@ -35,8 +36,8 @@ type loader struct {
 
 // Produce writes the files' records to the first input topic, in its format, spread evenly over its partitions and
 // stamped with their event time. It returns how many it wrote.
-func (f Files) Produce(ctx context.Context, background *operators.Background) (int64, error) {
-	rules := background.Rules
+func (f Files) Produce(ctx context.Context, m *monitor.Monitor) (int64, error) {
+	rules := m.Rules
 	l := &loader{Files: f, topic: rules.Input.Topics[0], previous: noTime}
 	l.document = l.schema.Add(column.Field{Kind: column.Document})
 	format, err := decode.NewFormat(rules.Input)
@@ -46,7 +47,11 @@ func (f Files) Produce(ctx context.Context, background *operators.Background) (i
 	if l.encoder, err = format.NewEncoder(); err != nil {
 		return 0, err
 	}
-	if l.time, err = newTimeReader(background, &l.schema); err != nil {
+	if l.time, err = newTimeReader(m.Background, &l.schema); err != nil {
+		return 0, err
+	}
+	// How a table's cell is read depends on its field's type, so the rules' fields are asked for as `check` would.
+	if _, err := m.NewCounter(&l.schema, operators.Plans{}); err != nil {
 		return 0, err
 	}
 	if l.client, err = kafka.Dial(ctx, rules.Kafka); err != nil {
