@@ -13,6 +13,7 @@ type Rules struct {
 	Kafka     Kafka         `yaml:"kafka"`
 	Input     Input         `yaml:"input"`
 	Output    Output        `yaml:"output"`
+	Alerts    Alerts        `yaml:"alerts"`
 	Tick      time.Duration `yaml:"tick" default:"1s" min:"1ms"`
 	Fields    []Field       `yaml:"fields"` // a mapping in the file, kept in its order
 	Domains   []Domain      `yaml:"domains"`

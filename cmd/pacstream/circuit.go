@@ -56,6 +56,7 @@ Any input may be gzipped, or "-" for standard input.`,
 		c.verb("complete PSDD ROWS", "Give the masked values of each row their most probable completion", 2, c.complete),
 		c.sampleVerb(),
 	)
+	addCircuitExamples(command)
 	return command
 }
 

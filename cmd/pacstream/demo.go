@@ -5,8 +5,6 @@ import (
 	"embed"
 	"fmt"
 	"io"
-	"log/slog"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -39,7 +37,6 @@ func demoCommand() *cobra.Command {
 		Example: "  pacstream demo\n  pacstream demo --serve",
 		Args:    arguments(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
-			slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
 			ctx, stop := untilStopped(command)
 			defer stop()
 			if err := runDemo(ctx, command, serve); ctx.Err() == nil {
@@ -49,6 +46,7 @@ func demoCommand() *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&serve, "serve", false, "keep the broker and the monitor running")
+	command.Annotations = map[string]string{quietly: "true"}
 	registerListen(command)
 	return command
 }
@@ -100,7 +98,7 @@ func runDemo(ctx context.Context, command *cobra.Command, serve bool) error {
 			return err
 		}
 		fmt.Fprintf(out, "\nStill running: Kafka at %s, status at http://%s/api/status. Ctrl-C stops it.\n", b.Addr(), listener.Addr())
-		return web.Serve(ctx, listener, live.Status)
+		return web.Serve(ctx, listener, func() web.Monitor { return live })
 	})
 	return tasks.Wait()
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
@@ -39,6 +38,8 @@ func rootCommand() *cobra.Command {
 		runCommand(),
 		checkCommand(),
 		mineCommand(),
+		testCommand(),
+		schemaCommand(),
 		brokerCommand(),
 		produceCommand(),
 		tailCommand(),
@@ -47,6 +48,8 @@ func rootCommand() *cobra.Command {
 		proveCommand(),
 		circuitCommand(),
 	)
+	registerLogging(root)
+	addHelp(root)
 	return root
 }
 
@@ -68,14 +71,13 @@ func arguments(least, most int) cobra.PositionalArgs {
 }
 
 func main() {
-	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
 	err := rootCommand().Execute()
 	if err == nil {
 		return
 	}
 	status := exitError
 	if !errors.As(err, &status) {
-		fmt.Fprintln(os.Stderr, "pacstream:", err)
+		reportFatal(err)
 	}
 	os.Exit(int(status))
 }

@@ -40,7 +40,7 @@ func printStatus(to io.Writer, status *schemas.Status) error {
 		fmt.Fprintln(out)
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "RULE\tSTATE\tVALIDITY\tTARGET\tPROVED\tREFUTED\tUNKNOWN\tOUT OF SCOPE")
+	fmt.Fprintln(table, "RULE\t"+plain.paint("STATE")+"\tVALIDITY\tTARGET\tPROVED\tREFUTED\tUNKNOWN\tOUT OF SCOPE")
 	var notes []string
 	for rest := status.Rules; len(rest) > 0; {
 		n := 1
@@ -73,7 +73,7 @@ func printRule(table io.Writer, groups []schemas.Standing) (notes []string) {
 			low, high := verdict.Bounds(*g.Validity, g.Target)
 			validity = low + " to " + high
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", name, g.State, validity, verdict.Percent(g.Target),
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", name, colourOf(g.State).paint(string(g.State)), validity, verdict.Percent(g.Target),
 			humanize.Comma(g.Proved), humanize.Comma(g.Refuted), humanize.Comma(g.Unknown), humanize.Comma(g.OutOfScope))
 		switch bare := g.WithoutKnowledge; {
 		case i >= groupsExplained:
@@ -131,5 +131,5 @@ func printVerdict(out io.Writer, v schemas.Verdict) {
 	if !v.Time.IsZero() {
 		when = v.Time.Format(time.DateTime)
 	}
-	fmt.Fprintf(out, "%-19s  %-11s  %s\n", when, v.State, v.Summary)
+	fmt.Fprintf(out, "%-19s  %s  %s\n", when, colourOf(v.State).paint(fmt.Sprintf("%-11s", v.State)), v.Summary)
 }

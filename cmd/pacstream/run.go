@@ -14,7 +14,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"pacstream/operators/monitor"
-	"pacstream/schemas"
 	"pacstream/stream/pipeline"
 	"pacstream/stream/web"
 )
@@ -44,7 +43,7 @@ SIGHUP reloads the rules file; SIGTERM stops cleanly.`,
 }
 
 func registerListen(command *cobra.Command) {
-	command.Flags().String("listen", "127.0.0.1:8484", "serve /api/status at `ADDR`; if the default is taken, a free port is used")
+	command.Flags().String("listen", "127.0.0.1:8484", "serve the status, metrics and health at `ADDR`; if the default is taken, a free port is used")
 }
 
 func listen(command *cobra.Command) (net.Listener, error) {
@@ -81,7 +80,7 @@ func (s *service) run(ctx context.Context, command *cobra.Command) error {
 	slog.Info("running", "monitor", s.name, "status", fmt.Sprintf("http://%s/api/status", listener.Addr()))
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error {
-		return web.Serve(ctx, listener, func(ctx context.Context) (*schemas.Status, error) { return s.live.Load().Status(ctx) })
+		return web.Serve(ctx, listener, func() web.Monitor { return s.live.Load() })
 	})
 	tasks.Go(func() (err error) {
 		for err == nil && ctx.Err() == nil {

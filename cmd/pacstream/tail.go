@@ -50,6 +50,7 @@ func tailCommand() *cobra.Command {
 	}
 	stream.register(command)
 	command.Flags().StringSliceVar(&kinds, "topics", []string{"verdicts"}, "any of verdicts, events, stats and rejected")
+	completeFlag(command, "topics", "verdicts", "events", "stats", "rejected")
 	command.Flags().BoolVar(&asJSON, "json", false, "print each record as a line of JSON, also when the topic holds Avro")
 	command.Flags().BoolVar(&follow, "follow", true, "wait for more records")
 	return command

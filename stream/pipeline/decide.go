@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
+	"pacstream/stream/alert"
 	"pacstream/stream/kafka"
 	"pacstream/stream/store"
 )
@@ -51,6 +53,9 @@ type decision struct {
 	committed, statsDue time.Time
 	commitTook          time.Duration
 	stalled             []string
+
+	alerts                        *alert.Dispatcher
+	began, historyEnds, censusDue time.Time
 }
 
 type arrival struct {
@@ -61,7 +66,12 @@ type arrival struct {
 // decide weighs tallies until an error, after which nothing in memory can be trusted.
 func (l *Live) decide(ctx context.Context, inputs []kafka.Partition) (err error) {
 	d := &decision{Live: l, decider: l.monitor.NewDecider(), wake: make(chan struct{}, 1), finished: make(chan func())}
-	began := time.Now()
+	d.began = time.Now()
+	if d.alerts, err = l.newDispatcher(d.decider.Firing); err != nil {
+		return err
+	}
+	defer d.alerts.Close()
+	defer l.vitals.deciding.Store(nil)
 	if d.producer, err = l.client.Own(ctx, l.topics.deciderID()); err != nil {
 		return err
 	}
@@ -69,7 +79,7 @@ func (l *Live) decide(ctx context.Context, inputs []kafka.Partition) (err error)
 		return err
 	}
 	d.decider.Resume(time.Now())
-	slog.Info("deciding", "monitor", l.monitor.Rules.Name, "took", time.Since(began).Round(time.Millisecond))
+	slog.Info("deciding", "monitor", l.monitor.Rules.Name, "took", time.Since(d.began).Round(time.Millisecond))
 	d.tasks, ctx = errgroup.WithContext(ctx)
 	for _, input := range inputs {
 		at, arrivals := d.places[laneName(input)], make(chan arrival, 4)
@@ -94,7 +104,7 @@ func (d *decision) restore(ctx context.Context) error {
 				return err
 			}
 		}
-		if err := restore(d.decider, values); err != nil {
+		if err := errors.Join(restore(d.decider, values), d.alerts.Restore(values)); err != nil {
 			return err
 		}
 	}
@@ -165,6 +175,9 @@ func (d *decision) loop(ctx context.Context) error {
 			if err := d.commit(ctx); err != nil {
 				return err
 			}
+		}
+		if err := d.tendAlerts(ctx); err != nil {
+			return err
 		}
 		if timer.Reset(time.Until(d.commitDue())); busy {
 			timer.Reset(0)
@@ -284,15 +297,19 @@ func (d *decision) commit(ctx context.Context) error {
 		}
 		messages = table.Put(messages, key, value)
 	})
+	d.alerts.Changes(d.outputs, began, func(key string, value []byte) { messages = d.state.Put(messages, key, value) })
 	for _, l := range d.lanes {
 		d.places[laneName(l.input)] = l.stored()
 	}
 	messages = d.state.Put(messages, placesKey, wire.Append(nil, d.codePlaces))
+	// Progress goes last, where Health looks for it.
 	messages = d.state.Put(messages, progressKey, wire.Append(nil, func(c *wire.Codec) { codeProgress(c, &progress) }))
 	if err := commit(ctx, d.producer, messages); err != nil {
 		return err
 	}
 	d.outputs, d.unstored, d.committed, d.commitTook = nil, false, time.Now(), time.Since(began)
+	d.alerts.Committed(ctx)
+	d.takeCensus()
 	if statsDue {
 		d.statsDue = began.Add(max(d.monitor.Rules.Output.Every, workPerCommit*d.commitTook))
 	}

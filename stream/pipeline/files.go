@@ -23,6 +23,8 @@ type Files struct {
 	Mask  Mask
 	// Ticks weighs the records tick by tick, as a live run does. Without it only the final report means anything.
 	Ticks bool
+	// AllowUnseen is for a few records, which may well lack a field that the rules name.
+	AllowUnseen bool
 	// Published and Rejected are called in the order of the input. Either may be nil.
 	Published func(schemas.Published)
 	Rejected  func(file string, skip decode.Skip)

@@ -15,6 +15,7 @@ import (
 	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/operators/monitor"
+	"pacstream/stream/alert"
 	"pacstream/stream/decode"
 	"pacstream/stream/kafka"
 	"pacstream/stream/store"
@@ -30,12 +31,17 @@ type Live struct {
 	starts    starts
 	loaded    time.Time
 	mirror    mirror
+	receivers *alert.Receivers
+	vitals    vitals
 }
 
 // Connect makes the start-up checks and creates the monitor's own topics.
 func Connect(ctx context.Context, m *monitor.Monitor) (_ *Live, err error) {
 	l := &Live{monitor: m, topics: topics{m.Rules}, loaded: time.Now()}
 	if l.format, err = decode.NewFormat(m.Rules.Input); err != nil {
+		return nil, err
+	}
+	if l.receivers, err = alert.NewReceivers(m.Rules.Alerts); err != nil {
 		return nil, err
 	}
 	if l.client, err = kafka.Dial(ctx, m.Rules.Kafka); err != nil {

@@ -13,6 +13,9 @@ import (
 
 // checkNames fails if the rules name a field that no record had, which is most likely a typo or a rename.
 func (r *fileRun) checkNames() error {
+	if r.AllowUnseen {
+		return nil
+	}
 	var problems []error
 	var known []string
 	for _, name := range r.decider.Unseen() {

@@ -20,6 +20,16 @@ func settle(n *node, block any) error {
 		if (block.Cert == "") != (block.Key == "") {
 			return n.Errorf("mutual TLS needs both cert and key")
 		}
+	case *schemas.Test:
+		return settleTest(n, block)
+	case *schemas.Expectation:
+		return settleExpectation(n, block)
+	case *schemas.Alertmanager:
+		return settleAlertmanager(n, block)
+	case *schemas.Webhook:
+		return settleWebhook(n, block)
+	case *schemas.Auth:
+		return settleAuth(n, block)
 	case *schemas.Registry:
 		return settleRegistry(n, block)
 	case *schemas.Learn:

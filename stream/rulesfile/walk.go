@@ -60,7 +60,7 @@ func flagged(block reflect.Type, flag string) (key, bool) {
 func isBlock(t reflect.Type) bool {
 	switch t {
 	case reflect.TypeFor[schemas.Text](), reflect.TypeFor[schemas.Literal](), reflect.TypeFor[schemas.Formula](),
-		reflect.TypeFor[schemas.Secret]():
+		reflect.TypeFor[schemas.Secret](), reflect.TypeFor[schemas.Record]():
 		return false
 	}
 	return t.Kind() == reflect.Struct
@@ -70,7 +70,12 @@ func (r *reader) read(n *node, into reflect.Value, k key) error {
 	switch target := into.Addr().Interface().(type) {
 	case *schemas.Formula:
 		return r.readFormula(n, target, k)
+	case *schemas.Record:
+		return readRecord(n, target)
 	case *schemas.Secret:
+		if k.Get("as") == "url" {
+			return r.readURL(n, target, k)
+		}
 		return r.readSecret(n, target)
 	}
 	switch {

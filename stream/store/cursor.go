@@ -11,6 +11,9 @@ import (
 
 // Cursor reads the committed records of one partition in order.
 type Cursor struct {
+	// Expired counts the offsets that retention deleted before they were read.
+	Expired int64
+
 	client    *kafka.Client
 	partition kafka.Partition
 	offset    int64
@@ -28,7 +31,9 @@ func (c *Cursor) Read(ctx context.Context, wait time.Duration, visit func(*kafka
 	err := c.client.Fetch(ctx, c.partition, c.offset, kafka.Wait{For: wait, Bytes: 1}, &c.fetch)
 	if errors.Is(err, kafka.ErrOutOfRange) {
 		c.fetch.Offsets, err = c.client.Offsets(ctx, c.partition)
-		c.offset = c.fetch.Start
+		if err == nil {
+			c.offset, c.Expired = c.fetch.Start, c.Expired+max(c.fetch.Start-c.offset, 0)
+		}
 		return err
 	}
 	if err != nil {
@@ -50,6 +55,9 @@ func (c *Cursor) Read(ctx context.Context, wait time.Duration, visit func(*kafka
 	c.offset = c.fetch.Next
 	return nil
 }
+
+// Offset is where the next Read begins.
+func (c *Cursor) Offset() int64 { return c.offset }
 
 // AtEnd reports whether the last Read left no committed record unread.
 func (c *Cursor) AtEnd() bool { return c.offset >= c.fetch.Stable }

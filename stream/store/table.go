@@ -15,7 +15,12 @@ type Table struct {
 
 // NewTable returns a table of which nothing has been read.
 func NewTable(client *kafka.Client, partition kafka.Partition) *Table {
-	return &Table{log: NewLog(client, partition, 0), parts: map[string]int{}}
+	return NewTableFrom(client, partition, 0)
+}
+
+// NewTableFrom returns a table that has only the keys written from the given offset on.
+func NewTableFrom(client *kafka.Client, partition kafka.Partition, offset int64) *Table {
+	return &Table{log: NewLog(client, partition, offset), parts: map[string]int{}}
 }
 
 // TakeOver returns the whole table to a new owner, who must have fenced the old one. It reads to the high watermark,

@@ -1,4 +1,4 @@
-// Package web serves a running monitor's status over HTTP.
+// Package web serves a running monitor's status, health and metrics over HTTP.
 package web
 
 import (
@@ -10,22 +10,30 @@ import (
 	"time"
 
 	"pacstream/schemas"
+	"pacstream/stream/pipeline"
 )
 
-// StatusFunc returns the current status document.
-type StatusFunc func(context.Context) (*schemas.Status, error)
+// Monitor is a running monitor.
+type Monitor interface {
+	Status(context.Context) (*schemas.Status, error)
+	Health(context.Context) pipeline.Health
+}
 
 // statusTimeout turns an unreachable cluster into an answer, so that a broken monitor looks broken.
 const statusTimeout = 20 * time.Second
 
-// Serve answers requests until the context ends.
-func Serve(ctx context.Context, listener net.Listener, status StatusFunc) error {
+// Serve answers requests until the context ends. The current monitor changes when its rules are reloaded.
+func Serve(ctx context.Context, listener net.Listener, current func() Monitor) error {
 	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", http.RedirectHandler("/api/status", http.StatusFound))
+	mux.Handle("GET /metrics", metrics(current))
+	// A restart mends no stall, so a liveness probe must not fail for one.
+	mux.Handle("GET /-/healthy", probe(current, http.StatusOK))
+	mux.Handle("GET /-/ready", probe(current, http.StatusServiceUnavailable))
 	mux.HandleFunc("GET /api/status", func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), statusTimeout)
 		defer cancel()
-		document, err := status(ctx)
+		document, err := current().Status(ctx)
 		if err != nil {
 			http.Error(w, "cannot read the monitor's state: "+err.Error(), http.StatusServiceUnavailable)
 			return

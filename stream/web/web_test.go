@@ -11,7 +11,23 @@ import (
 	"testing"
 
 	"pacstream/schemas"
+	"pacstream/stream/pipeline"
 )
+
+// fixed is a monitor that always gives the same answers.
+type fixed struct {
+	broken bool
+	health pipeline.Health
+}
+
+func (f fixed) Health(context.Context) pipeline.Health { return f.health }
+
+func (f fixed) Status(context.Context) (*schemas.Status, error) {
+	if f.broken {
+		return nil, errors.New("no broker")
+	}
+	return &schemas.Status{Records: 7}, nil
+}
 
 func TestStatusIsReadOnlyLocalAndHonest(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -20,12 +36,7 @@ func TestStatusIsReadOnlyLocalAndHonest(t *testing.T) {
 	}
 	var broken atomic.Bool
 	go func() {
-		_ = Serve(t.Context(), listener, func(context.Context) (*schemas.Status, error) {
-			if broken.Load() {
-				return nil, errors.New("no broker")
-			}
-			return &schemas.Status{Records: 7}, nil
-		})
+		_ = Serve(t.Context(), listener, func() Monitor { return fixed{broken: broken.Load()} })
 	}()
 	for _, c := range []struct {
 		method, host string

@@ -1,0 +1,26 @@
+package learn
+
+import "pacstream/schemas"
+
+// Census sums up each entry of the rules file. One that has no hypothesis yet is pending.
+func (d *decider) Census() (rules []schemas.RuleCensus) {
+	for _, c := range d.courses {
+		if c.task == nil {
+			continue
+		}
+		census := c.books().Census()
+		if len(census) == 0 {
+			census = []schemas.RuleCensus{{Name: c.name, Target: c.task.Validity, Groups: map[schemas.State]int{schemas.Pending: 1}}}
+		}
+		rules = append(rules, census...)
+	}
+	return rules
+}
+
+// Firing returns the hypotheses that alert now.
+func (d *decider) Firing() (firing []schemas.Verdict) {
+	for _, c := range d.courses {
+		firing = append(firing, c.books().Firing()...)
+	}
+	return firing
+}

@@ -1,0 +1,36 @@
+package schemas
+
+import "time"
+
+// Alerts says who is told of the states in each rule's alert_on.
+type Alerts struct {
+	Alertmanager *Alertmanager `yaml:"alertmanager"`
+	Webhooks     []Webhook     `yaml:"webhooks" most:"100"`
+}
+
+// Alertmanager lists the instances of one Alertmanager cluster. Each gets every alert.
+type Alertmanager struct {
+	URLs        []Secret      `yaml:"urls" as:"url" required:"true" short:"true" most:"100"`
+	Auth        *Auth         `yaml:"auth"`
+	TLS         *TLS          `yaml:"tls"`
+	Timeout     time.Duration `yaml:"timeout" default:"10s" min:"1ms"`
+	Resend      time.Duration `yaml:"resend" default:"1m" min:"10ms"`
+	ExpireAfter time.Duration `yaml:"expire_after" default:"24h"`
+}
+
+// Webhook is an address that gets each verdict that starts or ends an alert.
+type Webhook struct {
+	Name    Text              `yaml:"name" required:"true" unique:"true"`
+	URL     Secret            `yaml:"url" as:"url" required:"true"`
+	Auth    *Auth             `yaml:"auth"`
+	Headers map[string]Secret `yaml:"headers"`
+	TLS     *TLS              `yaml:"tls"`
+	Timeout time.Duration     `yaml:"timeout" default:"10s" min:"1ms"`
+}
+
+// Auth is a bearer token, or a user and password.
+type Auth struct {
+	Token    Secret `yaml:"token"`
+	User     string `yaml:"user"`
+	Password Secret `yaml:"password"`
+}

@@ -1,0 +1,230 @@
+// Package alert tells Alertmanager and webhooks of the states in each rule's alert_on.
+//
+// Its state rides in the decider's transactions, so it is fenced and handed over with the verdicts. Each receiver has a
+// goroutine of its own, which sees only what is committed, and for which the decider never waits.
+package alert
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"pacstream/schemas"
+	"pacstream/stream/kafka"
+)
+
+// Prefix starts the stored keys of this package.
+const Prefix = "alerts/"
+
+// Receivers are those of one rules file.
+type Receivers struct {
+	alertmanager        *schemas.Alertmanager
+	instances, webhooks []*Receiver
+}
+
+// NewReceivers loads their certificates, and calls on none of them.
+func NewReceivers(config schemas.Alerts) (_ *Receivers, err error) {
+	all := &Receivers{alertmanager: config.Alertmanager}
+	if config.Alertmanager != nil {
+		if all.instances, err = newInstances(config.Alertmanager); err != nil {
+			return nil, err
+		}
+	}
+	for _, webhook := range config.Webhooks {
+		r, err := newReceiver("webhook/"+webhook.Name.Value, webhook.URL, webhook.Auth, webhook.TLS, webhook.Timeout)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(r.header, webhook.Headers)
+		all.webhooks = append(all.webhooks, r)
+	}
+	return all, nil
+}
+
+// All lists the receivers.
+func (r *Receivers) All() []*Receiver { return slices.Concat(r.instances, r.webhooks) }
+
+// Verdicts says where a monitor's verdicts are published.
+type Verdicts struct {
+	Client         *kafka.Client
+	Monitor, Topic string
+	Partitions     int
+	JSON           func(value []byte) ([]byte, error)
+}
+
+// Dispatcher delivers alerts for as long as one decider lasts. Only the decider's goroutine may call it.
+type Dispatcher struct {
+	receivers *Receivers
+	verdicts  Verdicts
+	firing    func() []schemas.Verdict
+
+	board                  *board
+	boardArmed, reconciled bool
+	staged                 map[identity]*alert
+	tidied                 time.Time
+	senders                []*sender
+	couriers               []*courier
+	unarmed                []*courier
+	unstored               map[string][]byte
+
+	started map[*Receiver]bool
+	running sync.WaitGroup
+}
+
+// NewDispatcher returns a dispatcher that has delivered nothing. Firing lists what alerts in the decider's memory.
+func (r *Receivers) NewDispatcher(verdicts Verdicts, firing func() []schemas.Verdict) *Dispatcher {
+	d := &Dispatcher{
+		receivers: r, verdicts: verdicts, firing: firing, board: newBoard(),
+		unstored: map[string][]byte{}, started: map[*Receiver]bool{},
+	}
+	for _, instance := range r.instances {
+		d.senders = append(d.senders, newSender(instance, r.alertmanager))
+	}
+	for _, webhook := range r.webhooks {
+		d.couriers = append(d.couriers, newCourier(webhook, verdicts))
+	}
+	d.unarmed = slices.Clone(d.couriers)
+	return d
+}
+
+// Restore loads the keys that start with Prefix. Those of a receiver that has left the rules file are deleted, so
+// that it is not sent the time between if it returns.
+func (d *Dispatcher) Restore(values map[string][]byte) error {
+	for key, value := range values {
+		if value == nil || !strings.HasPrefix(key, Prefix) {
+			continue
+		}
+		if err := d.restore(key, value); err != nil {
+			return fmt.Errorf("state %q: %w", key, err)
+		}
+	}
+	d.unarmed = slices.DeleteFunc(d.unarmed, func(c *courier) bool { return c.offsets != nil })
+	return nil
+}
+
+func (d *Dispatcher) restore(key string, value []byte) error {
+	switch {
+	case len(d.senders) > 0 && key == boardKey:
+		d.boardArmed = true
+		return nil
+	case len(d.senders) > 0 && strings.HasPrefix(key, alertPrefix):
+		return d.board.restore(key, value)
+	}
+	for _, c := range d.couriers {
+		if ours, err := c.restore(key, value); ours {
+			return err
+		}
+	}
+	d.unstored[key] = nil
+	return nil
+}
+
+// Armed reports whether no receiver is waiting for Arm.
+func (d *Dispatcher) Armed() bool {
+	return len(d.unarmed) == 0 && (d.boardArmed || len(d.senders) == 0)
+}
+
+// Arm starts the receivers that are new, with what fires now. Call it when the input's history has been weighed, and
+// every verdict is committed.
+func (d *Dispatcher) Arm(ctx context.Context) error {
+	ends := make([]int64, d.verdicts.Partitions)
+	for index := range ends {
+		offsets, err := d.verdicts.Client.Offsets(ctx, kafka.Partition{Topic: d.verdicts.Topic, Index: index})
+		if err != nil {
+			return err
+		}
+		ends[index] = offsets.End
+	}
+	firing := d.firing()
+	for _, c := range d.unarmed {
+		c.arm(ends, firing)
+	}
+	if d.unarmed = nil; len(d.senders) > 0 && !d.boardArmed {
+		d.boardArmed, d.unstored[boardKey] = true, []byte{1}
+	}
+	slog.Info("caught up with the input; alerts are armed", "monitor", d.verdicts.Monitor, "firing", len(firing))
+	return nil
+}
+
+// HasChanges reports whether Changes would store something, even with no new verdict.
+func (d *Dispatcher) HasChanges() bool {
+	return len(d.unstored) > 0 || slices.ContainsFunc(d.couriers, (*courier).hasChanges)
+}
+
+// Changes takes the outputs that are about to be committed, and stores what must be committed with them.
+func (d *Dispatcher) Changes(outputs []schemas.Published, now time.Time, store func(key string, value []byte)) {
+	for key, value := range d.unstored {
+		store(key, value)
+	}
+	clear(d.unstored)
+	for _, c := range d.couriers {
+		c.changes(store)
+	}
+	if !d.boardArmed {
+		return
+	}
+	for _, output := range outputs {
+		if v, ok := output.(schemas.Verdict); ok {
+			d.board.apply(&v, now)
+		}
+	}
+	if !d.reconciled { // The rules file may have other labels or alert_on than when the board was stored.
+		d.board.reconcile(d.firing(), now)
+	}
+	d.tidy(now)
+	if d.staged = d.board.changes(store); !d.reconciled {
+		d.staged, d.reconciled = d.board.alerts, true
+	}
+}
+
+// tidy forgets the resolutions that every instance has had, and those of alerts that have expired anyway.
+func (d *Dispatcher) tidy(now time.Time) {
+	if now.Sub(d.tidied) < time.Minute {
+		return
+	}
+	d.tidied = now
+	expired, inStep := now.Add(-d.receivers.alertmanager.ExpireAfter), now
+	for _, s := range d.senders {
+		if at := s.inStepAt(); at.Before(inStep) {
+			inStep = at
+		}
+	}
+	d.board.forget(expired)
+	d.board.forget(inStep.Add(-resolvedFor))
+}
+
+// Committed lets the receivers have what Changes stored. Delivery goes on until the context ends.
+func (d *Dispatcher) Committed(ctx context.Context) {
+	start := func(r *Receiver, run func(context.Context)) {
+		if !d.started[r] {
+			d.started[r] = true
+			d.running.Go(func() { run(ctx) })
+		}
+	}
+	for _, s := range d.senders {
+		if len(d.staged) > 0 {
+			s.update(d.staged)
+		}
+		start(s.Receiver, s.run)
+	}
+	d.staged = nil
+	for _, c := range d.couriers {
+		if !slices.Contains(d.unarmed, c) {
+			start(c.Receiver, c.run)
+		}
+	}
+}
+
+// Close waits for delivery to stop, once the context has ended.
+func (d *Dispatcher) Close() {
+	d.running.Wait()
+	for _, r := range d.receivers.All() {
+		r.client.CloseIdleConnections()
+		r.Failing.Store(false)
+	}
+}

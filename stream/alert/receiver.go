@@ -1,0 +1,123 @@
+package alert
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"pacstream/schemas"
+	"pacstream/stream/tlsfiles"
+)
+
+// Receiver is one address that takes alerts.
+type Receiver struct {
+	// Name is alertmanager/N or webhook/NAME. It stands for the address, which may be a secret.
+	Name string
+	// Sent and Failed count requests, and Failing says that the latest one failed.
+	Sent, Failed atomic.Int64
+	Failing      atomic.Bool
+
+	url    schemas.Secret
+	header map[string]schemas.Secret
+	client *http.Client
+}
+
+func newReceiver(name string, url schemas.Secret, auth *schemas.Auth, files *schemas.TLS, timeout time.Duration) (*Receiver, error) {
+	config, err := tlsfiles.Load(files)
+	if err != nil {
+		return nil, fmt.Errorf("alerts: %s: %w", name, err)
+	}
+	r := &Receiver{Name: name, url: url, header: map[string]schemas.Secret{}, client: &http.Client{
+		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, IdleConnTimeout: 90 * time.Second},
+		Timeout:   timeout,
+		// Following one would hand the credentials to another address, or turn the POST into a GET that "succeeds".
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+	switch {
+	case auth == nil:
+	case auth.User == "":
+		r.header["Authorization"] = schemas.NewSecret("Bearer " + auth.Token.Reveal())
+	default:
+		r.header["Authorization"] = schemas.NewSecret("Basic " + base64.StdEncoding.EncodeToString([]byte(auth.User+":"+auth.Password.Reveal())))
+	}
+	return r, nil
+}
+
+// post reports whether the receiver took the body. The id, if any, lets it drop repeats.
+func (r *Receiver) post(ctx context.Context, body []byte, id string) bool {
+	problem := r.request(ctx, body, id)
+	if problem == "" {
+		if r.Sent.Add(1); r.Failing.Swap(false) {
+			slog.Info("alerts are delivered again", "receiver", r.Name)
+		}
+		return true
+	}
+	if ctx.Err() == nil {
+		r.Failed.Add(1)
+		r.Failing.Store(true)
+		slog.Warn("cannot deliver alerts; retrying", "receiver", r.Name, "error", problem)
+	}
+	return false
+}
+
+// request returns what went wrong, in words of our own: Go's errors quote the address, and an answer may echo it.
+func (r *Receiver) request(ctx context.Context, body []byte, id string) (problem string) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, r.url.Reveal(), bytes.NewReader(body))
+	if err != nil {
+		return "the URL is not valid"
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("User-Agent", "pacstream")
+	if id != "" {
+		request.Header.Set("Idempotency-Key", id)
+	}
+	for name, value := range r.header {
+		request.Header.Set(name, value.Reveal())
+	}
+	response, err := r.client.Do(request)
+	if err != nil {
+		return describe(err)
+	}
+	defer response.Body.Close()
+	const mostRead = 64 << 10 // so that the connection can be used again
+	_, _ = io.CopyN(io.Discard, response.Body, mostRead)
+	switch status := response.StatusCode; status / 100 {
+	case 2:
+		return ""
+	case 3:
+		return fmt.Sprintf("HTTP %d: redirects are not followed; give the final URL", status)
+	default:
+		return fmt.Sprintf("HTTP %d %s", status, http.StatusText(status))
+	}
+}
+
+func describe(err error) string {
+	var (
+		lookup      *net.DNSError
+		certificate *tls.CertificateVerificationError
+		system      *os.SyscallError
+	)
+	switch {
+	case errors.As(err, &lookup):
+		return "the host name cannot be resolved"
+	case errors.As(err, &certificate):
+		return "the server's certificate is not trusted, has expired or is for another host; see tls.ca and tls.server_name"
+	case errors.Is(err, http.ErrSchemeMismatch):
+		return "the URL says https, but the server speaks plain HTTP"
+	case errors.As(err, &system):
+		return system.Error()
+	case os.IsTimeout(err):
+		return "no answer within the timeout"
+	}
+	return "the connection broke, the TLS handshake failed, or the answer was not HTTP"
+}

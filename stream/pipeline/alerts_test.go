@@ -1,0 +1,214 @@
+package pipeline
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"pacstream/operators"
+	"pacstream/schemas"
+)
+
+// inbox is a webhook, or an Alertmanager, that can be switched off.
+type inbox struct {
+	*httptest.Server
+	down     atomic.Bool
+	refused  atomic.Int64
+	mutex    sync.Mutex
+	verdicts []schemas.Verdict // without repeats
+	firing   map[string]bool   // by group, state and severity
+}
+
+func newInbox(t *testing.T) *inbox {
+	in := &inbox{firing: map[string]bool{}}
+	in.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if in.down.Load() {
+			in.refused.Add(1)
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		in.mutex.Lock()
+		defer in.mutex.Unlock()
+		if r.URL.Path == "/api/v2/alerts" {
+			var alerts []struct {
+				Labels map[string]string
+				EndsAt time.Time
+			}
+			_ = json.NewDecoder(r.Body).Decode(&alerts)
+			for _, a := range alerts {
+				in.firing[a.Labels["group_g"]+" "+a.Labels["state"]+a.Labels["severity"]] = a.EndsAt.After(time.Now())
+			}
+			return
+		}
+		var v schemas.Verdict
+		if json.NewDecoder(r.Body).Decode(&v) == nil && r.Header.Get("Idempotency-Key") == v.ID &&
+			!slices.ContainsFunc(in.verdicts, func(seen schemas.Verdict) bool { return seen.ID == v.ID }) {
+			in.verdicts = append(in.verdicts, v)
+		}
+	}))
+	t.Cleanup(in.Close)
+	return in
+}
+
+func (in *inbox) wantVerdicts(c *cluster, want ...string) {
+	c.t.Helper()
+	var got []string
+	c.await(fmt.Sprint("the webhook to get ", want), func() bool {
+		in.mutex.Lock()
+		defer in.mutex.Unlock()
+		got = nil
+		for _, v := range in.verdicts {
+			got = append(got, strings.Trim(string(v.Group), `{"g:}`)+" "+string(v.State))
+		}
+		return len(got) >= len(want)
+	})
+	if !slices.Equal(got, want) {
+		c.t.Fatalf("the webhook got %q, want %q", got, want)
+	}
+}
+
+func (in *inbox) wantAlerts(c *cluster, want map[string]bool) {
+	c.t.Helper()
+	c.await(fmt.Sprint("Alertmanager to have ", want), func() bool {
+		in.mutex.Lock()
+		defer in.mutex.Unlock()
+		return fmt.Sprint(in.firing) == fmt.Sprint(want)
+	})
+}
+
+const alertingRule = "rules: [{name: ok, expect: ok, by: g, validity: 100%, hold: 0s}]\n"
+
+func inGroup(group string, ok bool) *kgo.Record {
+	return &kgo.Record{Value: fmt.Appendf(nil, `{"g":%q,"ok":%v}`, group, ok)}
+}
+
+func (i *instance) awaitArmed() {
+	i.cluster.await("alerts to be armed", func() bool {
+		d := i.Health(i.cluster.t.Context()).Deciding
+		return d != nil && d.Armed
+	})
+}
+
+// step has one record weighed in a tick of its own.
+func (i *instance) step(group string, ok bool) {
+	before := must(i.Status(i.cluster.t.Context())).Records
+	i.cluster.send(inGroup(group, ok))
+	i.awaitRecords(before + 1)
+}
+
+func TestAReceiverThatWasDownGetsEveryAlertInOrderAndHoldsUpNobody(t *testing.T) {
+	c, prompt, flaky, first, second := newCluster(t, 1), newInbox(t), newInbox(t), newInbox(t), newInbox(t)
+	hung := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-r.Context().Done()
+	}))
+	t.Cleanup(hung.Close)
+	rules := alertingRule + fmt.Sprintf(`output: {format: avro}
+alerts:
+  alertmanager: {urls: [%[1]q, %[2]q, %[3]q], timeout: 1h}
+  webhooks: [{name: hung, url: %[1]q, timeout: 1h}, {name: flaky, url: %[4]q}, {name: prompt, url: %[5]q}]
+`, hung.URL, first.URL, second.URL, flaky.URL, prompt.URL)
+	old := c.start(rules)
+	old.awaitArmed()
+	old.step("a", true)
+	old.step("a", false)
+	flaky.wantVerdicts(c, "a violated")
+	second.wantAlerts(c, map[string]bool{"a violated": true})
+	flaky.down.Store(true)
+	second.down.Store(true)
+	old.step("b", false)
+	old.step("a", true)
+	first.wantAlerts(c, map[string]bool{"a violated": false, "b violated": true})
+	c.await("a retry", func() bool { return flaky.refused.Load() >= 2 })
+
+	successor := c.start(rules)
+	old.stop()
+	successor.step("b", true)
+	successor.step("a", false)
+	all := []string{"a violated", "b violated", "a holds", "b holds", "a violated"}
+	prompt.wantVerdicts(c, all...)
+	flaky.down.Store(false)
+	second.down.Store(false)
+	flaky.wantVerdicts(c, all...)
+	second.wantAlerts(c, map[string]bool{"a violated": true, "b violated": false})
+}
+
+func TestHistoryPagesNobodyButWhatStillFiresDoes(t *testing.T) {
+	c, early, late := newCluster(t, 2), newInbox(t), newInbox(t)
+	for i, r := range []*kgo.Record{inGroup("over", false), inGroup("open", false), inGroup("over", true), inGroup("over", false), inGroup("over", true)} {
+		r.Timestamp = time.Now().Add(time.Duration(i-10) * time.Hour)
+		for range 20 { // enough to move the partition's clock
+			c.send(new(*r))
+		}
+	}
+	receivers := func(name string, in *inbox) string {
+		return fmt.Sprintf("alerts: {alertmanager: %[1]q, webhooks: [{name: %[2]s, url: %[1]q}]}\n", in.URL, name)
+	}
+	monitor := c.start(alertingRule + receivers("early", early))
+	c.wantVerdicts("ok violated", "ok violated", "ok holds", "ok violated", "ok holds")
+	early.wantVerdicts(c, "open violated")
+	early.wantAlerts(c, map[string]bool{"open violated": true})
+	monitor.stop()
+
+	// Other receivers and other labels: the old alert is resolved, and the incident goes on.
+	monitor = c.start(strings.Replace(alertingRule, "by: g", "by: g, labels: {severity: '!'}", 1) + receivers("late", late))
+	late.wantVerdicts(c, "open violated")
+	late.wantAlerts(c, map[string]bool{"open violated": false, "open violated!": true})
+	monitor.stop()
+
+	c.start(okRule + receivers("late", late))
+	late.wantVerdicts(c, "open violated", "open retired")
+	late.wantAlerts(c, map[string]bool{"open violated": false, "open violated!": false})
+}
+
+func TestTheCensusAgreesWithTheStatus(t *testing.T) {
+	var records strings.Builder
+	for i := range 3000 {
+		fmt.Fprintf(&records, `{"g":%d,"ok":%s}`+"\n", i%5, []string{"true", "false", "null", "true", "false"}[i%5])
+	}
+	files := inMemory("in.jsonl", records.String())
+	files.Ticks = true
+	decider := must(files.Decide(t.Context(), compile(t, "rules: [{name: ok, expect: ok, validity: 90%, by: g, max_groups: 3}]")))
+	want := schemas.RuleCensus{Name: "ok", Target: 0.9, Groups: map[schemas.State]int{}, OverflowRecords: 1200}
+	for _, s := range decider.Report(operators.Latest).Rules {
+		want.Proved, want.Refuted, want.Unknown = want.Proved+s.Proved, want.Refuted+s.Refuted, want.Unknown+s.Unknown
+		if want.Groups[s.State]++; s.Incident != nil {
+			want.OpenIncidents++
+		}
+	}
+	if got := decider.Census().Rules[0]; fmt.Sprint(got) != fmt.Sprint(want) || len(decider.Firing()) != 2 {
+		t.Errorf("got %v and %d firing, want %v", got, len(decider.Firing()), want)
+	}
+}
+
+func TestTheCensusHasTheRulesOfEveryOperator(t *testing.T) {
+	decider := compile(t, `{rules: [{name: a, expect: x}], loss: [{name: b, constraint: x1 or x2, probabilities: p}],
+  learn: [{name: c, target: y, with: dnf}]}`).NewDecider()
+	decider.Resume(time.Now())
+	sameName := func(a schemas.RuleCensus, b schemas.Standing) bool { return a.Name == b.Name }
+	if rules := decider.Census().Rules; len(rules) != 3 || !slices.EqualFunc(rules, decider.Report(operators.Latest).Rules, sameName) {
+		t.Errorf("%+v", rules)
+	}
+}
+
+func BenchmarkCensus(b *testing.B) {
+	const groups = 100_000
+	var records strings.Builder
+	for i := range groups {
+		fmt.Fprintf(&records, `{"g":%d,"ok":true}`+"\n", i)
+	}
+	decider := must(inMemory("in.jsonl", records.String()).Decide(b.Context(), compile(b, "rules: [{name: ok, expect: ok, by: g, max_groups: 100000}]")))
+	for b.Loop() {
+		decider.Census()
+	}
+}

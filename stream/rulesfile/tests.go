@@ -1,0 +1,96 @@
+package rulesfile
+
+import (
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"pacstream/schemas"
+)
+
+// LoadTests reads the file of unit tests at path.
+func LoadTests(path string) (*schemas.Tests, error) {
+	data, err := readFile(path, maxFileBytes)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the tests %s: %w", path, err)
+	}
+	return parseTests(path, data)
+}
+
+func parseTests(path string, data []byte) (*schemas.Tests, error) {
+	root, err := parseTree(path, data)
+	if err != nil {
+		return nil, err
+	}
+	if rules := root.get("rules"); rules != nil && rules.shape == list {
+		return nil, rules.Errorf("this looks like a rules file; a file of tests has rules: PATH and a list under tests")
+	}
+	tests := &schemas.Tests{}
+	r := reader{folder: filepath.Dir(path), files: map[string]string{}}
+	return tests, r.read(root, reflect.ValueOf(tests).Elem(), key{name: "a file of tests"})
+}
+
+// readRecord expands no variables: a record is data.
+func readRecord(n *node, into *schemas.Record) error {
+	into.Text = typedAt(n, strings.TrimSpace(n.Value)).Text
+	if n.shape == list || n.shape == mapping {
+		into.Value = string(appendJSON(nil, n))
+	}
+	// In JSON a line break can only be white space.
+	if into.Value = strings.ReplaceAll(into.Value, "\n", " "); into.Value == "" || n.shape == nothing {
+		return n.Errorf("this record is empty; write {} for one with no fields")
+	}
+	return nil
+}
+
+var jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
+
+// appendJSON keeps a number's digits. What JSON would not read as a number, such as 007, is a string.
+func appendJSON(out []byte, n *node) []byte {
+	switch word := strings.ToLower(n.Value); {
+	case n.shape == mapping:
+		out = append(out, '{')
+		for i, e := range n.entries {
+			if i > 0 {
+				out = append(out, ',')
+			}
+			out = appendJSON(append(append(out, schemas.Marshal(e.key.Value)...), ':'), e.value)
+		}
+		return append(out, '}')
+	case n.shape == list:
+		out = append(out, '[')
+		for i, item := range n.items {
+			if i > 0 {
+				out = append(out, ',')
+			}
+			out = appendJSON(out, item)
+		}
+		return append(out, ']')
+	case n.shape == nothing || n.isNull():
+		return append(out, "null"...)
+	case !n.quoted && (word == "true" || word == "false" || jsonNumber.MatchString(word)):
+		return append(out, word...)
+	}
+	return append(out, schemas.Marshal(n.Value)...)
+}
+
+func settleTest(n *node, test *schemas.Test) error {
+	switch {
+	case (len(test.Records) == 0) == (test.File == ""):
+		return n.Errorf("a test needs either records or a file")
+	case test.File != "" && test.Repeat > 1:
+		return n.get("repeat").Errorf("repeat goes with records, not with a file")
+	case len(test.Expect) == 0 && test.Rejected+test.Contradictions+test.TypeErrors == 0:
+		return n.Errorf("this test expects nothing; add expect: {RULE: proved}")
+	}
+	return nil
+}
+
+func settleExpectation(n *node, e *schemas.Expectation) error {
+	if e.Outcome == "" && e.State == "" && len(e.Counts()) == 0 {
+		return n.Errorf("nothing is expected of %s; give an outcome, counts or a state", e.Rule.Value)
+	}
+	return nil
+}
