@@ -26,11 +26,11 @@ func (r *reader) readURL(n *node, into *schemas.Secret, k key) error {
 		return err
 	}
 	typed := strings.TrimSpace(text.Value)
-	if address, err := url.Parse(typed); err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" {
-		return n.Errorf("%s must look like https://HOST:PORT/PATH", k.name)
-	}
 	if strings.Contains(typed, ",http://") || strings.Contains(typed, ",https://") {
 		return n.Errorf("this holds several URLs; give each an entry of its own")
+	}
+	if address, err := url.Parse(typed); err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" {
+		return n.Errorf("%s must look like https://HOST:PORT/PATH", k.name)
 	}
 	*into = schemas.NewSecret(typed)
 	return nil
