@@ -89,8 +89,8 @@ func sendSteadily(ctx context.Context, t topic, values [][]byte, perSecond int, 
 	defer producer.Close()
 	failed := make(chan error, 1)
 	send := func(value []byte) {
-		producer.Produce(context.WithoutCancel(ctx), &kgo.Record{Value: value}, func(_ *kgo.Record, err error) {
-			if err != nil && len(failed) == 0 { // promises are called one at a time
+		producer.Produce(ctx, &kgo.Record{Value: value}, func(_ *kgo.Record, err error) {
+			if err != nil && ctx.Err() == nil && len(failed) == 0 { // promises are called one at a time
 				failed <- err
 			}
 		})
@@ -106,7 +106,11 @@ func sendSteadily(ctx context.Context, t topic, values [][]byte, perSecond int, 
 			return err
 		case <-steps.C:
 		}
-		for due := int(time.Since(began).Seconds() * float64(perSecond)); sent < due; sent++ {
+		due := int(time.Since(began).Seconds() * float64(perSecond))
+		if due-sent > 10*perSecond {
+			return fmt.Errorf("this machine is too busy to send %d records a second", perSecond)
+		}
+		for ; sent < due; sent++ {
 			send(values[sent%len(values)])
 		}
 		select {
