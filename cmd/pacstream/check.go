@@ -17,7 +17,7 @@ import (
 
 func checkCommand() *cobra.Command {
 	var input fileFlags
-	var asJSON, timeline bool
+	var report reportFlags
 	var gamma share
 	command := &cobra.Command{
 		Use:   "check RULES [FILE...]",
@@ -41,41 +41,27 @@ Exit status: 0 every rule holds, 1 a rule is violated, 2 an error, 3 some rule i
 				}
 			}
 			if len(args) == 1 {
-				return printNeeds(out, m.Rules, tests, asJSON)
+				return printNeeds(out, m.Rules, tests, report.asJSON)
 			}
 			files := input.files(args[1:])
-			var verdicts []schemas.Verdict
-			if files.Ticks = timeline; timeline {
-				verdicts = []schemas.Verdict{}
-				files.Published = func(output schemas.Published) {
-					if v, ok := output.(schemas.Verdict); ok {
-						verdicts = append(verdicts, v)
-					}
-				}
-			}
+			files.Ticks, files.Published = report.timeline, report.published
 			decider, err := files.Decide(command.Context(), m)
 			if err != nil {
 				return err
 			}
-			status := decider.Report(operators.Whole)
-			addDecisions(status, tests)
-			switch status.Timeline = verdicts; {
-			case asJSON:
-				err = printJSON(out, status)
-			case tests != nil:
-				err = printDecisions(out, status)
-			default:
-				err = printStatus(out, status)
+			status, asText := decider.Report(operators.Whole), printStatus
+			if addDecisions(status, tests); tests != nil {
+				asText = printDecisions
 			}
-			if err != nil {
+			if err := report.print(out, status, asText); err != nil {
 				return err
 			}
 			return exitFor(status)
 		},
 	}
 	input.register(command)
-	command.Flags().BoolVar(&asJSON, "json", false, "print the status document")
-	command.Flags().BoolVar(&timeline, "timeline", false, "add the verdicts that a live run would have sent")
+	report.register(command)
+	command.Flags().BoolVar(&report.timeline, "timeline", false, "add the verdicts that a live run would have sent")
 	command.Flags().Var(&gamma, "gamma", "accept or reject each rule by the classical fixed-sample test, to within this `SHARE`")
 	command.MarkFlagsMutuallyExclusive("gamma", "timeline")
 	return command

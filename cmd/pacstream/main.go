@@ -37,6 +37,7 @@ func rootCommand() *cobra.Command {
 		demoCommand(),
 		runCommand(),
 		checkCommand(),
+		replayCommand(),
 		mineCommand(),
 		testCommand(),
 		schemaCommand(),

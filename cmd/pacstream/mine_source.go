@@ -11,7 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -92,15 +91,7 @@ func (f *sourceFlags) open(ctx context.Context, rules *schemas.Rules, names []st
 		s.first = files
 		return s, err
 	}
-	var since time.Time
-	if f.since != "" {
-		ago, err := rulesfile.ParseDuration(f.since)
-		if err != nil {
-			return s, fmt.Errorf("--since: %w", err)
-		}
-		since = time.Now().Add(-ago)
-	}
-	history, err := pipeline.OpenHistory(ctx, rules, since)
+	history, err := openHistory(ctx, rules, f.since)
 	if err != nil {
 		return s, err
 	}

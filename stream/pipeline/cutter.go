@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"math"
 
 	"pacstream/operators"
@@ -14,9 +15,22 @@ type cutter struct {
 	timed   bool  // ticks end when the clock moves
 	longest int64 // ticks end after this many messages
 	epochs  bool  // plans may change at fixed points, so that no batch size changes a result
+	// epochLimit, unless it is zero, stands for longestEpoch.
+	epochLimit int64
 
 	tick, inTick      int64
 	consumed, records int64
+
+	// A cutter that serves several partitions in turn keeps the clocks of the others here.
+	resting map[operators.Source]clock
+	source  operators.Source
+}
+
+func (c *cutter) turnTo(source operators.Source) {
+	if c.resting != nil && source != c.source {
+		c.resting[c.source] = c.clock
+		c.source, c.clock, c.inTick = source, c.resting[source], 0
+	}
 }
 
 const unlimited = math.MaxInt64
@@ -30,7 +44,7 @@ func (c *cutter) room() int64 {
 		return unlimited
 	}
 	end := int64(firstEpoch)
-	for end <= c.consumed && end < longestEpoch {
+	for end <= c.consumed && end < cmp.Or(c.epochLimit, longestEpoch) {
 		end *= 2
 	}
 	return end - c.consumed%end

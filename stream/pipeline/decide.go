@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"pacstream/engine/wire"
-	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
 	"pacstream/stream/alert"
@@ -212,33 +211,15 @@ func (d *decision) weigh() (busy bool, err error) {
 }
 
 func (d *decision) weighSlice(end time.Time) error {
-	var slice operators.Slice
-	var sum monitor.Tally
-	for _, l := range d.lanes {
-		err := l.take(end, func(q queued) error {
-			if q.lost != "" {
-				d.decider.Lose(schemas.Lost{Topic: l.input.Topic, Partition: l.input.Index, Records: q.consumed, Cause: q.lost}, q.counted)
-				return nil
-			}
-			tally, err := d.monitor.Decode(q.tally)
-			if err != nil {
-				return fmt.Errorf("tallies of %s at offset %d: %w", laneName(l.input), q.offset, err)
-			}
-			sum.Merge(tally)
-			if slice.From, slice.To = q.from, q.to; q.counted.After(slice.Counted) {
-				slice.Counted = q.counted
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
+	slice, sum, err := d.lanes.sum(d.monitor, end, d.decider.Lose)
+	if err != nil {
+		return err
 	}
 	if !slice.Timed() { // No record has been decoded yet to set the clock.
 		slice.From, slice.To = slice.Counted, slice.Counted
 	}
 	if sum.Consumed() > 0 {
-		d.decider.Decide(slice, &sum)
+		d.decider.Decide(slice, sum)
 	}
 	d.unstored = true
 	return nil

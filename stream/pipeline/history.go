@@ -14,9 +14,14 @@ import (
 )
 
 // History is what the input topics held at one moment, as a finite input. It joins no group, and writes nothing.
-// Partitions are read one after another, so only the final report means anything, and it is the same every time.
+// Every pass over it gives the same results.
 type History struct {
-	// Rejected is called in the order of the input, with the partition as topic/index. It may be nil.
+	// Ticks sums each slice of event time over all partitions, as a live run does. Without it partitions are read one
+	// after another, and only the final report means anything.
+	Ticks bool
+	// Published may be nil.
+	Published func(schemas.Published)
+	// Rejected is called in the order of each partition, with the partition as topic/index. It may be nil.
 	Rejected func(partition string, skip decode.Skip)
 
 	client *kafka.Client
@@ -71,35 +76,58 @@ func (h *History) Close() { h.client.Close() }
 
 // Decide runs the monitor over the history, and returns the decider that has weighed it all.
 func (h *History) Decide(ctx context.Context, m *monitor.Monitor) (*monitor.Decider, error) {
-	r := &fileRun{Files: Files{Rejected: h.Rejected}}
-	return r.run(ctx, m, func(ctx context.Context, jobs chan<- *job, _ <-chan *fileChunk) error {
-		relay := r.pool.newRelay(&cutter{clock: newClock(m.Rules.Tick), longest: unlimited, epochs: m.Plans()}, false)
-		for _, offsets := range h.ranges {
-			if err := h.read(ctx, offsets, relay, jobs); err != nil {
-				return err
-			}
+	r := &finiteRun{monitor: m, published: h.Published, rejected: h.Rejected}
+	err := r.run(ctx, func(ctx context.Context) error {
+		if h.Ticks {
+			return newReplay(r, h).run(ctx)
 		}
-		return nil
+		return r.inOrder(ctx, newFiniteCutter(m), h.read, func(chunk) {})
 	})
+	if err != nil {
+		return nil, err
+	}
+	return r.decider, r.checkNames(nil)
 }
 
-func (h *History) read(ctx context.Context, offsets offsetRange, relay *relay, jobs chan<- *job) error {
-	for next := offsets.from; next < offsets.to; {
-		var f kafka.Fetch // a new one each time, since the workers read the last in place
-		err := h.client.Fetch(ctx, offsets.Partition, next, kafka.Wait{For: time.Second, Bytes: 1}, &f)
-		if errors.Is(err, kafka.ErrOutOfRange) {
-			return fmt.Errorf("%w; retention deleted records while they were being read, so start from a later time", err)
-		} else if err != nil {
-			return err
-		}
-		next = f.Next
-		for _, chunk := range splitFetch(h.format, offsets.Partition, slices.DeleteFunc(f.Batches, func(b kafka.Batch) bool { return b.Next > offsets.to })) {
-			select {
-			case jobs <- relay.submit(ctx, chunk):
-			case <-ctx.Done():
-				return ctx.Err()
+func (h *History) read(ctx context.Context, submit func(chunk) error) error {
+	for _, offsets := range h.ranges {
+		for reader := (rangeReader{history: h, offsetRange: offsets}); !reader.done(); {
+			next, err := reader.next(ctx)
+			if err == nil {
+				err = submit(next)
+			}
+			if err != nil {
+				return err
 			}
 		}
 	}
 	return nil
+}
+
+// rangeReader cuts a partition into the same chunks, however the broker divides it into fetches.
+type rangeReader struct {
+	history *History
+	offsetRange
+	batches []kafka.Batch
+}
+
+func (r *rangeReader) done() bool { return r.from >= r.to && len(r.batches) == 0 }
+
+// next returns the next chunk. The last may be empty.
+func (r *rangeReader) next(ctx context.Context) (*topicChunk, error) {
+	for r.from < r.to && chunkLength(r.batches) == len(r.batches) {
+		var f kafka.Fetch // a new one each time, since the workers read the last in place
+		err := r.history.client.Fetch(ctx, r.Partition, r.from, kafka.Wait{For: time.Second, Bytes: 1}, &f)
+		if errors.Is(err, kafka.ErrOutOfRange) {
+			return nil, fmt.Errorf("%w; retention deleted records while they were being read, so start from a later time", err)
+		} else if err != nil {
+			return nil, err
+		}
+		r.from = f.Next
+		r.batches = slices.Concat(r.batches, slices.DeleteFunc(f.Batches, func(b kafka.Batch) bool { return b.Next > r.to }))
+	}
+	n := chunkLength(r.batches)
+	next := &topicChunk{r.history.format, r.Partition, r.batches[:n]}
+	r.batches = r.batches[n:]
+	return next, nil
 }

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"pacstream/engine/wire"
+	"pacstream/operators"
+	"pacstream/operators/monitor"
 	"pacstream/schemas"
 	"pacstream/stream/kafka"
 )
@@ -166,6 +168,32 @@ func (ls lanes) next(tick, beat time.Duration) (slice time.Time, ready bool) {
 		}
 	}
 	return slice, true
+}
+
+// sum takes the slice with the given end from every lane.
+func (ls lanes) sum(m *monitor.Monitor, end time.Time, lose func(schemas.Lost, time.Time)) (slice operators.Slice, sum *monitor.Tally, err error) {
+	sum = &monitor.Tally{}
+	for _, l := range ls {
+		err := l.take(end, func(q queued) error {
+			if q.lost != "" {
+				lose(schemas.Lost{Topic: l.input.Topic, Partition: l.input.Index, Records: q.consumed, Cause: q.lost}, q.counted)
+				return nil
+			}
+			tally, err := m.Decode(q.tally)
+			if err != nil {
+				return fmt.Errorf("tallies of %s at offset %d: %w", laneName(l.input), q.offset, err)
+			}
+			sum.Merge(tally)
+			if slice.From, slice.To = q.from, q.to; q.counted.After(slice.Counted) {
+				slice.Counted = q.counted
+			}
+			return nil
+		})
+		if err != nil {
+			return slice, nil, err
+		}
+	}
+	return slice, sum, nil
 }
 
 // horizon is the wall time before which everything that arrived has been weighed. It is zero if there is none yet.

@@ -27,13 +27,18 @@ const chunkRecords = column.MaxRows - 1
 func splitFetch(format *decode.Format, partition kafka.Partition, batches []kafka.Batch) []*topicChunk {
 	var chunks []*topicChunk
 	for len(batches) > 0 {
-		n, records := 1, batches[0].Records
-		for n < len(batches) && records+batches[n].Records <= chunkRecords {
-			n, records = n+1, records+batches[n].Records
-		}
+		n := chunkLength(batches)
 		chunks, batches = append(chunks, &topicChunk{format, partition, batches[:n]}), batches[n:]
 	}
 	return chunks
+}
+
+// chunkLength is how many of the batches make the first chunk.
+func chunkLength(batches []kafka.Batch) (n int) {
+	for records := 0; n < len(batches) && (n == 0 || records+batches[n].Records <= chunkRecords); n++ {
+		records += batches[n].Records
+	}
+	return n
 }
 
 func (c *topicChunk) source() operators.Source {

@@ -12,10 +12,8 @@ import (
 )
 
 // checkNames fails if the rules name a field that no record had, which is most likely a typo or a rename.
-func (r *fileRun) checkNames() error {
-	if r.AllowUnseen {
-		return nil
-	}
+// The first chunk, if there is one, serves to suggest another name.
+func (r *finiteRun) checkNames(first *fileChunk) error {
 	var problems []error
 	var known []string
 	for _, name := range r.decider.Unseen() {
@@ -23,8 +21,8 @@ func (r *fileRun) checkNames() error {
 		if place == "" {
 			continue
 		}
-		if known == nil && r.first != nil {
-			known = r.first.fieldNames()
+		if known == nil && first != nil {
+			known = first.fieldNames()
 		}
 		advice := "if the name is right and the field is always absent, list it under fields"
 		if nearest, ok := spelling.Nearest(name, known); ok {

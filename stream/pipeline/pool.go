@@ -69,7 +69,7 @@ type pool struct {
 func inFlight() int { return 2*runtime.GOMAXPROCS(0) + 2 }
 
 func newPool(m *monitor.Monitor, mask Mask, plans operators.Plans) *pool {
-	p := &pool{monitor: m, mask: mask, jobs: make(chan *job, inFlight())}
+	p := &pool{monitor: m, mask: mask, jobs: make(chan *job, max(inFlight(), replayJobs))}
 	p.plans.Store(&plans)
 	for range runtime.GOMAXPROCS(0) {
 		p.workers.Go(func() {

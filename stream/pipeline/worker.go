@@ -71,6 +71,7 @@ func (w *worker) run(j *job) {
 func (w *worker) takeCutter() {
 	if w.cutter == nil {
 		w.cutter = <-w.job.take
+		w.cutter.turnTo(w.job.chunk.source())
 	}
 }
 

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pacstream/operators"
+	"pacstream/operators/monitor"
+	"pacstream/schemas"
+	"pacstream/stream/pipeline"
+	"pacstream/stream/rulesfile"
+)
+
+func replayCommand() *cobra.Command {
+	var stream streamFlags
+	var since string
+	report := reportFlags{timeline: true}
+	command := &cobra.Command{
+		Use:   "replay RULES",
+		Short: "Backtest the rules on the history of their topics",
+		Long: `Print the verdicts that a monitor would have sent, and where the rules would stand. Nothing is written to Kafka,
+no offset is committed and nobody is alerted.
+
+Exit status: 0 every rule holds, 1 a rule was violated at some time, 2 an error, 3 some rule is not shown to hold.`,
+		Example: "  pacstream replay orders.yaml --since 24h\n  pacstream replay orders.yaml --since 2024-05-01T00:00:00Z --json",
+		Args:    arguments(1, 1),
+		RunE: func(command *cobra.Command, args []string) error {
+			rules, err := stream.load(args[0])
+			if err != nil {
+				return err
+			}
+			m, err := monitor.New(rules)
+			if err != nil {
+				return err
+			}
+			history, err := openHistory(command.Context(), rules, since)
+			if err != nil {
+				return err
+			}
+			defer history.Close()
+			history.Ticks, history.Published, history.Rejected = true, report.published, new(fileFlags).files(nil).Rejected
+			decider, err := history.Decide(command.Context(), m)
+			if err != nil {
+				return err
+			}
+			status := decider.Report(operators.Latest)
+			if err := report.print(command.OutOrStdout(), status, printStatus); err != nil {
+				return err
+			}
+			if slices.ContainsFunc(status.Timeline, func(v schemas.Verdict) bool { return v.State == schemas.Violated }) {
+				return exitViolated
+			}
+			return exitFor(status)
+		},
+	}
+	stream.register(command)
+	report.register(command)
+	command.Flags().StringVar(&since, "since", "", "start this long ago, such as `24h` or 7d, or at an RFC 3339 time; the default is all that Kafka still has")
+	return command
+}
+
+// openHistory takes the value of --since.
+func openHistory(ctx context.Context, rules *schemas.Rules, since string) (*pipeline.History, error) {
+	from, err := time.Parse(time.RFC3339, since)
+	if err != nil && since != "" {
+		ago, err := rulesfile.ParseDuration(since)
+		if err != nil {
+			return nil, fmt.Errorf("--since: %w; or give a time, such as 2024-05-01T00:00:00Z", err)
+		}
+		from = time.Now().Add(-ago)
+	}
+	return pipeline.OpenHistory(ctx, rules, from)
+}
