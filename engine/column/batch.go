@@ -69,6 +69,9 @@ func (s *slab[T]) take(left int) []T {
 	return cells
 }
 
+// Limit makes the batch full at so many records, until it is reset.
+func (b *Batch) Limit(rows int) { b.room = min(b.room, rows) }
+
 // Full reports whether the batch has no room for another record.
 func (b *Batch) Full() bool { return b.Len >= b.room }
 

@@ -23,6 +23,8 @@ type Files struct {
 	// Published and Rejected are called in the order of the input. Either may be nil.
 	Published func(schemas.Published)
 	Rejected  func(file string, skip decode.Skip)
+
+	skim bool // a sample will do
 }
 
 // A file with no time field has ticks of untimedTick records. In one whose time stands still they end at longestTick.
@@ -33,6 +35,7 @@ type fileChunk struct {
 	decode.Chunk
 	name string
 	file *decode.File
+	skim bool // only its first records are read
 }
 
 func (c *fileChunk) source() operators.Source {
@@ -49,6 +52,9 @@ func (c *fileChunk) open(w *worker) (chunkReader, error) {
 	}
 	w.lines.Start(&c.Chunk)
 	return func(_ context.Context, b *column.Batch, times []int64) ([]skip, bool, error) {
+		if c.skim {
+			b.Limit(skimmedRecords)
+		}
 		skipped, more, err := w.lines.Read(b)
 		for row := range b.Len {
 			times[row] = noTime
@@ -57,7 +63,7 @@ func (c *fileChunk) open(w *worker) (chunkReader, error) {
 		for i, s := range skipped {
 			skips[i].Skip = s
 		}
-		return skips, more, err
+		return skips, more && !c.skim, err
 	}, nil
 }
 
@@ -84,6 +90,9 @@ func (f Files) Decide(ctx context.Context, m *monitor.Monitor) (*monitor.Decider
 		}
 	}
 	read := func(_ context.Context, submit func(chunk) error) error { return f.read(m.Rules.Input, spare, submit) }
+	if f.skim {
+		read = skimming(read)
+	}
 	if err := r.run(ctx, func(ctx context.Context) error { return r.inOrder(ctx, c, read, release) }); err != nil {
 		return nil, err
 	}

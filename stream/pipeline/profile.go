@@ -15,9 +15,44 @@ type Finite interface {
 
 // Profile makes a pass over the input, read as the monitor would read it, and describes its fields.
 func Profile(ctx context.Context, input Finite, m *monitor.Monitor) (*profile.Tally, error) {
+	if files, ok := input.(Files); ok {
+		files.skim = true
+		input = files
+	}
 	var sample profile.Sample
 	if _, err := input.Decide(ctx, monitor.Only(m, &sample)); err != nil {
 		return nil, err
 	}
 	return sample.Profile(), nil
+}
+
+// Whole records are slow to decode, so of files with more than skimmedChunks only the start of each chunk is profiled.
+const skimmedChunks, skimmedRecords = 16, 256
+
+type chunkSource = func(ctx context.Context, submit func(chunk) error) error
+
+// skimming holds the first chunks back until the input proves long, or ends, so that all are read alike.
+func skimming(read chunkSource) chunkSource {
+	return func(ctx context.Context, submit func(chunk) error) error {
+		var held []chunk
+		long := false
+		release := func() (err error) {
+			for ; len(held) > 0 && err == nil; held = held[1:] {
+				held[0].(*fileChunk).skim = long
+				err = submit(held[0])
+			}
+			return err
+		}
+		err := read(ctx, func(c chunk) error {
+			if held = append(held, c); !long && len(held) <= skimmedChunks {
+				return nil
+			}
+			long = true
+			return release()
+		})
+		if err != nil {
+			return err
+		}
+		return release()
+	}
 }
