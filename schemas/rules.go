@@ -22,9 +22,9 @@ type Rules struct {
 	Rules     []Rule        `yaml:"rules" most:"50000"`
 	Loss      []Loss        `yaml:"loss" most:"100"`
 	Mine      *Mine         `yaml:"mine"`
-	Masking   Masking       `yaml:"-"`
 	Density   []Density     `yaml:"density" most:"100"`
 	Learn     []Learn       `yaml:"learn" most:"100"`
+	Masking   Masking       `yaml:"masking" choices:"any independent"`
 
 	Places map[string]Text `yaml:"-"` // of the keys of the first two levels, and of the file under ""
 }

@@ -44,6 +44,7 @@ type Standing struct {
 	Incident         *Incident `json:"incident,omitempty"`
 	Summary          string    `json:"summary"`
 	BlockedBy        []string  `json:"blocked_by,omitempty"`
+	Assumes          []string  `json:"assumes,omitempty"`
 	Samples          []Sample  `json:"samples,omitempty"`
 }
 

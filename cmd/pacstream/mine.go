@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -61,7 +62,9 @@ Exit status: 0 success, 2 an error, 3 some records could not be read.`,
 				return err
 			}
 			result, err := f.mine(command.Context(), rules, args, adaptive)
-			if err != nil {
+			if err != nil && strings.Contains(err.Error(), "input.missing") {
+				return fmt.Errorf("%w; the flag for that is --missing", err)
+			} else if err != nil {
 				return err
 			}
 			for _, note := range result.notes {

@@ -55,7 +55,7 @@ func (f *sourceFlags) load(files []string) (rules *schemas.Rules, typed *rulesfi
 		rules, err = rulesfile.Parse(name, []byte("rules: []"))
 	}
 	if typed = (&rulesfile.Excerpt{}); err == nil && f.rules != "" {
-		typed, err = rulesfile.LoadExcerpt(f.rules, "kafka", "input", "fields", "knowledge")
+		typed, err = rulesfile.LoadExcerpt(f.rules, "kafka", "input", "fields", "domains", "relations", "knowledge")
 	}
 	if err != nil {
 		return nil, nil, err

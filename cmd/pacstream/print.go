@@ -77,7 +77,7 @@ func printRule(table io.Writer, groups []schemas.Standing) (notes []string) {
 			humanize.Comma(g.Proved), humanize.Comma(g.Refuted), humanize.Comma(g.Unknown), humanize.Comma(g.OutOfScope))
 		switch bare := g.WithoutKnowledge; {
 		case i >= groupsExplained:
-		case g.State != schemas.Holds || g.Reason == schemas.Contradicted:
+		case g.State != schemas.Holds || g.Reason == schemas.Contradicted || len(g.Assumes) > 0:
 			notes = append(notes, g.Summary)
 		case bare != nil && float64(bare.Proved) < g.Target*float64(bare.InScope()) && bare.Proved < g.Proved:
 			notes = append(notes, fmt.Sprintf("%s holds only thanks to reasoning: without the knowledge, %s of its proved records would be unknown.",

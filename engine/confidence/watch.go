@@ -28,6 +28,9 @@ const (
 // A certificate stands for leaseWindows times the records that it took, and no less than leaseKept of the last lease.
 const leaseWindows, leaseKept = 8, 7. / 8
 
+// Lease is the number of records for which a certificate stands, given those of its window and the last lease.
+func Lease(window, last float64) float64 { return max(leaseWindows*window, leaseKept*last) }
+
 type start[M any] struct {
 	tick int64
 	mark M
@@ -75,7 +78,7 @@ func (w *Watch[M]) Observe(t Test, level Level, before, after M) (Certificate[M]
 		window, alpha := after.Since(from.mark), level.Alpha*Weight(from.tick)
 		if finding := conclude(t, f, window, alpha); finding != Undecided {
 			w.Finding, w.families = finding, [families]family{}
-			w.lease, w.spent = max(leaseWindows*window.Records(), leaseKept*w.lease), 0
+			w.lease, w.spent = Lease(window.Records(), w.lease), 0
 			return Certificate[M]{from.mark, alpha}, true
 		}
 		w.families[f] = family{}
@@ -125,6 +128,9 @@ func (w *Watch[M]) restart(restarted [families]uint8, from start[M]) {
 		}
 	}
 }
+
+// Restart drops the evidence gathered so far, so that the test may change. The finding stands for its lease.
+func (w *Watch[M]) Restart() { w.families = [families]family{} }
 
 // Reset drops the finding and the evidence gathered so far. The error budget already spent stays spent.
 func (w *Watch[M]) Reset() { *w = Watch[M]{ticks: w.ticks} }

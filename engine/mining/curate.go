@@ -53,10 +53,10 @@ func (c *Curator) Keep(clause logic.Clause) {
 	c.premises.Add(clause)
 }
 
-// Pick returns up to so many clauses, in their given order: none that is dull or known, that follows from those
+// Pick returns up to so many clauses, in their given order: none that is known, that follows from those
 // before it, or that nearly repeats one of them.
 func (c *Curator) Pick(found []Found, most int) (picked []Found) {
-	for from := 0; from < len(found) && len(picked) < most && !found[from].dull(); {
+	for from := 0; from < len(found) && len(picked) < most; {
 		// Of clauses that say the same, as class != "e" and class = "p" do, the plainest goes first.
 		to := from + 1
 		for to < len(found) && found[to].Counts == found[from].Counts && found[to].Expected == found[from].Expected {
@@ -68,7 +68,7 @@ func (c *Curator) Pick(found []Found, most int) (picked []Found) {
 			clause := f.Clause()
 			repeats := func(chosen logic.Clause) bool { return c.repeats(clause, chosen) }
 			switch {
-			case len(picked) == most || f.dull():
+			case len(picked) == most:
 			case slices.ContainsFunc(c.chosen, repeats):
 				if f.width == 2 {
 					c.premises.Add(clause) // What follows from a variant is a variant of what follows.
@@ -167,11 +167,11 @@ func (t *Table) Head(clause logic.Clause) logic.Clause {
 	})
 }
 
-// Basis returns the clauses from which, with the given ones, the other surprising ones follow, surest first, for use as
+// Basis returns the clauses from which, with the given ones, the others follow, surest first, for use as
 // knowledge. It leaves out has(f), which says nothing of masked values.
 func (s *Space) Basis(found []Found, given []logic.Clause, known func(logic.Clause) bool) (basis []Found) {
 	found = slices.DeleteFunc(slices.Clone(found), func(f Found) bool {
-		return f.dull() || slices.ContainsFunc(f.Clause(), func(l logic.Lit) bool { return len(s.atom(l).Has) > 0 })
+		return slices.ContainsFunc(f.Clause(), func(l logic.Lit) bool { return len(s.atom(l).Has) > 0 })
 	})
 	// The added violation favours, among clauses that never fail, those that are observed most.
 	doubt := func(f Found) float64 { return float64(f.Violations+1) / float64(f.Observed) }

@@ -159,7 +159,7 @@ func TestMinimalClausesAreThoseOfBruteForce(t *testing.T) {
 	if len(want) < 5 || !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(clausesOf(want)))) {
 		t.Errorf("found %v, want %v", got, clausesOf(want))
 	}
-	if search.Most = 2; !slices.Equal(clausesOf(table.Minimal(search)), got[:2]) {
+	if search.Shortlist = 2; !slices.Equal(clausesOf(table.Minimal(search)), got[:2]) {
 		t.Errorf("the best two are %v, of %v", clausesOf(table.Minimal(search)), got)
 	}
 }
@@ -182,7 +182,7 @@ func TestCuratorDropsVariantsAndConsequencesAndPutsRareLiteralsLast(t *testing.T
 		// 1 implies 2, which implies 3. 4 nearly copies 3, and 5 is rare.
 		return []bool{x < 0.2, x < 0.5, x < 0.75, x < 0.75 != (noise && x > 0.5), random.IntN(300) == 0, random.IntN(2) == 0}
 	}).table(s)
-	found := table.Minimal(Search{Epsilon: 0.005, Judge: valid})
+	found := table.Minimal(Search{Epsilon: 0.005, Judge: valid, Shortlist: 100})
 	if got := clausesOf(table.NewCurator(nothingKnown).Pick(found, 10)); !slices.Equal(got, []string{"[-2 3]", "[-1 2]", "[-5]"}) {
 		t.Errorf("picked %v of %v", got, clausesOf(found))
 	}

@@ -63,22 +63,22 @@ type Search struct {
 	Epsilon float64
 	// Judge is asked only of clauses that fail on no more than Epsilon of their records.
 	Judge func(Counts) Standing
-	// Most, unless zero, keeps only so many of the most surprising.
-	Most int
+	// Shortlist, unless zero, keeps only so many of the most surprising, and none that is dull.
+	Shortlist int
 }
 
 type search struct {
 	Search
 	*cube
 	significant float64
-	covered     map[itemSet]uint64 // by set of atoms: a bit for each pattern that is valid, or has a valid part
+	covered     map[uint64]uint64 // by set of atoms: a bit for each pattern that is valid, or has a valid part
 	found       []Found
 	worst       *Found // of those kept, once there are too many
 }
 
 // Minimal lists the clauses that are not dead and have no valid part, most surprising first. It leaves out constant atoms.
 func (t *Table) Minimal(settings Search) []Found {
-	s := &search{Search: settings, cube: t.newCube(), significant: math.Log(t.space.Candidates()), covered: map[itemSet]uint64{}}
+	s := &search{Search: settings, cube: t.newCube(), significant: math.Log(t.space.Candidates()), covered: map[uint64]uint64{}}
 	var varying []int
 	for atom := range t.space.Atoms {
 		if n := int64(t.root.counts[atom]); n > 0 && n+int64(t.root.counts[t.space.maskedItem(atom)]) < t.Records {
@@ -93,8 +93,8 @@ func (t *Table) Minimal(settings Search) []Found {
 }
 
 func (s *search) trim() {
-	if slices.SortFunc(s.found, bySurprise); s.Most > 0 && len(s.found) > s.Most {
-		s.found, s.worst = s.found[:s.Most], new(s.found[s.Most-1])
+	if slices.SortFunc(s.found, bySurprise); s.Shortlist > 0 && len(s.found) > s.Shortlist {
+		s.found, s.worst = s.found[:s.Shortlist], new(s.found[s.Shortlist-1])
 	}
 }
 
@@ -130,11 +130,12 @@ func (s *search) visit() {
 	}
 }
 
-// without returns the cube's atoms, but for the one in the given place.
-func (s *search) without(place int) (set itemSet) {
+// without packs the cube's atoms, but for the one in the given place.
+func (s *search) without(place int) (set uint64) {
+	const atomBits = 11
 	for i, atom := range s.atoms {
 		if i != place {
-			set.items[set.size], set.size = int16(atom), set.size+1
+			set = set<<atomBits | uint64(atom+1)
 		}
 	}
 	return set
@@ -168,10 +169,10 @@ func (s *search) list(pattern int, counts Counts) {
 			f.Surprise = surprise
 		}
 	}
-	if s.worst != nil && bySurprise(f, *s.worst) > 0 {
+	if s.Shortlist > 0 && f.dull() || s.worst != nil && bySurprise(f, *s.worst) > 0 {
 		return
 	}
-	if s.found = append(s.found, f); len(s.found) == 2*s.Most {
+	if s.found = append(s.found, f); len(s.found) == 2*s.Shortlist {
 		s.trim()
 	}
 }

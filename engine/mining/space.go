@@ -69,9 +69,10 @@ func (s *Space) maskedItem(atom int) int { return len(s.Atoms) + s.Atoms[atom].G
 func (s *Space) atom(l logic.Lit) *Atom { return &s.Atoms[l.Var()-1] }
 
 // Candidates is the number of clauses, among which the chance of error is shared.
-func (s *Space) Candidates() float64 { return max(candidates(len(s.Atoms), s.Width), 1) }
+func (s *Space) Candidates() float64 { return max(Candidates(len(s.Atoms), s.Width), 1) }
 
-func candidates(atoms, width int) (total float64) {
+// Candidates is the number of clauses of up to a width over so many atoms.
+func Candidates(atoms, width int) (total float64) {
 	for size, clauses := 1, 1.; size <= min(width, atoms); size++ {
 		clauses *= 2 * float64(atoms-size+1) / float64(size)
 		total += clauses
@@ -83,7 +84,7 @@ func candidates(atoms, width int) (total float64) {
 func MostAtoms(width int) int {
 	const most = 2000
 	atoms := 1
-	for atoms < most && candidates(atoms+1, width) <= maxCandidates {
+	for atoms < most && Candidates(atoms+1, width) <= maxCandidates {
 		atoms++
 	}
 	return atoms

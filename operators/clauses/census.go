@@ -162,7 +162,7 @@ func (c *Census) Clauses(validity float64, all bool) ([]schemas.Clause, error) {
 	if all {
 		found = slices.DeleteFunc(c.table.Minimal(search), func(f mining.Found) bool { return known(f.Clause()) })
 	} else {
-		search.Most = shortlist
+		search.Shortlist = shortlist
 		found = c.table.NewCurator(known).Pick(c.table.Minimal(search), c.settings.MaxClauses)
 	}
 	clauses := make([]schemas.Clause, len(found))

@@ -47,21 +47,21 @@ func affine(random *rand.Rand) []bool {
 	return []bool{x[0], x[1], x[0] != x[1], x[2], x[0] != x[1] != x[2], x[0], x[1], x[2]}
 }
 
-// source draws records, and shows each field with its own probability.
+// source draws records, and shows each field with the same probability.
 type source struct {
 	*rand.Rand
-	shown func(field int) float64
+	shown float64
 }
 
 func newSource(seed uint64, shown float64) *source {
-	return &source{rand.New(rand.NewPCG(seed, 0)), func(int) float64 { return shown }}
+	return &source{rand.New(rand.NewPCG(seed, 0)), shown}
 }
 
 func (s *source) cells(w world) []string {
 	x := w(s.Rand)
 	cells := make([]string, len(x))
 	for i, value := range x {
-		if s.Float64() < s.shown(i+1) {
+		if s.Float64() < s.shown {
 			if cells[i] = "0"; value {
 				cells[i] = "1"
 			}

@@ -17,11 +17,11 @@ import (
 )
 
 const (
-	// The first sample is small, so that a slow stream soon has something to show.
+	// The first sample is small, so that a slow stream soon has something to show, unless the next would be long in coming.
 	firstSample = 1024
 	// Rests double from firstRest records to longestRest. A search over many clauses rests longer, to bound its cost.
 	firstRest, longestRest = 1 << 12, 1 << 16
-	clausesPerRest         = 32
+	clausesPerRest         = 8
 	// A candidate that has had this many times the records that a flawless one needs is too close to its target to wait for.
 	patience = 64
 	// A clause takes the place of another only if it is this much more surprising, so that the two do not take turns.
@@ -76,7 +76,7 @@ func renumber(clause logic.Clause, from, to []string) logic.Clause {
 // collect adds to the sample, and reports whether that is complete.
 func (d *decider) collect(sum *Tally) bool {
 	wanted, have := sampleRecords, 0
-	if d.round == 0 {
+	if d.round == 0 && d.leastRest() <= 4*longestRest {
 		wanted = firstSample
 	}
 	for _, page := range d.pages {
@@ -89,6 +89,10 @@ func (d *decider) collect(sum *Tally) bool {
 		have++
 	}
 	return have >= wanted
+}
+
+func (d *decider) leastRest() int64 {
+	return int64(mining.Candidates(len(d.atoms), d.settings.Width)) / clausesPerRest
 }
 
 func (d *decider) dropSample() {
@@ -138,7 +142,7 @@ func (o *Operator) propose(v *vocabulary, sample [][]byte, counted []proposal) (
 	table := v.NewTable(bitmap.CountKernels()[0])
 	table.Add(mining.Unpack(sample, v.Items()), mining.InTurn)
 	epsilon := 1 - o.settings.Validity
-	found := table.Minimal(mining.Search{Epsilon: epsilon, Most: shortlist, Judge: func(c mining.Counts) mining.Standing {
+	found := table.Minimal(mining.Search{Epsilon: epsilon, Shortlist: shortlist, Judge: func(c mining.Counts) mining.Standing {
 		// A clause near its target may never be certified, so it must not hide those that extend it.
 		if 2*float64(c.Violations) > epsilon*float64(c.Observed) {
 			return mining.Doubtful
@@ -200,7 +204,7 @@ func (d *decider) Finish(result []byte, step *operators.Step) {
 	}
 	d.displace(step)
 	d.dropSample()
-	rest := max(min(int64(firstRest)<<min(d.round, 32), longestRest), int64(v.Candidates())/clausesPerRest)
+	rest := max(min(int64(firstRest)<<min(d.round, 32), longestRest), d.leastRest())
 	d.phase, d.restUntil = resting, d.records+rest
 	d.settle(step)
 }

@@ -125,7 +125,7 @@ var booleanSpellings = []string{"0", "1", "false", "true", "f", "t", "no", "yes"
 var placeholders = []string{"NA", "N/A", "null", "NaN", "?", "*"}
 
 func (f *field) classify(text string) {
-	if len(text) <= len("false") {
+	if len(text) == 1 || len(text) <= len("false") && text > "9" {
 		if i := slices.Index(booleanSpellings, strings.ToLower(text)); i >= 0 {
 			f.booleans, f.trues, f.spellings = f.booleans+1, f.trues+int64(i%2), f.spellings|1<<(i/2)
 		} else if slices.Contains(placeholders, text) {

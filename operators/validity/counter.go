@@ -17,6 +17,7 @@ type counter struct {
 	judge   *reason.Judge
 	columns []ruleColumns
 	grouper *grouper
+	assumer *assumer // nil unless masking is independent
 
 	outcomes        [outcomeCounters]bitmap.Bitmap
 	unknown, masked bitmap.Bitmap
@@ -32,7 +33,7 @@ type counter struct {
 type ruleColumns struct{ by, show, masks []int }
 
 // NewCounter makes the counter of one worker.
-func (o *Operator) NewCounter(schema *column.Schema, _ operators.Plans) (operators.Counter[*Tally], error) {
+func (o *Operator) NewCounter(schema *column.Schema, plans operators.Plans) (operators.Counter[*Tally], error) {
 	c := &counter{
 		Operator: o, judge: o.program.NewJudge(schema), columns: make([]ruleColumns, len(o.rules)), grouper: newGrouper(),
 		unknown: bitmap.New(column.MaxRows), masked: bitmap.New(column.MaxRows),
@@ -46,7 +47,9 @@ func (o *Operator) NewCounter(schema *column.Schema, _ operators.Plans) (operato
 			c.columns[i].masks = append(c.columns[i].masks, schema.Add(field))
 		}
 	}
-	return c, nil
+	var err error
+	c.assumer, err = o.newAssumer(schema, plans)
+	return c, err
 }
 
 // Stamp is constant, because a tally names each rule that it counts.
@@ -54,6 +57,9 @@ func (*counter) Stamp() uint64 { return 0 }
 
 func (c *counter) Count(b *operators.Batch, spans []operators.Span, emit func(schemas.Published)) []*Tally {
 	c.judge.Judge(b.Batch)
+	if c.assumer != nil {
+		c.assumer.judge(b.Batch)
+	}
 	c.batch, c.spans = b, spans
 	tallies := make([]*Tally, len(spans))
 	for i, span := range spans {
@@ -115,6 +121,9 @@ func (c *counter) countRule(i, section, from int, emit func(schemas.Published)) 
 	r := &c.rules[i]
 	if r.UsesKnowledge {
 		c.countOutcomes(from+outcomeCounters, c.judge.WithoutKnowledge(i))
+	}
+	if r.Independent {
+		c.countAssumed(i, from+r.assumedFrom())
 	}
 	c.countOutcomes(from, c.judge.Outcome(i))
 	for field, index := range c.columns[i].masks {

@@ -16,6 +16,8 @@ const knowledgeKey = "knowledge"
 type decider struct {
 	*verdict.Ledger
 	operator *Operator
+	plan     []byte // from which version was read
+	version  int64  // of the learned knowledge
 
 	contradictions int64
 	broken         map[string]int64
@@ -33,6 +35,7 @@ func (o *Operator) NewDecider() operators.Decider[*Tally] {
 }
 
 func (d *decider) Decide(tick operators.Tick, _ uint64, sum *Tally, step *operators.Step) {
+	d.followLearned(step)
 	if sum.records == 0 {
 		for i := range d.operator.rules {
 			d.Weigh(i, &tick, verdict.Tallied{}, step)
@@ -63,7 +66,7 @@ func (d *decider) Decide(tick operators.Tick, _ uint64, sum *Tally, step *operat
 		}
 		order := t.byArrival()
 		for section, i := range counted {
-			groups := t.observations(&d.operator.rules[i], section, order)
+			groups := t.observations(&d.operator.rules[i], section, order, d.version)
 			d.Weigh(i, &tick, verdict.Tallied{Groups: groups, Contradictions: sum.contradictions, Broken: sum.broken}, step)
 		}
 	}
@@ -78,7 +81,7 @@ func (t *table) byArrival() []int {
 	return order
 }
 
-func (t *table) observations(r *rule, section int, order []int) iter.Seq[*verdict.Observation] {
+func (t *table) observations(r *rule, section int, order []int, version int64) iter.Seq[*verdict.Observation] {
 	return func(yield func(*verdict.Observation) bool) {
 		var o verdict.Observation
 		for _, group := range order {
@@ -86,10 +89,13 @@ func (t *table) observations(r *rule, section int, order []int) iter.Seq[*verdic
 			records, own := row[recordsCounter], row[t.layout.sections[section].from:][:r.width()]
 			o = verdict.Observation{
 				Key: t.groups[group].key, Counts: readCounts(records, own), Contradictions: row[contradictionsCounter],
-				Masked: own[r.masksFrom():],
+				Masked: own[r.masksFrom():r.assumedFrom()],
 			}
 			if r.UsesKnowledge {
 				o.WithoutKnowledge = readCounts(records, own[outcomeCounters:])
+			}
+			if r.Independent {
+				o.Assumed = readAssumed(records, o.Counts, own[r.assumedFrom():], version)
 			}
 			if o.Counts.Refuted > 0 {
 				o.Samples = t.samples[cell{group, section}]

@@ -31,7 +31,14 @@ func (r *rule) masksFrom() int {
 	return outcomeCounters
 }
 
-func (r *rule) width() int { return r.masksFrom() + len(r.masks) }
+func (r *rule) assumedFrom() int { return r.masksFrom() + len(r.masks) }
+
+func (r *rule) width() int {
+	if r.Independent {
+		return r.assumedFrom() + assumedCounters
+	}
+	return r.assumedFrom()
+}
 
 func readCounts(records int64, counters []int64) (c verdict.Counts) {
 	c.Proved, c.Refuted, c.OutOfScope = counters[provedCounter], counters[refutedCounter], counters[outOfScopeCounter]

@@ -21,6 +21,7 @@ type Operator struct {
 	lines      []string // of knowledge
 	rules      []rule
 	groupings  []grouping
+	taught     taughtCache
 }
 
 type rule struct {
@@ -28,6 +29,8 @@ type rule struct {
 	reason.Rule
 	by, show []column.Path
 	masks    []column.Field // one for each of the claim's Fields
+	// Under independent masking: whether complete records are a fair sample, and whether learned clauses serve it.
+	sampleIsFair, served bool
 }
 
 // grouping is the rules that have the same `by`, and so share the work of finding each record's group.
@@ -64,6 +67,7 @@ func New(background *operators.Background) (*Operator, error) {
 	for i := range o.rules {
 		r := &o.rules[i]
 		r.UsesKnowledge, r.ProofSystem = o.program.UsesKnowledge(i), o.program.ProofSystem(i)
+		o.assume(r)
 		r.describe(background, types, knowledge)
 		o.place(i)
 	}
@@ -100,6 +104,9 @@ func (r *rule) conditions() []*lang.Expr {
 // describe completes the claim.
 func (r *rule) describe(background *operators.Background, types *lang.Types, knowledge uint64) {
 	definition := []string{r.Settings()}
+	if r.Independent {
+		definition = append(definition, string(schemas.Independent))
+	}
 	if r.UsesKnowledge {
 		definition = append(definition, fmt.Sprint(knowledge))
 	}

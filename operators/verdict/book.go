@@ -28,6 +28,9 @@ type book struct {
 	distrust, unreadable trouble
 	unseen               []string
 
+	premises      Premises
+	highestCharge float64 // since a premise was last dropped
+
 	// The latest tick, and the start of the open period in event time and in wall time.
 	time                 time.Time
 	elapsed              time.Duration
@@ -180,6 +183,9 @@ func (b *book) adopt(g *group) {
 		share = confidence.Weight(int64(g.number))
 	}
 	g.book, g.level = b, confidence.NewLevel(b.alpha()*share)
+	if b.Independent && g.assuming == nil {
+		g.assuming = &assuming{}
+	}
 	b.groups[g.key], b.ledger.stored[g.storeKey] = g, g
 }
 

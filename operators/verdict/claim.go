@@ -26,6 +26,8 @@ type Claim struct {
 	Undescribed []string
 	// UsesKnowledge says that observations come with their counts without knowledge.
 	UsesKnowledge bool
+	// Independent says that observations come with their Assumed counts.
+	Independent bool
 	// Graded says that each record passes with a probability, so that the claim is about the mean of those.
 	Graded bool
 	// ProofSystem names the reasoning that the counts rest on. Empty is exact.
@@ -49,8 +51,13 @@ func (c *Claim) proofSystem() string { return cmp.Or(c.ProofSystem, schemas.Exac
 
 func (c *Claim) invariant() bool { return c.Rule.Validity == 1 }
 
-// alpha splits the chance of error between the four one-sided tests.
-func (c *Claim) alpha() float64 { return (1 - c.Rule.Confidence) / 4 }
+// alpha splits the chance of error between the four one-sided tests of each way to settle the claim.
+func (c *Claim) alpha() float64 {
+	if c.Independent {
+		return (1 - c.Rule.Confidence) / (4 * ways)
+	}
+	return (1 - c.Rule.Confidence) / 4
+}
 
 // Needed is the number of proved records in a row after which a rule with no groups holds.
 func Needed(rule schemas.Rule) int64 {
@@ -141,6 +148,7 @@ type Observation struct {
 	Key                      Key
 	Counts, WithoutKnowledge Counts
 	Contradictions           int64
-	Masked                   []int64  // for each of the claim's Fields, the unknown records in which it is masked
+	Masked                   []int64 // for each of the claim's Fields, the unknown records in which it is masked
 	Samples                  []Sample
+	Assumed                  *Assumed // for an independent claim
 }

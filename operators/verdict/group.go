@@ -21,11 +21,12 @@ func (m mark) Since(earlier mark) confidence.Evidence { return m.plus(-1, earlie
 
 // certificate is a finding about the window between two marks.
 type certificate struct {
-	finding   confidence.Finding
-	from, to  mark
-	validity  schemas.Validity
-	blockedBy []string
-	elapsed   time.Duration
+	finding       confidence.Finding
+	from, to      mark
+	validity      schemas.Validity
+	blockedBy     []string
+	elapsed       time.Duration
+	way, premises int // how it was reached, and on how many of the book's premises
 }
 
 func (c *certificate) window() schemas.Window {
@@ -53,6 +54,7 @@ type group struct {
 	watch     confidence.Watch[mark]
 	latest    certificate // lapsed when its finding is Undecided
 	violation certificate // the last one, which is shown for `hold`
+	assuming  *assuming   // of an independent claim
 
 	state    schemas.State
 	reason   schemas.Reason
@@ -65,8 +67,8 @@ type group struct {
 
 // add counts an observation into the period that is open.
 func (g *group) add(o *Observation, tick *operators.Tick) {
-	b := g.book
-	if !g.waiting {
+	b, opens := g.book, !g.waiting
+	if opens {
 		g.from, g.waiting = g.now, true
 		g.from.rejected, g.from.total, g.from.time = b.rejected-tick.Rejected, tick.Total-tick.Records, tick.From
 		b.waiting = append(b.waiting, g)
@@ -77,6 +79,9 @@ func (g *group) add(o *Observation, tick *operators.Tick) {
 	}
 	g.now = mark{g.now.plus(1, weighed), g.now.contradictions + o.Contradictions, b.rejected, tick.Total, tick.To}
 	g.counts, g.withoutKnowledge = g.counts.plus(1, o.Counts), g.withoutKnowledge.plus(1, o.WithoutKnowledge)
+	if g.assuming != nil {
+		g.addAssumed(o, opens)
+	}
 	for i := range min(len(o.Masked), len(g.masked)) {
 		g.masked[i] += o.Masked[i]
 	}
@@ -95,8 +100,15 @@ func (g *group) add(o *Observation, tick *operators.Tick) {
 
 // judge weighs the open period.
 func (g *group) judge() {
+	if g.waiting = false; g.assuming != nil {
+		g.judgeAssuming()
+	} else {
+		g.judgePlainly()
+	}
+}
+
+func (g *group) judgePlainly() {
 	b := g.book
-	g.waiting = false
 	period := g.now.plus(-1, g.from.Counts)
 	if period.InScope() == 0 {
 		return
@@ -141,6 +153,10 @@ func (g *group) blockers(earlier []int64) []string {
 func (g *group) forget() {
 	g.watch.Reset()
 	g.from, g.latest.finding = g.now, confidence.Undecided
+	if g.assuming != nil {
+		g.assuming.ways[plainly].latest.finding = confidence.Undecided
+		g.dropLearned()
+	}
 	g.book.ledger.touch(g)
 }
 

@@ -17,6 +17,7 @@ type conclusion struct {
 	window    schemas.Window
 	after     int64 // the monitor's records before the window
 	blockedBy []string
+	assumes   []string
 	causes    map[string]int64 // of the trouble that the reason names
 }
 
@@ -43,7 +44,7 @@ func (g *group) current() conclusion {
 		c.blockedBy = b.unseen
 	}
 	if g.state != schemas.Pending && g.state == states[basis.finding] && g.reason != schemas.Undecodable && g.reason != schemas.UnseenField {
-		c.validity, c.blockedBy = new(basis.validity), basis.blockedBy
+		c.validity, c.blockedBy, c.assumes = new(basis.validity), basis.blockedBy, b.assumes(basis)
 	} else {
 		basis = &certificate{from: g.latest.to, to: g.now} // the records since the last certificate
 		basis.to.rejected = b.rejected
@@ -66,11 +67,17 @@ func (g *group) whole(status *schemas.Status) conclusion {
 		counts = g.withoutKnowledge
 	}
 	finding, validity := counts.observed()
+	var assumes []string
 	if !b.invariant() {
 		alpha := b.alpha() / float64(max(len(b.groups), 1))
 		finding, validity = b.test.Look(counts.evidence(), alpha), counts.bounds(alpha)
+		if g.assuming != nil && !settles(finding) {
+			if cert, ok := g.lookAssuming(alpha, distrusted); ok {
+				finding, validity, counts, assumes = cert.finding, cert.validity, cert.to.Counts, b.assumes(&cert)
+			}
+		}
 	}
-	c := conclusion{group: g, validity: &validity, window: schemas.Window{Outcomes: counts.Outcomes}, causes: status.BrokenKnowledge}
+	c := conclusion{group: g, validity: &validity, window: schemas.Window{Outcomes: counts.Outcomes}, causes: status.BrokenKnowledge, assumes: assumes}
 	if c.state, c.reason = b.stateOf(finding, distrusted, unreadable); c.reason == schemas.Undecodable {
 		c.causes = status.RejectedBy
 	}
@@ -102,7 +109,7 @@ func (l *Ledger) Report(status *schemas.Status, view operators.View) {
 				entry.CertifiedAt, entry.Incident = c.certifiedAt(), g.openIncident()
 			}
 			entry.State, entry.Reason, entry.Validity = c.state, c.reason, c.validity
-			entry.Summary, entry.BlockedBy = c.summary(), c.blockedBy
+			entry.Summary, entry.BlockedBy, entry.Assumes = c.summary(), c.blockedBy, c.assumes
 			status.Rules = append(status.Rules, entry)
 		}
 	}

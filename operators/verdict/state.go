@@ -77,7 +77,7 @@ func (g *group) enter(state schemas.State, reason schemas.Reason, now time.Time,
 		State: state, Previous: previous, Reason: reason, Alert: slices.Contains(b.Rule.AlertOn, state),
 		Incident: incident, Target: b.Rule.Validity, Confidence: b.Rule.Confidence, Validity: c.validity,
 		Window: c.window, Summary: c.summary(), Samples: b.shown(g.samples, c.after),
-		BlockedBy: append([]string{}, c.blockedBy...), Assumes: []string{}, ProofSystem: b.proofSystem(), Labels: labels,
+		BlockedBy: append([]string{}, c.blockedBy...), Assumes: append([]string{}, c.assumes...), ProofSystem: b.proofSystem(), Labels: labels,
 	})
 }
 

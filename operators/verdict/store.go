@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -97,6 +98,8 @@ func (b *book) code(c *wire.Codec) {
 	c.Time(&b.periodStartedCounted)
 	wire.Int(c, &b.elapsed)
 	wire.Int(c, &b.periodStart)
+	b.premises.code(c)
+	c.Float(&b.highestCharge)
 }
 
 func (g *group) code(c *wire.Codec) {
@@ -123,6 +126,11 @@ func (g *group) code(c *wire.Codec) {
 	g.watch.Code(c, codeMark)
 	g.latest.code(c)
 	g.violation.code(c)
+	independent := g.assuming != nil
+	if c.Bool(&independent); independent {
+		g.assuming = cmp.Or(g.assuming, &assuming{})
+		g.assuming.code(c)
+	}
 }
 
 func (cert *certificate) code(c *wire.Codec) {
@@ -138,6 +146,9 @@ func (cert *certificate) code(c *wire.Codec) {
 	c.Float(&cert.validity.High)
 	wire.Slice(c, &cert.blockedBy, wire.Text)
 	wire.Int(c, &cert.elapsed)
+	wire.Int(c, &cert.way)
+	wire.Int(c, &cert.premises)
+	c.Require(cert.premises >= 0)
 }
 
 func codeMark(c *wire.Codec, m *mark) {

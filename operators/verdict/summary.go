@@ -15,7 +15,7 @@ import (
 
 // summary is one sentence for a person on call: what is the case, on what grounds, and what to do.
 func (c conclusion) summary() string {
-	sentence := c.group.title() + " " + c.grounds()
+	sentence := c.group.title() + " " + c.grounds() + c.assumption()
 	if c.reason == schemas.Contradicted {
 		sentence += "; it is judged without the knowledge, because the data breaks " + topCauses(c.causes)
 	}

@@ -1,0 +1,147 @@
+package validity
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"time"
+
+	"pacstream/engine/atom"
+	"pacstream/engine/column"
+	"pacstream/engine/lang"
+	"pacstream/engine/reason"
+	"pacstream/operators"
+	"pacstream/operators/learned"
+	"pacstream/operators/verdict"
+	"pacstream/schemas"
+)
+
+// Under `masking: independent` a rule's counters end with its outcomes on complete records, its outcomes with learned
+// clauses, and the sum over records of the version of those. No counter is ahead of the decider, so that sum is the
+// records times the decider's version only if all were judged with it.
+const (
+	completeCounters = iota * outcomeCounters
+	learnedCounters
+	versionCounter
+	assumedCounters = versionCounter + 1
+)
+
+// assume says what independent masking does for the rule.
+func (o *Operator) assume(r *rule) {
+	rules := o.background.Rules
+	if rules.Masking != schemas.Independent || r.Claim.Rule.Validity == 1 {
+		return
+	}
+	// Masks may depend on one another, so complete records are no fair sample for a rule that asks about masks.
+	r.sampleIsFair = !slices.ContainsFunc(r.conditions(), asksPresence)
+	r.served = learned.Serves(rules, r.Claim.Rule)
+	r.Independent = r.sampleIsFair || r.served
+	// A learned clause may link the rule to any line of knowledge.
+	r.UsesKnowledge = r.UsesKnowledge || r.served && len(o.lines) > 0
+}
+
+func asksPresence(e *lang.Expr) bool {
+	return e.Op == lang.Has || slices.ContainsFunc(e.Args, asksPresence)
+}
+
+// assumer is the part of a counter that only independent masking needs.
+type assumer struct {
+	*taught
+	judges  []*reason.Judge // by program
+	scratch reason.Outcome
+}
+
+func (o *Operator) newAssumer(schema *column.Schema, plans operators.Plans) (*assumer, error) {
+	if !o.independent() {
+		return nil, nil
+	}
+	knowledge, err := learned.Read(plans)
+	if err != nil {
+		return nil, fmt.Errorf("the learned clauses: %w", err)
+	}
+	scratch := atom.Bitmaps(3)
+	a := &assumer{taught: o.teach(&knowledge), scratch: reason.Outcome{CanPass: scratch[0], CanFail: scratch[1], CanSkip: scratch[2]}}
+	for _, program := range a.programs {
+		a.judges = append(a.judges, program.NewJudge(schema))
+	}
+	return a, nil
+}
+
+func (o *Operator) independent() bool { return o.background.Rules.Masking == schemas.Independent }
+
+func (a *assumer) judge(b *column.Batch) {
+	for _, judge := range a.judges {
+		judge.Judge(b)
+	}
+}
+
+func (c *counter) countAssumed(i, from int) {
+	a, plain, words := c.assumer, c.judge.Outcome(i), (c.batch.Len+63)/64
+	out := a.scratch
+	if c.rules[i].sampleIsFair {
+		for w := range words {
+			complete := ^uint64(0)
+			for _, index := range c.columns[i].masks {
+				complete &= c.batch.Columns[index].Observed[w]
+			}
+			out.CanPass[w], out.CanFail[w], out.CanSkip[w] = plain.CanPass[w]&complete, plain.CanFail[w]&complete, plain.CanSkip[w]&complete
+		}
+		c.countOutcomes(from+completeCounters, out)
+	}
+	place, ok := a.places[i]
+	if !ok {
+		return
+	}
+	judge := a.judges[place.program]
+	with, contradictions := judge.Outcome(place.rule), judge.Contradictions()
+	for w := range words {
+		// A record that contradicts the learned clauses is judged without them.
+		helped := plain.CanPass[w] & plain.CanFail[w] &^ contradictions[w]
+		out.CanPass[w], out.CanFail[w] = plain.CanPass[w]&(with.CanPass[w]|^helped), plain.CanFail[w]&(with.CanFail[w]|^helped)
+		out.CanSkip[w] = 0
+	}
+	c.countOutcomes(from+learnedCounters, out)
+	for _, t := range c.tables {
+		if len(t.groups) > 0 {
+			t.counts[from+versionCounter] = t.counts[recordsCounter] * a.version
+		}
+	}
+}
+
+func readAssumed(records int64, plain verdict.Counts, counters []int64, version int64) *verdict.Assumed {
+	a := &verdict.Assumed{Complete: readCounts(records, counters[completeCounters:])}
+	a.Complete.Unknown, a.Complete.OutOfScope = a.Complete.Unknown+a.Complete.OutOfScope-plain.OutOfScope, plain.OutOfScope
+	if version > 0 && counters[versionCounter] == records*version {
+		a.Learned = new(readCounts(records, counters[learnedCounters:]))
+	}
+	return a
+}
+
+// followLearned rests each rule on the learned clauses that the plan now has for it.
+func (d *decider) followLearned(step *operators.Step) {
+	plan := step.Plans[learned.PlanName]
+	if !d.operator.independent() || bytes.Equal(plan, d.plan) {
+		return
+	}
+	knowledge, _ := learned.Read(step.Plans) // Counters report a plan that cannot be read.
+	d.plan, d.version = plan, knowledge.Version
+	for i, r := range d.operator.rules {
+		premises := verdict.Premises{Version: knowledge.Version}
+		if set := knowledge.For(r.Claim.Rule.Validity); r.served {
+			premises.Rules, premises.Charge = set.Rules, set.Charge
+		}
+		d.Rest(i, premises, step)
+	}
+}
+
+// Advance lets verdicts fall back as soon as a clause is dropped, even if no more records come.
+func (d *decider) Advance(horizon time.Time, step *operators.Step) {
+	d.followLearned(step)
+	d.Ledger.Advance(horizon, step)
+}
+
+// End does the same for a clause that the last records broke.
+func (d *decider) End(step *operators.Step) {
+	d.followLearned(step)
+	d.Ledger.End(step)
+}

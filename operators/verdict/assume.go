@@ -1,0 +1,232 @@
+package verdict
+
+import (
+	"slices"
+
+	"github.com/dustin/go-humanize/english"
+
+	"pacstream/engine/confidence"
+	"pacstream/engine/wire"
+	"pacstream/operators"
+	"pacstream/schemas"
+)
+
+// Under `masking: independent` a claim has two more ways to be settled, each with its own evidence and its own third of
+// the chance of error. The way that assumes nothing keeps its say, so the declaration never hides a violation.
+const (
+	plainly      = iota
+	fromComplete // on the records that show all of the claim's fields, which are then a fair sample
+	withLearned  // with learned clauses as knowledge, and their error charged
+	ways
+)
+
+const independentMasking = "masking: independent"
+
+// Premises are learned clauses that a claim's records are judged with.
+type Premises struct {
+	Version int64
+	Rules   []string
+	// Charge bounds the share of records in which one of them is false.
+	Charge float64
+}
+
+func (p *Premises) code(c *wire.Codec) {
+	c.Ints(&p.Version)
+	wire.Slice(c, &p.Rules, wire.Text)
+	c.Float(&p.Charge)
+}
+
+// Assumed is what an observation adds under `masking: independent`.
+type Assumed struct {
+	// Complete has the outcomes of the records that show all of the claim's fields. The others in scope are unknown
+	// and hide nothing, so they are no evidence.
+	Complete Counts
+	// Learned counts all records, judged with the claim's present Premises. It is nil if some were judged with others.
+	Learned *Counts
+}
+
+// way is one line of evidence about a group.
+type way struct {
+	from, now mark
+	watch     confidence.Watch[mark]
+	latest    certificate
+	lease     int64 // of the certificate, in records in scope, whether or not they are evidence
+}
+
+// assuming is the part of a group that only an independent claim has. The plain way uses only its certificate.
+type assuming struct {
+	ways [ways]way
+	// unsound is how far the counts with premises that were later dropped exceed those without.
+	unsound Counts
+}
+
+func (a *assuming) code(c *wire.Codec) {
+	for i := range a.ways {
+		w := &a.ways[i]
+		codeMark(c, &w.from)
+		codeMark(c, &w.now)
+		w.watch.Code(c, codeMark)
+		w.latest.code(c)
+		c.Ints(&w.lease)
+	}
+	a.unsound.Code(c)
+}
+
+// Rest makes a claim's later observations rest on other premises. If one has been dropped, what rested on them falls.
+func (l *Ledger) Rest(claim int, premises Premises, step *operators.Step) {
+	b := l.books[claim]
+	before := b.premises
+	if premises.Version == before.Version {
+		return
+	}
+	b.premises, b.unstored = premises, true
+	dropped := len(premises.Rules) < len(before.Rules) || !slices.Equal(premises.Rules[:len(before.Rules)], before.Rules)
+	if dropped {
+		b.highestCharge = 0
+	} else if len(premises.Rules) == len(before.Rules) && premises.Charge == before.Charge {
+		return
+	}
+	b.highestCharge = max(b.highestCharge, premises.Charge)
+	for _, g := range b.ordered() {
+		if g.assuming.ways[withLearned].restart(); dropped {
+			g.dropLearned()
+			g.settle(b.time, step)
+		}
+		l.touch(g)
+	}
+}
+
+func (g *group) dropLearned() {
+	w := &g.assuming.ways[withLearned]
+	w.watch.Reset()
+	w.from, w.latest = w.now, certificate{}
+	g.assuming.unsound = w.now.plus(-1, g.counts)
+	if g.violation.way == withLearned {
+		g.violation.finding, g.violation.premises = confidence.Undecided, 0
+	}
+	g.choose()
+}
+
+// addAssumed follows add. While the knowledge is distrusted, so is all that is reasoned from it.
+func (g *group) addAssumed(o *Observation, opened bool) {
+	more := [ways]Counts{fromComplete: o.Assumed.Complete, withLearned: o.Counts}
+	usable := o.Assumed.Learned != nil && !g.book.distrust.Raised
+	if usable {
+		more[withLearned] = *o.Assumed.Learned
+	}
+	for i := fromComplete; i < ways; i++ {
+		w := &g.assuming.ways[i]
+		counts := w.now.Counts
+		if opened {
+			w.from = g.from
+			w.from.Counts = counts
+		}
+		w.now = g.now
+		w.now.Counts = counts.plus(1, more[i])
+	}
+	// Counters take a moment to get new premises. Weighing what they send meanwhile would make the verdict flap.
+	if !usable {
+		g.assuming.ways[withLearned].restart()
+	}
+}
+
+func (w *way) restart() {
+	w.watch.Restart()
+	w.from = w.now
+}
+
+// charged tests the records that are not proved against ε − η, and the refuted ones against ε + η.
+func (b *book) charged(charge float64) confidence.Test {
+	epsilon := 1 - b.Rule.Validity
+	return confidence.Test{Refuted: confidence.NewThreshold(min(epsilon+charge, 1)), Unproved: confidence.NewThreshold(epsilon - charge)}
+}
+
+func widen(c Counts, alpha, charge float64) schemas.Validity {
+	v := c.bounds(alpha)
+	return schemas.Validity{Low: max(v.Low-charge, 0), High: min(v.High+charge, 1)}
+}
+
+// judgeAssuming weighs the open period in every way.
+func (g *group) judgeAssuming() {
+	b, a := g.book, g.assuming
+	g.latest = a.ways[plainly].latest
+	g.judgePlainly()
+	a.ways[plainly].latest = g.latest
+	for i := fromComplete; i < ways; i++ {
+		w, test := &a.ways[i], b.test
+		cert := certificate{to: w.now, elapsed: b.elapsed, way: i}
+		var charge float64
+		if i == withLearned {
+			if charge, cert.premises = b.premises.Charge, len(b.premises.Rules); cert.premises == 0 || b.distrust.Raised {
+				continue
+			}
+			test = b.charged(charge)
+		}
+		if w.now.Since(w.from).Records() > 0 {
+			if issued, ok := w.watch.Observe(test, g.level, w.from, w.now); ok {
+				window := w.now.plus(-1, issued.From.Counts)
+				cert.from, cert.validity = issued.From, widen(window, issued.Alpha, charge)
+				w.latest, w.lease = cert, int64(confidence.Lease(float64(window.InScope()), float64(w.lease)))
+			}
+		}
+		// Complete records may stop coming while others go on, and must not speak for those for ever.
+		if w.latest.finding = w.watch.Finding; w.now.InScope()-w.latest.to.InScope() > w.lease {
+			w.latest.finding = confidence.Undecided
+		}
+	}
+	g.choose()
+}
+
+// choose rests the group on the latest certificate that settles the claim, or on the plainest that agrees with it.
+func (g *group) choose() {
+	all := &g.assuming.ways
+	newest := &all[plainly].latest
+	for i := range all {
+		if cert := &all[i].latest; settles(cert.finding) && (!settles(newest.finding) || cert.to.total > newest.to.total) {
+			newest = cert
+		}
+	}
+	g.latest = all[slices.IndexFunc(all[:], func(w way) bool { return w.latest.finding == newest.finding })].latest
+	if g.latest.finding == confidence.Violated {
+		g.violation = g.latest
+		g.violation.elapsed = newest.elapsed
+	}
+}
+
+func settles(f confidence.Finding) bool { return f == confidence.Holds || f == confidence.Violated }
+
+// lookAssuming takes one look at all the records in each further way, and reports whether one settles the claim.
+func (g *group) lookAssuming(alpha float64, distrusted bool) (certificate, bool) {
+	b, a := g.book, g.assuming
+	complete := a.ways[fromComplete].now.Counts
+	if finding := b.test.Look(complete.evidence(), alpha); settles(finding) {
+		return certificate{finding: finding, to: mark{Counts: complete}, validity: complete.bounds(alpha), way: fromComplete}, true
+	}
+	if len(b.premises.Rules) == 0 || distrusted {
+		return certificate{}, false
+	}
+	counts := a.ways[withLearned].now.plus(-1, a.unsound)
+	finding := b.charged(b.highestCharge).Look(counts.evidence(), alpha)
+	return certificate{
+		finding: finding, to: mark{Counts: counts}, validity: widen(counts, alpha, b.highestCharge), way: withLearned, premises: len(b.premises.Rules),
+	}, settles(finding)
+}
+
+// assumes lists what a certificate rests on, besides the user's knowledge.
+func (b *book) assumes(cert *certificate) []string {
+	if cert.way == plainly {
+		return nil
+	}
+	return append([]string{independentMasking}, b.premises.Rules[:min(cert.premises, len(b.premises.Rules))]...)
+}
+
+// assumption ends a summary.
+func (c conclusion) assumption() string {
+	switch {
+	case len(c.assumes) == 1:
+		return "; this assumes independent masking, so that the records which show all of its fields speak for the others"
+	case len(c.assumes) > 1:
+		return "; this assumes independent masking and " + english.Plural(len(c.assumes)-1, "learned clause", "") + ", whose error is included"
+	}
+	return ""
+}
