@@ -128,6 +128,7 @@ type Learned struct {
 	// TruthTable says that the file lists every input once. The rule is then learned and tested on all, and Error is exact.
 	TruthTable bool         `json:"truth_table"`
 	Tested     Tested       `json:"tested"`
+	Strays     int64        `json:"strays,omitempty"` // labelled records that name nothing in the graph or the string
 	Atoms      []string     `json:"atoms,omitempty"`
 	Parities   []ParityTerm `json:"parities,omitempty"`
 }

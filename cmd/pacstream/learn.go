@@ -38,7 +38,7 @@ var learnKeys = []struct {
 	{key: "freeze_constant", form: '!', usage: "parity: never change the constant"},
 	{key: "instance", form: ',', usage: "graph, string: the fields that name nodes or positions, as `A,B`"},
 	{key: "parameters", usage: "graph: name at most `N` nodes (default 1); string: learn a quantifier-free rule with at most N positions"},
-	{key: "edges", usage: "graph: a table `FILE` whose first two columns are the ends of each edge"},
+	{key: "edges", usage: "graph: a table `FILE` of edges, whose ends are from and to, source and target, or the first two columns"},
 	{key: "nodes", usage: "graph: a table `FILE` whose first column names each node"},
 	{key: "relation", usage: "graph: the `COLUMN` that gives the kind of each edge"},
 	{key: "directed", form: '!', usage: "graph: edges lead from the first column to the second"},

@@ -74,6 +74,9 @@ func describeLearned(settings schemas.Learn, l *schemas.Learned) (lines []string
 				o.LogClass, n(o.Needed), verdict.Percent(settings.Validity), promise)
 		}
 	}
+	if l.Strays > 0 {
+		say("Labelled records that name nothing in the %s, on which the rule abstains: %s.", l.With, n(l.Strays))
+	}
 	for _, r := range l.Ranges {
 		say("The examples cannot tell position %d from any other from %d to %d.", r.Value, r.Low, r.High)
 	}

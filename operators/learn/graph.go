@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -142,22 +143,40 @@ func document(columns, cells, missing []string) []byte {
 	return schemas.Marshal(present)
 }
 
-// addEdges reads the ends of each edge from the first two columns.
+// endColumns returns the columns whose names say that they are the ends of an edge, or else the first that are not its kind.
+func endColumns(table *schemas.Table, relation int) (columns []int) {
+	named := func(name string) int {
+		return slices.IndexFunc(table.Columns, func(column string) bool { return strings.EqualFold(column, name) })
+	}
+	for _, pair := range [][]int{{named("from"), named("to")}, {named("source"), named("target")}} {
+		if !slices.Contains(pair, -1) {
+			return pair
+		}
+	}
+	for i := range table.Columns {
+		if i != relation {
+			columns = append(columns, i)
+		}
+	}
+	return columns
+}
+
 func (n *network) addEdges(table *schemas.Table) error {
 	relation := slices.Index(table.Columns, n.Relation.Value)
 	if n.Relation.Value != "" && relation < 0 {
 		return n.Relation.Errorf("%s has no column %q; its columns are %q", table.File, n.Relation.Value, table.Columns)
 	}
-	if len(table.Columns) < 2 {
+	columns := endColumns(table, relation)
+	if len(columns) < 2 {
 		return fmt.Errorf("%s: a table of edges needs a column for each end", table.File)
 	}
 	for i, cells := range table.Rows {
 		var ends [2]graph.Node
-		for end := range ends {
-			if _, listed := n.graph.Find(cells[end]); cells[end] == "" || !listed && n.NodeTable != nil {
-				return fmt.Errorf("%s:%d: %s is %q, which is no node", table.File, table.Lines[i], table.Columns[end], cells[end])
+		for end, at := range columns[:len(ends)] {
+			if _, listed := n.graph.Find(cells[at]); cells[at] == "" || !listed && n.NodeTable != nil {
+				return fmt.Errorf("%s:%d: %s is %q, which is no node", table.File, table.Lines[i], table.Columns[at], cells[at])
 			}
-			ends[end] = n.graph.Add(cells[end])
+			ends[end] = n.graph.Add(cells[at])
 		}
 		name := "edge"
 		if n.Relation.Value != "" {
@@ -172,7 +191,7 @@ func (n *network) digest() string {
 	parts := []string{fmt.Sprint(n.learner.Locality, n.learner.Parameters, n.Directed, n.MaxAtoms), n.Relation.Value}
 	for _, table := range []*schemas.Table{n.EdgeTable, n.NodeTable} {
 		if table != nil {
-			parts = append(parts, fmt.Sprintf("%q %q", table.Columns, table.Rows))
+			parts = append(append(parts, fmt.Sprintf("%q %d", table.Columns, len(table.Rows))), slices.Concat(table.Rows...)...)
 		}
 	}
 	return fmt.Sprint(operators.Hash(parts...))

@@ -69,6 +69,7 @@ func (o *Operator) Study(ctx context.Context, input Passes, parities bool) (*sch
 	if err != nil {
 		return nil, err
 	}
+	learned.Strays = s.strays
 	if learned.TruthTable = s.complete(len(learned.Atoms)); !learned.TruthTable {
 		s.examples = slices.DeleteFunc(s.examples, func(e example) bool { return heldOut(e.rank) })
 		s.examples = s.examples[:min(len(s.examples), t.fileSampleSize())]

@@ -99,6 +99,8 @@ func appendRows(table *schemas.Table, batch *column.Batch, columns []int) {
 				cells[i] = string(c.Bytes(row))
 			}
 		}
-		table.Rows, table.Lines = append(table.Rows, cells), append(table.Lines, batch.Offsets[row])
+		if slices.Max(cells) != "" { // a spreadsheet saves a blank line as commas
+			table.Rows, table.Lines = append(table.Rows, cells), append(table.Lines, batch.Offsets[row])
+		}
 	}
 }

@@ -2,6 +2,8 @@
 // (Grohe and Ritzert 2017). Its work depends on the examples and the degree, and not on the size of the graph.
 package graph
 
+import "slices"
+
 // Node identifies a node.
 type Node int32
 
@@ -10,8 +12,8 @@ type Tuple []Node
 
 // Edge leads to a neighbour. A directed edge is listed at both ends, at its head as Reversed.
 type Edge struct {
-	To       Node
 	Relation string
+	To       Node
 	Reversed bool
 }
 
@@ -28,18 +30,12 @@ type Graph interface {
 type Stored struct {
 	nodes  []storedNode
 	byName map[string]Node
-	joined map[link]bool
 }
 
 type storedNode struct {
 	name   string
 	labels []string
 	edges  []Edge
-}
-
-type link struct {
-	from Node
-	Edge
 }
 
 // Find returns the node of the given name.
@@ -53,7 +49,7 @@ func (s *Stored) Add(name string, labels ...string) Node {
 	node, found := s.byName[name]
 	if !found {
 		if s.byName == nil {
-			s.byName, s.joined = map[string]Node{}, map[link]bool{}
+			s.byName = map[string]Node{}
 		}
 		node = Node(len(s.nodes))
 		s.byName[name], s.nodes = node, append(s.nodes, storedNode{name: name})
@@ -64,11 +60,14 @@ func (s *Stored) Add(name string, labels ...string) Node {
 
 // Join adds an edge, unless it is there already.
 func (s *Stored) Join(from, to Node, relation string, directed bool) {
-	for _, l := range []link{{from, Edge{to, relation, false}}, {to, Edge{from, relation, directed}}} {
-		if !s.joined[l] {
-			s.joined[l] = true
-			s.nodes[l.from].edges = append(s.nodes[l.from].edges, l.Edge)
-		}
+	tail, head := &s.nodes[from].edges, &s.nodes[to].edges
+	forth, back := Edge{To: to, Relation: relation}, Edge{To: from, Relation: relation, Reversed: directed}
+	// Looking at the end with fewer edges keeps a hub cheap.
+	if len(*tail) <= len(*head) && slices.Contains(*tail, forth) || len(*tail) > len(*head) && slices.Contains(*head, back) {
+		return
+	}
+	if *tail = append(*tail, forth); back != forth {
+		*head = append(*head, back)
 	}
 }
 
