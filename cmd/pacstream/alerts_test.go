@@ -133,6 +133,7 @@ rules: [{name: priced, expect: price > 0, by: "%s", hold: 0s, no_data_after: 300
 	})
 
 	address := p.awaitLog(`http://[\d.:]+`)
+	await(t, "readiness", func() bool { return fetch(t, address+"/-/ready") == "ok\n" })
 	metrics := fetch(t, address+"/metrics")
 	if !regexp.MustCompile(`pacstream_rule_open_incidents\{.*rule="priced"\} 1`).MatchString(metrics) || strings.Contains(metrics, "Süd") {
 		t.Errorf("metrics:\n%s", metrics)

@@ -1,6 +1,7 @@
 package rulesfile
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"reflect"
@@ -21,6 +22,9 @@ func LoadTests(path string) (*schemas.Tests, error) {
 
 func parseTests(path string, data []byte) (*schemas.Tests, error) {
 	root, err := parseTree(path, data)
+	if errors.Is(err, errEmpty) {
+		return nil, fmt.Errorf("%s:1:1: the file is empty; it needs rules: PATH and a list under tests", path)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -95,8 +95,10 @@ func parseTree(path string, data []byte) (*node, error) {
 			return b.build(document.Body, span{Text: start})
 		}
 	}
-	return nil, start.Errorf(`the file is empty; it needs a list under "rules"`)
+	return nil, start.Errorf("%w", errEmpty)
 }
+
+var errEmpty = errors.New(`the file is empty; it needs a list under "rules"`)
 
 func notText(r rune) bool {
 	return r == utf8.RuneError || unicode.IsControl(r) && r != '\t' && r != '\n'

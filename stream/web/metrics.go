@@ -55,7 +55,7 @@ func metrics(current func() Monitor) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		own := prometheus.NewRegistry()
 		own.MustRegister(scrape{Health: look(r, current())})
-		promhttp.HandlerFor(prometheus.Gatherers{process, own}, promhttp.HandlerOpts{}).ServeHTTP(w, r)
+		promhttp.HandlerFor(prometheus.Gatherers{process, own}, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}).ServeHTTP(w, r)
 	}
 }
 
