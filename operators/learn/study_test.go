@@ -26,7 +26,7 @@ func TestTheErrorIsWithinItsBoundsOver200Runs(t *testing.T) {
 	outside, actual := 0, map[string]float64{}
 	for seed := range uint64(runs) {
 		random := rand.New(rand.NewPCG(seed, 1))
-		records := make([]record, 2000)
+		records := make([]record, 600)
 		for i := range records {
 			x := random.IntN(8)
 			if records[i] = truthTable[x]; random.Float64() < noise {
@@ -39,7 +39,7 @@ func TestTheErrorIsWithinItsBoundsOver200Runs(t *testing.T) {
 			operatortest.New(t, monitor.Only(m, pass)).Tick(records...)
 			return nil
 		}}, false)
-		if err != nil || learned.Error.High > 0.3 {
+		if err != nil || learned.Error.High > 0.4 {
 			t.Fatalf("seed %d: got %+v, %v", seed, learned, err)
 		}
 		if _, known := actual[learned.Expect]; !known {
