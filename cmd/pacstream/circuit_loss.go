@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
 	"math"
 	"slices"
@@ -57,6 +58,9 @@ func (c *circuits) printLosses(lines *logic.Lines, loss *circuit.Loss, scale cir
 		if err := encoder.Encode(line); err != nil {
 			return err
 		}
+	}
+	if lines.Err() == nil && line.Best == "" {
+		return errors.New("there are no rows")
 	}
 	return lines.Err()
 }

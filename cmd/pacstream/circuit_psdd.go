@@ -87,6 +87,11 @@ func (c *circuits) learn(ctx context.Context, path string, o learning) (p *psdd.
 		return nil, err
 	}
 	vars := len(rows[0])
+	for i := range vars {
+		if o.constraintPath == "" && !slices.ContainsFunc(rows, func(row psdd.Row) bool { return row[i] != psdd.Masked }) {
+			return nil, fmt.Errorf("%s: column %d has no values; remove it, or any separator that ends each line", path, i+1)
+		}
+	}
 	constraint := circuit.CNF(logic.CNF{Vars: vars})
 	if o.constraintPath != "" {
 		if constraint, err = c.readFormula(o.constraintPath); err != nil {

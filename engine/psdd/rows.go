@@ -3,6 +3,8 @@ package psdd
 import (
 	"io"
 	"iter"
+	"slices"
+	"strconv"
 	"strings"
 
 	"pacstream/engine/logic"
@@ -37,17 +39,19 @@ func parseRow(lines *logic.Lines) (Row, error) {
 	if len(cells) == 1 {
 		cells = strings.Split(cells[0], "")
 	}
+	if !slices.ContainsFunc(cells, func(cell string) bool { return cell != "" }) {
+		return nil, lines.Errorf("the row has only empty cells; remove it, or write * for each masked value")
+	}
 	row := make(Row, len(cells))
 	for i, cell := range cells {
-		switch cell {
-		case "0", "0.0":
-		case "1", "1.0":
-			row[i] = True
-		case "*", "?", "":
-			row[i] = Masked
-		default:
+		if row[i] = Masked; cell == "*" || cell == "?" || cell == "" {
+			continue
+		}
+		number, err := strconv.ParseFloat(cell, 64)
+		if err != nil || number != 0 && number != 1 {
 			return nil, lines.Errorf("expected 0, 1 or * as value %d, found %.40q; rows have no header", i+1, cell)
 		}
+		row[i] = Value(number)
 	}
 	return row, nil
 }
