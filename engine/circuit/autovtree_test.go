@@ -125,7 +125,7 @@ func TestAutoVtreeKeepsCommonShapesSmall(t *testing.T) {
 func TestProgramSharesTheCopiesOfTheKnowledge(t *testing.T) {
 	m, roots := chain(64, 100, 50).compile(1 << 20)
 	nodes, _ := m.reachable(roots, false)
-	if gates := m.Program(roots).Gates(); gates > len(nodes)/4 {
+	if gates := len(m.Program(roots).gates); gates > len(nodes)/4 {
 		t.Errorf("%d gates for %d nodes", gates, len(nodes))
 	}
 }

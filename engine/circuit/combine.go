@@ -113,40 +113,6 @@ func (m *Manager) Between(low, high int, of []Node) Node {
 	return rest[0]
 }
 
-// Exists returns the function that is true where some values of the forgotten variables make n true.
-func (m *Manager) Exists(n Node, forget func(variable int) bool) Node {
-	done := map[Node]Node{}
-	var exists func(n Node) Node
-	exists = func(n Node) Node {
-		if !m.isDecision(n) {
-			if n > True && forget(n.literal().Var()) {
-				return True
-			}
-			return n
-		}
-		if known, ok := done[n]; ok || !m.spend(len(m.stored(n))) {
-			return known
-		}
-		var elements []Element
-		partition := true
-		for prime, sub := range m.cases(n) {
-			if sub == False {
-				elements = append(elements, Element{prime, sub})
-				continue
-			}
-			e := Element{exists(prime), exists(sub)}
-			elements, partition = append(elements, e), partition && e.Prime == prime
-		}
-		if partition {
-			done[n] = m.compress(m.vnode(n), elements)
-		} else {
-			done[n] = m.Union(elements)
-		}
-		return done[n]
-	}
-	return exists(n)
-}
-
 // Union returns the disjunction of the elements, each the conjunction of its prime and sub, whatever those are.
 func (m *Manager) Union(elements []Element) Node {
 	negated := make([]Node, len(elements))

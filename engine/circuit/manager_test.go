@@ -81,9 +81,8 @@ func randomFunctions(seed uint64) (*Manager, []Node, []table) {
 			low, high := random.IntN(5)-1, random.IntN(7)
 			add(m.Between(low, high, some), between(low, high))
 		case 6:
-			forgotten := random.IntN(64) & random.IntN(64)
-			add(m.Exists(some[0], func(v int) bool { return forgotten>>(v-1)&1 != 0 }),
-				tableOf(func(a int) bool { return of[0]&agreeing(a, forgotten) != 0 }))
+			bound := random.IntN(8)
+			add(m.AtLeast(2, 3, bound), tableOf(func(a int) bool { return a<<1&4|a>>1&2|a>>3&1 >= bound }))
 		}
 	}
 	return m, nodes, tables
@@ -167,7 +166,7 @@ func TestBudgetStopsAnExponentialCompilation(t *testing.T) {
 		for v := range logic.Lit(pairs) {
 			differences = append(differences, m.Xor(m.Literal(v+1), m.Literal(v+1+pairs)))
 		}
-		m.Exists(m.Between(3, 9, append(differences, m.AndAll(differences))), func(int) bool { return true })
+		m.Between(3, 9, append(differences, m.AndAll(differences)))
 		if !errors.Is(m.Err(), ErrBudget) || len(m.elements) > 10000 {
 			t.Errorf("error %v with %d elements", m.Err(), len(m.elements))
 		}

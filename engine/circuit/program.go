@@ -70,9 +70,6 @@ func (n *netlist) program() *Program {
 	return p
 }
 
-// Gates returns the number of gates that each block of rows goes through, which is what evaluation costs.
-func (p *Program) Gates() int { return len(p.gates) }
-
 // Evaluator runs a Program. It is for one goroutine at a time.
 type Evaluator struct {
 	program *Program
