@@ -7,7 +7,7 @@ import (
 
 const (
 	maxIterations = 30
-	// converged is the gain in mean log-likelihood below which expectation-maximisation stops.
+	// converged is the gain in log-likelihood, for each value of each row, below which expectation-maximisation stops.
 	converged = 1e-4
 )
 
@@ -25,7 +25,7 @@ func (p *PSDD) Fit(rows []Row, smoothing float64) (violating []int) {
 		var likelihood float64
 		counts, likelihood, violating = p.count(rows)
 		p.normalise(counts, smoothing)
-		if likelihood-before < converged*float64(len(rows)) {
+		if likelihood-before < converged*float64(len(rows)*p.Vars()) {
 			break
 		}
 		before = likelihood

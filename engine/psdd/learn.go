@@ -58,9 +58,9 @@ func Learn(ctx context.Context, s Space, rows []Row, budget int) (p *PSDD, viola
 		if p, err = s.bestStructure(ctx, p.impute(rows, random), budget); err != nil {
 			return nil, nil, err
 		}
-		if rounds > 1 {
-			p.Fit(rows, prior)
-		}
+	}
+	if rounds > 1 {
+		p.Fit(rows, prior)
 	}
 	return p, violating, nil
 }
@@ -80,7 +80,11 @@ func (s Space) bestStructure(ctx context.Context, rows []Row, budget int) (best 
 	t := newTable(s.Fields, rows)
 	tree := t.chowLiu(ctx)
 	most := impossible
-	for _, families := range [][][]int{nil, tree, t.thicken(tree)} {
+	candidates := [][][]int{nil, tree}
+	if thick := t.thicken(tree); slices.ContainsFunc(thick, func(family []int) bool { return len(family) > 2 }) {
+		candidates = append(candidates, thick)
+	}
+	for _, families := range candidates {
 		p, err := s.build(families, budget)
 		if errors.Is(err, circuit.ErrBudget) && best != nil {
 			continue

@@ -68,14 +68,8 @@ func newPSDD(vtree *circuit.Vtree) *PSDD {
 	return p
 }
 
-// Vtree returns the vtree, whose variables are 1..Vars.
-func (p *PSDD) Vtree() *circuit.Vtree { return p.vtree }
-
 // Vars returns the length of a row.
 func (p *PSDD) Vars() int { return p.vtree.Vars() }
-
-// Size returns the number of elements.
-func (p *PSDD) Size() int { return len(p.elements) }
 
 func (p *PSDD) isDecision(n id) bool { return int(n/2) > p.Vars() }
 

@@ -200,6 +200,14 @@ func meanLogLikelihood(p *PSDD, rows []Row) float64 {
 	return total / float64(len(rows))
 }
 
+func TestPairsScoreTheSameByBitmapsAndByRows(t *testing.T) {
+	table := newTable([][]int{{1}, {2, 3}, {4, 5, 6}}, noisyCopies(rand.New(rand.NewPCG(3, 3)), 700, 6, 0))
+	for i := range 9 {
+		field, parent := i/3, i%3
+		expect(t, "score", table.scorePair(field, parent), table.score(field, table.with(table.noContext(), parent)), 1e-9)
+	}
+}
+
 func TestGapsCostLittle(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	test := noisyCopies(random, 3000, 10, 0)

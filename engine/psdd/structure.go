@@ -2,22 +2,29 @@ package psdd
 
 import (
 	"context"
+	"math/bits"
 	"slices"
+
+	"pacstream/engine/bitmap"
 )
 
 // The most joint values that a field may have with its one parent, and with several.
 const maxPairCells, maxCells = 1 << 14, 1 << 9
 
+// fewValues is the most for which intersecting bitmaps counts a pair of fields faster than going through the rows.
+const fewValues = 6
+
 // table holds complete rows by field, with the values that occur in each numbered from 0.
 type table struct {
 	columns [][]uint16
-	values  []int // how many, by field
+	values  []int             // how many, by field
+	having  [][]bitmap.Bitmap // the rows with each value, by field; nil if it has many
 	rows    int
 	counts  []float64
 }
 
 func newTable(fields [][]int, rows []Row) *table {
-	t := &table{columns: make([][]uint16, len(fields)), values: make([]int, len(fields)), rows: len(rows)}
+	t := &table{columns: make([][]uint16, len(fields)), values: make([]int, len(fields)), having: make([][]bitmap.Bitmap, len(fields)), rows: len(rows)}
 	for f, variables := range fields {
 		t.columns[f] = make([]uint16, len(rows))
 		numbers := make([]uint16, 1<<len(variables)) // plus one
@@ -32,7 +39,14 @@ func newTable(fields [][]int, rows []Row) *table {
 			}
 			t.columns[f][i] = numbers[spelling] - 1
 		}
-		t.values[f] = max(t.values[f], 1)
+		if t.values[f] = max(t.values[f], 1); t.values[f] <= fewValues {
+			for range t.values[f] {
+				t.having[f] = append(t.having[f], bitmap.New(len(rows)))
+			}
+			for i, value := range t.columns[f] {
+				t.having[f][value].Set(i)
+			}
+		}
 	}
 	return t
 }
@@ -67,6 +81,25 @@ func (t *table) score(field int, c contexts) (total float64) {
 	return total
 }
 
+// scorePair is score for a field with one parent.
+func (t *table) scorePair(field, parent int) (total float64) {
+	if t.having[field] == nil || t.having[parent] == nil {
+		return t.score(field, contexts{t.columns[parent], t.values[parent]})
+	}
+	for _, given := range t.having[parent] {
+		t.counts = t.counts[:0]
+		for _, rows := range t.having[field] {
+			count := 0
+			for w, word := range rows {
+				count += bits.OnesCount64(word & given[w])
+			}
+			t.counts = append(t.counts, float64(count))
+		}
+		total += evidence(t.counts)
+	}
+	return total
+}
+
 // chowLiu grows a spanning tree of the strongest dependence (Chow and Liu, 1968), less the edges that the evidence is
 // against. Each family is a field and then its parent, if any; parents come first.
 func (t *table) chowLiu(ctx context.Context) (families [][]int) {
@@ -88,12 +121,11 @@ func (t *table) chowLiu(ctx context.Context) (families [][]int) {
 		}
 		parent := waiting[next].family[0]
 		families, waiting = append(families, waiting[next].family), slices.Delete(waiting, next, next+1)
-		given := t.with(none, parent)
 		for i, c := range waiting {
-			if given.count*t.values[c.family[0]] > maxPairCells {
+			if t.values[parent]*t.values[c.family[0]] > maxPairCells {
 				continue
 			}
-			if gain := t.score(c.family[0], given) - c.alone; gain > c.gain {
+			if gain := t.scorePair(c.family[0], parent) - c.alone; gain > c.gain {
 				waiting[i].family, waiting[i].gain = []int{c.family[0], parent}, gain
 			}
 		}
