@@ -25,6 +25,9 @@ type Status struct {
 	Learning        []Learning       `json:"learning,omitempty"`
 	Progress        *Progress        `json:"progress,omitempty"`
 	Timeline        []Verdict        `json:"timeline,omitzero"`
+
+	// Unless Dossiers is nil, Rules has only the worst group of each rule, and this the rule's dossier at the same index.
+	Dossiers []Dossier `json:"-"`
 }
 
 // Standing is where one rule or group stands.
@@ -35,6 +38,7 @@ type Standing struct {
 	Validity *Validity `json:"validity"`
 	Outcomes
 	WithoutKnowledge *Outcomes `json:"without_knowledge,omitempty"`
+	Reasoned         int64     `json:"reasoned,omitempty"` // the settled records that three-valued logic leaves unknown
 	Target           float64   `json:"target"`
 	Confidence       float64   `json:"confidence"`
 	Reason           Reason    `json:"reason"`

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -40,11 +41,13 @@ Exit status: 0 every rule holds, 1 a rule is violated, 2 an error, 3 some rule i
 					return err
 				}
 			}
-			if len(args) == 1 {
+			if len(args) == 1 && report.html != "" {
+				return errors.New("--html needs a file of records")
+			} else if len(args) == 1 {
 				return printNeeds(out, m.Rules, tests, report.asJSON)
 			}
 			files := input.files(args[1:])
-			files.Ticks, files.Published = report.timeline, report.published
+			files.Ticks, files.Published, files.Rejected = report.timeline || report.html != "", report.published, report.rejected()
 			decider, err := files.Decide(command.Context(), m)
 			if err != nil {
 				return err
@@ -53,7 +56,7 @@ Exit status: 0 every rule holds, 1 a rule is violated, 2 an error, 3 some rule i
 			if addDecisions(status, tests); tests != nil {
 				asText = printDecisions
 			}
-			if err := report.print(out, status, asText); err != nil {
+			if err := errors.Join(report.print(out, status, asText), report.writeHTML(m, decider, operators.Whole)); err != nil {
 				return err
 			}
 			return exitFor(status)
@@ -64,6 +67,7 @@ Exit status: 0 every rule holds, 1 a rule is violated, 2 an error, 3 some rule i
 	command.Flags().BoolVar(&report.timeline, "timeline", false, "add the verdicts that a live run would have sent")
 	command.Flags().Var(&gamma, "gamma", "accept or reject each rule by the classical fixed-sample test, to within this `SHARE`")
 	command.MarkFlagsMutuallyExclusive("gamma", "timeline")
+	command.MarkFlagsMutuallyExclusive("gamma", "html")
 	return command
 }
 

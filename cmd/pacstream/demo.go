@@ -45,7 +45,7 @@ func demoCommand() *cobra.Command {
 			return nil
 		},
 	}
-	command.Flags().BoolVar(&serve, "serve", false, "keep the broker and the monitor running")
+	command.Flags().BoolVar(&serve, "serve", false, "keep the broker and the monitor running, and serve the dashboard")
 	command.Annotations = map[string]string{quietly: "true"}
 	registerListen(command)
 	return command
@@ -97,7 +97,7 @@ func runDemo(ctx context.Context, command *cobra.Command, serve bool) error {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "\nStill running: Kafka at %s, status at http://%s/api/status. Ctrl-C stops it.\n", b.Addr(), listener.Addr())
+		fmt.Fprintf(out, "\nOpen the dashboard at http://%s/\nKafka is at %s. Ctrl-C stops both.\n", listener.Addr(), b.Addr())
 		return web.Serve(ctx, listener, func() web.Monitor { return live })
 	})
 	return tasks.Wait()

@@ -28,8 +28,6 @@ func printJSON[T any](out io.Writer, document T) error {
 // A rule shows this many groups in the table, and this many of them get a sentence.
 const groupsListed, groupsExplained = 20, 3
 
-var worstFirst = []schemas.State{schemas.Violated, schemas.CannotTell, schemas.NoData, schemas.Pending, schemas.Holds}
-
 // printStatus prints the status document for a person: a table, then what needs attention.
 func printStatus(to io.Writer, status *schemas.Status) error {
 	out := bufio.NewWriter(to)
@@ -65,7 +63,7 @@ func printStatus(to io.Writer, status *schemas.Status) error {
 // printRule prints the rows of one rule, worst group first, and returns the sentences that go under the table.
 func printRule(table io.Writer, groups []schemas.Standing) (notes []string) {
 	slices.SortStableFunc(groups, func(a, b schemas.Standing) int {
-		return cmp.Compare(slices.Index(worstFirst, a.State), slices.Index(worstFirst, b.State))
+		return cmp.Compare(slices.Index(schemas.WorstFirst, a.State), slices.Index(schemas.WorstFirst, b.State))
 	})
 	for i, g := range groups[:min(len(groups), groupsListed)] {
 		name, validity := standingName(g), "-"

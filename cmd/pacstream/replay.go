@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -42,13 +43,13 @@ Exit status: 0 every rule holds, 1 a rule was violated at some time, 2 an error,
 				return err
 			}
 			defer history.Close()
-			history.Ticks, history.Published, history.Rejected = true, report.published, new(fileFlags).files(nil).Rejected
+			history.Ticks, history.Published, history.Rejected = true, report.published, report.rejected()
 			decider, err := history.Decide(command.Context(), m)
 			if err != nil {
 				return err
 			}
 			status := decider.Report(operators.Latest)
-			if err := report.print(command.OutOrStdout(), status, printStatus); err != nil {
+			if err := errors.Join(report.print(command.OutOrStdout(), status, printStatus), report.writeHTML(m, decider, operators.Latest)); err != nil {
 				return err
 			}
 			if slices.ContainsFunc(status.Timeline, func(v schemas.Verdict) bool { return v.State == schemas.Violated }) {

@@ -1,21 +1,68 @@
 package main
 
 import (
+	"errors"
+	"fmt"
 	"io"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"pacstream/operators"
+	"pacstream/operators/monitor"
 	"pacstream/schemas"
+	"pacstream/stream/dashboard"
+	"pacstream/stream/decode"
 )
 
 // reportFlags say how the result of a finite input is given, and gather what that needs on the way.
 type reportFlags struct {
 	asJSON, timeline bool
+	html             htmlFile
 	verdicts         []schemas.Verdict
+	letters          []schemas.DeadLetter
 }
 
 func (f *reportFlags) register(command *cobra.Command) {
 	command.Flags().BoolVar(&f.asJSON, "json", false, "print the status document")
+	command.Flags().Var(&f.html, "html", "also write the dashboard's charts to this `FILE`, which ends in .html")
+}
+
+// htmlFile insists on its extension, so that a forgotten name does not overwrite the input that follows the flag.
+type htmlFile string
+
+func (f *htmlFile) String() string { return string(*f) }
+func (*htmlFile) Type() string     { return "FILE" }
+
+func (f *htmlFile) Set(name string) error {
+	if extension := strings.ToLower(filepath.Ext(name)); extension != ".html" && extension != ".htm" {
+		return errors.New("the name must end in .html")
+	}
+	*f = htmlFile(name)
+	return nil
+}
+
+// rejected lists the first few rejected records, here and in the page.
+func (f *reportFlags) rejected() func(string, decode.Skip) {
+	list := new(fileFlags).files(nil).Rejected
+	return func(source string, skip decode.Skip) {
+		if list(source, skip); len(f.letters) < rejectionsListed {
+			f.letters = append(f.letters, schemas.DeadLetter{Place: fmt.Sprintf("%s:%d", source, skip.Offset), Cause: skip.Detail})
+		}
+	}
+}
+
+func (f *reportFlags) writeHTML(m *monitor.Monitor, decider *monitor.Decider, view operators.View) error {
+	if f.html == "" {
+		return nil
+	}
+	file, err := os.Create(string(f.html))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dashboard.Write(file, m, decider.Dossiers(view), f.letters), file.Close())
 }
 
 func (f *reportFlags) published(output schemas.Published) {

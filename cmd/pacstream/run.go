@@ -43,7 +43,7 @@ SIGHUP reloads the rules file; SIGTERM stops cleanly.`,
 }
 
 func registerListen(command *cobra.Command) {
-	command.Flags().String("listen", "127.0.0.1:8484", "serve the status, metrics and health at `ADDR`; if the default is taken, a free port is used")
+	command.Flags().String("listen", "127.0.0.1:8484", "serve the dashboard, status, metrics and health at `ADDR`; if the default is taken, a free port is used")
 }
 
 func listen(command *cobra.Command) (net.Listener, error) {
@@ -77,7 +77,7 @@ func (s *service) run(ctx context.Context, command *cobra.Command) error {
 		live.Close()
 		return err
 	}
-	slog.Info("running", "monitor", s.name, "status", fmt.Sprintf("http://%s/api/status", listener.Addr()))
+	slog.Info("running", "monitor", s.name, "dashboard", fmt.Sprintf("http://%s/", listener.Addr()), "status", fmt.Sprintf("http://%s/api/status", listener.Addr()))
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error {
 		return web.Serve(ctx, listener, func() web.Monitor { return s.live.Load() })

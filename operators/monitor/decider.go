@@ -191,11 +191,18 @@ func (d *Decider) Stats(progress schemas.Progress) []schemas.Published {
 }
 
 // Report returns the status document.
-func (d *Decider) Report(view operators.View) *schemas.Status {
+func (d *Decider) Report(view operators.View) *schemas.Status { return d.report(view, nil) }
+
+// Dossiers returns the status document with one entry and one dossier for each rule, however many groups it has.
+func (d *Decider) Dossiers(view operators.View) *schemas.Status {
+	return d.report(view, []schemas.Dossier{})
+}
+
+func (d *Decider) report(view operators.View, dossiers []schemas.Dossier) *schemas.Status {
 	in := &d.totals
 	status := &schemas.Status{
 		Monitor: d.monitor.Rules.Name, Records: in.Records, Rejected: in.Rejected, Tombstones: in.Tombstones, Deletes: in.Deletes,
-		Lost: d.lost, TypeErrors: map[string]int64{}, RejectedBy: maps.Clone(in.RejectedBy), Rules: []schemas.Standing{},
+		Lost: d.lost, TypeErrors: map[string]int64{}, RejectedBy: maps.Clone(in.RejectedBy), Rules: []schemas.Standing{}, Dossiers: dossiers,
 	}
 	maps.Copy(status.TypeErrors, in.typeErrors)
 	for _, o := range d.deciders {

@@ -14,10 +14,11 @@ import (
 
 type counter struct {
 	*Operator
-	judge   *reason.Judge
-	columns []ruleColumns
-	grouper *grouper
-	assumer *assumer // nil unless masking is independent
+	judge     *reason.Judge
+	columns   []ruleColumns
+	grouper   *grouper
+	assumer   *assumer // nil unless masking is independent
+	yardstick *reason.Yardstick
 
 	outcomes        [outcomeCounters]bitmap.Bitmap
 	unknown, masked bitmap.Bitmap
@@ -38,6 +39,7 @@ func (o *Operator) NewCounter(schema *column.Schema, plans operators.Plans) (ope
 		Operator: o, judge: o.program.NewJudge(schema), columns: make([]ruleColumns, len(o.rules)), grouper: newGrouper(),
 		unknown: bitmap.New(column.MaxRows), masked: bitmap.New(column.MaxRows),
 	}
+	c.yardstick = o.threeValued.NewYardstick(c.judge)
 	for i := range c.outcomes {
 		c.outcomes[i] = bitmap.New(column.MaxRows)
 	}
@@ -57,6 +59,7 @@ func (*counter) Stamp() uint64 { return 0 }
 
 func (c *counter) Count(b *operators.Batch, spans []operators.Span, emit func(schemas.Published)) []*Tally {
 	c.judge.Judge(b.Batch)
+	c.yardstick.Read()
 	if c.assumer != nil {
 		c.assumer.judge(b.Batch)
 	}
@@ -126,6 +129,10 @@ func (c *counter) countRule(i, section, from int, emit func(schemas.Published)) 
 		c.countAssumed(i, from+r.assumedFrom())
 	}
 	c.countOutcomes(from, c.judge.Outcome(i))
+	if r.outdoes {
+		c.yardstick.Reasoned(i, c.masked)
+		c.count(from+r.reasonedAt(), c.masked)
+	}
 	for field, index := range c.columns[i].masks {
 		observed := c.batch.Columns[index].Observed
 		for w := range (c.batch.Len + 63) / 64 {

@@ -97,6 +97,9 @@ func (t *table) observations(r *rule, section int, order []int, version int64) i
 			if r.Independent {
 				o.Assumed = readAssumed(records, o.Counts, own[r.assumedFrom():], version)
 			}
+			if r.outdoes {
+				o.Reasoned = own[r.reasonedAt()]
+			}
 			if o.Counts.Refuted > 0 {
 				o.Samples = t.samples[cell{group, section}]
 			}

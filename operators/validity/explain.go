@@ -38,12 +38,17 @@ func (o *Operator) NewExplainer(name string, schema *column.Schema) (*Explainer,
 		}
 		return nil, fmt.Errorf("the file has no rule %q; %s", name, advice)
 	}
-	x := &Explainer{operator: o, index: index, judge: o.program.NewJudge(schema), columns: map[string]int{}, named: map[string]bool{}}
-	x.survey = x.judge.NewSurvey(index)
+	x := o.newExplainer(schema)
+	x.index, x.survey = index, x.judge.NewSurvey(index)
+	return x, nil
+}
+
+func (o *Operator) newExplainer(schema *column.Schema) *Explainer {
+	x := &Explainer{operator: o, judge: o.program.NewJudge(schema), columns: map[string]int{}, named: map[string]bool{}}
 	for i, field := range schema.Fields {
 		x.columns[lang.FieldName(field.Path)] = i
 	}
-	return x, nil
+	return x
 }
 
 func (x *Explainer) subject() schemas.Subject {

@@ -14,7 +14,8 @@ const (
 	sharedCounters
 )
 
-// Each rule then has these, the same again without knowledge if it uses any, and one for each field that it compares.
+// Each rule then has these, the same again without knowledge if it uses any, one for the records that only reasoning
+// settles if there can be any, and one for each field that it compares.
 const (
 	provedCounter = iota
 	refutedCounter
@@ -25,6 +26,13 @@ const (
 )
 
 func (r *rule) masksFrom() int {
+	if r.outdoes {
+		return r.reasonedAt() + 1
+	}
+	return r.reasonedAt()
+}
+
+func (r *rule) reasonedAt() int {
 	if r.UsesKnowledge {
 		return 2 * outcomeCounters
 	}

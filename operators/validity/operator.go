@@ -16,18 +16,20 @@ import (
 
 // Operator holds the compiled rules.
 type Operator struct {
-	background *operators.Background
-	program    *reason.Program
-	lines      []string // of knowledge
-	rules      []rule
-	groupings  []grouping
-	taught     taughtCache
+	background  *operators.Background
+	program     *reason.Program
+	lines       []string // of knowledge
+	rules       []rule
+	groupings   []grouping
+	taught      taughtCache
+	threeValued *reason.ThreeValued
 }
 
 type rule struct {
 	verdict.Claim
 	reason.Rule
 	by, show []column.Path
+	outdoes  bool           // reasoning may settle records that three-valued logic does not
 	masks    []column.Field // one for each of the claim's Fields
 	// Under independent masking: whether complete records are a fair sample, and whether learned clauses serve it.
 	sampleIsFair, served bool
@@ -62,10 +64,11 @@ func New(background *operators.Background) (*Operator, error) {
 	for _, line := range background.Knowledge {
 		known = append(known, line.Fields()...)
 	}
-	o.lines = o.program.Lines()
+	o.lines, o.threeValued = o.program.Lines(), o.program.ThreeValued()
 	knowledge := operators.Hash(slices.Concat(o.lines, background.Reading(known))...)
 	for i := range o.rules {
 		r := &o.rules[i]
+		r.outdoes = o.threeValued.Outdone(i)
 		r.UsesKnowledge, r.ProofSystem = o.program.UsesKnowledge(i), o.program.ProofSystem(i)
 		o.assume(r)
 		r.describe(background, types, knowledge)

@@ -282,7 +282,7 @@ func TestGroupsBeyondTheLimitShareOne(t *testing.T) {
 	if want := []string{`{"user":"u0"} 1`, `{"user":"u1"} 1`, `{"user":null} 1`, `{"$overflow":true} 19999`}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if event, _ := d.Outputs[0].(schemas.Event); event.Type != "groups_overflowed" || len(d.Stored) > 6 {
+	if event, _ := d.Outputs[0].(schemas.Event); event.Type != "groups_overflowed" || len(d.Stored) > 7 {
 		t.Errorf("first output %+v, %d stored keys", d.Outputs[0], len(d.Stored))
 	}
 }

@@ -38,6 +38,7 @@ type book struct {
 	periodStart          time.Duration
 	periodStartedCounted time.Time
 
+	history  history
 	unstored bool
 }
 
@@ -85,8 +86,10 @@ func (b *book) weigh(tick *operators.Tick, tallied Tallied, step *operators.Step
 			g.forget()
 		}
 	}
+	period := b.history.open(tick)
 	if tallied.Groups != nil {
 		for o := range tallied.Groups {
+			period.Counts = period.plus(1, b.weighed(o))
 			g := b.admit(o.Key, b.time, step)
 			if g.add(o, tick); g.state == schemas.NoData && b.Rule.Tick > 0 {
 				g.settle(b.time, step) // The silence is over, though the period may not be.
@@ -101,6 +104,14 @@ func (b *book) weigh(tick *operators.Tick, tallied Tallied, step *operators.Step
 			g.settle(b.time, step)
 		}
 	}
+}
+
+// weighed leaves out the knowledge while that is distrusted.
+func (b *book) weighed(o *Observation) Counts {
+	if b.distrust.Raised {
+		return o.WithoutKnowledge
+	}
+	return o.Counts
 }
 
 // observe reports whether the trouble began or ended. An invariant allows none at all, so for it one record is enough.
@@ -139,7 +150,9 @@ func (b *book) closePeriod(step *operators.Step) {
 		g.judge()
 		b.ledger.touch(g)
 		g.settle(b.time, step)
+		b.history.note(g.state)
 	}
+	b.unstored = b.unstored || len(b.waiting) > 0
 	b.waiting = b.waiting[:0]
 }
 

@@ -147,6 +147,7 @@ func (c *Counts) Code(w *wire.Codec) {
 type Observation struct {
 	Key                      Key
 	Counts, WithoutKnowledge Counts
+	Reasoned                 int64 // the settled records that three-valued logic leaves unknown
 	Contradictions           int64
 	Masked                   []int64 // for each of the claim's Fields, the unknown records in which it is masked
 	Samples                  []Sample

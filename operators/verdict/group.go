@@ -44,6 +44,7 @@ type group struct {
 	level  confidence.Level
 
 	counts, withoutKnowledge Counts
+	reasoned                 int64
 	masked, maskedBefore     []int64 // now, and at the last certificate
 	samples                  []Sample
 	heard                    time.Time // wall time of the last record in scope
@@ -73,10 +74,8 @@ func (g *group) add(o *Observation, tick *operators.Tick) {
 		g.from.rejected, g.from.total, g.from.time = b.rejected-tick.Rejected, tick.Total-tick.Records, tick.From
 		b.waiting = append(b.waiting, g)
 	}
-	weighed := o.Counts
-	if b.distrust.Raised {
-		weighed = o.WithoutKnowledge
-	}
+	weighed := b.weighed(o)
+	g.reasoned += o.Reasoned
 	g.now = mark{g.now.plus(1, weighed), g.now.contradictions + o.Contradictions, b.rejected, tick.Total, tick.To}
 	g.counts, g.withoutKnowledge = g.counts.plus(1, o.Counts), g.withoutKnowledge.plus(1, o.WithoutKnowledge)
 	if g.assuming != nil {

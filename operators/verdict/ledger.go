@@ -43,7 +43,7 @@ func (l *Ledger) Resume(now time.Time, step *operators.Step) {
 		b, reason := former[hash], schemas.Edited
 		if !names[b.Rule.Name.Value] {
 			reason = schemas.Removed
-			l.retiredBooks = append(l.retiredBooks, b.storeKey())
+			l.retiredBooks = append(l.retiredBooks, b.storeKey(), b.historyKey())
 		}
 		for _, g := range b.ordered() {
 			g.enter(schemas.Retired, reason, now, step)
@@ -51,7 +51,8 @@ func (l *Ledger) Resume(now time.Time, step *operators.Step) {
 		delete(l.byHash, hash)
 	}
 	for _, b := range l.books {
-		b.unstored = true
+		// An edited rule overwrites the history of its earlier version.
+		b.unstored, b.history.unstored = true, b.history.unstored || len(b.history.past) == 0
 		if len(b.By) == 0 {
 			b.admit("", now, step)
 		}

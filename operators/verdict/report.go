@@ -90,27 +90,37 @@ func (g *group) whole(status *schemas.Status) conclusion {
 // Report adds an entry for each claim and group. The status must already hold the totals of the input.
 func (l *Ledger) Report(status *schemas.Status, view operators.View) {
 	for _, b := range l.books {
+		if status.Dossiers != nil {
+			b.addDossier(status, view)
+			continue
+		}
 		groups := b.ordered()
 		if len(groups) == 0 {
-			groups = []*group{{book: b, state: schemas.Pending, reason: schemas.LittleEvidence}}
+			groups = []*group{b.placeholder()}
 		}
 		for _, g := range groups {
-			entry := schemas.Standing{
-				Name: b.Rule.Name.Value, Group: g.key.Group(b.By), Outcomes: g.counts.Outcomes,
-				Target: b.Rule.Validity, Confidence: b.Rule.Confidence, Samples: b.shown(g.samples, 0), ProofSystem: b.proofSystem(),
-			}
-			if b.UsesKnowledge {
-				entry.WithoutKnowledge = new(g.withoutKnowledge.Outcomes)
-			}
-			c := g.current()
-			if view == operators.Whole {
-				c = g.whole(status)
-			} else {
-				entry.CertifiedAt, entry.Incident = c.certifiedAt(), g.openIncident()
-			}
-			entry.State, entry.Reason, entry.Validity = c.state, c.reason, c.validity
-			entry.Summary, entry.BlockedBy, entry.Assumes = c.summary(), c.blockedBy, c.assumes
-			status.Rules = append(status.Rules, entry)
+			status.Rules = append(status.Rules, g.standing(status, view))
 		}
 	}
+}
+
+func (g *group) standing(status *schemas.Status, view operators.View) schemas.Standing {
+	b := g.book
+	entry := schemas.Standing{
+		Name: b.Rule.Name.Value, Group: g.key.Group(b.By), Outcomes: g.counts.Outcomes,
+		Target: b.Rule.Validity, Confidence: b.Rule.Confidence, Samples: b.shown(g.samples, 0), ProofSystem: b.proofSystem(),
+		Reasoned: g.reasoned,
+	}
+	if b.UsesKnowledge {
+		entry.WithoutKnowledge = new(g.withoutKnowledge.Outcomes)
+	}
+	c := g.current()
+	if view == operators.Whole {
+		c = g.whole(status)
+	} else {
+		entry.CertifiedAt, entry.Incident = c.certifiedAt(), g.openIncident()
+	}
+	entry.State, entry.Reason, entry.Validity = c.state, c.reason, c.validity
+	entry.Summary, entry.BlockedBy, entry.Assumes = c.summary(), c.blockedBy, c.assumes
+	return entry
 }

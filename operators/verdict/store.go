@@ -11,11 +11,14 @@ import (
 )
 
 const (
-	bookPrefix  = "rule/"
-	groupPrefix = "group/"
+	bookPrefix    = "rule/"
+	groupPrefix   = "group/"
+	historyPrefix = "history/"
 )
 
 func (b *book) storeKey() string { return bookPrefix + b.Rule.Name.Value }
+
+func (b *book) historyKey() string { return historyPrefix + b.Rule.Name.Value }
 
 // Changes stores the claims and groups that changed since the last call.
 func (l *Ledger) Changes(store func(key string, value []byte)) {
@@ -26,6 +29,10 @@ func (l *Ledger) Changes(store func(key string, value []byte)) {
 		if b.unstored {
 			b.unstored = false
 			store(b.storeKey(), wire.Append(nil, func(c *wire.Codec) { c.Uint64(&b.Hash); b.code(c) }))
+		}
+		if b.history.unstored {
+			b.history.unstored = false
+			store(b.historyKey(), wire.Append(nil, func(c *wire.Codec) { c.Uint64(&b.Hash); wire.Slice(c, &b.history.past, codePeriod) }))
 		}
 	}
 	var scratch []byte
@@ -45,6 +52,9 @@ func (l *Ledger) Restore(key string, value []byte) error {
 	var hash uint64
 	if strings.HasPrefix(key, bookPrefix) {
 		return wire.Read(value, func(c *wire.Codec) { c.Uint64(&hash); l.storedBook(hash).code(c) })
+	}
+	if strings.HasPrefix(key, historyPrefix) {
+		return wire.Read(value, func(c *wire.Codec) { c.Uint64(&hash); wire.Slice(c, &l.storedBook(hash).history.past, codePeriod) })
 	}
 	if !strings.HasPrefix(key, groupPrefix) {
 		return fmt.Errorf("unknown key: %w", wire.ErrCorrupt)
@@ -94,6 +104,8 @@ func (b *book) code(c *wire.Codec) {
 		wire.Int(c, &t.lastSeen)
 	}
 	wire.Slice(c, &b.unseen, wire.Text)
+	c.Ints(&b.history.ticks)
+	wire.Slice(c, &b.history.fresh, codePeriod)
 	c.Time(&b.time)
 	c.Time(&b.periodStartedCounted)
 	wire.Int(c, &b.elapsed)
@@ -114,6 +126,7 @@ func (g *group) code(c *wire.Codec) {
 	wire.Int(c, &g.number)
 	g.counts.Code(c)
 	g.withoutKnowledge.Code(c)
+	c.Ints(&g.reasoned)
 	wire.Slice(c, &g.masked, wire.Int)
 	wire.Slice(c, &g.maskedBefore, wire.Int)
 	wire.Slice(c, &g.samples, func(c *wire.Codec, s *Sample) { s.Code(c) })

@@ -27,7 +27,17 @@ func codeProgress(c *wire.Codec, p *schemas.Progress) {
 }
 
 // Status returns what the decider has committed, whichever instance that is.
-func (l *Live) Status(ctx context.Context) (*schemas.Status, error) {
+func (l *Live) Status(ctx context.Context) (status *schemas.Status, err error) {
+	err = l.look(ctx, (*monitor.Decider).Report, func(s *schemas.Status) { status = s })
+	return status, err
+}
+
+// Inspect shows the same with dossiers, which are valid until visit returns.
+func (l *Live) Inspect(ctx context.Context, visit func(*monitor.Monitor, *schemas.Status)) error {
+	return l.look(ctx, (*monitor.Decider).Dossiers, func(s *schemas.Status) { visit(l.monitor, s) })
+}
+
+func (l *Live) look(ctx context.Context, report func(*monitor.Decider, operators.View) *schemas.Status, visit func(*schemas.Status)) error {
 	m := &l.mirror
 	m.Lock()
 	defer m.Unlock()
@@ -36,14 +46,15 @@ func (l *Live) Status(ctx context.Context) (*schemas.Status, error) {
 	}
 	if err := m.update(ctx); err != nil {
 		m.table = nil
-		return nil, err
+		return err
 	}
-	status, progress := m.decider.Report(operators.Latest), m.progress
+	status, progress := report(m.decider, operators.Latest), m.progress
 	if progress.Stalled = append([]string{}, progress.Stalled...); !progress.UpdatedAt.IsZero() {
 		progress.AgeSeconds = time.Since(progress.UpdatedAt).Round(time.Millisecond).Seconds()
 	}
 	status.Progress = &progress
-	return status, nil
+	visit(status)
+	return nil
 }
 
 func (m *mirror) update(ctx context.Context) error {

@@ -101,12 +101,7 @@ func toJSON(codec *goavro.Codec, value []byte) ([]byte, error) {
 }
 
 func describeLetter(headers []kafka.Header) []byte {
-	h := map[string]string{}
-	for _, header := range headers {
-		h[string(header.Key)] = string(header.Value)
-	}
-	return schemas.Marshal(map[string]string{
-		"type": "rejected", "time": h[timeHeader], "kind": h[kindHeader],
-		"summary": fmt.Sprintf("topic %s, partition %s, offset %s: %s", h[topicHeader], h[partitionHeader], h[offsetHeader], h[causeHeader]),
-	})
+	h := headerValues(headers)
+	letter := deadLetter(h)
+	return schemas.Marshal(map[string]string{"type": "rejected", "time": h[timeHeader], "kind": h[kindHeader], "summary": letter.Place + ": " + letter.Cause})
 }

@@ -39,14 +39,21 @@ func stalls(h pipeline.Health) []stall {
 	}
 }
 
+func presentStalls(h pipeline.Health) (details []string) {
+	for _, s := range stalls(h) {
+		if s.present {
+			details = append(details, s.detail)
+		}
+	}
+	return details
+}
+
 // probe answers with the given status, and the causes, while the monitor is stalled.
 func probe(current func() Monitor, whenStalled int) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var lines []string
-		for _, s := range stalls(look(r, current())) {
-			if s.present {
-				lines = append(lines, "stalled: "+s.detail)
-			}
+		for _, detail := range presentStalls(look(r, current())) {
+			lines = append(lines, "stalled: "+detail)
 		}
 		status := whenStalled
 		if lines == nil {

@@ -1,4 +1,4 @@
-// Package web serves a running monitor's status, health and metrics over HTTP.
+// Package web serves a running monitor's dashboard, status, health and metrics over HTTP.
 package web
 
 import (
@@ -10,11 +10,13 @@ import (
 	"time"
 
 	"pacstream/schemas"
+	"pacstream/stream/dashboard"
 	"pacstream/stream/pipeline"
 )
 
 // Monitor is a running monitor.
 type Monitor interface {
+	dashboard.Source
 	Status(context.Context) (*schemas.Status, error)
 	Health(context.Context) pipeline.Health
 }
@@ -25,7 +27,10 @@ const statusTimeout = 20 * time.Second
 // Serve answers requests until the context ends. The current monitor changes when its rules are reloaded.
 func Serve(ctx context.Context, listener net.Listener, current func() Monitor) error {
 	mux := http.NewServeMux()
-	mux.Handle("GET /{$}", http.RedirectHandler("/api/status", http.StatusFound))
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
+		m := current()
+		dashboard.Serve(w, r, m, presentStalls(look(r, m)))
+	})
 	mux.Handle("GET /metrics", metrics(current))
 	// A restart mends no stall, so a liveness probe must not fail for one.
 	mux.Handle("GET /-/healthy", probe(current, http.StatusOK))

@@ -16,6 +16,7 @@ import (
 
 // fixed is a monitor that always gives the same answers.
 type fixed struct {
+	Monitor
 	broken bool
 	health pipeline.Health
 }

@@ -1,0 +1,75 @@
+package verdict
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"pacstream/operators"
+	"pacstream/schemas"
+)
+
+// ranked is a group with what orders it among the others.
+type ranked struct {
+	*group
+	severity         int
+	refuted, unknown float64
+}
+
+// compare puts the worst first: by state, then open incidents, then by the shares of refuted and unknown records.
+func (r ranked) compare(other ranked) int {
+	if order := cmp.Or(cmp.Compare(other.severity, r.severity), cmp.Compare(other.refuted, r.refuted), cmp.Compare(other.unknown, r.unknown)); order != 0 {
+		return order
+	}
+	return r.group.compare(other.group)
+}
+
+// addDossier sums up the claim, and lists its worst group. It writes no summary for the others.
+func (b *book) addDossier(status *schemas.Status, view operators.View) {
+	d := schemas.Dossier{Rule: b.Rule, By: b.By, Graded: b.Graded, Groups: map[schemas.State]int{}, History: b.periods}
+	var total, bare Counts
+	masked, groups := make([]int64, len(b.Fields)), make([]ranked, 0, len(b.groups))
+	for _, g := range b.groups {
+		state, incident := g.state, 0
+		if view == operators.Whole {
+			state = g.whole(status).state
+		} else if g.incident != "" {
+			incident = 1
+		}
+		d.Groups[state]++
+		d.Incidents, d.Reasoned = d.Incidents+incident, d.Reasoned+g.reasoned
+		total, bare = total.plus(1, g.counts), bare.plus(1, g.withoutKnowledge)
+		for i := range masked {
+			masked[i] += g.masked[i]
+		}
+		records := float64(max(g.counts.InScope(), 1))
+		groups = append(groups, ranked{g, 2*severity(state) + incident, float64(g.counts.Refuted) / records, float64(g.counts.Unknown) / records})
+	}
+	if d.Outcomes = total.Outcomes; b.UsesKnowledge {
+		d.ByKnowledge = min(max(bare.Unknown-total.Unknown, 0), d.Reasoned)
+	}
+	for i, field := range b.Fields {
+		operators.AddCount(&d.Masked, field, masked[i])
+	}
+	d.Worst = func(text string, skip, most int) (listed []schemas.Standing, matching int) {
+		text = strings.ToLower(text)
+		found := slices.DeleteFunc(slices.Clone(groups), func(r ranked) bool {
+			return text != "" && !strings.Contains(strings.ToLower(string(r.key.Group(b.By))), text)
+		})
+		slices.SortFunc(found, ranked.compare)
+		for _, r := range found[min(skip, len(found)):min(skip+most, len(found))] {
+			listed = append(listed, r.standing(status, view))
+		}
+		return listed, len(found)
+	}
+	worst := b.placeholder()
+	if len(groups) > 0 {
+		worst = slices.MinFunc(groups, ranked.compare).group
+	}
+	status.Rules, status.Dossiers = append(status.Rules, worst.standing(status, view)), append(status.Dossiers, d)
+}
+
+// placeholder stands for a claim that has no groups yet.
+func (b *book) placeholder() *group {
+	return &group{book: b, state: schemas.Pending, reason: schemas.LittleEvidence}
+}

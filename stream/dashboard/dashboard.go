@@ -1,0 +1,101 @@
+// Package dashboard shows a monitor to a person: as pages that a running monitor serves, and as one file.
+//
+// Pages are html/template and inline SVG. They load nothing, and their policy allows only their own style and script.
+package dashboard
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"pacstream/operators/monitor"
+	"pacstream/schemas"
+)
+
+var (
+	//go:embed page.html
+	pageText string
+	//go:embed rule.html
+	ruleText string
+	//go:embed sections.html
+	sectionsText string
+	//go:embed style.css
+	style string
+	//go:embed refresh.js
+	script string
+)
+
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("page").Funcs(words).Funcs(template.FuncMap{
+		"style":  func() template.CSS { return template.CSS(style) },
+		"script": func() template.JS { return template.JS(script) },
+		"policy": policy,
+	}).Parse(pageText + ruleText + sectionsText))
+})
+
+func policy() string {
+	digest := func(text string) string {
+		sum := sha256.Sum256([]byte(text))
+		return base64.StdEncoding.EncodeToString(sum[:])
+	}
+	return fmt.Sprintf("default-src 'none'; style-src 'sha256-%s'; script-src 'sha256-%s'; img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'",
+		digest(style), digest(script))
+}
+
+func (p *page) write(to io.Writer) error {
+	out := bufio.NewWriter(to)
+	if err := templates().Execute(out, p); err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+// Write writes every rule, with its details, as one page. The status must have dossiers.
+func Write(to io.Writer, m *monitor.Monitor, status *schemas.Status, letters []schemas.DeadLetter) error {
+	p := &page{Letters: letters}
+	p.fillFile(m, status)
+	return p.write(to)
+}
+
+// Source is a running monitor.
+type Source interface {
+	Inspect(context.Context, func(*monitor.Monitor, *schemas.Status)) error
+	DeadLetters(context.Context) ([]schemas.DeadLetter, error)
+}
+
+// readTimeout turns an unreachable cluster into a page that says so.
+const readTimeout = 10 * time.Second
+
+// Serve answers with the page that the query asks for. The stalls are the ways in which verdicts have stopped coming.
+func Serve(w http.ResponseWriter, r *http.Request, source Source, stalls []string) {
+	ctx, cancel := context.WithTimeout(r.Context(), readTimeout)
+	defer cancel()
+	p := &page{Live: true, Query: parseQuery(r.URL.Query()), Stalls: stalls}
+	code := http.StatusOK
+	if err := source.Inspect(ctx, p.fillLive); err != nil {
+		code, p.Stalls = http.StatusServiceUnavailable, append(p.Stalls, "the monitor's state cannot be read: "+err.Error())
+	} else if p.Query.Rule != "" && len(p.Cards) == 0 {
+		code = http.StatusNotFound
+	} else if p.Query.Rule == "" && p.Status.Rejected > 0 {
+		p.Letters, p.LettersError = source.DeadLetters(ctx)
+	}
+	header := w.Header()
+	header.Set("Content-Type", "text/html; charset=utf-8")
+	header.Set("Content-Security-Policy", policy()+"; frame-ancestors 'none'")
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Referrer-Policy", "no-referrer")
+	header.Set("Cache-Control", "no-store")
+	w.WriteHeader(code)
+	if err := p.write(w); err != nil && ctx.Err() == nil {
+		slog.Warn("a page of the dashboard was cut short", "error", err)
+	}
+}
