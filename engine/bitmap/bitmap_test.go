@@ -127,3 +127,21 @@ func TestMultiplyAddAgreesWithPortable(t *testing.T) {
 		}
 	}
 }
+
+func TestPlaneMatchesSingleBits(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 5))
+	bytes := make([]uint8, 3*64)
+	for i := range bytes {
+		bytes[i] = uint8(random.Uint32())
+	}
+	for bit := range 8 {
+		chosen, portable := New(len(bytes)), New(len(bytes))
+		Plane(bytes[:130], bit, chosen)
+		planePortable(bytes, uint64(bit), portable[:3])
+		for row, b := range bytes {
+			if want := b>>bit&1 == 1; chosen.Get(row) != want || portable.Get(row) != want {
+				t.Fatalf("bit %d of row %d", bit, row)
+			}
+		}
+	}
+}

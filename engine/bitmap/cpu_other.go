@@ -8,5 +8,6 @@ const hasAVX2 = false
 var (
 	runAVX2         = runPortable
 	compareAVX2     = comparePortable
+	planeAVX2       = planePortable
 	multiplyAddAVX2 = multiplyAddPortable
 )

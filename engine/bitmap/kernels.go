@@ -1,5 +1,7 @@
 package bitmap
 
+import "encoding/binary"
+
 //go:generate go run -C gen . -out ../kernels_amd64.s -stubs ../stubs_amd64.go -pkg bitmap
 
 // Block holds the bits of BlockRows rows, and fills one cache line.
@@ -65,6 +67,27 @@ func comparePortable(numbers []float64, constant float64, less, equal []uint64) 
 			same |= bit(number == constant) << i
 		}
 		less[w], equal[w] = below, same
+	}
+}
+
+// Plane gathers one bit, from 0 to 7, of each row's byte. Like Compare, it works in whole words.
+func Plane(bytes []uint8, bit int, out Bitmap) {
+	words := (len(bytes) + 63) / 64
+	if bytes, out = bytes[:64*words], out[:words]; hasAVX2 {
+		planeAVX2(bytes, uint64(bit), out)
+	} else {
+		planePortable(bytes, uint64(bit), out)
+	}
+}
+
+func planePortable(bytes []uint8, bit uint64, out []uint64) {
+	const lowBits, gather = 0x0101010101010101, 0x0102040810204080
+	for w := range out {
+		var word uint64
+		for shift := 0; shift < 64; shift += 8 {
+			word |= (binary.LittleEndian.Uint64(bytes[64*w+shift:]) >> (bit & 7) & lowBits) * gather >> 56 << shift
+		}
+		out[w] = word
 	}
 }
 

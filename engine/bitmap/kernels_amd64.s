@@ -76,31 +76,88 @@ TEXT ·compareAVX2(SB), NOSPLIT, $0-80
 	MOVSD        constant+24(FP), X0
 	VBROADCASTSD X0, Y0
 	MOVQ         less_len+40(FP), BX
-	SHLQ         $0x03, BX
+	SHLQ         $0x01, BX
 	TESTQ        BX, BX
 	JZ           done
 
 loop:
-	VMOVUPD   (AX), Y1
-	VMOVUPD   32(AX), Y2
-	VCMPPD    $0x11, Y0, Y1, Y3
-	VCMPPD    $0x11, Y0, Y2, Y4
-	VMOVMSKPD Y3, SI
-	VMOVMSKPD Y4, DI
-	SHLL      $0x04, DI
-	ORL       DI, SI
-	MOVB      SI, (CX)
-	INCQ      CX
-	VCMPPD    $0x00, Y0, Y1, Y1
-	VCMPPD    $0x00, Y0, Y2, Y2
-	VMOVMSKPD Y1, SI
-	VMOVMSKPD Y2, DI
-	SHLL      $0x04, DI
-	ORL       DI, SI
-	MOVB      SI, (DX)
-	INCQ      DX
+	VCMPPD     $0x1e, (AX), Y0, Y1
+	VCMPPD     $0x1e, 32(AX), Y0, Y2
+	VCMPPD     $0x1e, 64(AX), Y0, Y3
+	VCMPPD     $0x1e, 96(AX), Y0, Y4
+	VCMPPD     $0x1e, 128(AX), Y0, Y5
+	VCMPPD     $0x1e, 160(AX), Y0, Y6
+	VCMPPD     $0x1e, 192(AX), Y0, Y7
+	VCMPPD     $0x1e, 224(AX), Y0, Y8
+	VPACKSSDW  Y2, Y1, Y1
+	VPACKSSDW  Y4, Y3, Y3
+	VPACKSSDW  Y6, Y5, Y5
+	VPACKSSDW  Y8, Y7, Y7
+	VPACKSSDW  Y3, Y1, Y1
+	VPACKSSDW  Y7, Y5, Y5
+	VPACKSSWB  Y5, Y1, Y1
+	VPERM2I128 $0x01, Y1, Y1, Y2
+	VPUNPCKLWD Y2, Y1, Y3
+	VPUNPCKHWD Y1, Y2, Y1
+	VPBLENDD   $0xf0, Y1, Y3, Y1
+	VPMOVMSKB  Y1, SI
+	MOVL       SI, (CX)
+	ADDQ       $0x04, CX
+	VCMPPD     $0x00, (AX), Y0, Y1
+	VCMPPD     $0x00, 32(AX), Y0, Y2
+	VCMPPD     $0x00, 64(AX), Y0, Y3
+	VCMPPD     $0x00, 96(AX), Y0, Y4
+	VCMPPD     $0x00, 128(AX), Y0, Y5
+	VCMPPD     $0x00, 160(AX), Y0, Y6
+	VCMPPD     $0x00, 192(AX), Y0, Y7
+	VCMPPD     $0x00, 224(AX), Y0, Y8
+	VPACKSSDW  Y2, Y1, Y1
+	VPACKSSDW  Y4, Y3, Y3
+	VPACKSSDW  Y6, Y5, Y5
+	VPACKSSDW  Y8, Y7, Y7
+	VPACKSSDW  Y3, Y1, Y1
+	VPACKSSDW  Y7, Y5, Y5
+	VPACKSSWB  Y5, Y1, Y1
+	VPERM2I128 $0x01, Y1, Y1, Y2
+	VPUNPCKLWD Y2, Y1, Y3
+	VPUNPCKHWD Y1, Y2, Y1
+	VPBLENDD   $0xf0, Y1, Y3, Y1
+	VPMOVMSKB  Y1, SI
+	MOVL       SI, (DX)
+	ADDQ       $0x04, DX
+	ADDQ       $0x00000100, AX
+	DECQ       BX
+	JNZ        loop
+
+done:
+	VZEROUPPER
+	RET
+
+// func planeAVX2(bytes []uint8, bit uint64, out []uint64)
+// Requires: AVX, AVX2
+TEXT ·planeAVX2(SB), NOSPLIT, $0-56
+	MOVQ  bytes_base+0(FP), AX
+	MOVQ  out_base+32(FP), CX
+	MOVQ  $0x00000007, DX
+	MOVQ  bit+24(FP), BX
+	SUBQ  BX, DX
+	VMOVQ DX, X0
+	MOVQ  out_len+40(FP), DX
+	TESTQ DX, DX
+	JZ    done
+
+loop:
+	VMOVDQU   (AX), Y1
+	VPSLLW    X0, Y1, Y1
+	VPMOVMSKB Y1, BX
+	MOVL      BX, (CX)
+	VMOVDQU   32(AX), Y1
+	VPSLLW    X0, Y1, Y1
+	VPMOVMSKB Y1, BX
+	MOVL      BX, 4(CX)
 	ADDQ      $0x40, AX
-	DECQ      BX
+	ADDQ      $0x08, CX
+	DECQ      DX
 	JNZ       loop
 
 done:

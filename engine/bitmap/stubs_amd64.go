@@ -23,6 +23,9 @@ func multiplyAddAVX2(steps []struct {
 func compareAVX2(numbers []float64, constant float64, less []uint64, equal []uint64)
 
 //go:noescape
+func planeAVX2(bytes []uint8, bit uint64, out []uint64)
+
+//go:noescape
 func countAVX2(within *[64]uint64, tiles [][64]uint64, counts []uint32)
 
 //go:noescape

@@ -1,7 +1,6 @@
 package column
 
 import (
-	"encoding/binary"
 	"math/big"
 	"strconv"
 
@@ -103,18 +102,7 @@ func (c *Column) Exact(row int) *big.Rat {
 }
 
 func (c *Column) seal(rows int) {
-	const lowBits, gather = 0x0101010101010101, 0x0102040810204080
-	bitmaps := c.bitmaps()
-	for w := range (rows + 63) / 64 {
-		var words [len(bitmaps)]uint64
-		for shift := 0; shift < 64; shift += 8 {
-			eight := binary.LittleEndian.Uint64(c.States[w*64+shift:])
-			for bit := range words {
-				words[bit] |= (eight >> bit & lowBits) * gather >> 56 << shift
-			}
-		}
-		for bit, word := range words {
-			(*bitmaps[bit])[w] = word
-		}
+	for bit, plane := range c.bitmaps() {
+		bitmap.Plane(c.States[:rows], bit, *plane)
 	}
 }

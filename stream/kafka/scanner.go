@@ -130,7 +130,7 @@ func varint(b []byte, at int) (value int64, next int) {
 	return 0, len(b) + 1
 }
 
-// take reads size bytes, where -1 means nil, and fails as varint does.
+// take reads size bytes, where -1 means nil, and fails as varint does. It leaves the capacity, since decoders look ahead.
 func take(b []byte, at int, size int64) (value []byte, next int) {
 	if size == -1 {
 		return nil, at
@@ -139,5 +139,5 @@ func take(b []byte, at int, size int64) (value []byte, next int) {
 		return nil, len(b) + 1
 	}
 	next = at + int(size)
-	return b[at:next:next], next
+	return b[at:next], next
 }

@@ -11,6 +11,7 @@ func main() {
 	run()
 	multiplyAdd()
 	compare()
+	plane()
 	countAVX2()
 	countAVX512()
 	build.Generate()
@@ -79,32 +80,65 @@ func multiplyAdd() {
 }
 
 func compare() {
-	const equalOrdered, lessOrdered = 0x00, 0x11
+	const equalOrdered, greaterOrdered = 0x00, 0x1e
 	build.TEXT("compareAVX2", build.NOSPLIT, "func(numbers []float64, constant float64, less, equal []uint64)")
 	build.Pragma("noescape")
 	numbers, less, equal := base("numbers"), base("less"), base("equal")
 	constant := build.YMM()
 	build.VBROADCASTSD(build.Load(build.Param("constant"), build.XMM()), constant)
-	bytes := length("less")
-	build.SHLQ(operand.Imm(3), bytes)
-	loop(bytes, func() {
-		low, high := build.YMM(), build.YMM()
-		build.VMOVUPD(operand.Mem{Base: numbers}, low)
-		build.VMOVUPD(operand.Mem{Base: numbers, Disp: 32}, high)
+	halves := length("less")
+	build.SHLQ(operand.Imm(1), halves)
+	loop(halves, func() {
 		store := func(predicate uint64, to reg.Register) {
-			first, second := build.YMM(), build.YMM()
-			build.VCMPPD(operand.Imm(predicate), constant, low, first)
-			build.VCMPPD(operand.Imm(predicate), constant, high, second)
-			bits, more := build.GP32(), build.GP32()
-			build.VMOVMSKPD(first, bits)
-			build.VMOVMSKPD(second, more)
-			build.SHLL(operand.Imm(4), more)
-			build.ORL(more, bits)
-			build.MOVB(bits.As8(), operand.Mem{Base: to})
-			build.INCQ(to)
+			var masks []reg.VecVirtual
+			for i := range 8 {
+				masks = append(masks, build.YMM())
+				build.VCMPPD(operand.Imm(predicate), operand.Mem{Base: numbers, Disp: 32 * i}, constant, masks[i])
+			}
+			bits := build.GP32()
+			build.VPMOVMSKB(narrow(masks), bits)
+			build.MOVL(bits, operand.Mem{Base: to})
+			build.ADDQ(operand.Imm(4), to)
 		}
-		store(lessOrdered, less)
+		store(greaterOrdered, less)
 		store(equalOrdered, equal)
-		build.ADDQ(operand.Imm(64), numbers)
+		build.ADDQ(operand.U32(256), numbers)
+	})
+}
+
+// narrow turns eight vectors of four 64-bit masks into one of 32 byte masks, in order.
+func narrow(masks []reg.VecVirtual) reg.VecVirtual {
+	for _, step := range []int{1, 2} {
+		for i := 0; i < len(masks); i += 2 * step {
+			build.VPACKSSDW(masks[i+step], masks[i], masks[i])
+		}
+	}
+	packed, swapped, low := masks[0], masks[1], masks[2]
+	build.VPACKSSWB(masks[4], packed, packed)
+	// Packing works within each half of a vector, which leaves the first two masks of every four in the low half.
+	build.VPERM2I128(operand.Imm(1), packed, packed, swapped)
+	build.VPUNPCKLWD(swapped, packed, low)
+	build.VPUNPCKHWD(packed, swapped, packed)
+	build.VPBLENDD(operand.Imm(0xf0), packed, low, packed)
+	return packed
+}
+
+func plane() {
+	build.TEXT("planeAVX2", build.NOSPLIT, "func(bytes []uint8, bit uint64, out []uint64)")
+	build.Pragma("noescape")
+	bytes, out, toTop, shift := base("bytes"), base("out"), build.GP64(), build.XMM()
+	build.MOVQ(operand.U32(7), toTop)
+	build.SUBQ(build.Load(build.Param("bit"), build.GP64()), toTop)
+	build.VMOVQ(toTop, shift)
+	loop(length("out"), func() {
+		for half := range 2 {
+			vector, bits := build.YMM(), build.GP32()
+			build.VMOVDQU(operand.Mem{Base: bytes, Disp: 32 * half}, vector)
+			build.VPSLLW(shift, vector, vector)
+			build.VPMOVMSKB(vector, bits)
+			build.MOVL(bits, operand.Mem{Base: out, Disp: 4 * half})
+		}
+		build.ADDQ(operand.Imm(64), bytes)
+		build.ADDQ(operand.Imm(8), out)
 	})
 }
