@@ -275,7 +275,7 @@ func TestFaultsAreNamedAndPlaced(t *testing.T) {
 	for rules, want := range map[string]string{
 		"learn: [{name: a, target: late, width: 3}]":                      "1:40: width does not apply to the dnf learner, only to: cnf",
 		"learn: [{name: a, target: 'late >'}]":                            "test.yaml:1:",
-		"rules: [{name: a, expect: b}]\nlearn: [{name: a, target: late}]": `2:16: "a" is already the name of a rule`,
+		"rules: [{name: a, expect: b}]\nlearn: [{name: a, target: late}]": `2:16: "a" is already a name`,
 		graph + "radius: 1}]":                                             "the graph learner needs edges",
 		graph + "edges: edges.csv, radius: 4}]":                           "radius 4 with degrees up to 32 is out of range",
 		graph + "edges: edges.csv, relation: kind}]":                      `has no column "kind"`,

@@ -37,9 +37,6 @@ func New(background *operators.Background) (*Operator, error) {
 	rules := background.Rules
 	o := &Operator{monitor: rules.Name}
 	for _, settings := range rules.Learn {
-		if slices.ContainsFunc(rules.Rules, func(r schemas.Rule) bool { return r.Name.Value == settings.Name.Value }) {
-			return nil, settings.Name.Errorf("%q is already the name of a rule", settings.Name.Value)
-		}
 		t, err := newTask(background, settings)
 		if err != nil {
 			return nil, err

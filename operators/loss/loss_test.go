@@ -89,7 +89,7 @@ func TestFaultyChecksAreNamed(t *testing.T) {
 		"constraint: {path: {grid: 2x2, from: 0, to: 4}}, probabilities: p": `the graph has no vertex "4"`,
 		"constraint: {path: {edges: [a, b]}}, probabilities: p":             "edge 1 is not a pair",
 		oneOfThree + "validity: 100%":                                       "must be below 100%",
-		oneOfThree + "}]\nrules: [{name: m, expect: ok":                     `a rule is named "m" too`,
+		oneOfThree + "}]\nrules: [{name: m, expect: ok":                     `"m" is already a name`,
 	} {
 		if _, err := compile("loss: [{name: m, " + text + "}]"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", text, err, want)

@@ -41,9 +41,6 @@ type check struct {
 func New(background *operators.Background) (*Operator, error) {
 	o := &Operator{background: background, places: map[string]schemas.Text{}}
 	for _, settings := range background.Rules.Loss {
-		if slices.ContainsFunc(background.Rules.Rules, func(r schemas.Rule) bool { return r.Name.Value == settings.Name.Value }) {
-			return nil, settings.Name.Errorf("a rule is named %q too, and their verdicts would share a key", settings.Name.Value)
-		}
 		if err := o.add(settings); err != nil {
 			return nil, err
 		}

@@ -26,6 +26,9 @@ type Monitor struct {
 
 // New compiles a rules file.
 func New(rules *schemas.Rules) (*Monitor, error) {
+	if err := checkNames(rules); err != nil {
+		return nil, err
+	}
 	background, err := operators.NewBackground(rules)
 	if err != nil {
 		return nil, err
@@ -53,6 +56,28 @@ func New(rules *schemas.Rules) (*Monitor, error) {
 		return nil, rules.Place("rules").Errorf("there is nothing to judge; list some rules, each with a name and an expect")
 	}
 	return m, nil
+}
+
+// checkNames keeps all that publishes verdicts from sharing a key.
+func checkNames(rules *schemas.Rules) error {
+	var names []schemas.Text
+	for _, r := range rules.Rules {
+		names = append(names, r.Name)
+	}
+	for _, l := range rules.Loss {
+		names = append(names, l.Name)
+	}
+	for _, l := range rules.Learn {
+		names = append(names, l.Name)
+	}
+	first := map[string]schemas.Text{}
+	for _, name := range names {
+		if earlier, taken := first[name.Value]; taken {
+			return name.Errorf("%q is already a name, at %s, and their verdicts would share a key", name.Value, earlier.Locate(0))
+		}
+		first[name.Value] = name
+	}
+	return nil
 }
 
 // Only runs one operator in place of those of the rules file, for a command that makes its own passes over a finite input.

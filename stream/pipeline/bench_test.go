@@ -145,7 +145,9 @@ func BenchmarkDecider(b *testing.B) {
 			ctx, cancel := context.WithCancel(b.Context())
 			defer cancel()
 			var reached atomic.Int64
-			go func() { _ = live.count(ctx, newPool(live.monitor, Mask{}, operators.Plans{}), inputs[0], reached.Store) }()
+			go func() {
+				_ = live.count(ctx, newPool(live.monitor, Mask{}, operators.Plans{}), inputs[0], reached.Store)
+			}()
 			c.await("the counter", func() bool { return reached.Load() == records })
 
 			watcher := c.newClient(kgo.ConsumeTopics(c.name+".state"), kgo.FetchIsolationLevel(kgo.ReadCommitted()))
