@@ -3,7 +3,6 @@ package reason
 import (
 	"slices"
 
-	"pacstream/engine/atom"
 	"pacstream/engine/bitmap"
 	"pacstream/engine/lang"
 )
@@ -11,22 +10,42 @@ import (
 // ThreeValued is the yardstick for reasoning: Kleene's logic, as in SQL. A predicate on a masked field is unknown,
 // each connective looks only at the values of its parts, and there is no knowledge. It is immutable.
 type ThreeValued struct {
-	program    *Program
-	plan       *plan // gives the value of each predicate
-	predicates map[ref]*question
-	outdone    []bool // by rule: whether reasoning can ever settle more
+	program *Program
+	plan    *plan    // gives the value of each predicate
+	inputs  []truths // by the plan's question
+	gates   []bitmap.Gate
+	blocks  uint32
+	settled []uint32 // by rule: the block of the rows that it settles, or noRows if Reasoned does not apply
+
+	predicates map[ref]truths
+	shared     map[[4]uint32]uint32
 }
+
+// truths names the blocks of the rows in which a condition is true, and in which it is false.
+type truths struct{ yes, no uint32 }
+
+func (t truths) not() truths { return truths{t.no, t.yes} }
+
+// The constant blocks.
+const (
+	noRows = iota
+	allRows
+)
 
 // ThreeValued compiles the yardstick for the program's rules.
 func (p *Program) ThreeValued() *ThreeValued {
-	t := &ThreeValued{program: p, plan: newPlan(p.formulas, nodeBudget), predicates: map[ref]*question{}}
+	t := &ThreeValued{
+		program: p, plan: newPlan(p.formulas, nodeBudget), blocks: allRows + 1, settled: make([]uint32, len(p.rules)),
+		predicates: map[ref]truths{}, shared: map[[4]uint32]uint32{},
+	}
 	for i, r := range p.rules {
-		predicates := p.appendPredicates(p.appendPredicates(nil, r.When), r.Expect)
-		t.outdone = append(t.outdone, p.UsesKnowledge(i) || !p.readOnce(predicates))
-		for _, predicate := range predicates {
-			if t.outdone[i] && t.predicates[predicate] == nil {
-				t.predicates[predicate] = t.plan.ask(knowledge{}, predicate)
-			}
+		if r.Search == nil && p.readOnce(p.appendPredicates(p.appendPredicates(nil, r.When), r.Expect)) {
+			continue
+		}
+		expect := t.condition(r.Expect)
+		if t.settled[i] = t.gate(expect.yes, allRows, expect.no, allRows); r.When != nil {
+			when := t.condition(r.When)
+			t.settled[i] = t.gate(when.yes, t.settled[i], when.no, allRows)
 		}
 	}
 	t.plan.build()
@@ -62,116 +81,118 @@ func (p *Program) readOnce(predicates []ref) bool {
 	return len(variables) == len(slices.Compact(variables))
 }
 
-// Outdone is false for a rule that reasoning never settles in more records than three-valued logic does.
-func (t *ThreeValued) Outdone(rule int) bool { return t.outdone[rule] }
-
-// truths are the rows in which a condition is true, and those in which it is false.
-type truths struct{ yes, no bitmap.Bitmap }
-
-func (t truths) not() truths { return truths{t.no, t.yes} }
-
-func newTruths() truths {
-	pair := atom.Bitmaps(2)
-	return truths{pair[0], pair[1]}
-}
-
-// Yardstick applies three-valued logic to the batches of a Judge.
-type Yardstick struct {
-	*ThreeValued
-	judge   *Judge
-	runner  *runner
-	values  []truths // by the output of a predicate
-	scratch []truths // by depth
-	words   int
-}
-
-// NewYardstick returns the yardstick that goes with a judge of the same program.
-func (t *ThreeValued) NewYardstick(j *Judge) *Yardstick {
-	y := &Yardstick{ThreeValued: t, judge: j, runner: t.plan.newRunner(j.atoms)}
-	for i, no := range atom.Bitmaps(t.plan.outputs) {
-		y.values = append(y.values, truths{y.runner.out[i], no})
+func (t *ThreeValued) condition(e *lang.Expr) truths {
+	if !connective(e.Op) {
+		return t.predicate(t.program.refs[e])
 	}
-	return y
-}
-
-// Read follows each call of the judge's Judge.
-func (y *Yardstick) Read() {
-	y.words = (y.judge.rows + 63) / 64
-	y.runner.run(y.judge.rows)
-	for _, q := range y.plan.questions {
-		yes, no := y.values[q.output].yes[:y.words], y.values[q.output].no[:y.words]
-		for w := range yes {
-			no[w] = ^yes[w]
-		}
-		for _, v := range q.variables {
-			bit := y.program.table.Variables[v].FirstBit
-			canBeTrue, canBeFalse := y.judge.atoms.CanBeTrue[bit][:len(yes)], y.judge.atoms.CanBeFalse[bit][:len(yes)]
-			for w := range yes {
-				observed := canBeTrue[w] ^ canBeFalse[w]
-				yes[w], no[w] = yes[w]&observed, no[w]&observed
-			}
-		}
+	left := t.condition(e.Args[0])
+	if e.Op == lang.Not {
+		return left.not()
 	}
-}
-
-// Reasoned writes the rows that the judge settles and three-valued logic leaves unknown, for a rule that is Outdone.
-func (y *Yardstick) Reasoned(rule int, into bitmap.Bitmap) {
-	r, outcome := y.program.rules[rule], y.judge.Outcome(rule)
-	expect := y.evaluate(r.Expect, 0)
-	for w := range y.words {
-		into[w] = expect.yes[w] | expect.no[w]
-	}
-	if r.When != nil {
-		when := y.evaluate(r.When, 0)
-		for w := range y.words {
-			into[w] = into[w]&when.yes[w] | when.no[w]
-		}
-	}
-	for w := range y.words {
-		into[w] = ^(into[w] | outcome.unknown(w))
-	}
-}
-
-// evaluate may overwrite the scratch from the given depth on.
-func (y *Yardstick) evaluate(e *lang.Expr, depth int) truths {
-	switch {
-	case !connective(e.Op):
-		return y.values[y.predicates[y.program.refs[e]].output]
-	case e.Op == lang.Not:
-		return y.evaluate(e.Args[0], depth).not()
-	}
-	for len(y.scratch) <= depth {
-		y.scratch = append(y.scratch, newTruths())
-	}
-	left := y.evaluate(e.Args[0], depth)
 	for _, arg := range e.Args[1:] {
-		right, out := y.evaluate(arg, depth+1), y.scratch[depth]
-		switch e.Op {
+		switch right := t.condition(arg); e.Op {
 		case lang.And:
-			left = y.and(out, left, right)
+			left = t.and(left, right)
 		case lang.Or:
-			left = y.and(out, left.not(), right.not()).not()
+			left = t.and(left.not(), right.not()).not()
 		case lang.Implies:
-			left = y.and(out, left, right.not()).not()
+			left = t.and(left, right.not()).not()
 		case lang.Xor:
-			left = y.xor(out, left, right)
+			left = t.xor(left, right)
 		default:
-			left = y.xor(out, left, right).not()
+			left = t.xor(left, right).not()
 		}
 	}
 	return left
 }
 
-func (y *Yardstick) and(out, a, b truths) truths {
-	for w := range y.words {
-		out.yes[w], out.no[w] = a.yes[w]&b.yes[w], a.no[w]|b.no[w]
+func (t *ThreeValued) predicate(r ref) truths {
+	input, ok := t.predicates[r]
+	if !ok {
+		t.plan.ask(knowledge{}, r)
+		input, t.blocks = truths{t.blocks, t.blocks + 1}, t.blocks+2
+		t.predicates[r], t.inputs = input, append(t.inputs, input)
 	}
-	return out
+	return input
 }
 
-func (y *Yardstick) xor(out, a, b truths) truths {
-	for w := range y.words {
-		out.yes[w], out.no[w] = a.yes[w]&b.no[w]|a.no[w]&b.yes[w], a.yes[w]&b.yes[w]|a.no[w]&b.no[w]
+func (t *ThreeValued) and(a, b truths) truths {
+	return truths{t.gate(a.yes, b.yes, noRows, noRows), t.gate(a.no, allRows, b.no, allRows)}
+}
+
+func (t *ThreeValued) xor(a, b truths) truths {
+	return truths{t.gate(a.yes, b.no, a.no, b.yes), t.gate(a.yes, b.yes, a.no, b.no)}
+}
+
+// gate returns the block of (a and b) or (c and d).
+func (t *ThreeValued) gate(a, b, c, d uint32) uint32 {
+	key := [4]uint32{a, b, c, d}
+	if t.shared[key] == noRows {
+		t.shared[key], t.gates = t.blocks, append(t.gates, bitmap.NewGate(t.blocks, a, b, c, d))
+		t.blocks++
 	}
-	return out
+	return t.shared[key]
+}
+
+// Differs is false for a rule whose outcomes in three-valued logic are just those of WithoutKnowledge.
+func (t *ThreeValued) Differs(rule int) bool { return t.settled[rule] != noRows }
+
+// Yardstick applies three-valued logic to the batches of a Judge.
+type Yardstick struct {
+	*ThreeValued
+	judge  *Judge
+	runner *runner
+	memory [][]bitmap.Block // all the gates' blocks, for each block of rows
+}
+
+// NewYardstick returns the yardstick that goes with a judge of the same program.
+func (t *ThreeValued) NewYardstick(j *Judge) *Yardstick {
+	return &Yardstick{ThreeValued: t, judge: j, runner: t.plan.newRunner(j.atoms)}
+}
+
+// Read follows each call of the judge's Judge.
+func (y *Yardstick) Read() {
+	if len(y.gates) == 0 {
+		return
+	}
+	y.runner.run(y.judge.rows)
+	var all bitmap.Block
+	for w := range all {
+		all[w] = ^uint64(0)
+	}
+	for at := range bitmap.Words(y.judge.rows) / bitmap.BlockWords {
+		if at == len(y.memory) {
+			y.memory = append(y.memory, make([]bitmap.Block, y.blocks))
+			y.memory[at][allRows] = all
+		}
+		for i, q := range y.plan.questions {
+			observed := all
+			for _, v := range q.variables {
+				bit := y.program.table.Variables[v].FirstBit
+				canBeTrue, canBeFalse := y.judge.atoms.CanBeTrue[bit].Block(at), y.judge.atoms.CanBeFalse[bit].Block(at)
+				for w := range observed {
+					observed[w] &= canBeTrue[w] ^ canBeFalse[w]
+				}
+			}
+			yes, no := &y.memory[at][y.inputs[i].yes], &y.memory[at][y.inputs[i].no]
+			for w, value := range y.runner.out[q.output].Block(at) {
+				yes[w], no[w] = observed[w]&value, observed[w]&^value
+			}
+		}
+		bitmap.Run(y.gates, y.memory[at])
+	}
+}
+
+// Reasoned writes the rows that three-valued logic leaves unknown but that are not among the judge's unknown ones, and
+// reports whether there may be any. It is for a rule that Differs.
+func (y *Yardstick) Reasoned(rule int, unknown, into bitmap.Bitmap) bool {
+	var found uint64
+	for at := range bitmap.Words(y.judge.rows) / bitmap.BlockWords {
+		settled, unknown, into := &y.memory[at][y.settled[rule]], unknown.Block(at), into.Block(at)
+		for w := range into {
+			into[w] = ^(settled[w] | unknown[w])
+			found |= into[w]
+		}
+	}
+	return found != 0
 }

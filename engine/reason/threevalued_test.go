@@ -33,11 +33,13 @@ func kleene(j *Judge, row int, in interpreter, e *lang.Expr) int {
 }
 
 func reasoned(j *Judge, rule, row int) bool {
-	y, rows := j.program.ThreeValued().NewYardstick(j), atom.Bitmaps(1)[0]
-	if y.Read(); y.Outdone(rule) {
-		y.Reasoned(rule, rows)
+	y, rows := j.program.ThreeValued().NewYardstick(j), atom.Bitmaps(2)
+	if !y.Differs(rule) {
+		return j.WithoutKnowledge(rule).At(row) == Unknown && j.Outcome(rule).At(row) != Unknown
 	}
-	return rows.Get(row)
+	rows[0][0] = j.Outcome(rule).unknown(0)
+	y.Read()
+	return y.Reasoned(rule, rows[0], rows[1]) && rows[1].Get(row)
 }
 
 func TestTheYardstickAgreesWithKleene(t *testing.T) {

@@ -186,6 +186,11 @@ func (d *Driver) Wait(duration time.Duration) {
 // Status returns the status document.
 func (d *Driver) Status(view operators.View) *schemas.Status { return d.decider.Report(view) }
 
+// Dossiers returns the dossier of each rule.
+func (d *Driver) Dossiers(view operators.View) []schemas.Dossier {
+	return d.decider.Dossiers(view).Dossiers
+}
+
 // Verdicts returns the verdicts among the outputs.
 func (d *Driver) Verdicts() (verdicts []schemas.Verdict) {
 	for _, output := range d.Outputs {

@@ -129,8 +129,7 @@ func (c *counter) countRule(i, section, from int, emit func(schemas.Published)) 
 		c.countAssumed(i, from+r.assumedFrom())
 	}
 	c.countOutcomes(from, c.judge.Outcome(i))
-	if r.outdoes {
-		c.yardstick.Reasoned(i, c.masked)
+	if r.outdoes && c.yardstick.Reasoned(i, c.unknown, c.masked) {
 		c.count(from+r.reasonedAt(), c.masked)
 	}
 	for field, index := range c.columns[i].masks {

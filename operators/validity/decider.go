@@ -99,6 +99,8 @@ func (t *table) observations(r *rule, section int, order []int, version int64) i
 			}
 			if r.outdoes {
 				o.Reasoned = own[r.reasonedAt()]
+			} else if r.UsesKnowledge {
+				o.Reasoned = o.WithoutKnowledge.Unknown - o.Counts.Unknown
 			}
 			if o.Counts.Refuted > 0 {
 				o.Samples = t.samples[cell{group, section}]

@@ -15,7 +15,7 @@ const (
 )
 
 // Each rule then has these, the same again without knowledge if it uses any, one for the records that only reasoning
-// settles if there can be any, and one for each field that it compares.
+// settles unless those give that, and one for each field that it compares.
 const (
 	provedCounter = iota
 	refutedCounter

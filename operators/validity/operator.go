@@ -29,7 +29,7 @@ type rule struct {
 	verdict.Claim
 	reason.Rule
 	by, show []column.Path
-	outdoes  bool           // reasoning may settle records that three-valued logic does not
+	outdoes  bool           // even with no knowledge, reasoning may settle records that three-valued logic does not
 	masks    []column.Field // one for each of the claim's Fields
 	// Under independent masking: whether complete records are a fair sample, and whether learned clauses serve it.
 	sampleIsFair, served bool
@@ -68,7 +68,7 @@ func New(background *operators.Background) (*Operator, error) {
 	knowledge := operators.Hash(slices.Concat(o.lines, background.Reading(known))...)
 	for i := range o.rules {
 		r := &o.rules[i]
-		r.outdoes = o.threeValued.Outdone(i)
+		r.outdoes = o.threeValued.Differs(i)
 		r.UsesKnowledge, r.ProofSystem = o.program.UsesKnowledge(i), o.program.ProofSystem(i)
 		o.assume(r)
 		r.describe(background, types, knowledge)

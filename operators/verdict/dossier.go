@@ -12,16 +12,22 @@ import (
 // ranked is a group with what orders it among the others.
 type ranked struct {
 	*group
-	severity         int
-	refuted, unknown float64
+	severity, arrival int
+	refuted, unknown  float64
 }
 
 // compare puts the worst first: by state, then open incidents, then by the shares of refuted and unknown records.
+// Equals keep the order in which they arrived.
 func (r ranked) compare(other ranked) int {
-	if order := cmp.Or(cmp.Compare(other.severity, r.severity), cmp.Compare(other.refuted, r.refuted), cmp.Compare(other.unknown, r.unknown)); order != 0 {
-		return order
+	switch {
+	case r.severity != other.severity:
+		return other.severity - r.severity
+	case r.refuted != other.refuted:
+		return cmp.Compare(other.refuted, r.refuted)
+	case r.unknown != other.unknown:
+		return cmp.Compare(other.unknown, r.unknown)
 	}
-	return r.group.compare(other.group)
+	return r.arrival - other.arrival
 }
 
 // addDossier sums up the claim, and lists its worst group. It writes no summary for the others.
@@ -43,7 +49,7 @@ func (b *book) addDossier(status *schemas.Status, view operators.View) {
 			masked[i] += g.masked[i]
 		}
 		records := float64(max(g.counts.InScope(), 1))
-		groups = append(groups, ranked{g, 2*severity(state) + incident, float64(g.counts.Refuted) / records, float64(g.counts.Unknown) / records})
+		groups = append(groups, ranked{g, 2*severity(state) + incident, g.number, float64(g.counts.Refuted) / records, float64(g.counts.Unknown) / records})
 	}
 	if d.Outcomes = total.Outcomes; b.UsesKnowledge {
 		d.ByKnowledge = min(max(bare.Unknown-total.Unknown, 0), d.Reasoned)

@@ -21,6 +21,9 @@ import (
 )
 
 func TestInABrowser(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for the page to refresh")
+	}
 	b := startBrowser(t)
 	kafka := must(broker.Start("127.0.0.1:0", map[string]int{"orders": 1}))
 	defer kafka.Close()
@@ -72,7 +75,7 @@ func TestInABrowser(t *testing.T) {
 	b.click("[rel=next]")
 	b.await("21 to 34 of 34")
 	b.search("TRACKED")
-	b.await("All violated shipped-is-tracked")
+	b.await("UTC violated shipped-is-tracked")
 	b.click("article h2 a")
 	b.await("Groups, worst first", "1 open incident", "1 to 25 of 40", "order "+markup)
 	if worst := b.text(`document.querySelector("table.groups td code").textContent`); worst != markup {

@@ -31,9 +31,8 @@ func startBrowser(t *testing.T) *browser {
 	if err != nil {
 		t.Skip("chromium is not on PATH")
 	}
-	profile := must(os.MkdirTemp("", "chromium"))
 	command := exec.Command(path, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--hide-scrollbars", "--remote-debugging-pipe", "--user-data-dir="+profile)
+		"--disable-component-update", "--disable-sync", "--hide-scrollbars", "--remote-debugging-pipe", "--user-data-dir="+t.TempDir())
 	if os.Geteuid() == 0 {
 		command.Args = append(command.Args, "--no-sandbox")
 	}
@@ -50,7 +49,6 @@ func startBrowser(t *testing.T) *browser {
 		_ = command.Wait()
 		requests.Close()
 		answers.Close()
-		os.RemoveAll(profile)
 	})
 	check(t, answers.SetDeadline(time.Now().Add(3*patience)))
 	b := &browser{t: t, requests: requests, answers: bufio.NewReader(answers)}
