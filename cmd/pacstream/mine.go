@@ -169,16 +169,22 @@ func (f *mineFlags) mine(ctx context.Context, rules *schemas.Rules, files []stri
 	if adaptive {
 		result.Validity = census.Reachable()
 	}
-	result.explain(census, s.Validity)
+	result.explain(census, s.Validity, status.TypeErrors)
 	result.Clauses, err = census.Clauses(result.Validity, f.all)
 	return result, err
 }
 
 // explain notes what limited the search.
-func (r *mined) explain(census *clauses.Census, asked float64) {
+func (r *mined) explain(census *clauses.Census, asked float64, typeErrors map[string]int64) {
 	note := func(format string, args ...any) { r.notes = append(r.notes, fmt.Sprintf(format, args...)) }
 	if r.Rejected > 0 {
 		note("Records left out because they could not be read: %s.", humanize.Comma(r.Rejected))
+	}
+	for _, field := range operators.Ranked(typeErrors) {
+		note("Values of the wrong type in `%s`, taken as masked: %s.", field, humanize.Comma(typeErrors[field]))
+	}
+	for _, field := range census.Unmet {
+		note("No sampled record has the field `%s`, which is to be ignored; check its name.", field)
 	}
 	if census.LeftOut > 0 {
 		note("There was no room for %d more atoms; see --max-atoms, --width and --ignore.", census.LeftOut)

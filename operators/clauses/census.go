@@ -23,6 +23,8 @@ type Census struct {
 	operators.Finite
 	// LeftOut is the number of atoms that the data suggests and for which there was no room.
 	LeftOut int
+	// Unmet lists the ignored fields that the profile does not have.
+	Unmet []column.Path
 
 	settings   *schemas.Mine
 	vocabulary *vocabulary
@@ -40,7 +42,11 @@ func (o *Operator) NewCensus(data *profile.Tally) (*Census, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Census{LeftOut: leftOut, settings: o.settings, vocabulary: v, table: v.NewTable(bitmap.CountKernels()[0])}, nil
+	c := &Census{LeftOut: leftOut, settings: o.settings, vocabulary: v, table: v.NewTable(bitmap.CountKernels()[0])}
+	if data != nil {
+		c.Unmet = o.chooser.Unmet(data)
+	}
+	return c, nil
 }
 
 // Bits is the tally of a Census: the atom bits of the records themselves.

@@ -53,7 +53,20 @@ func NewChooser(background *operators.Background, conditions []*lang.Expr, ignor
 
 // Ignores reports whether the field gets no atom.
 func (c Chooser) Ignores(path column.Path) bool {
-	return slices.ContainsFunc(c.Ignore, func(ignored column.Path) bool { return slices.Equal(ignored, path[:min(len(ignored), len(path))]) })
+	return slices.ContainsFunc(c.Ignore, func(ignored column.Path) bool { return within(path, ignored) })
+}
+
+func within(path, outer column.Path) bool {
+	return slices.Equal(outer, path[:min(len(outer), len(path))])
+}
+
+// Unmet returns the ignored fields of which the profile has no value. They may be misspelled.
+func (c Chooser) Unmet(t *Tally) []column.Path {
+	unmet := slices.Clone(c.Ignore)
+	for _, f := range t.fields {
+		unmet = slices.DeleteFunc(unmet, func(ignored column.Path) bool { return within(f.path, ignored) })
+	}
+	return unmet
 }
 
 // Atoms returns conditions in the rule language, field by field, and how many more it would have chosen but for Most.
