@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -37,11 +38,11 @@ func mine(ctx context.Context, l *lab) ([]line, error) {
 		return nil, err
 	}
 	tables := [][2]string{{"flights", path}}
-	if mushroom := filepath.Join(filepath.Dir(l.flightsPath), "mushroom.csv"); !l.quick {
-		if _, err := os.Stat(mushroom); err != nil {
-			return lines, errors.New("this row needs mushroom.csv beside the flights table")
-		}
+	mushroom := filepath.Join(filepath.Dir(l.flightsPath), "mushroom.csv")
+	if _, err := os.Stat(mushroom); err == nil {
 		tables = append(tables, [2]string{"mushroom", mushroom})
+	} else {
+		log.Print("leaving out the mushroom table: there is no mushroom.csv beside the flights table")
 	}
 	for _, t := range tables {
 		results, err := raceMiners(ctx, l, t[1])
@@ -67,7 +68,8 @@ func kernelSides() (sides []side) {
 	for range words {
 		items := make([]uint64, 2*atoms)
 		for i := range atoms {
-			items[atoms+i] = random.Uint64() & random.Uint64()
+			half := random.Uint64()
+			items[atoms+i] = half & random.Uint64()
 			items[i] = random.Uint64() &^ items[atoms+i]
 		}
 		rows.Words = append(rows.Words, items...)
@@ -122,7 +124,7 @@ func raceMiners(ctx context.Context, l *lab, path string) ([]result, error) {
 	return l.race(ours, l.script(ctx, "pyfim", "peers/mining_pyfim.py", path, mined))
 }
 
-// followManyAtoms runs a `mine` block on one core over vectors of 300 bits, each masked in 30% of the records, which obey 100
+// followManyAtoms runs a `mine` block, and the command, on one core over vectors of 300 bits, each masked in 30% of the records, which obey 100
 // clauses of width 3. The time includes reading the file, choosing the atoms and every search.
 func followManyAtoms(ctx context.Context, l *lab) ([]line, error) {
 	const fields, planted, distinct = 300, 100, 50_000
@@ -150,15 +152,19 @@ func followManyAtoms(ctx context.Context, l *lab) ([]line, error) {
 	if err != nil {
 		return nil, err
 	}
-	command := []string{"env", "GOMAXPROCS=1", l.pacstream, "check", rules, "--json"}
-	results, err := l.race(l.mining(ctx, filepath.Join(l.scratch, "learned.json"), append(command, slices.Repeat([]string{path}, max(l.records/distinct, 1))...)...))
-	if err != nil {
-		return nil, err
+	var lines []line
+	for _, way := range [][]string{{"block", "check", rules}, {"command", "mine", "--rules", rules}} {
+		command := slices.Concat([]string{"env", "GOMAXPROCS=1", l.pacstream}, way[1:], []string{"--json"}, slices.Repeat([]string{path}, max(l.records/distinct, 1)))
+		results, err := l.race(l.mining(ctx, filepath.Join(l.scratch, "learned.json"), command...))
+		if err != nil {
+			return nil, err
+		}
+		if learned := len(results[0].samples[0].Counts); learned != planted {
+			return nil, fmt.Errorf("%d clauses were learned, and %d planted", learned, planted)
+		}
+		speed, size := cpuPerRecord.versus("mining, 300 atoms, "+way[0], results, 0), memory.versus("mining, 300 atoms, "+way[0], results, 0)
+		speed.goal, size.goal = verdict("5,000 ns", cpuPerRecord.median(results[0]) <= 5000), verdict("1 GB", memory.median(results[0]) <= 1000)
+		lines = append(lines, speed, size)
 	}
-	if learned := len(results[0].samples[0].Counts); learned != planted {
-		return nil, fmt.Errorf("%d clauses were learned, and %d planted", learned, planted)
-	}
-	speed, size := cpuPerRecord.versus("mining, 300 atoms", results, 0), memory.versus("mining, 300 atoms", results, 0)
-	speed.goal, size.goal = verdict("5,000 ns", cpuPerRecord.median(results[0]) <= 5000), verdict("1 GB", memory.median(results[0]) <= 1000)
-	return []line{speed, size}, nil
+	return lines, nil
 }

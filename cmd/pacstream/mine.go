@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -135,7 +136,7 @@ func (f *mineFlags) apply(command *cobra.Command, rules *schemas.Rules) error {
 	return nil
 }
 
-// mine takes one pass to choose atoms, if they come from the data, and one to count. Adaptive lowers the target to one
+// mine takes a pass to prepare and a pass to count. Adaptive lowers the target to one
 // that the input is large enough to certify.
 func (f *mineFlags) mine(ctx context.Context, rules *schemas.Rules, files []string, adaptive bool) (*mined, error) {
 	m, err := monitor.New(rules)
@@ -147,13 +148,7 @@ func (f *mineFlags) mine(ctx context.Context, rules *schemas.Rules, files []stri
 		return nil, err
 	}
 	defer input.close()
-	var data *profile.Tally
-	if m.Clauses.NeedsProfile() {
-		if data, err = pipeline.Profile(ctx, input.first, m); err != nil {
-			return nil, err
-		}
-	}
-	census, err := m.Clauses.NewCensus(data)
+	census, err := f.prepare(ctx, m, input.first)
 	if err != nil {
 		return nil, err
 	}
@@ -172,6 +167,34 @@ func (f *mineFlags) mine(ctx context.Context, rules *schemas.Rules, files []stri
 	result.explain(census, s.Validity, status.TypeErrors)
 	result.Clauses, err = census.Clauses(result.Validity, f.all)
 	return result, err
+}
+
+// prepare samples the input if that is needed: to choose atoms, or to prune a great many clauses.
+func (f *mineFlags) prepare(ctx context.Context, m *monitor.Monitor, input pipeline.Finite) (*clauses.Census, error) {
+	sample := sync.OnceValues(func() (*profile.Sample, error) { return pipeline.Sample(ctx, input, m) })
+	var data *profile.Tally
+	if m.Clauses.NeedsProfile() {
+		records, err := sample()
+		if err != nil {
+			return nil, err
+		}
+		data = records.Profile()
+	}
+	census, err := m.Clauses.NewCensus(data)
+	if err != nil {
+		return nil, err
+	}
+	if trial := census.Trial(); trial != nil && !f.all {
+		records, err := sample()
+		if err == nil {
+			err = pipeline.Rehearse(ctx, records, monitor.Only(m, trial))
+		}
+		if err != nil {
+			return nil, err
+		}
+		census.Prune(trial)
+	}
+	return census, nil
 }
 
 // explain notes what limited the search.

@@ -104,11 +104,14 @@ next:
 	}
 }
 
-// pair solves the cube of two different atoms, the higher first.
-func (c *cube) pair(higher, lower int) {
+// solveFor solves the cube of some atoms, given from the highest down.
+func (c *cube) solveFor(atoms ...int) {
 	c.atoms = c.atoms[:0]
-	c.push(higher)
-	c.open()
-	c.push(lower)
+	for i, atom := range atoms {
+		if i > 0 {
+			c.open()
+		}
+		c.push(atom)
+	}
 	c.solve()
 }

@@ -105,7 +105,7 @@ func (c *Curator) alike(l, m logic.Lit) bool {
 	higher, lower := max(l.Var(), m.Var())-1, min(l.Var(), m.Var())-1
 	r := &c.correlation[higher*len(c.space.Atoms)+lower]
 	if math.IsNaN(float64(*r)) {
-		c.pair(higher, lower)
+		c.solveFor(higher, lower)
 		n, both := float64(c.solved[0]), float64(c.solved[isTrue+digits*isTrue])
 		x, y := float64(c.solved[isTrue]), float64(c.solved[digits*isTrue])
 		*r = float32((float64(n*both) - float64(x*y)) / max(math.Sqrt(x*(n-x)*y*(n-y)), 1))

@@ -164,6 +164,31 @@ func TestMinimalClausesAreThoseOfBruteForce(t *testing.T) {
 	}
 }
 
+func TestAPrunedTableFindsWhatAWholeOneDoes(t *testing.T) {
+	for width := 3; width <= 4; width++ {
+		random, s := rand.New(rand.NewPCG(3, uint64(width))), flags(10*width, width)
+		s.Atoms[7].Group = 2
+		data := draw(s, random, 9000, func(group int) float64 { return float64(group%3) / 10 }, func() []bool {
+			x := coins(random, len(s.Atoms))
+			x[0], x[7], x[20] = x[0] || x[5] && x[11], x[2] != x[29], x[20] || x[1] && x[4] && x[9]
+			return x
+		})
+		pruned, search := s.NewTable(bitmap.CountKernels()[0]), Search{Epsilon: 0.01, Judge: valid}
+		if pruned.Prune(data[:50].table(s), func(Counts) bool { return false }) {
+			t.Fatal("pruned, though every clause survives")
+		}
+		if !pruned.Prune(data[:2000].table(s), func(c Counts) bool { return c.Violations > c.Observed/50 }) {
+			t.Fatalf("width %d: not pruned", width)
+		}
+		var rows Rows
+		rows.Append(data.items(s), 0, len(data))
+		pruned.Add(&rows, InTurn)
+		if got, want := pruned.Minimal(search), data.table(s).Minimal(search); len(want) != width+2 || !slices.Equal(got, want) {
+			t.Errorf("width %d: found %v, want %v", width, got, want)
+		}
+	}
+}
+
 func TestConstantAtomsAndHasOfAComparedFieldAreLeftOut(t *testing.T) {
 	s := flags(3, 2)
 	s.Atoms[1] = Atom{Group: 1, Has: []int{0}}

@@ -81,12 +81,16 @@ func (t *Table) Minimal(settings Search) []Found {
 	s := &search{Search: settings, cube: t.newCube(), significant: math.Log(t.space.Candidates()), covered: map[uint64]uint64{}}
 	var varying []int
 	for atom := range t.space.Atoms {
-		if n := int64(t.root.counts[atom]); n > 0 && n+int64(t.root.counts[t.space.maskedItem(atom)]) < t.Records {
+		if t.varies(atom) {
 			varying = append(varying, atom)
 		}
 	}
 	for size := 1; size <= t.space.Width; size++ {
-		s.each(size, varying, s.visit)
+		if size == t.space.Width && t.survivors != nil {
+			s.eachSurvivor(s.visit)
+		} else {
+			s.each(size, varying, s.visit)
+		}
 	}
 	s.trim()
 	return s.found

@@ -17,6 +17,8 @@ type Table struct {
 	kernel bitmap.CountKernel
 	root   node
 	tiles  []bitmap.Tile // of the records being added: a tile for each item, again and again
+	// survivors, once the table is pruned, lists the only sets of Width atoms that it counts.
+	survivors [][]int
 }
 
 // node is a set of items. It counts, and leads to, the sets with one more item that is lower than all of its own.
@@ -24,11 +26,20 @@ type Table struct {
 type node struct {
 	counts   []uint32
 	children []*node
+	wanted   []int16 // in the deepest nodes of a pruned table: the only items to count
+}
+
+func newNode(lowerItems int, hasChildren bool) *node {
+	n := &node{counts: make([]uint32, lowerItems)}
+	if hasChildren {
+		n.children = make([]*node, lowerItems)
+	}
+	return n
 }
 
 // NewTable returns a table of no records.
 func (s *Space) NewTable(kernel bitmap.CountKernel) *Table {
-	return &Table{space: s, kernel: kernel, root: node{make([]uint32, s.Items()), make([]*node, s.Items())}}
+	return &Table{space: s, kernel: kernel, root: *newNode(s.Items(), true)}
 }
 
 // Add counts the rows. It hands spread a number of tasks, which may run at the same time and must all have run when
@@ -70,17 +81,27 @@ func InTurn(tasks int, run func(task int)) {
 // each further level.
 func (t *Table) extend(place **node, rows *bitmap.Tile, lower, scratch []bitmap.Tile) {
 	if *place == nil {
-		if *place = (&node{counts: make([]uint32, len(lower))}); len(scratch) > 0 {
-			(*place).children = make([]*node, len(lower))
-		}
+		*place = newNode(len(lower), len(scratch) > 0)
 	}
 	n := *place
-	t.kernel.Count(rows, lower, n.counts)
+	if n.wanted == nil {
+		t.kernel.Count(rows, lower, n.counts)
+	}
+	for _, item := range n.wanted {
+		t.kernel.Count(rows, lower[item:item+1], n.counts[item:])
+	}
+	onlyWanted := t.survivors != nil && len(scratch) == 1
 	for item := 1; item < len(n.children); item++ {
-		if n.counts[item] > 0 && bitmap.Intersect(&scratch[0], rows, &lower[item]) {
+		if n.counts[item] > 0 && (!onlyWanted || n.children[item] != nil) && bitmap.Intersect(&scratch[0], rows, &lower[item]) {
 			t.extend(&n.children[item], &scratch[0], lower[:item], scratch[1:])
 		}
 	}
+}
+
+// varies reports whether the atom is true in some records and false in others.
+func (t *Table) varies(atom int) bool {
+	whereTrue := int64(t.root.counts[atom])
+	return whereTrue > 0 && whereTrue+int64(t.root.counts[t.space.maskedItem(atom)]) < t.Records
 }
 
 // itemSet lists its items from the highest down.

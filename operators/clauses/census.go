@@ -5,6 +5,7 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"sort"
 	"sync"
 	"sync/atomic"
 
@@ -47,6 +48,32 @@ func (o *Operator) NewCensus(data *profile.Tally) (*Census, error) {
 		c.Unmet = o.chooser.Unmet(data)
 	}
 	return c, nil
+}
+
+// Trial returns a census of the same clauses, to take on a sample and hand to Prune, or nil if counting all is cheap.
+func (c *Census) Trial() *Census {
+	const cheap = 1 << 22
+	if c.vocabulary.Candidates() <= cheap {
+		return nil
+	}
+	return &Census{settings: c.settings, vocabulary: c.vocabulary, table: c.vocabulary.NewTable(bitmap.CountKernels()[0])}
+}
+
+// Prune passes over the widest clauses that the trial shows, with a wide margin, to miss the target.
+// That can only ever lose a clause: those that are listed are still certified on every record.
+func (c *Census) Prune(trial *Census) {
+	const alpha = 1e-6
+	if trial.table.Records == 0 {
+		return
+	}
+	threshold := confidence.NewThreshold(1 - c.settings.Validity)
+	fatal := make([]int, trial.table.Records+1) // violations, by records observed
+	for n := range fatal {
+		fatal[n] = sort.Search(n+1, func(k int) bool {
+			return threshold.Shows(confidence.Above, confidence.Sample{N: float64(n), K: float64(k)}, alpha)
+		})
+	}
+	c.table.Prune(trial.table, func(counts mining.Counts) bool { return counts.Violations >= int64(fatal[counts.Observed]) })
 }
 
 // Bits is the tally of a Census: the atom bits of the records themselves.

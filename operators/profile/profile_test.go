@@ -97,6 +97,18 @@ func TestASampleDoesNotDependOnBatches(t *testing.T) {
 	}
 }
 
+func TestCopiesOfAFileGiveTheSampleOfOne(t *testing.T) {
+	var once, often Sample
+	b, span := batchOf(orders(6, 5000), 0)
+	once.add(b, &b.Columns[0], span)
+	for range 5 {
+		often.add(b, &b.Columns[0], span)
+	}
+	if once.Lines() == "" || once.Lines() != often.Lines() {
+		t.Error("the samples differ")
+	}
+}
+
 func TestASurveyNeverStoresARareValueOrName(t *testing.T) {
 	var survey Survey
 	var profile *Tally

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"cmp"
+	"hash/crc32"
 	"slices"
 	"strings"
 	"sync"
@@ -79,7 +80,10 @@ func (s *Sample) add(b *operators.Batch, documents *column.Column, span operator
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for row := range documents.Observed.Ones(span.From, span.To) {
-		if rank := b.Position(row).Rank(); !s.trimmed || rank <= s.bar {
+		// The checksum keeps several files from all giving the same lines.
+		place := b.Position(row)
+		place.Offset += int64(crc32.ChecksumIEEE(documents.Bytes(row))) << 20
+		if rank := place.Rank(); !s.trimmed || rank <= s.bar {
 			s.records = append(s.records, sampled{rank, string(documents.Bytes(row))})
 		}
 	}
@@ -95,10 +99,21 @@ func (s *Sample) trim() {
 		}
 		return strings.Compare(a.document, b.document)
 	})
-	if len(s.records) > sampleRecords {
+	// A file that is given twice must not fill the sample with copies.
+	if s.records = slices.Compact(s.records); len(s.records) > sampleRecords {
 		s.records = slices.Delete(s.records, sampleRecords, len(s.records))
 		s.trimmed, s.bar = true, s.records[sampleRecords-1].rank
 	}
+}
+
+// Lines returns the sampled records as JSON Lines, once all is added, or "" if they are the whole input.
+func (s *Sample) Lines() string {
+	s.trim()
+	var lines strings.Builder
+	for i := 0; i < len(s.records) && s.trimmed; i++ {
+		lines.WriteString(s.records[i].document + "\n")
+	}
+	return lines.String()
 }
 
 // Profile describes the sample, once all is added.

@@ -2,9 +2,12 @@ package pipeline
 
 import (
 	"context"
+	"io"
+	"strings"
 
 	"pacstream/operators/monitor"
 	"pacstream/operators/profile"
+	"pacstream/schemas"
 )
 
 // Finite is an input that can be gone through more than once, with the same result.
@@ -15,6 +18,30 @@ type Finite interface {
 
 // Profile makes a pass over the input, read as the monitor would read it, and describes its fields.
 func Profile(ctx context.Context, input Finite, m *monitor.Monitor) (*profile.Tally, error) {
+	sample, err := Sample(ctx, input, m)
+	if err != nil {
+		return nil, err
+	}
+	return sample.Profile(), nil
+}
+
+// Rehearse runs the monitor over a sample in place of its input, unless the sample is all of that.
+func Rehearse(ctx context.Context, sample *profile.Sample, m *monitor.Monitor) error {
+	lines := sample.Lines()
+	if lines == "" {
+		return nil
+	}
+	// The sampled records are JSON, and already out of their envelope.
+	rules, background, rehearsing := *m.Rules, *m.Background, *m
+	rules.Input = schemas.Input{Format: schemas.JSON, Envelope: schemas.NoEnvelope, Missing: rules.Input.Missing}
+	background.Rules, rehearsing.Background = &rules, &background
+	open := func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(lines)), nil }
+	_, err := Files{Names: []string{"sample.jsonl"}, Open: open, AllowUnseen: true}.Decide(ctx, &rehearsing)
+	return err
+}
+
+// Sample makes a pass over the input, and keeps a few thousand of its records.
+func Sample(ctx context.Context, input Finite, m *monitor.Monitor) (*profile.Sample, error) {
 	if files, ok := input.(Files); ok {
 		files.skim = true
 		input = files
@@ -23,7 +50,7 @@ func Profile(ctx context.Context, input Finite, m *monitor.Monitor) (*profile.Ta
 	if _, err := input.Decide(ctx, monitor.Only(m, &sample)); err != nil {
 		return nil, err
 	}
-	return sample.Profile(), nil
+	return &sample, nil
 }
 
 // Whole records are slow to decode, so of files with more than skimmedChunks only the start of each chunk is profiled.

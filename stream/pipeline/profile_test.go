@@ -5,8 +5,19 @@ import (
 	"strings"
 	"testing"
 
+	"pacstream/operators/monitor"
 	"pacstream/operators/profile"
 )
+
+func TestASampleIsReadAsItsSourceWas(t *testing.T) {
+	m := compile(t, "input: {format: vector}\nmine: {atoms: [x1, x3]}")
+	sample := must(Sample(t.Context(), inMemory("a.txt", strings.Repeat("0*1\n", 5000)), m))
+	census := must(m.Clauses.NewCensus(nil))
+	check(t, Rehearse(t.Context(), sample, monitor.Only(m, census)))
+	if census.Reachable() != 0.99 || !strings.HasPrefix(sample.Lines(), `{"x1":0,"x2":null,"x3":1}`+"\n") {
+		t.Errorf("the census can reach %v, from %.60s", census.Reachable(), sample.Lines())
+	}
+}
 
 func TestProfileSeesTheWholeOfASortedFile(t *testing.T) {
 	m := compile(t, "mine: {}")
