@@ -167,6 +167,44 @@ func TestAnInvariantSpeaksOfTheLastHold(t *testing.T) {
 	wantStates(t, d, "holds violated cannot_tell holds")
 }
 
+func TestAContradictionMakesAnInvariantForgetNothing(t *testing.T) {
+	const knowledge = "knowledge: [a -> b]\n"
+	contradiction := record{"a": "1", "b": "0"}
+	d := start(t, knowledge+"rules: [{name: r, expect: a, validity: 100%, tick: 1h}]")
+	d.Tick(record{"a": "0", "b": "1"})
+	d.Tick(contradiction)
+	d.Wait(time.Hour)
+	wantStates(t, d, "violated no_data")
+
+	d = start(t, knowledge+"rules: [{name: r, expect: a, validity: 100%}]")
+	d.Tick(record{"a": "", "b": "1"})
+	d.Tick(contradiction)
+	wantStates(t, d, "cannot_tell")
+
+	// Only the knowledge proved the first record.
+	m := compile(t, knowledge+"rules: [{name: r, when: c, expect: b, validity: 100%}]")
+	d = operatortest.New(t, m)
+	d.Tick(record{"a": "1", "b": "", "c": "1"})
+	d.Restart(m)
+	d.Tick(record{"a": "1", "b": "0", "c": "0"}, record{"a": "1", "b": "1", "c": "1"})
+	wantText(t, wantStates(t, d, "holds cannot_tell")[1].Summary, "1 of 1 record unknown", "a -> b")
+}
+
+func TestRecordsAfterASilenceAreJudgedBeforeAnIncidentCloses(t *testing.T) {
+	d := start(t, "rules: [{name: ok, expect: ok, tick: 2s}]")
+	for _, records := range [][]record{times(100, bad), times(5000, good), times(100, bad)} {
+		d.Tick(records...)
+		if d.Wait(2 * time.Second); records[0]["ok"] == "true" {
+			d.Wait(time.Hour)
+		}
+	}
+	d.Tick(times(100, bad)...)
+	v := d.Verdicts()
+	if last := v[len(v)-1]; v[1].State != schemas.NoData || last.State != schemas.Violated || *last.Incident != *v[0].Incident {
+		t.Errorf("%+v", v)
+	}
+}
+
 func TestARuleWithItsOwnTickIsJudgedOverWholePeriods(t *testing.T) {
 	d := start(t, "rules: [{name: ok, expect: ok, tick: 10s}]")
 	d.Tick(times(50, bad)...)

@@ -58,6 +58,8 @@ type assuming struct {
 	ways [ways]way
 	// unsound is how far the counts with premises that were later dropped exceed those without.
 	unsound Counts
+	// violation is the last one that rested on no premises, whose `hold` outlasts theirs.
+	violation certificate
 }
 
 func (a *assuming) code(c *wire.Codec) {
@@ -70,6 +72,7 @@ func (a *assuming) code(c *wire.Codec) {
 		c.Ints(&w.lease)
 	}
 	a.unsound.Code(c)
+	a.violation.code(c)
 }
 
 // Rest makes a claim's later observations rest on other premises. If one has been dropped, what rested on them falls.
@@ -102,7 +105,7 @@ func (g *group) dropLearned() {
 	w.from, w.latest = w.now, certificate{}
 	g.assuming.unsound = w.now.plus(-1, g.counts)
 	if g.violation.way == withLearned {
-		g.violation.finding, g.violation.premises = confidence.Undecided, 0
+		g.violation = g.assuming.violation
 	}
 	g.choose()
 }
@@ -189,7 +192,9 @@ func (g *group) choose() {
 	g.latest = all[slices.IndexFunc(all[:], func(w way) bool { return w.latest.finding == newest.finding })].latest
 	if g.latest.finding == confidence.Violated {
 		g.violation = g.latest
-		g.violation.elapsed = newest.elapsed
+		if g.violation.elapsed = newest.elapsed; g.violation.way != withLearned {
+			g.assuming.violation = g.violation
+		}
 	}
 }
 

@@ -53,9 +53,10 @@ type group struct {
 	from, now mark // the period that is not yet judged, if waiting
 	waiting   bool
 	watch     confidence.Watch[mark]
-	latest    certificate // lapsed when its finding is Undecided
-	violation certificate // the last one, which is shown for `hold`
-	assuming  *assuming   // of an independent claim
+	latest    certificate  // lapsed when its finding is Undecided
+	violation certificate  // the last one, which is shown for `hold`
+	doubt     *certificate // of an invariant: the last tick that would be unknown without knowledge
+	assuming  *assuming    // of an independent claim
 
 	state    schemas.State
 	reason   schemas.Reason
@@ -78,6 +79,13 @@ func (g *group) add(o *Observation, tick *operators.Tick) {
 	g.reasoned += o.Reasoned
 	g.now = mark{g.now.plus(1, weighed), g.now.contradictions + o.Contradictions, b.rejected, tick.Total, tick.To}
 	g.counts, g.withoutKnowledge = g.counts.plus(1, o.Counts), g.withoutKnowledge.plus(1, o.WithoutKnowledge)
+	if b.invariant() && o.WithoutKnowledge.Unknown > 0 {
+		_, shares := o.WithoutKnowledge.observed()
+		g.doubt = &certificate{
+			finding: confidence.CannotTell, validity: shares, blockedBy: b.Fields, elapsed: b.elapsed,
+			from: mark{total: tick.Total - tick.Records, time: tick.From}, to: mark{Counts: o.WithoutKnowledge, total: tick.Total, time: tick.To},
+		}
+	}
 	if g.assuming != nil {
 		g.addAssumed(o, opens)
 	}
@@ -149,14 +157,22 @@ func (g *group) blockers(earlier []int64) []string {
 }
 
 // forget drops the evidence, when it was gathered on other terms than those that hold now.
+// An invariant forgets no record of its last `hold`, but doubts those that only distrusted knowledge proved.
 func (g *group) forget() {
+	b := g.book
+	b.ledger.touch(g)
+	if b.invariant() {
+		if b.distrust.Raised && g.doubt != nil && b.holding(g.doubt.elapsed) {
+			g.latest = *g.doubt
+		}
+		return
+	}
 	g.watch.Reset()
 	g.from, g.latest.finding = g.now, confidence.Undecided
 	if g.assuming != nil {
 		g.assuming.ways[plainly].latest.finding = confidence.Undecided
 		g.dropLearned()
 	}
-	g.book.ledger.touch(g)
 }
 
 // basis is the certificate that the group's state rests on.

@@ -44,6 +44,8 @@ func (g *group) settle(now time.Time, step *operators.Step) {
 		state, reason = schemas.CannotTell, schemas.UnseenField
 	case g.silent:
 		state, reason = schemas.NoData, schemas.Silence
+	case state == schemas.Holds && g.state != schemas.Holds && g.waiting: // The records not yet judged may say otherwise.
+		state, reason = schemas.Pending, schemas.LittleEvidence
 	}
 	if state != g.state || reason != g.reason {
 		g.enter(state, reason, now, step)

@@ -139,6 +139,11 @@ func (g *group) code(c *wire.Codec) {
 	g.watch.Code(c, codeMark)
 	g.latest.code(c)
 	g.violation.code(c)
+	doubted := g.doubt != nil
+	if c.Bool(&doubted); doubted {
+		g.doubt = cmp.Or(g.doubt, &certificate{})
+		g.doubt.code(c)
+	}
 	independent := g.assuming != nil
 	if c.Bool(&independent); independent {
 		g.assuming = cmp.Or(g.assuming, &assuming{})

@@ -34,6 +34,8 @@ type partitionCounter struct {
 	next    int64    // the offset to fetch
 	fetches [2]kafka.Fetch
 	running []*job
+	stable  int64     // the last stable offset
+	moved   time.Time // when that last rose, or had nothing behind it
 
 	// What the next flush will hold.
 	entries  []entry
@@ -63,13 +65,24 @@ func (l *Live) count(ctx context.Context, workers *pool, input kafka.Partition, 
 		}
 		if now := time.Now(); !now.Before(due) || c.pending() >= flushBytes {
 			counted := now.Truncate(l.beat())
-			if err := c.flush(ctx, flush{counted: counted, atEnd: c.next >= f.Stable, lag: max(f.Stable-c.next, 0)}); err != nil {
+			if err := c.flush(ctx, flush{counted: counted, atEnd: c.atEnd(f.Offsets, now), lag: max(f.End-c.next, 0)}); err != nil {
 				return err
 			}
 			progress(c.next)
 			due = counted.Add(l.beat())
 		}
 	}
+}
+
+// A producer's open transaction counts as hanging after so many session timeouts: five minutes by default.
+const hangingSessions = 10
+
+// atEnd reports whether the partition holds nothing more. Records behind a hanging transaction are not silence.
+func (c *partitionCounter) atEnd(offsets kafka.Offsets, now time.Time) bool {
+	if offsets.Stable != c.stable || offsets.Stable == offsets.End || c.moved.IsZero() {
+		c.stable, c.moved = offsets.Stable, now
+	}
+	return c.next >= offsets.Stable && now.Sub(c.moved) < hangingSessions*c.monitor.Rules.Kafka.SessionTimeout
 }
 
 func (c *partitionCounter) restore(ctx context.Context) error {

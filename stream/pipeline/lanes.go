@@ -31,7 +31,7 @@ type lane struct {
 	resumed  bool
 	endAt    time.Time // the counter's time when it was last at the end
 	lag      int64
-	heard    time.Time // the decider's time
+	heard    time.Time // the decider's time when the counter last got on, or was at the end
 }
 
 // place is how far the decider has weighed a lane.
@@ -63,7 +63,9 @@ func (l *lane) full() bool { return l.bytes >= laneBytes }
 
 // receive queues a flush that lies between two offsets of the tallies topic.
 func (l *lane) receive(f *flush, offset, next int64, now time.Time) error {
-	l.next, l.heard = next, now
+	if l.next = next; f.atEnd || len(f.entries) > 0 || f.lag < l.lag {
+		l.heard = now
+	}
 	// Only the flush at which the decider left off can be partly weighed.
 	partlyWeighed := !l.resumed && offset == l.place.offset
 	l.resumed = true

@@ -1,11 +1,13 @@
 package pipeline
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -131,6 +133,31 @@ func TestAbortedTransactionsAreNotCounted(t *testing.T) {
 	if s := monitor.awaitRecords(306).Rules[0]; s.Proved != 306 {
 		t.Errorf("%+v", s)
 	}
+}
+
+func TestAHangingTransactionIsAStall(t *testing.T) {
+	c := newCluster(t, 1)
+	producer := c.newClient(kgo.TransactionalID(c.name+"-producer"), kgo.TransactionTimeout(5*time.Minute))
+	check(t, producer.BeginTransaction())
+	check(t, producer.ProduceSync(t.Context(), repeat(1, 0, good)...).FirstErr())
+	c.send(repeat(9, 0, good)...)
+	// No group is joined, since no broker allows so short a session.
+	m := c.compile("output: {every: 100ms}\n" + okRule)
+	m.Rules.Kafka.SessionTimeout = 100 * time.Millisecond
+	live, workers := must(Connect(t.Context(), m)), newPool(m, Mask{}, operators.Plans{})
+	defer live.Close()
+	defer workers.close()
+	ctx, cancel := context.WithCancel(t.Context())
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	defer cancel()
+	inputs := must(live.inputs(ctx))
+	tasks.Go(func() { _ = live.count(ctx, workers, inputs[0], func(int64) {}) })
+	tasks.Go(func() { _ = live.decide(ctx, inputs) })
+	monitor := &instance{Live: live, cluster: c}
+	monitor.await(func(s *schemas.Status) bool { return len(s.Progress.Stalled) == 1 && s.Progress.Lag == 10 })
+	check(t, producer.EndTransaction(t.Context(), kgo.TryCommit))
+	monitor.await(func(s *schemas.Status) bool { return len(s.Progress.Stalled) == 0 && s.Records == 10 })
 }
 
 func TestACompactedTopicCountsWhatIsLeft(t *testing.T) {
