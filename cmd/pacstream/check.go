@@ -73,12 +73,17 @@ Exit status: 0 every rule holds, 1 a rule is violated, 2 an error, 3 some rule i
 
 func exitFor(status *schemas.Status) error {
 	var exit error
-	if status.Rejected > 0 {
+	if status.Rejected > 0 || status.Records == 0 {
 		exit = exitNotShown
+	}
+	judged := map[string]bool{}
+	for _, rule := range status.Rules {
+		judged[rule.Name] = judged[rule.Name] || rule.InScope() > 0
 	}
 	for _, rule := range status.Rules {
 		switch {
 		case rule.Decision != nil && rule.Decision.Answer == schemas.Accept:
+		case rule.InScope() == 0 && judged[rule.Name]: // a group that `when` leaves out
 		case rule.State == schemas.Violated:
 			return exitViolated
 		case rule.State != schemas.Holds || rule.Decision != nil:

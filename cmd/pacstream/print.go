@@ -67,6 +67,9 @@ func printRule(table io.Writer, groups []schemas.Standing) (notes []string) {
 	})
 	for i, g := range groups[:min(len(groups), groupsListed)] {
 		name, validity := standingName(g), "-"
+		if g.Reason == schemas.Contradicted && g.WithoutKnowledge != nil {
+			g.Outcomes = *g.WithoutKnowledge // as it was judged
+		}
 		if g.Validity != nil {
 			low, high := verdict.Bounds(*g.Validity, g.Target)
 			validity = low + " to " + high

@@ -97,7 +97,10 @@ func (f *exampleFlags) decide(command *cobra.Command, query decide.Query) error 
 		return exitNotShown
 	}
 	fmt.Fprintf(out, "the formula is true of at most %.4g%% of the records\n", 100*result.Error)
-	return exitFor(&schemas.Status{Rejected: int64(f.input.rejected)})
+	if f.input.rejected > 0 {
+		return exitNotShown
+	}
+	return nil
 }
 
 func highestVariable(formula proof.Formula) (highest int) {

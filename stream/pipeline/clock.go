@@ -12,19 +12,31 @@ import (
 // noTime stands for a record with no event time, and for the slice of a clock that has seen none.
 const noTime = math.MinInt64
 
-// clock tells which slice of event time a source is in: that of the median of its last few records. So one wild
-// timestamp neither moves nor freezes it, and no record is too late to count.
+// clock tells which slice of event time a source is in. A late record counts in the current slice.
+//
+// A later record moves the clock at once, so that records after a gap get their own time. But the move is on trial
+// until the median of the last few records agrees. If the next ones come back, so does the clock, and whoever weighs
+// the ticks joins the stray one to the next. So one wild timestamp neither moves nor freezes it.
 type clock struct {
 	width  int64 // of a slice, in milliseconds
 	recent []int64
 	slice  int64 // as the millisecond at which it starts
+	before int64 // the slice to return to; the same as slice once the trial is over
 	steady int   // how many records in a row have been in the slice
+	// doubt rises with each failed trial. While it is high only the median moves the clock, or disordered records
+	// would each make a tick.
+	doubt int
 }
 
-const clockRecords = 15
+const (
+	clockRecords = 15
+	majority     = clockRecords/2 + 1
+	doubtRecords = 64 // that it takes to forget a failed trial
+	mostDoubt    = 3 * doubtRecords
+)
 
 func newClock(tick time.Duration) clock {
-	return clock{width: max(tick.Milliseconds(), 1), slice: noTime}
+	return clock{width: max(tick.Milliseconds(), 1), slice: noTime, before: noTime}
 }
 
 // assign replaces the time of each record, in milliseconds, with the slice that it counts in.
@@ -32,8 +44,6 @@ func (c *clock) assign(times []int64) {
 	for i, t := range times {
 		if t != noTime && (c.steady < clockRecords || uint64(t-c.slice) >= uint64(c.width)) {
 			c.observe(t)
-		} else if t == noTime && len(c.recent) > 0 {
-			c.observe(c.recent[len(c.recent)-1])
 		}
 		times[i] = c.slice
 	}
@@ -44,16 +54,26 @@ func (c *clock) observe(t int64) {
 	if len(c.recent) == clockRecords {
 		c.recent = c.recent[:copy(c.recent, c.recent[1:])]
 	}
-	c.recent = append(c.recent, own)
+	c.recent, c.doubt = append(c.recent, own), max(c.doubt-1, 0)
 	if own == c.slice {
-		c.steady++
+		if c.steady++; c.steady == majority {
+			c.before = c.slice
+		}
 		return
 	}
 	c.steady = 0
 	var buffer [clockRecords]int64
 	sorted := buffer[:copy(buffer[:], c.recent)]
 	slices.Sort(sorted)
-	c.slice = sorted[(len(sorted)-1)/2]
+	median := sorted[(len(sorted)-1)/2]
+	switch leftBehind := slices.Max(c.recent[max(len(c.recent)-majority, 0):]) < c.slice; {
+	case own > c.slice && c.doubt <= mostDoubt:
+		c.before, c.slice = c.slice, own
+	case leftBehind || median >= c.slice && len(c.recent) >= majority:
+		c.before, c.slice = median, median
+	case own < c.slice && own >= c.before:
+		c.before, c.slice, c.doubt = own, own, c.doubt+doubtRecords
+	}
 }
 
 func (c *clock) bounds(slice int64) operators.Slice {
@@ -63,11 +83,14 @@ func (c *clock) bounds(slice int64) operators.Slice {
 	return operators.Slice{From: time.UnixMilli(slice).UTC(), To: time.UnixMilli(slice + c.width).UTC()}
 }
 
-// code keeps only the records, so that a change of `tick` carries over.
+// code starts afresh if `tick` has changed.
 func (c *clock) code(w *wire.Codec) {
-	recent := c.recent
-	wire.Slice(w, &recent, wire.Int)
-	if w.Reading() {
-		c.assign(recent)
+	stored := *c
+	w.Ints(&stored.width, &stored.slice, &stored.before)
+	wire.Int(w, &stored.steady)
+	wire.Int(w, &stored.doubt)
+	wire.Slice(w, &stored.recent, wire.Int)
+	if w.Require(len(stored.recent) <= clockRecords) && stored.width == c.width {
+		*c = stored
 	}
 }

@@ -20,22 +20,34 @@ func driftingTimes(random *rand.Rand, n int) []int64 {
 	return times
 }
 
-func TestTheClockIsTheMedianOfTheLastRecords(t *testing.T) {
+func TestTheClock(t *testing.T) {
+	settled := slices.Repeat([]int64{10}, 20)
+	for _, c := range []struct {
+		name        string
+		before      []int64
+		times, want []int64
+	}{
+		{"a gap", settled, []int64{500, 500, 501, 900}, []int64{500, 500, 501, 900}},
+		{"late records", settled, []int64{0, 9, noTime, 11}, []int64{10, 10, 10, 11}},
+		{"one in the future", settled, []int64{9999, 10, 11}, []int64{9999, 10, 11}},
+		{"the first in the future", nil, []int64{9999, 10, 10}, []int64{9999, 10, 10}},
+		{"one in the past, after a gap", settled, []int64{500, 0, 500}, []int64{500, 500, 500}},
+		{"a new start in the past", settled, slices.Repeat([]int64{3}, 9), []int64{10, 10, 10, 10, 10, 10, 10, 3, 3}},
+		{"a producer that runs ahead", settled, slices.Repeat([]int64{70, 10, 10}, 6), append(slices.Repeat([]int64{70, 10, 10}, 4), 10, 10, 10, 10, 10, 10)},
+	} {
+		clock, got := newClock(time.Millisecond), slices.Concat(c.before, c.times)
+		if clock.assign(got); !slices.Equal(got[len(c.before):], c.want) {
+			t.Errorf("%s: %v", c.name, got[len(c.before):])
+		}
+	}
+}
+
+func TestTheClockSurvivesARestartAnywhere(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	times := driftingTimes(random, 20_000)
-	var seen, want []int64
-	for _, at := range times {
-		if at == noTime {
-			at = seen[len(seen)-1]
-		}
-		for at%1000 != 0 {
-			at--
-		}
-		seen = append(seen, at)
-		last := slices.Sorted(slices.Values(seen[max(len(seen)-clockRecords, 0):]))
-		want = append(want, last[(len(last)-1)/2])
-	}
-	c := newClock(time.Second)
+	want, c := slices.Clone(times), newClock(time.Second)
+	c.assign(want)
+	c = newClock(time.Second)
 	for rest := times; len(rest) > 0; {
 		n := min(random.IntN(200), len(rest))
 		c.assign(rest[:n])
@@ -45,7 +57,7 @@ func TestTheClockIsTheMedianOfTheLastRecords(t *testing.T) {
 		}
 	}
 	if !slices.Equal(times, want) {
-		t.Error("the clock differs from a plain median")
+		t.Error("restarts changed the slices")
 	}
 }
 

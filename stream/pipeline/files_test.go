@@ -60,6 +60,21 @@ func TestADateInPartsIsAnEventTime(t *testing.T) {
 	}
 }
 
+func TestVerdictsKeepTheirTimeThroughGapsAndWildTimestamps(t *testing.T) {
+	text := "at,ok\n2099-01-01,1\n" + strings.Repeat("2024-05-01,1\n", 20) +
+		"2024-05-02T09:00:00,0\n2099-01-01,1\n2024-05-02T09:00:01,1\n1970-01-01,1\n2024-05-02T09:00:40,0\n2024-05-02T09:06:00,1\n"
+	files := inMemory("x.csv", text)
+	var got []string
+	files.Ticks, files.Published = true, func(output schemas.Published) {
+		v := output.(schemas.Verdict)
+		got = append(got, v.Window.From.Format("2006-01-02 15:04:05 ")+string(v.State))
+	}
+	must(files.Decide(t.Context(), compile(t, "input: {time: at}\nrules: [{name: r, expect: ok, validity: 100%}]")))
+	if diff := cmp.Diff([]string{"2024-05-01 00:00:00 holds", "2024-05-02 09:00:00 violated", "2024-05-02 09:06:00 holds"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestAFileThatFailsHalfwayGivesNoResult(t *testing.T) {
 	broken := errors.New("the disk failed")
 	files := Files{Names: []string{"x.jsonl"}, Open: func(string) (io.ReadCloser, error) {

@@ -89,8 +89,9 @@ func (r *finiteRun) collect(ctx context.Context, j *job) error {
 			return err
 		}
 		for i, p := range res.pieces {
-			if r.open != nil && r.open.tick == p.tick && r.openSource == source && (r.ticks || r.open.tally.Size() < flushBytes) {
+			if r.open != nil && r.openSource == source && r.joins(&p) {
 				r.open.tally.Merge(p.tally)
+				r.open.tick, r.open.slice = p.tick, p.slice
 				continue
 			}
 			r.closeTick()
@@ -104,6 +105,14 @@ func (r *finiteRun) collect(ctx context.Context, j *job) error {
 		}
 		r.resume(res.resume)
 	}
+}
+
+// joins reports whether a piece belongs with the open tick: as more of it, or as the clock's return from a stray time.
+func (r *finiteRun) joins(p *piece) bool {
+	if r.open.tick == p.tick {
+		return r.ticks || r.open.tally.Size() < flushBytes
+	}
+	return p.slice.To.Before(r.open.slice.To) && r.open.tally.Records < majority
 }
 
 // accept takes all of a result but its pieces.
