@@ -45,12 +45,38 @@ func (n *Node) PutDocument(row int, document []byte) {
 
 // Bool writes a Boolean.
 func (n *Node) Bool(row int, value bool) {
+	if n.boolean {
+		state := column.Observed
+		if value {
+			state = column.True
+		}
+		n.states[row&(column.MaxRows-1)] = state
+		return
+	}
 	for _, w := range n.writers {
 		w.Bool(row, value)
 	}
 }
 
 var symbolStates = [256]column.State{'0': column.Observed, '1': column.True, '*': column.Null}
+
+// PutTruth writes the usual spellings of a Boolean, and reports whether the node and the text allow that short way.
+func (n *Node) PutTruth(row int, text []byte) bool {
+	if !n.boolean || n.masks.Admit(text) {
+		return false
+	}
+	var state column.State
+	switch {
+	case len(text) == 1:
+		state = symbolStates[text[0]]
+	case string(text) == "true":
+		state = column.True
+	case string(text) == "false":
+		state = column.Observed
+	}
+	n.states[row&(column.MaxRows-1)] = state
+	return state != column.Unnamed
+}
 
 // PutSymbols writes the 0, 1 or * that a masked vector has for each variable, of those that it is long enough for.
 func PutSymbols(variables []Element, row int, symbols []byte) {

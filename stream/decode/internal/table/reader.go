@@ -92,6 +92,8 @@ func (r *Reader) Read(row int) (blank bool, rejected *route.Rejection, err error
 		}
 		if s.verbatim && r.valid && len(cell) > 0 && !spellsNothing(cell) {
 			s.node.String(row, cell)
+		} else if s.node.PutTruth(row, cell) {
+			continue
 		} else if err := r.put(s, cell, row); err != nil {
 			return false, nil, err
 		}
