@@ -18,6 +18,7 @@ type source struct {
 	use      use
 	plain    bool // any number with a point is as it seems
 	verbatim bool // every column takes a cell as a string
+	untyped  bool // it is asked for its presence, and nothing says what it holds
 }
 
 // use is the most that the kinds which read a column say of it.
@@ -94,6 +95,7 @@ func (r *Reader) add(index int, name string, node *route.Node) error {
 	mark := r.layout.marks[index]
 	s := source{index: index, node: node, use: useOf(node), plain: mark == '.' || mark == 0 && !r.layout.pointUnsure}
 	s.verbatim = s.use == asText && !node.HasDocument()
+	s.untyped = slices.ContainsFunc(node.Writers(), func(w *column.Writer) bool { return w.Field().Kind == column.Presence })
 	r.sources = append(r.sources, s)
 	if s.use >= r.uses[index] { // the document goes by the rules' spelling, so that JSON made from it matches too
 		r.uses[index], r.keys[index] = s.use, []byte(name)
@@ -131,6 +133,10 @@ func (r *Reader) put(s *source, cell []byte, row int) error {
 		}
 		if r.layout.missing == nil {
 			return fmt.Errorf("column %q holds %[2]q, which may be a value or mean that there is none: set input.missing to [%[2]q] if it means none, or to [] if it is a value",
+				r.layout.Names[s.index], cell)
+		}
+		if len(r.layout.missing) > 0 && s.untyped {
+			return fmt.Errorf("column %q holds %[2]q, which may be a value or mean that there is none: add %[2]q to input.missing if it means none, or give the field's type under fields",
 				r.layout.Names[s.index], cell)
 		}
 	}
