@@ -173,3 +173,23 @@ func (b *Background) TimeFields() ([]column.Field, error) {
 	}
 	return fields, nil
 }
+
+// LostTypes returns the declarations that a rules file with only these conditions needs, to read their fields and those
+// of the knowledge under the given types. Each has the name under which the field is declared already, if it is.
+func (b *Background) LostTypes(given *lang.Types, conditions []*lang.Expr) (needed []schemas.Field, err error) {
+	inferred, err := b.Types(conditions)
+	if err != nil {
+		return nil, err
+	}
+	seen := map[string]bool{}
+	for _, condition := range slices.Concat(b.Knowledge, conditions) {
+		for _, path := range condition.Fields() {
+			kind := given.Field(path).Kind
+			name := cmp.Or(b.declarations[path.String()].Name.Value, lang.FieldName(path))
+			if !seen[name] && kind != column.Presence && kind != inferred.Field(path).Kind {
+				seen[name], needed = true, append(needed, schemas.Field{Name: schemas.Text{Value: name}, Type: kind.String()})
+			}
+		}
+	}
+	return needed, nil
+}

@@ -114,13 +114,17 @@ func (f *learnFlags) run(command *cobra.Command, files []string) error {
 		return err
 	}
 	rules.Rules, rules.Learn = nil, []schemas.Learn{settings} // no pass counts the rules, and one may have the same name
-	learned, status, err := f.study(command.Context(), rules, files)
+	m, err := monitor.New(rules)
+	if err != nil {
+		return err
+	}
+	learned, status, err := f.study(command.Context(), m, files)
 	if err != nil {
 		return err
 	}
 	if f.asJSON {
 		err = printJSON(command.OutOrStdout(), learned)
-	} else {
+	} else if err = keepLearnedTypes(typed, m, learned); err == nil {
 		err = printLearned(command.OutOrStdout(), rules, typed, learned)
 	}
 	for _, field := range operators.Ranked(status.TypeErrors) {
@@ -134,12 +138,8 @@ func (f *learnFlags) run(command *cobra.Command, files []string) error {
 }
 
 // study also returns the totals of the pass that took the sample, which is the one that lists rejected records.
-func (f *learnFlags) study(ctx context.Context, rules *schemas.Rules, files []string) (learned *schemas.Learned, status *schemas.Status, err error) {
-	m, err := monitor.New(rules)
-	if err != nil {
-		return nil, nil, err
-	}
-	input, err := f.open(ctx, rules, files)
+func (f *learnFlags) study(ctx context.Context, m *monitor.Monitor, files []string) (learned *schemas.Learned, status *schemas.Status, err error) {
+	input, err := f.open(ctx, m.Rules, files)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -62,7 +62,7 @@ Exit status: 0 success, 2 an error, 3 some records could not be read.`,
 			if err := f.apply(command, rules); err != nil {
 				return err
 			}
-			result, err := f.mine(command.Context(), rules, args, adaptive)
+			result, err := f.mine(command.Context(), rules, typed, args, adaptive)
 			if err != nil && strings.Contains(err.Error(), "input.missing") {
 				return fmt.Errorf("%w; the flag for that is --missing", err)
 			} else if err != nil {
@@ -138,7 +138,7 @@ func (f *mineFlags) apply(command *cobra.Command, rules *schemas.Rules) error {
 
 // mine takes a pass to prepare and a pass to count. Adaptive lowers the target to one
 // that the input is large enough to certify.
-func (f *mineFlags) mine(ctx context.Context, rules *schemas.Rules, files []string, adaptive bool) (*mined, error) {
+func (f *mineFlags) mine(ctx context.Context, rules *schemas.Rules, typed *rulesfile.Excerpt, files []string, adaptive bool) (*mined, error) {
 	m, err := monitor.New(rules)
 	if err != nil {
 		return nil, err
@@ -165,8 +165,14 @@ func (f *mineFlags) mine(ctx context.Context, rules *schemas.Rules, files []stri
 		result.Validity = census.Reachable()
 	}
 	result.explain(census, s.Validity, status.TypeErrors)
-	result.Clauses, err = census.Clauses(result.Validity, f.all)
-	return result, err
+	if result.Clauses, err = census.Clauses(result.Validity, f.all); err != nil || f.asJSON {
+		return result, err
+	}
+	var printed []string
+	for _, c := range result.Clauses {
+		printed = append(printed, c.When, c.Rule)
+	}
+	return result, keepTypes(typed, m, census.Types(), printed)
 }
 
 // prepare samples the input if that is needed: to choose atoms, or to prune a great many clauses.

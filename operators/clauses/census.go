@@ -12,6 +12,7 @@ import (
 	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
 	"pacstream/engine/confidence"
+	"pacstream/engine/lang"
 	"pacstream/engine/mining"
 	"pacstream/engine/wire"
 	"pacstream/operators"
@@ -75,6 +76,9 @@ func (c *Census) Prune(trial *Census) {
 	}
 	c.table.Prune(trial.table, func(counts mining.Counts) bool { return counts.Violations >= int64(fatal[counts.Observed]) })
 }
+
+// Types says how the census reads each field.
+func (c *Census) Types() *lang.Types { return c.vocabulary.types }
 
 // Bits is the tally of a Census: the atom bits of the records themselves.
 type Bits struct{ mining.Rows }

@@ -42,12 +42,22 @@ func (e *Excerpt) SetList(block, key string, values []string) {
 	for _, value := range values {
 		items.items = append(items.items, literal(value))
 	}
+	e.root.edit(block).put(key, items)
+}
+
+// SetType gives a field a type.
+func (e *Excerpt) SetType(field, name string) {
+	e.root.edit("fields").edit(field).put("type", literal(name))
+}
+
+// edit gives a key its own copy of its mapping, which an alias may share, and returns that.
+func (n *node) edit(key string) *node {
 	changed := &node{shape: mapping}
-	if typed := e.root.get(block); typed != nil {
+	if typed := n.get(key); typed != nil {
 		changed.entries = slices.Clone(typed.entries)
 	}
-	changed.put(key, items)
-	e.root.put(block, changed)
+	n.put(key, changed)
+	return changed
 }
 
 func (n *node) put(key string, value *node) {

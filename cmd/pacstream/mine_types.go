@@ -1,0 +1,50 @@
+package main
+
+import (
+	"pacstream/engine/lang"
+	"pacstream/operators/monitor"
+	"pacstream/schemas"
+	"pacstream/stream/rulesfile"
+)
+
+// keepTypes declares the types that the printed conditions no longer imply, as when they only ask has() of a number,
+// so that `check` reads the records as they were read here.
+func keepTypes(typed *rulesfile.Excerpt, m *monitor.Monitor, read *lang.Types, printed []string) error {
+	conditions, err := parseConditions(printed)
+	if err != nil {
+		return err
+	}
+	fields, err := m.LostTypes(read, conditions)
+	for _, field := range fields {
+		typed.SetType(field.Name.Value, field.Type)
+	}
+	return err
+}
+
+func keepLearnedTypes(typed *rulesfile.Excerpt, m *monitor.Monitor, l *schemas.Learned) error {
+	printed := []string{l.When, l.Expect}
+	conditions, err := parseConditions(append(printed, l.Atoms...))
+	if err != nil {
+		return err
+	}
+	read, err := m.Types(conditions)
+	if err != nil {
+		return err
+	}
+	return keepTypes(typed, m, read, printed)
+}
+
+// parseConditions passes over the empty ones.
+func parseConditions(texts []string) (conditions []*lang.Expr, err error) {
+	for _, text := range texts {
+		if text == "" {
+			continue
+		}
+		condition, err := lang.Parse(lang.Source{Text: text})
+		if err != nil {
+			return nil, err
+		}
+		conditions = append(conditions, condition)
+	}
+	return conditions, nil
+}
