@@ -120,7 +120,7 @@ func (f *learnFlags) run(command *cobra.Command, files []string) error {
 	}
 	learned, status, err := f.study(command.Context(), m, files)
 	if err != nil {
-		return err
+		return nameFlag(err)
 	}
 	if f.asJSON {
 		err = printJSON(command.OutOrStdout(), learned)

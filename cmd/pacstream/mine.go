@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"sync"
 
 	"github.com/dustin/go-humanize"
@@ -63,10 +62,8 @@ Exit status: 0 success, 2 an error, 3 some records could not be read.`,
 				return err
 			}
 			result, err := f.mine(command.Context(), rules, typed, args, adaptive)
-			if err != nil && strings.Contains(err.Error(), "input.missing") {
-				return fmt.Errorf("%w; the flag for that is --missing", err)
-			} else if err != nil {
-				return err
+			if err != nil {
+				return nameFlag(err)
 			}
 			for _, note := range result.notes {
 				fmt.Fprintln(os.Stderr, note)

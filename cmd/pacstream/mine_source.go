@@ -35,6 +35,16 @@ func (f *sourceFlags) register(command *cobra.Command) {
 	f.streamFlags.register(command)
 }
 
+// nameFlag adds, to an error that asks for a key of `input`, the flag that stands for it.
+func nameFlag(err error) error {
+	for _, key := range []string{"missing", "columns"} {
+		if strings.Contains(err.Error(), "input."+key) {
+			return fmt.Errorf("%w; the flag for input.%[2]s is --%[2]s", err, key)
+		}
+	}
+	return err
+}
+
 var notInTopicName = regexp.MustCompile(`[^\w-]+`)
 
 // load returns the settings, and the same as they would be typed. With no rules file they are named after the first file.

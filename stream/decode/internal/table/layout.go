@@ -184,6 +184,8 @@ func (l *Layout) findHeader(rows []sampleRow, width int) ([]sampleRow, error) {
 		return nil, errors.New("found no header: the file is empty, or its first quote is never closed")
 	case onlyValues(rows[header].cells):
 		return nil, errors.New("the first row holds numbers, not names: name the columns in input.columns")
+	case isRecord(rows[header].cells, rows[header+1:]):
+		return nil, errors.New("the first row looks like a record, not like names: name the columns in input.columns, even if these are their names")
 	default:
 		l.Names = rows[header].cells
 		if names := []byte(strings.Join(l.Names, "")); bytes.IndexByte(names, 0) >= 0 {
