@@ -5,10 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"sync/atomic"
 
 	"pacstream/engine/column"
+	"pacstream/engine/lang"
 	"pacstream/engine/learn"
 	"pacstream/engine/learn/parity"
+	"pacstream/engine/spelling"
 	"pacstream/operators"
 	"pacstream/operators/profile"
 	"pacstream/operators/verdict"
@@ -65,7 +68,7 @@ func (o *Operator) Study(ctx context.Context, input Passes, parities bool) (*sch
 		}
 		learned.Atoms, _ = t.chooser.Atoms(data)
 	}
-	s, err := t.gather(input, learned.Atoms)
+	s, labels, err := t.gather(input, learned.Atoms)
 	if err != nil {
 		return nil, err
 	}
@@ -79,6 +82,8 @@ func (o *Operator) Study(ctx context.Context, input Passes, parities bool) (*sch
 		return nil, t.Instance[0].Errorf("none of the %d labelled records names anything in the %s", s.strays, t.With)
 	case len(s.examples) == 0:
 		return nil, t.Target.Errorf("there is no record to learn from: none in scope shows whether the target is true")
+	case labels != positive|negative:
+		return nil, t.constantTarget(input, labels == positive)
 	}
 	l, err := t.lesson(ctx, learned.Atoms, s.examples)
 	if err != nil {
@@ -100,18 +105,58 @@ func (t *task) fileSampleSize() int {
 	return cmp.Or(t.Sample, fileSample)
 }
 
-// gather samples the labelled records, those to be held out among them.
-func (t *task) gather(input Passes, atoms []string) (*sample, error) {
+// gather samples the labelled records, those to be held out among them. It also returns the labels that the whole input
+// has, since a sample may miss a rare one.
+func (t *task) gather(input Passes, atoms []string) (*sample, truth, error) {
 	const slack = 100 // for a sample that happens to have more than its share held out
 	limit := t.fileSampleSize()*holdOut/(holdOut-1) + slack
+	var labels atomic.Uint32
 	p := &pass{duty: func(schema *column.Schema) (counter, error) {
 		r, err := t.newReader(schema, atoms)
 		return counter{func(b *operators.Batch, span operators.Span, into *Tally) {
 			put(&into.samples, "", r.sample(b.Batch, span, limit, func(row int) uint64 { return rank(b, row) }))
+			for row := span.From; row < span.To && truth(labels.Load()) != positive|negative; row++ {
+				if label := r.label(row); label == positive || label == negative {
+					labels.Or(uint32(label))
+				}
+			}
 		}}, err
 	}}
 	err := input.Run(p)
-	return cmp.Or(p.sum.samples[""], &sample{}), err
+	return cmp.Or(p.sum.samples[""], &sample{}), truth(labels.Load()), err
+}
+
+// constantTarget refuses a target that is the same for all records, most likely because a value in it is misspelled.
+func (t *task) constantTarget(input Passes, met bool) error {
+	data, err := input.Profile()
+	if err != nil {
+		return err
+	}
+	problem := "no record in scope meets the target"
+	if met {
+		problem = "every record in scope that shows the target meets it"
+	}
+	return t.Target.Errorf("%s, so there is nothing to learn%s", problem, suggestValue(t.label.Expect, data))
+}
+
+// suggestValue looks for a string that the condition compares a field with, and that is close to a value in the data.
+func suggestValue(condition *lang.Expr, data *profile.Tally) string {
+	for e := range condition.All() {
+		field := slices.IndexFunc(e.Args, func(arg *lang.Expr) bool { return arg.Op == lang.Field })
+		if !e.Op.Comparison() || field < 0 {
+			continue
+		}
+		values := data.Values(e.Args[field].Path)
+		for _, arg := range e.Args {
+			if arg.Op != lang.String || slices.Contains(values, arg.Text) {
+				continue
+			}
+			if nearest, ok := spelling.Nearest(arg.Text, values); ok {
+				return "; did you mean " + lang.Quote(nearest) + "?"
+			}
+		}
+	}
+	return ""
 }
 
 // complete reports whether the sample is a truth table: every row of so many atoms, once, and no other record.

@@ -156,6 +156,18 @@ func (t *Tally) frequentValues(f *field) []*value {
 	return values
 }
 
+// Values lists the frequent values of a field, the commonest first.
+func (t *Tally) Values(path column.Path) (texts []string) {
+	for _, f := range t.fields {
+		if slices.Equal(f.path, path) {
+			for _, v := range t.frequentValues(f) {
+				texts = append(texts, v.text)
+			}
+		}
+	}
+	return texts
+}
+
 func (t *Tally) categories(f *field, redacted []string) (texts []string) {
 	var covered int64
 	for _, v := range t.frequentValues(f) {
