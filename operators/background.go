@@ -74,6 +74,9 @@ func (b *Background) Describes(name string) bool {
 	return declared || b.inKnowledge[name]
 }
 
+// InKnowledge reports whether `knowledge` mentions the field.
+func (b *Background) InKnowledge(name string) bool { return b.inKnowledge[name] }
+
 // AsText is the field read as text whatever its type, as groups and samples show it.
 func (b *Background) AsText(path column.Path) column.Field {
 	return column.Field{Path: path, Kind: column.Text, Redacted: b.declarations[path.String()].Redacted}

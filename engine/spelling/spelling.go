@@ -3,6 +3,8 @@ package spelling
 
 import (
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -17,4 +19,25 @@ func Nearest(typed string, known []string) (string, bool) {
 		}
 	}
 	return best, best != ""
+}
+
+// OneSlip reports whether two names differ only in case, or by one character that is added, changed or swapped with
+// the next. A digit makes another name, as in x1 and x2, and so does changing the only letter.
+func OneSlip(a, b string) bool {
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	if len(b)-len(a) > utf8.UTFMax {
+		return false
+	}
+	x, y := []rune(strings.ToLower(a)), []rune(strings.ToLower(b))
+	shared := 0
+	for ; len(x) > 0 && len(y) > 0 && x[0] == y[0]; shared++ {
+		x, y = x[1:], y[1:]
+	}
+	for ; len(x) > 0 && len(y) > 0 && x[len(x)-1] == y[len(y)-1]; shared++ {
+		x, y = x[:len(x)-1], y[:len(y)-1]
+	}
+	swapped := len(x) == 2 && len(y) == 2 && x[0] == y[1] && x[1] == y[0]
+	return (swapped || shared > 0 && len(x) <= 1 && len(y) <= 1) && !strings.ContainsFunc(string(x)+string(y), unicode.IsDigit)
 }

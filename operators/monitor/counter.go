@@ -36,12 +36,17 @@ func (m *Monitor) NewCounter(schema *column.Schema, plans operators.Plans) (*Cou
 		}
 		c.counters = append(c.counters, counter)
 	}
+	doubted := map[string]bool{}
+	for _, s := range m.slips {
+		doubted[s.path.String()] = true
+		schema.Add(column.Field{Path: s.path, Kind: column.Document}) // the one kind that no value can be wrong for
+	}
 	places := map[string]int{}
 	for i, f := range schema.Fields {
 		name := f.Path.String()
 		if _, known := places[name]; !known {
 			places[name] = len(c.fields)
-			c.fields = append(c.fields, field{name: name, described: name == "" || m.Describes(name)})
+			c.fields = append(c.fields, field{name: name, described: name == "" || m.Describes(name) && !doubted[name]})
 		}
 		c.fields[places[name]].columns = append(c.fields[places[name]].columns, i)
 	}

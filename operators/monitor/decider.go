@@ -211,7 +211,8 @@ func (d *Decider) report(view operators.View, dossiers []schemas.Dossier) *schem
 	return status
 }
 
-// Unseen lists the fields that no record had, of those that something reads and the rules file does not describe.
+// Unseen lists the fields that no record had, of those that something reads and the rules file does not describe,
+// and of those that may be Misdeclared.
 func (d *Decider) Unseen() []string {
 	if d.totals.Records == 0 {
 		return nil

@@ -22,6 +22,7 @@ type Monitor struct {
 	Learn     *learn.Operator
 	operators []operator
 	locators  []func(field string) string
+	slips     []slip
 }
 
 // New compiles a rules file.
@@ -55,6 +56,7 @@ func New(rules *schemas.Rules) (*Monitor, error) {
 	if !slices.ContainsFunc(m.operators, func(o operator) bool { return !o.Traits().Idle }) {
 		return nil, rules.Place("rules").Errorf("there is nothing to judge; list some rules, each with a name and an expect")
 	}
+	m.slips = m.findSlips()
 	return m, nil
 }
 

@@ -181,3 +181,12 @@ func (o *Operator) Locate(field string) string {
 	}
 	return ""
 }
+
+// Undescribed lists the fields that rules read, and that neither `fields` nor `knowledge` mentions.
+func (o *Operator) Undescribed() (names []string) {
+	for _, r := range o.rules {
+		names = append(names, r.Undescribed...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

@@ -19,6 +19,7 @@ func (r *finiteRun) checkNames(first *fileChunk) error {
 	for _, name := range r.decider.Unseen() {
 		place := r.monitor.Locate(name)
 		if place == "" {
+			problems = append(problems, r.monitor.Misdeclared(name))
 			continue
 		}
 		if known == nil && first != nil {

@@ -1,0 +1,41 @@
+package monitor
+
+import (
+	"slices"
+
+	"pacstream/engine/column"
+	"pacstream/engine/spelling"
+	"pacstream/operators"
+	"pacstream/schemas"
+)
+
+// slip is a key under `fields` that nothing reads, and that is nearly the name of an undeclared field which a rule reads.
+// Only the records can tell whether it is a typo.
+type slip struct {
+	key   schemas.Text
+	path  column.Path
+	meant string
+}
+
+func (m *Monitor) findSlips() (slips []slip) {
+	read := m.Validity.Undescribed()
+	for _, field := range m.Rules.Fields {
+		path, _ := operators.ParseField(field.Name) // the background has parsed it before
+		name := path.String()
+		i := slices.IndexFunc(read, func(other string) bool { return spelling.OneSlip(name, other) })
+		if i >= 0 && !m.InKnowledge(name) && m.Locate(name) == "" {
+			slips = append(slips, slip{field.Name, path, read[i]})
+		}
+	}
+	return slips
+}
+
+// Misdeclared takes a field that no record had, and fails if its key under `fields` was meant for another.
+func (m *Monitor) Misdeclared(name string) error {
+	for _, s := range m.slips {
+		if s.path.String() == name {
+			return s.key.Errorf("no record has the field `%s`, and no rule reads it; did you mean `%s`? If not, list that under fields too", name, s.meant)
+		}
+	}
+	return nil
+}
