@@ -68,6 +68,15 @@ type Premises struct {
 	InScope  int64     `json:"in_scope"`
 	Proved   int64     `json:"proved"`
 	Premises []Premise `json:"premises"`
+	// Contradictions counts the records that break the knowledge, which InScope leaves out.
+	Contradictions int64              `json:"contradictions"`
+	Contradicted   []ContradictedLine `json:"contradicted,omitempty"`
+}
+
+// ContradictedLine is a line of knowledge, and how many records break it.
+type ContradictedLine struct {
+	KnowledgeLine
+	Records int64 `json:"records"`
 }
 
 // Premise is a condition from which the rule follows, by some lines of knowledge.

@@ -145,5 +145,20 @@ func printPremises(to io.Writer, p schemas.Premises) error {
 	if rest > 0 {
 		fmt.Fprintf(out, "\nRarer premises account for the other %s.\n", english.Plural(int(rest), "record", ""))
 	}
+	printContradicted(out, p)
 	return out.Flush()
+}
+
+func printContradicted(out io.Writer, p schemas.Premises) {
+	if p.Contradictions == 0 {
+		return
+	}
+	fmt.Fprintf(out, "\nThe knowledge is contradicted by %s of the %s records, which the counts above leave out:\n", humanize.Comma(p.Contradictions), humanize.Comma(p.Records))
+	var lines []string
+	for _, line := range p.Contradicted {
+		lines = append(lines, fmt.Sprintf("%s against %s  (%s)", humanize.Comma(line.Records), lang.Shorten(line.Text, longestCondition), line.Place))
+	}
+	for _, line := range some(lines) {
+		fmt.Fprintln(out, " ", line)
+	}
 }

@@ -3,6 +3,7 @@ package reason
 import (
 	"cmp"
 	"encoding/binary"
+	"iter"
 	"maps"
 	"slices"
 
@@ -24,14 +25,15 @@ const (
 // Survey finds the premises that the data supplies for a rule. Juba's procedure relies on such premises without ever
 // building them; here they are built, from the reasons why single records are proved.
 type Survey struct {
-	// InScope and Proved count among the Records surveyed. Those that contradict the knowledge are only in Records.
-	Records, InScope, Proved int64
+	// InScope and Proved count among the Records surveyed. Those that contradict the knowledge are in neither.
+	Records, InScope, Proved, Contradictions int64
 
 	judge     *Judge
 	rule      int
 	encoding  *encoding
 	variables []int
 	counts    map[string]int64 // of the proved records, by restriction
+	broken    []int64          // the records that break each line
 	bytes     int
 }
 
@@ -48,17 +50,18 @@ func (j *Judge) NewSurvey(rule int) *Survey {
 	q := j.program.rules[rule].informed
 	e := newEncoding(j.program.formulas, q.given, false)
 	e.literal(q.formulas[Proved])
-	return &Survey{judge: j, rule: rule, encoding: e, variables: slices.Sorted(maps.Keys(e.cuts)), counts: map[string]int64{}}
+	return &Survey{
+		judge: j, rule: rule, encoding: e, variables: slices.Sorted(maps.Keys(e.cuts)), counts: map[string]int64{},
+		broken: make([]int64, len(j.program.lines)),
+	}
 }
 
 // Add takes in the last batch, and reports whether there is room for more.
 func (s *Survey) Add() bool {
 	j := s.judge
 	var key []byte
-	for row := range j.rows {
-		if len(s.counts) == mostRestrictions || s.bytes > mostSurveyBytes {
-			return false
-		}
+	row := 0
+	for ; row < j.rows && len(s.counts) < mostRestrictions && s.bytes <= mostSurveyBytes; row++ {
 		s.Records++
 		result := j.Outcome(s.rule).At(row)
 		if result == OutOfScope || j.contradictions.Get(row) {
@@ -72,7 +75,22 @@ func (s *Survey) Add() bool {
 			s.Proved++
 		}
 	}
-	return true
+	s.Contradictions += int64(j.contradictions.Count(0, row))
+	for line, rows := range j.Broken() {
+		s.broken[line] += int64(rows.Count(0, row))
+	}
+	return row == j.rows
+}
+
+// Broken yields the lines of knowledge that surveyed records contradict, each with the number of those.
+func (s *Survey) Broken() iter.Seq2[*lang.Expr, int64] {
+	return func(yield func(*lang.Expr, int64) bool) {
+		for line, records := range s.broken {
+			if records > 0 && !yield(s.judge.program.lines[line], records) {
+				return
+			}
+		}
+	}
 }
 
 // witnessed is a condition with the restrictions that show it to be true.

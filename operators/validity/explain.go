@@ -167,5 +167,9 @@ func (x *Explainer) Premises() schemas.Premises {
 			Condition: lang.Conjunction(p.Conditions).String(), Support: p.Support, Added: p.Added, Knowledge: knowledgeLines(p.Lines),
 		})
 	}
+	all.Contradictions = s.Contradictions
+	for line, records := range s.Broken() {
+		all.Contradicted = append(all.Contradicted, schemas.ContradictedLine{KnowledgeLine: knowledgeLines([]*lang.Expr{line})[0], Records: records})
+	}
 	return all
 }
