@@ -140,3 +140,20 @@ func TestStopsWhenCancelled(t *testing.T) {
 		t.Errorf("error %v", err)
 	}
 }
+
+// The first atom is has(x), and the second a test of x, which errs more often where it answers than false does overall.
+func TestGuardsATermThatMostlyAbstains(t *testing.T) {
+	var examples []learn.Example[learn.Row]
+	for i := range 4000 {
+		row, label := learn.Row{learn.No, learn.Unknown}, false
+		if i%5 == 0 {
+			large := i%10 == 0
+			row, label = learn.Row{learn.Yes, learn.Known(large)}, large != (i/10%5 == 0)
+		}
+		examples = append(examples, learn.Example[learn.Row]{Instance: row, Label: label})
+	}
+	rule := mustLearn(t, examples)
+	if score := learn.Test(rule.Classify, examples); score != (learn.Score{Right: 3840, Wrong: 160}) {
+		t.Errorf("%s scores %+v", rule, score)
+	}
+}

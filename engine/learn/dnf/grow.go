@@ -34,7 +34,7 @@ func Grow(ctx context.Context, t learn.Table, width int) []learn.Term {
 		for _, g.caution = range cautions {
 			terms = g.refit(g.extend(ctx, g.refit(terms), limit))
 		}
-		candidates = append(candidates, terms)
+		candidates = append(candidates, terms, g.guard(terms))
 		if best = t.Choose(candidates); len(terms) > 2*len(best)+8 || t.Score(terms).Wrong == 0 || ctx.Err() != nil {
 			break
 		}
@@ -174,4 +174,32 @@ func (g *grower) refit(terms []learn.Term) []learn.Term {
 		}
 	}
 	return kept
+}
+
+// guard gives each term that abstains the literal that makes it answer most often, if that is mostly right and costs it
+// no positive: has(x) beside x > 25, where x is absent unless it is large. Growing a term never adds such a literal, as
+// it puts no mistake right.
+func (g *grower) guard(terms []learn.Term) []learn.Term {
+	guarded := slices.Clone(terms)
+	for i, term := range terms {
+		undecided := func(c learn.Columns) bitmap.Bitmap {
+			rows := c.Sparing(term, c.All)
+			for w, refuted := range c.Refuting(term, rows) {
+				rows[w] &^= refuted
+			}
+			return rows
+		}
+		open := stake{undecided(g.Positive), undecided(g.Negative)}
+		if len(term) == g.width || learn.Count(open.negative) == 0 {
+			continue
+		}
+		proved, most := g.Positive.Proving(term, g.Positive.All), g.price
+		for l := range learn.Literal(2 * g.Atoms) {
+			gain := float64(learn.Common(open.negative, g.Negative.Shows[l.Not()]) - learn.Common(open.positive, g.Positive.Shows[l.Not()]))
+			if gain > most && learn.Common(proved, g.Positive.Shows[l]) == learn.Count(proved) {
+				guarded[i], most = term.With(l), gain
+			}
+		}
+	}
+	return guarded
 }
