@@ -15,6 +15,7 @@ func TestReadDIMACS(t *testing.T) {
 		"plain":         "p cnf 3 3\n1 -2 0\n3 0\n0\n",
 		"free layout":   "c one\n\n p  cnf\t3 3 \n1\nc two\n-2 0 3\n0 0",
 		"SATLIB ending": "p cnf 3 3\n1 -2 0\n3 0\n0\n%\n0\n",
+		"CR":            "c one\rp cnf 3 3\r1 -2 0\r\r3 0\r0\r",
 		"Windows":       "\ufeffp cnf 3 3\r\n1 -2 0\r\n3 0\r\n0\r\n",
 	} {
 		if got, err := ReadDIMACS(strings.NewReader(text)); err != nil || !reflect.DeepEqual(got, want) {
@@ -27,6 +28,7 @@ func TestReadDIMACSNamesTheFault(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                      "line 1: expected the header",
 		"c\n1 2 0\n":            "line 2: expected the header",
+		"c\r\nc\r1 2 0\r":       "line 3: expected the header",
 		"p cnf 9999999999 1\n":  "line 1: expected a number of variables",
 		"p cnf 2 1\n1 3 0\n":    `line 2: expected a literal from -2 to 2, found "3"`,
 		"p cnf 2 1\n1 x 0\n":    `line 2: expected a literal from -2 to 2, found "x"`,

@@ -2,6 +2,7 @@ package logic
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -52,7 +53,17 @@ func NewTable(r io.Reader) *Lines {
 func newLines(r io.Reader, split func(line string) []string) *Lines {
 	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	scanner.Buffer(nil, maxLineBytes)
+	scanner.Split(scanLine)
 	return &Lines{scanner: scanner, split: split}
+}
+
+// scanLine is bufio.ScanLines for lines that may also end in a carriage return alone.
+func scanLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	end := bytes.IndexAny(data, "\r\n")
+	if end >= 0 && end+1 < len(data) && data[end] == '\r' && data[end+1] != '\n' {
+		return end + 1, data[:end], nil
+	}
+	return bufio.ScanLines(data, atEOF)
 }
 
 // Next moves to the next line, and reports whether there is one. Check Err when there is not.

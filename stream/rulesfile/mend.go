@@ -1,6 +1,7 @@
 package rulesfile
 
 import (
+	"errors"
 	"regexp"
 	"strings"
 
@@ -33,14 +34,19 @@ func joinColons(tokens token.Tokens) (joined token.Tokens) {
 var (
 	comment         = regexp.MustCompile(`\s+#`)
 	textPastComment = regexp.MustCompile(`(?s)\s#.*\n\s*[^#\s]`)
+	noBreakAfterKey = regexp.MustCompile(`^([\pL\pN_.-]+:)?\x{a0}`) // inside braces the lexer cuts the key off
 	indentedItem    = regexp.MustCompile(`\n\s*-\s`)
 )
+
+var errNoBreakSpace = errors.New("this line has a no-break space (U+00A0), as text copied from a page may; use plain spaces")
 
 // mend corrects or refuses a plain or double-quoted scalar that would otherwise be misread.
 func (s span) mend(typed string) (span, error) {
 	switch {
 	case strings.Contains(typed, "\t"): // the lexer drops it, or the character after the value
 		return s, s.Errorf(`this value has a tab inside; use a space, or \t in double quotes`)
+	case !s.quoted && noBreakAfterKey.MatchString(s.Value):
+		return s, s.Errorf("%w", errNoBreakSpace)
 	case s.quoted || !strings.Contains(typed, "\n"):
 	case indentedItem.MatchString(typed):
 		return s, s.Errorf(`YAML joins a line below that starts with "- " to this value. If it is a list item, it is indented too far; if not, %s`, quoteHint)

@@ -177,7 +177,7 @@ func (s *source) syntaxError(at schemas.Text, complaint string) error {
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		return at.Errorf("YAML does not allow tabs for indentation; use spaces")
 	case strings.Contains(line, "\u00a0"):
-		return at.Errorf("this line has a no-break space (U+00A0), as text copied from a page may; use plain spaces")
+		return at.Errorf("%w", errNoBreakSpace)
 	case strings.HasPrefix(line, "```"):
 		return at.Errorf("this is a Markdown code fence; remove the lines that start with ```")
 	}
