@@ -63,7 +63,7 @@ func (t *task) claim(l *lesson, sure float64) (verdict.Claim, error) {
 	claim := verdict.Claim{Hash: hash, Rule: schemas.Rule{
 		Name: t.Name, When: t.When, Validity: t.Validity, Confidence: sure, Hold: t.Hold, NoDataAfter: t.NoDataAfter, AlertOn: t.AlertOn, Labels: t.Labels,
 	}}
-	v, err := t.vocabulary(l.Atoms)
+	v, err := t.vocabulary(l.Atoms, l.Typing...)
 	if err != nil {
 		return claim, err
 	}
@@ -221,7 +221,16 @@ func (t *task) lesson(ctx context.Context, atoms []string, examples []example) (
 	if err != nil {
 		return nil, err
 	}
-	return t.subject.learn(ctx, v.atoms, examples)
+	l, err := t.subject.learn(ctx, v.atoms, examples)
+	if err != nil {
+		return nil, err
+	}
+	kept, err := t.vocabulary(l.Atoms)
+	if err != nil {
+		return nil, err
+	}
+	l.Typing = v.typing(kept)
+	return l, nil
 }
 
 // stamp gives the lesson its number, and the hash under which it is tested.

@@ -165,30 +165,31 @@ func (t *task) hash(v *vocabulary) uint64 {
 // vocabulary is the label and some atoms, compiled. The program's first rule is the label.
 type vocabulary struct {
 	atoms     []*lang.Expr
+	types     *lang.Types
 	program   *reason.Program
 	knowledge bool           // whether it can change any answer
 	fields    []column.Field // whose masking can leave a record unknown
 }
 
-func (t *task) vocabulary(atoms []string) (*vocabulary, error) {
-	key := operators.Hash(atoms...)
+// vocabulary compiles the atoms. The further ones only say what types the fields have.
+func (t *task) vocabulary(atoms []string, typing ...string) (*vocabulary, error) {
+	key := operators.Hash(slices.Concat(atoms, []string{""}, typing)...)
 	if v, found := t.compiled.Get(key); found {
 		return v, nil
 	}
-	parsed, err := parseAtoms(atoms)
+	parsed, err := parseAtoms(slices.Concat(atoms, typing))
 	if err != nil {
 		return nil, err
 	}
-	v, rules := &vocabulary{atoms: parsed, fields: slices.Clone(t.instance)}, []reason.Rule{t.label}
-	for _, atom := range parsed {
+	v, rules := &vocabulary{atoms: parsed[:len(atoms)], fields: slices.Clone(t.instance)}, []reason.Rule{t.label}
+	for _, atom := range v.atoms {
 		rules = append(rules, reason.Rule{Expect: atom})
 	}
 	conditions := slices.Concat(t.conditions(), v.atoms)
-	types, err := t.background.Types(conditions)
-	if err != nil {
+	if v.types, err = t.background.Types(slices.Concat(t.conditions(), parsed)); err != nil {
 		return nil, err
 	}
-	if v.program, err = reason.Compile(types, t.background.Knowledge, rules); err != nil {
+	if v.program, err = reason.Compile(v.types, t.background.Knowledge, rules); err != nil {
 		return nil, err
 	}
 	for i := range rules {
@@ -197,12 +198,26 @@ func (t *task) vocabulary(atoms []string) (*vocabulary, error) {
 	for _, condition := range conditions {
 		for _, path := range condition.Fields() {
 			if condition.Op != lang.Has && !slices.ContainsFunc(v.fields, func(f column.Field) bool { return slices.Equal(f.Path, path) }) {
-				v.fields = append(v.fields, types.Field(path))
+				v.fields = append(v.fields, v.types.Field(path))
 			}
 		}
 	}
 	t.compiled.Add(key, v)
 	return v, nil
+}
+
+// typing returns an atom for each field that fewer atoms only ask has() of, and so would read differently.
+func (v *vocabulary) typing(fewer *vocabulary) (atoms []string) {
+	for _, kept := range fewer.atoms {
+		for _, path := range kept.Fields() {
+			same := func(other column.Path) bool { return slices.Equal(other, path) }
+			i := slices.IndexFunc(v.atoms, func(e *lang.Expr) bool { return e.Op != lang.Has && slices.ContainsFunc(e.Fields(), same) })
+			if i >= 0 && fewer.types.Field(path).Kind != v.types.Field(path).Kind {
+				atoms = append(atoms, v.atoms[i].String())
+			}
+		}
+	}
+	return atoms
 }
 
 func parseAtoms(texts []string) (atoms []*lang.Expr, err error) {

@@ -21,8 +21,8 @@ type reader struct {
 	scratch  instance
 }
 
-func (t *task) newReader(schema *column.Schema, atoms []string) (*reader, error) {
-	v, err := t.vocabulary(atoms)
+func (t *task) newReader(schema *column.Schema, atoms []string, typing ...string) (*reader, error) {
+	v, err := t.vocabulary(atoms, typing...)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +108,7 @@ type tester struct {
 }
 
 func (t *task) newTester(schema *column.Schema, l *lesson) (*tester, error) {
-	r, err := t.newReader(schema, l.Atoms)
+	r, err := t.newReader(schema, l.Atoms, l.Typing...)
 	if err != nil {
 		return nil, err
 	}

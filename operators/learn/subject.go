@@ -47,7 +47,9 @@ func (t *task) newSubject() (subject, error) {
 type lesson struct {
 	schemas.Hypothesis
 	Atoms []string // those that the model reads
-	Model json.RawMessage
+	// Typing holds atoms that the model does not read, but without which a field that it reads would have no type.
+	Typing []string `json:",omitempty"`
+	Model  json.RawMessage
 }
 
 // codeLesson writes or reads a lesson, which may be nil.
