@@ -3,7 +3,6 @@
 package pipeline
 
 import (
-	"context"
 	"fmt"
 	"runtime"
 	"sync/atomic"
@@ -75,22 +74,23 @@ func BenchmarkBacklog(b *testing.B) {
 			live := must(Connect(b.Context(), m))
 			defer live.Close()
 			inputs := must(live.inputs(b.Context()))
-			ctx, cancel := context.WithCancel(b.Context())
-			workers, reached := newPool(m, Mask{}, operators.Plans{}), make(chan [2]int64, 1000)
+			ctx, workers, tasks, stop := aside(b, live)
+			defer stop()
+			reached := make(chan [2]int64, 1000)
 			var before, now runtime.MemStats
 			runtime.GC()
 			runtime.ReadMemStats(&before)
 			began := cpuTime()
 			for _, input := range inputs {
-				go func() {
+				tasks.Go(func() {
 					_ = live.count(ctx, workers, input, func(offset int64) { reached <- [2]int64{int64(input.Index), offset} })
-				}()
+				})
 			}
 			if stalled {
 				inputs = append(inputs, kafka.Partition{Topic: c.name, Index: partitions})
 				check(b, live.client.Ensure(ctx, kafka.Topic{Name: live.topics.tallies(inputs[0]).Topic, Partitions: partitions + 1}))
 			}
-			go func() { _ = live.decide(ctx, inputs) }()
+			tasks.Go(func() { _ = live.decide(ctx, inputs) })
 			var offsets [partitions]int64
 			var peaks [5]uint64
 			for counted := int64(0); counted < records; {
@@ -100,7 +100,6 @@ func BenchmarkBacklog(b *testing.B) {
 				fifth := min(5*counted/records, 4)
 				peaks[fifth] = max(peaks[fifth], now.Sys-now.HeapReleased)
 			}
-			cancel()
 			b.ReportMetric(float64(cpuTime()-began)/records, "cpu-ns/record")
 			b.ReportMetric(float64(now.Mallocs-before.Mallocs)/records, "allocs/record")
 			for i, peak := range peaks {
@@ -142,17 +141,15 @@ func BenchmarkDecider(b *testing.B) {
 			live := must(Connect(b.Context(), c.compile(c.load(records, 1, groups, groups))))
 			defer live.Close()
 			inputs := must(live.inputs(b.Context()))
-			ctx, cancel := context.WithCancel(b.Context())
-			defer cancel()
+			ctx, workers, tasks, stop := aside(b, live)
+			defer stop()
 			var reached atomic.Int64
-			go func() {
-				_ = live.count(ctx, newPool(live.monitor, Mask{}, operators.Plans{}), inputs[0], reached.Store)
-			}()
+			tasks.Go(func() { _ = live.count(ctx, workers, inputs[0], reached.Store) })
 			c.await("the counter", func() bool { return reached.Load() == records })
 
 			watcher := c.newClient(kgo.ConsumeTopics(c.name+".state"), kgo.FetchIsolationLevel(kgo.ReadCommitted()))
 			began, totals := time.Now(), live.monitor.NewDecider()
-			go func() { _ = live.decide(ctx, inputs) }()
+			tasks.Go(func() { _ = live.decide(ctx, inputs) })
 			for totals.Report(operators.Latest).Records < records {
 				watcher.PollFetches(ctx).EachRecord(func(r *kgo.Record) {
 					if string(r.Key) == "totals" {

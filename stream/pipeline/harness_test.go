@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"go.uber.org/goleak"
 
+	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
 	"pacstream/stream/kafka/kafkatest"
@@ -131,6 +133,17 @@ func (c *cluster) run(m *monitor.Monitor) *instance {
 	i := &instance{live, c, func() { cancel(); <-done }}
 	c.t.Cleanup(i.stop)
 	return i
+}
+
+// aside prepares to run counters and a decider by hand, outside any consumer group.
+func aside(t testing.TB, live *Live) (ctx context.Context, workers *pool, tasks *sync.WaitGroup, stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
+	workers, tasks = newPool(live.monitor, Mask{}, operators.Plans{}), &sync.WaitGroup{}
+	return ctx, workers, tasks, func() {
+		cancel()
+		tasks.Wait()
+		workers.close()
+	}
 }
 
 func (c *cluster) await(what string, done func() bool) {

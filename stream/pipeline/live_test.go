@@ -1,13 +1,11 @@
 package pipeline
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"os/exec"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -144,13 +142,10 @@ func TestAHangingTransactionIsAStall(t *testing.T) {
 	// No group is joined, since no broker allows so short a session.
 	m := c.compile("output: {every: 100ms}\n" + okRule)
 	m.Rules.Kafka.SessionTimeout = 100 * time.Millisecond
-	live, workers := must(Connect(t.Context(), m)), newPool(m, Mask{}, operators.Plans{})
+	live := must(Connect(t.Context(), m))
 	defer live.Close()
-	defer workers.close()
-	ctx, cancel := context.WithCancel(t.Context())
-	var tasks sync.WaitGroup
-	defer tasks.Wait()
-	defer cancel()
+	ctx, workers, tasks, stop := aside(t, live)
+	defer stop()
 	inputs := must(live.inputs(ctx))
 	tasks.Go(func() { _ = live.count(ctx, workers, inputs[0], func(int64) {}) })
 	tasks.Go(func() { _ = live.decide(ctx, inputs) })
