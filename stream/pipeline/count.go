@@ -15,7 +15,9 @@ import (
 )
 
 const (
-	// A counter flushes early once it holds this much, so that neither many groups nor many dead letters fill memory.
+	// A counter flushes early once it has this much to send, which also bounds what the decider reads at once.
+	sendBytes = 1 << 20
+	// A tick is sent in parts once its tally grows to this, so that many groups do not fill memory.
 	flushBytes = 8 << 20
 	// A fetch returns before the next beat only if it has this much, which keeps a trickle cheap.
 	fetchBytes = 256 << 10
@@ -63,7 +65,7 @@ func (l *Live) count(ctx context.Context, workers *pool, input kafka.Partition, 
 		if err := c.fetch(ctx, f, time.Until(due)); err != nil {
 			return err
 		}
-		if now := time.Now(); !now.Before(due) || c.pending() >= flushBytes {
+		if now := time.Now(); !now.Before(due) || c.full() {
 			counted := now.Truncate(l.beat())
 			if err := c.flush(ctx, flush{counted: counted, atEnd: c.atEnd(f.Offsets, now), lag: max(f.End-c.next, 0)}); err != nil {
 				return err
@@ -199,11 +201,8 @@ func (c *partitionCounter) closeTick(coarse *monitor.Tally) {
 	c.open, c.bytes = nil, c.bytes+len(p.encoded)
 }
 
-func (c *partitionCounter) pending() int {
-	if c.open == nil {
-		return c.bytes
-	}
-	return c.bytes + c.open.tally.Size()
+func (c *partitionCounter) full() bool {
+	return c.bytes >= sendBytes || c.open != nil && c.open.tally.Size() >= flushBytes
 }
 
 // flush commits the tallies, the dead letters and the position in one transaction.

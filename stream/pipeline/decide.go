@@ -81,7 +81,7 @@ func (l *Live) decide(ctx context.Context, inputs []kafka.Partition) (err error)
 	slog.Info("deciding", "monitor", l.monitor.Rules.Name, "took", time.Since(d.began).Round(time.Millisecond))
 	d.tasks, ctx = errgroup.WithContext(ctx)
 	for _, input := range inputs {
-		at, arrivals := d.places[laneName(input)], make(chan arrival, 4)
+		at, arrivals := d.places[laneName(input)], make(chan arrival, 1)
 		d.lanes, d.arrivals = append(d.lanes, newLane(input, at, time.Now())), append(d.arrivals, arrivals)
 		d.tasks.Go(func() error {
 			return d.follow(ctx, store.NewLog(l.client, l.topics.tallies(input), at.offset), arrivals)
