@@ -18,7 +18,7 @@ const (
 	// A counter flushes early once it has this much to send, which also bounds what the decider reads at once.
 	sendBytes = 1 << 20
 	// A tick is sent in parts once its tally grows to this, so that many groups do not fill memory.
-	flushBytes = 8 << 20
+	tallyBytes = 8 << 20
 	// A fetch returns before the next beat only if it has this much, which keeps a trickle cheap.
 	fetchBytes = 256 << 10
 )
@@ -202,7 +202,7 @@ func (c *partitionCounter) closeTick(coarse *monitor.Tally) {
 }
 
 func (c *partitionCounter) full() bool {
-	return c.bytes >= sendBytes || c.open != nil && c.open.tally.Size() >= flushBytes
+	return c.bytes >= sendBytes || c.open != nil && c.open.tally.Size() >= tallyBytes
 }
 
 // flush commits the tallies, the dead letters and the position in one transaction.

@@ -110,7 +110,7 @@ func (r *finiteRun) collect(ctx context.Context, j *job) error {
 // joins reports whether a piece belongs with the open tick: as more of it, or as the clock's return from a stray time.
 func (r *finiteRun) joins(p *piece) bool {
 	if r.open.tick == p.tick {
-		return r.ticks || r.open.tally.Size() < flushBytes
+		return r.ticks || r.open.tally.Size() < tallyBytes
 	}
 	return p.slice.To.Before(r.open.slice.To) && r.open.tally.Records < majority
 }
