@@ -1,11 +1,13 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"math/rand/v2"
 	"net"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -240,4 +242,42 @@ func TestOneLiveSeedIsEnough(t *testing.T) {
 	w.ok(w.client.Append(w.ctx, messages(p, "a")))
 	w.client = w.dial(schemas.Kafka{Brokers: []string{w.brokers[0] + ", " + cluster.ListenAddrs()[0]}})
 	same(t, w.read(p, 0), []string{"a"})
+}
+
+// Kafka refuses only the topics at fault and marks the rest as not attempted. The embedded broker refuses them all.
+func TestRefusedTransactionBlamesEachTopicAtFault(t *testing.T) {
+	t.Parallel()
+	topics := []string{"e", "d", "c", "b", "a"}
+	refusals := map[string]*kerr.Error{"b": kerr.TopicAuthorizationFailed, "d": kerr.TopicAuthorizationFailed, "e": kerr.UnknownTopicOrPartition}
+	cluster := fakeCluster(t, kfake.SeedTopics(2, topics...))
+	w := worldOn(t, cluster.ListenAddrs())
+	asked := make(chan []string, 1)
+	cluster.ControlKey(int16(kmsg.AddPartitionsToTxn), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		response := request.ResponseKind().(*kmsg.AddPartitionsToTxnResponse)
+		var names []string
+		for _, topic := range request.(*kmsg.AddPartitionsToTxnRequest).Topics {
+			names = append(names, topic.Topic)
+			result := kmsg.AddPartitionsToTxnResponseTopic{Topic: topic.Topic}
+			for _, index := range topic.Partitions {
+				code := cmp.Or(refusals[topic.Topic], kerr.OperationNotAttempted).Code
+				result.Partitions = append(result.Partitions, kmsg.AddPartitionsToTxnResponseTopicPartition{Partition: index, ErrorCode: code})
+			}
+			response.Topics = append(response.Topics, result)
+		}
+		slices.Reverse(response.Topics)
+		asked <- names
+		return response, nil, true
+	})
+	var list []Message
+	for index := range 2 {
+		for _, topic := range topics {
+			list = append(list, messages(Partition{topic, index}, "value")...)
+		}
+	}
+	err := w.own("owner").Commit(w.ctx, list)
+	fails(t, err, ErrDenied)
+	same(t, strings.Split(err.Error(), "\n"), []string{
+		`access denied: missing permission Write on topic "b"`, `access denied: missing permission Write on topic "d"`,
+	})
+	same(t, <-asked, []string{"a", "b", "c", "d", "e"})
 }

@@ -294,8 +294,8 @@ func (g *Generation) Advertise(positions map[Partition]int64) error {
 		topics[p.Topic] = append(topics[p.Topic], offsetcommit.RequestPartition{PartitionIndex: int32(p.Index), CommittedOffset: offset, CommittedLeaderEpoch: -1})
 	}
 	request := &offsetcommit.Request{GroupID: m.Group, GenerationID: m.generation, MemberID: m.id}
-	for topic, partitions := range topics {
-		request.Topics = append(request.Topics, offsetcommit.RequestTopic{Name: topic, Partitions: partitions})
+	for _, topic := range slices.Sorted(maps.Keys(topics)) {
+		request.Topics = append(request.Topics, offsetcommit.RequestTopic{Name: topic, Partitions: topics[topic]})
 	}
 	ctx, cancel := farewell(context.Background())
 	defer cancel()

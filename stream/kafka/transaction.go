@@ -1,8 +1,10 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
@@ -122,20 +124,30 @@ func (p *Producer) begin(ctx context.Context, queues []*queue) error {
 	})
 }
 
-func (p *Producer) checkAdded(response *addpartitionstotxn.Response) (failure error) {
+// checkAdded returns every lasting refusal, so that all missing permissions are named at once, or else a passing one.
+func (p *Producer) checkAdded(response *addpartitionstotxn.Response) error {
 	const notAttempted = 55 // the code of the partitions that were not at fault
+	var lasting []error
+	var passing, skipped error
 	for _, topic := range response.Results {
 		for _, result := range topic.Results {
-			if result.ErrorCode == 0 || result.ErrorCode == notAttempted && failure != nil {
-				continue
-			}
-			failure = p.writer.check(topic.Name, result.ErrorCode, "")
-			if errors.Is(failure, kafkago.UnknownTopicOrPartition) {
+			err := p.writer.check(topic.Name, result.ErrorCode, "")
+			if errors.Is(err, kafkago.UnknownTopicOrPartition) {
 				p.writer.client.forgetLeaders(topic.Name)
+			}
+			switch {
+			case result.ErrorCode == notAttempted:
+				skipped = err
+			case isTransient(err):
+				passing = err
+			case err != nil:
+				lasting = append(lasting, err)
 			}
 		}
 	}
-	return failure
+	slices.SortFunc(lasting, func(a, b error) int { return cmp.Compare(a.Error(), b.Error()) })
+	lasting = slices.CompactFunc(lasting, func(a, b error) bool { return a.Error() == b.Error() })
+	return cmp.Or(errors.Join(lasting...), passing, skipped)
 }
 
 // abort spares readers the wait for the transaction's timeout. If it fails, that or the next owner does the job.

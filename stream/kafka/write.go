@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -247,10 +249,17 @@ func (w *writer) check(topic string, code int16, message string) error {
 	return err
 }
 
-func byTopic(queues []*queue) map[string][]*queue {
+// byTopic groups queues in the order of their topics' names.
+func byTopic(queues []*queue) iter.Seq2[string, []*queue] {
 	topics := map[string][]*queue{}
 	for _, q := range queues {
 		topics[q.partition.Topic] = append(topics[q.partition.Topic], q)
 	}
-	return topics
+	return func(yield func(string, []*queue) bool) {
+		for _, topic := range slices.Sorted(maps.Keys(topics)) {
+			if !yield(topic, topics[topic]) {
+				return
+			}
+		}
+	}
 }
