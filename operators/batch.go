@@ -78,6 +78,7 @@ type Tick struct {
 	Records    int64
 	Rejected   int64
 	RejectedBy map[string]int64 // by cause
+	TypeErrors map[string]int64 // by field
 	Unseen     []string         // the fields, of those that the rules file does not describe, that no record here has
 	Total      int64            // the records read so far, these included
 	// TotalRejected is the like for rejected records, from which a coarse operator works out its own.

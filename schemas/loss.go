@@ -40,13 +40,15 @@ type Loss struct {
 	AlertOn     []State           `yaml:"alert_on" default:"violated" choices:"violated cannot_tell no_data"`
 	Show        []Text            `yaml:"show"`
 	Labels      map[string]string `yaml:"labels" as:"spelling"`
+
+	GroupsMayRest bool // as for a Rule
 }
 
 // Rule returns the settings that the check shares with rules.
 func (l Loss) Rule() Rule {
 	return Rule{
 		Name: l.Name, Validity: l.Validity, Confidence: l.Confidence, By: l.By, MaxGroups: l.MaxGroups, Tick: l.Tick,
-		Hold: l.Hold, NoDataAfter: l.NoDataAfter, AlertOn: l.AlertOn, Show: l.Show, Labels: l.Labels,
+		Hold: l.Hold, NoDataAfter: l.NoDataAfter, AlertOn: l.AlertOn, Show: l.Show, Labels: l.Labels, GroupsMayRest: l.GroupsMayRest,
 	}
 }
 

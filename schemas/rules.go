@@ -176,4 +176,7 @@ type Rule struct {
 	Show        []Text            `yaml:"show"`
 	Labels      map[string]string `yaml:"labels" as:"spelling"`
 	Refuted     string            `yaml:"refuted" as:"topic"` // a topic for each refuted record; empty is off
+
+	// GroupsMayRest says that NoDataAfter is the default, which is for the rule as a whole and not for each group.
+	GroupsMayRest bool
 }

@@ -16,11 +16,15 @@ const (
 	LittleEvidence Reason = "little_evidence"  // too few records, or a rate too near the target
 	Contradicted   Reason = "contradictions"   // the data breaks the knowledge, so the rule is judged without it
 	Undecodable    Reason = "rejected_records" // too many records cannot be read for the rule to hold
+	Mistyped       Reason = "type_errors"      // too many records need a value that is of the wrong type
 	UnseenField    Reason = "unseen_field"     // no record has a field that the rule names
 	Silence        Reason = "silence"
 	Edited         Reason = "edited"
 	Removed        Reason = "removed"
 )
+
+// Broken reports whether the input cannot be read well enough for the counts to speak.
+func (r Reason) Broken() bool { return r == Undecodable || r == Mistyped || r == UnseenField }
 
 // Exact is the proof system of a rule that is compiled, so that no deeper reasoning could settle more records.
 const Exact = "exact"

@@ -54,7 +54,7 @@ func addDecisions(status *schemas.Status, tests map[string]fixedSample) {
 		}
 		if d.Records < d.Needed {
 			d.Answer = schemas.TooFewRecords
-		} else if d.Failed <= d.Allowed && s.Reason != schemas.Undecodable {
+		} else if d.Failed <= d.Allowed && !s.Reason.Broken() {
 			d.Answer = schemas.Accept
 		}
 		s.Decision = d

@@ -78,7 +78,7 @@ func (d *Decider) Decide(slice operators.Slice, sum *Tally) {
 	d.unstored = true
 	tick := operators.Tick{
 		Slice: slice, Elapsed: d.stopwatch.advance(slice), Total: d.totals.Records, TotalRejected: d.totals.Rejected,
-		Records: sum.Records, Rejected: sum.Rejected, RejectedBy: sum.RejectedBy, Unseen: sum.unseen,
+		Records: sum.Records, Rejected: sum.Rejected, RejectedBy: sum.RejectedBy, TypeErrors: sum.typeErrors, Unseen: sum.unseen,
 	}
 	for _, p := range sum.parts {
 		d.call(p.operator, func(o operators.Decider[opaque]) { o.Decide(tick, p.stamp, p.tally, &d.step) })

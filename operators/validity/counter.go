@@ -139,6 +139,7 @@ func (c *counter) countRule(i, section, from int, emit func(schemas.Published)) 
 		}
 		c.count(from+r.masksFrom()+field, c.masked)
 	}
+	c.countMistyped(i, from+r.mistypedAt())
 	for s, span := range c.spans {
 		c.sample(i, section, c.tables[s], span)
 		if r.Claim.Rule.Refuted != "" {

@@ -89,7 +89,7 @@ func (t *table) observations(r *rule, section int, order []int, version int64) i
 			records, own := row[recordsCounter], row[t.layout.sections[section].from:][:r.width()]
 			o = verdict.Observation{
 				Key: t.groups[group].key, Counts: readCounts(records, own), Contradictions: row[contradictionsCounter],
-				Masked: own[r.masksFrom():r.assumedFrom()],
+				Masked: own[r.masksFrom():r.mistypedAt()], Mistyped: own[r.mistypedAt()],
 			}
 			if r.UsesKnowledge {
 				o.WithoutKnowledge = readCounts(records, own[outcomeCounters:])

@@ -15,7 +15,7 @@ const (
 )
 
 // Each rule then has these, the same again without knowledge if it uses any, one for the records that only reasoning
-// settles unless those give that, and one for each field that it compares.
+// settles unless those give that, one for each field that it compares, and one for the mistyped records.
 const (
 	provedCounter = iota
 	refutedCounter
@@ -39,7 +39,9 @@ func (r *rule) reasonedAt() int {
 	return outcomeCounters
 }
 
-func (r *rule) assumedFrom() int { return r.masksFrom() + len(r.masks) }
+func (r *rule) mistypedAt() int { return r.masksFrom() + len(r.masks) }
+
+func (r *rule) assumedFrom() int { return r.mistypedAt() + 1 }
 
 func (r *rule) width() int {
 	if r.Independent {

@@ -122,6 +122,7 @@ func (r *rule) describe(background *operators.Background, types *lang.Types, kno
 		for _, path := range compared(condition) {
 			if !slices.Contains(r.Fields, path.String()) {
 				r.Fields, r.masks = append(r.Fields, path.String()), append(r.masks, types.Field(path))
+				r.Types = append(r.Types, typeName(types.Field(path)))
 			}
 		}
 	}

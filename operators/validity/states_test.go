@@ -267,6 +267,88 @@ func TestNoRuleHoldsWhileRecordsAreRejected(t *testing.T) {
 	wantStates(t, d, "holds cannot_tell holds")
 }
 
+func TestAFieldThatCannotBeReadNeverMakesARuleHold(t *testing.T) {
+	const knowledge = "knowledge: [pallet -> kg > 30]\n"
+	readable, unreadable := record{"pallet": "1", "kg": "40", "g": "a"}, record{"pallet": "1", "kg": "12 kg", "g": "b"}
+	for _, rule := range []string{"expect: kg > 20", "expect: kg > 20, validity: 100%, hold: 0s", "expect: kg > 20, tick: 1ms"} {
+		m := compile(t, knowledge+"rules: [{name: r, "+rule+"}]")
+		d := operatortest.New(t, m)
+		d.Tick(times(5000, readable)...)
+		d.Tick(times(5000, unreadable)...)
+		d.Restart(m)
+		v := wantStates(t, d, "holds cannot_tell")[1]
+		if v.Reason != schemas.Mistyped || v.Validity != nil || !slices.Equal(v.BlockedBy, []string{"kg"}) {
+			t.Errorf("%+v", v)
+		}
+		for _, view := range []operators.View{operators.Latest, operators.Whole} {
+			s := d.Status(view).Rules[0]
+			if wantText(t, s.Summary, "wrong type in `kg` (read as number)"); s.State != schemas.CannotTell || s.Proved != 10_000 {
+				t.Errorf("%s: %+v", rule, s)
+			}
+		}
+		d.Tick(times(5000, readable)...)
+		wantStates(t, d, "holds cannot_tell holds")
+	}
+
+	// The share is of the rule's own scope or group, and only of the records that need the value.
+	other := record{"pallet": "0", "kg": "n/a", "g": "a", "n": "0.5"}
+	for rules, want := range map[string]string{
+		"rules: [{name: r, expect: kg > 20}]":                                                       "holds",
+		"rules: [{name: r, when: g = 'b', expect: kg > 20}]":                                        "cannot_tell",
+		"rules: [{name: r, expect: kg > 20, by: [g]}]":                                              "holds cannot_tell",
+		"rules: [{name: r, expect: pallet or kg > 20, validity: 100%, by: [g]}]":                    "cannot_tell holds",
+		"rules: [{name: r, when: pallet and g = 'a', expect: kg > 20, validity: 100%}]":             "holds",
+		"rules: [{name: r, expect: kg > 50}]":                                                       "violated",
+		"fields: {n: {type: integer}}\nrules: [{name: r, expect: n > 0 -> n >= 1, validity: 100%}]": "cannot_tell",
+	} {
+		d := start(t, knowledge+rules)
+		d.Tick(slices.Concat(times(10_000, readable), times(20, unreadable), times(1, other))...)
+		wantStates(t, d, want)
+		var whole []string
+		for _, s := range d.Status(operators.Whole).Rules {
+			whole = append(whole, string(s.State))
+		}
+		if got := strings.Join(whole, " "); got != want {
+			t.Errorf("%s: %s as a whole, want %s", rules, got, want)
+		}
+	}
+}
+
+func TestARuleWithGroupsSaysOnceThatAllAreSilent(t *testing.T) {
+	a, b := record{"ok": "1", "g": "a"}, record{"ok": "1", "g": "b"}
+	m := compile(t, "rules: [{name: r, expect: ok, by: [g], alert_on: [no_data]}]")
+	d := operatortest.New(t, m)
+	d.Tick(times(5000, a, b)...)
+	for range 3 {
+		d.Wait(9 * time.Minute)
+		d.Tick(a)
+	}
+	wantStates(t, d, "holds holds")
+	d.Wait(5 * time.Minute)
+	d.Restart(m)
+	d.Wait(5 * time.Minute)
+	d.Restart(m)
+	d.Wait(time.Hour)
+	v := wantStates(t, d, "holds holds no_data")[2]
+	if s := d.Status(operators.Latest).Rules; v.Group != schemas.NoGroup || !v.Alert || len(s) != 3 || s[2].State != schemas.NoData {
+		t.Errorf("%+v\n%+v", v, s)
+	}
+	d.Tick(b)
+	wantText(t, wantStates(t, d, "holds holds no_data pending")[3].Summary, "r has data again")
+	if s := d.Status(operators.Latest).Rules; len(s) != 2 {
+		t.Errorf("%+v", s)
+	}
+	d.Restart(compile(t, okRule))
+	wantStates(t, d, "holds holds no_data pending retired retired retired")
+
+	for setting, want := range map[string]string{"null": "no_data", "1m": "no_data", "off": ""} {
+		d = start(t, "rules: [{name: r, expect: ok, by: [g], no_data_after: "+setting+"}]")
+		d.Wait(time.Second)
+		d.Wait(time.Hour)
+		wantStates(t, d, want)
+	}
+}
+
 func TestEditsRetireOnlyTheRuleThatChanged(t *testing.T) {
 	d := start(t, "rules: [{name: a, expect: ok, show: [ok]}, {name: b, expect: ok}, {name: c, expect: ok}]")
 	d.Tick(times(100, bad)...)

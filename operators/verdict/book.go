@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pacstream/engine/confidence"
+	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/schemas"
 )
@@ -23,6 +24,9 @@ type book struct {
 
 	groups  map[Key]*group
 	waiting []*group
+	// A claim with `by` speaks as a whole only of silence. overall is nil until it first has.
+	overall *group
+	heard   time.Time // wall time of the last record in scope
 
 	records, rejected    int64
 	distrust, unreadable trouble
@@ -42,11 +46,17 @@ type book struct {
 	unstored bool
 }
 
-// trouble follows the rate of contradictions, or of rejected records.
+// trouble follows the rate of contradictions, of rejected records or of mistyped ones.
 type trouble struct {
 	confidence.Alarm
 	causes   map[string]int64
 	lastSeen time.Duration
+}
+
+func (t *trouble) code(c *wire.Codec) {
+	t.Code(c)
+	wire.Map(c, &t.causes, wire.Int)
+	wire.Int(c, &t.lastSeen)
 }
 
 // Tallied is what one tick holds for one claim.
@@ -64,6 +74,9 @@ func (l *Ledger) newBook(claim Claim) *book {
 		test: confidence.NewTest(epsilon), contradictionLimit: confidence.NewThreshold(contradictionShare * epsilon),
 	}
 }
+
+// made is false for a claim that is known only from its stored keys.
+func (b *book) made() bool { return b.test.Refuted != nil }
 
 func (b *book) weigh(tick *operators.Tick, tallied Tallied, step *operators.Step) {
 	if len(b.waiting) == 0 {
@@ -90,9 +103,13 @@ func (b *book) weigh(tick *operators.Tick, tallied Tallied, step *operators.Step
 	if tallied.Groups != nil {
 		for o := range tallied.Groups {
 			period.Counts = period.plus(1, b.weighed(o))
+			if b.weighed(o).InScope() > 0 {
+				b.hear(tick, step)
+			}
 			g := b.admit(o.Key, b.time, step)
-			if g.add(o, tick); g.state == schemas.NoData && b.Rule.Tick > 0 {
-				g.settle(b.time, step) // The silence is over, though the period may not be.
+			g.add(o, tick)
+			if troubled := g.addMistyped(o, tick); (troubled || g.state == schemas.NoData) && b.Rule.Tick > 0 {
+				g.settle(b.time, step) // Neither trouble nor the end of a silence waits for the end of the period.
 			}
 		}
 	}
@@ -199,7 +216,11 @@ func (b *book) adopt(g *group) {
 	if b.Independent && g.assuming == nil {
 		g.assuming = &assuming{}
 	}
-	b.groups[g.key], b.ledger.stored[g.storeKey] = g, g
+	if b.ledger.stored[g.storeKey] = g; g.key == "" && len(b.By) > 0 && b.made() {
+		b.overall = g
+	} else {
+		b.groups[g.key] = g
+	}
 }
 
 // ordered lists the groups by their values, with the overflow group last.
@@ -211,22 +232,5 @@ func (b *book) advance(horizon time.Time, step *operators.Step) {
 	if len(b.waiting) > 0 && horizon.Sub(b.periodStartedCounted) >= b.Rule.Tick {
 		b.closePeriod(step)
 	}
-	if b.Rule.NoDataAfter == 0 {
-		return
-	}
-	var fellSilent []*group
-	for _, g := range b.groups {
-		if g.heard.IsZero() {
-			g.heard = horizon
-			b.ledger.touch(g)
-		} else if !g.silent && horizon.Sub(g.heard) >= b.Rule.NoDataAfter {
-			fellSilent = append(fellSilent, g)
-		}
-	}
-	slices.SortFunc(fellSilent, (*group).compare)
-	for _, g := range fellSilent {
-		g.silent = true
-		b.ledger.touch(g)
-		g.settle(horizon, step)
-	}
+	b.findSilence(horizon, step)
 }

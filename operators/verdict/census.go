@@ -12,7 +12,7 @@ func (l *Ledger) Census() []schemas.RuleCensus {
 	for i, b := range l.books {
 		rule := schemas.RuleCensus{Name: b.Rule.Name.Value, Target: b.Rule.Validity, Groups: map[schemas.State]int{}}
 		var total Counts
-		for _, g := range b.groups {
+		for g := range b.reported() {
 			total = total.plus(1, g.counts)
 			rule.Contradictions += g.now.contradictions
 			rule.Groups[g.state]++
@@ -36,7 +36,7 @@ func (l *Ledger) Census() []schemas.RuleCensus {
 // state that is in its rule's alert_on.
 func (l *Ledger) Firing() (firing []schemas.Verdict) {
 	for _, b := range l.books {
-		for _, g := range b.groups {
+		for g := range b.reported() {
 			for i, state := range b.Rule.AlertOn {
 				inState := state == g.state || state == schemas.Violated && g.incident != ""
 				if !inState || slices.Contains(b.Rule.AlertOn[:i], state) {

@@ -22,6 +22,8 @@ type Claim struct {
 	By, Show []string
 	// Fields are those whose masking can leave a record unknown.
 	Fields []string
+	// Types names the type of each of Fields, for a claim whose observations count Mistyped records.
+	Types []string
 	// Undescribed are the fields that must be met in some record before the claim is decided, since they may be typos.
 	Undescribed []string
 	// UsesKnowledge says that observations come with their counts without knowledge.
@@ -149,6 +151,7 @@ type Observation struct {
 	Counts, WithoutKnowledge Counts
 	Reasoned                 int64 // the settled records that three-valued logic leaves unknown
 	Contradictions           int64
+	Mistyped                 int64   // the records that three-valued logic leaves unknown, and in which a field is of the wrong type
 	Masked                   []int64 // for each of the claim's Fields, the unknown records in which it is masked
 	Samples                  []Sample
 	Assumed                  *Assumed // for an independent claim

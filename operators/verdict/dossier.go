@@ -35,7 +35,7 @@ func (b *book) addDossier(status *schemas.Status, view operators.View) {
 	d := schemas.Dossier{Rule: b.Rule, By: b.By, Graded: b.Graded, Groups: map[schemas.State]int{}, History: b.periods}
 	var total, bare Counts
 	masked, groups := make([]int64, len(b.Fields)), make([]ranked, 0, len(b.groups))
-	for _, g := range b.groups {
+	for g := range b.reported() {
 		state, incident := g.state, 0
 		if view == operators.Whole {
 			state = g.whole(status).state

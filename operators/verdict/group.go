@@ -57,6 +57,7 @@ type group struct {
 	violation certificate  // the last one, which is shown for `hold`
 	doubt     *certificate // of an invariant: the last tick that would be unknown without knowledge
 	assuming  *assuming    // of an independent claim
+	mistyping *mistyping
 
 	state    schemas.State
 	reason   schemas.Reason

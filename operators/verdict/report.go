@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"slices"
 	"time"
 
 	"pacstream/engine/confidence"
@@ -40,10 +41,12 @@ func (g *group) current() conclusion {
 		c.causes = b.distrust.causes
 	case schemas.Undecodable:
 		c.causes = b.unreadable.causes
+	case schemas.Mistyped:
+		c.blockedBy = operators.Ranked(g.mistyping.causes)
 	case schemas.UnseenField:
 		c.blockedBy = b.unseen
 	}
-	if g.state != schemas.Pending && g.state == states[basis.finding] && g.reason != schemas.Undecodable && g.reason != schemas.UnseenField {
+	if g.state != schemas.Pending && g.state == states[basis.finding] && !g.reason.Broken() {
 		c.validity, c.blockedBy, c.assumes = new(basis.validity), basis.blockedBy, b.assumes(basis)
 	} else {
 		basis = &certificate{from: g.latest.to, to: g.now} // the records since the last certificate
@@ -62,6 +65,7 @@ func (g *group) whole(status *schemas.Status) conclusion {
 	}
 	distrusted := b.UsesKnowledge && excessive(b.contradictionLimit, status.Records, status.Contradictions)
 	unreadable := excessive(b.test.Refuted, status.Records+status.Rejected, status.Rejected)
+	mistyped := g.mistyping != nil && excessive(b.test.Refuted, max(g.counts.InScope(), g.mistyping.records), g.mistyping.records)
 	counts := g.counts
 	if distrusted {
 		counts = g.withoutKnowledge
@@ -78,10 +82,12 @@ func (g *group) whole(status *schemas.Status) conclusion {
 		}
 	}
 	c := conclusion{group: g, validity: &validity, window: schemas.Window{Outcomes: counts.Outcomes}, causes: status.BrokenKnowledge, assumes: assumes}
-	if c.state, c.reason = b.stateOf(finding, distrusted, unreadable); c.reason == schemas.Undecodable {
+	if c.state, c.reason = b.stateOf(finding, distrusted, unreadable, mistyped); c.reason == schemas.Undecodable {
 		c.causes = status.RejectedBy
 	}
-	if counts.Unknown > 0 && (c.state == schemas.CannotTell || c.state == schemas.Pending) {
+	if c.reason == schemas.Mistyped {
+		c.blockedBy = operators.Ranked(b.ownFields(status.TypeErrors))
+	} else if counts.Unknown > 0 && (c.state == schemas.CannotTell || c.state == schemas.Pending) {
 		c.blockedBy = g.blockers(make([]int64, len(g.masked)))
 	}
 	return c
@@ -94,7 +100,7 @@ func (l *Ledger) Report(status *schemas.Status, view operators.View) {
 			b.addDossier(status, view)
 			continue
 		}
-		groups := b.ordered()
+		groups := slices.SortedFunc(b.reported(), (*group).compare)
 		if len(groups) == 0 {
 			groups = []*group{b.placeholder()}
 		}

@@ -20,10 +20,12 @@ var states = [...]schemas.State{
 }
 
 // stateOf says what a finding amounts to, given the troubles that must never end in a quiet holds.
-func (c *Claim) stateOf(finding confidence.Finding, distrusted, unreadable bool) (schemas.State, schemas.Reason) {
+func (c *Claim) stateOf(finding confidence.Finding, distrusted, unreadable, mistyped bool) (schemas.State, schemas.Reason) {
 	switch {
 	case unreadable && finding != confidence.Violated:
 		return schemas.CannotTell, schemas.Undecodable
+	case mistyped && finding != confidence.Violated:
+		return schemas.CannotTell, schemas.Mistyped
 	case distrusted:
 		return states[finding], schemas.Contradicted
 	case finding == confidence.Undecided:
@@ -38,7 +40,7 @@ func (c *Claim) stateOf(finding confidence.Finding, distrusted, unreadable bool)
 func (g *group) settle(now time.Time, step *operators.Step) {
 	b := g.book
 	finding := g.basis().finding
-	state, reason := b.stateOf(finding, b.distrust.Raised, b.unreadable.Raised)
+	state, reason := b.stateOf(finding, b.distrust.Raised, b.unreadable.Raised, g.mistyping.raised())
 	switch {
 	case b.blind() || len(b.unseen) > 0 && finding != confidence.Undecided:
 		state, reason = schemas.CannotTell, schemas.UnseenField

@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -64,7 +63,9 @@ func (l *Ledger) Restore(key string, value []byte) error {
 		return err
 	}
 	if earlier := l.stored[key]; earlier != nil && earlier.book != nil {
-		delete(earlier.book.groups, earlier.key)
+		if delete(earlier.book.groups, earlier.key); earlier.book.overall == earlier {
+			earlier.book.overall = nil
+		}
 	}
 	if l.stored[key] = g; g.state == schemas.Retired {
 		return nil
@@ -93,16 +94,14 @@ func (b *book) code(c *wire.Codec) {
 	c.Float(&claim.Rule.Confidence)
 	wire.Map(c, &claim.Rule.Labels, wire.Text)
 	wire.Slice(c, &claim.By, wire.Text)
-	if b.test.Refuted == nil {
+	if !b.made() {
 		b.Claim = claim
 	}
 
 	c.Ints(&b.records, &b.rejected, &b.total)
-	for _, t := range []*trouble{&b.distrust, &b.unreadable} {
-		t.Code(c)
-		wire.Map(c, &t.causes, wire.Int)
-		wire.Int(c, &t.lastSeen)
-	}
+	b.distrust.code(c)
+	b.unreadable.code(c)
+	c.Time(&b.heard)
 	wire.Slice(c, &b.unseen, wire.Text)
 	c.Ints(&b.history.ticks)
 	wire.Slice(c, &b.history.fresh, codePeriod)
@@ -139,16 +138,20 @@ func (g *group) code(c *wire.Codec) {
 	g.watch.Code(c, codeMark)
 	g.latest.code(c)
 	g.violation.code(c)
-	doubted := g.doubt != nil
-	if c.Bool(&doubted); doubted {
-		g.doubt = cmp.Or(g.doubt, &certificate{})
-		g.doubt.code(c)
+	codeOptional(c, &g.doubt, (*certificate).code)
+	codeOptional(c, &g.assuming, (*assuming).code)
+	codeOptional(c, &g.mistyping, (*mistyping).code)
+}
+
+func codeOptional[T any](c *wire.Codec, part **T, code func(*T, *wire.Codec)) {
+	present := *part != nil
+	if c.Bool(&present); !present {
+		return
 	}
-	independent := g.assuming != nil
-	if c.Bool(&independent); independent {
-		g.assuming = cmp.Or(g.assuming, &assuming{})
-		g.assuming.code(c)
+	if *part == nil {
+		*part = new(T)
 	}
+	code(*part, c)
 }
 
 func (cert *certificate) code(c *wire.Codec) {

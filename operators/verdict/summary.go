@@ -34,6 +34,12 @@ func (c conclusion) grounds() string {
 			quoted(c.blockedBy, "or"))
 	case schemas.Undecodable:
 		return "cannot be told: too many records cannot be decoded, from " + topCauses(c.causes)
+	case schemas.Mistyped:
+		return "cannot be told: too many records have a value of the wrong type in " + b.wrongTypes(c.blockedBy) +
+			"; correct the data, or say under fields how to read it"
+	}
+	if c.group == b.overall {
+		return "has data again, and is judged group by group"
 	}
 	target := Percent(b.Rule.Validity)
 	var low, high string

@@ -175,6 +175,7 @@ func TestDefaults(t *testing.T) {
 		return schemas.Rule{
 			Name: text(name), Expect: schemas.Formula{Text: text("x")}, Validity: 0.99, Confidence: 0.999, By: by,
 			MaxGroups: 1000, Hold: 5 * time.Minute, NoDataAfter: noDataAfter, AlertOn: []schemas.State{schemas.Violated},
+			GroupsMayRest: len(by) > 0,
 		}
 	}
 	want := &schemas.Rules{
@@ -185,7 +186,7 @@ func TestDefaults(t *testing.T) {
 			Format: schemas.JSON, Verdicts: "r.verdicts", Stats: "r.stats", Events: "r.events", Rejected: "r.rejected", Every: 10 * time.Second,
 		},
 		Tick:  time.Second,
-		Rules: []schemas.Rule{rule("a", 10*time.Minute), rule("b", 0, text("g")), rule("c", 0)},
+		Rules: []schemas.Rule{rule("a", 10*time.Minute), rule("b", 10*time.Minute, text("g")), rule("c", 0)},
 	}
 	if diff := cmp.Diff(want, got, byMeaning); diff != "" {
 		t.Error(diff)

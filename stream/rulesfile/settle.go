@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"pacstream/schemas"
 )
@@ -35,9 +34,9 @@ func settle(n *node, block any) error {
 	case *schemas.Learn:
 		return settleLearn(n, block)
 	case *schemas.Rule:
-		settleSilence(n, block.By, &block.NoDataAfter)
+		block.GroupsMayRest = groupsMayRest(n, block.By)
 	case *schemas.Loss:
-		settleSilence(n, block.By, &block.NoDataAfter)
+		block.GroupsMayRest = groupsMayRest(n, block.By)
 	case *schemas.Constraint:
 		if block.Place = n.Text; len(n.entries) != 1 {
 			return n.Errorf("a constraint is a condition, or one of exactly_one, ranking, path, dimacs and sdd")
@@ -46,11 +45,10 @@ func settle(n *node, block any) error {
 	return nil
 }
 
-// settleSilence lets groups fall silent, unless the file says otherwise.
-func settleSilence(n *node, by []schemas.Text, noDataAfter *time.Duration) {
-	if typed := n.get("no_data_after"); len(by) > 0 && (typed == nil || typed.isNull()) {
-		*noDataAfter = 0
-	}
+// groupsMayRest lets groups fall silent, unless the file says otherwise.
+func groupsMayRest(n *node, by []schemas.Text) bool {
+	typed := n.get("no_data_after")
+	return len(by) > 0 && (typed == nil || typed.isNull())
 }
 
 var urlPassword = regexp.MustCompile(`^[^:]*:.+@`)
