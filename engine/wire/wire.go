@@ -79,6 +79,33 @@ func (c *Codec) Ints(counters ...*int64) {
 	}
 }
 
+// Counters codes a slice of integers as Slice would, and is quick for small ones.
+func (c *Codec) Counters(counters *[]int64) {
+	n := c.Len(len(*counters))
+	if !c.reading {
+		data := slices.Grow(c.data, n)
+		for _, v := range *counters {
+			data = binary.AppendVarint(data, v)
+		}
+		c.data = data
+		return
+	}
+	if *counters = nil; n == 0 {
+		return
+	}
+	read, at := make([]int64, n), 0
+	for i := range read {
+		if at < len(c.data) && c.data[at]&0x81 == 0 { // one byte, and not negative
+			read[i] = int64(c.data[at] >> 1)
+			at++
+			continue
+		}
+		c.data, at = c.data[at:], 0
+		Int(c, &read[i])
+	}
+	*counters, c.data = read, c.data[at:]
+}
+
 // Uint64 codes a hash or a word of bits, in eight bytes.
 func (c *Codec) Uint64(v *uint64) {
 	if c.reading {
@@ -149,6 +176,18 @@ func Slice[T any](c *Codec, items *[]T, item func(*Codec, *T)) {
 	for i := range *items {
 		item(c, &(*items)[i])
 	}
+}
+
+// Optional codes a part that may be nil.
+func Optional[T any](c *Codec, part **T, code func(*T, *Codec)) {
+	present := *part != nil
+	if c.Bool(&present); !present {
+		return
+	}
+	if *part == nil {
+		*part = new(T)
+	}
+	code(*part, c)
 }
 
 // Map codes a map in the order of its keys, so that equal maps give equal bytes.

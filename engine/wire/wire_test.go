@@ -12,14 +12,16 @@ import (
 )
 
 type everything struct {
-	Count  int64
-	Hash   uint64
-	Ratio  float64
-	Flag   bool
-	At     time.Time
-	Never  time.Time
-	Names  []string
-	Counts map[string]int64
+	Count        int64
+	Hash         uint64
+	Ratio        float64
+	Flag         bool
+	At           time.Time
+	Never        time.Time
+	Names        []string
+	Counts       map[string]int64
+	Row          []int64
+	Part, NoPart *int64
 }
 
 func (e *everything) code(c *wire.Codec) {
@@ -31,11 +33,16 @@ func (e *everything) code(c *wire.Codec) {
 	c.Time(&e.Never)
 	wire.Slice(c, &e.Names, wire.Text)
 	wire.Map(c, &e.Counts, wire.Int)
+	for _, part := range []**int64{&e.Part, &e.NoPart} {
+		wire.Optional(c, part, func(n *int64, c *wire.Codec) { c.Ints(n) })
+	}
+	c.Counters(&e.Row)
 }
 
 var example = everything{
 	Count: -5, Hash: math.MaxUint64, Ratio: math.Inf(-1), Flag: true, At: time.UnixMicro(1700000000123456),
 	Names: []string{"", "é"}, Counts: map[string]int64{"b": 2, "a": math.MinInt64},
+	Row: []int64{0, 63, 64, -1, 1, math.MaxInt64, 2}, Part: new(int64(7)),
 }
 
 func TestRoundTrip(t *testing.T) {

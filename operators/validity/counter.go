@@ -2,7 +2,6 @@ package validity
 
 import (
 	"math/bits"
-	"slices"
 
 	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
@@ -93,9 +92,8 @@ func (c *counter) Count(b *operators.Batch, spans []operators.Span, emit func(sc
 }
 
 func (c *counter) newTable(g grouping, span operators.Span) table {
-	t := table{layout: g.layout}
 	if span.From == span.To {
-		return t
+		return table{layout: g.layout}
 	}
 	by := c.columns[g.rules[0]].by
 	firsts, sizes := []int32{int32(span.From)}, []int64{int64(span.To - span.From)}
@@ -103,21 +101,21 @@ func (c *counter) newTable(g grouping, span operators.Span) table {
 		c.grouper.number(c.batch.Batch, by, span)
 		firsts, sizes = c.grouper.firsts, c.grouper.sizes
 	}
-	t.groups, t.counts = make([]member, len(firsts)), make([]int64, len(firsts)*g.layout.width)
+	t := emptyTable(g.layout, c.batch.Source, len(firsts))
 	for group, row := range firsts {
-		t.groups[group] = member{c.groupKey(by, int(row)), c.batch.Position(int(row))}
+		t.addGroup(c.groupKey(by, int(row)), place{offset: c.batch.Offsets[row]})
 		t.row(group)[recordsCounter] = sizes[group]
-		t.keyBytes += len(t.groups[group].key)
 	}
 	return t
 }
 
-func (c *counter) groupKey(by []int, row int) verdict.Key {
+// groupKey is valid until the next key is made.
+func (c *counter) groupKey(by []int, row int) []byte {
 	var whole bool
 	if c.key, whole = verdict.AppendKey(c.key[:0], c.batch.Batch, by, row); !whole {
-		return verdict.OverflowKey
+		return []byte(verdict.OverflowKey)
 	}
-	return verdict.Key(c.key)
+	return c.key
 }
 
 func (c *counter) countRule(i, section, from int, emit func(schemas.Published)) {
@@ -218,16 +216,14 @@ func (c *counter) sample(i, section int, t *table, span operators.Span) {
 	if found == 0 {
 		return
 	}
-	if t.samples == nil {
-		t.samples = make(map[cell][]verdict.Sample, min(len(t.groups)*len(t.layout.sections), span.To-span.From))
-	}
-	samples := make([]verdict.Sample, 0, found)
+	t.samples = grow(t.samples, found)
 	for group, last := range c.sampled {
 		for _, row := range last.rows[:last.n] {
-			samples = append(samples, verdict.Sample{Position: c.batch.Position(int(row)), Show: c.rules[i].Show, Values: c.shown(i, int(row))})
-		}
-		if last.n > 0 {
-			t.samples[cell{group, section}], samples = slices.Clip(samples), samples[last.n:]
+			var values *shown
+			if names := c.rules[i].Show; len(names) > 0 {
+				values = &shown{names, c.shown(i, int(row))}
+			}
+			t.addSample(group, section, place{offset: c.batch.Offsets[row]}, values)
 		}
 	}
 }
@@ -242,7 +238,7 @@ func (c *counter) emitRefuted(i int, span operators.Span, emit func(schemas.Publ
 	for row := range c.outcomes[refutedCounter].Ones(span.From, span.To) {
 		emit(schemas.Refuted{
 			Type: "refuted", Version: schemas.Version, Monitor: c.background.Rules.Name, Rule: r.Claim.Rule.Name.Value,
-			RuleHash: r.HashText(), Group: c.groupKey(c.columns[i].by, row).Group(r.By),
+			RuleHash: r.HashText(), Group: verdict.Key(c.groupKey(c.columns[i].by, row)).Group(r.By),
 			Sample: c.batch.Position(row).Sample(c.shown(i, row).Values(r.Show)), Destination: r.Claim.Rule.Refuted,
 		})
 	}

@@ -122,3 +122,20 @@ func TestHidingTheScopeOfFailuresNeverHoldsUnderDrift(t *testing.T) {
 		}
 	}
 }
+
+func FuzzDecodeTally(f *testing.F) {
+	m := compile(f, "rules: [{name: one, expect: b, by: [region], show: [id]}, {name: two, expect: a, by: [region]}]")
+	f.Add(m.Encode(operatortest.New(f, m).Count(driftingTicks(3)[0]...)))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		tally, err := m.Decode(data)
+		if err != nil {
+			return
+		}
+		again, err := m.Decode(m.Encode(tally))
+		if err != nil {
+			t.Fatalf("what was read does not survive being written: %v", err)
+		}
+		tally.Merge(again)
+		operatortest.New(t, m).Weigh(tally)
+	})
+}

@@ -64,31 +64,25 @@ func (d *decider) Decide(tick operators.Tick, _ uint64, sum *Tally, step *operat
 				return !ok
 			})
 		}
-		order := t.byArrival()
+		keys, order := string(t.keys), t.byArrival()
 		for section, i := range counted {
-			groups := t.observations(&d.operator.rules[i], section, order, d.version)
+			groups := t.observations(&d.operator.rules[i], section, keys, order, d.version)
 			d.Weigh(i, &tick, verdict.Tallied{Groups: groups, Contradictions: sum.contradictions, Broken: sum.broken}, step)
 		}
 	}
 }
 
-func (t *table) byArrival() []int {
-	order := make([]int, len(t.groups))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return t.groups[a].first.Compare(t.groups[b].first) })
-	return order
-}
-
-func (t *table) observations(r *rule, section int, order []int, version int64) iter.Seq[*verdict.Observation] {
+func (t *table) observations(r *rule, section int, keys string, order []int32, version int64) iter.Seq[*verdict.Observation] {
 	return func(yield func(*verdict.Observation) bool) {
 		var o verdict.Observation
-		for _, group := range order {
+		var samples [verdict.MaxSamples]verdict.Sample
+		for _, next := range order {
+			group := int(next)
 			row := t.row(group)
 			records, own := row[recordsCounter], row[t.layout.sections[section].from:][:r.width()]
 			o = verdict.Observation{
-				Key: t.groups[group].key, Counts: readCounts(records, own), Contradictions: row[contradictionsCounter],
+				Key:    verdict.Key(keys[t.keyStart(group):t.groups[group].keyEnd]),
+				Counts: readCounts(records, own), Contradictions: row[contradictionsCounter],
 				Masked: own[r.masksFrom():r.mistypedAt()], Mistyped: own[r.mistypedAt()],
 			}
 			if r.UsesKnowledge {
@@ -103,7 +97,7 @@ func (t *table) observations(r *rule, section int, order []int, version int64) i
 				o.Reasoned = o.WithoutKnowledge.Unknown - o.Counts.Unknown
 			}
 			if o.Counts.Refuted > 0 {
-				o.Samples = t.samples[cell{group, section}]
+				o.Samples = t.appendSamples(samples[:0], group, section)
 			}
 			if !yield(&o) {
 				return

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"pacstream/engine/confidence"
@@ -194,7 +195,7 @@ func (b *book) admit(key Key, now time.Time, step *operators.Step) *group {
 
 func (b *book) open(key Key, number int, now time.Time, step *operators.Step) *group {
 	g := &group{
-		key: key, number: number, state: schemas.Pending,
+		key: Key(strings.Clone(string(key))), number: number, state: schemas.Pending,
 		masked: make([]int64, len(b.Fields)), maskedBefore: make([]int64, len(b.Fields)),
 		storeKey: groupPrefix + string(schemas.Marshal(b.Rule.Name.Value)) + string(key.Group(b.By)),
 	}

@@ -138,20 +138,9 @@ func (g *group) code(c *wire.Codec) {
 	g.watch.Code(c, codeMark)
 	g.latest.code(c)
 	g.violation.code(c)
-	codeOptional(c, &g.doubt, (*certificate).code)
-	codeOptional(c, &g.assuming, (*assuming).code)
-	codeOptional(c, &g.mistyping, (*mistyping).code)
-}
-
-func codeOptional[T any](c *wire.Codec, part **T, code func(*T, *wire.Codec)) {
-	present := *part != nil
-	if c.Bool(&present); !present {
-		return
-	}
-	if *part == nil {
-		*part = new(T)
-	}
-	code(*part, c)
+	wire.Optional(c, &g.doubt, (*certificate).code)
+	wire.Optional(c, &g.assuming, (*assuming).code)
+	wire.Optional(c, &g.mistyping, (*mistyping).code)
 }
 
 func (cert *certificate) code(c *wire.Codec) {

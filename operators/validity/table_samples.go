@@ -1,0 +1,123 @@
+package validity
+
+import (
+	"slices"
+
+	"pacstream/engine/wire"
+	"pacstream/operators/verdict"
+)
+
+// sample is a refuted record, in a list of the latest few of its cell, latest first.
+type sample struct {
+	shown  *shown // nil if the rule shows no field
+	offset int64
+	source int32
+	next   link
+}
+
+// link is an index of the table's samples that counts from 1. Zero ends a list.
+type link int32
+
+// shown carries its own names, since instances may differ in a rule's `show`.
+type shown struct {
+	names  []string
+	values verdict.Key
+}
+
+func (s *sample) place() place { return place{s.offset, s.source} }
+
+func (t *table) sample(at link) *sample { return &t.samples[at-1] }
+
+// cells returns the heads of a group's lists, or nil if it has none.
+func (t *table) cells(group int) []link {
+	sections := len(t.layout.sections)
+	if group*sections >= len(t.heads) {
+		return nil
+	}
+	return t.heads[group*sections:][:sections]
+}
+
+// addSample keeps a record if it is among the latest few of its cell.
+func (t *table) addSample(group, section int, p place, values *shown) {
+	sections := len(t.layout.sections)
+	if group*sections >= len(t.heads) {
+		more := len(t.groups)*sections - len(t.heads)
+		t.heads = append(grow(t.heads, more), make([]link, more)...)
+	}
+	t.shows = t.shows || values != nil
+	// The new record sinks to its place, and pushes the earlier ones down.
+	held := sample{shown: values, offset: p.offset, source: p.source}
+	tail := &t.heads[group*sections+section]
+	for range verdict.MaxSamples {
+		if *tail == 0 {
+			*tail = link(len(t.samples) + 1)
+			t.samples = append(grow(t.samples, 1), held)
+			return
+		}
+		s := t.sample(*tail)
+		if t.before(s.place(), held.place()) {
+			held.next, s.next = s.next, 0
+			held, *s = *s, held
+		}
+		tail = &s.next
+	}
+}
+
+// appendSamples appends those of one cell.
+func (t *table) appendSamples(samples []verdict.Sample, group, section int) []verdict.Sample {
+	cells := t.cells(group)
+	if cells == nil {
+		return samples
+	}
+	for at := cells[section]; at != 0; at = t.sample(at).next {
+		s := t.sample(at)
+		whole := verdict.Sample{Position: t.position(s.place())}
+		if s.shown != nil {
+			whole.Show, whole.Values = s.shown.names, s.shown.values
+		}
+		samples = append(samples, whole)
+	}
+	return samples
+}
+
+// codeSamples codes each sample with the distance from the last one's cell.
+func (t *table) codeSamples(c *wire.Codec) {
+	count, sections := c.Len(len(t.samples)), len(t.layout.sections)
+	c.Bool(&t.shows)
+	if !c.Reading() {
+		last := 0
+		for cell, at := range t.heads {
+			for ; at != 0; at = t.sample(at).next {
+				distance, s := cell-last, t.sample(at)
+				wire.Int(c, &distance)
+				t.codeSample(c, cell/sections, new(s.place()), new(s.shown))
+				last = cell
+			}
+		}
+		return
+	}
+	t.samples = slices.Grow(t.samples, count)
+	for cell := 0; count > 0; count-- {
+		var distance int
+		wire.Int(c, &distance)
+		if cell += distance; !c.Require(uint(cell) < uint(len(t.groups)*sections)) {
+			return
+		}
+		var p place
+		var values *shown
+		if t.codeSample(c, cell/sections, &p, &values); c.Require(true) {
+			t.addSample(cell/sections, cell%sections, p, values)
+		}
+	}
+}
+
+func (t *table) codeSample(c *wire.Codec, group int, p *place, values **shown) {
+	if t.codePlace(c, p, t.groups[group].first); t.shows {
+		wire.Optional(c, values, (*shown).code)
+	}
+}
+
+func (s *shown) code(c *wire.Codec) {
+	wire.Slice(c, &s.names, wire.Text)
+	wire.Text(c, &s.values)
+}
