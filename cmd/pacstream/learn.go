@@ -145,7 +145,7 @@ func (f *learnFlags) study(ctx context.Context, m *monitor.Monitor, files []stri
 	}
 	defer input.close()
 	learned, err = m.Learn.Study(ctx, learn.Passes{
-		Profile: func() (*profile.Tally, error) { return pipeline.Profile(ctx, input.first, m) },
+		Profile: func() (*profile.Summary, error) { return pipeline.Profile(ctx, input.first, m) },
 		Run: func(pass operators.Operator[*learn.Tally]) error {
 			if status != nil {
 				_, err := input.first.Decide(ctx, monitor.Only(m, pass))

@@ -175,7 +175,7 @@ func (f *mineFlags) mine(ctx context.Context, rules *schemas.Rules, typed *rules
 // prepare samples the input if that is needed: to choose atoms, or to prune a great many clauses.
 func (f *mineFlags) prepare(ctx context.Context, m *monitor.Monitor, input pipeline.Finite) (*clauses.Census, error) {
 	sample := sync.OnceValues(func() (*profile.Sample, error) { return pipeline.Sample(ctx, input, m) })
-	var data *profile.Tally
+	var data *profile.Summary
 	if m.Clauses.NeedsProfile() {
 		records, err := sample()
 		if err != nil {

@@ -38,7 +38,7 @@ type Census struct {
 func (o *Operator) NeedsProfile() bool { return o.fromData }
 
 // NewCensus takes the profile of the input, which is nil if none is needed.
-func (o *Operator) NewCensus(data *profile.Tally) (*Census, error) {
+func (o *Operator) NewCensus(data *profile.Summary) (*Census, error) {
 	atoms, leftOut := o.choose(data)
 	v, err := o.vocabulary(atoms)
 	if err != nil {

@@ -28,7 +28,6 @@ type orders struct {
 	settings uint64
 	round    int64
 	phase    phase
-	survey   profile.Plan
 	atoms    []string
 	clauses  []numbered
 }
@@ -48,7 +47,6 @@ func (o *orders) codeRequest(c *wire.Codec) {
 	c.Uint64(&o.settings)
 	c.Ints(&o.round)
 	wire.Int(c, &o.phase)
-	o.survey.Code(c)
 	wire.Slice(c, &o.atoms, wire.Text)
 }
 
@@ -57,7 +55,7 @@ func (o *orders) code(c *wire.Codec) {
 	wire.Slice(c, &o.clauses, func(c *wire.Codec, n *numbered) { n.code(c, len(o.atoms)) })
 }
 
-// stamp names what a profile or a sample answers.
+// stamp names what a choice of atoms or a sample answers.
 func (o *orders) stamp() uint64 { return operators.Hash(string(wire.Append(nil, o.codeRequest))) }
 
 type counter struct {
@@ -81,7 +79,10 @@ func (o *Operator) NewCounter(schema *column.Schema, plans operators.Plans) (ope
 		return &counter{}, nil
 	}
 	if c.stamp = c.orders.stamp(); c.phase == surveying {
-		c.profiler = profile.NewCounter(schema, c.survey)
+		c.profiler = o.survey.NewCounter(schema, fmt.Sprint(c.stamp), func(data *profile.Summary) []string {
+			atoms, _ := o.choose(data)
+			return atoms
+		})
 	}
 	// An atom that no longer fits the types in the rules file makes the decider start afresh.
 	if v, err := o.vocabulary(c.atoms); err == nil && (c.phase == sampling || len(c.clauses) > 0) {
@@ -96,7 +97,7 @@ func (c *counter) Count(b *operators.Batch, spans []operators.Span, _ func(schem
 	tallies := make([]*Tally, len(spans))
 	for i, span := range spans {
 		if tallies[i] = (&Tally{records: int64(span.To - span.From)}); c.profiler != nil {
-			tallies[i].profile = *c.profiler.Count(b.Batch, span)
+			tallies[i].choice = *c.profiler.Count(b, span)
 		}
 	}
 	if c.reader == nil {
@@ -111,8 +112,9 @@ func (c *counter) Count(b *operators.Batch, spans []operators.Span, _ func(schem
 				t.counts[n.id] = counts
 			}
 		}
+		t.sample.Room = sampleRecords
 		for row := span.From; row < span.To && c.phase == sampling; row++ {
-			t.sample = append(t.sample, sampled{b.Position(row).Rank(), mining.Pack(items, row)})
+			t.sample.Add(operators.Draw[string]{Rank: b.Position(row).Rank(), Item: string(mining.Pack(items, row))})
 		}
 	}
 	return tallies

@@ -12,7 +12,6 @@ import (
 	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/operators/learned"
-	"pacstream/operators/profile"
 	"pacstream/schemas"
 )
 
@@ -41,7 +40,6 @@ type state struct {
 
 	round     int64
 	phase     phase
-	survey    profile.Survey
 	restUntil int64
 
 	atoms      []string
@@ -56,7 +54,6 @@ func (s *state) code(c *wire.Codec) {
 	c.Time(&s.now)
 	c.Ints(&s.records, &s.round, &s.restUntil, &s.reviewAt)
 	wire.Int(c, &s.phase)
-	s.survey.Code(c)
 	wire.Slice(c, &s.atoms, wire.Text)
 	wire.Slice(c, &s.candidates, func(c *wire.Codec, k **candidate) {
 		if c.Reading() {
@@ -110,8 +107,8 @@ func (d *decider) Decide(tick operators.Tick, stamp uint64, sum *Tally, step *op
 	d.weigh(sum.counts, step)
 	switch answers := stamp == d.orders().stamp(); {
 	case d.phase == surveying && answers:
-		if data, done := d.survey.Add(&sum.profile); done {
-			d.startSampling(data)
+		if atoms, done := sum.choice.Atoms(); done {
+			d.startSampling(atoms)
 		}
 	case d.phase == sampling && answers:
 		if d.collect(sum) {
@@ -125,7 +122,7 @@ func (d *decider) Decide(tick operators.Tick, stamp uint64, sum *Tally, step *op
 }
 
 func (d *decider) orders() *orders {
-	o := &orders{settings: d.settingsHash, round: d.round, phase: d.phase, survey: d.survey.Plan, atoms: d.atoms}
+	o := &orders{settings: d.settingsHash, round: d.round, phase: d.phase, atoms: d.atoms}
 	if o.phase == screening {
 		o.phase = resting // the same to a counter
 	}

@@ -114,7 +114,7 @@ func table(fields int, rows string) pipeline.Files {
 // mine does as the command does.
 func mine(t testing.TB, rules string, input pipeline.Files, all bool) []schemas.Clause {
 	m := compile(rules)
-	var data *profile.Tally
+	var data *profile.Summary
 	if m.Clauses.NeedsProfile() {
 		data = must(pipeline.Profile(t.Context(), input, m))
 	}

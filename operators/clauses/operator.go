@@ -32,6 +32,7 @@ type Operator struct {
 	chooser    profile.Chooser
 	served     []served // by target
 
+	survey   profile.Survey
 	compiled atomic.Pointer[vocabulary] // the latest, which all workers need at once
 }
 
@@ -143,7 +144,7 @@ func (o *Operator) mostAtoms() int {
 }
 
 // choose returns the given atoms and, if there is a profile, those that it suggests, and how many had no room.
-func (o *Operator) choose(data *profile.Tally) (atoms []string, leftOut int) {
+func (o *Operator) choose(data *profile.Summary) (atoms []string, leftOut int) {
 	if data == nil {
 		return o.given, 0
 	}

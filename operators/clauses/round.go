@@ -12,7 +12,6 @@ import (
 	"pacstream/engine/mining"
 	"pacstream/engine/wire"
 	"pacstream/operators"
-	"pacstream/operators/profile"
 	"pacstream/schemas"
 )
 
@@ -30,17 +29,20 @@ const (
 
 // startRound surveys the data in rounds 0, 4, 16 and every 64th, for fields and values that are new.
 func (d *decider) startRound() {
-	if d.phase = surveying; !d.fromData || d.round%64 != 0 && d.round != 4 && d.round != 16 {
+	switch {
+	case !d.fromData:
 		d.startSampling(nil)
+	case d.round%64 != 0 && d.round != 4 && d.round != 16:
+		d.startSampling(d.atoms)
+	default:
+		d.phase = surveying
+		d.survey.Restart()
 	}
 }
 
-// startSampling settles the atoms of the round. Those that candidates use stay.
-func (d *decider) startSampling(data *profile.Tally) {
-	chosen, _ := d.choose(data)
-	if data == nil && d.fromData {
-		chosen = union(slices.Clone(d.atoms), chosen...)
-	}
+// startSampling settles the atoms of the round. The given ones, and those that candidates use, stay.
+func (d *decider) startSampling(found []string) {
+	chosen := union(slices.Clone(found), d.given...)
 	var used []string
 	for _, k := range d.candidates {
 		for _, l := range k.clause {
@@ -53,7 +55,7 @@ func (d *decider) startSampling(data *profile.Tally) {
 			atoms = slices.Delete(atoms, i, i+1)
 		}
 	}
-	if d.phase, d.survey = sampling, (profile.Survey{}); !d.compiles(atoms) {
+	if d.phase = sampling; !d.compiles(atoms) {
 		return // A field has changed its type. The next survey may find its old atoms unused.
 	}
 	for _, k := range d.candidates {
@@ -82,10 +84,10 @@ func (d *decider) collect(sum *Tally) bool {
 	for _, page := range d.pages {
 		have += len(page)
 	}
-	sum.trim()
-	for _, s := range sum.sample[:min(len(sum.sample), sampleRecords-have)] {
+	draws := sum.sample.Draws()
+	for _, draw := range draws[:min(len(draws), sampleRecords-have)] {
 		number := have / pageRecords
-		d.pages[number], d.unstoredPages[number] = append(d.pages[number], s.bits), true
+		d.pages[number], d.unstoredPages[number] = append(d.pages[number], []byte(draw.Item)), true
 		have++
 	}
 	return have >= wanted

@@ -1,31 +1,24 @@
 package clauses
 
 import (
-	"bytes"
-	"cmp"
 	"maps"
 	"slices"
 
 	"pacstream/engine/mining"
 	"pacstream/engine/wire"
+	"pacstream/operators"
 	"pacstream/operators/profile"
 )
 
 // sampleRecords shows a clause of three atoms, each masked in 70% of the records, some 200 times.
 const sampleRecords = 8192
 
-// Tally counts the clauses that the plan names and, while the plan asks for one, holds a profile or a sample.
+// Tally counts the clauses that the plan names and, while the plan asks for one, holds atoms or a sample.
 type Tally struct {
 	records int64
 	counts  map[uint64]mining.Counts // by the clause's id, so that they count under whichever plan they were made
-	profile profile.Tally
-	sample  []sampled // those of lowest rank count; others may linger until trim
-}
-
-// sampled is the atom bits of one record.
-type sampled struct {
-	rank uint64
-	bits []byte
+	choice  profile.Choice
+	sample  operators.Lowest[string] // of the atom bits of records
 }
 
 // Merge adds another tally.
@@ -37,28 +30,16 @@ func (t *Tally) Merge(other *Tally) {
 			t.counts[id] = t.counts[id].Plus(counts)
 		}
 	}
-	t.profile.Merge(&other.profile)
-	if t.sample = append(t.sample, other.sample...); len(t.sample) >= 2*sampleRecords {
-		t.trim()
-	}
-}
-
-func (t *Tally) trim() {
-	slices.SortFunc(t.sample, func(a, b sampled) int {
-		if a.rank != b.rank {
-			return cmp.Compare(a.rank, b.rank)
-		}
-		return bytes.Compare(a.bits, b.bits)
-	})
-	t.sample = slices.Delete(t.sample, min(len(t.sample), sampleRecords), len(t.sample))
+	t.choice.Merge(&other.choice)
+	t.sample.Merge(&other.sample)
 }
 
 // Size estimates the tally's bytes.
 func (t *Tally) Size() int {
 	const perClause, perSampled = 32, 32
-	size := perClause*len(t.counts) + t.profile.Size()
-	if len(t.sample) > 0 {
-		size += len(t.sample) * (perSampled + len(t.sample[0].bits))
+	size := perClause*len(t.counts) + t.choice.Size()
+	if held := t.sample.Held(); len(held) > 0 {
+		size += len(held) * (perSampled + len(held[0].Item))
 	}
 	return size
 }
@@ -76,12 +57,16 @@ func (t *Tally) Code(c *wire.Codec) {
 		codeCounts(c, &counts)
 		t.counts[*id] = counts
 	})
-	t.profile.Code(c)
-	t.trim()
-	wire.Slice(c, &t.sample, func(c *wire.Codec, s *sampled) {
-		c.Uint64(&s.rank)
-		wire.Text(c, &s.bits)
+	t.choice.Code(c)
+	draws := t.sample.Draws()
+	wire.Slice(c, &draws, func(c *wire.Codec, d *operators.Draw[string]) {
+		c.Uint64(&d.Rank)
+		wire.Text(c, &d.Item)
 	})
+	if c.Reading() {
+		t.sample = operators.Lowest[string]{Room: sampleRecords}
+		t.sample.Add(draws...)
+	}
 }
 
 func codeCounts(c *wire.Codec, counts *mining.Counts) { c.Ints(&counts.Observed, &counts.Violations) }

@@ -33,7 +33,6 @@ type orders struct {
 	definition uint64
 	round      int64
 	stage      stage
-	survey     profile.Plan
 	atoms      []string // of the sample
 	lesson     *lesson  // under test; it stays so while its successor is sought
 }
@@ -43,7 +42,6 @@ func (o *orders) codeSearch(c *wire.Codec) {
 	c.Ints(&o.round)
 	wire.Int(c, &o.stage)
 	c.Require(o.stage <= testing)
-	o.survey.Code(c)
 	wire.Slice(c, &o.atoms, wire.Text)
 }
 
@@ -52,7 +50,7 @@ func (o *orders) code(c *wire.Codec) {
 	codeLesson(c, &o.lesson)
 }
 
-// stamp names what a profile or a sample answers. A test goes by its lesson's hash.
+// stamp names what a choice of atoms or a sample answers. A test goes by its lesson's hash.
 func (o *orders) stamp() string {
 	return fmt.Sprintf("%016x", operators.Hash(string(wire.Append(nil, o.codeSearch))))
 }
@@ -95,9 +93,12 @@ func (c *counter) follow(t *task, o orders, schema *column.Schema) error {
 	}
 	switch o.stage {
 	case surveying:
-		profiler := profile.NewCounter(schema, o.survey)
+		profiler := t.survey.NewCounter(schema, stamp, func(data *profile.Summary) []string {
+			atoms, _ := t.chooser.Atoms(data)
+			return atoms
+		})
 		*c = append(*c, func(b *operators.Batch, span operators.Span, into *Tally) {
-			put(&into.profiles, stamp, profiler.Count(b.Batch, span))
+			put(&into.choices, stamp, profiler.Count(b, span))
 		})
 	case sampling:
 		*c = append(*c, func(b *operators.Batch, span operators.Span, into *Tally) {

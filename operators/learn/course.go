@@ -11,7 +11,6 @@ import (
 	"pacstream/engine/confidence"
 	"pacstream/engine/wire"
 	"pacstream/operators"
-	"pacstream/operators/profile"
 	"pacstream/operators/verdict"
 	"pacstream/schemas"
 )
@@ -25,7 +24,6 @@ type course struct {
 	name, monitor string
 
 	orders
-	surveyed profile.Survey
 	sample   sample
 	number   int64  // of the latest hypothesis
 	failures int    // rounds since a hypothesis last held
@@ -45,7 +43,6 @@ type course struct {
 
 func (c *course) code(w *wire.Codec) {
 	c.orders.code(w)
-	c.surveyed.Code(w)
 	c.sample.Code(w)
 	w.Ints(&c.number, &c.rejected)
 	wire.Int(w, &c.failures)
@@ -128,11 +125,12 @@ func (c *course) resume(now time.Time, step *operators.Step) {
 
 // enter starts a stage with nothing gathered.
 func (c *course) enter(s stage, atoms []string) {
-	c.stage, c.atoms, c.survey, c.surveyed, c.sample, c.running, c.changed = s, atoms, profile.Plan{}, profile.Survey{}, sample{}, false, true
+	c.stage, c.atoms, c.sample, c.running, c.changed = s, atoms, sample{}, false, true
 }
 
 func (c *course) search() {
 	if c.round++; c.task.surveys() {
+		c.task.survey.Restart()
 		c.enter(surveying, nil)
 	} else {
 		c.enter(sampling, c.task.listed())
@@ -160,10 +158,8 @@ func (c *course) wanted() int64 { return int64(c.task.sampleSize()) << min(c.fai
 
 func (c *course) decide(tick operators.Tick, sum *Tally, step *operators.Step) {
 	stamp := c.stamp()
-	if part := sum.profiles[stamp]; part != nil {
-		data, done := c.surveyed.Add(part)
-		if c.survey = c.surveyed.Plan; done {
-			atoms, _ := c.task.chooser.Atoms(data)
+	if part := sum.choices[stamp]; part != nil {
+		if atoms, done := part.Atoms(); done {
 			c.enter(sampling, atoms)
 		}
 	}

@@ -81,6 +81,7 @@ type task struct {
 	subject    subject
 	definition uint64
 
+	survey   profile.Survey
 	compiled *lru.Cache[uint64, *vocabulary] // all workers need the same ones at the same time
 }
 

@@ -27,7 +27,7 @@ const (
 
 // Passes goes through a finite input, each time with the same result.
 type Passes struct {
-	Profile func() (*profile.Tally, error)
+	Profile func() (*profile.Summary, error)
 	Run     func(operators.Operator[*Tally]) error
 }
 
@@ -140,7 +140,7 @@ func (t *task) constantTarget(input Passes, met bool) error {
 }
 
 // suggestValue looks for a string that the condition compares a field with, and that is close to a value in the data.
-func suggestValue(condition *lang.Expr, data *profile.Tally) string {
+func suggestValue(condition *lang.Expr, data *profile.Summary) string {
 	for e := range condition.All() {
 		field := slices.IndexFunc(e.Args, func(arg *lang.Expr) bool { return arg.Op == lang.Field })
 		if !e.Op.Comparison() || field < 0 {

@@ -15,9 +15,9 @@ import (
 // Tally holds what some records are for each entry. Each part is filed under the stamp of the orders that it answers, so
 // a change of plan for one entry costs the others nothing.
 type Tally struct {
-	profiles map[string]*profile.Tally
-	samples  map[string]*sample
-	tests    map[string]*test
+	choices map[string]*profile.Choice
+	samples map[string]*sample
+	tests   map[string]*test
 }
 
 type part[P any] interface {
@@ -62,17 +62,17 @@ func code[P any, R part[P]](c *wire.Codec, parts *map[string]R) {
 
 // Merge adds another tally.
 func (t *Tally) Merge(other *Tally) {
-	merge(&t.profiles, other.profiles)
+	merge(&t.choices, other.choices)
 	merge(&t.samples, other.samples)
 	merge(&t.tests, other.tests)
 }
 
 // Size estimates the tally's bytes.
-func (t *Tally) Size() int { return size(t.profiles) + size(t.samples) + size(t.tests) }
+func (t *Tally) Size() int { return size(t.choices) + size(t.samples) + size(t.tests) }
 
 // Code writes or reads the tally.
 func (t *Tally) Code(c *wire.Codec) {
-	code(c, &t.profiles)
+	code(c, &t.choices)
 	code(c, &t.samples)
 	code(c, &t.tests)
 }

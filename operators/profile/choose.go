@@ -2,7 +2,6 @@ package profile
 
 import (
 	"cmp"
-	"maps"
 	"math/bits"
 	"regexp"
 	"slices"
@@ -61,25 +60,25 @@ func within(path, outer column.Path) bool {
 }
 
 // Unmet returns the ignored fields of which the profile has no value. They may be misspelled.
-func (c Chooser) Unmet(t *Tally) []column.Path {
+func (c Chooser) Unmet(s *Summary) []column.Path {
 	unmet := slices.Clone(c.Ignore)
-	for _, f := range t.fields {
+	for _, f := range s.fields {
 		unmet = slices.DeleteFunc(unmet, func(ignored column.Path) bool { return within(f.path, ignored) })
 	}
 	return unmet
 }
 
 // Atoms returns conditions in the rule language, field by field, and how many more it would have chosen but for Most.
-func (c Chooser) Atoms(t *Tally) (atoms []string, leftOut int) {
-	fields := slices.DeleteFunc(slices.Collect(maps.Values(t.fields)), func(f *field) bool {
-		return f.path == nil || !t.frequent(f.present) || c.Ignores(f.path)
+func (c Chooser) Atoms(s *Summary) (atoms []string, leftOut int) {
+	fields := slices.DeleteFunc(slices.Clone(s.fields), func(f *field) bool {
+		return !s.frequent(f.present) || c.Ignores(f.path)
 	})
 	slices.SortFunc(fields, func(a, b *field) int {
 		return cmp.Or(cmp.Compare(a.place, b.place), cmp.Compare(lang.FieldName(a.path), lang.FieldName(b.path)))
 	})
 	offered, taken := make([][]string, len(fields)), make([]int, len(fields))
 	for i, f := range fields {
-		offered[i] = t.atoms(f, c.Types.Field(f.path))
+		offered[i] = s.atoms(f, c.Types.Field(f.path))
 		leftOut += len(offered[i])
 	}
 	for room := min(c.Most, leftOut); room > 0; {
@@ -107,7 +106,7 @@ var identifierName = regexp.MustCompile(`(^|[^A-Za-z])(?i:id|uuid|guid)$|[a-z](I
 var labelName = regexp.MustCompile(`(?i)(^|[^a-z])(zip|zipcode|postcode|code|phone|sku|key)$`)
 
 // atoms lists those of one field, best first.
-func (t *Tally) atoms(f *field, declared column.Field) (atoms []string) {
+func (s *Summary) atoms(f *field, declared column.Field) (atoms []string) {
 	name, present := lang.FieldName(f.path), f.present
 	kind := cmp.Or(declared.Kind, f.kind())
 	if kind != column.Text {
@@ -118,15 +117,15 @@ func (t *Tally) atoms(f *field, declared column.Field) (atoms []string) {
 	case kind == column.Boolean && splits(f.trues, f.booleans):
 		atoms = []string{name}
 	case kind == column.Number && !f.serial():
-		for _, threshold := range t.thresholds(f) {
+		for _, threshold := range s.thresholds(f) {
 			atoms = append(atoms, name+" > "+formatNumber(threshold))
 		}
 	case kind == column.Text:
-		for _, text := range t.categories(f, declared.Redacted) {
+		for _, text := range s.categories(f, declared.Redacted) {
 			atoms = append(atoms, name+" = "+lang.Quote(text))
 		}
 	}
-	if splits(present, t.Records) {
+	if splits(present, s.Records) {
 		atoms = slices.Insert(atoms, min(len(atoms), 1), "has("+name+")")
 	}
 	return atoms
@@ -150,17 +149,26 @@ func (f *field) serial() bool {
 	return f.integers >= enough && f.integers == f.present && int64(len(f.values)) == f.present
 }
 
-func (t *Tally) frequentValues(f *field) []*value {
-	values := slices.DeleteFunc(slices.Collect(maps.Values(f.values)), func(v *value) bool { return !v.named || !t.frequent(v.count) })
-	slices.SortFunc(values, func(a, b *value) int { return cmp.Or(cmp.Compare(b.count, a.count), cmp.Compare(a.text, b.text)) })
+type value struct {
+	text  string
+	count int64
+}
+
+func (s *Summary) frequentValues(f *field) (values []value) {
+	for text, count := range f.values {
+		if s.frequent(*count) {
+			values = append(values, value{text, *count})
+		}
+	}
+	slices.SortFunc(values, func(a, b value) int { return cmp.Or(cmp.Compare(b.count, a.count), cmp.Compare(a.text, b.text)) })
 	return values
 }
 
 // Values lists the frequent values of a field, the commonest first.
-func (t *Tally) Values(path column.Path) (texts []string) {
-	for _, f := range t.fields {
+func (s *Summary) Values(path column.Path) (texts []string) {
+	for _, f := range s.fields {
 		if slices.Equal(f.path, path) {
-			for _, v := range t.frequentValues(f) {
+			for _, v := range s.frequentValues(f) {
 				texts = append(texts, v.text)
 			}
 		}
@@ -168,9 +176,11 @@ func (t *Tally) Values(path column.Path) (texts []string) {
 	return texts
 }
 
-func (t *Tally) categories(f *field, redacted []string) (texts []string) {
+var datePattern = regexp.MustCompile(`^(\d{4}[-/]\d\d[-/]\d\d|\d\d?[/.]\d\d?[/.]\d{4})`)
+
+func (s *Summary) categories(f *field, redacted []string) (texts []string) {
 	var covered int64
-	for _, v := range t.frequentValues(f) {
+	for _, v := range s.frequentValues(f) {
 		covered += v.count
 		if splits(v.count, f.present) && !slices.Contains(redacted, v.text) && !datePattern.MatchString(v.text) {
 			texts = append(texts, v.text)

@@ -32,9 +32,7 @@ func orders(seed uint64, count int) []string {
 }
 
 func batchOf(documents []string, first int) (*operators.Batch, operators.Span) {
-	var schema column.Schema
-	NewCounter(&schema, Plan{})
-	b := column.NewBatch(&schema)
+	b := column.NewBatch(&column.Schema{Fields: []column.Field{{Kind: column.Document}}})
 	for i, document := range documents {
 		b.Columns[0].PutText(i, []byte(document))
 		b.Accept(int64(first + i))
@@ -43,18 +41,15 @@ func batchOf(documents []string, first int) (*operators.Batch, operators.Span) {
 	return &operators.Batch{Batch: b}, operators.Span{To: b.Len}
 }
 
-func count(plan Plan, documents []string) *Tally {
-	b, span := batchOf(documents, 0)
-	return NewCounter(&column.Schema{}, plan).Count(b.Batch, span)
-}
+func sampleOf(documents []string, batch int) *Summary { return sample(documents, batch).Profile() }
 
-func sampleOf(documents []string, batch int) *Tally {
+func sample(documents []string, batch int) *Sample {
 	var s Sample
 	for from := 0; from < len(documents); from += batch {
 		b, span := batchOf(documents[from:min(from+batch, len(documents))], from)
 		s.add(b, &b.Columns[0], span)
 	}
-	return s.Profile()
+	return &s
 }
 
 func chooser(t testing.TB, most int, declared ...lang.Declaration) Chooser {
@@ -74,26 +69,32 @@ var (
 	}
 )
 
-func expect(t *testing.T, profile *Tally) {
+func allAtoms(t *testing.T) func(*Summary) []string {
+	return func(s *Summary) []string {
+		atoms, _ := chooser(t, 100, redacted).Atoms(s)
+		return atoms
+	}
+}
+
+func expect(t *testing.T, atoms []string) {
 	t.Helper()
-	atoms, leftOut := chooser(t, 100, redacted).Atoms(profile)
 	// The upper quartile is as near to 70 and 80 as to 75.
 	for i, atom := range atoms {
 		atoms[i] = strings.NewReplacer("> 70", "> 75", "> 80", "> 75", "> 20", "> 25", "> 30", "> 25").Replace(atom)
 	}
-	if !slices.Equal(slices.Sorted(slices.Values(atoms)), slices.Sorted(slices.Values(expected))) || leftOut != 0 {
-		t.Errorf("chose %q, and left out %d", atoms, leftOut)
+	if !slices.Equal(slices.Sorted(slices.Values(atoms)), slices.Sorted(slices.Values(expected))) {
+		t.Errorf("chose %q", atoms)
 	}
 }
 
 func TestASampleGivesAtomsAndLeavesOutIdentifiersDatesAndFreeText(t *testing.T) {
-	expect(t, sampleOf(orders(1, 10000), 3000))
+	expect(t, allAtoms(t)(sampleOf(orders(1, 10000), 3000)))
 }
 
 func TestASampleDoesNotDependOnBatches(t *testing.T) {
 	documents := orders(2, 12000)
-	if !bytes.Equal(wire.Append(nil, sampleOf(documents, 700).Code), wire.Append(nil, sampleOf(documents, 8000).Code)) {
-		t.Error("the profiles differ")
+	if lines := sample(documents, 700).Lines(); lines == "" || lines != sample(documents, 8000).Lines() {
+		t.Error("the samples differ")
 	}
 }
 
@@ -109,39 +110,82 @@ func TestCopiesOfAFileGiveTheSampleOfOne(t *testing.T) {
 	}
 }
 
-func TestASurveyNeverStoresARareValueOrName(t *testing.T) {
-	var survey Survey
-	var profile *Tally
-	for batch := range slices.Chunk(orders(3, 2000), 100) {
-		if profile != nil {
-			t.Fatal("done too early")
-		}
-		sent, received := wire.Append(nil, count(survey.Plan, batch).Code), &Tally{}
-		if err := wire.Read(sent, received.Code); err != nil {
-			t.Fatal(err)
-		}
-		profile, _ = survey.Add(received)
-		stored := wire.Append(nil, survey.Code)
-		for _, secret := range []string{"rare-secret", "words", "user-"} {
-			if bytes.Contains(slices.Concat(sent, stored), []byte(secret)) {
-				t.Fatalf("%s is stored", secret)
-			}
-		}
-		if err := wire.Read(stored, survey.Code); err != nil {
-			t.Fatal(err)
-		}
+// stored returns the tallies that a survey sends for the documents, a hundred at a time.
+func stored(t *testing.T, survey *Survey, stamp string, documents []string) (tallies [][]byte) {
+	for from := 0; from < len(documents); from += 100 {
+		counter := survey.NewCounter(&column.Schema{}, stamp, allAtoms(t))
+		tallies = append(tallies, wire.Append(nil, counter.Count(batchOf(documents[from:from+100], from)).Code))
 	}
-	expect(t, profile)
+	return tallies
 }
 
-func TestTalliesMergeInAnyOrder(t *testing.T) {
-	documents := orders(4, 900)
-	var sum Tally
-	for _, from := range []int{600, 0, 300} {
-		sum.Merge(count(Plan{}, documents[from:from+300]))
+func received(t *testing.T, tallies [][]byte) (atoms []string, done bool) {
+	var sum Choice
+	for _, tally := range tallies {
+		var one Choice
+		if err := wire.Read(tally, one.Code); err != nil {
+			t.Fatal(err)
+		}
+		sum.Merge(&one)
 	}
-	if !bytes.Equal(wire.Append(nil, sum.Code), wire.Append(nil, count(Plan{}, documents).Code)) {
-		t.Error("the sum of the parts is not the whole")
+	return sum.Atoms()
+}
+
+func TestWhatASurveyStoresDoesNotDependOnRareValuesOrNames(t *testing.T) {
+	documents, others := orders(3, surveyRecords), orders(3, surveyRecords)
+	for i := range others {
+		others[i] = strings.NewReplacer("rare-secret", "other-secret", "words", "letters", "user-", "member-").Replace(others[i])
+	}
+	others[7] = strings.Replace(others[7], `"serial":700`, `"serial":9900001`, 1)
+	tallies := stored(t, &Survey{}, "", documents)
+	if !slices.EqualFunc(tallies, stored(t, &Survey{}, "", others), bytes.Equal) {
+		t.Error("the tallies tell the two streams apart")
+	}
+	atoms, _ := received(t, tallies)
+	expect(t, atoms)
+}
+
+func TestASurveyCountsEachRecordOnceAndOnlyForItsOwnPlan(t *testing.T) {
+	var survey Survey
+	documents := orders(4, surveyRecords)
+	unfinished := func(why, stamp string) {
+		if _, done := received(t, stored(t, &survey, stamp, documents[:surveyRecords-100])); done {
+			t.Errorf("done %s", why)
+		}
+	}
+	finish := func(stamp string) {
+		if _, done := received(t, stored(t, &survey, stamp, documents)); !done {
+			t.Error("not done")
+		}
+	}
+	unfinished("too early", "a")
+	unfinished("by reading the same records again", "a")
+	finish("a")
+	unfinished("with the records of another plan", "b")
+	finish("b")
+	survey.Restart()
+	unfinished("with the records of another run", "b")
+}
+
+func TestASurveyCountsTheRecordsThatShareALine(t *testing.T) {
+	b, span := batchOf(orders(4, surveyRecords), 0)
+	b.Source.Partition = operators.NoPartition
+	clear(b.Offsets)
+	if _, done := new(Survey).NewCounter(&column.Schema{}, "", allAtoms(t)).Count(b, span).Atoms(); !done {
+		t.Error("not done")
+	}
+}
+
+func TestChoicesMergeInAnyOrder(t *testing.T) {
+	choices := []Choice{{}, {done: true}, {done: true, atoms: []string{"a", "b"}}, {done: true, atoms: []string{"a", "c"}}, {done: true, atoms: []string{"z"}}}
+	for first := range choices {
+		var sum Choice
+		for i := range choices {
+			sum.Merge(&choices[(first+i)%len(choices)])
+		}
+		if atoms, _ := sum.Atoms(); !slices.Equal(atoms, []string{"a", "c"}) {
+			t.Errorf("kept %q", atoms)
+		}
 	}
 }
 

@@ -1,9 +1,7 @@
 package profile
 
 import (
-	"cmp"
 	"hash/crc32"
-	"slices"
 	"strings"
 	"sync"
 
@@ -23,14 +21,7 @@ type Sample struct {
 	operators.Finite
 
 	mutex   sync.Mutex
-	records []sampled
-	trimmed bool
-	bar     uint64 // once trimmed, the highest rank that may still get in
-}
-
-type sampled struct {
-	rank     uint64
-	document string
+	records operators.Lowest[string]
 }
 
 // Nothing is the tally of a Sample.
@@ -79,49 +70,34 @@ func (s sampler) Count(b *operators.Batch, spans []operators.Span, _ func(schema
 func (s *Sample) add(b *operators.Batch, documents *column.Column, span operators.Span) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	// A file that is given twice must not fill the sample with copies.
+	s.records.Room, s.records.Distinct = sampleRecords, true
 	for row := range documents.Observed.Ones(span.From, span.To) {
 		// The checksum keeps several files from all giving the same lines.
 		place := b.Position(row)
 		place.Offset += int64(crc32.ChecksumIEEE(documents.Bytes(row))) << 20
-		if rank := place.Rank(); !s.trimmed || rank <= s.bar {
-			s.records = append(s.records, sampled{rank, string(documents.Bytes(row))})
+		if rank := place.Rank(); s.records.Admits(rank) {
+			s.records.Add(operators.Draw[string]{Rank: rank, Item: string(documents.Bytes(row))})
 		}
-	}
-	if len(s.records) >= 2*sampleRecords {
-		s.trim()
-	}
-}
-
-func (s *Sample) trim() {
-	slices.SortFunc(s.records, func(a, b sampled) int {
-		if a.rank != b.rank {
-			return cmp.Compare(a.rank, b.rank)
-		}
-		return strings.Compare(a.document, b.document)
-	})
-	// A file that is given twice must not fill the sample with copies.
-	if s.records = slices.Compact(s.records); len(s.records) > sampleRecords {
-		s.records = slices.Delete(s.records, sampleRecords, len(s.records))
-		s.trimmed, s.bar = true, s.records[sampleRecords-1].rank
 	}
 }
 
 // Lines returns the sampled records as JSON Lines, once all is added, or "" if they are the whole input.
 func (s *Sample) Lines() string {
-	s.trim()
 	var lines strings.Builder
-	for i := 0; i < len(s.records) && s.trimmed; i++ {
-		lines.WriteString(s.records[i].document + "\n")
+	for _, record := range s.records.Draws() {
+		if s.records.Partial() {
+			lines.WriteString(record.Item + "\n")
+		}
 	}
 	return lines.String()
 }
 
 // Profile describes the sample, once all is added.
-func (s *Sample) Profile() *Tally {
-	s.trim()
-	w := walker{tally: &Tally{}, mayName: func(uint64) bool { return true }}
-	for _, record := range s.records {
-		w.record(record.document)
+func (s *Sample) Profile() *Summary {
+	var w walker
+	for _, record := range s.records.Draws() {
+		w.record(record.Item)
 	}
-	return w.tally
+	return w.finish()
 }

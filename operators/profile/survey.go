@@ -1,75 +1,117 @@
 package profile
 
 import (
+	"cmp"
 	"slices"
+	"sync"
 
+	"pacstream/engine/column"
 	"pacstream/engine/wire"
+	"pacstream/operators"
 )
 
-const (
-	// Each of a survey's two rounds takes at least this many records.
-	roundRecords = 1000
-	// A value or a field is frequent if it is in this share of the records, and in this many.
-	frequentShare, frequentCount = 0.02, 5
-)
+// surveyRecords is the fewest that a process chooses atoms from, so a value that they name was in forty or more.
+const surveyRecords = 2000
 
-// least is the fewest records that count as frequent. A tiny table, such as a truth table, needs fewer.
-func least(records int64) int64 { return min(frequentCount, records/8+1) }
-
-func (t *Tally) frequent(count int64) bool {
-	return count >= least(t.Records) && float64(count) >= frequentShare*float64(t.Records)
-}
-
-// Plan tells counters which values and fields are frequent, and so may be named. The zero value names none.
-type Plan struct{ frequent []uint64 }
-
-func (p Plan) wants(hash uint64) bool {
-	_, found := slices.BinarySearch(p.frequent, hash)
-	return found
-}
-
-// Code writes or reads the plan.
-func (p *Plan) Code(c *wire.Codec) { wire.Slice(c, &p.frequent, (*wire.Codec).Uint64) }
-
-// Survey profiles a stream in two rounds: the first counts hashes, and the second learns what the frequent ones stand
-// for. The zero value is at its start.
+// Survey chooses atoms from the records of a stream that pass through this process. A coarse operator shares one among
+// its workers, and embeds a Choice in its tally. The zero value is ready.
 type Survey struct {
-	Plan    Plan // for the counters; it changes once
-	sum     Tally
-	counted int64 // the records of the first round, once that is over
-	naming  int64 // those of the second
+	mutex   sync.Mutex
+	stamp   string
+	current *inquiry
 }
 
-// Add takes a tally, and returns the profile once it is complete. The tally must have been counted under the
-// survey's present plan, which the embedding operator knows from its stamp.
-func (s *Survey) Add(t *Tally) (profile *Tally, done bool) {
-	if s.counted > 0 {
-		s.naming += t.Records
+// inquiry is the survey that one plan asks for.
+type inquiry struct {
+	choose func(*Summary) []string
+
+	mutex  sync.Mutex
+	walker *walker                     // nil once the atoms are chosen
+	seen   map[operators.Position]bool // so that a record which is read again and again does not become frequent
+	atoms  []string
+}
+
+// Restart forgets all records. A decider calls it when it asks for a survey, since an earlier run may have used the same stamp.
+func (s *Survey) Restart() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.current = nil
+}
+
+// Counter adds batches to a survey. It reads each record whole, which is slow, so make one only while a plan asks for it.
+type Counter struct {
+	inquiry  *inquiry
+	document int
+}
+
+// NewCounter adds the column of whole records to the schema. Counters with the same stamp add to the same survey.
+func (s *Survey) NewCounter(schema *column.Schema, stamp string, choose func(*Summary) []string) *Counter {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.current == nil || s.stamp != stamp {
+		s.stamp, s.current = stamp, &inquiry{choose: choose, walker: &walker{}, seen: map[operators.Position]bool{}}
 	}
-	s.sum.Merge(t)
-	if s.counted == 0 && s.sum.Records >= roundRecords {
-		s.counted = s.sum.Records
-		for hash, f := range s.sum.fields {
-			if s.sum.frequent(f.present) {
-				s.Plan.frequent = append(s.Plan.frequent, hash)
-			}
-			for hash, v := range f.values {
-				if s.sum.frequent(v.count) {
-					s.Plan.frequent = append(s.Plan.frequent, hash)
-				}
-			}
+	return &Counter{s.current, schema.Add(column.Field{Kind: column.Document})}
+}
+
+// Count returns the tally of a span.
+func (c *Counter) Count(b *operators.Batch, span operators.Span) *Choice {
+	q, documents := c.inquiry, &b.Columns[c.document]
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	for row := range documents.Observed.Ones(span.From, span.To) {
+		if at := b.Position(row); q.walker != nil && !q.seen[at] {
+			q.seen[at] = at.Partition != operators.NoPartition // A file is read once, and one line may hold all of its records.
+			q.walker.record(string(documents.Bytes(row)))
 		}
-		slices.Sort(s.Plan.frequent)
 	}
-	if s.naming < roundRecords {
-		return nil, false
-	}
-	return &s.sum, true
+	return &Choice{pending: q}
 }
 
-// Code writes or reads the survey.
-func (s *Survey) Code(c *wire.Codec) {
-	s.Plan.Code(c)
-	s.sum.Code(c)
-	c.Ints(&s.counted, &s.naming)
+func (q *inquiry) conclude() (atoms []string, done bool) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	if q.walker != nil && q.walker.Records >= surveyRecords {
+		q.atoms, q.walker, q.seen = q.choose(q.walker.finish()), nil, nil
+	}
+	return q.atoms, q.walker == nil
+}
+
+// Choice is the tally of a survey: its atoms, or nothing while it has too few records. The zero value has none.
+//
+// The atoms are chosen only when the tally is stored or weighed. On a finite input that is at the end of an epoch, when
+// the survey has the same records however the workers shared them.
+type Choice struct {
+	pending *inquiry
+	atoms   []string
+	done    bool
+}
+
+// Atoms returns the atoms, once they are chosen.
+func (c *Choice) Atoms() (atoms []string, done bool) {
+	if !c.done && c.pending != nil {
+		c.atoms, c.done = c.pending.conclude()
+	}
+	return c.atoms, c.done
+}
+
+// Merge keeps the richer choice.
+func (c *Choice) Merge(other *Choice) {
+	c.pending = cmp.Or(other.pending, c.pending)
+	if other.done && (!c.done || cmp.Or(len(other.atoms)-len(c.atoms), slices.Compare(other.atoms, c.atoms)) > 0) {
+		c.atoms, c.done = other.atoms, true
+	}
+}
+
+// Size estimates the tally's bytes.
+func (c *Choice) Size() int {
+	const perAtom = 50
+	return perAtom * len(c.atoms)
+}
+
+// Code writes or reads the tally.
+func (c *Choice) Code(w *wire.Codec) {
+	c.Atoms()
+	w.Bool(&c.done)
+	wire.Slice(w, &c.atoms, wire.Text)
 }

@@ -12,8 +12,8 @@ import (
 var quantiles = []float64{0.5, 0.9, 0.25, 0.75, 0.1}
 
 // thresholds returns a round number near each quantile.
-func (t *Tally) thresholds(f *field) (chosen []float64) {
-	counts := t.histogram(f)
+func (s *Summary) thresholds(f *field) (chosen []float64) {
+	counts := s.histogram(f)
 	var total int64
 	atMost := map[float64]int64{}
 	bounds := slices.Sorted(maps.Keys(counts))
@@ -48,10 +48,10 @@ func (t *Tally) thresholds(f *field) (chosen []float64) {
 }
 
 // histogram is exact for a field whose values are nearly all frequent, such as a year, and else has two digits.
-func (t *Tally) histogram(f *field) map[float64]int64 {
+func (s *Summary) histogram(f *field) map[float64]int64 {
 	exact := map[float64]int64{}
 	var covered int64
-	for _, v := range t.frequentValues(f) {
+	for _, v := range s.frequentValues(f) {
 		if number, ok := parseNumber(strings.TrimSpace(v.text)); ok {
 			exact[number+0] += v.count
 			covered += v.count

@@ -17,7 +17,7 @@ type Finite interface {
 }
 
 // Profile makes a pass over the input, read as the monitor would read it, and describes its fields.
-func Profile(ctx context.Context, input Finite, m *monitor.Monitor) (*profile.Tally, error) {
+func Profile(ctx context.Context, input Finite, m *monitor.Monitor) (*profile.Summary, error) {
 	sample, err := Sample(ctx, input, m)
 	if err != nil {
 		return nil, err

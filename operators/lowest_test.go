@@ -1,0 +1,36 @@
+package operators
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func TestLowestKeepsWhatSortingEverythingWould(t *testing.T) {
+	const room = 20
+	random := rand.New(rand.NewPCG(1, 2))
+	for trial := range 200 {
+		distinct := trial%2 == 0
+		sum := Lowest[int]{Distinct: distinct}
+		var all, got []int
+		for range 1 + random.IntN(5) {
+			part := Lowest[int]{Room: room, Distinct: distinct}
+			for range random.IntN(100) {
+				item := random.IntN(150)
+				if all = append(all, item); part.Admits(uint64(item / 4)) {
+					part.Add(Draw[int]{uint64(item / 4), item})
+				}
+			}
+			sum.Merge(&part)
+		}
+		for _, draw := range sum.Draws() {
+			got = append(got, draw.Item)
+		}
+		if slices.Sort(all); distinct {
+			all = slices.Compact(all)
+		}
+		if want := all[:min(len(all), room)]; !slices.Equal(got, want) {
+			t.Fatalf("kept %v, want %v", got, want)
+		}
+	}
+}
