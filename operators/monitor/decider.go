@@ -104,11 +104,17 @@ func (d *Decider) Lose(lost schemas.Lost, now time.Time) {
 	why := map[schemas.LossCause]string{
 		schemas.InputExpired:   "retention deleted them before they were read",
 		schemas.InputRewound:   "the partition was recreated or truncated, so reading went on from its end",
+		schemas.InputRecreated: "the topic was deleted and created again, so reading went on from the start of the new one",
+		schemas.InputMoved:     "the topic is a copy with other offsets, so reading went on from its end",
 		schemas.TalliesExpired: "retention deleted their tallies before they were weighed",
+	}
+	records := fmt.Sprintf("up to %d records", lost.Records)
+	if lost.Cause == schemas.InputRecreated {
+		records = "any records that were still unread"
 	}
 	d.step.Publish(schemas.Event{
 		Type: "records_lost", Version: schemas.Version, Time: now.UTC(), Monitor: d.monitor.Rules.Name, Lost: &lost,
-		Summary: fmt.Sprintf("No verdict covers up to %d records of topic %s, partition %d: %s.", lost.Records, lost.Topic, lost.Partition, why[lost.Cause]),
+		Summary: fmt.Sprintf("No verdict covers %s of topic %s, partition %d: %s.", records, lost.Topic, lost.Partition, why[lost.Cause]),
 	})
 }
 

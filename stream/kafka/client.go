@@ -3,6 +3,7 @@
 // Connections, logins, version negotiation and the wire format are kafka-go's. Its Reader, Writer and ConsumerGroup
 // are not used: the first returns aborted records, the second has no transactions, and the third recreates a deleted
 // topic by asking about it. Requests are routed here, since kafka-go's cached metadata cannot be refreshed on demand.
+// Fetches and metadata are encoded by kmsg, since kafka-go's versions of them have no topic ids.
 //
 // Calls retry through leader changes, restarts and cut or hung connections until their context ends, and warn through
 // log/slog when that lasts. What retrying cannot mend comes back as an error.
@@ -23,6 +24,7 @@ import (
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
 	"github.com/segmentio/kafka-go/sasl"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"pacstream/schemas"
 	"pacstream/stream/tlsfiles"
@@ -44,6 +46,7 @@ type Client struct {
 
 	mu           sync.Mutex
 	transports   map[string]*kafkago.Transport // by broker address; nil once closed
+	versions     map[string]map[kmsg.Key]int16 // by broker address
 	brokers      []string                      // as the cluster last advertised them
 	informant    string                        // the seed or broker that answers questions about the cluster
 	leaders      map[string][]leader           // by topic; nil for a known topic whose leaders are stale
@@ -62,6 +65,7 @@ func Dial(ctx context.Context, config schemas.Kafka) (*Client, error) {
 		seeds:        seeds,
 		patience:     defaultPatience,
 		transports:   map[string]*kafkago.Transport{},
+		versions:     map[string]map[kmsg.Key]int16{},
 		leaders:      map[string][]leader{},
 		coordinators: map[coordinator]string{},
 	}
@@ -159,7 +163,7 @@ type answer struct{ protocol.Message }
 type talk func(conn *protocol.Conn, version int16, progress func()) (protocol.Message, error)
 
 // oldestVersions are those of Kafka 2.5, the first in which a producer can move to a new epoch.
-var oldestVersions = map[protocol.ApiKey]int16{protocol.Fetch: 11, protocol.InitProducerId: 3}
+var oldestVersions = map[protocol.ApiKey]int16{protocol.Fetch: fetchByName, protocol.InitProducerId: 3}
 
 // roundTrip makes one attempt, which the broker may rightly hold for as long as wait.
 // After an error, run may still be running.
@@ -195,8 +199,11 @@ func (c *Client) roundTrip(ctx context.Context, address string, request protocol
 	case attempt.Err() != nil:
 		err = fmt.Errorf("no answer in %v", wait+c.patience)
 	}
-	// The other idle connections to this broker are likely dead too.
+	// The other idle connections to this broker are likely dead too, and it may come back as another release.
 	transport.CloseIdleConnections()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.versions, address)
 	return nil, c.explain(address, err)
 }
 

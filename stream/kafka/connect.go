@@ -88,7 +88,7 @@ func (c *Client) explain(address string, err error) error {
 		return fmt.Errorf("%w: broker %s refused the login: it does not offer SASL %s", ErrDenied, address, c.login.Name())
 	case errors.Is(err, kafkago.UnsupportedVersion):
 		return fmt.Errorf("broker %s is older than Kafka 2.5", address)
-	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
 		secured := "expects TLS"
 		if c.tls != nil {
 			secured = "expects other TLS settings"

@@ -14,6 +14,8 @@ import (
 var (
 	// ErrNoTopic means that a topic or partition does not exist, or no longer does.
 	ErrNoTopic = errors.New("no such topic")
+	// ErrReplaced means that a topic's name now belongs to a topic with another id.
+	ErrReplaced = errors.New("the topic was replaced")
 	// ErrDenied means a refused login or a missing permission.
 	ErrDenied = errors.New("access denied")
 	// ErrFenced means that a Producer has lost its transactional id, to a newer owner or to a timeout.
@@ -37,6 +39,8 @@ type missing struct {
 	error
 	doubt time.Duration
 }
+
+const briefDoubt = 200 * time.Millisecond
 
 func (m missing) Unwrap() error { return m.error }
 
@@ -63,7 +67,8 @@ func (a access) check(code int16, message string) error {
 		return fmt.Errorf("%w: missing permission %s on %v", ErrDenied, a.operation, a)
 	case kafkago.ProducerFenced, kafkago.InvalidProducerEpoch, kafkago.InvalidProducerIDMapping, kafkago.InvalidTransactionState:
 		return fmt.Errorf("%w: %v has a newer owner or timed out (%s)", ErrFenced, a, cause.Title())
-	case kafkago.ConcurrentTransactions, kafkago.BrokerNotAvailable, kafkago.ReplicaNotAvailable, kafkago.Unknown:
+	case kafkago.ConcurrentTransactions, kafkago.BrokerNotAvailable, kafkago.ReplicaNotAvailable, kafkago.Unknown,
+		kafkago.UnknownTopicID, kafkago.InconsistentTopicID:
 		return transient{err}
 	}
 	if cause.Temporary() {

@@ -2,16 +2,12 @@ package kafka
 
 import (
 	"context"
-	"encoding/binary"
+	"errors"
 	"fmt"
-	"io"
 	"math"
-	"slices"
 	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
-	"github.com/segmentio/kafka-go/protocol"
-	"github.com/segmentio/kafka-go/protocol/fetch"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
@@ -35,35 +31,26 @@ type Fetch struct {
 	aborting map[int64]bool // producers inside an aborted transaction, at the batch being walked
 }
 
-// Fetch reads about a megabyte of committed records from offset on.
+// The versions of Fetch that name a topic by its name, and by its id (Kafka 3.1).
+const (
+	fetchByName = 11
+	fetchByID   = 13
+)
+
+// Fetch reads about a megabyte of committed records from offset on, in whichever topic has the name.
 func (c *Client) Fetch(ctx context.Context, p Partition, offset int64, wait Wait, into *Fetch) error {
+	return c.FetchFrom(ctx, p, "", offset, wait, into)
+}
+
+// FetchFrom is Fetch from the topic with the given id, unless that is empty. It returns ErrReplaced if another has its name.
+func (c *Client) FetchFrom(ctx context.Context, p Partition, id TopicID, offset int64, wait Wait, into *Fetch) error {
 	into.Batches, into.Next = into.Batches[:0], offset
 	read := onTopic("Read", p.Topic)
 	return c.withLeader(ctx, p, func(l leader) error {
-		request := &fetch.Request{
-			ReplicaID:      consumerReplica,
-			MaxWaitTime:    milliseconds(wait.For),
-			MinBytes:       int32(min(max(wait.Bytes, 1), fetchBytes)),
-			MaxBytes:       math.MaxInt32, // the embedded broker omits aborted transactions on reaching this limit
-			IsolationLevel: readCommitted,
-			SessionEpoch:   -1, // no session
-			Topics: []fetch.RequestTopic{{Topic: p.Topic, Partitions: []fetch.RequestPartition{{
-				Partition: int32(p.Index), CurrentLeaderEpoch: l.epoch, FetchOffset: offset, LogStartOffset: -1, PartitionMaxBytes: fetchBytes,
-			}}}},
-		}
-		// An abandoned exchange may go on writing to the buffer, so only one that succeeds gives it back.
-		response := &fetchResponse{buffer: reusable(into.buffer)}
-		into.buffer = nil
-		_, err := c.roundTrip(ctx, l.address, request, wait.For, func(conn *protocol.Conn, version int16, progress func()) (protocol.Message, error) {
-			if err := protocol.WriteRequest(conn, version, 0, clientID, request); err != nil {
-				return nil, err
-			}
-			return nil, response.read(conn, version, progress)
-		})
+		response, err := c.askLeader(ctx, p, id, l, fetchRequest(p, l, offset, wait), &into.buffer)
 		if err != nil {
 			return err
 		}
-		into.buffer = response.buffer
 		if err := read.check(response.ErrorCode, ""); err != nil {
 			return err
 		}
@@ -84,30 +71,72 @@ func (c *Client) Fetch(ctx context.Context, p Partition, offset int64, wait Wait
 	})
 }
 
-// fetchResponse is parsed in place, where kafka-go would copy every record.
-type fetchResponse struct {
-	kmsg.FetchResponse
-	buffer []byte
+func fetchRequest(p Partition, l leader, offset int64, wait Wait) *kmsg.FetchRequest {
+	partition := kmsg.NewFetchRequestTopicPartition()
+	partition.Partition, partition.CurrentLeaderEpoch = int32(p.Index), l.epoch
+	partition.FetchOffset, partition.PartitionMaxBytes = offset, fetchBytes
+	request := kmsg.NewPtrFetchRequest()
+	request.Version, request.ReplicaID, request.IsolationLevel = fetchByName, consumerReplica, readCommitted
+	request.MaxWaitMillis, request.MinBytes = milliseconds(wait.For), int32(min(max(wait.Bytes, 1), fetchBytes))
+	request.MaxBytes = math.MaxInt32 // the embedded broker omits aborted transactions on reaching this limit
+	request.SessionEpoch = -1        // no session
+	request.Topics = []kmsg.FetchRequestTopic{{Topic: p.Topic, Partitions: []kmsg.FetchRequestTopicPartition{partition}}}
+	return request
 }
 
-func (r *fetchResponse) read(conn io.Reader, version int16, progress func()) error {
-	var head [8]byte // size and correlation id
-	if _, err := io.ReadFull(conn, head[:]); err != nil {
-		return fmt.Errorf("connection lost: %w", err)
-	}
-	size := int64(binary.BigEndian.Uint32(head[:])) - 4
-	if size < 0 || size > maxBatchBytes+fetchBytes {
-		return fmt.Errorf("a response of %d bytes is past the limit of %d MiB", size, maxBatchBytes>>20)
-	}
-	r.buffer = slices.Grow(r.buffer[:0], int(size))[:size]
-	for part := range slices.Chunk(r.buffer, 256<<10) {
-		progress()
-		if _, err := io.ReadFull(conn, part); err != nil {
-			return fmt.Errorf("connection lost: %w", err)
+// askLeader makes one attempt at a fetch, and sees to it that the answer is about the topic with the given id, if any.
+func (c *Client) askLeader(ctx context.Context, p Partition, id TopicID, l leader, request *kmsg.FetchRequest, buffer *[]byte) (*kmsg.FetchResponse, error) {
+	if id != "" {
+		if err := c.expectID(p.Topic, id, l); err != nil {
+			return nil, err
+		}
+		newest, err := c.newestVersions(ctx, l.address)
+		if err != nil {
+			return nil, err
+		}
+		if newest[kmsg.Fetch] >= fetchByID {
+			request.Version = fetchByID
+			copy(request.Topics[0].TopicID[:], id)
 		}
 	}
-	r.Version = version
-	return r.ReadFrom(r.buffer)
+	response, err := askInPlace[*kmsg.FetchResponse](ctx, c, l.address, time.Duration(request.MaxWaitMillis)*time.Millisecond, request, buffer)
+	if err != nil || id == "" || request.Version == fetchByID {
+		return response, err
+	}
+	// Kafka 2.8 and 3.0 have ids but fetch by name. Ids never return, so one that is still there was there all along.
+	leaders, err := c.lookUp(ctx, p.Topic)
+	if err != nil {
+		return nil, err
+	}
+	return response, c.expectID(p.Topic, id, leaders[0])
+}
+
+// expectID doubts a mismatch for a while, since what this client or one broker knows may be stale.
+func (c *Client) expectID(topic string, id TopicID, l leader) error {
+	if l.topic == id {
+		return nil
+	}
+	c.forgetLeaders(topic)
+	return missing{fmt.Errorf("%w: %q", ErrReplaced, topic), briefDoubt}
+}
+
+// Mark tells a batch from any other, but not from a copy of it at the same offsets. The zero value marks none.
+type Mark struct{ Next, Checksum int64 }
+
+// Mark returns the batch's mark. Its checksum covers the producer, the timestamps and the records.
+func (b *Batch) Mark() Mark { return Mark{b.Next, int64(b.int32At(atCRC))} }
+
+// Holds reports whether a partition of the topic with the given id has the marked batch.
+func (c *Client) Holds(ctx context.Context, p Partition, id TopicID, mark Mark) (bool, error) {
+	if mark == (Mark{}) {
+		return false, nil
+	}
+	var f Fetch
+	err := c.FetchFrom(ctx, p, id, mark.Next-1, Wait{}, &f)
+	if errors.Is(err, ErrOutOfRange) {
+		return false, nil
+	}
+	return len(f.Batches) > 0 && f.Batches[0].Mark() == mark, err
 }
 
 // reusable empties a buffer, or lets go of one that a rare huge batch has blown up.

@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kversion"
 
 	"pacstream/stream/kafka/kafkatest"
 )
@@ -178,5 +180,46 @@ func TestWaitingFetchWakesForARecord(t *testing.T) {
 	w.ok(<-fetched)
 	if f.Next != 1 {
 		t.Fatalf("next is %d, want 1", f.Next)
+	}
+}
+
+// The fetch that follows the recreation goes to a leader and an epoch that are still right, and an offset that exists.
+func TestAFetchByIDNeverReadsTheTopicThatTookTheName(t *testing.T) {
+	t.Parallel()
+	for name, versions := range map[string]*kversion.Versions{"current": nil, "ids in metadata only": kversion.V2_8_0(), "no ids": kversion.V2_5_0()} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			brokers := kafkatest.Brokers(t)
+			if versions != nil {
+				brokers = fakeCluster(t, kfake.MaxVersions(versions)).ListenAddrs()
+			}
+			w, other := worldOn(t, brokers), worldOn(t, brokers)
+			p := w.topic(1)
+			w.ok(w.client.Append(w.ctx, messages(p, "old")))
+			id, err := w.client.TopicID(w.ctx, p.Topic)
+			w.ok(err)
+			var f Fetch
+			w.ok(w.client.FetchFrom(w.ctx, p, id, 0, Wait{}, &f))
+			mark := f.Batches[0].Mark()
+			if holds, err := w.client.Holds(w.ctx, p, id, mark); !holds || err != nil || (id == "") != (name == "no ids") {
+				t.Fatalf("id %x holds its own batch: %v, %v", id, holds, err)
+			}
+
+			_, err = kadm.NewClient(w.franz()).DeleteTopic(w.ctx, p.Topic)
+			w.ok(err)
+			w.eventually("the topic is gone", func() bool { _, err := other.client.lookUp(w.ctx, p.Topic); return err != nil })
+			w.ok(other.client.Ensure(w.ctx, Topic{Name: p.Topic}))
+			w.ok(other.client.Append(w.ctx, messages(p, "new")))
+			w.ok(other.client.Append(w.ctx, messages(p, "newer")))
+			if err := w.client.FetchFrom(w.ctx, p, id, 1, Wait{}, &f); id == "" {
+				w.ok(err)
+			} else {
+				fails(t, err, ErrReplaced, p.Topic)
+			}
+			same(t, w.read(p, 0), []string{"new", "newer"})
+			if holds, err := w.client.Holds(w.ctx, p, "", mark); holds || err != nil {
+				t.Fatalf("the new topic holds the old batch: %v, %v", holds, err)
+			}
+		})
 	}
 }

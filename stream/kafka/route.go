@@ -9,7 +9,7 @@ import (
 
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol/findcoordinator"
-	"github.com/segmentio/kafka-go/protocol/metadata"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // Partition names one partition of a topic.
@@ -20,10 +20,14 @@ type Partition struct {
 
 func (p Partition) String() string { return fmt.Sprintf("topic %q partition %d", p.Topic, p.Index) }
 
+// TopicID tells apart the topics that have had one name. It is 16 bytes, or empty on brokers older than Kafka 2.8.
+type TopicID string
+
 // leader is where a partition is served. Requests carry the epoch, so a deposed leader's answer is refused.
 type leader struct {
 	address string // empty during an election
 	epoch   int32
+	topic   TopicID
 }
 
 // withAnyBroker makes one attempt, and turns to the next broker for later ones if it fails.
@@ -45,13 +49,22 @@ func (c *Client) withAnyBroker(attempt func(address string) error) error {
 
 // cluster is a broker's view of the cluster.
 type cluster struct {
-	*metadata.Response
+	*kmsg.MetadataResponse
 	addresses map[int32]string
 }
 
 func (c *Client) metadataFrom(ctx context.Context, address string, topics ...string) (cluster, error) {
+	newest, err := c.newestVersions(ctx, address)
+	if err != nil {
+		return cluster{}, err
+	}
+	const withTopicIDs = 10
 	// A nil list would ask for every topic.
-	response, err := ask[*metadata.Response](ctx, c, address, 0, &metadata.Request{TopicNames: append([]string{}, topics...)})
+	request := &kmsg.MetadataRequest{Version: min(newest[kmsg.Metadata], withTopicIDs), Topics: []kmsg.MetadataRequestTopic{}}
+	for _, topic := range topics {
+		request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &topic})
+	}
+	response, err := askInPlace[*kmsg.MetadataResponse](ctx, c, address, 0, request, new([]byte))
 	if err != nil {
 		return cluster{}, err
 	}
@@ -81,13 +94,24 @@ func (c *Client) lookUp(ctx context.Context, topic string) (leaders []leader, er
 		if kafkago.Error(found.ErrorCode) == kafkago.UnknownTopicOrPartition {
 			return c.missing(topic, fmt.Errorf("%w: %q", ErrNoTopic, topic))
 		}
+		describe := onTopic("Describe", topic)
+		if err := describe.check(found.ErrorCode, ""); err != nil {
+			return err
+		}
+		if len(found.Partitions) == 0 {
+			return describe.incomplete()
+		}
+		var id TopicID
+		if found.TopicID != [16]byte{} {
+			id = TopicID(found.TopicID[:])
+		}
 		leaders = make([]leader, len(found.Partitions))
 		for _, p := range found.Partitions {
-			if uint(p.PartitionIndex) < uint(len(leaders)) {
-				leaders[p.PartitionIndex] = leader{view.addresses[p.LeaderID], p.LeaderEpoch}
+			if uint(p.Partition) < uint(len(leaders)) {
+				leaders[p.Partition] = leader{view.addresses[p.Leader], p.LeaderEpoch, id}
 			}
 		}
-		return onTopic("Describe", topic).check(found.ErrorCode, "")
+		return nil
 	})
 	if err == nil {
 		c.mu.Lock()
@@ -104,7 +128,7 @@ func (c *Client) missing(topic string, err error) error {
 	if _, seen := c.leaders[topic]; seen {
 		return missing{err, 2 * time.Second}
 	}
-	return missing{err, 200 * time.Millisecond}
+	return missing{err, briefDoubt}
 }
 
 func (c *Client) leader(ctx context.Context, p Partition) (leader, error) {

@@ -14,13 +14,26 @@ import (
 )
 
 // Partitions asks the cluster how many partitions a topic has. It never creates the topic.
-func (c *Client) Partitions(ctx context.Context, topic string) (count int, err error) {
-	err = c.retry(ctx, func() error {
-		leaders, err := c.lookUp(ctx, topic)
-		count = len(leaders)
+func (c *Client) Partitions(ctx context.Context, topic string) (int, error) {
+	leaders, err := c.describe(ctx, topic)
+	return len(leaders), err
+}
+
+// TopicID asks the cluster for the id of the topic that has a name now.
+func (c *Client) TopicID(ctx context.Context, topic string) (TopicID, error) {
+	leaders, err := c.describe(ctx, topic)
+	if err != nil {
+		return "", err
+	}
+	return leaders[0].topic, nil
+}
+
+func (c *Client) describe(ctx context.Context, topic string) (leaders []leader, err error) {
+	err = c.retry(ctx, func() (err error) {
+		leaders, err = c.lookUp(ctx, topic)
 		return err
 	})
-	return count, err
+	return leaders, err
 }
 
 // Topic describes a topic that must exist. Config applies only if the topic has to be created.

@@ -33,7 +33,7 @@ type partitionCounter struct {
 	cutter    *cutter
 
 	stored  position // as last committed
-	next    int64    // the offset to fetch
+	at      bookmark // as far as was fetched
 	fetches [2]kafka.Fetch
 	running []*job
 	stable  int64     // the last stable offset
@@ -67,10 +67,10 @@ func (l *Live) count(ctx context.Context, workers *pool, input kafka.Partition, 
 		}
 		if now := time.Now(); !now.Before(due) || c.full() {
 			counted := now.Truncate(l.beat())
-			if err := c.flush(ctx, flush{counted: counted, atEnd: c.atEnd(f.Offsets, now), lag: max(f.End-c.next, 0)}); err != nil {
+			if err := c.flush(ctx, flush{counted: counted, atEnd: c.atEnd(f.Offsets, now), lag: max(f.End-c.at.next, 0)}); err != nil {
 				return err
 			}
-			progress(c.next)
+			progress(c.at.next)
 			due = counted.Add(l.beat())
 		}
 	}
@@ -84,7 +84,7 @@ func (c *partitionCounter) atEnd(offsets kafka.Offsets, now time.Time) bool {
 	if offsets.Stable != c.stable || offsets.Stable == offsets.End || c.moved.IsZero() {
 		c.stable, c.moved = offsets.Stable, now
 	}
-	return c.next >= offsets.Stable && now.Sub(c.moved) < hangingSessions*c.monitor.Rules.Kafka.SessionTimeout
+	return c.at.next >= offsets.Stable && now.Sub(c.moved) < hangingSessions*c.monitor.Rules.Kafka.SessionTimeout
 }
 
 func (c *partitionCounter) restore(ctx context.Context) error {
@@ -95,14 +95,16 @@ func (c *partitionCounter) restore(ctx context.Context) error {
 	}
 	c.stored.clock = newClock(c.monitor.Rules.Tick)
 	if value := values[c.input.Topic]; value != nil {
-		err = wire.Read(value, c.stored.code)
-		c.next = c.stored.next
-		return err
+		if err := wire.Read(value, c.stored.code); err != nil {
+			return err
+		}
+		c.at = c.stored.bookmark
+	} else if starts := c.starts[c.input.Topic]; c.input.Index < len(starts) {
+		c.at = starts[c.input.Index]
 	}
 	// A partition that was added after the first run is read from offset 0, so that what it has lost is told.
-	c.stored.next = -1
-	if starts := c.starts[c.input.Topic]; c.input.Index < len(starts) {
-		c.next = starts[c.input.Index]
+	if c.at.topic == "" {
+		return c.bind(ctx, c.input, &c.at)
 	}
 	return nil
 }
@@ -110,14 +112,14 @@ func (c *partitionCounter) restore(ctx context.Context) error {
 // fetch hands the next records to the workers. They work on them while the following fetch fills the other buffer.
 func (c *partitionCounter) fetch(ctx context.Context, f *kafka.Fetch, wait time.Duration) error {
 	// Rounded up, since Kafka waits whole milliseconds.
-	err := c.client.Fetch(ctx, c.input, c.next, kafka.Wait{For: max(wait, 0) + time.Millisecond, Bytes: fetchBytes}, f)
-	if errors.Is(err, kafka.ErrOutOfRange) {
-		return c.skipLost(ctx, f)
+	err := c.client.FetchFrom(ctx, c.input, c.at.topic, c.at.next, kafka.Wait{For: max(wait, 0) + time.Millisecond, Bytes: fetchBytes}, f)
+	if errors.Is(err, kafka.ErrOutOfRange) || errors.Is(err, kafka.ErrReplaced) {
+		return c.skipLost(ctx, f, errors.Is(err, kafka.ErrReplaced))
 	}
 	if err != nil {
 		return err
 	}
-	c.next = f.Next
+	c.at.advance(f)
 	chunks := splitFetch(c.format, c.input, f.Batches)
 	for _, chunk := range chunks {
 		if err := c.collect(inFlight()); err != nil {
@@ -128,8 +130,8 @@ func (c *partitionCounter) fetch(ctx context.Context, f *kafka.Fetch, wait time.
 	return c.collect(len(chunks))
 }
 
-// skipLost goes on from the nearest offset that the partition still has.
-func (c *partitionCounter) skipLost(ctx context.Context, f *kafka.Fetch) (err error) {
+// skipLost goes on in the topic that has replaced the input, or from the nearest offset that the partition still has.
+func (c *partitionCounter) skipLost(ctx context.Context, f *kafka.Fetch, replaced bool) (err error) {
 	if err := c.collect(0); err != nil {
 		return err
 	}
@@ -138,13 +140,16 @@ func (c *partitionCounter) skipLost(ctx context.Context, f *kafka.Fetch) (err er
 	}
 	var lost entry
 	switch {
-	case c.next < f.Start:
-		lost, c.next = entry{lost: schemas.InputExpired, consumed: f.Start - c.next}, f.Start
-	case c.next > f.End:
+	case replaced:
+		c.at, lost, err = c.relocate(ctx, c.input, c.at)
+	case c.at.next < f.Start:
+		lost, c.at.next = entry{lost: schemas.InputExpired, consumed: f.Start - c.at.next}, f.Start
+	case c.at.next > f.End:
 		// Its records may be new or may be ones that were counted. Counting one twice would make a false claim.
-		lost, c.next = entry{lost: schemas.InputRewound, consumed: max(f.Stable-f.Start, 1)}, f.Stable
-	default:
-		return nil
+		lost, c.at.next = entry{lost: schemas.InputRewound, consumed: max(f.Stable-f.Start, 1)}, f.Stable
+	}
+	if err != nil || lost.consumed == 0 {
+		return err
 	}
 	slog.Warn("records were lost", "topic", c.input.Topic, "partition", c.input.Index, "records", lost.consumed, "cause", lost.lost)
 	c.closeTick(c.coarse)
@@ -214,11 +219,11 @@ func (c *partitionCounter) flush(ctx context.Context, f flush) error {
 	f.before, f.entries = c.stored.consumed, c.entries
 	messages := store.Append(c.messages, c.topics.tallies(c.input), "", wire.Append(nil, f.code))
 	c.entries, c.messages, c.bytes = nil, nil, 0
-	if c.next == c.stored.next && len(f.entries) == 0 {
+	if c.at == c.stored.bookmark && len(f.entries) == 0 {
 		// "Still at the end" is true whoever says it, so it needs no transaction.
 		return c.client.Append(ctx, messages)
 	}
-	c.stored.next, c.stored.clock = c.next, c.cutter.clock
+	c.stored.bookmark, c.stored.clock = c.at, c.cutter.clock
 	for _, e := range f.entries {
 		c.stored.consumed += e.consumed
 	}

@@ -41,12 +41,13 @@ func (f *flush) code(c *wire.Codec) {
 
 // position is how far a counter has come. It is stored in the same transaction as the flush that takes it there.
 type position struct {
-	next     int64 // offset
+	bookmark
 	consumed int64 // messages
 	clock    clock
 }
 
 func (p *position) code(c *wire.Codec) {
-	c.Ints(&p.next, &p.consumed)
+	p.bookmark.code(c)
+	c.Ints(&p.consumed)
 	p.clock.code(c)
 }

@@ -87,12 +87,17 @@ func (l *Live) Run(ctx context.Context) error {
 		Group: rules.Name, Topics: rules.Input.Topics, Lead: l.topics.state(), Rank: l.loaded.UnixNano(),
 		SessionTimeout: rules.Kafka.SessionTimeout,
 	}
-	err := l.client.Join(ctx, membership, func(ctx context.Context, g *kafka.Generation) error {
+	own := func(ctx context.Context, g *kafka.Generation) error {
 		if err := l.work(ctx, g, workers); ctx.Err() == nil {
 			return err
 		}
 		return nil
-	})
+	}
+	err := l.client.Join(ctx, membership, own)
+	for pause := shortestPause; errors.Is(err, kafka.ErrNoTopic) && sleep(ctx, pause); pause = min(2*pause, longestPause) {
+		slog.Warn("waiting for a deleted input topic to be created again", "error", err)
+		err = l.client.Join(ctx, membership, own)
+	}
 	if ctx.Err() != nil {
 		return nil
 	}

@@ -13,11 +13,13 @@ import (
 // startsKey cannot be the name of a topic, as the other keys of the positions topic are.
 const startsKey = "/starts"
 
-// starts holds, for each input topic, the offsets at which the first run began its partitions.
-type starts map[string][]int64
+// starts holds, for each input topic, where the first run began its partitions.
+type starts map[string][]bookmark
 
 func (s *starts) code(c *wire.Codec) {
-	wire.Map(c, (*map[string][]int64)(s), func(c *wire.Codec, offsets *[]int64) { wire.Slice(c, offsets, wire.Int) })
+	wire.Map(c, (*map[string][]bookmark)(s), func(c *wire.Codec, all *[]bookmark) {
+		wire.Slice(c, all, func(c *wire.Codec, b *bookmark) { b.code(c) })
+	})
 }
 
 // agreeOnStarts reads the starts, and records them for a topic that is new. Of instances that race, one wins.
@@ -57,14 +59,18 @@ func (l *Live) completeStarts(ctx context.Context, value []byte, inputs []kafka.
 		if stored[input.Topic] != nil {
 			continue
 		}
+		var start bookmark
+		if err := l.bind(ctx, input, &start); err != nil {
+			return false, err
+		}
 		offsets, err := l.client.Offsets(ctx, input)
 		if err != nil {
 			return false, err
 		}
-		if l.monitor.Rules.Input.Start == schemas.Latest {
-			offsets.Start = offsets.Stable
+		if start.next, start.end = offsets.Start, offsets.End; l.monitor.Rules.Input.Start == schemas.Latest {
+			start.next = offsets.Stable
 		}
-		l.starts[input.Topic], added = append(l.starts[input.Topic], offsets.Start), true
+		l.starts[input.Topic], added = append(l.starts[input.Topic], start), true
 	}
 	return added, nil
 }

@@ -86,7 +86,7 @@ func TestRecordAFixture(t *testing.T) {
 		t.Skip("run with -record when the stored format gets a new version")
 	}
 	c := fixtureCluster(t)
-	c.send(fixtureInput(0, 600)...)
+	c.sendBatch(fixtureInput(0, 600))
 	live := c.start(fixtureRules)
 	live.awaitRecords(599)
 	live.stop()
@@ -101,13 +101,13 @@ func TestRecordAFixture(t *testing.T) {
 		}))
 	}
 	dump(".state", 0)
-	c.send(fixtureInput(600, 900)...)
+	c.sendBatch(fixtureInput(600, 900))
 	live = c.start(fixtureRules)
 	live.awaitRecords(899)
 	live.stop()
 	dump(".positions", 0)
 	dump(".tallies."+c.name, 0)
-	c.send(fixtureInput(900, 1000)...)
+	c.sendBatch(fixtureInput(900, 1000))
 	f.Totals, f.Incidents = describeTotals(c.start(fixtureRules).awaitRecords(999))
 	check(t, os.WriteFile(fmt.Sprintf("testdata/format-%d.json", schemas.StoredFormat), must(json.MarshalIndent(f, "", " ")), 0o644))
 }
@@ -127,7 +127,10 @@ func fixtures(t testing.TB) (all []fixture) {
 func TestEveryStoredFormatStillOpens(t *testing.T) {
 	for _, f := range fixtures(t) {
 		c := fixtureCluster(t)
-		c.send(fixtureInput(0, 1000)...)
+		// The monitor knows its input again by the last batch that it read.
+		c.sendBatch(fixtureInput(0, 600))
+		c.sendBatch(fixtureInput(600, 900))
+		c.sendBatch(fixtureInput(900, 1000))
 		c.create(c.name+".state", 2, "cleanup.policy=compact")
 		c.create(c.name+".positions", 1, "cleanup.policy=compact")
 		c.create(c.name+".tallies."+c.name, 1)

@@ -1,0 +1,155 @@
+package pipeline
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"pacstream/schemas"
+	"pacstream/stream/kafka"
+	"pacstream/stream/store"
+)
+
+func (c *cluster) delete(topic string) {
+	must(c.admin.DeleteTopic(c.t.Context(), topic))
+	// Its answers come from a cache, and it will not write to a topic whose id has changed.
+	c.await("the deletion of "+topic, func() bool {
+		c.client.PurgeTopicsFromClient(topic)
+		return !must(c.admin.ListTopics(c.t.Context())).Has(topic)
+	})
+}
+
+func (c *cluster) recreate(topic string, config ...string) {
+	c.delete(topic)
+	c.create(topic, 1, config...)
+}
+
+// sendBatch writes the same bytes whenever it is given the same records.
+func (c *cluster) sendBatch(records []*kgo.Record) {
+	client := c.newClient(kgo.DisableIdempotentWrite(), kgo.ManualFlushing(), kgo.ProducerBatchCompression(kgo.NoCompression()))
+	for _, r := range records {
+		r.Timestamp = time.Unix(1_700_000_000, 0)
+		client.Produce(c.t.Context(), r, func(_ *kgo.Record, err error) {
+			if err != nil {
+				c.t.Error(err)
+			}
+		})
+	}
+	check(c.t, client.Flush(c.t.Context()))
+}
+
+// migrate leaves what a move to another cluster does: the stored positions in a new topic, and a new input topic.
+func (c *cluster) migrate() {
+	client := must(kafka.Dial(c.t.Context(), schemas.Kafka{Brokers: c.brokers}))
+	defer client.Close()
+	positions := kafka.Partition{Topic: c.name + ".positions"}
+	table := store.NewTable(client, positions)
+	var copies []kafka.Message
+	for key, value := range must(table.TakeOver(c.t.Context())) {
+		copies = table.Put(copies, key, value)
+	}
+	c.recreate(positions.Topic, "cleanup.policy=compact")
+	check(c.t, client.Append(c.t.Context(), copies))
+	c.recreate(c.name)
+}
+
+func TestATopicRecreatedWhileTheMonitorIsDownCountsFromItsStart(t *testing.T) {
+	t.Parallel()
+	for name, records := range map[string]int{"shorter": 4, "as long": 10, "longer": 25} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := newCluster(t, 1)
+			c.send(repeat(10, 0, good)...)
+			first := c.start(okRule)
+			first.awaitRecords(10)
+			first.stop()
+			c.recreate(c.name)
+			c.send(repeat(records, 0, bad)...)
+			second := c.start(okRule)
+			c.wantLoss(schemas.Lost{Topic: c.name, Records: 1, Cause: schemas.InputRecreated})
+			second.awaitRecords(int64(10 + records))
+			second.stop()
+			c.send(repeat(1, 0, good)...)
+			if s := c.start(okRule).awaitRecords(int64(11 + records)); s.Rules[0].Refuted != int64(records) || s.Lost != 1 {
+				t.Errorf("%+v", s)
+			}
+		})
+	}
+}
+
+func TestTheMonitorOutlivesItsInputAndTellsWhatItHadNotRead(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 1)
+	c.send(repeat(10, 0, good)...)
+	// An open transaction keeps records unread.
+	producer := c.newClient(kgo.TransactionalID(c.name+"-producer"), kgo.TransactionTimeout(5*time.Minute))
+	check(t, producer.BeginTransaction())
+	check(t, producer.ProduceSync(t.Context(), repeat(7, 0, good)...).FirstErr())
+	monitor := c.start(okRule)
+	monitor.await(func(s *schemas.Status) bool { return s.Records == 10 && s.Progress.Lag == 7 })
+	c.delete(c.name)
+	c.await("the monitor to miss its input", func() bool {
+		return must(c.admin.DescribeGroups(t.Context(), c.name))[c.name].State == "Empty"
+	})
+	c.create(c.name, 2)
+	c.send(slices.Concat(repeat(30, 0, bad), repeat(5, 1, bad))...)
+	c.wantLoss(schemas.Lost{Topic: c.name, Records: 7, Cause: schemas.InputRecreated})
+	if s := monitor.awaitRecords(45); s.Rules[0].Refuted != 35 || s.Lost != 7 {
+		t.Errorf("%+v", s)
+	}
+}
+
+func TestAStartBelongsToTheTopicThatItWasTakenFrom(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 1)
+	const rules = "input: {topics: NAME, start: latest}\n" + okRule
+	c.send(repeat(10, 0, good)...)
+	must(Connect(t.Context(), c.compile(rules))).Close()
+	c.recreate(c.name)
+	c.send(repeat(25, 0, bad)...)
+	c.start(rules).awaitRecords(25)
+}
+
+func TestACopiedTopicIsNeverCountedTwice(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		shift         int // records that the copy has before those of the original
+		counted, lost int64
+	}{"same offsets": {0, 18, 0}, "other offsets": {2, 13, 17}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := newCluster(t, 1)
+			c.sendBatch(repeat(10, 0, bad))
+			first := c.start(okRule)
+			first.awaitRecords(10)
+			first.stop()
+			c.migrate()
+			c.sendBatch(repeat(test.shift, 0, good))
+			c.sendBatch(repeat(10, 0, bad))
+			c.sendBatch(repeat(5, 0, good))
+			second := c.start(okRule)
+			if test.lost > 0 {
+				c.wantLoss(schemas.Lost{Topic: c.name, Records: test.lost, Cause: schemas.InputMoved})
+			}
+			c.sendBatch(repeat(3, 0, good))
+			if s := second.awaitRecords(test.counted); s.Rules[0].Refuted != 10 || s.Lost != test.lost {
+				t.Errorf("%+v", s)
+			}
+		})
+	}
+}
+
+func TestABrokerThatStillKnowsTheDeletedTopicIsNotBelieved(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 1)
+	live := must(Connect(t.Context(), c.compile(okRule)))
+	defer live.Close()
+	input := kafka.Partition{Topic: c.name}
+	stale := must(live.client.TopicID(t.Context(), c.name))
+	if _, _, err := live.relocate(t.Context(), input, bookmark{topic: "newer", former: stale}); !errors.Is(err, errStaleTopic) {
+		t.Errorf("got %v", err)
+	}
+}
