@@ -157,7 +157,7 @@ func (r *Reader) readByRow(index int, classify func(c *column.Column, rows int, 
 
 // readPair compares two fields.
 func (r *Reader) readPair(leftField, rightField *lang.Expr) readFunc {
-	leftIndex, rightIndex, loose := r.column(leftField), r.column(rightField), r.table.types.Loose(leftField.Path)
+	leftIndex, rightIndex, loose := r.column(leftField), r.column(rightField), r.table.types.Field(leftField.Path).Loose
 	return func(b *column.Batch, bits []bitmap.Bitmap) bitmap.Bitmap {
 		left, right, observed := &b.Columns[leftIndex], &b.Columns[rightIndex], r.scratch[0]
 		for w := range bitmap.Words(b.Len) {

@@ -70,13 +70,14 @@ type Field struct {
 	Path     Path
 	Kind     Kind
 	Integer  bool          // a Number with a fraction is of the wrong type
+	Loose    bool          // it is Text for want of any hint, so 1.0 and 1 must count as equal, and NA may be no value
 	Unit     time.Duration // what a bare number counts in a Time or Duration; zero lets a Time go by its magnitude
 	Layout   string        // how a Time is spelled, when not in ISO 8601
 	Redacted []string      // spellings of a value that was withheld
 }
 
 func (f Field) readsLike(other Field) bool {
-	return slices.Equal(f.Path, other.Path) && f.Kind == other.Kind && f.Integer == other.Integer &&
+	return slices.Equal(f.Path, other.Path) && f.Kind == other.Kind && f.Integer == other.Integer && f.Loose == other.Loose &&
 		f.Unit == other.Unit && f.Layout == other.Layout && slices.Equal(f.Redacted, other.Redacted)
 }
 

@@ -89,17 +89,11 @@ func (t *Types) Field(path column.Path) column.Field {
 	if f == nil {
 		return result
 	}
-	result.Kind = f.kind()
+	result.Kind, result.Loose = f.kind(), f.loose
 	if d := f.declared; d != nil {
 		result.Integer, result.Unit, result.Layout, result.Redacted = d.Type == "integer", d.Unit, d.Layout, d.Redacted
 	}
 	return result
-}
-
-// Loose reports whether a field is read as text for want of any hint, so that 1.0 and 1 must count as equal.
-func (t *Types) Loose(path column.Path) bool {
-	f := t.byName[FieldName(path)]
-	return f != nil && f.loose
 }
 
 // Knowledge returns the declared values, min and max as conditions.

@@ -165,8 +165,8 @@ func TestInference(t *testing.T) {
 		types, err := check(c.declared, c.text)
 		if err != nil {
 			t.Errorf("%q: %v", c.text, err)
-		} else if a := column.Keys("a"); types.Field(a).Kind != c.want || types.Loose(a) != c.loose {
-			t.Errorf("%q: got %v, loose %v", c.text, types.Field(a).Kind, types.Loose(a))
+		} else if a := column.Keys("a"); types.Field(a).Kind != c.want || types.Field(a).Loose != c.loose {
+			t.Errorf("%q: got %v, loose %v", c.text, types.Field(a).Kind, types.Field(a).Loose)
 		}
 	}
 }

@@ -18,7 +18,7 @@ type source struct {
 	use      use
 	plain    bool // any number with a point is as it seems
 	verbatim bool // every column takes a cell as a string
-	untyped  bool // it is asked for its presence, and nothing says what it holds
+	untyped  bool // it is only asked for its presence or compared with its like, so nothing says what it holds
 }
 
 // use is the most that the kinds which read a column say of it.
@@ -95,7 +95,7 @@ func (r *Reader) add(index int, name string, node *route.Node) error {
 	mark := r.layout.marks[index]
 	s := source{index: index, node: node, use: useOf(node), plain: mark == '.' || mark == 0 && !r.layout.pointUnsure}
 	s.verbatim = s.use == asText && !node.HasDocument()
-	s.untyped = slices.ContainsFunc(node.Writers(), func(w *column.Writer) bool { return w.Field().Kind == column.Presence })
+	s.untyped = slices.ContainsFunc(node.Writers(), func(w *column.Writer) bool { return w.Field().Kind == column.Presence || w.Field().Loose })
 	r.sources = append(r.sources, s)
 	if s.use >= r.uses[index] { // the document goes by the rules' spelling, so that JSON made from it matches too
 		r.uses[index], r.keys[index] = s.use, []byte(name)
