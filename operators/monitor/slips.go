@@ -34,7 +34,8 @@ func (m *Monitor) findSlips() (slips []slip) {
 func (m *Monitor) Misdeclared(name string) error {
 	for _, s := range m.slips {
 		if s.path.String() == name {
-			return s.key.Errorf("no record has the field `%s`, and no rule reads it; did you mean `%s`? If not, list that under fields too", name, s.meant)
+			return s.key.Errorf("no record has the field `%s`, and no rule reads it; did you mean `%[2]s`? If both names are right, add `%[2]s: {}` under fields",
+				name, s.meant)
 		}
 	}
 	return nil
