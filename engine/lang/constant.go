@@ -12,16 +12,9 @@ import (
 const maxDigits = 400
 
 var (
-	numberPattern   = regexp.MustCompile(`^[-+]?(?:\d+(?:_\d+)*\.?\d*|\.\d+)(?:[eE]([-+]?\d+))?$`)
-	paddedPattern   = regexp.MustCompile(`^[-+]?0\d`)
-	durationPattern = regexp.MustCompile(`(\d+(?:\.\d+)?)(us|µs|ms|s|m|h|d|w)`)
+	numberPattern = regexp.MustCompile(`^[-+]?(?:\d+(?:_\d+)*\.?\d*|\.\d+)(?:[eE]([-+]?\d+))?$`)
+	paddedPattern = regexp.MustCompile(`^[-+]?0\d`)
 )
-
-// units are the units of a duration, largest first, in microseconds.
-var units = []struct {
-	name   string
-	length int64
-}{{"w", 7 * 24 * 3600e6}, {"d", 24 * 3600e6}, {"h", 3600e6}, {"m", 60e6}, {"s", 1e6}, {"ms", 1e3}, {"us", 1}, {"µs", 1}}
 
 var timeLayouts = []string{
 	time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly,
@@ -30,8 +23,8 @@ var timeLayouts = []string{
 func parseNumber(text string, at place) (*Expr, error) {
 	parts := numberPattern.FindStringSubmatch(text)
 	if parts == nil {
-		return nil, at.errorf("%s is neither a number nor a duration such as 90s (units: us, ms, s, m, h, d, w); "+
-			"a string goes in quotes, and a field that starts with a digit in `backticks`", shorten(text))
+		return nil, at.errorf("%s is neither a number nor a duration such as 90s (units: %s); "+
+			"a string goes in quotes, and a field that starts with a digit in `backticks`", shorten(text), UnitNames)
 	}
 	if paddedPattern.MatchString(text) {
 		return nil, at.errorf("%s starts with 0: put a code in quotes, a date in timestamp(\"…\"), and no commas in a number", shorten(text))
@@ -44,31 +37,6 @@ func parseNumber(text string, at place) (*Expr, error) {
 		}
 	}
 	return nil, at.errorf("%s has more than %d digits", shorten(text), maxDigits)
-}
-
-// parseDuration reads 90s, 1.5h or 1h30m, and returns nil for anything else.
-func parseDuration(text string, at place) *Expr {
-	const longest = 64
-	unsigned, negative := strings.CutPrefix(text, "-")
-	if unsigned == "" || isDigit(text[len(text)-1]) || len(text) > longest || durationPattern.ReplaceAllString(unsigned, "") != "" {
-		return nil
-	}
-	total := new(big.Rat)
-	for _, part := range durationPattern.FindAllStringSubmatch(unsigned, -1) {
-		count, _ := new(big.Rat).SetString(part[1])
-		for _, unit := range units {
-			if unit.name == part[2] {
-				total.Add(total, count.Mul(count, big.NewRat(unit.length, 1)))
-			}
-		}
-	}
-	if negative {
-		total.Neg(total)
-	}
-	if len(formatDuration(total)) > longest {
-		return nil
-	}
-	return &Expr{Op: Duration, Value: total, at: at}
 }
 
 // parseTime reads ISO 8601, in UTC unless it gives an offset, and returns nil for anything else.
@@ -91,18 +59,6 @@ func Decimal(value *big.Rat) string {
 		return value.FloatString(digits)
 	}
 	return value.Num().String() + " / " + value.Denom().String()
-}
-
-func formatDuration(micros *big.Rat) string {
-	if micros.Sign() == 0 {
-		return "0s"
-	}
-	for _, unit := range units[1:] { // people think of 7d, not 1w
-		if count := new(big.Rat).Quo(micros, big.NewRat(unit.length, 1)); count.IsInt() {
-			return Decimal(count) + unit.name
-		}
-	}
-	return Decimal(micros) + "us"
 }
 
 func formatTime(micros *big.Rat) string {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/big"
 	"net"
 	"os"
 	"reflect"
@@ -14,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"pacstream/engine/lang"
 	"pacstream/schemas"
 )
 
@@ -158,40 +160,26 @@ func parseShare(text string) (float64, error) {
 	return share, nil
 }
 
-var units = map[string]time.Duration{
-	"ns": time.Nanosecond, "us": time.Microsecond, "µs": time.Microsecond, "ms": time.Millisecond,
-	"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour, "w": 7 * 24 * time.Hour,
-}
-
-const unitNames = "ns, us, ms, s, m, h, d or w"
-
 func parseUnit(text string) (time.Duration, error) {
-	if unit, ok := units[text]; ok {
+	if unit := lang.Unit(text); unit != 0 {
 		return unit, nil
 	}
-	return 0, errors.New("is not a unit; use " + unitNames)
+	return 0, errors.New("is not a unit; use " + lang.UnitNames)
 }
-
-var durationPart = regexp.MustCompile(`^(\d*\.?\d+) *([a-zµ]+) *`)
 
 func parseDuration(text string) (time.Duration, error) {
 	if _, err := parseNumber(text); err == nil {
-		return 0, fmt.Errorf("has no unit; write %ss for seconds, or use %s", text, unitNames)
+		return 0, fmt.Errorf("has no unit; write %ss for seconds, or use %s", text, lang.UnitNames)
 	}
-	var total time.Duration
-	for rest := strings.TrimSpace(text); rest != ""; {
-		part := durationPart.FindStringSubmatch(rest)
-		if part == nil || units[part[2]] == 0 {
-			return 0, errors.New("is not a duration such as 90s, 1h30m or 7d; the units are " + unitNames)
-		}
-		count, _ := strconv.ParseFloat(part[1], 64) // infinite when out of range
-		nanoseconds := math.Round(count * float64(units[part[2]]))
-		if nanoseconds+float64(total) > float64(100*365*units["d"]) {
-			return 0, errors.New("is longer than the limit of 100 years")
-		}
-		total, rest = total+time.Duration(nanoseconds), rest[len(part[0]):]
+	micros := lang.Microseconds(strings.TrimSpace(text))
+	if micros == nil {
+		return 0, errors.New("is not a duration such as 90s, 1h30m or 7d; the units are " + lang.UnitNames)
 	}
-	return total, nil
+	nanoseconds, _ := micros.Mul(micros, big.NewRat(int64(time.Microsecond), 1)).Float64()
+	if nanoseconds > float64(100*365*24*time.Hour) {
+		return 0, errors.New("is longer than the limit of 100 years")
+	}
+	return time.Duration(math.Round(nanoseconds)), nil
 }
 
 var topicName = regexp.MustCompile(`^[A-Za-z0-9._-]+$`)

@@ -2,6 +2,7 @@ package rulesfile
 
 import (
 	"fmt"
+	"math/big"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"pacstream/engine/lang"
 	"pacstream/schemas"
 )
 
@@ -192,6 +194,19 @@ func TestTheManualNamesEveryKeyAndItsExamplesLoad(t *testing.T) {
 			if k.name != "" && !strings.Contains(string(page), "`"+k.name+"`") {
 				t.Errorf("the manual lacks %s of %s", k.name, block)
 			}
+		}
+	}
+}
+
+func TestASettingAndABoundReadADurationAlike(t *testing.T) {
+	for _, typed := range []string{"1h30m", "1h 30m", "5 m", ".5s", "1.5d", "2000ns", "3µs", "1w", "", "5min", "1.s", "1h30", "s", "1.2.5s"} {
+		setting, settingErr := ParseDuration(typed)
+		bound := &lang.Literal{Source: lang.Source{Text: typed}}
+		types, boundErr := lang.Check([]lang.Declaration{{Name: lang.Source{Text: "a"}, Type: "duration", Max: bound}}, nil)
+		if (settingErr == nil) != (boundErr == nil) {
+			t.Errorf("%q: as a setting %v, as a bound %v", typed, settingErr, boundErr)
+		} else if boundErr == nil && types.Knowledge()[0].Args[1].Value.Cmp(big.NewRat(setting.Microseconds(), 1)) != 0 {
+			t.Errorf("%q: as a setting %v, as a bound %v", typed, setting, types.Knowledge()[0])
 		}
 	}
 }
