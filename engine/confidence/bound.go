@@ -14,6 +14,8 @@ import (
 // tilts are the magnitudes of λ. Large ones see a gross change at once; small ones see a slight one in the end.
 var tilts = [...]float64{4, 2, 1, 1. / 2, 1. / 4, 1. / 8, 1. / 16, 1. / 32}
 
+var logTilts = math.Log(float64(len(tilts)))
+
 // Sample is K failures among N records. Failures may be fractions of a record.
 type Sample struct{ N, K float64 }
 
@@ -60,7 +62,7 @@ func (t *Threshold) LogEvidence(side Side, s Sample) float64 {
 	for i := range tilts {
 		best = max(best, t.logRatio(side, i, s))
 	}
-	return best - math.Log(float64(len(tilts)))
+	return best - logTilts
 }
 
 // Shows reports whether the sample certifies, at one-sided level α, that the rate lies on the given side.
@@ -74,7 +76,7 @@ func (t *Threshold) Needed(alpha float64) int64 {
 }
 
 // Bar is the height that the best of the tilts must reach at level α.
-func Bar(alpha float64) float64 { return math.Log(float64(len(tilts))) - math.Log(alpha) }
+func Bar(alpha float64) float64 { return logTilts - math.Log(alpha) }
 
 // Interval returns bounds on the failure rate, each at one-sided level α.
 func (s Sample) Interval(alpha float64) (lo, hi float64) {

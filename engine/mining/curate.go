@@ -106,8 +106,8 @@ func (c *Curator) alike(l, m logic.Lit) bool {
 	r := &c.correlation[higher*len(c.space.Atoms)+lower]
 	if math.IsNaN(float64(*r)) {
 		c.solveFor(higher, lower)
-		n, both := float64(c.solved[0]), float64(c.solved[isTrue+digits*isTrue])
-		x, y := float64(c.solved[isTrue]), float64(c.solved[digits*isTrue])
+		n, both := float64(c.solved(isKnown, 0, isKnown)), float64(c.solved(isTrue, 0, isTrue))
+		x, y := float64(c.solved(isTrue, 0, isKnown)), float64(c.solved(isKnown, 0, isTrue))
 		*r = float32((float64(n*both) - float64(x*y)) / max(math.Sqrt(x*(n-x)*y*(n-y)), 1))
 	}
 	return sameSign && *r >= likeness || !sameSign && *r <= -likeness

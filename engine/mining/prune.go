@@ -18,12 +18,15 @@ func (t *Table) Prune(sample *Table, dead func(Counts) bool) bool {
 	survivors, c := [][]int{}, sample.newCube()
 	c.each(width, all, func() {
 		// A sample says nothing of an atom that is constant in it.
-		alive := slices.ContainsFunc(c.atoms, func(atom int) bool { return !varying[atom] })
-		for pattern := 0; pattern < 1<<width && !alive; pattern++ {
-			alive = !dead(Counts{c.solved[0], c.solved[c.violating(pattern)]})
-		}
-		if alive && len(survivors) <= most {
-			survivors = append(survivors, slices.Clone(c.atoms))
+		untold := slices.ContainsFunc(c.stem, func(atom int) bool { return !varying[atom] })
+		for i, atom := range c.last {
+			alive := untold || !varying[atom]
+			for pattern := 0; pattern < 1<<width && !alive; pattern++ {
+				alive = !dead(c.counts(pattern, i))
+			}
+			if alive && len(survivors) <= most {
+				survivors = append(survivors, append(slices.Clip(c.stem), atom))
+			}
 		}
 	})
 	if len(survivors) > most {

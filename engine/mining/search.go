@@ -3,7 +3,9 @@ package mining
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
+	"sort"
 
 	"pacstream/engine/logic"
 )
@@ -61,7 +63,8 @@ const (
 // Search says which clauses to list.
 type Search struct {
 	Epsilon float64
-	// Judge is asked only of clauses that fail on no more than Epsilon of their records.
+	// Judge is asked only of clauses that fail on no more than Epsilon of their records. If it finds some counts
+	// dead, it must find so any with more violations or fewer records.
 	Judge func(Counts) Standing
 	// Shortlist, unless zero, keeps only so many of the most surprising, and none that is dull.
 	Shortlist int
@@ -71,21 +74,26 @@ type search struct {
 	Search
 	*cube
 	significant float64
-	covered     map[uint64]uint64 // by set of atoms: a bit for each pattern that is valid, or has a valid part
-	found       []Found
-	worst       *Found // of those kept, once there are too many
+	tolerated   int64 // no clause with more violations is alive
+	// covered has, by stem and last atom, a bit for each pattern that is valid, or has a valid part.
+	covered map[uint64][]uint64
+	parts   [MaxWidth][]uint64 // of covered: for the stem without each of its atoms
+	alive   []uint64           // by place among the last atoms: the patterns that are worth a closer look
+	found   []Found
+	worst   *Found // of those kept, once there are too many
 }
 
 // Minimal lists the clauses that are not dead and have no valid part, most surprising first. It leaves out constant atoms.
 func (t *Table) Minimal(settings Search) []Found {
-	s := &search{Search: settings, cube: t.newCube(), significant: math.Log(t.space.Candidates()), covered: map[uint64]uint64{}}
+	s := &search{Search: settings, cube: t.newCube(), significant: math.Log(t.space.Candidates()), covered: map[uint64][]uint64{}}
+	s.tolerated = int64(sort.Search(int(s.Epsilon*float64(t.Records)), func(k int) bool { return s.Judge(Counts{t.Records, int64(k) + 1}) == Dead }))
 	var varying []int
 	for atom := range t.space.Atoms {
 		if t.varies(atom) {
 			varying = append(varying, atom)
 		}
 	}
-	for size := 1; size <= t.space.Width; size++ {
+	for size := 1; size <= min(t.space.Width, len(varying)); size++ {
 		if size == t.space.Width && t.survivors != nil {
 			s.eachSurvivor(s.visit)
 		} else {
@@ -102,42 +110,59 @@ func (s *search) trim() {
 	}
 }
 
+// visit judges the clauses over the stem and each of the last atoms.
 func (s *search) visit() {
-	observed := s.solved[0]
-	allowed := int64(s.Epsilon * float64(observed))
-	var alive uint64
-	for pattern := range 1 << len(s.atoms) {
-		if observed > 0 && s.solved[s.violating(pattern)] <= allowed {
-			alive |= 1 << pattern
-		}
+	size := len(s.stem)
+	var ofStem uint64
+	for i := range s.stem {
+		s.parts[i] = s.covered[s.without(i)]
 	}
-	widest := len(s.atoms) == s.space.Width
-	if alive == 0 && widest {
-		return
+	if size > 0 && s.stem[size-1] < len(s.parts[size-1]) {
+		ofStem = s.parts[size-1][s.stem[size-1]]
 	}
-	covered := s.inherited()
-	for pattern := range 1 << len(s.atoms) {
-		if (alive&^covered)>>pattern&1 == 0 {
+	var kept []uint64
+	if size+1 < s.space.Width {
+		kept = make([]uint64, s.last[len(s.last)-1]+1)
+		s.covered[s.without(-1)] = kept
+	}
+	s.sift(ofStem)
+	for i, alive := range s.alive {
+		if alive == 0 && kept == nil {
 			continue
 		}
-		counts := Counts{observed, s.solved[s.violating(pattern)]}
-		standing := s.Judge(counts)
-		if standing == Valid {
-			covered |= 1 << pattern
+		covered := ofStem | ofStem<<(1<<size) | s.inherited(s.last[i])
+		for alive &^= covered; alive != 0; alive &= alive - 1 {
+			if pattern := bits.TrailingZeros64(alive); s.judge(pattern, i) == Valid {
+				covered |= 1 << pattern
+			}
 		}
-		if standing != Dead {
-			s.list(pattern, counts)
+		if kept != nil {
+			kept[s.last[i]] = covered
 		}
-	}
-	if covered != 0 && !widest {
-		s.covered[s.without(-1)] = covered
 	}
 }
 
-// without packs the cube's atoms, but for the one in the given place.
+// sift fills alive, passing over the given patterns of the stem.
+func (s *search) sift(covered uint64) {
+	s.alive = append(s.alive[:0], make([]uint64, len(s.last))...)
+	most := min(s.tolerated, int64(s.Epsilon*float64(slices.Max(s.row(0)[len(s.last):]))))
+	for pattern := range 1 << len(s.stem) {
+		if covered>>pattern&1 != 0 {
+			continue
+		}
+		row, affirmed, negated := s.row(s.violating(pattern)), uint64(1)<<pattern, uint64(1)<<(pattern+1<<len(s.stem))
+		alive, whereTrue := s.alive[:len(s.knownAt)], row[:len(s.knownAt)]
+		for i, column := range s.knownAt {
+			// The sign of a difference, spread over a word, is set for too many violations.
+			alive[i] |= affirmed&^uint64((most-int64(row[column]-whereTrue[i]))>>63) | negated&^uint64((most-int64(whereTrue[i]))>>63)
+		}
+	}
+}
+
+// without packs the stem's atoms, but for the one in the given place.
 func (s *search) without(place int) (set uint64) {
 	const atomBits = 11
-	for i, atom := range s.atoms {
+	for i, atom := range s.stem {
 		if i != place {
 			set = set<<atomBits | uint64(atom+1)
 		}
@@ -145,29 +170,53 @@ func (s *search) without(place int) (set uint64) {
 	return set
 }
 
-// inherited returns the patterns that have a valid part.
-func (s *search) inherited() (covered uint64) {
-	for i := range s.atoms {
-		part := s.covered[s.without(i)]
-		for pattern := 0; pattern < 1<<len(s.atoms) && part != 0; pattern++ {
-			low := 1<<i - 1
-			covered |= part >> (pattern&low | pattern>>1&^low) & 1 << pattern
+// inherited returns the patterns that have a valid part with the last atom in it.
+func (s *search) inherited(last int) (covered uint64) {
+	// affirming[i] has the patterns in which bit i is clear.
+	affirming := &[...]uint64{0x5555555555555555, 0x3333333333333333, 0x0f0f0f0f0f0f0f0f, 0x00ff00ff00ff00ff, 0x0000ffff0000ffff}
+	for i, parts := range s.parts[:len(s.stem)] {
+		if last >= len(parts) {
+			continue
 		}
+		// The atoms from i on move up by one place, and the atom that fills the gap may have either sign.
+		part := parts[last]
+		for j := len(s.stem) - 1; j >= i; j-- {
+			part = (part | part<<(1<<j)) & affirming[j]
+		}
+		covered |= part | part<<(1<<i)
 	}
 	return covered
 }
 
-func (s *search) list(pattern int, counts Counts) {
-	f := Found{Counts: counts, Expected: math.Inf(1), width: uint8(len(s.atoms))}
-	observed, violations, cell := float64(counts.Observed), float64(counts.Violations), s.violating(pattern)
-	rare, oneField := false, true
-	for i, atom := range s.atoms {
-		f.lits[len(s.atoms)-1-i] = int16((atom + 1) * (1 - 2*(pattern>>i&1)))
-		alone, others := float64(s.solved[falsifying(pattern, i)]), float64(s.solved[cell-falsifying(pattern, i)])
-		f.Expected, rare = min(f.Expected, alone*others/observed), rare || alone <= s.Epsilon*observed
-		a, first := &s.space.Atoms[atom], &s.space.Atoms[s.atoms[0]]
-		oneField = oneField && len(a.Compares) == 1 && a.Group == first.Group
+func (s *search) judge(pattern, i int) Standing {
+	counts := s.counts(pattern, i)
+	if counts.Observed == 0 || counts.Violations > int64(s.Epsilon*float64(counts.Observed)) {
+		return Dead
 	}
+	standing := s.Judge(counts)
+	if standing != Dead {
+		s.list(pattern, i, counts)
+	}
+	return standing
+}
+
+func (s *search) list(pattern, last int, counts Counts) {
+	size := len(s.stem)
+	f := Found{Counts: counts, Expected: math.Inf(1), width: uint8(size + 1)}
+	observed, violations := float64(counts.Observed), float64(counts.Violations)
+	cell, digit := s.violating(pattern), falsifying(pattern, size)
+	rare, oneField := false, true
+	literal := func(i, atom int, alone, others int64) {
+		f.lits[size-i] = int16((atom + 1) * (1 - 2*(pattern>>i&1)))
+		f.Expected, rare = min(f.Expected, float64(alone)*float64(others)/observed), rare || float64(alone) <= s.Epsilon*observed
+		a := &s.space.Atoms[atom]
+		oneField = oneField && len(a.Compares) == 1 && a.Group == s.space.Atoms[s.last[last]].Group
+	}
+	for i, atom := range s.stem {
+		own := falsifying(pattern, i) * cells[i]
+		literal(i, atom, s.solved(own, last, isKnown), s.solved(cell-own, last, digit))
+	}
+	literal(size, s.last[last], s.solved(0, last, digit), s.solved(cell, last, isKnown))
 	if !rare && !oneField && 2*violations <= f.Expected && f.Expected >= s.significant {
 		if surprise := f.Expected - violations - float64(violations*math.Log(f.Expected/max(violations, 1))); surprise >= s.significant {
 			f.Surprise = surprise

@@ -41,11 +41,6 @@ func overlap(a, b []int) bool {
 	return slices.ContainsFunc(a, func(field int) bool { return slices.Contains(b, field) })
 }
 
-// excludes keeps has(f) from a clause that compares f, where it would be true of every record measured.
-func (a *Atom) excludes(other *Atom) bool {
-	return overlap(a.Has, other.Compares) || overlap(a.Compares, other.Has)
-}
-
 // Space is the clauses of up to Width literals over some atoms.
 //
 // Records come as one bitmap for each item: first, for each atom, where it is true; then, for each group, where it is
@@ -67,6 +62,23 @@ func (s *Space) Items() int {
 func (s *Space) maskedItem(atom int) int { return len(s.Atoms) + s.Atoms[atom].Group }
 
 func (s *Space) atom(l logic.Lit) *Atom { return &s.Atoms[l.Var()-1] }
+
+// clashes says, for each atom, which lower ones may not share a clause with it, or is nil if all may. It keeps has(f)
+// from a clause that compares f, where it would be true of every record measured.
+func (s *Space) clashes() [][]bool {
+	clashes := make([][]bool, len(s.Atoms))
+	for i := range s.Atoms {
+		for j := 0; j < len(s.Atoms) && len(s.Atoms[i].Has) > 0; j++ {
+			if higher := max(i, j); i != j && overlap(s.Atoms[i].Has, s.Atoms[j].Compares) {
+				if clashes[higher] == nil {
+					clashes[higher] = make([]bool, higher)
+				}
+				clashes[higher][min(i, j)] = true
+			}
+		}
+	}
+	return clashes
+}
 
 // Candidates is the number of clauses, among which the chance of error is shared.
 func (s *Space) Candidates() float64 { return max(Candidates(len(s.Atoms), s.Width), 1) }

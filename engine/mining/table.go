@@ -134,9 +134,9 @@ func (t *Table) node(items []int16) *node {
 }
 
 // count returns the records that hold all of a set of one or more items.
-func (t *Table) count(s itemSet) int64 {
+func (t *Table) count(s itemSet) uint32 {
 	if n := t.node(s.items[:s.size-1]); n != nil {
-		return int64(n.counts[s.items[s.size-1]])
+		return n.counts[s.items[s.size-1]]
 	}
 	return 0
 }
