@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 
 	"pacstream/engine/logic"
 )
@@ -108,11 +109,11 @@ func Grid(rows, columns int) (Graph, error) {
 // ErrNoGrid says that a text is not the size of a grid.
 var ErrNoGrid = errors.New("a grid's size is ROWSxCOLUMNS, such as 4x4")
 
-var gridSize = regexp.MustCompile(`^(\d{1,9}) ?[xX×] ?(\d{1,9})$`)
+var gridSize = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d{1,9}) ?[xX×] ?(\d{1,9})$`) })
 
 // ParseGrid returns the Grid of a size such as 4x4.
 func ParseGrid(text string) (Graph, error) {
-	size := gridSize.FindStringSubmatch(text)
+	size := gridSize().FindStringSubmatch(text)
 	if size == nil {
 		return Graph{}, ErrNoGrid
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/goccy/go-yaml/token"
 )
@@ -34,7 +35,7 @@ func joinColons(tokens token.Tokens) (joined token.Tokens) {
 var (
 	comment         = regexp.MustCompile(`\s+#`)
 	textPastComment = regexp.MustCompile(`(?s)\s#.*\n\s*[^#\s]`)
-	noBreakAfterKey = regexp.MustCompile(`^([\pL\pN_.-]+:)?\x{a0}`) // inside braces the lexer cuts the key off
+	noBreakAfterKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([\pL\pN_.-]+:)?\x{a0}`) }) // inside braces the lexer cuts the key off
 	indentedItem    = regexp.MustCompile(`\n\s*-\s`)
 )
 
@@ -45,7 +46,7 @@ func (s span) mend(typed string) (span, error) {
 	switch {
 	case strings.Contains(typed, "\t"): // the lexer drops it, or the character after the value
 		return s, s.Errorf(`this value has a tab inside; use a space, or \t in double quotes`)
-	case !s.quoted && noBreakAfterKey.MatchString(s.Value):
+	case !s.quoted && noBreakAfterKey().MatchString(s.Value):
 		return s, s.Errorf("%w", errNoBreakSpace)
 	case s.quoted || !strings.Contains(typed, "\n"):
 	case indentedItem.MatchString(typed):

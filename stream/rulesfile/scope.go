@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"pacstream/schemas"
 )
@@ -16,8 +17,8 @@ const (
 )
 
 var (
-	memberRange = regexp.MustCompile(`^(-?\d{1,15}) *\.\. *(-?\d{1,15})$`)
-	plainName   = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
+	memberRange = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(-?\d{1,15}) *\.\. *(-?\d{1,15})$`) })
+	plainName   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL\pN_]*$`) })
 )
 
 // applyScope gives every condition the file's domains and relations, and writes out the rules that have a `for`.
@@ -56,7 +57,7 @@ func (r *reader) applyScope(rules *schemas.Rules) error {
 func readSets(rules *schemas.Rules) (map[string][][]schemas.Member, error) {
 	sets := map[string][][]schemas.Member{}
 	add := func(name schemas.Text, rows [][]schemas.Member) error {
-		if !plainName.MatchString(name.Value) || sets[name.Value] != nil {
+		if !plainName().MatchString(name.Value) || sets[name.Value] != nil {
 			return name.Errorf("%q must be letters, digits and _, and name only one domain or relation", name.Value)
 		}
 		seen := map[string]bool{}
@@ -104,7 +105,7 @@ func readSets(rules *schemas.Rules) (map[string][][]schemas.Member, error) {
 
 func domainRows(members []schemas.Literal, room int) (rows [][]schemas.Member, err error) {
 	for _, member := range members {
-		ends := memberRange.FindStringSubmatch(member.Value)
+		ends := memberRange().FindStringSubmatch(member.Value)
 		if ends == nil || member.Quoted {
 			rows = append(rows, []schemas.Member{{Text: member.Value, Quoted: member.Quoted}})
 			continue

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -140,7 +141,7 @@ func (b *builder) spanOf(t *token.Token, parent span) span {
 	return parent
 }
 
-var anchorName = regexp.MustCompile(`^[\pL\pN_.-]+$`)
+var anchorName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_.-]+$`) })
 
 func (b *builder) build(from ast.Node, parent span) (*node, error) {
 	n := &node{span: b.spanOf(from.GetToken(), parent), shape: scalar}
@@ -159,7 +160,7 @@ func (b *builder) build(from ast.Node, parent span) (*node, error) {
 		}
 	case *ast.AnchorNode:
 		name := from.Name.GetToken().Value
-		if !anchorName.MatchString(name) || from.Value == nil {
+		if !anchorName().MatchString(name) || from.Value == nil {
 			return nil, n.Errorf("YAML reads a leading & as an anchor; %s", quoteHint)
 		}
 		value, err := b.build(from.Value, n.span)

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 
 	"pacstream/engine/learn"
 )
@@ -23,12 +24,12 @@ type String struct {
 // At returns the letter at a position.
 func (s *String) At(position int) Letter { return s.Letters[position-1] }
 
-var plainName = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
+var plainName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL\pN_]*$`) })
 
 // Predicate spells "the variable is at this letter".
 func (s *String) Predicate(l Letter, variable string) string {
 	name := s.Alphabet[l]
-	if !plainName.MatchString(name) {
+	if !plainName().MatchString(name) {
 		name = strconv.Quote(name)
 	}
 	return name + "(" + variable + ")"
