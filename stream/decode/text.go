@@ -25,10 +25,12 @@ type text struct {
 // fill reads until data has the given length or the file ends.
 func (t *text) fill(data []byte, length int) ([]byte, error) {
 	from := len(data)
-	data = slices.Grow(data, table.Slack)
+	if cap(data) < length+table.Slack {
+		// Pages that a short file never reaches cost nothing, whereas growing step by step would touch each several times.
+		data = append(make([]byte, 0, length+table.Slack), data...)
+	}
 	for len(data) < length && !t.ended {
-		data = slices.Grow(data, min(len(data)+512, length-len(data))+table.Slack)
-		n, err := t.source.Read(data[len(data):min(length, cap(data)-table.Slack)])
+		n, err := t.source.Read(data[len(data):length])
 		data, t.ended = data[:len(data)+n], errors.Is(err, io.EOF)
 		if errors.Is(err, io.ErrUnexpectedEOF) {
 			return data, errors.New("the file is cut short")

@@ -55,7 +55,7 @@ func (r *Reader) match(root *route.Node) error {
 		if len(exact[name]) > 1 {
 			name = fmt.Sprintf("%s (%d)", name, len(exact[name]))
 		}
-		r.keys = append(r.keys, []byte(name))
+		r.members = append(r.members, member(name))
 	}
 	for _, nodes := range []map[string]*route.Node{root.Members, root.Flat} {
 		for _, name := range slices.Sorted(maps.Keys(nodes)) {
@@ -98,7 +98,7 @@ func (r *Reader) add(index int, name string, node *route.Node) error {
 	s.untyped = slices.ContainsFunc(node.Writers(), func(w *column.Writer) bool { return w.Field().Kind == column.Presence || w.Field().Loose })
 	r.sources = append(r.sources, s)
 	if s.use >= r.uses[index] { // the document goes by the rules' spelling, so that JSON made from it matches too
-		r.uses[index], r.keys[index] = s.use, []byte(name)
+		r.uses[index], r.members[index] = s.use, member(name)
 	}
 	return nil
 }
@@ -200,24 +200,46 @@ func (r *Reader) localNumber(index int, cell []byte) (number []byte, doubtful bo
 	return r.number, false
 }
 
-// putValue writes a cell to a document: as a string, unless a JSON number says exactly the same.
-func (r *Reader) putValue(w *column.Writer, index int, cell []byte, row int) {
+// form is how a document shows a cell.
+type form uint8
+
+const (
+	asNull form = iota
+	asBare
+	asString
+	asMasked // the writer knows how
+)
+
+// shown makes a cell a string, unless a JSON number says exactly the same.
+func (r *Reader) shown(w *column.Writer, index int, cell []byte) ([]byte, form) {
 	if w.Masked(cell) {
-		w.String(row, cell)
-		return
+		return cell, asMasked
 	}
 	u := r.uses[index]
 	if r.layout.marks[index] == ',' && (u == unread || u == asNumber) || u == asNumber && !column.IsPlain(cell) {
 		if number, _ := r.localNumber(index, cell); number != nil {
-			cell = number
+			if cell = number; w.Masked(cell) {
+				return cell, asMasked
+			}
 		}
 	}
 	switch {
 	case len(cell) == 0 || spellsNothing(cell) && r.absent(u):
+		return nil, asNull
+	case cell[0] <= '9' && column.IsPlain(cell):
+		return cell, asBare
+	}
+	return cell, asString
+}
+
+// putValue writes a cell to a column of documents.
+func (r *Reader) putValue(w *column.Writer, index int, cell []byte, row int) {
+	switch cell, form := r.shown(w, index, cell); form {
+	case asNull:
 		w.Column.States[row] = column.Null
-	case column.IsPlain(cell) && !w.Masked(cell):
+	case asBare:
 		w.Column.PutText(row, cell)
-	default:
+	case asString, asMasked:
 		w.String(row, cell)
 	}
 }
@@ -225,14 +247,39 @@ func (r *Reader) putValue(w *column.Writer, index int, cell []byte, row int) {
 // putDocument writes the row as an object.
 func (r *Reader) putDocument(cells [][]byte, row int) {
 	d := r.document
-	d.JSON = append(d.JSON[:0], '{')
-	for i, cell := range cells[:min(len(cells), len(r.keys))] {
-		if len(r.keys[i]) > 0 {
-			d.Member(r.keys[i])
-			r.putValue(d.Scalar().Writers()[0], i, cell, 0)
+	w, object := d.Scalar().Writers()[0], d.JSON[:0]
+	for i, cell := range cells[:min(len(cells), len(r.members))] {
+		if r.members[i] == nil {
+			continue
+		}
+		object = append(object, r.members[i]...)
+		switch cell, form := r.shown(w, i, cell); form {
+		case asNull:
+			object = append(object, "null"...)
+		case asBare:
+			object = append(object, cell...)
+		case asString:
+			object = column.AppendQuoted(object, cell)
+		case asMasked:
+			d.JSON = object
+			w.String(0, cell)
 			d.EndScalar()
+			object = d.JSON
 		}
 	}
+	if len(object) == 0 {
+		object = append(object, ',')
+	}
+	object[0] = '{' // in place of the first comma
+	d.JSON = object
 	d.Punctuate('}')
 	r.root.PutDocument(row, d.JSON)
+}
+
+// member returns what comes before a column's value in a document, or nil if it has no name.
+func member(name string) []byte {
+	if name == "" {
+		return nil
+	}
+	return append(column.AppendQuoted([]byte{','}, []byte(name)), ':')
 }

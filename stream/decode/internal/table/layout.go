@@ -45,7 +45,10 @@ func Sniff(head []byte, usual byte, input schemas.Input) (*Layout, error) {
 	l := &Layout{Names: input.Columns, missing: input.Missing}
 	var rows []sampleRow
 	width, best := 0, -1
-	for _, separator := range []byte{usual, '\t', ';', ',', '|'} {
+	for i, separator := range []byte{usual, '\t', ';', ',', '|'} {
+		if i > 0 && (separator == usual || bytes.IndexByte(head, separator) < 0) {
+			continue
+		}
 		candidate := sample(head, separator)
 		usualWidth, score := commonWidth(candidate)
 		if usualWidth < 2 || len(input.Columns) > 0 && usualWidth != len(input.Columns) || len(input.Columns) == 0 && !headed(candidate, usualWidth) {
@@ -85,9 +88,9 @@ func sample(head []byte, separator byte) []sampleRow {
 			break
 		}
 		end += length
-		row := sampleRow{end: end}
-		for _, cell := range s.cells {
-			if row.cells = append(row.cells, string(cell)); len(cell) > 0 {
+		row, joined := sampleRow{cells: make([]string, len(s.cells)), end: end}, string(bytes.Join(s.cells, nil))
+		for i, cell := range s.cells {
+			if row.cells[i], joined = joined[:len(cell)], joined[len(cell):]; len(cell) > 0 {
 				row.filled++
 			}
 		}

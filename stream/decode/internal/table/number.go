@@ -10,6 +10,12 @@ type spelling struct {
 }
 
 func spelledNumber(cell []byte) spelling {
+	if len(cell) == 0 || cell[0] > '9' {
+		return spelling{}
+	}
+	if digitsAt(cell) == len(cell) {
+		return spelling{valid: true}
+	}
 	var buffer [64]byte
 	_, point := appendNumber(buffer[:0], cell, '.')
 	_, comma := appendNumber(buffer[:0], cell, ',')

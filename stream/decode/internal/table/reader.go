@@ -21,7 +21,7 @@ type Reader struct {
 	sources []source
 	numeric int      // how many sources, at the front, are likely to hold integers
 	uses    []use    // of each column
-	keys    [][]byte // each column's name in a document
+	members [][]byte // each column's name in a document, with its punctuation
 
 	data      []byte // what is left
 	nextLine  int64
