@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -93,10 +95,19 @@ type source struct {
 	close       func()
 }
 
+// deferFirstCollection lets the heap reach 32 MB, and not 4, before it is first collected, so a short input never waits for that.
+func deferFirstCollection() {
+	if os.Getenv("GOGC") == "" {
+		runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, debug.SetGCPercent(800))
+	}
+}
+
 func (f *sourceFlags) open(ctx context.Context, rules *schemas.Rules, names []string) (s source, err error) {
+	deferFirstCollection()
 	files := new(fileFlags).files(names)
 	if len(names) > 0 {
 		files.Open, s.close, err = spool(names)
+		files.Held = &pipeline.Held{}
 		s.last, files.Rejected = files, nil
 		s.first = files
 		return s, err

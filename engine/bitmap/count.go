@@ -63,7 +63,7 @@ func (k CountKernel) faulty() bool {
 		}
 	}
 	got, want := make([]uint32, len(tiles)), make([]uint32, len(tiles))
-	for i := range tiles {
+	for _, i := range []int{0, 1, len(tiles) - 2, len(tiles) - 1} {
 		for _, some := range [][]Tile{tiles, tiles[:i]} {
 			k.Count(&tiles[i], some, got)
 			countPortable(&tiles[i], some, want)

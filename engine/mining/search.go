@@ -86,6 +86,7 @@ type search struct {
 // Minimal lists the clauses that are not dead and have no valid part, most surprising first. It leaves out constant atoms.
 func (t *Table) Minimal(settings Search) []Found {
 	s := &search{Search: settings, cube: t.newCube(), significant: math.Log(t.space.Candidates()), covered: map[uint64][]uint64{}}
+	s.found = make([]Found, 0, min(int(t.space.Candidates()), 1<<15))
 	s.tolerated = int64(sort.Search(int(s.Epsilon*float64(t.Records)), func(k int) bool { return s.Judge(Counts{t.Records, int64(k) + 1}) == Dead }))
 	var varying []int
 	for atom := range t.space.Atoms {

@@ -97,8 +97,8 @@ func (b *Bits) Code(c *wire.Codec) {
 // Size returns the tally's bytes.
 func (b *Bits) Size() int { return 8 * len(b.Words) }
 
-// Traits asks for tallies by the epoch, which bounds their size.
-func (*Census) Traits() operators.Traits { return operators.Traits{Name: "census", Coarse: true} }
+// Traits names the operator.
+func (*Census) Traits() operators.Traits { return operators.Traits{Name: "census"} }
 
 // NewTally returns the tally of no records.
 func (*Census) NewTally() *Bits { return &Bits{} }
@@ -139,7 +139,7 @@ func (c *Census) End(*operators.Step) {
 	c.pending.Records, c.pending.Words = 0, c.pending.Words[:0]
 }
 
-// onAllCores takes the cores of the workers, which wait at the end of an epoch.
+// onAllCores takes the cores of the workers, which wait when they are a few chunks ahead.
 func onAllCores(tasks int, run func(task int)) {
 	var next atomic.Int64
 	var running sync.WaitGroup

@@ -49,29 +49,23 @@ func (w *walker) record(document string) {
 	w.Records++
 	if root := gjson.Parse(document); root.IsObject() {
 		w.place = 0
-		w.visit(&root, &w.root)
+		w.visit(root, &w.root)
 	}
 }
 
-func (w *walker) visit(node *gjson.Result, at *branch) {
+func (w *walker) visit(node gjson.Result, at *branch) {
 	guess := &at.first
-	descend := func(step column.Step, node *gjson.Result) {
-		below := at.step(step, guess)
-		if guess = &below.next; node.Type != gjson.JSON {
-			w.scalar(node, &below.field)
+	descend := func(key, member gjson.Result) bool {
+		below := at.step(column.Step{Key: key.Str, Index: int(key.Num), Element: key.Type == gjson.Number}, guess)
+		if guess = &below.next; member.Type != gjson.JSON {
+			w.scalar(&member, &below.field)
 		} else if len(below.path) < deepest {
-			w.visit(node, below)
+			w.visit(member, below)
 		}
+		return true
 	}
-	if node.IsObject() {
-		node.ForEach(func(key, member gjson.Result) bool {
-			descend(column.Step{Key: key.Str}, &member)
-			return true
-		})
-	} else if elements := node.Array(); len(elements) <= longestTuple {
-		for i := range elements {
-			descend(column.Step{Index: i, Element: true}, &elements[i])
-		}
+	if node.IsObject() || node.Get("#").Int() <= longestTuple {
+		node.ForEach(descend)
 	}
 }
 

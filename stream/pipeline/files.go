@@ -24,6 +24,9 @@ type Files struct {
 	Published func(schemas.Published)
 	Rejected  func(file string, skip decode.Skip)
 
+	// Held, if set, spares the passes after a Sample from reading a short input again.
+	Held *Held
+
 	skim bool // a sample will do
 }
 
@@ -35,7 +38,8 @@ type fileChunk struct {
 	decode.Chunk
 	name string
 	file *decode.File
-	skim bool // only its first records are read
+	rows int  // the most in a batch
+	skim bool // only its first batch is read
 }
 
 func (c *fileChunk) source() operators.Source {
@@ -52,9 +56,7 @@ func (c *fileChunk) open(w *worker) (chunkReader, error) {
 	}
 	w.lines.Start(&c.Chunk)
 	return func(_ context.Context, b *column.Batch, times []int64) ([]skip, bool, error) {
-		if c.skim {
-			b.Limit(skimmedRecords)
-		}
+		b.Limit(c.rows)
 		skipped, more, err := w.lines.Read(b)
 		for row := range b.Len {
 			times[row] = noTime
@@ -91,7 +93,9 @@ func (f Files) Decide(ctx context.Context, m *monitor.Monitor) (*monitor.Decider
 	}
 	read := func(_ context.Context, submit func(chunk) error) error { return f.read(m.Rules.Input, spare, submit) }
 	if f.skim {
-		read = skimming(read)
+		read = skimming(read, f.Held)
+	} else if f.Held != nil && len(f.Held.chunks) > 0 {
+		read = f.Held.read
 	}
 	if err := r.run(ctx, func(ctx context.Context) error { return r.inOrder(ctx, c, read, release) }); err != nil {
 		return nil, err
@@ -110,7 +114,7 @@ func (f Files) read(input schemas.Input, spare <-chan *fileChunk, submit func(ch
 			case next = <-spare:
 			default:
 			}
-			next.name, next.file = name, file
+			next.name, next.file, next.rows = name, file, column.MaxRows
 			if err := file.Next(&next.Chunk); err != nil {
 				return err
 			}

@@ -54,24 +54,39 @@ func Sample(ctx context.Context, input Finite, m *monitor.Monitor) (*profile.Sam
 }
 
 // Whole records are slow to decode, so of files with more than skimmedChunks only the start of each chunk is profiled.
+// They are also large, so they come in batches of that length.
 const skimmedChunks, skimmedRecords = 16, 256
 
 type chunkSource = func(ctx context.Context, submit func(chunk) error) error
 
+// Held keeps the chunks of an input that is too short to skim. The zero value holds none.
+type Held struct{ chunks []fileChunk }
+
+func (h *Held) read(_ context.Context, submit func(chunk) error) error {
+	for _, c := range h.chunks {
+		c.rows = 1024 // The memory for longer batches would cost a short input more than they save.
+		if err := submit(&c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // skimming holds the first chunks back until the input proves long, or ends, so that all are read alike.
-func skimming(read chunkSource) chunkSource {
+func skimming(read chunkSource, keep *Held) chunkSource {
 	return func(ctx context.Context, submit func(chunk) error) error {
-		var held []chunk
+		var held []fileChunk
 		long := false
 		release := func() (err error) {
 			for ; len(held) > 0 && err == nil; held = held[1:] {
-				held[0].(*fileChunk).skim = long
-				err = submit(held[0])
+				c := held[0]
+				c.rows, c.skim = skimmedRecords, long
+				err = submit(&c)
 			}
 			return err
 		}
 		err := read(ctx, func(c chunk) error {
-			if held = append(held, c); !long && len(held) <= skimmedChunks {
+			if held = append(held, *c.(*fileChunk)); !long && len(held) <= skimmedChunks {
 				return nil
 			}
 			long = true
@@ -79,6 +94,9 @@ func skimming(read chunkSource) chunkSource {
 		})
 		if err != nil {
 			return err
+		}
+		if keep != nil {
+			keep.chunks = held
 		}
 		return release()
 	}

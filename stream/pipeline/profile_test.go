@@ -1,10 +1,12 @@
 package pipeline
 
 import (
+	"io"
 	"slices"
 	"strings"
 	"testing"
 
+	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/operators/profile"
 )
@@ -16,6 +18,27 @@ func TestASampleIsReadAsItsSourceWas(t *testing.T) {
 	check(t, Rehearse(t.Context(), sample, monitor.Only(m, census)))
 	if census.Reachable() != 0.99 || !strings.HasPrefix(sample.Lines(), `{"x1":0,"x2":null,"x3":1}`+"\n") {
 		t.Errorf("the census can reach %v, from %.60s", census.Reachable(), sample.Lines())
+	}
+}
+
+func TestOnlyAShortInputIsHeldForTheNextPass(t *testing.T) {
+	m := compile(t, "rules: [{name: late, expect: late}]")
+	for rows, wantOpened := range map[int]int{60_000: 1, 800_000: 3} {
+		files, opened := inMemory("a.csv", "month,late\n"+strings.Repeat("May,y\n", rows)), 0
+		open := files.Open
+		files.Held, files.Open = &Held{}, func(name string) (io.ReadCloser, error) {
+			opened++
+			return open(name)
+		}
+		must(Sample(t.Context(), files, m))
+		for range 2 {
+			if status := must(files.Decide(t.Context(), m)).Report(operators.Whole); status.Records != int64(rows) {
+				t.Errorf("read %d records of %d", status.Records, rows)
+			}
+		}
+		if opened != wantOpened {
+			t.Errorf("opened %d times for %d rows", opened, rows)
+		}
 	}
 }
 
