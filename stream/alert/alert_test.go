@@ -142,7 +142,7 @@ func TestFailuresShowNoSecretAndRedirectsAreNotFollowed(t *testing.T) {
 		case "/hush/cut":
 			panic(http.ErrAbortHandler)
 		case "/hush/slow":
-			time.Sleep(200 * time.Millisecond)
+			<-r.Context().Done()
 		default:
 			http.Error(w, r.URL.String()+r.Header.Get("Authorization"), http.StatusForbidden)
 		}
@@ -161,10 +161,10 @@ func TestFailuresShowNoSecretAndRedirectsAreNotFollowed(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if problem := r.request(t.Context(), nil, ""); !strings.Contains(problem, want) {
+		if _, problem := r.request(t.Context(), nil, ""); !strings.Contains(problem, want) {
 			t.Errorf("got %q, want %q", problem, want)
 		}
-		if r.post(t.Context(), nil, "") || !r.Failing.Load() || r.Failed.Load() != 1 {
+		if _, taken := r.post(t.Context(), nil, ""); taken || !r.Failing.Load() || r.Failed.Load() != 1 {
 			t.Errorf("%s passed for delivered", want)
 		}
 	}

@@ -100,11 +100,12 @@ func (s *sender) send(ctx context.Context, all bool) bool {
 	}
 	clear(s.unsent)
 	s.mutex.Unlock()
-	if all && len(alerts) == 0 && !s.post(ctx, []byte("[]"), "") {
-		return false
+	batches := slices.Collect(slices.Chunk(alerts, alertsPerRequest))
+	if all && len(alerts) == 0 {
+		batches = append(batches, alerts)
 	}
-	for batch := range slices.Chunk(alerts, alertsPerRequest) {
-		if !s.post(ctx, schemas.Marshal(batch), "") {
+	for _, batch := range batches {
+		if _, taken := s.post(ctx, schemas.Marshal(batch), ""); !taken {
 			return false
 		}
 	}

@@ -26,6 +26,8 @@ type Receiver struct {
 	// Sent and Failed count requests, and Failing says that the latest one failed.
 	Sent, Failed atomic.Int64
 	Failing      atomic.Bool
+	// Dropped counts the verdicts that a webhook would not take.
+	Dropped atomic.Int64
 
 	url    schemas.Secret
 	header map[string]schemas.Secret
@@ -53,28 +55,29 @@ func newReceiver(name string, url schemas.Secret, auth *schemas.Auth, files *sch
 	return r, nil
 }
 
-// post reports whether the receiver took the body. The id, if any, lets it drop repeats.
-func (r *Receiver) post(ctx context.Context, body []byte, id string) bool {
-	problem := r.request(ctx, body, id)
+// post returns the status of the answer, or 0 if there was none, and whether the receiver took the body.
+// The id, if any, lets it drop repeats.
+func (r *Receiver) post(ctx context.Context, body []byte, id string) (status int, taken bool) {
+	status, problem := r.request(ctx, body, id)
 	if problem == "" {
 		if r.Sent.Add(1); r.Failing.Swap(false) {
 			slog.Info("alerts are delivered again", "receiver", r.Name)
 		}
-		return true
+		return status, true
 	}
 	if ctx.Err() == nil {
 		r.Failed.Add(1)
 		r.Failing.Store(true)
-		slog.Warn("cannot deliver alerts; retrying", "receiver", r.Name, "error", problem)
+		slog.Warn("cannot deliver alerts", "receiver", r.Name, "error", problem)
 	}
-	return false
+	return status, false
 }
 
 // request returns what went wrong, in words of our own: Go's errors quote the address, and an answer may echo it.
-func (r *Receiver) request(ctx context.Context, body []byte, id string) (problem string) {
+func (r *Receiver) request(ctx context.Context, body []byte, id string) (status int, problem string) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, r.url.Reveal(), bytes.NewReader(body))
 	if err != nil {
-		return "the URL is not valid"
+		return 0, "the URL is not valid"
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "pacstream")
@@ -86,18 +89,18 @@ func (r *Receiver) request(ctx context.Context, body []byte, id string) (problem
 	}
 	response, err := r.client.Do(request)
 	if err != nil {
-		return describe(err)
+		return 0, describe(err)
 	}
 	defer response.Body.Close()
 	const mostRead = 64 << 10 // so that the connection can be used again
 	_, _ = io.CopyN(io.Discard, response.Body, mostRead)
-	switch status := response.StatusCode; status / 100 {
+	switch status = response.StatusCode; status / 100 {
 	case 2:
-		return ""
+		return status, ""
 	case 3:
-		return fmt.Sprintf("HTTP %d: redirects are not followed; give the final URL", status)
+		return status, fmt.Sprintf("HTTP %d: redirects are not followed; give the final URL", status)
 	default:
-		return fmt.Sprintf("HTTP %d %s", status, http.StatusText(status))
+		return status, fmt.Sprintf("HTTP %d %s", status, http.StatusText(status))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"log/slog"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -136,15 +137,16 @@ func (c *courier) run(ctx context.Context) {
 // letter is a verdict as the topic holds it.
 type letter struct {
 	schemas.Verdict
-	key    string
-	body   []byte
-	offset int64
+	key       string
+	body      []byte
+	partition int
+	offset    int64
 }
 
 // read visits this monitor's verdicts in one fetch. The topic may be shared, so it passes over all else.
 func (c *courier) read(ctx context.Context, cursor *store.Cursor, wait time.Duration, visit func(*letter) error) error {
 	return cursor.Read(ctx, wait, func(s *kafka.Scanner) error {
-		l := &letter{key: string(s.Key), offset: s.Offset}
+		l := &letter{key: string(s.Key), partition: cursor.Partition().Index, offset: s.Offset}
 		if body, err := c.verdicts.JSON(s.Value); err == nil && json.Unmarshal(body, &l.Verdict) == nil &&
 			l.Type == "verdict" && l.Monitor == c.verdicts.Monitor {
 			l.body = slices.Clone(body)
@@ -158,8 +160,30 @@ func (c *courier) cursor(partition int, offset int64) *store.Cursor {
 	return store.NewCursor(c.verdicts.Client, kafka.Partition{Topic: c.verdicts.Topic, Index: partition}, offset)
 }
 
+// faultsBody reports whether an answer is about the verdict itself. Any other failure would meet the next verdict too,
+// and waiting loses nothing.
+func faultsBody(status int) bool {
+	return status == http.StatusBadRequest || status == http.StatusConflict ||
+		status == http.StatusRequestEntityTooLarge || status == http.StatusUnprocessableEntity
+}
+
+// deliver returns once the webhook has taken the verdict, or has made it plain that it never will.
 func (c *courier) deliver(ctx context.Context, l *letter) error {
-	retry(ctx, func() bool { return c.post(ctx, l.body, l.ID) })
+	const mostRefusals = 3
+	refusals := 0
+	retry(ctx, func() bool {
+		status, taken := c.post(ctx, l.body, l.ID)
+		if faultsBody(status) {
+			refusals++
+		}
+		if refusals < mostRefusals {
+			return taken
+		}
+		c.Dropped.Add(1)
+		slog.Error("a webhook refuses a verdict, so it will not get it; the verdict stays in its topic", "receiver", c.Name, "status", status,
+			"rule", l.Rule, "state", l.State, "id", l.ID, "topic", c.verdicts.Topic, "partition", l.partition, "offset", l.offset)
+		return true
+	})
 	return ctx.Err()
 }
 

@@ -25,12 +25,13 @@ type inbox struct {
 	down     atomic.Bool
 	refused  atomic.Int64
 	mutex    sync.Mutex
+	answer   func(*schemas.Verdict) int
 	verdicts []schemas.Verdict // without repeats
 	firing   map[string]bool   // by group, state and severity
 }
 
 func newInbox(t *testing.T) *inbox {
-	in := &inbox{firing: map[string]bool{}}
+	in := &inbox{firing: map[string]bool{}, answer: func(*schemas.Verdict) int { return http.StatusOK }}
 	in.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if in.down.Load() {
 			in.refused.Add(1)
@@ -51,7 +52,10 @@ func newInbox(t *testing.T) *inbox {
 			return
 		}
 		var v schemas.Verdict
-		if json.NewDecoder(r.Body).Decode(&v) == nil && r.Header.Get("Idempotency-Key") == v.ID &&
+		err := json.NewDecoder(r.Body).Decode(&v)
+		if status := in.answer(&v); status != http.StatusOK {
+			w.WriteHeader(status)
+		} else if err == nil && r.Header.Get("Idempotency-Key") == v.ID &&
 			!slices.ContainsFunc(in.verdicts, func(seen schemas.Verdict) bool { return seen.ID == v.ID }) {
 			in.verdicts = append(in.verdicts, v)
 		}
@@ -68,7 +72,7 @@ func (in *inbox) wantVerdicts(c *cluster, want ...string) {
 		defer in.mutex.Unlock()
 		got = nil
 		for _, v := range in.verdicts {
-			got = append(got, strings.Trim(string(v.Group), `{"g:}`)+" "+string(v.State))
+			got = append(got, strings.TrimSuffix(strings.TrimPrefix(string(v.Group), `{"g":"`), `"}`)+" "+string(v.State))
 		}
 		return len(got) >= len(want)
 	})
@@ -141,6 +145,32 @@ alerts:
 	second.down.Store(false)
 	flaky.wantVerdicts(c, all...)
 	second.wantAlerts(c, map[string]bool{"a violated": true, "b violated": false})
+}
+
+func TestAVerdictThatAWebhookWillNotTakeIsCountedAndHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	c, in := newCluster(t, 1), newInbox(t)
+	const bad, denied = http.StatusBadRequest, http.StatusUnauthorized
+	answers := map[schemas.Group][]int{`{"g":"never"}`: slices.Repeat([]int{bad}, 1000), `{"g":"hiccup"}`: {bad}, `{"g":"login"}`: {denied, denied, denied}}
+	in.mutex.Lock()
+	in.answer = func(v *schemas.Verdict) int {
+		left := answers[v.Group]
+		if len(left) == 0 {
+			return http.StatusOK
+		}
+		answers[v.Group] = left[1:]
+		return left[0]
+	}
+	in.mutex.Unlock()
+	monitor := c.start(alertingRule + fmt.Sprintf("alerts: {webhooks: [{name: w, url: %q}]}", in.URL))
+	monitor.awaitArmed()
+	for _, group := range []string{"never", "hiccup", "login"} {
+		monitor.step(group, false)
+	}
+	in.wantVerdicts(c, "hiccup violated", "login violated")
+	if dropped := monitor.Health(t.Context()).Receivers[0].Dropped.Load(); dropped != 1 {
+		t.Errorf("%d verdicts were dropped, want 1", dropped)
+	}
 }
 
 func TestHistoryPagesNobodyButWhatStillFiresDoes(t *testing.T) {

@@ -56,6 +56,9 @@ func (c *Cursor) Read(ctx context.Context, wait time.Duration, visit func(*kafka
 	return nil
 }
 
+// Partition is the one that is read.
+func (c *Cursor) Partition() kafka.Partition { return c.partition }
+
 // Offset is where the next Read begins.
 func (c *Cursor) Offset() int64 { return c.offset }
 

@@ -45,6 +45,7 @@ var (
 
 	alertsArmed   = gauge("alerts_armed", "Whether alerts are sent. A new receiver waits until the input's history is weighed.")
 	alertRequests = counter("alert_requests", "Requests to a receiver of alerts.", "receiver", "result")
+	alertsDropped = counter("alerts_dropped", "Verdicts that a webhook refused, and was not sent again.", "receiver")
 	alertFailing  = gauge("alert_receiver_failing", "Whether delivery to a receiver is failing.", "receiver")
 )
 
@@ -97,6 +98,7 @@ func (s scrape) Collect(out chan<- prometheus.Metric) {
 	for _, r := range s.Receivers {
 		s.emit(alertRequests, float64(r.Sent.Load()), r.Name, "sent")
 		s.emit(alertRequests, float64(r.Failed.Load()), r.Name, "failed")
+		s.emit(alertsDropped, float64(r.Dropped.Load()), r.Name)
 		s.emit(alertFailing, oneIf(r.Failing.Load()), r.Name)
 	}
 	// Only the decider reports totals, so that a sum over instances counts nothing twice.
