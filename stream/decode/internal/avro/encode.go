@@ -1,6 +1,7 @@
 package avro
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -11,8 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/linkedin/goavro/v2"
-
 	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/jsonrec"
 	"pacstream/stream/decode/internal/route"
@@ -20,17 +19,73 @@ import (
 
 // Encoder turns JSON into the binary encoding of one schema. It reads each value as a column of the field's type would.
 type Encoder struct {
-	schema *Schema
-	cells  map[column.Kind]*route.Cell
+	schema  *Schema
+	cells   map[column.Kind]*route.Cell
+	layouts map[*datatype]*layout
+
+	// goavro takes a map for each record and each union's value. Making those anew would cost more than all else.
+	records, unions spareMaps
+	members         [][]byte // a stack: the values of the fields of each record under way
+}
+
+// spareMaps lends out maps until used is set back.
+type spareMaps struct {
+	maps []spareMap
+	used int
+}
+
+type spareMap struct {
+	entries map[string]any
+	of      *datatype
+}
+
+// take returns a map for a value of the type. One that last served the same type keeps its keys, all to be set again.
+func (s *spareMaps) take(t *datatype) map[string]any {
+	if s.used == len(s.maps) {
+		s.maps = append(s.maps, spareMap{entries: map[string]any{}})
+	}
+	m := &s.maps[s.used]
+	if s.used++; m.of != t {
+		clear(m.entries)
+		m.of = t
+	}
+	return m.entries
+}
+
+// layout has the names of a record's fields.
+type layout struct {
+	names []string
+	index map[string]int
+}
+
+func (e *Encoder) layout(t *datatype) *layout {
+	l := e.layouts[t]
+	if l == nil {
+		l = &layout{index: map[string]int{}}
+		for i, f := range t.fields {
+			l.names, l.index[string(f.name)] = append(l.names, string(f.name)), i
+		}
+		e.layouts[t] = l
+	}
+	return l
+}
+
+// unquote copies only a string that has escapes.
+func unquote(quoted []byte) []byte {
+	if bytes.IndexByte(quoted, '\\') < 0 {
+		return quoted[1 : len(quoted)-1]
+	}
+	return []byte(jsonrec.Unquote(quoted))
 }
 
 // NewEncoder returns an encoder for one goroutine.
 func NewEncoder(schema *Schema) *Encoder {
-	return &Encoder{schema, map[column.Kind]*route.Cell{}}
+	return &Encoder{schema: schema, cells: map[column.Kind]*route.Cell{}, layouts: map[*datatype]*layout{}}
 }
 
 // Encode appends the record, which is valid JSON.
 func (e *Encoder) Encode(dst, record []byte) ([]byte, error) {
+	e.records.used, e.unions.used, e.members = 0, 0, e.members[:0]
 	native, err := e.native(e.schema.root, record, 0)
 	if err != nil {
 		return dst, fmt.Errorf("the record does not fit the Avro schema: %w", err)
@@ -94,27 +149,41 @@ func (e *Encoder) union(t *datatype, value []byte, depth int) (any, error) {
 				continue
 			}
 			var native any
-			if native, err = e.native(branch, value, depth); err == nil {
-				return goavro.Union(branch.name, native), nil
+			records, unions := e.records.used, e.unions.used
+			if native, err = e.native(branch, value, depth); err != nil {
+				e.records.used, e.unions.used = records, unions
+				continue
 			}
+			if branch.kind == nullKind {
+				return nil, nil
+			}
+			tagged := e.unions.take(branch)
+			tagged[branch.name] = native
+			return tagged, nil
 		}
 	}
 	return nil, err
 }
 
 func (e *Encoder) record(t *datatype, object []byte, depth int) (any, error) {
-	members, nested := make(map[string][]byte, len(t.fields)), map[string][]byte{}
+	l, base := e.layout(t), len(e.members)
+	e.members = append(e.members, make([][]byte, len(t.fields))...)
+	var nested map[string][]byte
 	for quoted, value := range jsonrec.Members(object) {
-		key := jsonrec.Unquote(quoted)
-		members[key] = value
-		if outer, inner, dotted := strings.Cut(key, "."); dotted { // a table's name for a nested field
-			nested[outer] = fmt.Appendf(nested[outer], ",%s:%s", column.AppendQuoted(nil, []byte(inner)), value)
+		key := unquote(quoted)
+		if i, ok := l.index[string(key)]; ok {
+			e.members[base+i] = value
+		} else if outer, inner, dotted := bytes.Cut(key, []byte(".")); dotted { // a table's name for a nested field
+			if nested == nil {
+				nested = map[string][]byte{}
+			}
+			nested[string(outer)] = fmt.Appendf(nested[string(outer)], ",%s:%s", column.AppendQuoted(nil, inner), value)
 		}
 	}
-	record := make(map[string]any, len(t.fields))
-	for _, f := range t.fields {
-		name := string(f.name)
-		value := members[name]
+	defer func() { e.members = e.members[:base] }()
+	record := e.records.take(t)
+	for i, name := range l.names {
+		f, value := &t.fields[i], e.members[base+i]
 		switch {
 		case value != nil:
 		case nested[name] != nil:
@@ -134,13 +203,14 @@ func (e *Encoder) record(t *datatype, object []byte, depth int) (any, error) {
 
 // read returns a column of the kind with the value in row 0, or nil if that kind cannot read it.
 func (e *Encoder) read(kind column.Kind, value []byte) *column.Column {
-	if e.cells[kind] == nil {
-		e.cells[kind] = route.NewCell(kind, nil)
-	}
 	cell := e.cells[kind]
+	if cell == nil {
+		cell = route.NewCell(kind, nil)
+		e.cells[kind] = cell
+	}
 	switch value[0] {
 	case '"':
-		cell.String(0, []byte(jsonrec.Unquote(value)))
+		cell.String(0, unquote(value))
 	case 't', 'f':
 		cell.Bool(0, value[0] == 't')
 	default:
@@ -176,40 +246,39 @@ func (e *Encoder) scalar(t *datatype, value []byte) (native any, ok bool) {
 		days := binary.LittleEndian.AppendUint32(make([]byte, 4), uint32(millis/route.Day.Milliseconds()))
 		return binary.LittleEndian.AppendUint32(days, uint32(millis%route.Day.Milliseconds())), ok && millis >= 0
 	}
-	var text string
+	var text []byte
 	if value[0] == '"' {
-		text = jsonrec.Unquote(value)
+		text = unquote(value)
 	} else if c := e.read(column.Text, value); c != nil {
-		text = string(c.Bytes(0))
+		text = slices.Clone(c.Bytes(0))
 	}
 	switch {
 	case t.kind == enumKind:
-		return text, slices.ContainsFunc(t.symbols, func(symbol []byte) bool { return string(symbol) == text })
+		return string(text), slices.ContainsFunc(t.symbols, func(symbol []byte) bool { return bytes.Equal(symbol, text) })
 	case t.logicalName == "uuid" && t.size == 16:
-		uuid, err := hex.DecodeString(strings.ReplaceAll(text, "-", ""))
+		uuid, err := hex.AppendDecode(nil, bytes.ReplaceAll(text, []byte("-"), nil))
 		return uuid, err == nil && len(uuid) == t.size
 	}
-	return []byte(text), t.kind != fixedKind || len(text) == t.size
+	return text, t.kind != fixedKind || len(text) == t.size
 }
 
 func (e *Encoder) integer(logical route.Logical, value []byte) (int64, bool) {
 	c := e.read(column.Number, value)
-	if c != nil && c.States[0] != column.Long && logical.Meaning == route.Plain {
-		n := int64(c.Numbers[0])
-		if column.Small(n) {
-			return n, float64(n) == c.Numbers[0]
-		}
-	}
-	scale := big.NewRat(1, 1)
+	from, to := time.Duration(1), time.Duration(1) // the units of the column and of the result
 	if logical.Meaning == route.Timestamp && (c == nil || logical.Unit != route.Day) {
-		c, scale = e.read(column.Time, value), big.NewRat(int64(time.Microsecond), int64(logical.Unit))
+		c, from, to = e.read(column.Time, value), time.Microsecond, logical.Unit
 	} else if logical.Meaning == route.Span && c == nil {
-		c, scale = e.read(column.Duration, value), big.NewRat(int64(time.Microsecond), int64(logical.Unit))
+		c, from, to = e.read(column.Duration, value), time.Microsecond, logical.Unit
 	}
 	if c == nil {
 		return 0, false
 	}
-	n := scale.Mul(scale, c.Exact(0))
+	if n := int64(c.Numbers[0]); c.States[0] != column.Long && column.Small(n) && float64(n) == c.Numbers[0] && to >= from {
+		scale := int64(to / from)
+		return n / scale, n%scale == 0
+	}
+	n := big.NewRat(int64(from), int64(to))
+	n.Mul(n, c.Exact(0))
 	return n.Num().Int64(), n.IsInt() && n.Num().IsInt64()
 }
 
