@@ -81,6 +81,8 @@ type Tick struct {
 	TypeErrors map[string]int64 // by field
 	Unseen     []string         // the fields, of those that the rules file does not describe, that no record here has
 	Total      int64            // the records read so far, these included
+	// WholeOnly says that only the report on the whole input will be read, so that a rule need only add up its counts.
+	WholeOnly bool
 	// TotalRejected is the like for rejected records, from which a coarse operator works out its own.
 	TotalRejected int64
 }

@@ -40,12 +40,20 @@ func (g *Group) UnmarshalJSON(data []byte) error {
 // Marshal returns the compact JSON of one of this package's types, leaving the < > & of rules readable.
 func Marshal[T any](value T) []byte {
 	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	if err := NewEncoder(&out, "").Encode(value); err != nil {
 		panic(fmt.Sprintf("%T has no JSON form: %v", value, err))
 	}
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+}
+
+// AppendString appends text as Marshal writes it.
+func AppendString(dst []byte, text string) []byte {
+	for i := range len(text) {
+		if char := text[i]; char < ' ' || char > '~' || char == '"' || char == '\\' {
+			return append(dst, Marshal(text)...)
+		}
+	}
+	return append(append(append(dst, '"'), text...), '"')
 }
 
 type key struct {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"text/tabwriter"
 
@@ -52,14 +53,16 @@ Exit status: 0 every rule holds, 1 a rule is violated, 2 an error, 3 some rule i
 			if err != nil {
 				return err
 			}
-			status, asText := decider.Report(operators.Whole), printStatus
-			if addDecisions(status, tests); tests != nil {
+			status, asText := decider.Stream(operators.Whole), printStatus
+			if tests != nil {
+				amend(status, func(entry *schemas.Standing) { addDecision(entry, tests) })
 				asText = printDecisions
 			}
+			exit := followExit(status)
 			if err := errors.Join(report.print(out, status, asText), report.writeHTML(m, decider, operators.Whole)); err != nil {
 				return err
 			}
-			return exitFor(status)
+			return exit()
 		},
 	}
 	input.register(command)
@@ -71,26 +74,53 @@ Exit status: 0 every rule holds, 1 a rule is violated, 2 an error, 3 some rule i
 	return command
 }
 
-func exitFor(status *schemas.Status) error {
-	var exit error
-	if status.Rejected > 0 || status.Records == 0 {
-		exit = exitNotShown
-	}
-	judged := map[string]bool{}
-	for _, rule := range status.Rules {
-		judged[rule.Name] = judged[rule.Name] || rule.InScope() > 0
-	}
-	for _, rule := range status.Rules {
-		switch {
-		case rule.Decision != nil && rule.Decision.Answer == schemas.Accept:
-		case rule.InScope() == 0 && judged[rule.Name]: // a group that `when` leaves out
-		case rule.State == schemas.Violated:
-			return exitViolated
-		case rule.State != schemas.Holds || rule.Decision != nil:
-			exit = exitNotShown
+// amend has each entry of the status changed, or looked at, as it is read.
+func amend(status *schemas.Status, change func(*schemas.Standing)) {
+	source := schemas.Status{Streamed: status.Streamed, Rules: status.Rules}
+	status.Rules, status.Streamed = nil, func(yield func(schemas.Standing) bool) {
+		var entry schemas.Standing
+		for entry = range source.Standings() {
+			if change(&entry); !yield(entry) {
+				return
+			}
 		}
 	}
-	return exit
+}
+
+// followExit returns a function that gives the exit status, once all the entries have been read.
+func followExit(status *schemas.Status) func() error {
+	// By rule. Groups that `when` leaves out count only if it leaves out all.
+	inScope, leftOut := map[string][]error{}, map[string][]error{}
+	amend(status, func(entry *schemas.Standing) {
+		exits := inScope
+		if entry.InScope() == 0 {
+			exits = leftOut
+		}
+		if exit := exitFor(entry); !slices.Contains(exits[entry.Name], exit) {
+			exits[entry.Name] = append(exits[entry.Name], exit)
+		}
+	})
+	return func() error {
+		maps.Copy(leftOut, inScope)
+		switch exits := slices.Concat(slices.Collect(maps.Values(leftOut))...); {
+		case slices.Contains(exits, error(exitViolated)):
+			return exitViolated
+		case slices.Contains(exits, error(exitNotShown)) || status.Rejected > 0 || status.Records == 0:
+			return exitNotShown
+		}
+		return nil
+	}
+}
+
+func exitFor(entry *schemas.Standing) error {
+	switch {
+	case entry.Decision != nil && entry.Decision.Answer == schemas.Accept:
+	case entry.State == schemas.Violated:
+		return exitViolated
+	case entry.State != schemas.Holds || entry.Decision != nil:
+		return exitNotShown
+	}
+	return nil
 }
 
 func printNeeds(out io.Writer, rules *schemas.Rules, tests map[string]fixedSample, asJSON bool) error {

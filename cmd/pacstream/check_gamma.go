@@ -35,36 +35,33 @@ func fixedSamples(rules *schemas.Rules, gamma float64) (map[string]fixedSample, 
 	return tests, nil
 }
 
-// addDecisions decides each rule and group on all its records in scope. More than are needed only make the answer
+// addDecision decides a rule or group on all its records in scope. More than are needed only make the answer
 // surer, and the first few of a file are seldom a fair sample.
-func addDecisions(status *schemas.Status, tests map[string]fixedSample) {
-	for i := range status.Rules {
-		s := &status.Rules[i]
-		test, ok := tests[s.Name]
-		if !ok {
-			continue
-		}
-		counts := s.Outcomes
-		if s.Reason == schemas.Contradicted && s.WithoutKnowledge != nil {
-			counts = *s.WithoutKnowledge
-		}
-		d := &schemas.Decision{
-			Answer: schemas.Reject, Epsilon: test.Epsilon, Gamma: test.Gamma, Delta: test.Delta, Needed: int64(test.needed),
-			Records: counts.InScope(), Failed: counts.InScope() - counts.Proved, Allowed: int64(test.Allowed(int(counts.InScope()))),
-		}
-		if d.Records < d.Needed {
-			d.Answer = schemas.TooFewRecords
-		} else if d.Failed <= d.Allowed && !s.Reason.Broken() {
-			d.Answer = schemas.Accept
-		}
-		s.Decision = d
+func addDecision(s *schemas.Standing, tests map[string]fixedSample) {
+	test, ok := tests[s.Name]
+	if !ok {
+		return
 	}
+	counts := s.Outcomes
+	if s.Reason == schemas.Contradicted && s.WithoutKnowledge != nil {
+		counts = *s.WithoutKnowledge
+	}
+	d := &schemas.Decision{
+		Answer: schemas.Reject, Epsilon: test.Epsilon, Gamma: test.Gamma, Delta: test.Delta, Needed: int64(test.needed),
+		Records: counts.InScope(), Failed: counts.InScope() - counts.Proved, Allowed: int64(test.Allowed(int(counts.InScope()))),
+	}
+	if d.Records < d.Needed {
+		d.Answer = schemas.TooFewRecords
+	} else if d.Failed <= d.Allowed && !s.Reason.Broken() {
+		d.Answer = schemas.Accept
+	}
+	s.Decision = d
 }
 
 func printDecisions(out io.Writer, status *schemas.Status) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "RULE\tDECISION\tEPSILON\tGAMMA\tDELTA\tNEEDED\tRECORDS\tNOT PROVED\tALLOWED")
-	for _, s := range status.Rules {
+	for s := range status.Standings() {
 		d := s.Decision
 		if d == nil {
 			continue

@@ -2,8 +2,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -18,11 +16,10 @@ import (
 	"pacstream/schemas"
 )
 
+const jsonIndent = "  "
+
 func printJSON[T any](out io.Writer, document T) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(document)
+	return schemas.NewEncoder(out, jsonIndent).Encode(document)
 }
 
 // A rule shows this many groups in the table, and this many of them get a sentence.
@@ -40,14 +37,15 @@ func printStatus(to io.Writer, status *schemas.Status) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "RULE\t"+plain.paint("STATE")+"\tVALIDITY\tTARGET\tPROVED\tREFUTED\tUNKNOWN\tOUT OF SCOPE")
 	var notes []string
-	for rest := status.Rules; len(rest) > 0; {
-		n := 1
-		for n < len(rest) && rest[n].Name == rest[0].Name {
-			n++
+	var rule ruleRows
+	for entry := range status.Standings() {
+		if rule.groups > 0 && entry.Name != rule.worst[0].Name {
+			notes, rule = append(notes, rule.print(table)...), ruleRows{}
 		}
-		notes, rest = append(notes, printRule(table, slices.Clone(rest[:n]))...), rest[n:]
+		rule.add(&entry)
 	}
-	if len(status.Rules) > 0 {
+	if rule.groups > 0 {
+		notes = append(notes, rule.print(table)...)
 		table.Flush()
 		fmt.Fprintln(out)
 	}
@@ -60,12 +58,27 @@ func printStatus(to io.Writer, status *schemas.Status) error {
 	return out.Flush()
 }
 
-// printRule prints the rows of one rule, worst group first, and returns the sentences that go under the table.
-func printRule(table io.Writer, groups []schemas.Standing) (notes []string) {
-	slices.SortStableFunc(groups, func(a, b schemas.Standing) int {
-		return cmp.Compare(slices.Index(schemas.WorstFirst, a.State), slices.Index(schemas.WorstFirst, b.State))
-	})
-	for i, g := range groups[:min(len(groups), groupsListed)] {
+// ruleRows gathers what the table shows of one rule.
+type ruleRows struct {
+	worst      []schemas.Standing // by state, and then as they came
+	groups     int
+	anyUnknown bool
+}
+
+func (r *ruleRows) add(g *schemas.Standing) {
+	r.groups, r.anyUnknown = r.groups+1, r.anyUnknown || g.Unknown > 0
+	at := len(r.worst)
+	for at > 0 && slices.Index(schemas.WorstFirst, g.State) < slices.Index(schemas.WorstFirst, r.worst[at-1].State) {
+		at--
+	}
+	if at < groupsListed {
+		r.worst = slices.Insert(r.worst[:min(len(r.worst), groupsListed-1)], at, *g)
+	}
+}
+
+// print prints the rows, and returns the sentences that go under the table.
+func (r *ruleRows) print(table io.Writer) (notes []string) {
+	for i, g := range r.worst {
 		name, validity := standingName(g), "-"
 		if g.Reason == schemas.Contradicted && g.WithoutKnowledge != nil {
 			g.Outcomes = *g.WithoutKnowledge // as it was judged
@@ -85,11 +98,11 @@ func printRule(table io.Writer, groups []schemas.Standing) (notes []string) {
 				name, humanize.Comma(g.Proved-bare.Proved)))
 		}
 	}
-	if g := groups[0]; g.ProofSystem != schemas.Exact && slices.ContainsFunc(groups, func(g schemas.Standing) bool { return g.Unknown > 0 }) {
+	if g := r.worst[0]; g.ProofSystem != schemas.Exact && r.anyUnknown {
 		notes = append(notes, fmt.Sprintf("%s rests on %s; deeper reasoning might settle some of its unknown records.", g.Name, g.ProofSystem))
 	}
-	if hidden := len(groups) - groupsListed; hidden > 0 {
-		notes = append(notes, fmt.Sprintf("%s has %s more groups, in no worse a state; --json lists them all.", groups[0].Name, humanize.Comma(int64(hidden))))
+	if hidden := r.groups - groupsListed; hidden > 0 {
+		notes = append(notes, fmt.Sprintf("%s has %s more groups, in no worse a state; --json lists them all.", r.worst[0].Name, humanize.Comma(int64(hidden))))
 	}
 	return notes
 }

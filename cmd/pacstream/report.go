@@ -76,7 +76,7 @@ func (f *reportFlags) print(out io.Writer, status *schemas.Status, asText func(i
 		status.Timeline = append([]schemas.Verdict{}, f.verdicts...)
 	}
 	if f.asJSON {
-		return printJSON(out, status)
+		return status.WriteJSON(out, jsonIndent)
 	}
 	return asText(out, status)
 }

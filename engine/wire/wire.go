@@ -74,36 +74,58 @@ func Int[T ~int | ~int32 | ~int64 | ~uint8](c *Codec, v *T) {
 
 // Ints codes each of the counters.
 func (c *Codec) Ints(counters ...*int64) {
-	for _, v := range counters {
-		Int(c, v)
+	if c.reading {
+		for _, v := range counters {
+			Int(c, v)
+		}
+		return
 	}
+	data := c.data
+	for _, v := range counters {
+		data = binary.AppendVarint(data, *v)
+	}
+	c.data = data
 }
 
-// Counters codes a slice of integers as Slice would, and is quick for small ones.
-func (c *Codec) Counters(counters *[]int64) {
-	n := c.Len(len(*counters))
+// Row codes integers whose number the reader knows. It is quick for small ones.
+func (c *Codec) Row(row []int64) {
 	if !c.reading {
-		data := slices.Grow(c.data, n)
-		for _, v := range *counters {
+		data := slices.Grow(c.data, len(row))
+		for _, v := range row {
 			data = binary.AppendVarint(data, v)
 		}
 		c.data = data
 		return
 	}
-	if *counters = nil; n == 0 {
-		return
-	}
-	read, at := make([]int64, n), 0
-	for i := range read {
-		if at < len(c.data) && c.data[at]&0x81 == 0 { // one byte, and not negative
-			read[i] = int64(c.data[at] >> 1)
-			at++
+	data := c.data
+	for i := range row {
+		if len(data) > 0 && data[0]&0x81 == 0 { // one byte, and not negative
+			row[i], data = int64(data[0]>>1), data[1:]
 			continue
 		}
-		c.data, at = c.data[at:], 0
-		Int(c, &read[i])
+		c.data = data
+		Int(c, &row[i])
+		data = c.data
 	}
-	*counters, c.data = read, c.data[at:]
+	c.data = data
+}
+
+// Counters codes a slice of integers.
+func (c *Codec) Counters(counters *[]int64) {
+	if n := c.Len(len(*counters)); c.reading {
+		if *counters = nil; n > 0 {
+			*counters = make([]int64, n)
+		}
+	}
+	c.Row(*counters)
+}
+
+// OneOf codes a value by its place in a list, which must have it.
+func OneOf[T comparable](c *Codec, v *T, choices []T) {
+	i := slices.Index(choices, *v)
+	if Int(c, &i); c.reading && c.Require(uint(i) < uint(len(choices))) {
+		*v = choices[i]
+	}
 }
 
 // Uint64 codes a hash or a word of bits, in eight bytes.
@@ -117,10 +139,10 @@ func (c *Codec) Uint64(v *uint64) {
 
 // Float codes a float bit for bit.
 func (c *Codec) Float(v *float64) {
-	bits := math.Float64bits(*v)
-	c.Uint64(&bits)
 	if c.reading {
-		*v = math.Float64frombits(bits)
+		*v = math.Float64frombits(binary.LittleEndian.Uint64(c.take(8)))
+	} else {
+		c.data = binary.LittleEndian.AppendUint64(c.data, math.Float64bits(*v))
 	}
 }
 

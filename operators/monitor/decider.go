@@ -3,6 +3,7 @@ package monitor
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"maps"
 	"strings"
 	"time"
@@ -28,6 +29,7 @@ type Decider struct {
 	lost      int64
 	stopwatch stopwatch
 	unstored  bool
+	wholeOnly bool
 
 	step          operators.Step
 	jobs          map[string]operators.Job
@@ -43,6 +45,18 @@ func (m *Monitor) NewDecider() *Decider {
 	}
 	for _, o := range m.operators {
 		d.deciders = append(d.deciders, o.NewDecider())
+	}
+	return d
+}
+
+// WholeOnly promises that only the report on the whole input will be read, and no verdict of a rule.
+func (d *Decider) WholeOnly() { d.wholeOnly = true }
+
+// NewMirror returns a decider that is only ever restored and asked for reports, and so needs less memory.
+func (m *Monitor) NewMirror() *Decider {
+	d := m.NewDecider()
+	for _, o := range d.deciders {
+		o.(thrifty).ReportOnly()
 	}
 	return d
 }
@@ -72,13 +86,13 @@ func (d *Decider) Resume(now time.Time) {
 	d.callAll(func(o operators.Decider[opaque]) { o.Resume(now, &d.step) })
 }
 
-// Decide weighs the summed tally of a slice.
+// Decide weighs the summed tally of a slice, which must not be used again.
 func (d *Decider) Decide(slice operators.Slice, sum *Tally) {
 	d.totals.merge(&sum.Intake)
 	d.unstored = true
 	tick := operators.Tick{
 		Slice: slice, Elapsed: d.stopwatch.advance(slice), Total: d.totals.Records, TotalRejected: d.totals.Rejected,
-		Records: sum.Records, Rejected: sum.Rejected, RejectedBy: sum.RejectedBy, TypeErrors: sum.typeErrors, Unseen: sum.unseen,
+		Records: sum.Records, Rejected: sum.Rejected, RejectedBy: sum.RejectedBy, TypeErrors: sum.typeErrors, Unseen: sum.unseen, WholeOnly: d.wholeOnly,
 	}
 	for _, p := range sum.parts {
 		d.call(p.operator, func(o operators.Decider[opaque]) { o.Decide(tick, p.stamp, p.tally, &d.step) })
@@ -179,36 +193,48 @@ func (d *Decider) Restore(key string, value []byte) (err error) {
 	return nil
 }
 
-// Stats returns the counters that changed since the last call, and a heartbeat.
-func (d *Decider) Stats(progress schemas.Progress) []schemas.Published {
-	stats := schemas.Stats{Type: "stats", Version: schemas.Version, Time: progress.UpdatedAt, Monitor: d.monitor.Rules.Name, Lag: progress.Lag}
-	var outputs []schemas.Published
-	for _, o := range d.deciders {
-		for _, counters := range o.Counters() {
-			stats.Counters = &counters
-			outputs = append(outputs, stats)
+// Stats yields the counters that changed since the last call, and a heartbeat.
+func (d *Decider) Stats(progress schemas.Progress) iter.Seq[schemas.Published] {
+	return func(yield func(schemas.Published) bool) {
+		stats := schemas.Stats{Type: "stats", Version: schemas.Version, Time: progress.UpdatedAt, Monitor: d.monitor.Rules.Name, Lag: progress.Lag}
+		for _, o := range d.deciders {
+			changed := o.Counters()
+			for i := range changed {
+				if stats.Counters = &changed[i]; !yield(stats) {
+					return
+				}
+			}
 		}
+		stats.Type, stats.Counters = "heartbeat", nil
+		stats.Heartbeat = &schemas.Heartbeat{
+			Records: d.totals.Records, Rejected: d.totals.Rejected, Lost: d.lost, Stalled: append([]string{}, progress.Stalled...),
+		}
+		yield(stats)
 	}
-	stats.Type, stats.Counters = "heartbeat", nil
-	stats.Heartbeat = &schemas.Heartbeat{
-		Records: d.totals.Records, Rejected: d.totals.Rejected, Lost: d.lost, Stalled: append([]string{}, progress.Stalled...),
-	}
-	return append(outputs, stats)
 }
 
 // Report returns the status document.
-func (d *Decider) Report(view operators.View) *schemas.Status { return d.report(view, nil) }
+func (d *Decider) Report(view operators.View) *schemas.Status {
+	return d.report(view, &schemas.Status{})
+}
+
+// Stream returns the status document with the entries of `rules` left to be made one by one, as its Standings are read.
+// That must be done before the decider moves on.
+func (d *Decider) Stream(view operators.View) *schemas.Status {
+	return d.report(view, &schemas.Status{Streamed: func(func(schemas.Standing) bool) {}})
+}
 
 // Dossiers returns the status document with one entry and one dossier for each rule, however many groups it has.
 func (d *Decider) Dossiers(view operators.View) *schemas.Status {
-	return d.report(view, []schemas.Dossier{})
+	return d.report(view, &schemas.Status{Dossiers: []schemas.Dossier{}})
 }
 
-func (d *Decider) report(view operators.View, dossiers []schemas.Dossier) *schemas.Status {
+func (d *Decider) report(view operators.View, form *schemas.Status) *schemas.Status {
 	in := &d.totals
 	status := &schemas.Status{
 		Monitor: d.monitor.Rules.Name, Records: in.Records, Rejected: in.Rejected, Tombstones: in.Tombstones, Deletes: in.Deletes,
-		Lost: d.lost, TypeErrors: map[string]int64{}, RejectedBy: maps.Clone(in.RejectedBy), Rules: []schemas.Standing{}, Dossiers: dossiers,
+		Lost: d.lost, TypeErrors: map[string]int64{}, RejectedBy: maps.Clone(in.RejectedBy), Rules: []schemas.Standing{},
+		Dossiers: form.Dossiers, Streamed: form.Streamed,
 	}
 	maps.Copy(status.TypeErrors, in.typeErrors)
 	for _, o := range d.deciders {

@@ -41,7 +41,7 @@ func Conform(t *testing.T, m *monitor.Monitor, ticks [][]Record) {
 		}
 	}
 	codecs := map[string]*goavro.Codec{}
-	for _, output := range slices.Concat(plain.Outputs, plain.decider.Stats(schemas.Progress{UpdatedAt: plain.Now})) {
+	for _, output := range slices.AppendSeq(slices.Clone(plain.Outputs), plain.decider.Stats(schemas.Progress{UpdatedAt: plain.Now})) {
 		schema := output.AvroSchema()
 		var err error
 		if codecs[schema] == nil {

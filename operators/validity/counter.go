@@ -216,7 +216,7 @@ func (c *counter) sample(i, section int, t *table, span operators.Span) {
 	if found == 0 {
 		return
 	}
-	t.samples = grow(t.samples, found)
+	t.samples = spareSamples.grow(t.samples, found)
 	for group, last := range c.sampled {
 		for _, row := range last.rows[:last.n] {
 			var values *shown

@@ -1,8 +1,11 @@
 package validity_test
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -125,7 +128,7 @@ func TestHidingTheScopeOfFailuresNeverHoldsUnderDrift(t *testing.T) {
 
 func FuzzDecodeTally(f *testing.F) {
 	m := compile(f, "rules: [{name: one, expect: b, by: [region], show: [id]}, {name: two, expect: a, by: [region]}]")
-	f.Add(m.Encode(operatortest.New(f, m).Count(driftingTicks(3)[0]...)))
+	f.Add(m.Encode(operatortest.New(f, m).Count(record{"a": "0", "b": "0", "region": "eu", "id": "7"}, record{"a": "1", "b": "0"})))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		tally, err := m.Decode(data)
 		if err != nil {
@@ -138,4 +141,89 @@ func FuzzDecodeTally(f *testing.F) {
 		tally.Merge(again)
 		operatortest.New(t, m).Weigh(tally)
 	})
+}
+
+// So many groups take the paths that fetch them ahead.
+func TestManyGroupsMatchANaiveCounter(t *testing.T) {
+	m := compile(t, "rules: [{name: r, expect: ok, by: [user], max_groups: 10000}]")
+	d, random := operatortest.New(t, m), rand.New(rand.NewPCG(5, 6))
+	d.Scatter = random
+	counts, refuted := map[schemas.Group]schemas.Outcomes{}, map[schemas.Group][]int64{}
+	const perTick = 12_000
+	for tick := range 3 {
+		records := make([]record, perTick)
+		for i := range records {
+			user := fmt.Sprint("user", random.IntN(5000))
+			group := schemas.Group(`{"user":"` + user + `"}`)
+			c := counts[group]
+			if records[i] = (record{"user": user, "ok": coin(random, 0.5, 0)}); records[i]["ok"] == "1" {
+				c.Proved++
+			} else {
+				c.Refuted, refuted[group] = c.Refuted+1, append([]int64{int64(tick*perTick + i)}, refuted[group]...)
+			}
+			counts[group] = c
+		}
+		if d.Tick(records...); tick == 1 {
+			d.Restart(m)
+		}
+	}
+	mirror := m.NewMirror()
+	for key, value := range d.Stored {
+		if err := mirror.Restore(key, value); err != nil {
+			t.Fatal(err)
+		}
+	}
+	status := d.Status(operators.Latest)
+	for _, indent := range []string{"", "  "} {
+		var got, want strings.Builder
+		if err := errors.Join(mirror.Stream(operators.Latest).WriteJSON(&got, indent), schemas.NewEncoder(&want, indent).Encode(status)); err != nil {
+			t.Fatal(err)
+		}
+		if got.String() != want.String() {
+			t.Errorf("with indent %q, a mirror streams another document than the decider reports", indent)
+		}
+	}
+	if len(status.Rules) != len(counts) {
+		t.Errorf("%d groups, want %d", len(status.Rules), len(counts))
+	}
+	for _, s := range status.Rules {
+		var offsets []int64
+		for _, sample := range s.Samples {
+			offsets = append(offsets, sample.Offset)
+		}
+		if want := refuted[s.Group]; s.Outcomes != counts[s.Group] || !slices.Equal(offsets, want[:min(len(want), 3)]) {
+			t.Fatalf("%s has %+v and samples %v, want %+v and the first of %v", s.Group, s.Outcomes, offsets, counts[s.Group], want)
+		}
+	}
+}
+
+func TestAMirrorDropsTheGroupsOfAnEditedRule(t *testing.T) {
+	before := compile(t, "rules: [{name: r, expect: ok, by: [g]}]")
+	d, mirror := operatortest.New(t, before), before.NewMirror()
+	follow := func(want ...schemas.Group) {
+		t.Helper()
+		for key, value := range d.Stored {
+			if err := mirror.Restore(key, value); err != nil {
+				t.Fatal(err)
+			}
+		}
+		var got []schemas.Group
+		for _, s := range mirror.Report(operators.Latest).Rules {
+			got = append(got, s.Group)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("groups %v, want %v", got, want)
+		}
+	}
+	a, b := record{"ok": "1", "g": "a", "h": "a"}, record{"ok": "1", "g": "b", "h": "b"}
+	d.Tick(a, b)
+	follow(`{"g":"a"}`, `{"g":"b"}`)
+	d.Restart(compile(t, "rules: [{name: r, expect: not ok, by: [g]}]"))
+	d.Tick(a)
+	follow(schemas.NoGroup)
+	d.Restart(compile(t, "rules: [{name: r, expect: ok, by: [h]}]"))
+	d.Tick(b)
+	d.Restart(before)
+	d.Tick(b)
+	follow(`{"g":"b"}`)
 }

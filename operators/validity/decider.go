@@ -64,25 +64,35 @@ func (d *decider) Decide(tick operators.Tick, _ uint64, sum *Tally, step *operat
 				return !ok
 			})
 		}
-		keys, order := string(t.keys), t.byArrival()
+		order := t.byArrival()
+		keys := t.keysOf(order)
 		for section, i := range counted {
 			groups := t.observations(&d.operator.rules[i], section, keys, order, d.version)
-			d.Weigh(i, &tick, verdict.Tallied{Groups: groups, Contradictions: sum.contradictions, Broken: sum.broken}, step)
+			d.Weigh(i, &tick, verdict.Tallied{Unjudged: tick.WholeOnly, Groups: groups, Keys: keys, Contradictions: sum.contradictions, Broken: sum.broken}, step)
 		}
+		t.release()
 	}
 }
 
-func (t *table) observations(r *rule, section int, keys string, order []int32, version int64) iter.Seq[*verdict.Observation] {
+// keysOf lists the keys of some groups. They share one copy of the text.
+func (t *table) keysOf(groups []int32) []verdict.Key {
+	text, keys := verdict.Key(t.keys), make([]verdict.Key, len(groups))
+	for i, g := range groups {
+		keys[i] = text[t.keyStart(int(g)):t.groups[g].keyEnd]
+	}
+	return keys
+}
+
+func (t *table) observations(r *rule, section int, keys []verdict.Key, order []int32, version int64) iter.Seq[*verdict.Observation] {
 	return func(yield func(*verdict.Observation) bool) {
 		var o verdict.Observation
 		var samples [verdict.MaxSamples]verdict.Sample
-		for _, next := range order {
+		for i, next := range order {
 			group := int(next)
 			row := t.row(group)
 			records, own := row[recordsCounter], row[t.layout.sections[section].from:][:r.width()]
 			o = verdict.Observation{
-				Key:    verdict.Key(keys[t.keyStart(group):t.groups[group].keyEnd]),
-				Counts: readCounts(records, own), Contradictions: row[contradictionsCounter],
+				Key: keys[i], Counts: readCounts(records, own), Contradictions: row[contradictionsCounter],
 				Masked: own[r.masksFrom():r.mistypedAt()], Mistyped: own[r.mistypedAt()],
 			}
 			if r.UsesKnowledge {
@@ -133,5 +143,9 @@ func (d *decider) Restore(key string, value []byte) error {
 func (d *decider) Report(status *schemas.Status, view operators.View) {
 	status.Contradictions, status.BrokenKnowledge = d.contradictions, maps.Clone(d.broken)
 	status.OverBudget = maps.Clone(d.overBudget)
-	d.Ledger.Report(status, view)
+	if status.Streamed != nil {
+		status.Streamed = d.Standings(status, view)
+	} else {
+		d.Ledger.Report(status, view)
+	}
 }

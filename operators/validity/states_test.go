@@ -330,7 +330,7 @@ func TestARuleWithGroupsSaysOnceThatAllAreSilent(t *testing.T) {
 	d.Restart(m)
 	d.Wait(time.Hour)
 	v := wantStates(t, d, "holds holds no_data")[2]
-	if s := d.Status(operators.Latest).Rules; v.Group != schemas.NoGroup || !v.Alert || len(s) != 3 || s[2].State != schemas.NoData {
+	if s := d.Status(operators.Latest).Rules; v.Group != schemas.NoGroup || !v.Alert || len(s) != 3 || s[0].State != schemas.NoData {
 		t.Errorf("%+v\n%+v", v, s)
 	}
 	d.Tick(b)

@@ -3,13 +3,13 @@ package validity
 import (
 	"bytes"
 	"cmp"
-	"hash/maphash"
-	"math/bits"
+	"runtime"
 	"slices"
 	"unsafe"
 
 	"pacstream/engine/wire"
 	"pacstream/operators"
+	"pacstream/operators/verdict"
 )
 
 // table holds the counters of the rules that share a `by`. It is a few flat arrays, however many groups it has.
@@ -25,7 +25,7 @@ type table struct {
 	samples []sample
 	shows   bool // some sample has values
 
-	index []indexed // of groups, by open addressing; made by the first merge
+	index verdict.Index // of groups; made by the first merge
 }
 
 type member struct {
@@ -39,16 +39,12 @@ type place struct {
 	source int32
 }
 
-type indexed struct{ hash, group uint32 } // the group counts from 1
-
-var indexSeed = maphash.MakeSeed()
-
 // emptyTable has room for some groups from one source.
 func emptyTable(l *layout, source operators.Source, groups int) table {
 	const usualKey = 8
 	return table{
-		layout: l, sources: []operators.Source{source}, groups: make([]member, 0, groups),
-		keys: make([]byte, 0, groups*usualKey), counts: make([]int64, groups*l.width),
+		layout: l, sources: []operators.Source{source}, groups: spareGroups.take(groups),
+		keys: spareKeys.take(groups * usualKey), counts: spareCounts.zeros(groups * l.width),
 	}
 }
 
@@ -107,14 +103,26 @@ func (t *table) merge(other *table) {
 		}
 		sources[i] = int32(own)
 	}
-	t.reserve(len(other.groups))
+	t.index.Reserve(len(t.groups))
+	for g := t.index.Len(); g < len(t.groups); g++ {
+		t.index.Add(verdict.HashKey(t.key(g)))
+	}
+	var hashes [mergedAtOnce]uint32
 	for g, m := range other.groups {
+		if g%mergedAtOnce == 0 {
+			next := hashes[:min(mergedAtOnce, len(other.groups)-g)]
+			for i := range next {
+				next[i] = verdict.HashKey(other.key(g + i))
+			}
+			t.fetch(next)
+		}
 		key, first := other.key(g), place{m.first.offset, sources[m.first.source]}
-		own := t.find(key)
-		if own == len(t.groups) {
-			t.groups, t.keys = grow(t.groups, 1), grow(t.keys, len(key))
+		own := t.find(key, hashes[g%mergedAtOnce])
+		if own < 0 {
+			own, t.groups, t.keys = len(t.groups), spareGroups.grow(t.groups, 1), spareKeys.grow(t.keys, len(key))
+			t.index.Add(hashes[g%mergedAtOnce])
 			t.addGroup(key, first)
-			t.counts = append(grow(t.counts, t.layout.width), other.row(g)...)
+			t.counts = append(spareCounts.grow(t.counts, t.layout.width), other.row(g)...)
 		} else {
 			row := t.row(own)
 			for i, n := range other.row(g) {
@@ -131,60 +139,46 @@ func (t *table) merge(other *table) {
 			}
 		}
 	}
+	other.release()
 }
 
-// grow doubles a full slice. Append would copy a large one four times as often.
-func grow[T any](items []T, more int) []T {
-	if len(items)+more <= cap(items) {
-		return items
-	}
-	return append(make([]T, 0, 2*len(items)+more), items...)
+// release hands the table's arrays to later tables.
+func (t *table) release() {
+	spareGroups.give(t.groups)
+	spareKeys.give(t.keys)
+	spareCounts.give(t.counts)
+	spareHeads.give(t.heads)
+	spareSamples.give(t.samples)
+	*t = table{layout: t.layout}
 }
 
-// reserve keeps the index at most two thirds full with so many more groups.
-func (t *table) reserve(more int) {
-	needed := uint(len(t.groups)+more)*3/2 + 1
-	if needed <= uint(len(t.index)) {
+const mergedAtOnce = 64
+
+// fetch brings into the processor's cache the groups that are likely to have these hashes. In loops this tight, the
+// waits for memory overlap.
+func (t *table) fetch(hashes []uint32) {
+	const fewGroups = 2048
+	if len(t.groups) < fewGroups || len(t.keys) == 0 {
 		return
 	}
-	old := t.index
-	t.index = make([]indexed, 1<<bits.Len(needed))
-	if old == nil {
-		for g := range t.groups {
-			t.insert(indexed{hashKey(t.key(g)), uint32(g + 1)})
-		}
+	var likely [mergedAtOnce]uint32
+	t.index.Guess(likely[:copy(likely[:], hashes)])
+	var sum int64
+	for _, group := range likely[:len(hashes)] {
+		row := t.row(int(group))
+		sum += row[0] + row[len(row)-1] + int64(t.keys[max(t.groups[group].keyEnd, 1)-1])
 	}
-	for _, entry := range old {
-		if entry.group != 0 {
-			t.insert(entry)
-		}
-	}
+	runtime.KeepAlive(sum)
 }
 
-func hashKey(key []byte) uint32 { return uint32(maphash.Bytes(indexSeed, key)) }
-
-func (t *table) insert(entry indexed) {
-	mask := uint32(len(t.index) - 1)
-	i := entry.hash & mask
-	for t.index[i].group != 0 {
-		i = (i + 1) & mask
-	}
-	t.index[i] = entry
-}
-
-// find returns the group with a key. If there is none, it indexes the key as that of the next group to be added.
-func (t *table) find(key []byte) int {
-	hash, mask := hashKey(key), uint32(len(t.index)-1)
-	for i := hash & mask; ; i = (i + 1) & mask {
-		entry := &t.index[i]
-		if entry.group == 0 {
-			*entry = indexed{hash, uint32(len(t.groups) + 1)}
-			return len(t.groups)
-		}
-		if group := int(entry.group - 1); entry.hash == hash && bytes.Equal(t.key(group), key) {
+// find returns the group with a key, or -1.
+func (t *table) find(key []byte, hash uint32) int {
+	for group := range t.index.Matches(hash) {
+		if bytes.Equal(t.key(group), key) {
 			return group
 		}
 	}
+	return -1
 }
 
 // narrow keeps only the rules of a layout that is part of the table's own.
@@ -208,7 +202,7 @@ func (t *table) narrow(to *layout) {
 
 func (t *table) size() int {
 	const perShown = 100
-	size := bytesOf(t.groups) + bytesOf(t.keys) + bytesOf(t.counts) + bytesOf(t.heads) + bytesOf(t.samples) + bytesOf(t.index)
+	size := bytesOf(t.groups) + bytesOf(t.keys) + bytesOf(t.counts) + bytesOf(t.heads) + bytesOf(t.samples) + t.index.Size()
 	if t.shows {
 		size += perShown * len(t.samples)
 	}
@@ -236,7 +230,10 @@ func codeTable(c *wire.Codec, t *table) {
 		t.codePlace(c, &m.first, last.first)
 		last = *m
 	})
-	c.Counters(&t.counts)
+	if counters := c.Len(len(t.counts)); c.Reading() {
+		t.counts = spareCounts.zeros(counters)
+	}
+	c.Row(t.counts)
 	if c.Require(len(t.counts) == len(t.groups)*t.layout.width) {
 		t.codeSamples(c)
 	}

@@ -1,8 +1,6 @@
 package validity
 
 import (
-	"slices"
-
 	"pacstream/engine/wire"
 	"pacstream/operators/verdict"
 )
@@ -42,7 +40,7 @@ func (t *table) addSample(group, section int, p place, values *shown) {
 	sections := len(t.layout.sections)
 	if group*sections >= len(t.heads) {
 		more := len(t.groups)*sections - len(t.heads)
-		t.heads = append(grow(t.heads, more), make([]link, more)...)
+		t.heads = append(spareHeads.grow(t.heads, more), make([]link, more)...)
 	}
 	t.shows = t.shows || values != nil
 	// The new record sinks to its place, and pushes the earlier ones down.
@@ -51,7 +49,7 @@ func (t *table) addSample(group, section int, p place, values *shown) {
 	for range verdict.MaxSamples {
 		if *tail == 0 {
 			*tail = link(len(t.samples) + 1)
-			t.samples = append(grow(t.samples, 1), held)
+			t.samples = append(spareSamples.grow(t.samples, 1), held)
 			return
 		}
 		s := t.sample(*tail)
@@ -96,7 +94,7 @@ func (t *table) codeSamples(c *wire.Codec) {
 		}
 		return
 	}
-	t.samples = slices.Grow(t.samples, count)
+	t.samples = spareSamples.grow(t.samples, count)
 	for cell := 0; count > 0; count-- {
 		var distance int
 		wire.Int(c, &distance)

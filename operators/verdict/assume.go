@@ -65,9 +65,9 @@ type assuming struct {
 func (a *assuming) code(c *wire.Codec) {
 	for i := range a.ways {
 		w := &a.ways[i]
-		codeMark(c, &w.from)
-		codeMark(c, &w.now)
-		w.watch.Code(c, codeMark)
+		w.now.code(c)
+		w.from.codeNear(c, &w.now)
+		codeWatch(c, &w.watch, &w.now)
 		w.latest.code(c)
 		c.Ints(&w.lease)
 	}
@@ -103,9 +103,9 @@ func (g *group) dropLearned() {
 	w := &g.assuming.ways[withLearned]
 	w.watch.Reset()
 	w.from, w.latest = w.now, certificate{}
-	g.assuming.unsound = w.now.plus(-1, g.counts)
+	g.assuming.unsound = w.now.minus(g.counts)
 	if g.violation.way == withLearned {
-		g.violation = g.assuming.violation
+		keep(&g.violation, &g.assuming.violation)
 	}
 	g.choose()
 }
@@ -125,7 +125,7 @@ func (g *group) addAssumed(o *Observation, opened bool) {
 			w.from.Counts = counts
 		}
 		w.now = g.now
-		w.now.Counts = counts.plus(1, more[i])
+		w.now.Counts = counts.Plus(more[i])
 	}
 	// Counters take a moment to get new premises. Weighing what they send meanwhile would make the verdict flap.
 	if !usable {
@@ -152,9 +152,9 @@ func widen(c Counts, alpha, charge float64) schemas.Validity {
 // judgeAssuming weighs the open period in every way.
 func (g *group) judgeAssuming() {
 	b, a := g.book, g.assuming
-	g.latest = a.ways[plainly].latest
+	keep(&g.latest, &a.ways[plainly].latest)
 	g.judgePlainly()
-	a.ways[plainly].latest = g.latest
+	a.ways[plainly].latest = *g.latest
 	for i := fromComplete; i < ways; i++ {
 		w, test := &a.ways[i], b.test
 		cert := certificate{to: w.now, elapsed: b.elapsed, way: i}
@@ -167,7 +167,7 @@ func (g *group) judgeAssuming() {
 		}
 		if w.now.Since(w.from).Records() > 0 {
 			if issued, ok := w.watch.Observe(test, g.level, w.from, w.now); ok {
-				window := w.now.plus(-1, issued.From.Counts)
+				window := w.now.minus(issued.From.Counts)
 				cert.from, cert.validity = issued.From, widen(window, issued.Alpha, charge)
 				w.latest, w.lease = cert, int64(confidence.Lease(float64(window.InScope()), float64(w.lease)))
 			}
@@ -189,11 +189,11 @@ func (g *group) choose() {
 			newest = cert
 		}
 	}
-	g.latest = all[slices.IndexFunc(all[:], func(w way) bool { return w.latest.finding == newest.finding })].latest
+	keep(&g.latest, &all[slices.IndexFunc(all[:], func(w way) bool { return w.latest.finding == newest.finding })].latest)
 	if g.latest.finding == confidence.Violated {
-		g.violation = g.latest
+		keep(&g.violation, g.latest)
 		if g.violation.elapsed = newest.elapsed; g.violation.way != withLearned {
-			g.assuming.violation = g.violation
+			g.assuming.violation = *g.violation
 		}
 	}
 }
@@ -210,7 +210,7 @@ func (g *group) lookAssuming(alpha float64, distrusted bool) (certificate, bool)
 	if len(b.premises.Rules) == 0 || distrusted {
 		return certificate{}, false
 	}
-	counts := a.ways[withLearned].now.plus(-1, a.unsound)
+	counts := a.ways[withLearned].now.minus(a.unsound)
 	finding := b.charged(b.highestCharge).Look(counts.evidence(), alpha)
 	return certificate{
 		finding: finding, to: mark{Counts: counts}, validity: widen(counts, alpha, b.highestCharge), way: withLearned, premises: len(b.premises.Rules),

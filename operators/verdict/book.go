@@ -2,9 +2,7 @@ package verdict
 
 import (
 	"iter"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"pacstream/engine/confidence"
@@ -23,11 +21,15 @@ type book struct {
 	test               confidence.Test
 	contradictionLimit *confidence.Threshold
 
-	groups  map[Key]*group
+	groupsPrefix     string // of their store keys
+	hashText, target string // as output shows them
+
+	groups  groupSet
+	sorted  []*group // nil when out of date
 	waiting []*group
 	// A claim with `by` speaks as a whole only of silence. overall is nil until it first has.
 	overall *group
-	heard   time.Time // wall time of the last record in scope
+	heard   instant // wall time of the last record in scope
 
 	records, rejected    int64
 	distrust, unreadable trouble
@@ -63,17 +65,28 @@ func (t *trouble) code(c *wire.Codec) {
 // Tallied is what one tick holds for one claim.
 type Tallied struct {
 	// Groups comes in the order in which new groups should get their places. The observation may be reused.
-	Groups         iter.Seq[*Observation]
+	Groups iter.Seq[*Observation]
+	// Keys, if given, are those of Groups in the same order. They make many groups quicker to find.
+	Keys []Key
+	// Unjudged only adds the counts up. It is for a claim whose states nothing will read.
+	Unjudged       bool
 	Contradictions int64
 	Broken         map[string]int64 // contradictions by line of knowledge
 }
 
 func (l *Ledger) newBook(claim Claim) *book {
 	epsilon := 1 - claim.Rule.Validity
-	return &book{
-		Claim: claim, ledger: l, groups: map[Key]*group{}, unseen: slices.Clone(claim.Undescribed),
-		test: confidence.NewTest(epsilon), contradictionLimit: confidence.NewThreshold(contradictionShare * epsilon),
+	b := &book{
+		ledger: l, unseen: slices.Clone(claim.Undescribed),
+		test: confidence.Test{Refuted: l.threshold(epsilon), Unproved: l.threshold(epsilon)}, contradictionLimit: l.threshold(contradictionShare * epsilon),
 	}
+	b.describe(claim)
+	return b
+}
+
+func (b *book) describe(claim Claim) {
+	b.Claim, b.hashText, b.target = claim, claim.HashText(), Percent(claim.Rule.Validity)
+	b.groupsPrefix = groupPrefix + string(schemas.Marshal(claim.Rule.Name.Value))
 }
 
 // made is false for a claim that is known only from its stored keys.
@@ -96,19 +109,25 @@ func (b *book) weigh(tick *operators.Tick, tallied Tallied, step *operators.Step
 	}
 	if b.UsesKnowledge && b.observe(&b.distrust, b.contradictionLimit, tick.Records, tallied.Contradictions, tallied.Broken) {
 		allAffected = true
-		for _, g := range b.groups {
+		for g := range b.groups.all() {
 			g.forget()
 		}
 	}
 	period := b.history.open(tick)
 	if tallied.Groups != nil {
+		at := moment{tick, instantOf(tick.From), instantOf(tick.To), instantOf(tick.Counted), !tallied.Unjudged}
+		seen := 0
 		for o := range tallied.Groups {
-			period.Counts = period.plus(1, b.weighed(o))
-			if b.weighed(o).InScope() > 0 {
-				b.hear(tick, step)
+			if seen%fetchedAtOnce == 0 && b.groups.len() > fewGroups && b.groups.removed == 0 && seen < len(tallied.Keys) {
+				b.fetchKeys(tallied.Keys[seen:])
+			}
+			seen++
+			weighed := b.weighed(o)
+			if period.add(weighed); weighed.InScope() > 0 {
+				b.hear(&at, step)
 			}
 			g := b.admit(o.Key, b.time, step)
-			g.add(o, tick)
+			g.add(o, &at)
 			if troubled := g.addMistyped(o, tick); (troubled || g.state == schemas.NoData) && b.Rule.Tick > 0 {
 				g.settle(b.time, step) // Neither trouble nor the end of a silence waits for the end of the period.
 			}
@@ -125,11 +144,11 @@ func (b *book) weigh(tick *operators.Tick, tallied Tallied, step *operators.Step
 }
 
 // weighed leaves out the knowledge while that is distrusted.
-func (b *book) weighed(o *Observation) Counts {
+func (b *book) weighed(o *Observation) *Counts {
 	if b.distrust.Raised {
-		return o.WithoutKnowledge
+		return &o.WithoutKnowledge
 	}
-	return o.Counts
+	return &o.Counts
 }
 
 // observe reports whether the trouble began or ended. An invariant allows none at all, so for it one record is enough.
@@ -164,7 +183,7 @@ const patience = 100
 func (b *book) blind() bool { return len(b.unseen) > 0 && b.records >= patience }
 
 func (b *book) closePeriod(step *operators.Step) {
-	for _, g := range b.waiting {
+	for g := range fetching(b.waiting) {
 		g.judge()
 		b.ledger.touch(g)
 		g.settle(b.time, step)
@@ -176,10 +195,10 @@ func (b *book) closePeriod(step *operators.Step) {
 
 // admit returns the key's group, or the overflow group when all places are taken.
 func (b *book) admit(key Key, now time.Time, step *operators.Step) *group {
-	if g := b.groups[key]; g != nil {
+	if g := b.groups.get(key); g != nil {
 		return g
 	}
-	overflow, places := b.groups[OverflowKey], len(b.groups)
+	overflow, places := b.groups.get(OverflowKey), b.groups.len()
 	if overflow != nil {
 		places--
 	}
@@ -194,39 +213,53 @@ func (b *book) admit(key Key, now time.Time, step *operators.Step) *group {
 }
 
 func (b *book) open(key Key, number int, now time.Time, step *operators.Step) *group {
-	g := &group{
-		key: Key(strings.Clone(string(key))), number: number, state: schemas.Pending,
-		masked: make([]int64, len(b.Fields)), maskedBefore: make([]int64, len(b.Fields)),
-		storeKey: groupPrefix + string(schemas.Marshal(b.Rule.Name.Value)) + string(key.Group(b.By)),
-	}
-	// The key's verdicts go on from those of the rule's earlier versions.
-	if earlier := b.ledger.stored[g.storeKey]; earlier != nil {
-		g.sequence, g.state = earlier.sequence, earlier.state
-	}
+	g := newGroup()
+	g.number, g.masked = int32(number), make([]int64, 2*len(b.Fields))
+	g.key, g.label = key.withGroup(b.By)
 	b.adopt(g)
+	// The key's verdicts go on from those of the rule's earlier versions.
+	if former := b.ledger.former; len(former) > 0 {
+		if earlier := former[g.storeKey()]; earlier != nil {
+			g.sequence, g.state = earlier.sequence, earlier.state
+			delete(former, g.storeKey())
+		}
+	}
 	g.enter(schemas.Pending, schemas.LittleEvidence, now, step)
 	return g
 }
 
+// adopt adds a group, in place of any that has its key.
 func (b *book) adopt(g *group) {
-	share := 1.
-	if len(b.By) > 0 {
-		share = confidence.Weight(int64(g.number))
-	}
-	g.book, g.level = b, confidence.NewLevel(b.alpha()*share)
-	if b.Independent && g.assuming == nil {
+	if g.book = b; b.Independent && g.assuming == nil {
 		g.assuming = &assuming{}
 	}
-	if b.ledger.stored[g.storeKey] = g; g.key == "" && len(b.By) > 0 && b.made() {
+	if b.isOverall(g.key) {
 		b.overall = g
 	} else {
-		b.groups[g.key] = g
+		b.groups.put(g)
+		b.sorted = nil
 	}
 }
 
-// ordered lists the groups by their values, with the overflow group last.
+func (b *book) isOverall(key Key) bool { return key == "" && len(b.By) > 0 && b.made() }
+
+// disown removes a group, if the book has it.
+func (b *book) disown(key Key, label schemas.Group) {
+	if g := b.groups.get(key); g != nil && g.label == label {
+		b.groups.remove(g)
+		b.sorted = nil
+	} else if b.isOverall(key) {
+		b.overall = nil
+	}
+}
+
+// ordered lists the groups by their values, with the overflow group last. The list must not be changed.
 func (b *book) ordered() []*group {
-	return slices.SortedFunc(maps.Values(b.groups), (*group).compare)
+	if b.sorted == nil {
+		b.sorted = slices.AppendSeq(make([]*group, 0, b.groups.len()), b.groups.all())
+		slices.SortFunc(b.sorted, (*group).compare)
+	}
+	return b.sorted
 }
 
 func (b *book) advance(horizon time.Time, step *operators.Step) {

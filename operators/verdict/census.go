@@ -13,7 +13,7 @@ func (l *Ledger) Census() []schemas.RuleCensus {
 		rule := schemas.RuleCensus{Name: b.Rule.Name.Value, Target: b.Rule.Validity, Groups: map[schemas.State]int{}}
 		var total Counts
 		for g := range b.reported() {
-			total = total.plus(1, g.counts)
+			total.add(&g.counts)
 			rule.Contradictions += g.now.contradictions
 			rule.Groups[g.state]++
 			if g.incident != "" {
@@ -23,7 +23,7 @@ func (l *Ledger) Census() []schemas.RuleCensus {
 				rule.Validity = g.current().validity
 			}
 		}
-		if overflow := b.groups[OverflowKey]; overflow != nil {
+		if overflow := b.groups.get(OverflowKey); overflow != nil {
 			rule.OverflowRecords = overflow.counts.InScope() + overflow.counts.OutOfScope
 		}
 		rule.Outcomes = total.Outcomes
@@ -43,7 +43,7 @@ func (l *Ledger) Firing() (firing []schemas.Verdict) {
 					continue
 				}
 				firing = append(firing, schemas.Verdict{
-					Monitor: l.monitor, Rule: b.Rule.Name.Value, Group: g.key.Group(b.By), State: state, Reason: g.reason,
+					Monitor: l.monitor, Rule: b.Rule.Name.Value, Group: g.label, State: state, Reason: g.reason,
 					Alert: true, Incident: g.openIncident(), Summary: g.current().summary(), Labels: b.Rule.Labels,
 				})
 			}

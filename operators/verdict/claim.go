@@ -92,28 +92,39 @@ func Graded(probability float64) Counts {
 func (c Counts) Failures() float64 { return float64(c.Refuted) + float64(c.fraction)/(1<<fractionBits) }
 
 // Plus returns the sum, exactly.
-func (c Counts) Plus(other Counts) Counts { return c.plus(1, other) }
+func (c Counts) Plus(other Counts) Counts {
+	c.add(&other)
+	return c
+}
 
-func (c Counts) plus(sign int64, other Counts) Counts {
-	c.Proved += sign * other.Proved
-	c.Refuted += sign * other.Refuted
+func (c Counts) minus(other Counts) Counts {
+	c.subtract(&other)
+	return c
+}
+
+func (c *Counts) add(other *Counts) { c.addTimes(1, other) }
+
+func (c *Counts) subtract(other *Counts) { c.addTimes(-1, other) }
+
+func (c *Counts) addTimes(sign int64, other *Counts) {
+	fraction := c.fraction + sign*other.fraction
+	carry := (fraction + 1<<(fractionBits-1)) >> fractionBits
+	c.Proved += sign*other.Proved - carry
+	c.Refuted += sign*other.Refuted + carry
 	c.Unknown += sign * other.Unknown
 	c.OutOfScope += sign * other.OutOfScope
 	c.MayFail += sign * other.MayFail
 	c.MayPass += sign * other.MayPass
-	c.fraction += sign * other.fraction
-	carry := (c.fraction + 1<<(fractionBits-1)) >> fractionBits
-	c.Proved, c.Refuted, c.fraction = c.Proved-carry, c.Refuted+carry, c.fraction-carry<<fractionBits
-	return c
+	c.fraction = fraction - carry<<fractionBits
 }
 
 // evidence brackets the failure rate among the records in scope. The upper side counts each record that may fail and
 // only those that surely pass; the lower side does the reverse.
-func (c Counts) evidence() confidence.Evidence {
-	mayFail := c.Refuted + c.MayFail
+func (c *Counts) evidence() confidence.Evidence {
+	mayFail, failures := c.Refuted+c.MayFail, c.Failures()
 	return confidence.Evidence{
-		Refuted:  confidence.Sample{N: float64(c.Refuted + c.Proved + c.MayPass), K: c.Failures()},
-		Unproved: confidence.Sample{N: float64(mayFail + c.Proved), K: c.Failures() + float64(c.MayFail)},
+		Refuted:  confidence.Sample{N: float64(c.Refuted + c.Proved + c.MayPass), K: failures},
+		Unproved: confidence.Sample{N: float64(mayFail + c.Proved), K: failures + float64(c.MayFail)},
 	}
 }
 

@@ -34,7 +34,7 @@ func (r ranked) compare(other ranked) int {
 func (b *book) addDossier(status *schemas.Status, view operators.View) {
 	d := schemas.Dossier{Rule: b.Rule, By: b.By, Graded: b.Graded, Groups: map[schemas.State]int{}, History: b.periods}
 	var total, bare Counts
-	masked, groups := make([]int64, len(b.Fields)), make([]ranked, 0, len(b.groups))
+	masked, groups := make([]int64, len(b.Fields)), make([]ranked, 0, b.groups.len())
 	for g := range b.reported() {
 		state, incident := g.state, 0
 		if view == operators.Whole {
@@ -44,12 +44,12 @@ func (b *book) addDossier(status *schemas.Status, view operators.View) {
 		}
 		d.Groups[state]++
 		d.Incidents, d.Reasoned = d.Incidents+incident, d.Reasoned+g.reasoned
-		total, bare = total.plus(1, g.counts), bare.plus(1, g.withoutKnowledge)
+		total, bare = total.Plus(g.counts), bare.Plus(g.withoutKnowledge)
 		for i := range masked {
 			masked[i] += g.masked[i]
 		}
 		records := float64(max(g.counts.InScope(), 1))
-		groups = append(groups, ranked{g, 2*severity(state) + incident, g.number, float64(g.counts.Refuted) / records, float64(g.counts.Unknown) / records})
+		groups = append(groups, ranked{g, 2*severity(state) + incident, int(g.number), float64(g.counts.Refuted) / records, float64(g.counts.Unknown) / records})
 	}
 	if d.Outcomes = total.Outcomes; b.UsesKnowledge {
 		d.ByKnowledge = min(max(bare.Unknown-total.Unknown, 0), d.Reasoned)
@@ -60,7 +60,7 @@ func (b *book) addDossier(status *schemas.Status, view operators.View) {
 	d.Worst = func(text string, skip, most int) (listed []schemas.Standing, matching int) {
 		text = strings.ToLower(text)
 		found := slices.DeleteFunc(slices.Clone(groups), func(r ranked) bool {
-			return text != "" && !strings.Contains(strings.ToLower(string(r.key.Group(b.By))), text)
+			return text != "" && !strings.Contains(strings.ToLower(string(r.label)), text)
 		})
 		slices.SortFunc(found, ranked.compare)
 		for _, r := range found[min(skip, len(found)):min(skip+most, len(found))] {
@@ -77,5 +77,7 @@ func (b *book) addDossier(status *schemas.Status, view operators.View) {
 
 // placeholder stands for a claim that has no groups yet.
 func (b *book) placeholder() *group {
-	return &group{book: b, state: schemas.Pending, reason: schemas.LittleEvidence}
+	g := newGroup()
+	g.book, g.label, g.reason = b, schemas.NoGroup, schemas.LittleEvidence
+	return g
 }

@@ -2,96 +2,107 @@ package verdict
 
 import (
 	"slices"
-	"time"
 
 	"pacstream/engine/confidence"
 	"pacstream/operators"
 	"pacstream/schemas"
 )
 
-// mark is a point in a group's stream, with the totals up to it.
-type mark struct {
-	Counts                   // as weighed: without knowledge while that is distrusted
-	contradictions, rejected int64
-	total                    int64 // the monitor's records
-	time                     time.Time
-}
-
-func (m mark) Since(earlier mark) confidence.Evidence { return m.plus(-1, earlier.Counts).evidence() }
-
-// certificate is a finding about the window between two marks.
-type certificate struct {
-	finding       confidence.Finding
-	from, to      mark
-	validity      schemas.Validity
-	blockedBy     []string
-	elapsed       time.Duration
-	way, premises int // how it was reached, and on how many of the book's premises
-}
-
-func (c *certificate) window() schemas.Window {
-	return schemas.Window{
-		From: c.from.time, To: c.to.time, Outcomes: c.to.plus(-1, c.from.Counts).Outcomes,
-		Contradictions: c.to.contradictions - c.from.contradictions, Rejected: c.to.rejected - c.from.rejected,
-	}
-}
-
 // group is the state of one group of a claim. A claim without `by` has one.
+// There may be millions, so it holds only what each of them needs, and points to the rest.
 type group struct {
-	book   *book
-	key    Key
-	number int // its share of the claim's error budget
-	level  confidence.Level
+	book  *book
+	key   Key
+	label schemas.Group // the key as it is published
 
-	counts, withoutKnowledge Counts
-	reasoned                 int64
-	masked, maskedBefore     []int64 // now, and at the last certificate
-	samples                  []Sample
-	heard                    time.Time // wall time of the last record in scope
-	silent                   bool
+	state    schemas.State
+	reason   schemas.Reason
+	incident string // the id of the open one
 
-	from, now mark // the period that is not yet judged, if waiting
-	waiting   bool
-	watch     confidence.Watch[mark]
-	latest    certificate  // lapsed when its finding is Undecided
-	violation certificate  // the last one, which is shown for `hold`
+	masked  []int64 // for each field: now, and then for each field again at the last certificate
+	samples []Sample
+
+	*weighing              // nil until the group has a period to judge
+	latest    *certificate // lapsed when its finding is Undecided
+	violation *certificate // the last one, which is shown for `hold`
 	doubt     *certificate // of an invariant: the last tick that would be unknown without knowledge
 	assuming  *assuming    // of an independent claim
 	mistyping *mistyping
 
-	state    schemas.State
-	reason   schemas.Reason
-	sequence int64
-	incident string // the id of the open one
+	now                      mark
+	counts, withoutKnowledge Counts
+	reasoned, sequence       int64
+	heard                    instant // wall time of the last record in scope
+	number                   int32   // its share of the claim's error budget
 
-	storeKey               string
+	silent, waiting        bool
 	unstored, unpublicised bool
 }
 
+// weighing is the evidence that is not yet a certificate. No report reads it.
+type weighing struct {
+	watch confidence.Watch[mark]
+	from  mark // the start of the period that is not yet judged, if waiting
+	level confidence.Level
+}
+
+func newGroup() *group {
+	return &group{state: schemas.Pending, latest: noCertificate, violation: noCertificate}
+}
+
+func (g *group) storeKey() string { return g.book.groupsPrefix + string(g.label) }
+
+// prepare readies the group to be judged.
+func (g *group) prepare() {
+	if g.weighing == nil {
+		g.weighing = &weighing{}
+	}
+	share := 1.
+	if len(g.book.By) > 0 {
+		share = confidence.Weight(int64(g.number))
+	}
+	g.level = confidence.NewLevel(g.book.alpha() * share)
+}
+
+// moment is a tick, with its times as groups keep them.
+type moment struct {
+	*operators.Tick
+	from, to, counted instant
+	judged            bool
+}
+
 // add counts an observation into the period that is open.
-func (g *group) add(o *Observation, tick *operators.Tick) {
-	b, opens := g.book, !g.waiting
+func (g *group) add(o *Observation, tick *moment) {
+	b, opens := g.book, !g.waiting && tick.judged
 	if opens {
+		if g.weighing == nil {
+			g.prepare()
+		}
 		g.from, g.waiting = g.now, true
-		g.from.rejected, g.from.total, g.from.time = b.rejected-tick.Rejected, tick.Total-tick.Records, tick.From
+		g.from.rejected, g.from.total, g.from.time = b.rejected-tick.Rejected, tick.Total-tick.Records, tick.from
 		b.waiting = append(b.waiting, g)
 	}
 	weighed := b.weighed(o)
-	g.reasoned += o.Reasoned
-	g.now = mark{g.now.plus(1, weighed), g.now.contradictions + o.Contradictions, b.rejected, tick.Total, tick.To}
-	g.counts, g.withoutKnowledge = g.counts.plus(1, o.Counts), g.withoutKnowledge.plus(1, o.WithoutKnowledge)
+	g.now.add(weighed)
+	g.now.contradictions, g.now.rejected, g.now.total, g.now.time = g.now.contradictions+o.Contradictions, b.rejected, tick.Total, tick.to
+	g.counts.add(&o.Counts)
+	if g.reasoned += o.Reasoned; b.UsesKnowledge {
+		g.withoutKnowledge.add(&o.WithoutKnowledge)
+	}
 	if b.invariant() && o.WithoutKnowledge.Unknown > 0 {
 		_, shares := o.WithoutKnowledge.observed()
 		g.doubt = &certificate{
 			finding: confidence.CannotTell, validity: shares, blockedBy: b.Fields, elapsed: b.elapsed,
-			from: mark{total: tick.Total - tick.Records, time: tick.From}, to: mark{Counts: o.WithoutKnowledge, total: tick.Total, time: tick.To},
+			from: mark{total: tick.Total - tick.Records, time: tick.from}, to: mark{Counts: o.WithoutKnowledge, total: tick.Total, time: tick.to},
 		}
 	}
 	if g.assuming != nil {
 		g.addAssumed(o, opens)
 	}
-	for i := range min(len(o.Masked), len(g.masked)) {
-		g.masked[i] += o.Masked[i]
+	for i, n := range o.Masked[:min(len(o.Masked), len(b.Fields))] {
+		if n != 0 {
+			g.masked[i] += n
+		}
 	}
 	if len(o.Samples) > 0 {
 		for i := range o.Samples {
@@ -101,7 +112,7 @@ func (g *group) add(o *Observation, tick *operators.Tick) {
 		g.samples = Latest(g.samples, o.Samples...)
 	}
 	if weighed.InScope() > 0 {
-		g.heard, g.silent = tick.Counted, false
+		g.heard, g.silent = tick.counted, false
 	}
 	b.ledger.touch(g)
 }
@@ -117,32 +128,34 @@ func (g *group) judge() {
 
 func (g *group) judgePlainly() {
 	b := g.book
-	period := g.now.plus(-1, g.from.Counts)
-	if period.InScope() == 0 {
+	if g.now.InScope() == g.from.InScope() {
 		return
 	}
 	if b.invariant() {
-		finding, shares := period.observed()
+		finding, shares := g.now.minus(g.from.Counts).observed()
 		if finding != confidence.Holds || g.latest.finding != confidence.CannotTell || !b.holding(g.latest.elapsed) {
 			g.certify(finding, g.from, shares)
 		}
 		return
 	}
 	if issued, ok := g.watch.Observe(b.test, g.level, g.from, g.now); ok {
-		g.certify(g.watch.Finding, issued.From, g.now.plus(-1, issued.From.Counts).bounds(issued.Alpha))
+		g.certify(g.watch.Finding, issued.From, g.now.minus(issued.From.Counts).bounds(issued.Alpha))
 	}
-	g.latest.finding = g.watch.Finding
+	if g.watch.Finding == confidence.Undecided {
+		g.latest.lapse()
+	}
 }
 
 func (g *group) certify(finding confidence.Finding, from mark, validity schemas.Validity) {
-	g.latest = certificate{finding: finding, from: from, to: g.now, validity: validity, elapsed: g.book.elapsed}
+	keep(&g.latest, &certificate{finding: finding, from: from, to: g.now, validity: validity, elapsed: g.book.elapsed})
+	now, before := g.masked[:len(g.masked)/2], g.masked[len(g.masked)/2:]
 	switch finding {
 	case confidence.Violated:
-		g.violation = g.latest
+		keep(&g.violation, g.latest)
 	case confidence.CannotTell:
-		g.latest.blockedBy = g.blockers(g.maskedBefore)
+		g.latest.blockedBy = g.blockers(before)
 	}
-	copy(g.maskedBefore, g.masked)
+	copy(before, now)
 }
 
 // blockers ranks the fields by the unknown records in which they were masked, beyond the given earlier counts.
@@ -164,12 +177,14 @@ func (g *group) forget() {
 	b.ledger.touch(g)
 	if b.invariant() {
 		if b.distrust.Raised && g.doubt != nil && b.holding(g.doubt.elapsed) {
-			g.latest = *g.doubt
+			keep(&g.latest, g.doubt)
 		}
 		return
 	}
-	g.watch.Reset()
-	g.from, g.latest.finding = g.now, confidence.Undecided
+	if g.latest.lapse(); g.weighing != nil {
+		g.watch.Reset()
+		g.from = g.now
+	}
 	if g.assuming != nil {
 		g.assuming.ways[plainly].latest.finding = confidence.Undecided
 		g.dropLearned()
@@ -179,7 +194,7 @@ func (g *group) forget() {
 // basis is the certificate that the group's state rests on.
 func (g *group) basis() *certificate {
 	if g.violation.finding == confidence.Violated && g.book.holding(g.violation.elapsed) {
-		return &g.violation
+		return g.violation
 	}
-	return &g.latest
+	return g.latest
 }

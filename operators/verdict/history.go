@@ -43,7 +43,7 @@ func (p *period) join(later *period) {
 	if p.from.IsZero() {
 		p.from = later.from
 	}
-	p.Counts, p.to, p.toRecord = p.plus(1, later.Counts), later.to, later.toRecord
+	p.Counts, p.to, p.toRecord = p.Plus(later.Counts), later.to, later.toRecord
 	p.ticks, p.severity = p.ticks+later.ticks, max(p.severity, later.severity)
 }
 

@@ -3,7 +3,6 @@ package verdict
 import (
 	"bytes"
 	"iter"
-	"strings"
 	"unicode/utf8"
 
 	"pacstream/engine/column"
@@ -45,19 +44,27 @@ func AppendKey(dst []byte, b *column.Batch, columns []int, row int) (key []byte,
 	return dst, whole
 }
 
-// values pairs each name with its value, which is nil when masked.
-func (k Key) values(names []string) iter.Seq2[string, *string] {
-	return func(yield func(string, *string) bool) {
+type value struct {
+	text     string
+	observed bool
+}
+
+func (v value) appendJSON(dst []byte) []byte {
+	if !v.observed {
+		return append(dst, "null"...)
+	}
+	return schemas.AppendString(dst, v.text)
+}
+
+// values pairs each name with its value.
+func (k Key) values(names []string) iter.Seq2[string, value] {
+	return func(yield func(string, value) bool) {
 		from, field := 0, 0
 		for i := 0; i < len(k) && field < len(names); i++ {
 			if k[i] < endMasked {
 				continue
 			}
-			var value *string
-			if k[i] == endObserved {
-				value = new(string(k[from:i]))
-			}
-			if !yield(names[field], value) {
+			if !yield(names[field], value{string(k[from:i]), k[i] == endObserved}) {
 				return
 			}
 			from, field = i+1, field+1
@@ -65,11 +72,13 @@ func (k Key) values(names []string) iter.Seq2[string, *string] {
 	}
 }
 
-// Values returns the key's values by field name.
+// Values returns the key's values by field name. A masked one is nil.
 func (k Key) Values(names []string) map[string]*string {
 	values := make(map[string]*string, len(names))
 	for name, value := range k.values(names) {
-		values[name] = value
+		if values[name] = nil; value.observed {
+			values[name] = new(value.text)
+		}
 	}
 	return values
 }
@@ -79,9 +88,25 @@ func (k Key) Group(by []string) schemas.Group {
 	if k == OverflowKey {
 		return schemas.Overflow
 	}
-	var members []string
-	for name, value := range k.values(by) {
-		members = append(members, string(schemas.Marshal(name))+":"+string(schemas.Marshal(value)))
+	return schemas.Group(k.appendGroup(nil, by))
+}
+
+// withGroup returns a copy of the key, and its Group, in one allocation.
+func (k Key) withGroup(by []string) (Key, schemas.Group) {
+	if k == OverflowKey {
+		return OverflowKey, schemas.Overflow
 	}
-	return schemas.Group("{" + strings.Join(members, ",") + "}")
+	const usual = 128
+	both := string(k.appendGroup(append(make([]byte, 0, usual), k...), by))
+	return Key(both[:len(k)]), schemas.Group(both[len(k):])
+}
+
+func (k Key) appendGroup(dst []byte, by []string) []byte {
+	dst = append(dst, '{')
+	separator := ""
+	for name, value := range k.values(by) {
+		dst, separator = append(schemas.AppendString(append(dst, separator...), name), ':'), ","
+		dst = value.appendJSON(dst)
+	}
+	return append(dst, '}')
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"pacstream/engine/confidence"
 	"pacstream/operators"
 	"pacstream/schemas"
 )
@@ -12,10 +13,13 @@ import (
 // Ledger keeps the state of some claims. It has every method of an operators.Decider but Decide and Finish, so a
 // decider embeds it and calls Weigh.
 type Ledger struct {
-	monitor string
-	books   []*book
-	byHash  map[uint64]*book  // also the books of claims that were stored but are no longer made
-	stored  map[string]*group // by store key; retired groups stay, for their sequence numbers
+	monitor     string
+	books       []*book
+	byHash      map[uint64]*book  // also the books of claims that were stored but are no longer made
+	byPrefix    map[string]*book  // the claims that are made, by the prefix of their groups' store keys
+	former      map[string]*group // by store key, the groups of the other claims; retired ones stay, for their sequence numbers
+	thresholds  map[float64]*confidence.Threshold
+	reportsOnly bool
 
 	unstored, unpublicised []*group
 	retiredBooks           []string
@@ -23,13 +27,27 @@ type Ledger struct {
 
 // NewLedger returns a ledger for the named monitor's claims, whose names and hashes must differ.
 func NewLedger(monitor string, claims []Claim) *Ledger {
-	l := &Ledger{monitor: monitor, byHash: map[uint64]*book{}, stored: map[string]*group{}}
+	l := &Ledger{
+		monitor: monitor, byHash: map[uint64]*book{}, byPrefix: map[string]*book{}, former: map[string]*group{},
+		thresholds: map[float64]*confidence.Threshold{},
+	}
 	for _, claim := range claims {
 		b := l.newBook(claim)
-		l.books, l.byHash[claim.Hash] = append(l.books, b), b
+		l.books, l.byHash[claim.Hash], l.byPrefix[b.groupsPrefix] = append(l.books, b), b, b
 	}
 	return l
 }
+
+// threshold is shared by the claims that have the same one, which keeps it in the processor's cache.
+func (l *Ledger) threshold(epsilon float64) *confidence.Threshold {
+	if l.thresholds[epsilon] == nil {
+		l.thresholds[epsilon] = confidence.NewThreshold(epsilon)
+	}
+	return l.thresholds[epsilon]
+}
+
+// ReportOnly promises that the ledger will never decide, so that Restore may drop what no report reads.
+func (l *Ledger) ReportOnly() { l.reportsOnly = true }
 
 // Resume retires the stored claims that are no longer made, and opens the new ones.
 func (l *Ledger) Resume(now time.Time, step *operators.Step) {
@@ -91,11 +109,11 @@ func (l *Ledger) Counters() []schemas.Counters {
 		g.unpublicised = false
 		c := g.current()
 		counters[i] = schemas.Counters{
-			Rule: g.book.Rule.Name.Value, RuleHash: g.book.HashText(), Group: g.key.Group(g.book.By), State: g.state,
+			Rule: g.book.Rule.Name.Value, RuleHash: g.book.hashText, Group: g.label, State: g.state,
 			Validity: c.validity, CertifiedAt: c.certifiedAt(), Outcomes: g.counts.Outcomes,
 		}
 	}
-	l.unpublicised = nil
+	l.unpublicised = l.unpublicised[:0]
 	return counters
 }
 

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"iter"
 	"slices"
 	"time"
 
@@ -33,7 +34,7 @@ func (c conclusion) certifiedAt() time.Time {
 func (g *group) current() conclusion {
 	b, basis := g.book, g.basis()
 	if g.state == schemas.Violated {
-		basis = &g.violation
+		basis = g.violation
 	}
 	c := conclusion{group: g, state: g.state, reason: g.reason}
 	switch g.reason {
@@ -44,7 +45,7 @@ func (g *group) current() conclusion {
 	case schemas.Mistyped:
 		c.blockedBy = operators.Ranked(g.mistyping.causes)
 	case schemas.UnseenField:
-		c.blockedBy = b.unseen
+		c.blockedBy = slices.Clone(b.unseen)
 	}
 	if g.state != schemas.Pending && g.state == states[basis.finding] && !g.reason.Broken() {
 		c.validity, c.blockedBy, c.assumes = new(basis.validity), basis.blockedBy, b.assumes(basis)
@@ -73,7 +74,7 @@ func (g *group) whole(status *schemas.Status) conclusion {
 	finding, validity := counts.observed()
 	var assumes []string
 	if !b.invariant() {
-		alpha := b.alpha() / float64(max(len(b.groups), 1))
+		alpha := b.alpha() / float64(max(b.groups.len(), 1))
 		finding, validity = b.test.Look(counts.evidence(), alpha), counts.bounds(alpha)
 		if g.assuming != nil && !settles(finding) {
 			if cert, ok := g.lookAssuming(alpha, distrusted); ok {
@@ -95,35 +96,54 @@ func (g *group) whole(status *schemas.Status) conclusion {
 
 // Report adds an entry for each claim and group. The status must already hold the totals of the input.
 func (l *Ledger) Report(status *schemas.Status, view operators.View) {
+	if status.Dossiers == nil {
+		status.Rules = slices.AppendSeq(status.Rules, l.Standings(status, view))
+		return
+	}
 	for _, b := range l.books {
-		if status.Dossiers != nil {
-			b.addDossier(status, view)
-			continue
-		}
-		groups := slices.SortedFunc(b.reported(), (*group).compare)
-		if len(groups) == 0 {
-			groups = []*group{b.placeholder()}
-		}
-		for _, g := range groups {
-			status.Rules = append(status.Rules, g.standing(status, view))
+		b.addDossier(status, view)
+	}
+}
+
+// Standings yields the same entries one by one. It reads the ledger, so it must not be used once that has moved on.
+func (l *Ledger) Standings(status *schemas.Status, view operators.View) iter.Seq[schemas.Standing] {
+	return func(yield func(schemas.Standing) bool) {
+		for _, b := range l.books {
+			for g := range fetching(b.listed()) {
+				if !yield(g.standing(status, view)) {
+					return
+				}
+			}
 		}
 	}
+}
+
+// listed is the groups of a report, in order.
+func (b *book) listed() []*group {
+	switch {
+	case b.whollySilent():
+		return append([]*group{b.overall}, b.ordered()...)
+	case b.groups.len() == 0:
+		return []*group{b.placeholder()}
+	}
+	return b.ordered()
 }
 
 func (g *group) standing(status *schemas.Status, view operators.View) schemas.Standing {
 	b := g.book
 	entry := schemas.Standing{
-		Name: b.Rule.Name.Value, Group: g.key.Group(b.By), Outcomes: g.counts.Outcomes,
+		Name: b.Rule.Name.Value, Group: g.label, Outcomes: g.counts.Outcomes,
 		Target: b.Rule.Validity, Confidence: b.Rule.Confidence, Samples: b.shown(g.samples, 0), ProofSystem: b.proofSystem(),
 		Reasoned: g.reasoned,
 	}
 	if b.UsesKnowledge {
 		entry.WithoutKnowledge = new(g.withoutKnowledge.Outcomes)
 	}
-	c := g.current()
+	var c conclusion
 	if view == operators.Whole {
 		c = g.whole(status)
 	} else {
+		c = g.current()
 		entry.CertifiedAt, entry.Incident = c.certifiedAt(), g.openIncident()
 	}
 	entry.State, entry.Reason, entry.Validity = c.state, c.reason, c.validity

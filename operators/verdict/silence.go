@@ -14,16 +14,16 @@ func (b *book) findSilence(horizon time.Time, step *operators.Step) {
 	if b.Rule.NoDataAfter == 0 {
 		return
 	}
-	if len(b.By) > 0 && (b.Rule.GroupsMayRest || len(b.groups) == 0) {
+	if len(b.By) > 0 && (b.Rule.GroupsMayRest || b.groups.len() == 0) {
 		b.findWholeSilence(horizon, step)
 		return
 	}
 	var fellSilent []*group
-	for _, g := range b.groups {
-		if g.heard.IsZero() {
-			g.heard = horizon
+	for g := range b.groups.all() {
+		if g.heard == 0 {
+			g.heard = instantOf(horizon)
 			b.ledger.touch(g)
-		} else if !g.silent && horizon.Sub(g.heard) >= b.Rule.NoDataAfter {
+		} else if !g.silent && horizon.Sub(g.heard.time()) >= b.Rule.NoDataAfter {
 			fellSilent = append(fellSilent, g)
 		}
 	}
@@ -37,10 +37,10 @@ func (b *book) findSilence(horizon time.Time, step *operators.Step) {
 
 // findWholeSilence speaks for a claim whose groups will not. One verdict says that the input stopped, however many they are.
 func (b *book) findWholeSilence(horizon time.Time, step *operators.Step) {
-	if b.heard.IsZero() {
-		b.heard, b.unstored = horizon, true
+	if b.heard == 0 {
+		b.heard, b.unstored = instantOf(horizon), true
 	}
-	if b.whollySilent() || horizon.Sub(b.heard) < b.Rule.NoDataAfter {
+	if b.whollySilent() || horizon.Sub(b.heard.time()) < b.Rule.NoDataAfter {
 		return
 	}
 	if b.overall == nil {
@@ -50,8 +50,8 @@ func (b *book) findWholeSilence(horizon time.Time, step *operators.Step) {
 }
 
 // hear notes a tick with a record in scope.
-func (b *book) hear(tick *operators.Tick, step *operators.Step) {
-	if b.heard = tick.Counted; b.whollySilent() {
+func (b *book) hear(tick *moment, step *operators.Step) {
+	if b.heard = tick.counted; b.whollySilent() {
 		b.overall.enter(schemas.Pending, schemas.LittleEvidence, b.time, step)
 	}
 }
@@ -64,7 +64,7 @@ func (b *book) reported() iter.Seq[*group] {
 		if b.whollySilent() && !yield(b.overall) {
 			return
 		}
-		for _, g := range b.groups {
+		for g := range b.groups.all() {
 			if !yield(g) {
 				return
 			}

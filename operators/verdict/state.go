@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"pacstream/engine/confidence"
@@ -63,7 +64,7 @@ func (g *group) enter(state schemas.State, reason schemas.Reason, now time.Time,
 		return
 	}
 	g.sequence++
-	digest := sha256.Sum256(fmt.Append(nil, b.ledger.monitor, g.storeKey, b.Hash, g.sequence, state, now.UnixMicro()))
+	digest := sha256.Sum256(fmt.Append(nil, b.ledger.monitor, g.storeKey(), b.Hash, g.sequence, state, now.UnixMicro()))
 	id := hex.EncodeToString(digest[:16])
 	if state == schemas.Violated {
 		g.incident = cmp.Or(g.incident, id)
@@ -77,7 +78,7 @@ func (g *group) enter(state schemas.State, reason schemas.Reason, now time.Time,
 	maps.Copy(labels, b.Rule.Labels)
 	step.Publish(schemas.Verdict{
 		Type: "verdict", Version: schemas.Version, ID: id, Sequence: g.sequence, Time: now.UTC(), Records: b.total,
-		Monitor: b.ledger.monitor, Rule: b.Rule.Name.Value, RuleHash: b.HashText(), Group: g.key.Group(b.By),
+		Monitor: b.ledger.monitor, Rule: b.Rule.Name.Value, RuleHash: b.hashText, Group: g.label,
 		State: state, Previous: previous, Reason: reason, Alert: slices.Contains(b.Rule.AlertOn, state),
 		Incident: incident, Target: b.Rule.Validity, Confidence: b.Rule.Confidence, Validity: c.validity,
 		Window: c.window, Summary: c.summary(), Samples: b.shown(g.samples, c.after),
@@ -93,11 +94,13 @@ func (g *group) openIncident() *schemas.Incident {
 }
 
 func (g *group) compare(other *group) int {
-	rank := func(key Key) int {
-		if key == OverflowKey {
-			return 1
-		}
+	switch {
+	case g == other:
 		return 0
+	case g.key == OverflowKey:
+		return 1
+	case other.key == OverflowKey:
+		return -1
 	}
-	return cmp.Or(cmp.Compare(rank(g.key), rank(other.key)), cmp.Compare(g.storeKey, other.storeKey))
+	return strings.Compare(string(g.label), string(other.label))
 }

@@ -1,7 +1,9 @@
 package verdict
 
 import (
+	"bytes"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"pacstream/engine/confidence"
@@ -34,13 +36,15 @@ func (l *Ledger) Changes(store func(key string, value []byte)) {
 			store(b.historyKey(), wire.Append(nil, func(c *wire.Codec) { c.Uint64(&b.Hash); wire.Slice(c, &b.history.past, codePeriod) }))
 		}
 	}
+	var g *group
 	var scratch []byte
-	for _, g := range l.unstored {
+	layout := func(c *wire.Codec) { c.Uint64(&g.book.Hash); g.code(c) }
+	for g = range fetching(l.unstored) {
 		g.unstored = false
-		scratch = wire.Append(scratch[:0], func(c *wire.Codec) { c.Uint64(&g.book.Hash); g.code(c) })
-		store(g.storeKey, append([]byte(nil), scratch...))
+		scratch = wire.Append(scratch[:0], layout)
+		store(g.storeKey(), bytes.Clone(scratch))
 	}
-	l.retiredBooks, l.unstored = nil, nil
+	l.retiredBooks, l.unstored = nil, l.unstored[:0]
 }
 
 // Restore loads a key that Changes stored.
@@ -55,33 +59,46 @@ func (l *Ledger) Restore(key string, value []byte) error {
 	if strings.HasPrefix(key, historyPrefix) {
 		return wire.Read(value, func(c *wire.Codec) { c.Uint64(&hash); wire.Slice(c, &l.storedBook(hash).history.past, codePeriod) })
 	}
-	if !strings.HasPrefix(key, groupPrefix) {
+	name, err := strconv.QuotedPrefix(strings.TrimPrefix(key, groupPrefix))
+	if err != nil || !strings.HasPrefix(key, groupPrefix) {
 		return fmt.Errorf("unknown key: %w", wire.ErrCorrupt)
 	}
-	g := &group{storeKey: key}
+	prefix := key[:len(groupPrefix)+len(name)]
+	g := newGroup()
 	if err := wire.Read(value, func(c *wire.Codec) { c.Uint64(&hash); g.code(c) }); err != nil {
 		return err
 	}
-	if earlier := l.stored[key]; earlier != nil && earlier.book != nil {
-		if delete(earlier.book.groups, earlier.key); earlier.book.overall == earlier {
-			earlier.book.overall = nil
+	g.label = schemas.Group(strings.Clone(key[len(prefix):]))
+	if earlier := l.former[key]; earlier != nil {
+		if delete(l.former, key); earlier.book != nil {
+			earlier.book.disown(earlier.key, earlier.label)
 		}
 	}
-	if l.stored[key] = g; g.state == schemas.Retired {
+	b := l.byPrefix[prefix]
+	if b == nil || b.Hash != hash || g.state == schemas.Retired {
+		if b != nil {
+			b.disown(g.key, g.label)
+		}
+		if l.former[key] = g; g.state != schemas.Retired {
+			l.storedBook(hash).adopt(g)
+		}
 		return nil
 	}
-	b := l.storedBook(hash)
-	if len(g.masked) < len(b.Fields) || len(g.maskedBefore) != len(g.masked) {
+	if len(g.masked) < 2*len(b.Fields) {
 		return wire.ErrCorrupt
 	}
-	b.adopt(g)
+	if b.adopt(g); l.reportsOnly {
+		g.weighing = nil
+	} else if g.weighing != nil {
+		g.prepare()
+	}
 	return nil
 }
 
 // storedBook returns the book with the given hash. That of a claim no longer made is known only from its stored keys.
 func (l *Ledger) storedBook(hash uint64) *book {
 	if l.byHash[hash] == nil {
-		l.byHash[hash] = &book{Claim: Claim{Hash: hash}, ledger: l, groups: map[Key]*group{}}
+		l.byHash[hash] = &book{Claim: Claim{Hash: hash}, ledger: l}
 	}
 	return l.byHash[hash]
 }
@@ -95,13 +112,13 @@ func (b *book) code(c *wire.Codec) {
 	wire.Map(c, &claim.Rule.Labels, wire.Text)
 	wire.Slice(c, &claim.By, wire.Text)
 	if !b.made() {
-		b.Claim = claim
+		b.describe(claim)
 	}
 
 	c.Ints(&b.records, &b.rejected, &b.total)
 	b.distrust.code(c)
 	b.unreadable.code(c)
-	c.Time(&b.heard)
+	wire.Int(c, &b.heard)
 	wire.Slice(c, &b.unseen, wire.Text)
 	c.Ints(&b.history.ticks)
 	wire.Slice(c, &b.history.fresh, codePeriod)
@@ -114,55 +131,45 @@ func (b *book) code(c *wire.Codec) {
 }
 
 func (g *group) code(c *wire.Codec) {
-	wire.Text(c, &g.state)
+	wire.OneOf(c, &g.state, storedStates)
 	c.Ints(&g.sequence)
-	if g.state == schemas.Retired {
+	if wire.Text(c, &g.key); g.state == schemas.Retired {
 		return
 	}
-	wire.Text(c, &g.reason)
+	wire.OneOf(c, &g.reason, storedReasons)
 	wire.Text(c, &g.incident)
-	wire.Text(c, &g.key)
 	wire.Int(c, &g.number)
 	g.counts.Code(c)
 	g.withoutKnowledge.Code(c)
 	c.Ints(&g.reasoned)
-	wire.Slice(c, &g.masked, wire.Int)
-	wire.Slice(c, &g.maskedBefore, wire.Int)
+	c.Counters(&g.masked)
 	wire.Slice(c, &g.samples, func(c *wire.Codec, s *Sample) { s.Code(c) })
-	c.Time(&g.heard)
+	wire.Int(c, &g.heard)
 	c.Bool(&g.silent)
-	codeMark(c, &g.now)
-	if c.Bool(&g.waiting); g.waiting {
-		codeMark(c, &g.from)
-	}
-	g.watch.Code(c, codeMark)
-	g.latest.code(c)
-	g.violation.code(c)
+	g.now.code(c)
+	wire.Optional(c, &g.weighing, func(w *weighing, c *wire.Codec) {
+		if c.Bool(&g.waiting); g.waiting {
+			w.from.codeNear(c, &g.now)
+		}
+		codeWatch(c, &w.watch, &g.now)
+	})
+	codeKept(c, &g.latest)
+	codeKept(c, &g.violation)
 	wire.Optional(c, &g.doubt, (*certificate).code)
 	wire.Optional(c, &g.assuming, (*assuming).code)
 	wire.Optional(c, &g.mistyping, (*mistyping).code)
+	c.Require(g.reason != schemas.Mistyped || g.mistyping != nil)
 }
 
-func (cert *certificate) code(c *wire.Codec) {
-	issued := cert.to.total > 0
-	if c.Bool(&issued); !issued {
-		return
+func codeWatch(c *wire.Codec, w *confidence.Watch[mark], now *mark) {
+	w.Code(c, func(c *wire.Codec, m *mark) { m.codeNear(c, now) })
+}
+
+// States and reasons are stored by their places in these lists, so a new one goes last.
+var (
+	storedStates  = []schemas.State{schemas.Pending, schemas.Holds, schemas.Violated, schemas.CannotTell, schemas.NoData, schemas.Retired}
+	storedReasons = []schemas.Reason{
+		schemas.LittleEvidence, schemas.Certified, schemas.Observed, schemas.Contradicted, schemas.Undecodable, schemas.Mistyped,
+		schemas.UnseenField, schemas.Silence,
 	}
-	wire.Int(c, &cert.finding)
-	c.Require(cert.finding <= confidence.CannotTell)
-	codeMark(c, &cert.from)
-	codeMark(c, &cert.to)
-	c.Float(&cert.validity.Low)
-	c.Float(&cert.validity.High)
-	wire.Slice(c, &cert.blockedBy, wire.Text)
-	wire.Int(c, &cert.elapsed)
-	wire.Int(c, &cert.way)
-	wire.Int(c, &cert.premises)
-	c.Require(cert.premises >= 0)
-}
-
-func codeMark(c *wire.Codec, m *mark) {
-	m.Code(c)
-	c.Ints(&m.contradictions, &m.rejected, &m.total)
-	c.Time(&m.time)
-}
+)

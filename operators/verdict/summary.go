@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"strconv"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -41,9 +40,9 @@ func (c conclusion) grounds() string {
 	if c.group == b.overall {
 		return "has data again, and is judged group by group"
 	}
-	target := Percent(b.Rule.Validity)
+	target := b.target
 	var low, high string
-	if c.validity != nil {
+	if c.validity != nil && c.state != schemas.Pending {
 		low, high = Bounds(*c.validity, b.Rule.Validity)
 	}
 	outOf := func(n int64) string { return humanize.Comma(n) + " of " + records(w.InScope()) }
@@ -67,8 +66,7 @@ func (c conclusion) grounds() string {
 	if w.InScope() == 0 {
 		return "is pending: there are no records in scope to judge"
 	}
-	return fmt.Sprintf("is pending: %s refuted and %s unknown, which does not settle a target of %s",
-		outOf(w.Refuted), humanize.Comma(w.Unknown), target)
+	return "is pending: " + outOf(w.Refuted) + " refuted and " + humanize.Comma(w.Unknown) + " unknown, which does not settle a target of " + target
 }
 
 func (c conclusion) example() string {
@@ -88,14 +86,12 @@ func (g *group) title() string {
 	if g.key == OverflowKey {
 		return name + " for the overflow group"
 	}
-	var values []string
+	const usual = 128
+	title, separator := append(make([]byte, 0, usual), name...), " for "
 	for field, value := range g.key.values(g.book.By) {
-		values = append(values, field+" = "+string(schemas.Marshal(value)))
+		title, separator = value.appendJSON(append(append(append(title, separator...), field...), " = "...)), ", "
 	}
-	if len(values) == 0 {
-		return name
-	}
-	return name + " for " + strings.Join(values, ", ")
+	return string(title)
 }
 
 func (b *book) overflowed() schemas.Event {

@@ -29,6 +29,7 @@ type Producer struct {
 	writer      *writer
 	coordinator coordinator
 	unanswered  bool
+	open        bool // Write has begun a transaction
 	spent       error
 }
 
@@ -61,32 +62,48 @@ func (p *Producer) newEpoch(ctx context.Context) error {
 	return p.writer.client.withCoordinator(ctx, p.coordinator, func(address string) error { return p.writer.identify(ctx, address) })
 }
 
-// Commit writes messages in one transaction, in order within each partition. Readers see them a moment after it
-// returns. After an error the outcome is in doubt and the Producer is spent: Own the id again and read what was stored.
+// Commit writes messages in one transaction with those of any calls of Write, in order within each partition. Readers
+// see them a moment after it returns. After an error the outcome is in doubt and the Producer is spent: Own the id
+// again and read what was stored.
 func (p *Producer) Commit(ctx context.Context, messages []Message) error {
+	if err := p.Write(ctx, messages); err != nil || !p.open {
+		return err
+	}
+	p.open = false
+	return p.spend(ctx, p.end(ctx))
+}
+
+// Write sends part of the next Commit ahead, so that a large transaction need not be held in memory.
+func (p *Producer) Write(ctx context.Context, messages []Message) error {
 	if p.spent != nil || len(messages) == 0 {
 		return p.spent
 	}
-	if p.spent = p.commit(ctx, messages); p.spent != nil && !errors.Is(p.spent, ErrFenced) {
-		p.abort(ctx)
-	}
-	return p.spent
+	return p.spend(ctx, p.write(ctx, messages))
 }
 
-func (p *Producer) commit(ctx context.Context, messages []Message) error {
-	if p.unanswered {
+func (p *Producer) spend(ctx context.Context, err error) error {
+	if p.spent = err; err != nil && !errors.Is(err, ErrFenced) {
+		p.abort(ctx)
+	}
+	return err
+}
+
+func (p *Producer) write(ctx context.Context, messages []Message) error {
+	if p.unanswered && !p.open { // A new epoch would abort what is already written.
 		if err := p.renew(ctx); err != nil {
 			return err
 		}
 	}
-	w := p.writer
-	queues := w.enqueue(messages)
+	p.open = true
+	queues := p.writer.enqueue(messages)
 	if err := p.begin(ctx, queues); err != nil {
 		return err
 	}
-	if err := w.write(ctx, queues); err != nil {
-		return err
-	}
+	return p.writer.write(ctx, queues)
+}
+
+func (p *Producer) end(ctx context.Context) error {
+	w := p.writer
 	request := &endtxn.Request{TransactionalID: w.transactionalID, ProducerID: w.id, ProducerEpoch: w.epoch, Committed: true}
 	return w.client.withCoordinator(ctx, p.coordinator, func(address string) error {
 		response, err := ask[*endtxn.Response](ctx, w.client, address, 0, request)

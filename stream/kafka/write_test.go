@@ -143,6 +143,22 @@ func TestRenewedEpochKeepsCommitting(t *testing.T) {
 	w.holds(p, "a", "b", "c")
 }
 
+func TestWritesAheadAreCommittedTogetherOrNotAtAll(t *testing.T) {
+	w := newWorld(t)
+	p, id := w.topic(1), kafkatest.Name(t)
+	producer := w.own(id)
+	w.ok(producer.Write(w.ctx, messages(p, "lost")))
+	fails(t, producer.Write(w.ctx, messages(p, noise(2_000_000))), ErrTooLarge)
+	fails(t, producer.Commit(w.ctx, nil), ErrTooLarge)
+
+	producer = w.own(id)
+	w.ok(producer.Write(w.ctx, messages(p, "a")))
+	producer.unanswered = true
+	w.ok(producer.Write(w.ctx, messages(p, "b")))
+	w.ok(producer.Commit(w.ctx, nil))
+	w.holds(p, "a", "b")
+}
+
 func TestPartitionForMatchesFranz(t *testing.T) {
 	theirs := kgo.StickyKeyPartitioner(nil).ForTopic("")
 	for i, key := range append(numbered(200), "", "a", "ab", "abc") {

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -25,12 +23,8 @@ const (
 	progressKey = "progress"
 )
 
-const (
-	// ticksAtOnce bounds the work between two looks at the clock.
-	ticksAtOnce = 256
-	// After a commit the decider works for this many times as long before the next, unless it has something to publish.
-	workPerCommit = 4
-)
+// ticksAtOnce bounds the work between two looks at the clock.
+const ticksAtOnce = 256
 
 // decision is the one decider of a monitor, for as long as nothing goes wrong.
 type decision struct {
@@ -40,18 +34,20 @@ type decision struct {
 	decider      *monitor.Decider
 	places       map[string]place // also of the topics that have left the rules file, in case they return
 
-	lanes    lanes
-	arrivals []chan arrival // one for each lane
-	wake     chan struct{}
-	finished chan func()
-	tasks    *errgroup.Group
+	lanes     lanes
+	arrivals  []chan arrival // one for each lane
+	wake      chan struct{}
+	finished  chan func()
+	tasks     *errgroup.Group
+	office    *desk
+	visitsDue time.Time
 
 	outputs             []schemas.Published
 	unstored            bool
 	horizon             time.Time
 	committed, statsDue time.Time
 	commitTook          time.Duration
-	stalled             []string
+	progress            schemas.Progress // as last committed
 
 	alerts                        *alert.Dispatcher
 	began, historyEnds, censusDue time.Time
@@ -65,7 +61,8 @@ type arrival struct {
 // decide weighs tallies until an error, after which nothing in memory can be trusted.
 func (l *Live) decide(ctx context.Context, inputs []kafka.Partition) (err error) {
 	d := &decision{Live: l, decider: l.monitor.NewDecider(), wake: make(chan struct{}, 1), finished: make(chan func())}
-	d.began = time.Now()
+	d.began, d.office = time.Now(), newDesk(d.wake)
+	defer d.closeDesk()
 	if d.alerts, err = l.newDispatcher(d.decider.Firing); err != nil {
 		return err
 	}
@@ -175,10 +172,11 @@ func (d *decision) loop(ctx context.Context) error {
 				return err
 			}
 		}
+		due := d.receiveVisits()
 		if err := d.tendAlerts(ctx); err != nil {
 			return err
 		}
-		if timer.Reset(time.Until(d.commitDue())); busy {
+		if timer.Reset(time.Until(earlier(due, d.commitDue()))); busy {
 			timer.Reset(0)
 		}
 	}
@@ -239,60 +237,4 @@ func (d *decision) startJobs(ctx context.Context) {
 			return nil
 		})
 	}
-}
-
-// commitDue hurries verdicts. Ticks that published nothing can wait, since a successor would only weigh them again.
-func (d *decision) commitDue() time.Time {
-	due := d.statsDue
-	if len(d.outputs) > 0 {
-		due = d.committed.Add(d.commitTook)
-	} else if d.unstored {
-		due = d.committed.Add(max(d.beat()/2, workPerCommit*d.commitTook))
-	}
-	if d.statsDue.Before(due) {
-		return d.statsDue
-	}
-	return due
-}
-
-// commit writes the outputs, the changed state and the decider's places in one transaction.
-func (d *decision) commit(ctx context.Context) error {
-	began := time.Now()
-	progress := d.lanes.progress(began, began.Add(-d.stallAfter()))
-	if !slices.Equal(progress.Stalled, d.stalled) && len(progress.Stalled) > 0 {
-		slog.Warn("verdicts wait for partitions that nobody is counting", "partitions", progress.Stalled)
-	}
-	d.stalled = progress.Stalled
-	statsDue := !began.Before(d.statsDue)
-	if statsDue {
-		d.outputs = append(d.outputs, d.decider.Stats(progress)...)
-	}
-	messages, err := d.publisher.appendAll(nil, d.outputs)
-	if err != nil {
-		return err
-	}
-	d.decider.Changes(func(key string, value []byte) {
-		table := d.state
-		if strings.HasPrefix(key, monitor.PlanPrefix) {
-			table = d.plans
-		}
-		messages = table.Put(messages, key, value)
-	})
-	d.alerts.Changes(d.outputs, began, func(key string, value []byte) { messages = d.state.Put(messages, key, value) })
-	for _, l := range d.lanes {
-		d.places[laneName(l.input)] = l.stored()
-	}
-	messages = d.state.Put(messages, placesKey, wire.Append(nil, d.codePlaces))
-	// Progress goes last, where Health looks for it.
-	messages = d.state.Put(messages, progressKey, wire.Append(nil, func(c *wire.Codec) { codeProgress(c, &progress) }))
-	if err := commit(ctx, d.producer, messages); err != nil {
-		return err
-	}
-	d.outputs, d.unstored, d.committed, d.commitTook = nil, false, time.Now(), time.Since(began)
-	d.alerts.Committed(ctx)
-	d.takeCensus()
-	if statsDue {
-		d.statsDue = began.Add(max(d.monitor.Rules.Output.Every, workPerCommit*d.commitTook))
-	}
-	return nil
 }

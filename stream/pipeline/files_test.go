@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -105,7 +106,7 @@ func TestAMillionUsersShareAnOverflowGroup(t *testing.T) {
 	decider := must(inMemory("x.csv", string(text)).Decide(t.Context(), compile(t, "rules: [{name: r, expect: ok, by: [user]}]")))
 	stored := 0
 	decider.Changes(func(key string, value []byte) { stored += len(key) + len(value) })
-	counters := decider.Stats(schemas.Progress{})
+	counters := slices.Collect(decider.Stats(schemas.Progress{}))
 	overflow := counters[len(counters)-2].(schemas.Stats)
 	if len(counters) != 1002 || overflow.Group != schemas.Overflow || overflow.Proved != int64(users-1000) || stored > 1<<20 {
 		t.Errorf("%d counters, %d bytes of state, the last %+v", len(counters), stored, overflow.Counters)

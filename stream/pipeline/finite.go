@@ -19,7 +19,7 @@ import (
 type finiteRun struct {
 	monitor   *monitor.Monitor
 	mask      Mask
-	ticks     bool // no tick may be split to save memory
+	ticks     bool // verdicts matter, so no tick may be split to save memory
 	published func(schemas.Published)
 	rejected  func(source string, skip decode.Skip)
 
@@ -27,6 +27,7 @@ type finiteRun struct {
 	pool        *pool
 	coarse      monitor.Tally
 	planVersion int
+	groups      int // the decider's, when last counted
 
 	// The tick that inOrder has not yet weighed.
 	open       *piece
@@ -40,7 +41,9 @@ func newFiniteCutter(m *monitor.Monitor) *cutter {
 // run starts the decider and the workers, lets weigh go through the input, and ends them.
 func (r *finiteRun) run(ctx context.Context, weigh func(context.Context) error) error {
 	r.decider = r.monitor.NewDecider()
-	r.decider.Resume(time.Time{})
+	if r.decider.Resume(time.Time{}); !r.ticks {
+		r.decider.WholeOnly()
+	}
 	r.pool, r.planVersion = newPool(r.monitor, r.mask, r.decider.Plans()), r.decider.PlanVersion()
 	working, stop := context.WithCancel(ctx)
 	err := weigh(working)
@@ -110,9 +113,23 @@ func (r *finiteRun) collect(ctx context.Context, j *job) error {
 // joins reports whether a piece belongs with the open tick: as more of it, or as the clock's return from a stray time.
 func (r *finiteRun) joins(p *piece) bool {
 	if r.open.tick == p.tick {
-		return r.ticks || r.open.tally.Size() < tallyBytes
+		return r.ticks || r.fits(r.open.tally.Size())
 	}
 	return p.slice.To.Before(r.open.slice.To) && r.open.tally.Records < majority
+}
+
+// fits bounds a tally. It may grow with the groups that the decider keeps anyway, since adding to it costs less than weighing.
+func (r *finiteRun) fits(size int) bool {
+	const perGroup = 150
+	if size >= tallyBytes+perGroup*r.groups {
+		r.groups = 0
+		for _, rule := range r.decider.Census().Rules {
+			for _, groups := range rule.Groups {
+				r.groups += groups
+			}
+		}
+	}
+	return size < tallyBytes+perGroup*r.groups
 }
 
 // accept takes all of a result but its pieces.

@@ -76,7 +76,7 @@ func (h *History) Close() { h.client.Close() }
 
 // Decide runs the monitor over the history, and returns the decider that has weighed it all.
 func (h *History) Decide(ctx context.Context, m *monitor.Monitor) (*monitor.Decider, error) {
-	r := &finiteRun{monitor: m, published: h.Published, rejected: h.Rejected}
+	r := &finiteRun{monitor: m, ticks: h.Ticks, published: h.Published, rejected: h.Rejected}
 	err := r.run(ctx, func(ctx context.Context) error {
 		if h.Ticks {
 			return newReplay(r, h).run(ctx)

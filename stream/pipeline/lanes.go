@@ -3,6 +3,7 @@ package pipeline
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"pacstream/engine/wire"
@@ -197,6 +198,9 @@ func (ls lanes) sum(m *monitor.Monitor, end time.Time, lose func(schemas.Lost, t
 	}
 	return slice, sum, nil
 }
+
+// backlogged reports whether tallies wait in Kafka for the decider.
+func (ls lanes) backlogged() bool { return slices.ContainsFunc(ls, (*lane).full) }
 
 // horizon is the wall time before which everything that arrived has been weighed. It is zero if there is none yet.
 func (ls lanes) horizon() time.Time {

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -31,6 +32,7 @@ type Live struct {
 	starts    starts
 	loaded    time.Time
 	mirror    mirror
+	desk      atomic.Pointer[desk] // nil unless this instance decides
 	receivers *alert.Receivers
 	vitals    vitals
 }
@@ -206,11 +208,16 @@ func sleep(ctx context.Context, d time.Duration) bool {
 }
 
 func commit(ctx context.Context, producer *kafka.Producer, messages []kafka.Message) error {
+	return gracefully(ctx, func(ctx context.Context) error { return producer.Commit(ctx, messages) })
+}
+
+// gracefully starts a transaction only while the context lasts, and gives it commitGrace beyond that.
+func gracefully(ctx context.Context, transact func(context.Context) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	graceful, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { sleep(graceful, commitGrace); cancel() })()
-	return producer.Commit(graceful, messages)
+	return transact(graceful)
 }

@@ -71,22 +71,30 @@ func newPublisher(ctx context.Context, client *kafka.Client, names topics) (_ *p
 
 func (p *publisher) appendAll(messages []kafka.Message, outputs []schemas.Published) ([]kafka.Message, error) {
 	for _, output := range outputs {
-		topic := p.output.Events
-		switch output := output.(type) {
-		case schemas.Verdict:
-			topic = p.output.Verdicts
-		case schemas.Stats:
-			topic = p.output.Stats
-		case schemas.Refuted:
-			topic = output.Destination
-		}
-		value, err := p.topics[topic].encode(schemas.Marshal(output))
+		m, err := p.message(output)
 		if err != nil {
-			return nil, fmt.Errorf("encoding a record for %s: %w", topic, err)
+			return nil, err
 		}
-		messages = append(messages, p.route(topic, kafka.Message{Key: output.Key(), Value: value}))
+		messages = append(messages, m)
 	}
 	return messages, nil
+}
+
+func (p *publisher) message(output schemas.Published) (kafka.Message, error) {
+	topic := p.output.Events
+	switch output := output.(type) {
+	case schemas.Verdict:
+		topic = p.output.Verdicts
+	case schemas.Stats:
+		topic = p.output.Stats
+	case schemas.Refuted:
+		topic = output.Destination
+	}
+	value, err := p.topics[topic].encode(schemas.Marshal(output))
+	if err != nil {
+		return kafka.Message{}, fmt.Errorf("encoding a record for %s: %w", topic, err)
+	}
+	return p.route(topic, kafka.Message{Key: output.Key(), Value: value}), nil
 }
 
 func (p *publisher) route(topic string, m kafka.Message) kafka.Message {

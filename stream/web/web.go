@@ -4,12 +4,12 @@ package web
 import (
 	"context"
 	"errors"
+	"io"
 	"net"
 	"net/http"
 	"strings"
 	"time"
 
-	"pacstream/schemas"
 	"pacstream/stream/dashboard"
 	"pacstream/stream/pipeline"
 )
@@ -17,7 +17,7 @@ import (
 // Monitor is a running monitor.
 type Monitor interface {
 	dashboard.Source
-	Status(context.Context) (*schemas.Status, error)
+	StatusJSON(context.Context) (io.Reader, error)
 	Health(context.Context) pipeline.Health
 }
 
@@ -38,7 +38,7 @@ func Serve(ctx context.Context, listener net.Listener, current func() Monitor) e
 	mux.HandleFunc("GET /api/status", func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), statusTimeout)
 		defer cancel()
-		document, err := current().Status(ctx)
+		document, err := current().StatusJSON(ctx)
 		if err != nil {
 			http.Error(w, "cannot read the monitor's state: "+err.Error(), http.StatusServiceUnavailable)
 			return
@@ -46,7 +46,7 @@ func Serve(ctx context.Context, listener net.Listener, current func() Monitor) e
 		w.Header().Set("Content-Type", "application/json")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
-		_, _ = w.Write(append(schemas.Marshal(document), '\n'))
+		_, _ = io.Copy(w, document)
 	})
 	var handler http.Handler = mux
 	if address, ok := listener.Addr().(*net.TCPAddr); ok && address.IP.IsLoopback() {

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -23,11 +24,11 @@ type fixed struct {
 
 func (f fixed) Health(context.Context) pipeline.Health { return f.health }
 
-func (f fixed) Status(context.Context) (*schemas.Status, error) {
+func (f fixed) StatusJSON(context.Context) (io.Reader, error) {
 	if f.broken {
 		return nil, errors.New("no broker")
 	}
-	return &schemas.Status{Records: 7}, nil
+	return bytes.NewReader(schemas.Marshal(schemas.Status{Records: 7})), nil
 }
 
 func TestStatusIsReadOnlyLocalAndHonest(t *testing.T) {

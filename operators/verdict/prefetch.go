@@ -1,0 +1,59 @@
+package verdict
+
+import (
+	"iter"
+	"runtime"
+)
+
+// With more groups than the processor's cache holds, nearly all the time goes on waiting for memory, one group after
+// another. Reading a little of several groups in one tight loop makes those waits overlap. It changes no result.
+const (
+	fewGroups     = 2048
+	fetchedAtOnce = 32
+)
+
+// fetch brings some groups into the cache.
+func fetch(groups []*group) {
+	var sum int64
+	for _, g := range groups {
+		sum += int64(len(g.key)+len(g.incident)+len(g.samples)) + g.now.Proved + g.now.total + g.counts.Unknown + g.withoutKnowledge.Unknown + int64(g.number)
+	}
+	for _, g := range groups {
+		if len(g.masked) > 0 {
+			sum += g.masked[0]
+		}
+		if sum += int64(g.label[0]); g.weighing != nil {
+			sum += int64(g.watch.Finding) + g.from.Proved + int64(g.level.Alpha)
+		}
+	}
+	runtime.KeepAlive(sum)
+}
+
+// fetching yields the groups, and fetches them ahead.
+func fetching(groups []*group) iter.Seq[*group] {
+	return func(yield func(*group) bool) {
+		for i, g := range groups {
+			if i%fetchedAtOnce == 0 && len(groups) > fewGroups {
+				fetch(groups[i:min(i+fetchedAtOnce, len(groups))])
+			}
+			if !yield(g) {
+				return
+			}
+		}
+	}
+}
+
+// fetchKeys fetches the groups of the first few keys. It is for a book that has lost none.
+func (b *book) fetchKeys(keys []Key) {
+	keys = keys[:min(len(keys), fetchedAtOnce)]
+	var places [fetchedAtOnce]uint32
+	for i, key := range keys {
+		places[i] = key.hash()
+	}
+	b.groups.index.Guess(places[:len(keys)])
+	var found [fetchedAtOnce]*group
+	for i := range keys {
+		found[i] = b.groups.list[places[i]]
+	}
+	fetch(found[:len(keys)])
+}
