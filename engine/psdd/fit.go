@@ -40,13 +40,23 @@ func hasGaps(rows []Row) bool {
 // count returns how many rows are expected to follow each element.
 func (p *PSDD) count(rows []Row) (counts []float64, logLikelihood float64, violating []int) {
 	e, counts := p.NewEvaluator(), make([]float64, len(p.elements))
-	for i, row := range rows {
-		if logProbability := e.LogProbability(row); logProbability == impossible {
-			violating = append(violating, i)
-		} else {
-			logLikelihood += logProbability
+	swept := slices.Repeat([]float64{impossible}, len(rows))
+	if e.sweepPays(rows) {
+		s := p.newSweep()
+		for from := 0; from+lanes <= len(rows); from += lanes {
+			*(*[lanes]float64)(swept[from:]) = s.add((*[lanes]Row)(rows[from:]))
+		}
+		s.addTo(counts)
+	}
+	for i, logProbability := range swept {
+		if logProbability == impossible {
+			if logProbability = e.LogProbability(rows[i]); logProbability == impossible {
+				violating = append(violating, i)
+				continue
+			}
 			e.downward(counts)
 		}
+		logLikelihood += logProbability
 	}
 	return counts, logLikelihood, violating
 }
@@ -66,14 +76,20 @@ func (p *PSDD) normalise(counts []float64, smoothing float64) {
 // prior is the smoothing of a learned model: Jeffreys' prior.
 const prior = 0.5
 
+var lgammaOfPrior = lgamma(prior)
+
+func lgamma(x float64) float64 {
+	y, _ := math.Lgamma(x)
+	return y
+}
+
 // evidence returns the logarithm of the probability of some choices, given by their counts, averaged over the prior.
 // Unlike a likelihood, it falls when parameters are added that the data does not need.
 func evidence(counts []float64) float64 {
-	lgamma := func(x float64) float64 { y, _ := math.Lgamma(x); return y }
 	var sum, total float64
 	for _, count := range counts {
 		if count > 0 {
-			sum, total = sum+lgamma(count+prior)-lgamma(prior), total+count
+			sum, total = sum+lgamma(count+prior)-lgammaOfPrior, total+count
 		}
 	}
 	if total == 0 {

@@ -55,7 +55,7 @@ func Learn(ctx context.Context, s Space, rows []Row, budget int) (p *PSDD, viola
 	}
 	random := rand.New(rand.NewPCG(0, 0))
 	for range rounds {
-		if p, err = s.bestStructure(ctx, p.impute(rows, random), budget); err != nil {
+		if p, err = s.bestStructure(ctx, p.impute(rows, violating, random), budget); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -66,12 +66,17 @@ func Learn(ctx context.Context, s Space, rows []Row, budget int) (p *PSDD, viola
 }
 
 // impute returns a random completion of each possible row.
-func (p *PSDD) impute(rows []Row, random *rand.Rand) (complete []Row) {
+func (p *PSDD) impute(rows []Row, violating []int, random *rand.Rand) (complete []Row) {
 	e := p.NewEvaluator()
-	for _, row := range rows {
-		if row = slices.Clone(row); e.Sample(row, random) {
-			complete = append(complete, row)
+	for i, row := range rows {
+		if _, impossible := slices.BinarySearch(violating, i); impossible {
+			continue
 		}
+		if slices.Contains(row, Masked) {
+			row = slices.Clone(row)
+			e.Sample(row, random)
+		}
+		complete = append(complete, row)
 	}
 	return complete
 }

@@ -200,6 +200,36 @@ func meanLogLikelihood(p *PSDD, rows []Row) float64 {
 	return total / float64(len(rows))
 }
 
+func TestRowsCountTheSameTogetherAndOneByOne(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	for _, vars := range []int{1, 5, 40, 1500} { // the last is past the range of a float64
+		rows, knowledge := noisyCopies(random, 8*lanes+3, vars, 0.3), clauses(vars, logic.Clause{1, logic.Lit(-vars)}, logic.Clause{logic.Lit(vars/2 + 1), -1})
+		space := Booleans(knowledge)
+		p := must(space.build([][]int{{0, vars / 3}, {vars / 3, vars - 1}}, 1<<20))
+		for i := range p.elements {
+			// Some rows need an element that is too improbable for a sweep.
+			if p.elements[i].logWeight -= random.Float64(); i == 1 {
+				p.elements[i].logWeight = -900
+			}
+		}
+		if !p.NewEvaluator().sweepPays(rows) {
+			t.Fatalf("%d variables are not swept", vars)
+		}
+		counts, likelihood, violating := p.count(rows)
+		for i := range rows {
+			alone, logProbability, impossible := p.count(rows[i : i+1])
+			if likelihood -= logProbability; slices.Contains(violating, i) != (impossible != nil) {
+				t.Errorf("%d variables: row %d is impossible only one way", vars, i)
+			}
+			for e, count := range alone {
+				counts[e] -= count
+			}
+		}
+		expect(t, "the difference in log-likelihood", likelihood, 0, 1e-6)
+		expect(t, "the largest difference in a count", max(slices.Max(counts), -slices.Min(counts)), 0, 1e-8)
+	}
+}
+
 func TestPairsScoreTheSameByBitmapsAndByRows(t *testing.T) {
 	table := newTable([][]int{{1}, {2, 3}, {4, 5, 6}}, noisyCopies(rand.New(rand.NewPCG(3, 3)), 700, 6, 0))
 	for i := range 9 {

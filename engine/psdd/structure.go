@@ -17,14 +17,16 @@ const fewValues = 6
 // table holds complete rows by field, with the values that occur in each numbered from 0.
 type table struct {
 	columns [][]uint16
-	values  []int             // how many, by field
-	having  [][]bitmap.Bitmap // the rows with each value, by field; nil if it has many
+	values  []int                // how many, by field
+	having  [][]bitmap.Bitmap    // the rows with each value, by field; nil if it has many
+	sizes   [][fewValues]float64 // of those bitmaps
 	rows    int
 	counts  []float64
 }
 
 func newTable(fields [][]int, rows []Row) *table {
 	t := &table{columns: make([][]uint16, len(fields)), values: make([]int, len(fields)), having: make([][]bitmap.Bitmap, len(fields)), rows: len(rows)}
+	t.sizes = make([][fewValues]float64, len(fields))
 	for f, variables := range fields {
 		t.columns[f] = make([]uint16, len(rows))
 		numbers := make([]uint16, 1<<len(variables)) // plus one
@@ -45,6 +47,7 @@ func newTable(fields [][]int, rows []Row) *table {
 			}
 			for i, value := range t.columns[f] {
 				t.having[f][value].Set(i)
+				t.sizes[f][value]++
 			}
 		}
 	}
@@ -86,18 +89,21 @@ func (t *table) scorePair(field, parent int) (total float64) {
 	if t.having[field] == nil || t.having[parent] == nil {
 		return t.score(field, contexts{t.columns[parent], t.values[parent]})
 	}
-	for _, given := range t.having[parent] {
-		t.counts = t.counts[:0]
-		for _, rows := range t.having[field] {
+	// The last value of each field has the rows that the others leave.
+	last, left := t.values[field]-1, t.sizes[field]
+	for p, given := range t.having[parent][:t.values[parent]-1] {
+		var counts [fewValues]float64
+		counts[last] = t.sizes[parent][p]
+		for value, rows := range t.having[field][:last] {
 			count := 0
 			for w, word := range rows {
 				count += bits.OnesCount64(word & given[w])
 			}
-			t.counts = append(t.counts, float64(count))
+			counts[value], counts[last], left[value] = float64(count), counts[last]-float64(count), left[value]-float64(count)
 		}
-		total += evidence(t.counts)
+		total, left[last] = total+evidence(counts[:last+1]), left[last]-counts[last]
 	}
-	return total
+	return total + evidence(left[:last+1])
 }
 
 // chowLiu grows a spanning tree of the strongest dependence (Chow and Liu, 1968), less the edges that the evidence is
