@@ -145,7 +145,13 @@ func clausesOf(found []Found) (texts []string) {
 }
 
 func TestMinimalClausesAreThoseOfBruteForce(t *testing.T) {
-	s, data := skewed(9, 4, 1500)
+	for width := 3; width <= MaxWidth; width++ {
+		t.Run(fmt.Sprint("width ", width), func(t *testing.T) { compareWithBruteForce(t, width) })
+	}
+}
+
+func compareWithBruteForce(t *testing.T, width int) {
+	s, data := skewed(9, width, 1500)
 	table, search := data.table(s), Search{Epsilon: 0.03, Judge: valid}
 	holding := slices.DeleteFunc(everything(table), func(f Found) bool {
 		return float64(f.Violations) > search.Epsilon*float64(f.Observed) || valid(f.Counts) != Valid
