@@ -9,6 +9,8 @@ import (
 const (
 	// MaxRows is the most records that a batch holds.
 	MaxRows = 8192
+	// Overrun is how many cells a decoder may see past the last of MaxRows, though never write.
+	Overrun = 256
 	// maxCells keeps the batches of wide schemas within a few megabytes.
 	maxCells = 1 << 19
 	// maxText is how much text one column takes before its batch counts as full.
@@ -30,7 +32,7 @@ func NewBatch(schema *Schema) *Batch {
 	rows := min(max(maxCells/max(len(schema.Fields), 1), bitmap.BlockRows), MaxRows)
 	rows -= rows % bitmap.BlockRows
 	b := &Batch{Columns: make([]Column, len(schema.Fields)), Offsets: make([]int64, rows), room: rows}
-	states, numbers, spans := slab[State]{rows: rows}, slab[float64]{rows: rows}, slab[span]{rows: rows}
+	states, numbers, cells := slab[State]{rows: rows}, slab[float64]{rows: rows}, slab[Cell]{rows: rows}
 	for i, field := range schema.Fields {
 		left := len(schema.Fields) - i
 		c := &b.Columns[i]
@@ -42,14 +44,14 @@ func NewBatch(schema *Schema) *Batch {
 			c.Numbers = numbers.take(left)
 		}
 		if field.Kind != Presence && field.Kind != Boolean {
-			c.spans = spans.take(left)
+			c.Cells = cells.take(left)
 		}
 	}
 	return b
 }
 
 // slab deals out the arrays of columns. Each starts one cache line further round than the last: arrays a power of two
-// apart would crowd a record's cells into one set of the cache. Each has a capacity of MaxRows or more, so that a
+// apart would crowd a record's cells into one set of the cache. Each has a capacity of MaxRows+Overrun or more, so that a
 // decoder may see it as an array of that length and need no bounds checks.
 type slab[T any] struct {
 	rows int
@@ -62,7 +64,7 @@ func (s *slab[T]) take(left int) []T {
 	var cell T
 	stride := s.rows + cacheLine/int(unsafe.Sizeof(cell))
 	if s.free == nil {
-		s.free = make([]T, (left-1)*stride+max(stride, MaxRows))
+		s.free = make([]T, (left-1)*stride+MaxRows+Overrun)
 	}
 	cells := s.free[:s.rows]
 	s.free = s.free[stride:]
@@ -71,6 +73,9 @@ func (s *slab[T]) take(left int) []T {
 
 // Limit makes the batch full at so many records, until it is reset.
 func (b *Batch) Limit(rows int) { b.room = min(b.room, rows) }
+
+// Room is how many more records the batch takes.
+func (b *Batch) Room() int { return max(b.room-b.Len, 0) }
 
 // Full reports whether the batch has no room for another record.
 func (b *Batch) Full() bool { return b.Len >= b.room }
@@ -82,10 +87,31 @@ func (b *Batch) Accept(offset int64) {
 }
 
 // Discard forgets what was written to row Len.
-func (b *Batch) Discard() {
+func (b *Batch) Discard() { b.Erase(b.Len) }
+
+// Erase forgets what was written to a row that is not yet accepted.
+func (b *Batch) Erase(row int) {
 	for i := range b.Columns {
-		b.Columns[i].States[b.Len] = Unnamed
+		b.Columns[i].States[row] = Unnamed
 	}
+}
+
+// Adopt accepts records that were written ahead, one for each offset, from the given row on. If records before them
+// turned out to be bad, they move up to row Len.
+func (b *Batch) Adopt(from int, offsets []int64) {
+	to := from + len(offsets)
+	for i := 0; from > b.Len && from < to && i < len(b.Columns); i++ {
+		c := &b.Columns[i]
+		copy(c.States[b.Len:], c.States[from:to])
+		clear(c.States[max(b.Len+len(offsets), from):to])
+		if c.Numbers != nil {
+			copy(c.Numbers[b.Len:], c.Numbers[from:to])
+		}
+		if c.Cells != nil {
+			copy(c.Cells[b.Len:], c.Cells[from:to])
+		}
+	}
+	b.Len += copy(b.Offsets[b.Len:], offsets)
 }
 
 // Seal derives each column's bitmaps from its states.

@@ -30,8 +30,6 @@ const (
 	Long           = Observed | longBit     // a number with more digits than its float64 gives back
 )
 
-type span struct{ from, to uint32 }
-
 // Column holds one field of every record in a batch.
 //
 // A number is kept as the nearest float64 and stands for the shortest decimal that rounds to it. One that differs
@@ -40,12 +38,12 @@ type Column struct {
 	Field
 	States  []State
 	Numbers []float64 // meaningful where observed, for the numeric kinds
+	Cells   []Cell    // meaningful where observed for a text, and where Long for a number
 
 	// Batch.Seal derives these from States.
 	Named, Present, Observed, Wrong, True, Long bitmap.Bitmap
 
-	spans []span
-	text  []byte
+	text  []byte // that is too long for its cell
 	batch *Batch
 }
 
@@ -63,28 +61,6 @@ func (c *Column) PutNumber(row int, number float64) {
 func (c *Column) PutLong(row int, nearest float64, digits []byte) {
 	c.PutText(row, digits)
 	c.States[row], c.Numbers[row] = Long, nearest
-}
-
-// PutText stores a copy of the text.
-func (c *Column) PutText(row int, text []byte) {
-	const short = 16 // copied in one move, whatever lies behind the text
-	from, to := len(c.text), len(c.text)+len(text)
-	c.States[row], c.spans[row] = Observed, span{uint32(from), uint32(to)}
-	if len(text) <= short && cap(text) >= short && from+short <= cap(c.text) {
-		head := [short]byte(text[:short])
-		*(*[short]byte)(c.text[from : from+short]) = head
-		c.text = c.text[:to]
-		return
-	}
-	if c.text = append(c.text, text...); from > maxText {
-		c.batch.room = row + 1
-	}
-}
-
-// Bytes returns an observed text, or the digits of a Long number. They are valid until the batch is reset.
-func (c *Column) Bytes(row int) []byte {
-	s := c.spans[row]
-	return c.text[s.from:s.to]
 }
 
 // AppendDigits appends an observed number, exactly.

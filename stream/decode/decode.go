@@ -112,9 +112,9 @@ func (f *Format) NewDecoder(schema *column.Schema) (*Decoder, error) {
 	return d, err
 }
 
-// NeedsMetadata reports whether Decode looks at a message's Key and Headers.
-func (d *Decoder) NeedsMetadata() bool {
-	return d.format.registry != nil || d.metadata != nil && (d.metadata.key != nil || d.metadata.headers != nil)
+// NeedsHeaders reports whether Decode looks at a message's Headers.
+func (d *Decoder) NeedsHeaders() bool {
+	return d.format.registry != nil || d.metadata != nil && d.metadata.headers != nil
 }
 
 // Decode appends one row to b, which is not full, or returns a Skip that is valid until the next call. An error is

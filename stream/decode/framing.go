@@ -3,6 +3,7 @@ package decode
 import (
 	"context"
 	"encoding/binary"
+	"slices"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
@@ -21,6 +22,31 @@ const (
 type schemaID [17]byte
 
 func framed(value []byte) bool { return len(value) >= frameLength && value[0] == 0 }
+
+// likelyID reports whether a frame's id is one that a registry would give: they count from 1, or from 100001.
+func likelyID(frame []byte) bool {
+	id := binary.BigEndian.Uint32(frame[1:])
+	return 0 < id && id < 1<<24
+}
+
+const singleMarker = "\xc3\x01"
+
+func singleObject(value []byte) bool {
+	return len(value) >= singleLength && string(value[:len(singleMarker)]) == singleMarker
+}
+
+func schemaInHeader(m *Message) (id []byte, found bool) {
+	for _, h := range slices.Backward(m.Headers) {
+		if string(h.Key) == schemaHeader {
+			return h.Value, true
+		}
+	}
+	return nil, false
+}
+
+func validID(id []byte) bool {
+	return framed(id) && len(id) == frameLength || len(id) == len(schemaID{}) && id[0] == 1
+}
 
 // programs holds one decoder's compiled programs.
 type programs struct {
@@ -42,17 +68,13 @@ func newPrograms(f *Format, root *route.Node) (*programs, error) {
 
 func (d *Decoder) decodeAvro(ctx context.Context, m *Message, b *column.Batch) (*route.Rejection, error) {
 	value, own, registry := m.Value, d.format.schema, d.format.registry
-	if registry != nil {
-		for i := len(m.Headers) - 1; i >= 0; i-- {
-			if id := m.Headers[i].Value; string(m.Headers[i].Key) == schemaHeader {
-				if framed(id) && len(id) == frameLength || len(id) == len(schemaID{}) && id[0] == 1 {
-					return d.readRegistered(ctx, id, value, 0, b.Len)
-				}
-				return route.Reject(route.UnknownSchema, "the header %s holds no schema id", schemaHeader), nil
-			}
+	if id, found := schemaInHeader(m); found && registry != nil {
+		if !validID(id) {
+			return route.Reject(route.UnknownSchema, "the header %s holds no schema id", schemaHeader), nil
 		}
+		return d.readRegistered(ctx, id, value, 0, b.Len)
 	}
-	single := len(value) >= singleLength && value[0] == 0xc3 && value[1] == 0x01
+	single := singleObject(value)
 	switch {
 	case own == nil && framed(value):
 		return d.readRegistered(ctx, value[:frameLength], value, frameLength, b.Len)
@@ -73,10 +95,8 @@ func (d *Decoder) decodeAvro(ctx context.Context, m *Message, b *column.Batch) (
 // readFramedOrBare settles a leading zero, which may be a frame's or the first field's.
 func (d *Decoder) readFramedOrBare(ctx context.Context, value []byte, b *column.Batch) (*route.Rejection, error) {
 	own := d.format.schema
-	id := binary.BigEndian.Uint32(value[1:])
-	likelyID := 0 < id && id < 1<<24 // registries count from 1, or from 100001
 	if d.format.registry != nil {
-		if bare := d.avro.Fits(own, value); !bare || likelyID {
+		if bare := d.avro.Fits(own, value); !bare || likelyID(value) {
 			rejected, err := d.readRegistered(ctx, value[:frameLength], value, frameLength, b.Len)
 			if rejected == nil || !bare {
 				return rejected, err
@@ -87,7 +107,7 @@ func (d *Decoder) readFramedOrBare(ctx context.Context, value []byte, b *column.
 	}
 	rejected := d.readWhole(d.programs.own, value, 0, b.Len)
 	switch {
-	case !likelyID:
+	case !likelyID(value):
 	case d.avro.Fits(own, value[frameLength:]) && rejected == nil:
 		rejected = route.Reject(route.UnknownSchema, "the record fits the schema both bare and in Confluent's framing; set input.registry, or use single-object encoding")
 	case rejected != nil:
@@ -96,21 +116,25 @@ func (d *Decoder) readFramedOrBare(ctx context.Context, value []byte, b *column.
 	return rejected, nil
 }
 
-func (d *Decoder) readRegistered(ctx context.Context, frame, value []byte, from, row int) (*route.Rejection, error) {
+// known returns the program for a frame, or nil if it is yet to be compiled.
+func (p *programs) known(frame []byte) *avro.Program {
 	var id schemaID
-	copy(id[:], frame)
+	if copy(id[:], frame); id != p.lastID || p.last == nil {
+		p.last, _ = p.cache.Get(id)
+		p.lastID = id
+	}
+	return p.last
+}
+
+func (d *Decoder) readRegistered(ctx context.Context, frame, value []byte, from, row int) (*route.Rejection, error) {
 	p := d.programs
-	if id != p.lastID || p.last == nil {
-		program, ok := p.cache.Get(id)
-		if !ok {
-			schema, rejected, err := d.format.registry.schema(ctx, id)
-			if schema == nil {
-				return rejected, err
-			}
-			program = avro.Compile(schema, p.root)
-			p.cache.Add(id, program)
+	if p.known(frame) == nil {
+		schema, rejected, err := d.format.registry.schema(ctx, p.lastID)
+		if schema == nil {
+			return rejected, err
 		}
-		p.lastID, p.last = id, program
+		p.last = avro.Compile(schema, p.root)
+		p.cache.Add(p.lastID, p.last)
 	}
 	return d.readWhole(p.last, value, from, row), nil
 }

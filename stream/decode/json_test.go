@@ -68,7 +68,7 @@ func TestMissingAndRedactedSpellings(t *testing.T) {
 
 func TestMetadata(t *testing.T) {
 	m := newMessages(t, schemas.Input{}, fields("$key:string $key.id:number $topic:string $partition:number $headers.trace.id:string $id:number"))
-	if !m.NeedsMetadata() || newMessages(t, schemas.Input{}, fields("$topic:string")).NeedsMetadata() {
+	if !m.NeedsHeaders() || newMessages(t, schemas.Input{}, fields("$topic:string")).NeedsHeaders() {
 		t.Error("only keys and headers need metadata")
 	}
 	value := []byte(`{"$id":9,"$topic":"forged"}`)

@@ -17,6 +17,9 @@ type records struct {
 	avro     *avro.Reader
 	vector   *vectorReader
 
+	documents bool // some column is one
+	sweeper   sweeper
+
 	tombstone bool
 	change    change
 }
@@ -36,6 +39,7 @@ func (r *records) add(index int, field column.Field) {
 		root, path = locateInChange(root, path)
 	}
 	root.Add(path, index, field)
+	r.documents = r.documents || field.Kind == column.Document
 }
 
 // prepare follows the last add.

@@ -51,7 +51,7 @@ func (c *topicChunk) open(w *worker) (chunkReader, error) {
 		if err != nil {
 			return nil, err
 		}
-		w.messages = &messageReader{decoder: decoder}
+		w.messages = newMessageReader(decoder)
 	}
 	r := w.messages
 	r.batches, r.started = c.batches, false
@@ -63,13 +63,20 @@ func (c *topicChunk) open(w *worker) (chunkReader, error) {
 type messageReader struct {
 	decoder *decode.Decoder
 	scanner kafka.Scanner
+	run     decode.Run
 	message decode.Message
 	batches []kafka.Batch
 	started bool
 }
 
+func newMessageReader(decoder *decode.Decoder) *messageReader {
+	r := &messageReader{decoder: decoder}
+	r.run.Message = r.selected
+	return r
+}
+
 func (r *messageReader) read(ctx context.Context, b *column.Batch, times []int64) (skips []skip, more bool, err error) {
-	s, m, needsMetadata := &r.scanner, &r.message, r.decoder.NeedsMetadata()
+	s := &r.scanner
 	for ; len(r.batches) > 0; r.batches, r.started = r.batches[1:], false {
 		if !r.started {
 			if err := s.Start(&r.batches[0]); err != nil {
@@ -77,32 +84,70 @@ func (r *messageReader) read(ctx context.Context, b *column.Batch, times []int64
 			}
 			r.started = true
 		}
-		for !b.Full() && s.Next() {
-			m.Offset, m.Value = s.Offset, s.Value
-			if needsMetadata {
-				m.Key, m.Headers = s.Key, appendHeaders(m.Headers[:0], s)
+		for !b.Full() && s.Scan(min(b.Room(), decode.RunRecords), decode.RunBytes) > 0 {
+			if skips, err = r.readRun(ctx, b, times, skips); err != nil {
+				return nil, false, err
 			}
-			if times[b.Len] = s.Timestamp; s.Timestamp < 0 || s.Timestamp > latestTime {
-				times[b.Len] = noTime
-			}
-			skipped, err := r.decoder.Decode(ctx, m, b)
-			if err != nil {
-				if skipped, err = r.retry(ctx, b, err); err != nil {
-					return nil, false, err
-				}
-			}
-			if skipped != nil {
-				skips = append(skips, r.skip(skipped))
-			}
-		}
-		if b.Full() {
-			return skips, true, nil
 		}
 		if err := s.Err(); err != nil {
 			return nil, false, err
 		}
+		if b.Full() {
+			return skips, true, nil
+		}
 	}
 	return skips, false, nil
+}
+
+// readRun sweeps the scanner's run, and decodes singly what the sweep leaves.
+func (r *messageReader) readRun(ctx context.Context, b *column.Batch, times []int64, skips []skip) ([]skip, error) {
+	run, first, done := &r.scanner.Run, b.Len, 0
+	adopt := func(upTo int) {
+		into := times[b.Len:][:upTo-done]
+		for i, t := range run.Timestamps[done:upTo] {
+			into[i] = recordTime(t)
+		}
+		b.Adopt(first+done, run.Offsets[done:upTo])
+	}
+	r.run.Data, r.run.From, r.run.To, r.run.HasHeaders = run.Data, run.From[:run.Len], run.To[:run.Len], run.HasHeaders
+	for i := range r.decoder.Sweep(&r.run, b).Ones(0, run.Len) {
+		if i > done {
+			adopt(i)
+		}
+		done, times[b.Len] = i+1, recordTime(run.Timestamps[i])
+		skipped, err := r.decoder.Decode(ctx, r.selected(i), b)
+		if err != nil {
+			if skipped, err = r.retry(ctx, b, err); err != nil {
+				for ; done < run.Len; done++ { // or the next chunk would find them in its rows
+					b.Erase(first + done)
+				}
+				return nil, err
+			}
+		}
+		if skipped != nil {
+			skips = append(skips, r.skip(skipped))
+		}
+	}
+	adopt(run.Len)
+	return skips, nil
+}
+
+func recordTime(timestamp int64) int64 {
+	if uint64(timestamp) > latestTime {
+		return noTime
+	}
+	return timestamp
+}
+
+// selected returns a message of the run, which is valid until the next call.
+func (r *messageReader) selected(i int) *decode.Message {
+	s, m := &r.scanner, &r.message
+	s.Select(i)
+	m.Offset, m.Key, m.Value, m.Headers = s.Offset, s.Key, s.Value, m.Headers[:0]
+	if s.Run.HasHeaders && r.decoder.NeedsHeaders() {
+		m.Headers = appendHeaders(m.Headers, s)
+	}
+	return m
 }
 
 // retry waits out trouble that is not the record's fault, such as a schema registry that is down.

@@ -1,13 +1,22 @@
-// Command gen writes the vector kernels of package bitmap. It is a module of its own, so that users never fetch avo.
+// Command gen writes the vector kernels of package bitmap or, with -pkg avro, of that package. It
+// is a module of its own, so that users never fetch avo.
 package main
 
 import (
+	"os"
+	"slices"
+
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
 func main() {
+	if slices.Contains(os.Args, "avro") {
+		varints()
+		build.Generate()
+		return
+	}
 	run()
 	multiplyAdd()
 	compare()

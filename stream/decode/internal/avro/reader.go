@@ -19,6 +19,7 @@ type Reader struct {
 	document   *route.Document
 	rendering  int // where the document's value starts
 	text       [36]byte
+	sweeper    sweeper
 }
 
 // NewReader returns a reader for the programs that were compiled for the root.

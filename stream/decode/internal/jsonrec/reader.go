@@ -21,6 +21,7 @@ type Reader struct {
 	text     []byte // an unescaped string
 	binary   []byte // a decoded one
 	document *route.Document
+	lists    []*lists // by depth
 	connect  *connect // nil unless records may come in Kafka Connect's wrapper
 }
 
@@ -32,6 +33,7 @@ type place struct {
 	other    member  // stands for the keys that are not remembered
 	members  map[string]*member
 	elements []*place
+	order    order
 }
 
 // member is a key, with the guess of what comes after its value.
@@ -39,9 +41,8 @@ type member struct {
 	place *place // nil if nothing reads it
 	flat  *place // a nested place that a key such as "a.b" also feeds
 
-	next        *member
-	lead        []byte    // all from the end of this value to the start of the next: `,"key":`
-	head, cover [2]uint64 // its first 16 bytes, and their mask
+	next *member
+	lead lead
 }
 
 type flatValue struct {
@@ -142,7 +143,7 @@ func (r *Reader) object(p *place, data []byte, i, depth int) int {
 	row := r.row
 	for m := &p.start; ; {
 		if m.foresees(data, i) {
-			i += len(m.lead)
+			i += len(m.lead.text)
 			m = m.next
 		} else if m, i = r.learn(p, m, data, i); m == nil {
 			return i
@@ -158,17 +159,14 @@ func (r *Reader) object(p *place, data []byte, i, depth int) int {
 			r.flat = append(r.flat, flatValue{m.flat, i})
 		}
 		child := m.place
-		if c-'-' <= '9'-'-' && i+9 <= len(data) {
-			if number, end := smallInteger(data, i); end > 0 {
-				if child == nil {
-					i = end
-					continue
+		if c-'-' <= '9'-'-' && i+integerWindow <= len(data) && (child == nil || child.TakesIntegers && child.simple()) {
+			word, sign := unsigned((*[integerWindow]byte)(data[i:]))
+			if count := route.LeadingDigits(word); wholeAndSmall(word, count) {
+				if i += int(sign) + count; child != nil {
+					number, _ := route.Digits(word, count)
+					child.PutNumber(row, float64(number^-int64(sign)+int64(sign)))
 				}
-				if child.TakesIntegers && child.simple() {
-					child.PutNumber(row, float64(number))
-					i = end
-					continue
-				}
+				continue
 			}
 		}
 		switch {
@@ -189,11 +187,10 @@ func (p *place) simple() bool { return p.typing == nil && p.members == nil && p.
 
 func (m *member) foresees(data []byte, i int) bool {
 	rest := data[i:]
-	if len(rest) < 16 || len(m.lead) > 16 {
-		return m.next != nil && bytes.HasPrefix(rest, m.lead)
+	if len(rest) < 16 || len(m.lead.text) > 16 {
+		return m.next != nil && bytes.HasPrefix(rest, m.lead.text)
 	}
-	return (binary.LittleEndian.Uint64(rest)&m.cover[0]^m.head[0])|(binary.LittleEndian.Uint64(rest[8:])&m.cover[1]^m.head[1]) == 0 &&
-		m.next != nil
+	return m.lead.heads((*[16]byte)(rest)) && m.next != nil
 }
 
 // learn reads the key that was not foreseen, and returns its member and its value's start; or nil and the object's end.
@@ -214,15 +211,8 @@ func (r *Reader) learn(p *place, previous *member, data []byte, i int) (*member,
 		m = &p.other
 	}
 	if next-i <= maxLead {
-		previous.next, previous.lead = m, append(previous.lead[:0], data[i:next]...)
-		var head, cover [16]byte
-		for j := range copy(head[:], previous.lead) {
-			cover[j] = 0xff
-		}
-		for half := range previous.head {
-			previous.head[half] = binary.LittleEndian.Uint64(head[8*half:])
-			previous.cover[half] = binary.LittleEndian.Uint64(cover[8*half:])
-		}
+		previous.next = m
+		previous.lead.set(data[i:next])
 	}
 	return m, next
 }
@@ -313,18 +303,19 @@ func (r *Reader) render(t *typing, data []byte, i int) int {
 	return i
 }
 
-// smallInteger reads a JSON integer of up to seven digits from at least nine bytes. For anything else its end is zero.
-func smallInteger(data []byte, i int) (number int64, end int) {
-	sign := 0
-	if data[i] == '-' {
+// integerWindow holds a sign, seven digits and the byte after them.
+const integerWindow = 9
+
+// unsigned returns the eight bytes after a minus sign, if there is one, and how many signs it passed.
+func unsigned(window *[integerWindow]byte) (word uint64, sign uint) {
+	if window[0] == '-' {
 		sign = 1
 	}
-	word := binary.LittleEndian.Uint64(data[i+sign:])
-	count := route.LeadingDigits(word)
-	after := byte(word >> (8 * count & 63))
-	if uint(count-1) > 6 || after == '.' || after|0x20 == 'e' || count > 1 && byte(word) == '0' {
-		return 0, 0
-	}
-	number, _ = route.Digits(word, count)
-	return (number ^ -int64(sign)) + int64(sign), i + sign + count
+	return binary.LittleEndian.Uint64(window[sign:]), sign
+}
+
+// wholeAndSmall reports whether the word's leading digits are all of a JSON number.
+func wholeAndSmall(word uint64, digits int) bool {
+	after := byte(word >> (8 * digits & 63))
+	return uint(digits-1) <= 6 && after != '.' && after|0x20 != 'e' && (byte(word) != '0' || digits == 1)
 }

@@ -18,7 +18,7 @@ type Tree struct {
 	writers []*column.Writer
 	nodes   []*Node
 	batch   *column.Batch
-	spare   *[column.MaxRows]float64 // takes the numbers of nodes that only note presence
+	spare   *[cellCount]float64 // takes the numbers of nodes that only note presence
 }
 
 // NewTree returns a tree with no columns, given the input's spellings of a missing value.
@@ -53,9 +53,10 @@ type Node struct {
 	// A decoder may call PutNumber itself for any column.Small integer, or for any float64 but NaN and the infinities.
 	TakesIntegers, TakesFractions bool
 	boolean                       bool // its one column is a Boolean
+	onlyPresence                  bool
 
-	states, presence *[column.MaxRows]column.State
-	numbers          *[column.MaxRows]float64
+	states, presence *[cellCount]column.State
+	numbers          *[cellCount]float64
 	text             *column.Column // if strings need no coercion
 	masks            column.Lengths
 
@@ -124,7 +125,7 @@ func (n *Node) Add(path column.Path, index int, field column.Field) {
 
 // bind opens the short ways into a node that feeds at most one number or text, and at most one presence.
 func (n *Node) bind() {
-	n.TakesIntegers, n.TakesFractions, n.text, n.masks = false, false, nil, 0
+	n.TakesIntegers, n.TakesFractions, n.onlyPresence, n.text, n.masks = false, false, false, nil, 0
 	var value, presence *column.Column
 	sentinels := false
 	for _, w := range n.writers {
@@ -157,17 +158,19 @@ func (n *Node) bind() {
 		return
 	case column.Presence:
 		if n.tree.spare == nil {
-			n.tree.spare = new([column.MaxRows]float64)
+			n.tree.spare = new([cellCount]float64)
 		}
-		n.numbers = n.tree.spare
+		n.numbers, n.onlyPresence = n.tree.spare, true
 	default:
 		n.numbers = cells(value.Numbers)
 	}
 	n.TakesIntegers, n.TakesFractions = !sentinels, !sentinels && !value.Integer
 }
 
+const cellCount = column.MaxRows + column.Overrun
+
 // cells relies on the capacity that column.NewBatch gives.
-func cells[T any](rows []T) *[column.MaxRows]T { return (*[column.MaxRows]T)(rows[:column.MaxRows]) }
+func cells[T any](rows []T) *[cellCount]T { return (*[cellCount]T)(rows[:cellCount]) }
 
 // Writers returns the writers of the columns that read this very place.
 func (n *Node) Writers() []*column.Writer { return n.writers }

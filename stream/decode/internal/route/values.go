@@ -118,9 +118,10 @@ func (n *Node) Decimal(row int, digits []byte) {
 
 // String writes a string.
 func (n *Node) String(row int, text []byte) {
-	if n.text != nil && !n.masks.Admit(text) {
-		n.presence[row] = column.Observed
-		n.text.PutText(row, text)
+	if n.TakesTexts() && !n.masks.Admit(text) {
+		if n.presence[row] = column.Observed; n.text != nil {
+			n.text.PutText(row, text)
+		}
 		return
 	}
 	if n.OnString != nil {

@@ -1,0 +1,68 @@
+package column
+
+import "encoding/binary"
+
+// MaxShort is the length of the longest text that lies in its cell.
+const MaxShort = 15
+
+// Cell is where a column keeps one text. A short text lies in the cell itself, padded with zeros and followed by its
+// length plus one, so short texts are equal just if their cells are. For a longer one the last byte is zero.
+type Cell [MaxShort + 1]byte
+
+// Words returns the cell as two numbers.
+func (c *Cell) Words() (low, high uint64) {
+	return binary.LittleEndian.Uint64(c[:8]), binary.LittleEndian.Uint64(c[8:])
+}
+
+// Short reports whether the text lies in the cell.
+func (c *Cell) Short() bool { return c[MaxShort] != 0 }
+
+// shortForms holds, for each length, the masks of the two words and the last byte.
+var shortForms = func() (forms [MaxShort + 1]struct{ low, high, length uint64 }) {
+	for n := range forms {
+		forms[n].low, forms[n].high, forms[n].length = 1<<(8*n)-1, 1<<(8*max(n-8, 0))-1, uint64(n+1)<<56
+	}
+	return forms
+}()
+
+// SetShort stores the first bytes of a window, up to MaxShort of them.
+func (c *Cell) SetShort(window *[MaxShort + 1]byte, length int) {
+	form := &shortForms[length&MaxShort]
+	binary.LittleEndian.PutUint64(c[:8], binary.LittleEndian.Uint64(window[:8])&form.low)
+	binary.LittleEndian.PutUint64(c[8:], binary.LittleEndian.Uint64(window[8:])&form.high|form.length)
+}
+
+// ShortCell returns the cell of a text of up to MaxShort bytes.
+func ShortCell(text []byte) (cell Cell) {
+	cell[MaxShort] = byte(copy(cell[:MaxShort], text) + 1)
+	return cell
+}
+
+// PutText stores a copy of the text.
+func (c *Column) PutText(row int, text []byte) {
+	c.States[row] = Observed
+	switch cell := &c.Cells[row]; {
+	case len(text) > MaxShort:
+		from := len(c.text)
+		binary.LittleEndian.PutUint64(cell[:8], uint64(from))
+		binary.LittleEndian.PutUint64(cell[8:], uint64(len(text)))
+		if c.text = append(c.text, text...); from > maxText {
+			c.batch.room = min(c.batch.room, row+1)
+		}
+	case cap(text) > MaxShort:
+		cell.SetShort((*[MaxShort + 1]byte)(text[:MaxShort+1]), len(text))
+	default:
+		*cell = ShortCell(text)
+	}
+}
+
+// Bytes returns an observed text, or the digits of a Long number. They are valid until the row is written again, or
+// the batch is reset.
+func (c *Column) Bytes(row int) []byte {
+	cell := &c.Cells[row]
+	if cell.Short() {
+		return cell[:cell[MaxShort]-1]
+	}
+	from, length := cell.Words()
+	return c.text[from : from+length]
+}

@@ -1,0 +1,78 @@
+package jsonrec
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+)
+
+// lead is all from the end of one value, or from an opening brace, to the start of the next value: `,"key":`.
+type lead struct {
+	text        []byte
+	head, cover [2]uint64 // its first 16 bytes, and their mask
+}
+
+func (l *lead) set(text []byte) {
+	l.text = append(l.text[:0], text...)
+	var head, cover [16]byte
+	for j := range copy(head[:], text) {
+		cover[j] = 0xff
+	}
+	for half := range l.head {
+		l.head[half], l.cover[half] = binary.LittleEndian.Uint64(head[8*half:]), binary.LittleEndian.Uint64(cover[8*half:])
+	}
+}
+
+// heads reports whether the window starts as the lead does.
+func (l *lead) heads(window *[16]byte) bool {
+	return (binary.LittleEndian.Uint64(window[:8])&l.cover[0]^l.head[0])|(binary.LittleEndian.Uint64(window[8:])&l.cover[1]^l.head[1]) == 0
+}
+
+// turn is a member that a sweep looks for in every record.
+type turn struct {
+	lead
+	place   *place // nil if nothing reads it
+	strings bool   // most of its values were strings
+}
+
+// order is the turns in which a sweep goes through the objects of one place. A record that lacks a key sits its turn
+// out, so one order serves all records that spell their keys in the same sequence.
+type order struct {
+	firsts, others []turn
+	longest        int // the most members that one object had
+}
+
+// turnsPerMember bounds an order, by how many turns are cheaper to sit out than a member is to read alone.
+const turnsPerMember = 4
+
+// learnOrder adds the turns that the object at data[i] lacks. Objects that no short order fits make it start afresh.
+func (r *Reader) learnOrder(p *place, data []byte, i int) {
+	o := &p.order
+	if len(o.firsts)+len(o.others) > turnsPerMember*(o.longest+1) {
+		*o = order{}
+	}
+	if at(data, i) != '{' {
+		return
+	}
+	for turns, done, members := &o.firsts, 0, 0; i >= 0 && members < maxKeys; members++ {
+		if members == 1 {
+			turns, done = &o.others, 0
+		}
+		quoted, next := scanKey(data, i, members == 0)
+		if quoted == nil || next-i > maxLead {
+			return
+		}
+		found := slices.IndexFunc((*turns)[done:], func(t turn) bool { return bytes.HasPrefix(data[i:next], t.text) })
+		if found < 0 {
+			t := turn{strings: at(data, next) == '"'}
+			t.set(data[i:next])
+			if m := p.members[string(r.unquote(quoted))]; m != nil && m.flat != nil {
+				return
+			} else if m != nil {
+				t.place = m.place
+			}
+			*turns, found = slices.Insert(*turns, done, t), 0
+		}
+		done, o.longest, i = done+found+1, max(o.longest, members+1), skip(data, next, 1)
+	}
+}

@@ -1,0 +1,209 @@
+package jsonrec
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+
+	"pacstream/engine/column"
+	"pacstream/stream/decode/internal/route"
+)
+
+// records lists some records of a run. A byte indexes the run's arrays with no bounds check.
+type records = []uint8
+
+var everyRecord = func() (all [route.RunRecords]uint8) {
+	for i := range all {
+		all[i] = uint8(i)
+	}
+	return all
+}()
+
+// lists is the working memory for the objects at one depth.
+type lists struct {
+	starts                       [route.RunRecords]uint32
+	waiting, open, matched, rest [route.RunRecords]uint8
+	nested                       [route.RunRecords]uint8
+}
+
+// lessons is the most objects of one place that a sweep learns from.
+const lessons = 2
+
+// Sweeps reports whether Sweep can read the reader's records.
+func (r *Reader) Sweeps() bool { return r.connect == nil && r.root.members != nil }
+
+// Sweep reads what it can of a run.
+func (r *Reader) Sweep(run *route.Run) {
+	r.sweepObjects(r.root, run, everyRecord[:len(run.At)], 1)
+	for i, place := range run.At {
+		if end := run.End[i]; place < end {
+			run.At[i] = uint32(skipSpace(run.Data[:end], int(place)))
+		}
+	}
+	run.Finish()
+}
+
+// sweepObjects moves the records past the objects that they stand at, or leaves them.
+func (r *Reader) sweepObjects(p *place, run *route.Run, all records, depth int) {
+	for len(r.lists) < depth {
+		r.lists = append(r.lists, new(lists))
+	}
+	l, places := r.lists[depth-1], run.Places()
+	l.starts = *places
+	waiting, open := append(l.waiting[:0], all...), l.open[:0]
+	for t := 0; t < len(p.order.firsts) && len(waiting) > 0; t++ {
+		matched := p.order.firsts[t].match(run, waiting, &l.matched)
+		if len(matched) == len(waiting) {
+			waiting = nil
+		} else {
+			waiting = slices.DeleteFunc(waiting, func(i uint8) bool { return places[i] != l.starts[i] })
+		}
+		open = append(open, matched...)
+		r.sweepValues(&p.order.firsts[t], run, matched, depth)
+	}
+	for t := range p.order.others {
+		r.sweepValues(&p.order.others[t], run, p.order.others[t].match(run, open, &l.matched), depth)
+	}
+	stuck := append(l.rest[:0], waiting...)
+	for _, i := range open {
+		if end := skipSpace(run.Data, int(places[i])); at(run.Data, end) == '}' {
+			places[i] = uint32(end + 1)
+		} else {
+			stuck = append(stuck, i)
+		}
+	}
+	learned := 0
+	for _, i := range stuck {
+		if learned < lessons && l.starts[i] < run.End[i] && !run.Left.Get(int(i)) {
+			r.learnOrder(p, run.Data[:run.End[i]], int(l.starts[i]))
+			learned++
+		}
+		run.Leave(int(i))
+	}
+	for i := 0; len(p.Writers()) > 0 && i < len(all); i++ {
+		p.Opaque(run.Row + int(all[i]))
+	}
+}
+
+// match moves past the lead those records that stand at it, and returns them.
+func (l *lead) match(run *route.Run, some records, matched *[route.RunRecords]uint8) records {
+	data, places, n := run.Data, run.Places(), 0
+	size := uint(len(l.text))
+	if size > 16 {
+		for _, i := range some {
+			if from := uint(places[i]); from+size <= uint(len(data)) && string(data[from:from+size]) == string(l.text) {
+				places[i], matched[uint8(n)] = uint32(from+size), i
+				n++
+			}
+		}
+		return matched[:n]
+	}
+	for _, i := range some {
+		if from := uint(places[i]); from+16 <= uint(len(data)) && l.heads((*[16]byte)(data[from:from+16])) {
+			places[i], matched[uint8(n)] = uint32(from+size), i
+			n++
+		}
+	}
+	return matched[:n]
+}
+
+// sweepValues moves the records past the values that they stand at, or leaves them.
+func (r *Reader) sweepValues(t *turn, run *route.Run, some records, depth int) {
+	l, p, rest := r.lists[depth-1], t.place, some
+	switch {
+	case len(some) == 0:
+		return
+	case p != nil && p.members != nil && depth < route.MaxDepth:
+		nested := l.nested[:0]
+		rest = l.rest[:0]
+		for _, i := range some {
+			if place := int(run.At[i]); at(run.Data, place) == '{' && at(run.Data, place+1) != '}' {
+				p.Forget(run.Row + int(i)) // of two members with one key, the last counts
+				nested = append(nested, i)
+			} else {
+				rest = append(rest, i)
+			}
+		}
+		r.sweepObjects(p, run, nested, depth+1)
+	case p == nil && t.strings:
+		rest = sweepStrings(run, some, &l.rest, route.Short{})
+	case p == nil:
+		rest = sweepIntegers(run, some, &l.rest, route.Short{})
+	case t.strings && p.TakesTexts() && p.Leaf():
+		rest = sweepStrings(run, some, &l.rest, p.Short(run.Row))
+	case !t.strings && p.TakesIntegers && p.Leaf():
+		rest = sweepIntegers(run, some, &l.rest, p.Short(run.Row))
+	}
+	if 2*len(rest) > len(some) {
+		if c := at(run.Data, int(run.At[rest[0]])); c != 'n' {
+			t.strings = c == '"'
+		}
+	}
+	for _, i := range rest {
+		r.advance(p, run, int(i), depth)
+	}
+}
+
+// advance reads one value of one record.
+func (r *Reader) advance(p *place, run *route.Run, i, depth int) {
+	data := run.Data[:run.End[i]]
+	end := skipSpace(data, int(run.At[i]))
+	if r.row, r.flat = run.Row+i, r.flat[:0]; p == nil {
+		end = skip(data, end, depth)
+	} else {
+		end = r.value(p, data, end, depth)
+	}
+	if run.At[i] = uint32(end); end < 0 || len(r.flat) > 0 {
+		run.Leave(i)
+	}
+}
+
+// sweepIntegers reads small integers, and returns the records with other values. It stores them if there is anywhere to.
+func sweepIntegers(run *route.Run, some records, rest *[route.RunRecords]uint8, to route.Short) records {
+	data, places, n := run.Data, run.Places(), 0
+	for _, i := range some {
+		if from := uint(places[i]); from+integerWindow <= uint(len(data)) {
+			word, sign := unsigned((*[integerWindow]byte)(data[from : from+integerWindow]))
+			if count := route.LeadingDigits(word); wholeAndSmall(word, count) {
+				places[i] = uint32(from + sign + uint(count))
+				if to.Numbers != nil {
+					number, _ := route.Digits(word, count)
+					to.States[i], to.Presence[i], to.Numbers[i] = column.Observed, column.Observed, float64(number^-int64(sign)+int64(sign))
+				}
+				continue
+			}
+		}
+		rest[uint8(n)] = i
+		n++
+	}
+	return rest[:n]
+}
+
+// sweepStrings is sweepIntegers for short strings with no escapes.
+func sweepStrings(run *route.Run, some records, rest *[route.RunRecords]uint8, to route.Short) records {
+	const size = 1 + column.MaxShort + 1
+	data, places, n := run.Data, run.Places(), 0
+	for _, i := range some {
+		if from := uint(places[i]); from+size <= uint(len(data)) {
+			quoted := (*[size]byte)(data[from : from+size])
+			window := (*[size - 1]byte)(quoted[1:])
+			length := bits.TrailingZeros64(special(binary.LittleEndian.Uint64(window[:8]))) >> 3
+			if length == 8 {
+				length += bits.TrailingZeros64(special(binary.LittleEndian.Uint64(window[8:]))) >> 3
+			}
+			if quoted[0] == '"' && length <= column.MaxShort && window[length] == '"' && to.Masks>>length&1 == 0 {
+				places[i] = uint32(from) + uint32(length) + 2
+				if to.States != nil {
+					to.States[i], to.Presence[i] = column.Observed, column.Observed
+				}
+				if to.Cells != nil {
+					to.Cells[i].SetShort(window, length)
+				}
+				continue
+			}
+		}
+		rest[uint8(n)] = i
+		n++
+	}
+	return rest[:n]
+}

@@ -1,0 +1,84 @@
+package route
+
+import (
+	"pacstream/engine/bitmap"
+	"pacstream/engine/column"
+)
+
+// RunRecords is the most records in a Run: few enough that they stay in the nearest cache.
+const RunRecords = column.Overrun
+
+// Run is records that lie in one buffer and go to consecutive rows. A reader sweeps it a field at a time: the records
+// do not wait for each other, so the processor works on several at once, and each branch goes the same way for most.
+//
+// A sweep only ever accepts a record. Whatever is unusual it leaves to be read alone, which also words any rejection.
+type Run struct {
+	Data    []byte   // with whatever lies behind the records, which a sweep may look at but never heeds
+	At, End []uint32 // for each record, how far it has been read and where it ends
+	Row     int      // of the first record
+	Left    bitmap.Bitmap
+
+	places [RunRecords]uint32
+	left   [RunRecords / 64]uint64
+}
+
+// Start begins a run of records with the given bounds.
+func (r *Run) Start(data []byte, from, to []uint32, row int) {
+	clear(r.left[:])
+	r.Data, r.At, r.End, r.Row, r.Left = data[:cap(data)], r.places[:copy(r.places[:], from)], to, row, r.left[:]
+}
+
+// Places returns the array behind At.
+func (r *Run) Places() *[RunRecords]uint32 { return &r.places }
+
+// LeaveAll gives up on the run.
+func (r *Run) LeaveAll() {
+	for w := range r.left {
+		r.left[w] = ^uint64(0)
+	}
+}
+
+// Leave gives up on a record.
+func (r *Run) Leave(record int) {
+	r.Left.Set(record)
+	r.At[record] = uint32(len(r.Data))
+}
+
+// Finish leaves the records that were not read to their very end.
+func (r *Run) Finish() {
+	for i, end := range r.End[:len(r.At)] {
+		if r.At[i] != end {
+			r.Left.Set(i)
+		}
+	}
+}
+
+// Leaf reports whether nothing is read below the node.
+func (n *Node) Leaf() bool { return len(n.below) == 0 }
+
+// TakesTexts reports whether the node stores strings as they are, or only notes them, unless their length is masked.
+func (n *Node) TakesTexts() bool { return n.text != nil || n.onlyPresence }
+
+// Short is the short way into the columns of a leaf that TakesIntegers or TakesTexts, for the rows of a run.
+type Short struct {
+	States, Presence *[RunRecords]column.State
+	Numbers          *[RunRecords]float64     // if it TakesIntegers
+	Cells            *[RunRecords]column.Cell // nil unless it stores texts
+	Masks            column.Lengths           // of the strings that must go to Node.String
+}
+
+// Short returns that way for a run that starts at the row.
+func (n *Node) Short(row int) Short {
+	s := Short{States: window(n.states[:], row), Presence: window(n.presence[:], row), Masks: n.masks}
+	if n.text != nil {
+		s.Cells = window(n.text.Cells, row)
+	} else {
+		s.Numbers = window(n.numbers[:], row)
+	}
+	return s
+}
+
+// window relies on the capacity that column.NewBatch gives.
+func window[T any](rows []T, row int) *[RunRecords]T {
+	return (*[RunRecords]T)(rows[row : row+RunRecords])
+}
