@@ -44,23 +44,19 @@ func (r *Reader) bind(e *lang.Expr, columns *[]int) *term {
 func (r *Reader) readArithmetic(left, right *lang.Expr) readFunc {
 	var columns []int
 	difference := &term{op: lang.Subtract, left: r.bind(left, &columns), right: r.bind(right, &columns)}
-	stack := make([]estimates, difference.depth())
+	signs := difference.linear().signs()
+	if signs == nil {
+		signs = difference.signs()
+	}
 	return func(b *column.Batch, out []bitmap.Bitmap) bitmap.Bitmap {
-		observed := r.scratch[0]
+		observed, sure := r.scratch[0], r.scratch[1]
+		signs(b, out[0], sure)
 		for w := range (b.Len + 63) / 64 {
-			observed[w] = ^uint64(0)
+			observed[w], out[1][w] = ^uint64(0), 0
 			for _, index := range columns {
 				observed[w] &= b.Columns[index].Observed[w]
 			}
-			difference.estimate(b, w, stack)
-			var above, sure uint64
-			for i := range stack[0] {
-				e := &stack[0][i]
-				above |= bit(e.value > 0) << i
-				sure |= bit(math.Abs(e.value) > 2*e.error) << i // the 2 covers the rounding of the bound itself
-			}
-			out[0][w], out[1][w] = above, 0
-			for doubt := observed.Within(w, 0, b.Len) &^ sure; doubt != 0; doubt &= doubt - 1 {
+			for doubt := observed.Within(w, 0, b.Len) &^ sure[w]; doubt != 0; doubt &= doubt - 1 {
 				row := 64*w + bits.TrailingZeros64(doubt)
 				if sign, defined := r.sign(difference, b, row); defined {
 					put(out, row, equal+sign)
@@ -70,6 +66,23 @@ func (r *Reader) readArithmetic(left, right *lang.Expr) readFunc {
 			}
 		}
 		return observed
+	}
+}
+
+// signs works for any term, linear or not.
+func (t *term) signs() signFunc {
+	stack := make([]estimates, t.depth())
+	return func(b *column.Batch, positive, sure bitmap.Bitmap) {
+		for w := range (b.Len + 63) / 64 {
+			t.estimate(b, w, stack)
+			var above, far uint64
+			for i := range stack[0] {
+				e := &stack[0][i]
+				above |= bit(e.value > 0) << i
+				far |= bit(math.Abs(e.value) > 2*e.error) << i // the 2 covers the rounding of the bound itself
+			}
+			positive[w], sure[w] = above, far
+		}
 	}
 }
 

@@ -92,49 +92,39 @@ func (r *ruler) classify(c *column.Column, rows int, classes []int32) {
 
 // cut is the start of a class, on a scale whose classes rise.
 type cut struct {
-	nearest  float64
-	tiesStay uint64 // all ones if an ordinary number with that float is below the cut
-	flips    int    // counting in binary, the number of low bits in which the class differs from the one before
+	least float64 // of the ordinary numbers past the cut
+	flips int     // counting in binary, the number of low bits in which the class differs from the one before
 }
 
 func (r *ruler) findCuts() {
 	for cell := 1; cell < len(r.classOf); cell++ {
 		if class, point := r.classOf[cell], (cell-1)/2; class != r.classOf[cell-1] {
-			r.cuts = append(r.cuts, cut{r.nearest[point], -bit(int(r.tied[point]) < cell), bits.TrailingZeros32(uint32(class)) + 1})
+			least := r.nearest[point]
+			if int(r.tied[point]) < cell {
+				least = math.Nextafter(least, math.Inf(1))
+			}
+			r.cuts = append(r.cuts, cut{least, bits.TrailingZeros32(uint32(class)) + 1})
 		}
 	}
 }
 
 // compareWithCuts classifies a column with one vector comparison for each cut.
 func (r *Reader) compareWithCuts(c *column.Column, ruler *ruler, rows int, bits []bitmap.Bitmap) {
-	words := bitmap.Words(rows)
-	below, same, ties := r.scratch[0][:words], r.scratch[1][:words], r.scratch[2][:words]
-	anyLong := c.Long.Count(0, rows) > 0
-	clear(ties)
+	below := r.scratch[0][:bitmap.Words(rows)]
 	for _, out := range bits {
-		clear(out[:words])
+		clear(out[:len(below)])
 	}
-	for i, cut := range ruler.cuts {
-		if i == 0 || cut.nearest != ruler.cuts[i-1].nearest {
-			bitmap.Compare(c.Numbers[:rows], cut.nearest, below, same)
-		}
-		for w := 0; anyLong && w < words; w++ {
-			ties[w] |= same[w] & c.Long[w]
-		}
+	for _, cut := range ruler.cuts {
+		bitmap.Below(c.Numbers[:rows], cut.least, below)
 		for _, out := range bits[len(bits)-cut.flips:] {
-			flip(out, below, same, cut.tiesStay)
+			out = out[:len(below)]
+			for w, word := range below {
+				out[w] ^= ^word
+			}
 		}
 	}
-	for row := range ties.Ones(0, rows) {
+	for row := range c.Long.Ones(0, rows) {
 		put(bits, row, int(ruler.class(c, row)))
-	}
-}
-
-// flip inverts the rows that are past a cut.
-func flip(out, below, same bitmap.Bitmap, tiesStay uint64) {
-	out, same = out[:len(below)], same[:len(below)]
-	for w := range below {
-		out[w] ^= ^(below[w] | same[w]&tiesStay)
 	}
 }
 

@@ -1,7 +1,6 @@
 package atom
 
 import (
-	"encoding/binary"
 	"regexp"
 
 	"pacstream/engine/bitmap"
@@ -46,7 +45,7 @@ func Bitmaps(count int) []bitmap.Bitmap {
 func (t *Table) NewReader(schema *column.Schema) *Reader {
 	r := &Reader{
 		CanBeTrue: Bitmaps(t.Bits + 1), CanBeFalse: Bitmaps(t.Bits + 1), table: t, schema: schema,
-		scratch: Bitmaps(3), classes: make([]int32, column.MaxRows), plane: make([]byte, column.MaxRows),
+		scratch: Bitmaps(2), classes: make([]int32, column.MaxRows), plane: make([]byte, column.MaxRows),
 	}
 	for _, v := range t.Variables[constant+1:] {
 		from, to := v.FirstBit, v.FirstBit+v.Bits()
@@ -173,25 +172,16 @@ func (r *Reader) readPair(leftField, rightField *lang.Expr) readFunc {
 	}
 }
 
-// spread writes the classes of the rows out as bits, eight rows to a multiplication.
+// spread writes the classes of the rows out as bits.
 func (r *Reader) spread(rows int, bits []bitmap.Bitmap) {
-	const lowBits, gather = 0x0101010101010101, 0x0102040810204080
-	words := (rows + 63) / 64
-	plane := r.plane[:64*words]
+	plane := r.plane[:rows]
 	for place := range bits {
 		if place%8 == 0 {
 			for row, class := range r.classes[:len(plane)] {
 				plane[row] = byte(class >> (place & 31))
 			}
 		}
-		out := bits[len(bits)-1-place][:words]
-		for w := range out {
-			var word uint64
-			for i, rows := 0, (*[64]byte)(plane[64*w:]); i <= 56; i += 8 {
-				word = word>>8 | (binary.LittleEndian.Uint64(rows[i:i+8])>>(place&7)&lowBits)*gather&(0xff<<56)
-			}
-			out[w] = word
-		}
+		bitmap.Plane(plane, place%8, bits[len(bits)-1-place])
 	}
 }
 

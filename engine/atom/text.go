@@ -2,31 +2,12 @@ package atom
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math/bits"
 	"sort"
 
 	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
 )
-
-// shortKey holds a text of up to 15 bytes and its length.
-type shortKey struct{ low, high uint64 }
-
-const shortBytes = 16
-
-var shortMasks = func() (masks [shortBytes]shortKey) {
-	for length := range masks {
-		masks[length] = shortKey{1<<(8*length) - 1, 1<<(8*max(length-8, 0)) - 1}
-	}
-	return masks
-}()
-
-// newShortKey reads past the end of the text, which must have the capacity for that.
-func newShortKey(text []byte) shortKey {
-	padded, mask := text[:shortBytes], &shortMasks[len(text)%shortBytes]
-	return shortKey{binary.LittleEndian.Uint64(padded) & mask.low, binary.LittleEndian.Uint64(padded[8:])&mask.high | uint64(len(text)+1)<<56}
-}
 
 // dictionary finds the class of a text. Short texts, the usual kind, take one probe and no unpredictable branch.
 type dictionary struct {
@@ -37,9 +18,9 @@ type dictionary struct {
 }
 
 type slot struct {
-	key     shortKey
-	class   int32
-	crowded bool // several keys belong here
+	low, high uint64 // the words of the text's cell
+	class     int32
+	crowded   bool // several keys belong here
 }
 
 func newDictionary(s *scale) *dictionary {
@@ -48,22 +29,24 @@ func newDictionary(s *scale) *dictionary {
 	d := &dictionary{make([]slot, 1<<size), 64 - size, make(map[string]int32, len(s.points)), s.classOf[2*len(s.points)]}
 	for i, point := range s.points {
 		d.all[point.text] = s.classOf[2*i+1]
-		if len(point.text) < shortBytes {
-			key := newShortKey(append(make([]byte, 0, shortBytes), point.text...))
-			home := d.home(key)
-			*home = slot{key, s.classOf[2*i+1], home.key != shortKey{}}
+		if len(point.text) <= column.MaxShort {
+			cell := column.ShortCell([]byte(point.text))
+			low, high := cell.Words()
+			home := &d.slots[home(low, high, d.shift)]
+			*home = slot{low, high, s.classOf[2*i+1], home.high != 0}
 		}
 	}
 	return d
 }
 
-func (d *dictionary) home(key shortKey) *slot {
-	return &d.slots[(key.low^key.low>>29+key.high*0xd6e8feb86659fd93)*0x9e3779b97f4a7c15>>(d.shift&63)]
+func home(low, high uint64, shift int) uint64 {
+	return (low ^ low>>29 + high*0xd6e8feb86659fd93) * 0x9e3779b97f4a7c15 >> (shift & 63)
 }
 
 func (d *dictionary) classify(c *column.Column, rows int, classes []int32) {
 	for w := range (rows + 63) / 64 {
-		for left := d.classifyShort(c, 64*w, c.Observed.Within(w, 0, rows), (*[64]int32)(classes[64*w:])); left != 0; left &= left - 1 {
+		left := d.classifyShort((*[64]column.Cell)(c.Cells[64*w:]), (*[64]int32)(classes[64*w:]))
+		for left &= c.Observed.Within(w, 0, rows); left != 0; left &= left - 1 {
 			row := 64*w + bits.TrailingZeros64(left)
 			class, ok := d.all[string(c.Bytes(row))]
 			if !ok {
@@ -76,21 +59,18 @@ func (d *dictionary) classify(c *column.Column, rows int, classes []int32) {
 
 // classifyShort takes the rows of one word, and returns those that need the map. It calls nothing, so all that it uses
 // stays in registers.
-func (d *dictionary) classifyShort(c *column.Column, first int, rows uint64, classes *[64]int32) (left uint64) {
-	for ; rows != 0; rows &= rows - 1 {
-		i := bits.TrailingZeros64(rows) & 63
-		if text := c.Bytes(first + i); len(text) < shortBytes && cap(text) >= shortBytes {
-			key := newShortKey(text)
-			if home := d.home(key); !home.crowded {
-				class, listed := d.other, home.class
-				if (home.key.low^key.low)|(home.key.high^key.high) == 0 {
-					class = listed
-				}
-				classes[i] = class
-				continue
-			}
+func (d *dictionary) classifyShort(cells *[64]column.Cell, classes *[64]int32) (left uint64) {
+	slots, shift, other := d.slots, d.shift, d.other
+	for i := range cells {
+		low, high := cells[i].Words()
+		home := &slots[home(low, high, shift)]
+		class, listed := other, home.class
+		if (home.low^low)|(home.high^high) == 0 {
+			class = listed
 		}
-		left |= 1 << i
+		if classes[i] = class; home.crowded || !cells[i].Short() {
+			left |= 1 << i
+		}
 	}
 	return left
 }

@@ -40,7 +40,7 @@ func TestWordsAreWholeBlocks(t *testing.T) {
 	}
 }
 
-func TestCompare(t *testing.T) {
+func TestBelow(t *testing.T) {
 	values := []float64{math.NaN(), math.Inf(-1), -1.5, math.Copysign(0, -1), 0, math.SmallestNonzeroFloat64, 1, math.Inf(1)}
 	random := rand.New(rand.NewPCG(2, 2))
 	numbers := make([]float64, 2*BlockRows)
@@ -49,12 +49,11 @@ func TestCompare(t *testing.T) {
 	}
 	for _, rows := range []int{0, 1, 64, 100, len(numbers)} {
 		for _, constant := range values {
-			less, equal, portableLess, portableEqual := New(rows), New(rows), New(rows), New(rows)
-			Compare(numbers[:rows], constant, less, equal)
-			comparePortable(numbers, constant, portableLess, portableEqual)
+			less, portable := New(rows), New(rows)
+			Below(numbers[:rows], constant, less)
+			belowPortable(numbers, constant, portable)
 			for row, number := range numbers[:rows] {
-				if less.Get(row) != (number < constant) || equal.Get(row) != (number == constant) ||
-					less.Get(row) != portableLess.Get(row) || equal.Get(row) != portableEqual.Get(row) {
+				if less.Get(row) != (number < constant) || less.Get(row) != portable.Get(row) {
 					t.Fatalf("row %d of %d: %v against %v", row, rows, number, constant)
 				}
 			}
@@ -101,10 +100,10 @@ func BenchmarkRun(b *testing.B) {
 	}
 }
 
-func BenchmarkCompare(b *testing.B) {
-	numbers, less, equal := make([]float64, 4096), New(4096), New(4096)
+func BenchmarkBelow(b *testing.B) {
+	numbers, less := make([]float64, 4096), New(4096)
 	for b.Loop() {
-		Compare(numbers, 1, less, equal)
+		Below(numbers, 1, less)
 	}
 }
 

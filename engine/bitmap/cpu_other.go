@@ -7,7 +7,8 @@ const hasAVX2 = false
 // Never called: these only let the dispatch compile.
 var (
 	runAVX2         = runPortable
-	compareAVX2     = comparePortable
+	belowAVX2       = belowPortable
+	signsAVX2       = signsPortable
 	planeAVX2       = planePortable
 	multiplyAddAVX2 = multiplyAddPortable
 )

@@ -47,30 +47,28 @@ func runPortable(gates []Gate, blocks []Block) {
 	}
 }
 
-// Compare sets each row's bit in less if its number is below the constant, and in equal if it is the same; it clears
-// them otherwise, as for NaN. It works in whole words, so the capacity of numbers must reach the next multiple of 64.
-func Compare(numbers []float64, constant float64, less, equal Bitmap) {
+// Below sets each row's bit if its number is less than the constant, and clears it otherwise, as for NaN. It works in
+// whole words, so the capacity of numbers must reach the next multiple of 64.
+func Below(numbers []float64, constant float64, out Bitmap) {
 	words := (len(numbers) + 63) / 64
-	numbers, less, equal = numbers[:64*words], less[:words], equal[:words]
-	if hasAVX2 {
-		compareAVX2(numbers, constant, less, equal)
+	if numbers, out = numbers[:64*words], out[:words]; hasAVX2 {
+		belowAVX2(numbers, constant, out)
 	} else {
-		comparePortable(numbers, constant, less, equal)
+		belowPortable(numbers, constant, out)
 	}
 }
 
-func comparePortable(numbers []float64, constant float64, less, equal []uint64) {
-	for w := range less {
-		var below, same uint64
+func belowPortable(numbers []float64, constant float64, out []uint64) {
+	for w := range out {
+		var word uint64
 		for i, number := range (*[64]float64)(numbers[64*w:]) {
-			below |= bit(number < constant) << i
-			same |= bit(number == constant) << i
+			word |= bit(number < constant) << i
 		}
-		less[w], equal[w] = below, same
+		out[w] = word
 	}
 }
 
-// Plane gathers one bit, from 0 to 7, of each row's byte. Like Compare, it works in whole words.
+// Plane gathers one bit, from 0 to 7, of each row's byte. Like Below, it works in whole words.
 func Plane(bytes []uint8, bit int, out Bitmap) {
 	words := (len(bytes) + 63) / 64
 	if bytes, out = bytes[:64*words], out[:words]; hasAVX2 {

@@ -67,17 +67,16 @@ done:
 	VZEROUPPER
 	RET
 
-// func compareAVX2(numbers []float64, constant float64, less []uint64, equal []uint64)
+// func belowAVX2(numbers []float64, constant float64, out []uint64)
 // Requires: AVX, AVX2, SSE2
-TEXT ·compareAVX2(SB), NOSPLIT, $0-80
+TEXT ·belowAVX2(SB), NOSPLIT, $0-56
 	MOVQ         numbers_base+0(FP), AX
-	MOVQ         less_base+32(FP), CX
-	MOVQ         equal_base+56(FP), DX
+	MOVQ         out_base+32(FP), CX
 	MOVSD        constant+24(FP), X0
 	VBROADCASTSD X0, Y0
-	MOVQ         less_len+40(FP), BX
-	SHLQ         $0x01, BX
-	TESTQ        BX, BX
+	MOVQ         out_len+40(FP), DX
+	SHLQ         $0x01, DX
+	TESTQ        DX, DX
 	JZ           done
 
 loop:
@@ -100,34 +99,126 @@ loop:
 	VPUNPCKLWD Y2, Y1, Y3
 	VPUNPCKHWD Y1, Y2, Y1
 	VPBLENDD   $0xf0, Y1, Y3, Y1
-	VPMOVMSKB  Y1, SI
-	MOVL       SI, (CX)
+	VPMOVMSKB  Y1, BX
+	MOVL       BX, (CX)
 	ADDQ       $0x04, CX
-	VCMPPD     $0x00, (AX), Y0, Y1
-	VCMPPD     $0x00, 32(AX), Y0, Y2
-	VCMPPD     $0x00, 64(AX), Y0, Y3
-	VCMPPD     $0x00, 96(AX), Y0, Y4
-	VCMPPD     $0x00, 128(AX), Y0, Y5
-	VCMPPD     $0x00, 160(AX), Y0, Y6
-	VCMPPD     $0x00, 192(AX), Y0, Y7
-	VCMPPD     $0x00, 224(AX), Y0, Y8
-	VPACKSSDW  Y2, Y1, Y1
-	VPACKSSDW  Y4, Y3, Y3
-	VPACKSSDW  Y6, Y5, Y5
-	VPACKSSDW  Y8, Y7, Y7
-	VPACKSSDW  Y3, Y1, Y1
-	VPACKSSDW  Y7, Y5, Y5
-	VPACKSSWB  Y5, Y1, Y1
-	VPERM2I128 $0x01, Y1, Y1, Y2
-	VPUNPCKLWD Y2, Y1, Y3
-	VPUNPCKHWD Y1, Y2, Y1
-	VPBLENDD   $0xf0, Y1, Y3, Y1
-	VPMOVMSKB  Y1, SI
-	MOVL       SI, (DX)
-	ADDQ       $0x04, DX
 	ADDQ       $0x00000100, AX
-	DECQ       BX
+	DECQ       DX
 	JNZ        loop
+
+done:
+	VZEROUPPER
+	RET
+
+// func signsAVX2(constant float64, tolerance float64, least float64, terms []struct{numbers []float64; coefficient float64}, positive []uint64, sure []uint64)
+// Requires: AVX, AVX2, SSE2
+TEXT ·signsAVX2(SB), NOSPLIT, $0-96
+	MOVSD        constant+0(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVSD        tolerance+8(FP), X1
+	VBROADCASTSD X1, Y1
+	MOVSD        least+16(FP), X2
+	VBROADCASTSD X2, Y2
+	VXORPD       Y4, Y4, Y4
+	VPCMPEQD     Y4, Y4, Y3
+	VPSRLQ       $0x01, Y3, Y3
+	MOVQ         terms_base+24(FP), AX
+	MOVQ         terms_len+32(FP), CX
+	MOVQ         positive_base+48(FP), DX
+	MOVQ         sure_base+72(FP), BX
+	MOVQ         positive_len+56(FP), SI
+	SHLQ         $0x02, SI
+	XORQ         DI, DI
+	TESTQ        SI, SI
+	JZ           done
+
+loop:
+	VMOVAPD Y0, Y5
+	VANDPD  Y3, Y0, Y6
+	VMOVAPD Y0, Y7
+	VANDPD  Y3, Y0, Y8
+	VMOVAPD Y0, Y9
+	VANDPD  Y3, Y0, Y10
+	VMOVAPD Y0, Y11
+	VANDPD  Y3, Y0, Y12
+	MOVQ    AX, R8
+	MOVQ    CX, R9
+
+term:
+	MOVQ         (R8), R10
+	VBROADCASTSD 24(R8), Y13
+	VMULPD       (R10)(DI*8), Y13, Y14
+	VADDPD       Y14, Y5, Y5
+	VANDPD       Y3, Y14, Y14
+	VADDPD       Y14, Y6, Y6
+	VMULPD       32(R10)(DI*8), Y13, Y14
+	VADDPD       Y14, Y7, Y7
+	VANDPD       Y3, Y14, Y14
+	VADDPD       Y14, Y8, Y8
+	VMULPD       64(R10)(DI*8), Y13, Y14
+	VADDPD       Y14, Y9, Y9
+	VANDPD       Y3, Y14, Y14
+	VADDPD       Y14, Y10, Y10
+	VMULPD       96(R10)(DI*8), Y13, Y14
+	VADDPD       Y14, Y11, Y11
+	VANDPD       Y3, Y14, Y14
+	VADDPD       Y14, Y12, Y12
+	ADDQ         $0x20, R8
+	DECQ         R9
+	JNZ          term
+	XORL         R8, R8
+	VCMPPD       $0x1e, Y4, Y5, Y14
+	VMOVMSKPD    Y14, R9
+	SHLL         $0x00, R9
+	ORL          R9, R8
+	VCMPPD       $0x1e, Y4, Y7, Y14
+	VMOVMSKPD    Y14, R9
+	SHLL         $0x04, R9
+	ORL          R9, R8
+	VCMPPD       $0x1e, Y4, Y9, Y14
+	VMOVMSKPD    Y14, R9
+	SHLL         $0x08, R9
+	ORL          R9, R8
+	VCMPPD       $0x1e, Y4, Y11, Y14
+	VMOVMSKPD    Y14, R9
+	SHLL         $0x0c, R9
+	ORL          R9, R8
+	MOVW         R8, (DX)
+	ADDQ         $0x02, DX
+	XORL         R8, R8
+	VMULPD       Y1, Y6, Y6
+	VADDPD       Y2, Y6, Y6
+	VANDPD       Y3, Y5, Y14
+	VCMPPD       $0x1e, Y6, Y14, Y14
+	VMOVMSKPD    Y14, R9
+	SHLL         $0x00, R9
+	ORL          R9, R8
+	VMULPD       Y1, Y8, Y8
+	VADDPD       Y2, Y8, Y8
+	VANDPD       Y3, Y7, Y14
+	VCMPPD       $0x1e, Y8, Y14, Y14
+	VMOVMSKPD    Y14, R9
+	SHLL         $0x04, R9
+	ORL          R9, R8
+	VMULPD       Y1, Y10, Y10
+	VADDPD       Y2, Y10, Y10
+	VANDPD       Y3, Y9, Y14
+	VCMPPD       $0x1e, Y10, Y14, Y14
+	VMOVMSKPD    Y14, R9
+	SHLL         $0x08, R9
+	ORL          R9, R8
+	VMULPD       Y1, Y12, Y12
+	VADDPD       Y2, Y12, Y12
+	VANDPD       Y3, Y11, Y14
+	VCMPPD       $0x1e, Y12, Y14, Y14
+	VMOVMSKPD    Y14, R9
+	SHLL         $0x0c, R9
+	ORL          R9, R8
+	MOVW         R8, (BX)
+	ADDQ         $0x02, BX
+	ADDQ         $0x10, DI
+	DECQ         SI
+	JNZ          loop
 
 done:
 	VZEROUPPER

@@ -20,7 +20,13 @@ func multiplyAddAVX2(steps []struct {
 }, values [][8]float64)
 
 //go:noescape
-func compareAVX2(numbers []float64, constant float64, less []uint64, equal []uint64)
+func belowAVX2(numbers []float64, constant float64, out []uint64)
+
+//go:noescape
+func signsAVX2(constant float64, tolerance float64, least float64, terms []struct {
+	numbers     []float64
+	coefficient float64
+}, positive []uint64, sure []uint64)
 
 //go:noescape
 func planeAVX2(bytes []uint8, bit uint64, out []uint64)

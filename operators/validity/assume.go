@@ -101,8 +101,8 @@ func (c *counter) countAssumed(i, from int) {
 		out.CanSkip[w] = 0
 	}
 	c.countOutcomes(from+learnedCounters, out)
-	for _, t := range c.tables {
-		if len(t.groups) > 0 {
+	for _, p := range c.parts {
+		if t := p.table; len(t.groups) > 0 {
 			t.counts[from+versionCounter] = t.counts[recordsCounter] * a.version
 		}
 	}

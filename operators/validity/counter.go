@@ -13,35 +13,34 @@ import (
 
 type counter struct {
 	*Operator
-	judge     *reason.Judge
-	columns   []ruleColumns
-	grouper   *grouper
+	judge   *reason.Judge
+	columns []ruleColumns
+	*subtotals
 	assumer   *assumer // nil unless masking is independent
 	yardstick *reason.Yardstick
 
-	outcomes        [outcomeCounters]bitmap.Bitmap
+	outcomes        [outcomeCounters]whole
 	unknown, masked bitmap.Bitmap
 	key             []byte
 	sampled         []lastRows
 
-	// The batch at hand, and for each of its spans the table of the grouping at hand.
-	batch  *operators.Batch
-	spans  []operators.Span
-	tables []*table
+	// The batch at hand.
+	batch *operators.Batch
+	spans []operators.Span
 }
+
+// whole is a bitmap as an array, which spares the inner loop its bounds checks.
+type whole = [column.MaxRows / 64]uint64
 
 type ruleColumns struct{ by, show, masks []int }
 
 // NewCounter makes the counter of one worker.
 func (o *Operator) NewCounter(schema *column.Schema, plans operators.Plans) (operators.Counter[*Tally], error) {
 	c := &counter{
-		Operator: o, judge: o.program.NewJudge(schema), columns: make([]ruleColumns, len(o.rules)), grouper: newGrouper(),
+		Operator: o, judge: o.program.NewJudge(schema), columns: make([]ruleColumns, len(o.rules)), subtotals: newSubtotals(),
 		unknown: bitmap.New(column.MaxRows), masked: bitmap.New(column.MaxRows),
 	}
 	c.yardstick = o.threeValued.NewYardstick(c.judge)
-	for i := range c.outcomes {
-		c.outcomes[i] = bitmap.New(column.MaxRows)
-	}
 	for i, r := range o.rules {
 		c.columns[i] = ruleColumns{by: o.background.TextColumns(schema, r.by), show: o.background.TextColumns(schema, r.show)}
 		for _, field := range r.masks {
@@ -78,10 +77,10 @@ func (c *counter) Count(b *operators.Batch, spans []operators.Span, emit func(sc
 	}
 	c.countOverBudget(tallies)
 	for g, grouping := range c.groupings {
-		c.tables = c.tables[:0]
+		c.reset()
 		for i, span := range spans {
 			tallies[i].tables[g] = c.newTable(grouping, span)
-			c.tables = append(c.tables, &tallies[i].tables[g])
+			c.add(span, &tallies[i].tables[g])
 		}
 		c.count(contradictionsCounter, c.judge.Contradictions())
 		for section, rule := range grouping.rules {
@@ -131,62 +130,40 @@ func (c *counter) countRule(i, section, from int, emit func(schemas.Published)) 
 		c.count(from+r.reasonedAt(), c.masked)
 	}
 	for field, index := range c.columns[i].masks {
-		observed := c.batch.Columns[index].Observed
-		for w := range (c.batch.Len + 63) / 64 {
-			c.masked[w] = c.unknown[w] &^ observed[w]
+		masked := c.masked[:(c.batch.Len+63)/64]
+		unknown, observed := c.unknown[:len(masked)], c.batch.Columns[index].Observed[:len(masked)]
+		for w := range masked {
+			masked[w] = unknown[w] &^ observed[w]
 		}
 		c.count(from+r.masksFrom()+field, c.masked)
 	}
 	c.countMistyped(i, from+r.mistypedAt())
-	for s, span := range c.spans {
-		c.sample(i, section, c.tables[s], span)
+	for _, p := range c.parts {
+		c.sample(i, section, from, p.table, p.Span)
 		if r.Claim.Rule.Refuted != "" {
-			c.emitRefuted(i, span, emit)
+			c.emitRefuted(i, p.Span, emit)
 		}
 	}
 }
 
 func (c *counter) countOutcomes(from int, o reason.Outcome) {
-	for w := range (c.batch.Len + 63) / 64 {
-		pass, fail, skip := o.CanPass[w], o.CanFail[w], o.CanSkip[w]
-		c.outcomes[provedCounter][w] = pass &^ fail &^ skip
-		c.outcomes[refutedCounter][w] = fail &^ pass &^ skip
-		c.outcomes[outOfScopeCounter][w] = skip &^ pass &^ fail
-		c.outcomes[mayFailCounter][w] = fail & (pass | skip)
-		c.outcomes[mayPassCounter][w] = pass & (fail | skip)
-		c.unknown[w] = fail&(pass|skip) | pass&skip
+	words, outcomes, unknown := (c.batch.Len+63)/64, &c.outcomes, (*whole)(c.unknown)
+	canFail, canSkip := o.CanFail[:words], o.CanSkip[:words]
+	for i, pass := range o.CanPass[:words] {
+		w, fail, skip := uint(i)%uint(len(whole{})), canFail[i], canSkip[i]
+		outcomes[provedCounter][w] = pass &^ fail &^ skip
+		outcomes[refutedCounter][w] = fail &^ pass &^ skip
+		outcomes[outOfScopeCounter][w] = skip &^ pass &^ fail
+		outcomes[mayFailCounter][w] = fail & (pass | skip)
+		outcomes[mayPassCounter][w] = pass & (fail | skip)
+		unknown[w] = fail&(pass|skip) | pass&skip
 	}
-	for i, rows := range c.outcomes {
-		c.count(from+i, rows)
+	for i := range outcomes {
+		c.count(from+i, outcomes[i][:])
 	}
 }
 
-// count sets one counter of each group, in every span's table. With several groups it visits only the rows that
-// differ from the majority, which for a rule that mostly holds are few.
-func (c *counter) count(index int, rows bitmap.Bitmap) {
-	for s, span := range c.spans {
-		t, n := c.tables[s], rows.Count(span.From, span.To)
-		if n == 0 {
-			continue
-		}
-		if len(t.groups) == 1 {
-			t.counts[index] = int64(n)
-			continue
-		}
-		width, flip, step := t.layout.width, uint64(0), int64(1)
-		if 2*n > span.To-span.From {
-			flip, step = ^uint64(0), -1
-			for at := 0; at < len(t.counts); at += width {
-				t.counts[at+index] = t.counts[at+recordsCounter]
-			}
-		}
-		for w := span.From >> 6; w<<6 < span.To; w++ {
-			for word := (rows[w] ^ flip) & bitmap.Range(w, span.From, span.To); word != 0; word &= word - 1 {
-				t.counts[int(c.grouper.groupOf[w<<6+bits.TrailingZeros64(word)])*width+index] += step
-			}
-		}
-	}
-}
+func (c *counter) refuted() bitmap.Bitmap { return c.outcomes[refutedCounter][:] }
 
 // lastRows are the last few refuted rows of a group, latest first.
 type lastRows struct {
@@ -195,11 +172,17 @@ type lastRows struct {
 }
 
 // sample keeps the last few refuted records of each group.
-func (c *counter) sample(i, section int, t *table, span operators.Span) {
+func (c *counter) sample(i, section, from int, t *table, span operators.Span) {
+	found, wanted := 0, 0
+	for group := range t.groups {
+		wanted += int(min(t.row(group)[from+refutedCounter], verdict.MaxSamples))
+	}
+	if wanted == 0 {
+		return
+	}
 	c.sampled = append(c.sampled[:0], make([]lastRows, len(t.groups))...)
-	found, wanted := 0, verdict.MaxSamples*len(t.groups)
 	for w := (span.To - 1) >> 6; w >= span.From>>6 && found < wanted; w-- {
-		for word := c.outcomes[refutedCounter].Within(w, span.From, span.To); word != 0; {
+		for word := c.refuted().Within(w, span.From, span.To); word != 0; {
 			bit := bits.Len64(word) - 1
 			word &^= 1 << bit
 			row, last := w<<6+bit, &c.sampled[0]
@@ -212,9 +195,6 @@ func (c *counter) sample(i, section int, t *table, span operators.Span) {
 				found++
 			}
 		}
-	}
-	if found == 0 {
-		return
 	}
 	t.samples = spareSamples.grow(t.samples, found)
 	for group, last := range c.sampled {
@@ -235,7 +215,7 @@ func (c *counter) shown(i, row int) verdict.Key {
 
 func (c *counter) emitRefuted(i int, span operators.Span, emit func(schemas.Published)) {
 	r := &c.rules[i]
-	for row := range c.outcomes[refutedCounter].Ones(span.From, span.To) {
+	for row := range c.refuted().Ones(span.From, span.To) {
 		emit(schemas.Refuted{
 			Type: "refuted", Version: schemas.Version, Monitor: c.background.Rules.Name, Rule: r.Claim.Rule.Name.Value,
 			RuleHash: r.HashText(), Group: verdict.Key(c.groupKey(c.columns[i].by, row)).Group(r.By),

@@ -3,6 +3,8 @@ package validity
 import (
 	"bytes"
 	"hash/maphash"
+	"math/bits"
+	"math/rand/v2"
 
 	"pacstream/engine/column"
 	"pacstream/operators"
@@ -18,6 +20,7 @@ type grouper struct {
 	slots      [1 << slotBits]slot // at most half full
 	generation uint32              // slots of other generations are free
 	seed       maphash.Seed
+	salt       [2]uint64
 }
 
 type slot struct {
@@ -35,7 +38,9 @@ const (
 	golden      = 0x9e3779b97f4a7c15
 )
 
-func newGrouper() *grouper { return &grouper{seed: maphash.MakeSeed()} }
+func newGrouper() *grouper {
+	return &grouper{seed: maphash.MakeSeed(), salt: [2]uint64{rand.Uint64(), rand.Uint64()}}
+}
 
 // number sets groupOf for the span's rows, and firsts and sizes for its groups.
 func (g *grouper) number(b *column.Batch, columns []int, span operators.Span) {
@@ -44,9 +49,9 @@ func (g *grouper) number(b *column.Batch, columns []int, span operators.Span) {
 		g.generation, g.slots = 1, [len(g.slots)]slot{}
 	}
 	g.firsts, g.sizes = g.firsts[:0], g.sizes[:0]
-	for row := span.From; row < span.To; row++ {
+	for row := g.numberKnown(span.From, span.To); row < span.To; row = g.numberKnown(row+1, span.To) {
 		hash := g.hashes[row]
-		for i := hash * golden >> (64 - slotBits); ; i++ {
+		for i := home(hash); ; i++ {
 			s := &g.slots[i%(1<<slotBits)]
 			if s.generation != g.generation {
 				*s = slot{hash, g.generation, int32(len(g.firsts))}
@@ -61,25 +66,43 @@ func (g *grouper) number(b *column.Batch, columns []int, span operators.Span) {
 	}
 }
 
+func home(hash uint64) uint64 { return hash * golden >> (64 - slotBits) }
+
+// numberKnown goes on until a row needs more than one look. It calls nothing, so all that it uses stays in registers.
+func (g *grouper) numberKnown(row, to int) int {
+	for sizes := g.sizes; row < to; row++ {
+		hash := g.hashes[uint(row)%column.MaxRows]
+		s := &g.slots[home(hash)]
+		if s.hash != hash || s.generation != g.generation || hash&hashedBit != 0 {
+			break
+		}
+		g.groupOf[uint(row)%column.MaxRows] = s.group
+		sizes[s.group]++
+	}
+	return row
+}
+
 func (g *grouper) hash(b *column.Batch, columns []int, span operators.Span) {
 	for n, i := range columns {
 		c := &b.Columns[i]
-		for row := span.From; row < span.To; row++ {
-			hash := uint64(maskedHash)
-			if c.States[row] == column.Observed {
-				if text := c.Bytes(row); len(text) > packedBytes {
-					hash = maphash.Bytes(g.seed, text) | hashedBit
-				} else {
-					hash = uint64(len(text)) + 1
-					for _, char := range text {
-						hash = hash<<8 | uint64(char)
-					}
-				}
+		hashes := g.hashes[span.From:span.To]
+		states, cells := c.States[span.From:span.To][:len(hashes)], c.Cells[span.From:span.To][:len(hashes)]
+		for row := range hashes {
+			low, high := cells[row].Words()
+			hash := low | high
+			switch {
+			case states[row] != column.Observed:
+				hash = maskedHash
+			case !cells[row].Short():
+				hash = maphash.Bytes(g.seed, c.Bytes(span.From+row)) | hashedBit
+			case high>>56 > packedBytes+1:
+				upper, lower := bits.Mul64(low^g.salt[0], high^g.salt[1])
+				hash = upper ^ lower | hashedBit
 			}
 			if n > 0 {
-				hash = (g.hashes[row]*golden>>1 + hash) | hashedBit
+				hash = (hashes[row]*golden>>1 + hash) | hashedBit
 			}
-			g.hashes[row] = hash
+			hashes[row] = hash
 		}
 	}
 }

@@ -19,7 +19,8 @@ func main() {
 	}
 	run()
 	multiplyAdd()
-	compare()
+	below()
+	signs()
 	plane()
 	countAVX2()
 	countAVX512()
@@ -88,29 +89,23 @@ func multiplyAdd() {
 	})
 }
 
-func compare() {
-	const equalOrdered, greaterOrdered = 0x00, 0x1e
-	build.TEXT("compareAVX2", build.NOSPLIT, "func(numbers []float64, constant float64, less, equal []uint64)")
+const greaterOrdered = 0x1e
+
+func below() {
+	build.TEXT("belowAVX2", build.NOSPLIT, "func(numbers []float64, constant float64, out []uint64)")
 	build.Pragma("noescape")
-	numbers, less, equal := base("numbers"), base("less"), base("equal")
-	constant := build.YMM()
-	build.VBROADCASTSD(build.Load(build.Param("constant"), build.XMM()), constant)
-	halves := length("less")
+	numbers, out, constant, halves := base("numbers"), base("out"), everyLane("constant"), length("out")
 	build.SHLQ(operand.Imm(1), halves)
 	loop(halves, func() {
-		store := func(predicate uint64, to reg.Register) {
-			var masks []reg.VecVirtual
-			for i := range 8 {
-				masks = append(masks, build.YMM())
-				build.VCMPPD(operand.Imm(predicate), operand.Mem{Base: numbers, Disp: 32 * i}, constant, masks[i])
-			}
-			bits := build.GP32()
-			build.VPMOVMSKB(narrow(masks), bits)
-			build.MOVL(bits, operand.Mem{Base: to})
-			build.ADDQ(operand.Imm(4), to)
+		var masks []reg.VecVirtual
+		for i := range 8 {
+			masks = append(masks, build.YMM())
+			build.VCMPPD(operand.Imm(greaterOrdered), operand.Mem{Base: numbers, Disp: 32 * i}, constant, masks[i])
 		}
-		store(greaterOrdered, less)
-		store(equalOrdered, equal)
+		bits := build.GP32()
+		build.VPMOVMSKB(narrow(masks), bits)
+		build.MOVL(bits, operand.Mem{Base: out})
+		build.ADDQ(operand.Imm(4), out)
 		build.ADDQ(operand.U32(256), numbers)
 	})
 }

@@ -1,0 +1,136 @@
+package validity
+
+import (
+	"math/bits"
+	"slices"
+
+	"pacstream/engine/bitmap"
+	"pacstream/engine/column"
+	"pacstream/operators"
+)
+
+// subtotals counts the rows of bitmaps by group, into the table of each span.
+type subtotals struct {
+	grouper *grouper
+	kernel  bitmap.CountKernel
+	counts  [mostTiledGroups]uint32
+	parts   []part
+	pool    []*members
+	pooled  int // how many are in use
+
+	// Counters in a row often have the same rows, such as the unknown ones and those where a field is masked.
+	last      bitmap.Bitmap
+	lastIndex int
+}
+
+type part struct {
+	operators.Span
+	table   *table
+	members *members // nil unless the span is long and has few groups
+}
+
+// members holds the rows of each group, a tile at a time.
+type members [column.MaxRows / tileRows][]bitmap.Tile
+
+const (
+	tileRows = 64 * bitmap.TileWords
+	// Counting a group's tile costs about as much as visiting this many scattered rows.
+	visitsPerTile = 6
+	// Beyond these, the tiles would cost more to make than they save.
+	mostTiledGroups, fewestTiledRows = 128, tileRows / 2
+)
+
+func newSubtotals() *subtotals {
+	return &subtotals{grouper: newGrouper(), kernel: bitmap.CountKernels()[0]}
+}
+
+func (s *subtotals) reset() { s.parts, s.pooled, s.last = s.parts[:0], 0, s.last[:0] }
+
+// add takes the next span, whose groups the grouper has just numbered if there are several.
+func (s *subtotals) add(span operators.Span, t *table) {
+	p := part{Span: span, table: t}
+	if groups := len(t.groups); groups > 1 && groups <= mostTiledGroups && span.To-span.From >= fewestTiledRows {
+		if s.pooled == len(s.pool) {
+			s.pool = append(s.pool, new(members))
+		}
+		p.members, s.pooled = s.pool[s.pooled], s.pooled+1
+		p.members.fill(span, groups, &s.grouper.groupOf)
+	}
+	s.parts = append(s.parts, p)
+}
+
+func (m *members) fill(span operators.Span, groups int, groupOf *[column.MaxRows]int32) {
+	for t := range m {
+		from, to := max(span.From, t*tileRows), min(span.To, (t+1)*tileRows)
+		if m[t] = m[t][:0]; from >= to {
+			continue
+		}
+		tiles := append(m[t], make([]bitmap.Tile, groups)...)
+		for i, group := range groupOf[from:to] {
+			row := uint(from + i)
+			tiles[group][row/64%bitmap.TileWords] |= 1 << (row % 64)
+		}
+		m[t] = tiles
+	}
+}
+
+// count sets one counter of each group, in every span's table. The bitmap has room for column.MaxRows.
+func (s *subtotals) count(index int, rows bitmap.Bitmap) {
+	words := rows[:(s.parts[len(s.parts)-1].To+63)/64]
+	if slices.Equal(words, s.last) {
+		for _, p := range s.parts {
+			p.table.copyCounter(index, s.lastIndex)
+		}
+		return
+	}
+	total := 0
+	for i := range s.parts {
+		p := &s.parts[i]
+		n, size := rows.Count(p.From, p.To), p.To-p.From
+		switch total += n; {
+		case n == 0:
+		case n == size:
+			p.table.copyCounter(index, recordsCounter)
+		case len(p.table.groups) == 1:
+			p.table.counts[index] = int64(n)
+		case p.members != nil && min(n, size-n) > visitsPerTile*(len(p.members[0])+len(p.members[1])):
+			s.countTiles(p, index, rows)
+		default:
+			s.visit(p, index, rows, 2*n > size)
+		}
+	}
+	if total > 0 {
+		s.last, s.lastIndex = append(s.last[:0], words...), index
+	}
+}
+
+func (t *table) copyCounter(to, from int) {
+	for at := 0; at < len(t.counts); at += t.layout.width {
+		t.counts[at+to] = t.counts[at+from]
+	}
+}
+
+func (s *subtotals) countTiles(p *part, index int, rows bitmap.Bitmap) {
+	counts := s.counts[:len(p.table.groups)]
+	clear(counts)
+	for t, tiles := range p.members {
+		s.kernel.Count((*bitmap.Tile)(rows[t*bitmap.TileWords:]), tiles, counts)
+	}
+	for group, n := range counts {
+		p.table.row(group)[index] = int64(n)
+	}
+}
+
+// visit goes only to the rows that differ from the majority, which for a rule that mostly holds are few.
+func (s *subtotals) visit(p *part, index int, rows bitmap.Bitmap, most bool) {
+	counts, width, flip, step := p.table.counts, p.table.layout.width, uint64(0), int64(1)
+	if most {
+		flip, step = ^uint64(0), -1
+		p.table.copyCounter(index, recordsCounter)
+	}
+	for w := p.From >> 6; w<<6 < p.To; w++ {
+		for word := (rows[w] ^ flip) & bitmap.Range(w, p.From, p.To); word != 0; word &= word - 1 {
+			counts[int(s.grouper.groupOf[w<<6+bits.TrailingZeros64(word)])*width+index] += step
+		}
+	}
+}
