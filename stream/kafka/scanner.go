@@ -1,5 +1,7 @@
 package kafka
 
+import "encoding/binary"
+
 // Header is one header of a record.
 type Header struct{ Key, Value []byte }
 
@@ -117,33 +119,87 @@ func (s *Scanner) Scan(records, bytes int) int {
 
 // find stops before a malformed record.
 func (s *Scanner) find(wanted, stop int) (found int) {
-	r, data := &s.Run, s.Run.Data
-	var headers byte
-	for ; found < wanted && s.at < stop; found++ {
-		i := uint8(found)
-		size, at := varint(data, s.at)
-		if size < 1 || size > int64(len(data)-at) {
-			break
-		}
-		record := data[:at+int(size)]
-		timeDelta, at := varint(record, at+1) // past an unused byte of attributes
-		offsetDelta, at := varint(record, at)
-		size, at = varint(record, at)
-		p := &s.places[i]
-		p.keyFrom, at = locate(record, at, size)
-		p.keyTo, p.end = uint32(at), uint32(len(record))
-		size, at = varint(record, at)
-		r.From[i], at = locate(record, at, size)
-		offset := s.baseOffset + offsetDelta
-		if uint(at) >= uint(len(record)) || offset <= s.previous || offset >= s.batch.Next {
-			break
-		}
-		headers |= record[at]
-		r.To[i], r.Offsets[i], r.Timestamps[i] = uint32(at), offset, s.baseTimestamp+timeDelta&s.deltaMask
-		s.at, s.previous = len(record), offset
+	s.Run.HasHeaders = false
+	for found = s.findUsual(0, wanted, stop); found < wanted && s.at < stop && s.findOne(found); {
+		found = s.findUsual(found+1, wanted, stop)
 	}
-	r.HasHeaders = headers != 0
 	return found
+}
+
+func (s *Scanner) findOne(i int) bool {
+	r, p := &s.Run, &s.places[i]
+	size, at := varint(r.Data, s.at)
+	if size < 1 || size > int64(len(r.Data)-at) {
+		return false
+	}
+	record := r.Data[:at+int(size)]
+	timeDelta, at := varint(record, at+1) // past an unused byte of attributes
+	offsetDelta, at := varint(record, at)
+	size, at = varint(record, at)
+	p.keyFrom, at = locate(record, at, size)
+	p.keyTo, p.end = uint32(at), uint32(len(record))
+	size, at = varint(record, at)
+	r.From[i], at = locate(record, at, size)
+	offset := s.baseOffset + offsetDelta
+	if at >= len(record) || offset <= s.previous || offset >= s.batch.Next {
+		return false
+	}
+	r.To[i], r.Offsets[i], r.Timestamps[i] = uint32(at), offset, s.baseTimestamp+timeDelta&s.deltaMask
+	s.at, s.previous, r.HasHeaders = len(record), offset, r.HasHeaders || at+1 < len(record)
+	return true
+}
+
+// findUsual is findOne for as long as each varint has one or two bytes, only the key may be nil, and no offset is
+// missing. It calls nothing, so all that it uses stays in registers.
+func (s *Scanner) findUsual(found, wanted, stop int) int {
+	const nilSize = 1
+	r, data, at := &s.Run, s.Run.Data, uint(s.at)
+	delta := uint64(s.previous+1-s.baseOffset) << 1 // as a zigzag
+	wanted = min(wanted, found+int(min(s.batch.Next-1, s.baseOffset+tooLong/2-1)-s.previous))
+	first := found
+	for ; found < wanted && at < uint(stop) && at+8 <= uint(len(data)); found++ {
+		i, word := uint8(found), binary.LittleEndian.Uint64(data[at:at+8])
+		size, word, next := short(word, at)
+		end := next + uint(size>>1)
+		timeDelta, word, next := short(word>>8, next+1)
+		offsetDelta, word, next := short(word, next)
+		keySize := word & 0xff
+		if offsetDelta != delta || size&(tooLong|1)|timeDelta&tooLong|keySize&0x80 != 0 {
+			break
+		}
+		r.Timestamps[i] = s.baseTimestamp + (int64(timeDelta>>1)^-int64(timeDelta&1))&s.deltaMask
+		next++
+		s.places[i].keyFrom = uint32(next) + uint32(keySize&1)
+		if next += uint(keySize >> 1); keySize&1 != 0 && keySize != nilSize || next+2 > end || end > uint(len(data)) {
+			break
+		}
+		s.places[i].keyTo, s.places[i].end = uint32(next), uint32(end)
+		size, _, next = short(uint64(binary.LittleEndian.Uint16(data[next:next+2])), next)
+		r.From[i] = uint32(next)
+		if next += uint(size >> 1); size&(tooLong|1) != 0 || next >= end {
+			break
+		}
+		if r.To[i] = uint32(next); next+1 < end {
+			r.HasHeaders = true
+		}
+		at, delta = end, delta+2
+	}
+	for i := range r.Offsets[first:found] {
+		r.Offsets[uint8(first+i)] = s.previous + 1 + int64(i)
+	}
+	s.at, s.previous = int(at), s.previous+int64(found-first)
+	return found
+}
+
+// tooLong is set in what short returns for a varint of over two bytes.
+const tooLong = 1 << 14
+
+// short takes a varint of one or two bytes from the bottom of a word, and leaves it zigzagged.
+func short(word uint64, at uint) (zigzag, rest uint64, next uint) {
+	if word&0x80 == 0 {
+		return word & 0x7f, word >> 8, at + 1
+	}
+	return word&0x7f | word>>1&0x7f80, word >> 16, at + 2
 }
 
 // locate is take for places: what is nil starts after it ends.

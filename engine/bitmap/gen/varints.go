@@ -4,26 +4,79 @@ import (
 	"fmt"
 
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/gotypes"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// broadcast puts a 32-bit value in every lane of a vector on the stack, since there are more constants than registers.
-func broadcast(value reg.Register) operand.Mem {
-	vector, home := build.YMM(), build.AllocLocal(32)
-	build.VMOVD(value, vector.AsX())
-	build.VPBROADCASTD(vector.AsX(), vector)
-	build.VMOVDQU(vector, home)
-	return home
+// runRecords is the most records that the kernel is given.
+const runRecords = 256
+
+// varintKernel mirrors varintsPortable in package avro, for eight records at a time. It has a loop for each stage and
+// each kind of field, since the processor overlaps the turns of a short loop better.
+type varintKernel struct {
+	form                 gotypes.Component
+	data, at, end, index reg.Register
+	words, starts        operand.Mem // scratch, for each record
+	shared               map[uint32]operand.Mem
 }
 
-// lanes returns a read-only vector of one 32-bit constant.
-func lanes(value uint32) operand.Mem {
-	home := build.GLOBL(fmt.Sprintf("lanes%x", value), build.RODATA|build.NOPTR)
-	for i := range 8 {
-		build.DATA(4*i, operand.U32(value))
+func varints() {
+	k := &varintKernel{shared: map[uint32]operand.Mem{}}
+	for _, value := range []uint32{0, 1, 2, 31, 0xff, 0xffff, 0x7f7f7f, 0x808080, sevenBitSteps, fourteenBitSteps, 0xffffffff} {
+		k.shared[value] = build.GLOBL(fmt.Sprintf("lanes%x", value), build.RODATA|build.NOPTR)
+		for i := range 8 {
+			build.DATA(4*i, operand.U32(value))
+		}
 	}
-	return home
+	build.TEXT("varintsAVX2", 0, "func(form *struct{ last int32; start, tag, tagMask uint32; longest int32; masks, observed, null uint32 }, "+
+		"data []byte, at []uint32, states []uint8, numbers []float64, cells [][16]byte, shapes *[16][32]byte)")
+	build.Pragma("noescape")
+	k.form, k.data, k.at, k.end, k.index = build.Dereference(build.Param("form")), base("data"), base("at"), length("at"), build.GP64()
+	k.words, k.starts = build.AllocLocal(4*runRecords), build.AllocLocal(4*runRecords)
+	jumpIfZero(k.end, "done")
+	k.gather()
+	build.CMPL(build.Load(k.form.Field("longest"), build.GP32()), operand.Imm(0))
+	build.JGE(operand.LabelRef("strings"))
+	jumpIfZero(length("numbers"), "skip")
+	k.readIntegers()
+	build.JMP(operand.LabelRef("done"))
+	build.Label("skip")
+	k.decode("skipped", func(*varint) {})
+	build.JMP(operand.LabelRef("done"))
+	build.Label("strings")
+	k.passStrings()
+	jumpIfZero(length("cells"), "done")
+	k.copyStrings()
+	build.Label("done")
+	build.VZEROUPPER()
+	build.RET()
+}
+
+func jumpIfZero(value reg.Register, label string) {
+	build.TESTQ(value, value)
+	build.JZ(operand.LabelRef(label))
+}
+
+// each emits a loop over the records, so many at a time.
+func (k *varintKernel) each(label string, records uint64, body func()) {
+	build.XORQ(k.index, k.index)
+	build.Label(label)
+	body()
+	build.ADDQ(operand.Imm(records), k.index)
+	build.CMPQ(k.index, k.end)
+	build.JB(operand.LabelRef(label))
+}
+
+func (k *varintKernel) of(array reg.Register, size uint8) operand.Mem {
+	return operand.Mem{Base: array, Index: k.index, Scale: size}
+}
+
+func (k *varintKernel) constant(field string) reg.VecVirtual {
+	vector := build.YMM()
+	build.VMOVD(build.Load(k.form.Field(field), build.GP32()), vector.AsX())
+	build.VPBROADCASTD(vector.AsX(), vector)
+	return vector
 }
 
 // apply emits an instruction of two operands, in Go's order, and returns its result.
@@ -33,78 +86,107 @@ func apply(instruction func(...operand.Op), second, first operand.Op) reg.VecVir
 	return result
 }
 
-// everyBit copies one bit of each lane to the whole lane.
-func everyBit(vector reg.VecVirtual, bit uint64) reg.VecVirtual {
-	return apply(build.VPSRAD, operand.Imm(31), apply(build.VPSLLD, operand.Imm(31-bit), vector))
+func bitwise(instruction func(second, first, result operand.Op)) func(second, first operand.Op) reg.VecVirtual {
+	return func(second, first operand.Op) reg.VecVirtual {
+		return apply(func(o ...operand.Op) { instruction(o[0], o[1], o[2]) }, second, first)
+	}
 }
 
-// varints mirrors varintsPortable in package avro, for eight records at a time.
-func varints() {
-	and := func(a, b operand.Op) reg.VecVirtual {
-		return apply(func(o ...operand.Op) { build.VPAND(o[0], o[1], o[2]) }, a, b)
-	}
-	or := func(a, b operand.Op) reg.VecVirtual {
-		return apply(func(o ...operand.Op) { build.VPOR(o[0], o[1], o[2]) }, a, b)
-	}
-	xor := func(a, b operand.Op) reg.VecVirtual {
-		return apply(func(o ...operand.Op) { build.VPXOR(o[0], o[1], o[2]) }, a, b)
-	}
-	same := func(a, b operand.Op) reg.VecVirtual { return apply(build.VPCMPEQD, a, b) }
-	down := func(by uint64, a operand.Op) reg.VecVirtual { return apply(build.VPSRLD, operand.Imm(by), a) }
-	two, firstBits, secondBits, thirdBits := lanes(2), lanes(0x7f), lanes(0x3f80), lanes(0x1fc000)
+var and, andNot, or, xor = bitwise(build.VPAND), bitwise(build.VPANDN), bitwise(build.VPOR), bitwise(build.VPXOR)
 
-	build.TEXT("varintsAVX2", build.NOSPLIT, "func(form *struct{ last, start, tag, tagMask, sized, observed, null uint32 }, "+
-		"data []byte, at []uint32, values []int32, numbers []float64, states []uint8)")
-	build.Pragma("noescape")
-	form := build.Dereference(build.Param("form"))
-	constant := func(name string) operand.Mem { return broadcast(build.Load(form.Field(name), build.GP32())) }
-	last, tag, tagMask, sized := constant("last"), constant("tag"), constant("tagMask"), constant("sized")
-	observedState, nullState := constant("observed"), constant("null")
-	start, shortest := build.Load(form.Field("start"), build.GP32()), build.GP32()
-	build.MOVL(start, shortest)
-	build.INCL(shortest)
-	build.SHLL(operand.Imm(3), start)
-	shift, least, zero := broadcast(start), broadcast(shortest), build.YMM()
-	build.VPXOR(zero, zero, zero)
+func load(from operand.Mem) reg.VecVirtual {
+	vector := build.YMM()
+	build.VMOVDQU(from, vector)
+	return vector
+}
 
-	data, at, values, numbers, states, blocks := base("data"), base("at"), base("values"), base("numbers"), base("states"), length("at")
-	build.SHRQ(operand.Imm(3), blocks)
-	loop(blocks, func() {
-		place, word, all := build.YMM(), build.YMM(), build.YMM()
-		build.VMOVDQU(operand.Mem{Base: at}, place)
-		safe := apply(build.VPMINUD, last, place)
-		build.VPXOR(word, word, word)
-		build.VPCMPEQD(zero, zero, all)
-		build.VPGATHERDD(all, operand.Mem{Base: data, Index: safe, Scale: 1}, word)
-		inside, branch := same(safe, place), xor(tag, and(tagMask, word))
+// gather fetches four bytes for each record. One that is too near the end gets ones, which are no tag and no varint.
+func (k *varintKernel) gather() {
+	last, ones := k.constant("last"), load(k.shared[0xffffffff])
+	k.each("gather", 8, func() {
+		place, word := load(k.of(k.at, 4)), build.YMM()
+		build.VMOVDQA(ones, word)
+		build.VPGATHERDD(xor(ones, apply(build.VPCMPGTD, last, place)), operand.Mem{Base: k.data, Index: place, Scale: 1}, word)
+		build.VMOVDQU(word, k.words.Idx(k.index, 4))
+	})
+}
+
+// varint is what is known of the fields of eight records. A stage may add to unusual and to size.
+type varint struct{ place, bytes, size, unusual reg.VecVirtual }
+
+func (k *varintKernel) decode(label string, stage func(*varint)) {
+	tag, tagMask, observedState, nullState, start := k.constant("tag"), k.constant("tagMask"), k.constant("observed"), k.constant("null"), k.constant("start")
+	shift, shortest, states := apply(build.VPSLLD, operand.Imm(3), start), apply(build.VPADDD, k.shared[1], start), base("states")
+	k.each(label, 8, func() {
+		word := load(k.words.Idx(k.index, 4))
+		branch := xor(tag, and(tagMask, word))
 		build.VPSRLVD(shift, word, word)
-		second := everyBit(word, 7)
-		third := and(second, everyBit(word, 15))
-		zigzag := or(or(and(firstBits, word), and(second, and(secondBits, down(1, word)))), and(third, and(thirdBits, down(2, word))))
-		sign := everyBit(zigzag, 0)
-		unusual := or(branch, or(and(third, everyBit(word, 23)), and(sized, sign)))
-		observed, null := and(inside, same(zero, unusual)), and(inside, same(two, branch))
-		value := and(observed, xor(sign, down(1, zigzag)))
-
-		size := apply(build.VPSUBD, third, apply(build.VPSUBD, second, apply(build.VPADDD, least, and(sized, value))))
-		build.VMOVDQU(apply(build.VPSUBD, null, apply(build.VPADDD, and(observed, size), place)), operand.Mem{Base: at})
-		build.VMOVDQU(value, operand.Mem{Base: values})
-		half, number := build.XMM(), build.YMM()
-		build.VEXTRACTI128(operand.Imm(1), value, half)
-		for i, four := range []reg.Register{value.AsX(), half} {
-			build.VCVTDQ2PD(four, number)
-			build.VMOVUPD(number, operand.Mem{Base: numbers, Disp: 32 * i})
+		stops := andNot(k.shared[0x808080], word)
+		kept := xor(stops, apply(build.VPADDD, k.shared[0xffffffff], stops))
+		second, third := apply(build.VPCMPGTD, k.shared[0xff], kept), apply(build.VPCMPGTD, k.shared[0xffff], kept)
+		v := &varint{
+			place: load(k.of(k.at, 4)), size: apply(build.VPSUBD, third, apply(build.VPSUBD, second, shortest)),
+			unusual: or(branch, apply(build.VPCMPEQD, k.shared[0], stops)), bytes: and(kept, word),
 		}
-		state := or(and(observedState, observed), and(nullState, null))
+		stage(v)
+		observed, null := apply(build.VPCMPEQD, k.shared[0], v.unusual), apply(build.VPCMPEQD, k.shared[2], branch)
+		build.VMOVDQU(apply(build.VPADDD, and(observed, v.size), apply(build.VPSUBD, null, v.place)), k.of(k.at, 4))
+		state, half := or(and(observedState, observed), and(nullState, null)), build.XMM()
 		build.VEXTRACTI128(operand.Imm(1), state, half)
 		build.VPACKUSDW(half, state.AsX(), half)
 		build.VPACKUSWB(half, half, half)
-		build.VMOVQ(half, operand.Mem{Base: states})
-		for _, array := range []struct {
-			pointer reg.Register
-			bytes   uint64
-		}{{at, 32}, {values, 32}, {numbers, 64}, {states, 8}} {
-			build.ADDQ(operand.Imm(array.bytes), array.pointer)
+		build.VMOVQ(half, k.of(states, 1))
+	})
+}
+
+// The weights that join a varint's bytes into pairs, and those into one number.
+const sevenBitSteps, fourteenBitSteps = 0x00018001, 0x40000001
+
+func (k *varintKernel) zigzag(v *varint) reg.VecVirtual {
+	return apply(build.VPMADDWD, k.shared[fourteenBitSteps], apply(build.VPMADDUBSW, and(k.shared[0x7f7f7f], v.bytes), load(k.shared[sevenBitSteps])))
+}
+
+func (k *varintKernel) readIntegers() {
+	numbers := base("numbers")
+	k.decode("integer", func(v *varint) {
+		sign := apply(build.VPCMPEQD, k.shared[1], and(k.shared[1], v.bytes))
+		value, half, number := xor(sign, apply(build.VPSRLD, operand.Imm(1), k.zigzag(v))), build.XMM(), build.YMM()
+		build.VEXTRACTI128(operand.Imm(1), value, half)
+		for i, four := range []reg.Register{value.AsX(), half} {
+			build.VCVTDQ2PD(four, number)
+			build.VMOVUPD(number, k.of(numbers, 8).Offset(32*i))
 		}
+	})
+}
+
+// passStrings leaves each string's length in words, and in starts a place that is safe to copy from.
+func (k *varintKernel) passStrings() {
+	longest, masks, last := k.constant("longest"), k.constant("masks"), k.constant("last")
+	k.decode("string", func(v *varint) {
+		length := apply(build.VPSRLD, operand.Imm(1), k.zigzag(v))
+		maskedOrNegative := and(k.shared[1], or(v.bytes, apply(build.VPSRLVD, and(k.shared[31], length), masks)))
+		v.unusual = or(or(v.unusual, apply(build.VPCMPGTD, longest, length)), maskedOrNegative)
+		build.VMOVDQU(length, k.words.Idx(k.index, 4))
+		build.VMOVDQU(apply(build.VPADDD, v.size, apply(build.VPMINUD, last, v.place)), k.starts.Idx(k.index, 4))
+		v.size = apply(build.VPADDD, length, v.size)
+	})
+}
+
+func (k *varintKernel) copyStrings() {
+	cell, shapes := base("cells"), build.Load(build.Param("shapes"), build.GP64())
+	const unrolled = 4
+	k.each("copy", unrolled, func() {
+		for i := range unrolled {
+			shape, from, text := build.GP64(), build.GP64(), build.XMM()
+			build.MOVL(k.words.Idx(k.index, 4).Offset(4*i), shape.As32())
+			build.MOVL(k.starts.Idx(k.index, 4).Offset(4*i), from.As32())
+			build.ANDL(operand.Imm(15), shape.As32())
+			build.SHLL(operand.Imm(5), shape.As32())
+			build.VMOVDQU(operand.Mem{Base: k.data, Index: from, Scale: 1}, text)
+			build.VPAND(operand.Mem{Base: shapes, Index: shape, Scale: 1}, text, text)
+			build.VPOR(operand.Mem{Base: shapes, Index: shape, Scale: 1, Disp: 16}, text, text)
+			build.VMOVDQU(text, operand.Mem{Base: cell, Disp: 16 * i})
+		}
+		build.ADDQ(operand.Imm(16*unrolled), cell)
 	})
 }

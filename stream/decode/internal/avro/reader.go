@@ -6,6 +6,7 @@ import (
 	"math"
 	"time"
 
+	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/route"
 )
 
@@ -19,7 +20,7 @@ type Reader struct {
 	document   *route.Document
 	rendering  int // where the document's value starts
 	text       [36]byte
-	sweeper    sweeper
+	states     [route.RunRecords]column.State // of a swept field that no column reads
 }
 
 // NewReader returns a reader for the programs that were compiled for the root.

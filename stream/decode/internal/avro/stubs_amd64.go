@@ -4,11 +4,12 @@ package avro
 
 //go:noescape
 func varintsAVX2(form *struct {
-	last     uint32
+	last     int32
 	start    uint32
 	tag      uint32
 	tagMask  uint32
-	sized    uint32
+	longest  int32
+	masks    uint32
 	observed uint32
 	null     uint32
-}, data []byte, at []uint32, values []int32, numbers []float64, states []uint8)
+}, data []byte, at []uint32, states []uint8, numbers []float64, cells [][16]byte, shapes *[16][32]byte)

@@ -7,12 +7,6 @@ import (
 	"pacstream/stream/decode/internal/route"
 )
 
-// sweeper holds what one field of a run's records came to.
-type sweeper struct {
-	varints
-	spare [route.RunRecords]float64
-}
-
 // Sweeps reports whether Sweep can run the program.
 func (p *Program) Sweeps() bool { return p.plain && !p.masked }
 
@@ -61,22 +55,24 @@ func (r *Reader) advance(steps []step, run *route.Run, i int) {
 }
 
 func (r *Reader) sweepField(field []step, run *route.Run) {
-	s, v := &field[0], &r.sweeper.varints
-	numbers, states := r.sweeper.spare[:], v.states[:len(run.At)]
+	s, n := &field[0], len(run.At)
+	states := r.states[:n]
 	var to route.Short
+	var numbers []float64
+	var cells []column.Cell
 	if s.node != nil {
 		to = s.node.Short(run.Row)
+		states = to.States[:n]
 	}
 	if s.shortcut == readInteger {
-		numbers = to.Numbers[:]
+		numbers = to.Numbers[:n]
+	} else if to.Cells != nil {
+		cells = to.Cells[:n]
 	}
-	v.read(s, run.Data, run.At, numbers)
-	if s.node != nil {
-		copy(to.States[:], states)
+	form := s.form(run.Data, to)
+	readVarints(&form, run.Data, run.At, states, numbers, cells)
+	if to.Presence != to.States {
 		copy(to.Presence[:], states)
-	}
-	if s.shortcut == readString {
-		v.putTexts(s.node, to, run)
 	}
 	for i := 0; ; i++ {
 		next := bytes.IndexByte(states[i:], unread)
@@ -86,37 +82,4 @@ func (r *Reader) sweepField(field []step, run *route.Run) {
 		i += next
 		r.advance(field, run, i)
 	}
-}
-
-// putTexts stores the strings that the records have just passed.
-func (v *varints) putTexts(n *route.Node, to route.Short, run *route.Run) {
-	for i := 0; ; i++ {
-		if i = v.putShortTexts(to.Cells, to.Masks, run, i); i == len(run.At) {
-			return
-		}
-		if end := run.At[i]; v.states[i] == column.Observed && end <= run.End[i] {
-			n.String(run.Row+i, run.Data[end-uint32(v.values[i]):end])
-		}
-	}
-}
-
-// putShortTexts goes on until a record needs more than a copy. It calls nothing, so all that it uses stays in registers.
-func (v *varints) putShortTexts(cells *[route.RunRecords]column.Cell, masks column.Lengths, run *route.Run, i int) int {
-	const window = column.MaxShort + 1
-	data, ends, n := run.Data, run.Places(), len(run.At)
-	if cells == nil {
-		for i < n && masks>>(v.values[uint8(i)]&63)&1 == 0 {
-			i++
-		}
-		return i
-	}
-	for ; i < n; i++ {
-		length := uint(uint32(v.values[uint8(i)]))
-		from := uint(ends[uint8(i)]) - length
-		if length >= window || masks>>length&1 != 0 || from+window > uint(len(data)) {
-			break
-		}
-		cells[uint8(i)].SetShort((*[window]byte)(data[from:from+window]), int(length))
-	}
-	return i
 }

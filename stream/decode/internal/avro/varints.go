@@ -1,7 +1,11 @@
 package avro
 
 import (
+	"bytes"
 	"encoding/binary"
+	"math"
+	"math/bits"
+	"unsafe"
 
 	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/route"
@@ -9,62 +13,89 @@ import (
 
 //go:generate go run -C ../../../../engine/bitmap/gen . -out ../../../stream/decode/internal/avro/varints_amd64.s -stubs ../../../stream/decode/internal/avro/stubs_amd64.go -pkg avro
 
-// unread is the state of a record that was not moved: its varint has over three bytes, or is no length, or the union's
-// tag is unusual, or the buffer ends.
+// unread is the state of a record that the kernel did not move: its varint has over three bytes, or its string needs
+// more than a copy, or its union's tag is unusual, or the buffer is about to end.
 const unread = column.Unnamed
 
-// varints holds one integer, or the length of one string, for each record of a run. It is zero unless Observed.
-type varints struct {
-	values [route.RunRecords]int32
-	states [route.RunRecords]column.State
-}
+// reach is how far the kernel looks: over a tag, a varint and a short text.
+const reach = 4 + len(column.Cell{})
 
-// varintForm is the kernel's constants.
+// varintForm describes a field that is an integer or a string.
 type varintForm = struct {
-	last           uint32 // the last place with four bytes behind it
+	last           int32 // the last place with reach bytes behind it
 	start          uint32
 	tag, tagMask   uint32
-	sized          uint32 // all ones if so many bytes follow
-	observed, null uint32
+	longest        int32  // string; negative for an integer
+	masks          uint32 // the lengths, modulo 32, of strings to leave unread
+	observed, null uint32 // the states
 }
 
-// read moves each record past the step's field, and also gives the values as numbers.
-func (v *varints) read(s *step, data []byte, at []uint32, numbers []float64) {
-	if len(data) < 4 {
-		clear(v.states[:len(at)])
-		clear(v.values[:len(at)])
-		return
+func (s *step) form(data []byte, to route.Short) varintForm {
+	form := varintForm{
+		last: int32(min(len(data), math.MaxInt32) - reach), start: uint32(s.start), tag: uint32(s.tag), tagMask: uint32(s.tagMask),
+		longest: math.MaxInt32, masks: uint32(to.Masks | to.Masks>>32), observed: uint32(column.Observed), null: uint32(column.Null),
 	}
-	form := varintForm{uint32(len(data) - 4), uint32(s.start), uint32(s.tag), uint32(s.tagMask), 0, uint32(column.Observed), uint32(column.Null)}
-	if s.shortcut >= skipString {
-		form.sized = ^uint32(0)
+	switch {
+	case s.shortcut <= readInteger:
+		form.longest = -1
+	case to.Cells != nil:
+		form.longest, form.masks = column.MaxShort, uint32(to.Masks)
 	}
-	numbers, whole := numbers[:len(at)], 0
-	if hasAVX2 {
+	return form
+}
+
+// cellShapes holds, for each length, the bytes of a cell that a text fills, and then the cell of as many zeros.
+var cellShapes = func() (shapes [column.MaxShort + 1][32]byte) {
+	for n := range shapes {
+		empty := column.ShortCell(make([]byte, n))
+		copy(shapes[n][:], bytes.Repeat([]byte{0xff}, n))
+		copy(shapes[n][len(empty):], empty[:])
+	}
+	return shapes
+}()
+
+// readVarints moves each record past a field, and gives its state. It also gives integers as numbers and strings as
+// cells, unless those slices are empty; they mean something only where the state is Observed.
+func readVarints(form *varintForm, data []byte, at []uint32, states []column.State, numbers []float64, cells []column.Cell) {
+	whole := 0
+	if hasAVX2 && form.last >= 0 {
 		whole = len(at) &^ 7
-		varintsAVX2(&form, data, at[:whole], v.values[:whole], numbers, v.states[:whole])
+		varintsAVX2(form, data, at[:whole], states[:whole], numbers, unsafe.Slice((*[16]byte)(unsafe.SliceData(cells)), len(cells)), &cellShapes)
 	}
-	varintsPortable(&form, data, at[whole:], v.values[whole:], numbers[whole:], v.states[whole:])
+	varintsPortable(form, data, at[whole:], states[whole:], numbers[min(whole, len(numbers)):], cells[min(whole, len(cells)):])
 }
 
-func varintsPortable(form *varintForm, data []byte, at []uint32, values []int32, numbers []float64, states []column.State) {
-	values, numbers, states = values[:len(at)], numbers[:len(at)], states[:len(at)]
+func varintsPortable(form *varintForm, data []byte, at []uint32, states []column.State, numbers []float64, cells []column.Cell) {
 	for i, place := range at {
-		state, value := unread, int32(0)
-		if place <= form.last {
-			word := binary.LittleEndian.Uint32(data[place:])
-			branch := word&form.tagMask ^ form.tag
-			word >>= 8 * form.start & 31
-			second := uint32(int32(word<<24) >> 31)
-			third := second & uint32(int32(word<<16)>>31)
-			zigzag := word&0x7f | word>>1&0x3f80&second | word>>2&0x1fc000&third
-			if branch|third&word&(1<<23)|zigzag&1&form.sized == 0 {
-				state, value = column.Observed, int32(zigzag>>1^-(zigzag&1))
-				at[i] = place + form.start + 1 - second - third + uint32(value)&form.sized
-			} else if branch == 2 {
-				state, at[i] = column.Null, place+1
-			}
+		if states[i] = unread; int32(place) > form.last {
+			continue
 		}
-		states[i], values[i], numbers[i] = state, value, float64(value)
+		window := (*[reach]byte)(data[place:])
+		word := binary.LittleEndian.Uint32(window[:])
+		branch := word&form.tagMask ^ form.tag
+		word >>= 8 * form.start & 8
+		stops := ^word & 0x808080
+		if branch|(stops-1)>>31 != 0 {
+			if branch == 2 {
+				states[i], at[i] = column.Null, place+1
+			}
+			continue
+		}
+		word &= stops ^ (stops - 1)
+		zigzag := word&0x7f | word>>1&0x3f80 | word>>2&0x1fc000
+		value, size := int32(zigzag>>1^-(zigzag&1)), form.start+uint32(bits.TrailingZeros32(stops)+1)/8
+		switch {
+		case i < len(numbers):
+			numbers[i] = float64(value)
+		case form.longest < 0:
+		case uint32(value) > uint32(form.longest) || form.masks>>(value&31)&1 != 0:
+			continue
+		default:
+			if i < len(cells) {
+				cells[i].SetShort((*[len(column.Cell{})]byte)(window[size:]), int(value))
+			}
+			size += uint32(value)
+		}
+		states[i], at[i] = column.Observed, place+size
 	}
 }

@@ -2,6 +2,26 @@
 
 #include "textflag.h"
 
+DATA lanes0<>+0(SB)/4, $0x00000000
+DATA lanes0<>+4(SB)/4, $0x00000000
+DATA lanes0<>+8(SB)/4, $0x00000000
+DATA lanes0<>+12(SB)/4, $0x00000000
+DATA lanes0<>+16(SB)/4, $0x00000000
+DATA lanes0<>+20(SB)/4, $0x00000000
+DATA lanes0<>+24(SB)/4, $0x00000000
+DATA lanes0<>+28(SB)/4, $0x00000000
+GLOBL lanes0<>(SB), RODATA|NOPTR, $32
+
+DATA lanes1<>+0(SB)/4, $0x00000001
+DATA lanes1<>+4(SB)/4, $0x00000001
+DATA lanes1<>+8(SB)/4, $0x00000001
+DATA lanes1<>+12(SB)/4, $0x00000001
+DATA lanes1<>+16(SB)/4, $0x00000001
+DATA lanes1<>+20(SB)/4, $0x00000001
+DATA lanes1<>+24(SB)/4, $0x00000001
+DATA lanes1<>+28(SB)/4, $0x00000001
+GLOBL lanes1<>(SB), RODATA|NOPTR, $32
+
 DATA lanes2<>+0(SB)/4, $0x00000002
 DATA lanes2<>+4(SB)/4, $0x00000002
 DATA lanes2<>+8(SB)/4, $0x00000002
@@ -12,151 +32,363 @@ DATA lanes2<>+24(SB)/4, $0x00000002
 DATA lanes2<>+28(SB)/4, $0x00000002
 GLOBL lanes2<>(SB), RODATA|NOPTR, $32
 
-DATA lanes7f<>+0(SB)/4, $0x0000007f
-DATA lanes7f<>+4(SB)/4, $0x0000007f
-DATA lanes7f<>+8(SB)/4, $0x0000007f
-DATA lanes7f<>+12(SB)/4, $0x0000007f
-DATA lanes7f<>+16(SB)/4, $0x0000007f
-DATA lanes7f<>+20(SB)/4, $0x0000007f
-DATA lanes7f<>+24(SB)/4, $0x0000007f
-DATA lanes7f<>+28(SB)/4, $0x0000007f
-GLOBL lanes7f<>(SB), RODATA|NOPTR, $32
+DATA lanes1f<>+0(SB)/4, $0x0000001f
+DATA lanes1f<>+4(SB)/4, $0x0000001f
+DATA lanes1f<>+8(SB)/4, $0x0000001f
+DATA lanes1f<>+12(SB)/4, $0x0000001f
+DATA lanes1f<>+16(SB)/4, $0x0000001f
+DATA lanes1f<>+20(SB)/4, $0x0000001f
+DATA lanes1f<>+24(SB)/4, $0x0000001f
+DATA lanes1f<>+28(SB)/4, $0x0000001f
+GLOBL lanes1f<>(SB), RODATA|NOPTR, $32
 
-DATA lanes3f80<>+0(SB)/4, $0x00003f80
-DATA lanes3f80<>+4(SB)/4, $0x00003f80
-DATA lanes3f80<>+8(SB)/4, $0x00003f80
-DATA lanes3f80<>+12(SB)/4, $0x00003f80
-DATA lanes3f80<>+16(SB)/4, $0x00003f80
-DATA lanes3f80<>+20(SB)/4, $0x00003f80
-DATA lanes3f80<>+24(SB)/4, $0x00003f80
-DATA lanes3f80<>+28(SB)/4, $0x00003f80
-GLOBL lanes3f80<>(SB), RODATA|NOPTR, $32
+DATA lanesff<>+0(SB)/4, $0x000000ff
+DATA lanesff<>+4(SB)/4, $0x000000ff
+DATA lanesff<>+8(SB)/4, $0x000000ff
+DATA lanesff<>+12(SB)/4, $0x000000ff
+DATA lanesff<>+16(SB)/4, $0x000000ff
+DATA lanesff<>+20(SB)/4, $0x000000ff
+DATA lanesff<>+24(SB)/4, $0x000000ff
+DATA lanesff<>+28(SB)/4, $0x000000ff
+GLOBL lanesff<>(SB), RODATA|NOPTR, $32
 
-DATA lanes1fc000<>+0(SB)/4, $0x001fc000
-DATA lanes1fc000<>+4(SB)/4, $0x001fc000
-DATA lanes1fc000<>+8(SB)/4, $0x001fc000
-DATA lanes1fc000<>+12(SB)/4, $0x001fc000
-DATA lanes1fc000<>+16(SB)/4, $0x001fc000
-DATA lanes1fc000<>+20(SB)/4, $0x001fc000
-DATA lanes1fc000<>+24(SB)/4, $0x001fc000
-DATA lanes1fc000<>+28(SB)/4, $0x001fc000
-GLOBL lanes1fc000<>(SB), RODATA|NOPTR, $32
+DATA lanesffff<>+0(SB)/4, $0x0000ffff
+DATA lanesffff<>+4(SB)/4, $0x0000ffff
+DATA lanesffff<>+8(SB)/4, $0x0000ffff
+DATA lanesffff<>+12(SB)/4, $0x0000ffff
+DATA lanesffff<>+16(SB)/4, $0x0000ffff
+DATA lanesffff<>+20(SB)/4, $0x0000ffff
+DATA lanesffff<>+24(SB)/4, $0x0000ffff
+DATA lanesffff<>+28(SB)/4, $0x0000ffff
+GLOBL lanesffff<>(SB), RODATA|NOPTR, $32
 
-// func varintsAVX2(form *struct{last uint32; start uint32; tag uint32; tagMask uint32; sized uint32; observed uint32; null uint32}, data []byte, at []uint32, values []int32, numbers []float64, states []uint8)
+DATA lanes7f7f7f<>+0(SB)/4, $0x007f7f7f
+DATA lanes7f7f7f<>+4(SB)/4, $0x007f7f7f
+DATA lanes7f7f7f<>+8(SB)/4, $0x007f7f7f
+DATA lanes7f7f7f<>+12(SB)/4, $0x007f7f7f
+DATA lanes7f7f7f<>+16(SB)/4, $0x007f7f7f
+DATA lanes7f7f7f<>+20(SB)/4, $0x007f7f7f
+DATA lanes7f7f7f<>+24(SB)/4, $0x007f7f7f
+DATA lanes7f7f7f<>+28(SB)/4, $0x007f7f7f
+GLOBL lanes7f7f7f<>(SB), RODATA|NOPTR, $32
+
+DATA lanes808080<>+0(SB)/4, $0x00808080
+DATA lanes808080<>+4(SB)/4, $0x00808080
+DATA lanes808080<>+8(SB)/4, $0x00808080
+DATA lanes808080<>+12(SB)/4, $0x00808080
+DATA lanes808080<>+16(SB)/4, $0x00808080
+DATA lanes808080<>+20(SB)/4, $0x00808080
+DATA lanes808080<>+24(SB)/4, $0x00808080
+DATA lanes808080<>+28(SB)/4, $0x00808080
+GLOBL lanes808080<>(SB), RODATA|NOPTR, $32
+
+DATA lanes18001<>+0(SB)/4, $0x00018001
+DATA lanes18001<>+4(SB)/4, $0x00018001
+DATA lanes18001<>+8(SB)/4, $0x00018001
+DATA lanes18001<>+12(SB)/4, $0x00018001
+DATA lanes18001<>+16(SB)/4, $0x00018001
+DATA lanes18001<>+20(SB)/4, $0x00018001
+DATA lanes18001<>+24(SB)/4, $0x00018001
+DATA lanes18001<>+28(SB)/4, $0x00018001
+GLOBL lanes18001<>(SB), RODATA|NOPTR, $32
+
+DATA lanes40000001<>+0(SB)/4, $0x40000001
+DATA lanes40000001<>+4(SB)/4, $0x40000001
+DATA lanes40000001<>+8(SB)/4, $0x40000001
+DATA lanes40000001<>+12(SB)/4, $0x40000001
+DATA lanes40000001<>+16(SB)/4, $0x40000001
+DATA lanes40000001<>+20(SB)/4, $0x40000001
+DATA lanes40000001<>+24(SB)/4, $0x40000001
+DATA lanes40000001<>+28(SB)/4, $0x40000001
+GLOBL lanes40000001<>(SB), RODATA|NOPTR, $32
+
+DATA lanesffffffff<>+0(SB)/4, $0xffffffff
+DATA lanesffffffff<>+4(SB)/4, $0xffffffff
+DATA lanesffffffff<>+8(SB)/4, $0xffffffff
+DATA lanesffffffff<>+12(SB)/4, $0xffffffff
+DATA lanesffffffff<>+16(SB)/4, $0xffffffff
+DATA lanesffffffff<>+20(SB)/4, $0xffffffff
+DATA lanesffffffff<>+24(SB)/4, $0xffffffff
+DATA lanesffffffff<>+28(SB)/4, $0xffffffff
+GLOBL lanesffffffff<>(SB), RODATA|NOPTR, $32
+
+// func varintsAVX2(form *struct{last int32; start uint32; tag uint32; tagMask uint32; longest int32; masks uint32; observed uint32; null uint32}, data []byte, at []uint32, states []uint8, numbers []float64, cells [][16]byte, shapes *[16][32]byte)
 // Requires: AVX, AVX2
-TEXT ·varintsAVX2(SB), NOSPLIT, $256-128
+TEXT ·varintsAVX2(SB), $2048-136
 	MOVQ         form+0(FP), AX
-	MOVL         (AX), CX
-	VMOVD        CX, X0
+	MOVQ         data_base+8(FP), CX
+	MOVQ         at_base+32(FP), DX
+	MOVQ         at_len+40(FP), BX
+	TESTQ        BX, BX
+	JZ           done
+	MOVL         (AX), SI
+	VMOVD        SI, X0
 	VPBROADCASTD X0, Y0
-	VMOVDQU      Y0, (SP)
+	VMOVDQU      lanesffffffff<>+0(SB), Y1
+	XORQ         SI, SI
+
+gather:
+	VMOVDQU      (DX)(SI*4), Y2
+	VMOVDQA      Y1, Y3
+	VPCMPGTD     Y0, Y2, Y4
+	VPXOR        Y1, Y4, Y4
+	VPGATHERDD   Y4, (CX)(Y2*1), Y3
+	VMOVDQU      Y3, (SP)(SI*4)
+	ADDQ         $0x08, SI
+	CMPQ         SI, BX
+	JB           gather
+	MOVL         16(AX), SI
+	CMPL         SI, $0x00
+	JGE          strings
+	MOVQ         numbers_len+88(FP), CX
+	TESTQ        CX, CX
+	JZ           skip
+	MOVQ         numbers_base+80(FP), CX
+	MOVL         8(AX), SI
+	VMOVD        SI, X0
+	VPBROADCASTD X0, Y0
+	MOVL         12(AX), SI
+	VMOVD        SI, X1
+	VPBROADCASTD X1, Y1
+	MOVL         24(AX), SI
+	VMOVD        SI, X2
+	VPBROADCASTD X2, Y2
+	MOVL         28(AX), SI
+	VMOVD        SI, X3
+	VPBROADCASTD X3, Y3
+	MOVL         4(AX), AX
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	VPSLLD       $0x03, Y4, Y5
+	VPADDD       lanes1<>+0(SB), Y4, Y4
+	MOVQ         states_base+56(FP), AX
+	XORQ         SI, SI
+
+integer:
+	VMOVDQU      (SP)(SI*4), Y6
+	VPAND        Y1, Y6, Y7
+	VPXOR        Y0, Y7, Y7
+	VPSRLVD      Y5, Y6, Y6
+	VPANDN       lanes808080<>+0(SB), Y6, Y8
+	VPADDD       lanesffffffff<>+0(SB), Y8, Y9
+	VPXOR        Y8, Y9, Y9
+	VPCMPGTD     lanesff<>+0(SB), Y9, Y10
+	VPCMPGTD     lanesffff<>+0(SB), Y9, Y11
+	VMOVDQU      (DX)(SI*4), Y12
+	VPSUBD       Y10, Y4, Y10
+	VPSUBD       Y11, Y10, Y10
+	VPCMPEQD     lanes0<>+0(SB), Y8, Y8
+	VPOR         Y7, Y8, Y8
+	VPAND        Y9, Y6, Y6
+	VPAND        lanes1<>+0(SB), Y6, Y9
+	VPCMPEQD     lanes1<>+0(SB), Y9, Y9
+	VPAND        lanes7f7f7f<>+0(SB), Y6, Y6
+	VMOVDQU      lanes18001<>+0(SB), Y11
+	VPMADDUBSW   Y6, Y11, Y6
+	VPMADDWD     lanes40000001<>+0(SB), Y6, Y6
+	VPSRLD       $0x01, Y6, Y6
+	VPXOR        Y9, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X9
+	VCVTDQ2PD    X6, Y6
+	VMOVUPD      Y6, (CX)(SI*8)
+	VCVTDQ2PD    X9, Y6
+	VMOVUPD      Y6, 32(CX)(SI*8)
+	VPCMPEQD     lanes0<>+0(SB), Y8, Y6
+	VPCMPEQD     lanes2<>+0(SB), Y7, Y7
+	VPAND        Y6, Y10, Y8
+	VPSUBD       Y7, Y12, Y9
+	VPADDD       Y8, Y9, Y8
+	VMOVDQU      Y8, (DX)(SI*4)
+	VPAND        Y2, Y6, Y6
+	VPAND        Y3, Y7, Y7
+	VPOR         Y6, Y7, Y6
+	VEXTRACTI128 $0x01, Y6, X7
+	VPACKUSDW    X7, X6, X7
+	VPACKUSWB    X7, X7, X7
+	VMOVQ        X7, (AX)(SI*1)
+	ADDQ         $0x08, SI
+	CMPQ         SI, BX
+	JB           integer
+	JMP          done
+
+skip:
 	MOVL         8(AX), CX
 	VMOVD        CX, X0
 	VPBROADCASTD X0, Y0
-	VMOVDQU      Y0, 32(SP)
 	MOVL         12(AX), CX
-	VMOVD        CX, X0
-	VPBROADCASTD X0, Y0
-	VMOVDQU      Y0, 64(SP)
-	MOVL         16(AX), CX
-	VMOVD        CX, X0
-	VPBROADCASTD X0, Y0
-	VMOVDQU      Y0, 96(SP)
-	MOVL         20(AX), CX
-	VMOVD        CX, X0
-	VPBROADCASTD X0, Y0
-	VMOVDQU      Y0, 128(SP)
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
 	MOVL         24(AX), CX
-	VMOVD        CX, X0
-	VPBROADCASTD X0, Y0
-	VMOVDQU      Y0, 160(SP)
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	MOVL         28(AX), CX
+	VMOVD        CX, X3
+	VPBROADCASTD X3, Y3
 	MOVL         4(AX), AX
-	MOVL         AX, CX
-	INCL         CX
-	SHLL         $0x03, AX
-	VMOVD        AX, X0
-	VPBROADCASTD X0, Y0
-	VMOVDQU      Y0, 192(SP)
-	VMOVD        CX, X0
-	VPBROADCASTD X0, Y0
-	VMOVDQU      Y0, 224(SP)
-	VPXOR        Y0, Y0, Y0
-	MOVQ         data_base+8(FP), AX
-	MOVQ         at_base+32(FP), CX
-	MOVQ         values_base+56(FP), DX
-	MOVQ         numbers_base+80(FP), BX
-	MOVQ         states_base+104(FP), SI
-	MOVQ         at_len+40(FP), DI
-	SHRQ         $0x03, DI
-	TESTQ        DI, DI
-	JZ           done
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	VPSLLD       $0x03, Y4, Y5
+	VPADDD       lanes1<>+0(SB), Y4, Y4
+	MOVQ         states_base+56(FP), AX
+	XORQ         SI, SI
 
-loop:
-	VMOVDQU      (CX), Y1
-	VPMINUD      (SP), Y1, Y4
-	VPXOR        Y2, Y2, Y2
-	VPCMPEQD     Y0, Y0, Y3
-	VPGATHERDD   Y3, (AX)(Y4*1), Y2
-	VPCMPEQD     Y4, Y1, Y3
-	VPAND        64(SP), Y2, Y4
-	VPXOR        32(SP), Y4, Y4
-	VPSRLVD      192(SP), Y2, Y2
-	VPSLLD       $0x18, Y2, Y5
-	VPSRAD       $0x1f, Y5, Y5
-	VPSLLD       $0x10, Y2, Y6
-	VPSRAD       $0x1f, Y6, Y6
-	VPAND        Y5, Y6, Y6
-	VPAND        lanes7f<>+0(SB), Y2, Y7
-	VPSRLD       $0x01, Y2, Y8
-	VPAND        lanes3f80<>+0(SB), Y8, Y8
-	VPAND        Y5, Y8, Y8
-	VPOR         Y7, Y8, Y7
-	VPSRLD       $0x02, Y2, Y8
-	VPAND        lanes1fc000<>+0(SB), Y8, Y8
-	VPAND        Y6, Y8, Y8
-	VPOR         Y7, Y8, Y7
-	VPSLLD       $0x1f, Y7, Y8
-	VPSRAD       $0x1f, Y8, Y8
-	VPSLLD       $0x08, Y2, Y2
-	VPSRAD       $0x1f, Y2, Y2
-	VPAND        Y6, Y2, Y2
-	VPAND        96(SP), Y8, Y9
-	VPOR         Y2, Y9, Y2
-	VPOR         Y4, Y2, Y2
-	VPCMPEQD     Y0, Y2, Y2
-	VPAND        Y3, Y2, Y2
-	VPCMPEQD     lanes2<>+0(SB), Y4, Y4
-	VPAND        Y3, Y4, Y3
-	VPSRLD       $0x01, Y7, Y4
-	VPXOR        Y8, Y4, Y4
-	VPAND        Y2, Y4, Y4
-	VPAND        96(SP), Y4, Y7
-	VPADDD       224(SP), Y7, Y7
-	VPSUBD       Y5, Y7, Y5
-	VPSUBD       Y6, Y5, Y5
-	VPAND        Y2, Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VPSUBD       Y3, Y1, Y1
-	VMOVDQU      Y1, (CX)
-	VMOVDQU      Y4, (DX)
-	VEXTRACTI128 $0x01, Y4, X1
-	VCVTDQ2PD    X4, Y4
-	VMOVUPD      Y4, (BX)
-	VCVTDQ2PD    X1, Y4
-	VMOVUPD      Y4, 32(BX)
-	VPAND        128(SP), Y2, Y1
-	VPAND        160(SP), Y3, Y2
-	VPOR         Y1, Y2, Y2
-	VEXTRACTI128 $0x01, Y2, X1
-	VPACKUSDW    X1, X2, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (SI)
-	ADDQ         $0x20, CX
-	ADDQ         $0x20, DX
-	ADDQ         $0x40, BX
+skipped:
+	VMOVDQU      (SP)(SI*4), Y6
+	VPAND        Y1, Y6, Y7
+	VPXOR        Y0, Y7, Y7
+	VPSRLVD      Y5, Y6, Y6
+	VPANDN       lanes808080<>+0(SB), Y6, Y8
+	VPADDD       lanesffffffff<>+0(SB), Y8, Y9
+	VPXOR        Y8, Y9, Y9
+	VPCMPGTD     lanesff<>+0(SB), Y9, Y10
+	VPCMPGTD     lanesffff<>+0(SB), Y9, Y11
+	VMOVDQU      (DX)(SI*4), Y12
+	VPSUBD       Y10, Y4, Y10
+	VPSUBD       Y11, Y10, Y10
+	VPCMPEQD     lanes0<>+0(SB), Y8, Y8
+	VPOR         Y7, Y8, Y8
+	VPAND        Y9, Y6, Y6
+	VPCMPEQD     lanes0<>+0(SB), Y8, Y6
+	VPCMPEQD     lanes2<>+0(SB), Y7, Y7
+	VPAND        Y6, Y10, Y8
+	VPSUBD       Y7, Y12, Y9
+	VPADDD       Y8, Y9, Y8
+	VMOVDQU      Y8, (DX)(SI*4)
+	VPAND        Y2, Y6, Y6
+	VPAND        Y3, Y7, Y7
+	VPOR         Y6, Y7, Y6
+	VEXTRACTI128 $0x01, Y6, X7
+	VPACKUSDW    X7, X6, X7
+	VPACKUSWB    X7, X7, X7
+	VMOVQ        X7, (AX)(SI*1)
 	ADDQ         $0x08, SI
-	DECQ         DI
-	JNZ          loop
+	CMPQ         SI, BX
+	JB           skipped
+	JMP          done
+
+strings:
+	MOVL         16(AX), SI
+	VMOVD        SI, X0
+	VPBROADCASTD X0, Y0
+	MOVL         20(AX), SI
+	VMOVD        SI, X1
+	VPBROADCASTD X1, Y1
+	MOVL         (AX), SI
+	VMOVD        SI, X2
+	VPBROADCASTD X2, Y2
+	MOVL         8(AX), SI
+	VMOVD        SI, X3
+	VPBROADCASTD X3, Y3
+	MOVL         12(AX), SI
+	VMOVD        SI, X4
+	VPBROADCASTD X4, Y4
+	MOVL         24(AX), SI
+	VMOVD        SI, X5
+	VPBROADCASTD X5, Y5
+	MOVL         28(AX), SI
+	VMOVD        SI, X6
+	VPBROADCASTD X6, Y6
+	MOVL         4(AX), AX
+	VMOVD        AX, X7
+	VPBROADCASTD X7, Y7
+	VPSLLD       $0x03, Y7, Y8
+	VPADDD       lanes1<>+0(SB), Y7, Y7
+	MOVQ         states_base+56(FP), AX
+	XORQ         SI, SI
+
+string:
+	VMOVDQU      (SP)(SI*4), Y9
+	VPAND        Y4, Y9, Y10
+	VPXOR        Y3, Y10, Y10
+	VPSRLVD      Y8, Y9, Y9
+	VPANDN       lanes808080<>+0(SB), Y9, Y11
+	VPADDD       lanesffffffff<>+0(SB), Y11, Y12
+	VPXOR        Y11, Y12, Y12
+	VPCMPGTD     lanesff<>+0(SB), Y12, Y13
+	VPCMPGTD     lanesffff<>+0(SB), Y12, Y14
+	VMOVDQU      (DX)(SI*4), Y15
+	VPSUBD       Y13, Y7, Y13
+	VPSUBD       Y14, Y13, Y13
+	VPCMPEQD     lanes0<>+0(SB), Y11, Y11
+	VPOR         Y10, Y11, Y11
+	VPAND        Y12, Y9, Y9
+	VPAND        lanes7f7f7f<>+0(SB), Y9, Y12
+	VMOVDQU      lanes18001<>+0(SB), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     lanes40000001<>+0(SB), Y12, Y12
+	VPSRLD       $0x01, Y12, Y12
+	VPAND        lanes1f<>+0(SB), Y12, Y14
+	VPSRLVD      Y14, Y1, Y14
+	VPOR         Y9, Y14, Y9
+	VPAND        lanes1<>+0(SB), Y9, Y9
+	VPCMPGTD     Y0, Y12, Y14
+	VPOR         Y11, Y14, Y11
+	VPOR         Y11, Y9, Y9
+	VMOVDQU      Y12, (SP)(SI*4)
+	VPMINUD      Y2, Y15, Y11
+	VPADDD       Y13, Y11, Y11
+	VMOVDQU      Y11, 1024(SP)(SI*4)
+	VPADDD       Y12, Y13, Y11
+	VPCMPEQD     lanes0<>+0(SB), Y9, Y9
+	VPCMPEQD     lanes2<>+0(SB), Y10, Y10
+	VPAND        Y9, Y11, Y11
+	VPSUBD       Y10, Y15, Y12
+	VPADDD       Y11, Y12, Y11
+	VMOVDQU      Y11, (DX)(SI*4)
+	VPAND        Y5, Y9, Y9
+	VPAND        Y6, Y10, Y10
+	VPOR         Y9, Y10, Y9
+	VEXTRACTI128 $0x01, Y9, X10
+	VPACKUSDW    X10, X9, X10
+	VPACKUSWB    X10, X10, X10
+	VMOVQ        X10, (AX)(SI*1)
+	ADDQ         $0x08, SI
+	CMPQ         SI, BX
+	JB           string
+	MOVQ         cells_len+112(FP), AX
+	TESTQ        AX, AX
+	JZ           done
+	MOVQ         cells_base+104(FP), AX
+	MOVQ         shapes+128(FP), DX
+	XORQ         SI, SI
+
+copy:
+	MOVL    (SP)(SI*4), DI
+	MOVL    1024(SP)(SI*4), R8
+	ANDL    $0x0f, DI
+	SHLL    $0x05, DI
+	VMOVDQU (CX)(R8*1), X0
+	VPAND   (DX)(DI*1), X0, X0
+	VPOR    16(DX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)
+	MOVL    4(SP)(SI*4), DI
+	MOVL    1028(SP)(SI*4), R8
+	ANDL    $0x0f, DI
+	SHLL    $0x05, DI
+	VMOVDQU (CX)(R8*1), X0
+	VPAND   (DX)(DI*1), X0, X0
+	VPOR    16(DX)(DI*1), X0, X0
+	VMOVDQU X0, 16(AX)
+	MOVL    8(SP)(SI*4), DI
+	MOVL    1032(SP)(SI*4), R8
+	ANDL    $0x0f, DI
+	SHLL    $0x05, DI
+	VMOVDQU (CX)(R8*1), X0
+	VPAND   (DX)(DI*1), X0, X0
+	VPOR    16(DX)(DI*1), X0, X0
+	VMOVDQU X0, 32(AX)
+	MOVL    12(SP)(SI*4), DI
+	MOVL    1036(SP)(SI*4), R8
+	ANDL    $0x0f, DI
+	SHLL    $0x05, DI
+	VMOVDQU (CX)(R8*1), X0
+	VPAND   (DX)(DI*1), X0, X0
+	VPOR    16(DX)(DI*1), X0, X0
+	VMOVDQU X0, 48(AX)
+	ADDQ    $0x40, AX
+	ADDQ    $0x04, SI
+	CMPQ    SI, BX
+	JB      copy
 
 done:
 	VZEROUPPER
