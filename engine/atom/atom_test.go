@@ -108,7 +108,7 @@ func TestNumbersCompareAsFractionsDo(t *testing.T) {
 			constant := pick(pick(awkward...), pick(awkward...), "1 / 3")
 			op := pick(" = ", " < ", " <= ", " > ", " >= ")
 			predicates = append(predicates, pick("x"+op+constant, constant+op+"x", "x in ("+constant+", "+pick(awkward...)+")", "x"+op+"y",
-				"x"+pick(" + ", " - ", " * ", " / ")+pick("y", "-y", "(y - z)", constant)+op+pick("z", "y", "x * z / z", "x + y - z", constant)))
+				"x"+pick(" + ", " - ", " * ", " / ")+pick("y", "-y", "(y - z)", constant)+op+pick("z", "y", "x * z / z", "x + y - z", "3 * (y + 0.1) - z / 7", "y / (2 - 2)", constant)))
 		}
 		rows := make([]map[string]string, 100)
 		for row := range rows {

@@ -23,14 +23,15 @@ func Signs(constant float64, terms []Term, positive, sure Bitmap) {
 	for _, t := range terms {
 		_ = t.numbers[:64*words]
 	}
-	// Each input, product and sum is off by at most 2⁻⁵³ of the terms' total size. This allows twice that.
-	tolerance := float64(len(terms)+3) * 0x1p-52
 	if hasAVX2 {
-		signsAVX2(constant, tolerance, leastSure, terms, positive[:words], sure[:words])
+		signsAVX2(constant, tolerance(terms), leastSure, terms, positive[:words], sure[:words])
 	} else {
-		signsPortable(constant, tolerance, leastSure, terms, positive[:words], sure[:words])
+		signsPortable(constant, tolerance(terms), leastSure, terms, positive[:words], sure[:words])
 	}
 }
+
+// tolerance allows twice what rounding can lose: for each input, product and sum, 2⁻⁵³ of the terms' total size.
+func tolerance(terms []Term) float64 { return float64(len(terms)+3) * 0x1p-52 }
 
 func signsPortable(constant, tolerance, least float64, terms []Term, positive, sure []uint64) {
 	for w := range positive {

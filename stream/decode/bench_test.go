@@ -22,27 +22,30 @@ type workload func() int
 
 func topicOf(t testing.TB, name, contents string, input schemas.Input, words string) workload {
 	encoder := must(must(NewFormat(input))(t).NewEncoder())(t)
-	var values [][]byte
-	fetched := make([]byte, 0, 8*len(contents)) // as from Kafka, the values share a buffer
+	var values []Message
 	if err := eachBatch(name, []byte(contents), input, fields(":document"), func(b *column.Batch, _ []Skip) {
 		for row := range b.Len {
-			value := must(encoder.Encode(fetched, b.Columns[0].Bytes(row), nil))(t)
-			values, fetched = append(values, value), value[len(value):]
+			values = append(values, Message{Value: must(encoder.Encode(nil, b.Columns[0].Bytes(row), nil))(t)})
 		}
 	}); err != nil {
 		t.Fatal(err)
 	}
 	m, ctx := newMessages(t, input, fields(words)), t.Context()
-	var message Message
+	var runs []*Run
+	for some := range slices.Chunk(values, max(min(RunRecords, RunBytes/len(values[0].Value)), 1)) {
+		runs = append(runs, newRun(some, "\x00\x40\x00\x02\x02\x02\x01"))
+	}
 	return func() int {
-		m.batch.Reset()
-		for _, message.Value = range values {
-			if m.batch.Full() {
+		for _, run := range runs {
+			if m.batch.Room() < len(run.From) {
 				m.batch.Reset()
 			}
-			if skip, err := m.Decode(ctx, &message, m.batch); skip != nil || err != nil {
-				t.Fatal(skip, err)
-			}
+			m.Sweep(run, m.batch, func(i int) bool {
+				if skip, err := m.Decode(ctx, run.Message(i), m.batch); skip != nil || err != nil {
+					t.Fatal(skip, err)
+				}
+				return true
+			})
 		}
 		return len(values)
 	}

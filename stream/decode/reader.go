@@ -25,6 +25,7 @@ type Reader struct {
 	left  int64  // records in the block
 	next  int64  // line or ordinal
 
+	lines    lineRun
 	table    *table.Reader
 	program  *avro.Program
 	inflater *avro.Inflater
@@ -78,43 +79,56 @@ func (r *Reader) more() bool {
 // the next call. More says that the chunk has further records. An error stops the whole input.
 func (r *Reader) Read(b *column.Batch) (skips []Skip, more bool, err error) {
 	r.skips, r.tree.Ambiguous = r.skips[:0], nil
+	sweeps := r.file.shape == jsonLines && r.json.Sweeps()
 	for !b.Full() && len(r.skips) < column.MaxRows && r.more() {
-		r.begin(b)
-		var blank bool
-		var rejected *route.Rejection
-		place := r.next
-		switch r.file.shape {
-		case tableRows:
-			blank, rejected, err = r.table.Read(b.Len)
-			place = r.table.Line
-		case avroBlocks:
-			blank, rejected, err = r.readFromBlock(b.Len)
-		case jsonValues:
-			value := r.parts[0]
-			r.parts, place = r.parts[1:], r.chunk.first+value.count
-			rejected = r.readText(r.chunk.data[value.from:value.to], b.Len)
-		default:
-			var line []byte
-			line, r.data, _ = bytes.Cut(r.data, newline)
-			r.next++
-			if blank = len(bytes.TrimSpace(line)) == 0; !blank {
-				rejected = r.readText(line, b.Len)
-			}
-		}
-		if field := r.tree.Ambiguous; field != nil && err == nil {
-			err = fmt.Errorf("%s holds a date like 01/02/2024, whose parts could be in more than one order: give the field a layout, such as %q or %q",
-				field.Path, "%d/%m/%Y", "%m/%d/%Y")
+		if sweeps {
+			err = r.sweepLines(b)
+		} else {
+			err = r.readOne(b)
 		}
 		if err != nil {
-			b.Discard()
-			return r.skips, false, r.file.errorAt(place, err)
-		}
-		var skip Skip
-		if !blank && r.end(b, place, rejected, &skip) {
-			r.skips = append(r.skips, skip)
+			return r.skips, false, err
 		}
 	}
 	return r.skips, r.more(), nil
+}
+
+func (r *Reader) readOne(b *column.Batch) (err error) {
+	r.begin(b)
+	var blank bool
+	var rejected *route.Rejection
+	place := r.next
+	switch r.file.shape {
+	case tableRows:
+		blank, rejected, err = r.table.Read(b.Len)
+		place = r.table.Line
+	case avroBlocks:
+		blank, rejected, err = r.readFromBlock(b.Len)
+	case jsonValues:
+		value := r.parts[0]
+		r.parts, place = r.parts[1:], r.chunk.first+value.count
+		rejected = r.readText(r.chunk.data[value.from:value.to], b.Len)
+	default:
+		var line []byte
+		line, r.data, _ = bytes.Cut(r.data, newline)
+		r.next++
+		if blank = len(bytes.TrimSpace(line)) == 0; !blank {
+			rejected = r.readText(line, b.Len)
+		}
+	}
+	if field := r.tree.Ambiguous; field != nil && err == nil {
+		err = fmt.Errorf("%s holds a date like 01/02/2024, whose parts could be in more than one order: give the field a layout, such as %q or %q",
+			field.Path, "%d/%m/%Y", "%m/%d/%Y")
+	}
+	if err != nil {
+		b.Discard()
+		return r.file.errorAt(place, err)
+	}
+	var skip Skip
+	if !blank && r.end(b, place, rejected, &skip) {
+		r.skips = append(r.skips, skip)
+	}
+	return nil
 }
 
 func (r *Reader) readText(record []byte, row int) *route.Rejection {

@@ -4,17 +4,16 @@ import (
 	"bytes"
 	"encoding/binary"
 
-	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
 	"pacstream/schemas"
 	"pacstream/stream/decode/internal/avro"
 	"pacstream/stream/decode/internal/route"
 )
 
-// The most records and bytes that one sweep should take, to stay in the processor's nearest cache.
+// The most records and bytes that one sweep should take, so that they stay in the processor's own caches.
 const (
 	RunRecords = route.RunRecords
-	RunBytes   = 24 << 10
+	RunBytes   = 256 << 10
 )
 
 // shortestRun is the fewest records that repay the fixed cost of a sweep.
@@ -24,7 +23,8 @@ const shortestRun = 8
 type Run struct {
 	Data       []byte
 	From, To   []uint32 // of each value; a tombstone starts after it ends
-	HasHeaders bool     // some message may have any
+	Offsets    []int64
+	HasHeaders bool // some message may have any
 	Message    func(i int) *Message
 }
 
@@ -43,36 +43,54 @@ func (s *sweeper) review() {
 	}
 }
 
-// sweeps reports whether a run is worth sweeping and safe to. A change event's op and a document's size each need the
-// records one at a time.
-func (r *records) sweeps(run *route.Run) bool {
-	if r.sweeper.resting > 0 {
-		r.sweeper.resting--
-		return false
+// startRun returns nil unless the records are worth sweeping and safe to. A change event's op and a document's size
+// each need the records one at a time.
+func (r *records) startRun(data []byte, from, to []uint32, b *column.Batch) *route.Run {
+	s, n := &r.sweeper, len(from)
+	s.run.Start(data, from, to, b.Len)
+	if s.resting > 0 {
+		s.resting--
+		return nil
 	}
-	n := len(run.At)
-	return n >= shortestRun && run.End[n-1]-run.At[0] <= route.MaxRecord && r.envelope != schemas.Debezium && !r.documents
+	if n < shortestRun || int64(to[n-1])-int64(from[0]) > route.MaxRecord || r.envelope == schemas.Debezium || r.documents {
+		return nil
+	}
+	r.tree.Bind(b)
+	return &s.run
 }
 
-// Sweep decodes the usual messages of a run, many at once, into the rows from b.Len on, for which b has room. It
-// returns the messages that it left, whose rows stay empty. The caller takes the others with b.Adopt, and gives these
-// to Decode, all in order.
-func (d *Decoder) Sweep(messages *Run, b *column.Batch) (left bitmap.Bitmap) {
-	run := &d.sweeper.run
-	run.Start(messages.Data, messages.From, messages.To, b.Len)
-	d.tree.Bind(b)
-	if !d.sweeps(run) || !d.sweepFormat(messages, run) {
+// finishRun accepts the swept records, and in between has the others read alone, until that returns false.
+func (r *records) finishRun(swept bool, offsets []int64, b *column.Batch, alone func(i int) bool) {
+	run, done := &r.sweeper.run, 0
+	if swept {
+		r.sweeper.review()
+	} else {
 		run.LeaveAll()
-		return run.Left
 	}
-	d.sweeper.review()
-	for i := 0; d.metadata != nil && i < len(run.At); i++ {
+	for i := run.NextLeft(0); i < len(offsets); i = run.NextLeft(done) {
+		if swept {
+			b.Adopt(run.Row+done, offsets[done:i])
+			b.Erase(run.Row + i)
+		}
+		if done = i + 1; !alone(i) {
+			for ; done < len(offsets); done++ {
+				b.Erase(run.Row + done)
+			}
+			return
+		}
+	}
+	b.Adopt(run.Row+done, offsets[done:])
+}
+
+// Sweep decodes a run into b, which has room for it. It takes the usual messages many at once, and calls alone, in
+// their turn, for the others. That must Decode the message, or else return false to give up on the rest.
+func (d *Decoder) Sweep(messages *Run, b *column.Batch, alone func(i int) bool) {
+	run := d.startRun(messages.Data, messages.From, messages.To, b)
+	swept := run != nil && d.sweepFormat(messages, run)
+	for i := 0; swept && d.metadata != nil && i < len(run.At); i++ {
 		d.metadata.read(messages.Message(i), run.Row+i)
 	}
-	for i := range run.Left.Ones(0, len(run.At)) {
-		b.Erase(run.Row + i)
-	}
-	return run.Left
+	d.finishRun(swept, messages.Offsets, b, alone)
 }
 
 func (d *Decoder) sweepFormat(messages *Run, run *route.Run) bool {

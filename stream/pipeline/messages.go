@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"log/slog"
+	"slices"
 	"strconv"
 	"time"
 
@@ -99,37 +100,26 @@ func (r *messageReader) read(ctx context.Context, b *column.Batch, times []int64
 	return skips, false, nil
 }
 
-// readRun sweeps the scanner's run, and decodes singly what the sweep leaves.
-func (r *messageReader) readRun(ctx context.Context, b *column.Batch, times []int64, skips []skip) ([]skip, error) {
-	run, first, done := &r.scanner.Run, b.Len, 0
-	adopt := func(upTo int) {
-		into := times[b.Len:][:upTo-done]
-		for i, t := range run.Timestamps[done:upTo] {
-			into[i] = recordTime(t)
-		}
-		b.Adopt(first+done, run.Offsets[done:upTo])
+// readRun decodes the scanner's run.
+func (r *messageReader) readRun(ctx context.Context, b *column.Batch, times []int64, skips []skip) (_ []skip, err error) {
+	run := &r.scanner.Run
+	times = times[:b.Len+run.Len]
+	for i, row := 0, times[b.Len:]; i < len(row); i++ {
+		row[i] = recordTime(run.Timestamps[uint8(i)])
 	}
-	r.run.Data, r.run.From, r.run.To, r.run.HasHeaders = run.Data, run.From[:run.Len], run.To[:run.Len], run.HasHeaders
-	for i := range r.decoder.Sweep(&r.run, b).Ones(0, run.Len) {
-		if i > done {
-			adopt(i)
-		}
-		done, times[b.Len] = i+1, recordTime(run.Timestamps[i])
-		skipped, err := r.decoder.Decode(ctx, r.selected(i), b)
-		if err != nil {
-			if skipped, err = r.retry(ctx, b, err); err != nil {
-				for ; done < run.Len; done++ { // or the next chunk would find them in its rows
-					b.Erase(first + done)
-				}
-				return nil, err
-			}
+	r.run.Data, r.run.HasHeaders = run.Data, run.HasHeaders
+	r.run.From, r.run.To, r.run.Offsets = run.From[:run.Len], run.To[:run.Len], run.Offsets[:run.Len]
+	r.decoder.Sweep(&r.run, b, func(i int) bool {
+		var skipped *decode.Skip
+		if skipped, err = r.decoder.Decode(ctx, r.selected(i), b); err != nil {
+			skipped, err = r.retry(ctx, b, err)
 		}
 		if skipped != nil {
-			skips = append(skips, r.skip(skipped))
+			skips, times = append(skips, r.skip(skipped)), slices.Delete(times, b.Len, b.Len+1)
 		}
-	}
-	adopt(run.Len)
-	return skips, nil
+		return err == nil
+	})
+	return skips, err
 }
 
 func recordTime(timestamp int64) int64 {

@@ -1,11 +1,13 @@
 package route
 
 import (
+	"math/bits"
+
 	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
 )
 
-// RunRecords is the most records in a Run: few enough that they stay in the nearest cache.
+// RunRecords is the most records in a Run: few enough that a cache line of each stays in the nearest cache.
 const RunRecords = column.Overrun
 
 // Run is records that lie in one buffer and go to consecutive rows. A reader sweeps it a field at a time: the records
@@ -42,6 +44,16 @@ func (r *Run) LeaveAll() {
 func (r *Run) Leave(record int) {
 	r.Left.Set(record)
 	r.At[record] = uint32(len(r.Data))
+}
+
+// NextLeft returns the first record from the given one on that was left, or RunRecords.
+func (r *Run) NextLeft(from int) int {
+	for ; from < RunRecords; from = (from | 63) + 1 {
+		if word := r.left[from/64] >> (from % 64); word != 0 {
+			return from + bits.TrailingZeros64(word)
+		}
+	}
+	return RunRecords
 }
 
 // Finish leaves the records that were not read to their very end.
