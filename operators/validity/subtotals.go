@@ -65,12 +65,12 @@ func (m *members) fill(span operators.Span, groups int, groupOf *[column.MaxRows
 		if m[t] = m[t][:0]; from >= to {
 			continue
 		}
-		tiles := append(m[t], make([]bitmap.Tile, groups)...)
+		m[t] = append(m[t], make([]bitmap.Tile, groups)...)
+		tiles := m[t]
 		for i, group := range groupOf[from:to] {
 			row := uint(from + i)
 			tiles[group][row/64%bitmap.TileWords] |= 1 << (row % 64)
 		}
-		m[t] = tiles
 	}
 }
 
