@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -30,14 +31,27 @@ func fenced(page, language string) (text string) {
 	return text
 }
 
+var portsTried atomic.Int64
+
+// freePort looks below the ports that the system hands out, since any of those may be taken before a command listens.
+func freePort(t *testing.T) string {
+	const first, count = 22000, 10000
+	for range count {
+		address := fmt.Sprint("127.0.0.1:", first+(100*int64(os.Getpid())+portsTried.Add(1))%count)
+		if listener, err := net.Listen("tcp", address); err == nil {
+			must(t, listener.Close())
+			return address
+		}
+	}
+	t.Fatal("no port is free")
+	return ""
+}
+
 // freePorts moves each loopback address to a port that nothing listens on, so that no command meets another's server.
 func freePorts(t *testing.T, script string) string {
 	moved := map[string]string{}
 	for _, address := range loopback.FindAllString(script, -1) {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		must(t, err)
-		defer listener.Close()
-		moved[address] = listener.Addr().String()
+		moved[address] = freePort(t)
 	}
 	return loopback.ReplaceAllStringFunc(script, func(address string) string { return moved[address] })
 }

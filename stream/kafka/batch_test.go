@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"math"
 	"runtime/debug"
 	"slices"
 	"testing"
@@ -197,7 +198,12 @@ func TestEveryPackingReadsWithoutAllocating(t *testing.T) {
 				return // under the race detector, the codecs' pools drop things on purpose
 			}
 			f, s, from := new(Fetch), new(Scanner), new(origin)
-			if allocations := testing.AllocsPerRun(5, func() { _ = visitAll(f, s, from, data, nil, func() { s.Headers() }) }); allocations > 0 {
+			// The count is of the whole process, where other goroutines may allocate too. They cannot lower it.
+			allocations := math.Inf(1)
+			for range 10 {
+				allocations = min(allocations, testing.AllocsPerRun(1, func() { _ = visitAll(f, s, from, data, nil, func() { s.Headers() }) }))
+			}
+			if allocations > 0 {
 				t.Errorf("%v allocations", allocations)
 			}
 		})

@@ -88,9 +88,13 @@ func TestDialNamesTheTrouble(t *testing.T) {
 		response.Brokers = []kmsg.MetadataResponseBroker{{Host: "127.0.0.1", Port: int32(greeter.Port)}}
 		return response, nil, true
 	})
-	stopped := fakeCluster(t)
-	gone := stopped.ListenAddrs()
-	stopped.Close()
+	// Nothing listens at this end of a connection, and unlike a closed port, no other test can be given it.
+	held, err := net.Dial("tcp", open[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer held.Close()
+	gone := []string{held.LocalAddr().String()}
 
 	for want, config := range map[string]schemas.Kafka{
 		"no Kafka brokers":          {},

@@ -222,15 +222,22 @@ func TestLastingTroubleIsWarnedOfOnce(t *testing.T) {
 	}
 }
 
-func TestTimeoutNamesTheLastTrouble(t *testing.T) {
+func TestGivingUpNamesTheLastTrouble(t *testing.T) {
 	t.Parallel()
 	cluster := fakeCluster(t)
 	w := worldOn(t, cluster.ListenAddrs())
 	p := w.topic(1)
-	cluster.Close()
-	ctx, cancel := context.WithTimeout(w.ctx, 500*time.Millisecond)
+	ctx, cancel := context.WithCancel(w.ctx)
 	defer cancel()
-	fails(t, w.client.Fetch(ctx, p, 0, Wait{}, new(Fetch)), context.DeadlineExceeded, w.brokers[0])
+	attempts := 0
+	cluster.ControlKey(int16(kmsg.Fetch), func(kmsg.Request) (kmsg.Response, error, bool) {
+		cluster.KeepControl()
+		if attempts++; attempts == 2 {
+			cancel()
+		}
+		return nil, errors.New("cut"), true
+	})
+	fails(t, w.client.Fetch(ctx, p, 0, Wait{}, new(Fetch)), context.Canceled, w.brokers[0])
 }
 
 func TestOneLiveSeedIsEnough(t *testing.T) {

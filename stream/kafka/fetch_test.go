@@ -57,7 +57,8 @@ func TestSkipsAbortedAndOpenTransactions(t *testing.T) {
 	begin(a, "aborted 1", "aborted 2")
 	begin(b, "b 1")
 	w.franzWrite(plain, p, "plain")
-	w.franzWrite(a, p, "aborted 3", noise(400_000), noise(400_000), noise(400_000)) // across fetches
+	large := noise(1_200_000)
+	w.franzWrite(a, p, "aborted 3", large[:400_000], large[400_000:800_000], large[800_000:]) // across fetches
 	w.ok(a.EndTransaction(w.ctx, kgo.TryAbort))
 
 	var f Fetch

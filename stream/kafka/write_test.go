@@ -1,8 +1,8 @@
 package kafka
 
 import (
-	"crypto/rand"
 	"fmt"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"testing"
@@ -15,7 +15,7 @@ import (
 
 func noise(size int) string {
 	b := make([]byte, size)
-	_, _ = rand.Read(b)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(b)
 	return string(b)
 }
 

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 
 	"pacstream/operators"
 	"pacstream/schemas"
+	"pacstream/stream/kafka"
 	"pacstream/stream/kafka/kafkatest"
 )
 
@@ -215,12 +217,15 @@ func TestRecordsLostToRetentionArePublished(t *testing.T) {
 func TestTalliesLostToRetentionArePublished(t *testing.T) {
 	c := newCluster(t, 1)
 	c.send(repeat(10, 0, good)...)
-	// With so long a tick the records are counted, but not yet weighed.
-	m := c.compile(okRule)
-	m.Rules.Tick = 24 * time.Hour
-	first := c.run(m)
+	// With no decider the records are counted, but not weighed.
+	live := must(Connect(t.Context(), c.compile(okRule)))
+	defer live.Close()
+	ctx, workers, tasks, stop := aside(t, live)
+	var counted atomic.Int64
+	tasks.Go(func() { _ = live.count(ctx, workers, kafka.Partition{Topic: c.name}, counted.Store) })
+	c.await("the count", func() bool { return counted.Load() == 10 })
 	c.consume(".tallies."+c.name, 1)
-	first.stop()
+	stop()
 	c.expire(c.name + ".tallies." + c.name)
 	c.send(repeat(7, 0, good)...)
 	c.start(okRule).awaitRecords(7)
@@ -278,9 +283,9 @@ func TestLatestSkipsOnlyWhatCameBeforeTheFirstRun(t *testing.T) {
 func TestTalliesAndStateLargerThanOneMessage(t *testing.T) {
 	c := newCluster(t, 1)
 	const groups, rules = 3000, "rules: [{name: ok, expect: ok, by: [user], max_groups: 2500}]"
-	records := make([]*kgo.Record, groups)
+	records, at := make([]*kgo.Record, groups), time.Now().Truncate(time.Hour)
 	for i := range records {
-		records[i] = &kgo.Record{Value: fmt.Appendf(nil, `{"ok":true,"user":"%d%s"}`, i, strings.Repeat("u", 900)), Timestamp: time.Now().Truncate(time.Hour)}
+		records[i] = &kgo.Record{Value: fmt.Appendf(nil, `{"ok":true,"user":"%d%s"}`, i, strings.Repeat("u", 900)), Timestamp: at}
 	}
 	c.send(records...)
 	first := c.start(rules)
