@@ -66,7 +66,7 @@ type Decider[T any] interface {
 	Restore(key string, value []byte) error
 	// Resume is called after Restore, by the instance that is about to decide. It retires what has left the rules file.
 	Resume(now time.Time, step *Step)
-	// Decide weighs a tick. It is called once for each stamp among the tick's tallies. The sum must not be used again.
+	// Decide weighs a tick. It is called once for each stamp among the tick's tallies.
 	Decide(tick Tick, stamp uint64, sum T, step *Step)
 	// Advance says that all which arrived before the horizon, in wall time, has been weighed.
 	Advance(horizon time.Time, step *Step)

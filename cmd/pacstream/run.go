@@ -31,6 +31,7 @@ SIGHUP reloads the rules file; SIGTERM stops cleanly.`,
 			ctx, stop := untilStopped(command)
 			defer stop()
 			s.path = args[0]
+			tightenLargeHeaps()
 			if err := s.run(ctx, command); ctx.Err() == nil {
 				return err
 			}

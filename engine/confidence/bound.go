@@ -80,18 +80,34 @@ func Bar(alpha float64) float64 { return logTilts - math.Log(alpha) }
 
 // Interval returns bounds on the failure rate, each at one-sided level α.
 func (s Sample) Interval(alpha float64) (lo, hi float64) {
-	lo, hi = 0, 1
-	if s.N == 0 {
-		return lo, hi
-	}
 	bar := Bar(alpha)
-	bound := func(lambda float64) float64 {
-		return math.Expm1((float64(lambda*s.K)-bar)/s.N) / math.Expm1(lambda)
+	return s.bound(Above, bar), s.bound(Below, bar)
+}
+
+// growths holds e^λ − 1 for each tilt.
+var growths = func() (bySide [2][len(tilts)]float64) {
+	for side := range bySide {
+		for i := range tilts {
+			bySide[side][i] = math.Expm1(Side(side).tilt(i))
+		}
 	}
-	for _, lambda := range tilts {
-		lo, hi = max(lo, bound(lambda)), min(hi, bound(-lambda))
+	return bySide
+}()
+
+// bound returns the nearest rate that the sample's is certifiably on the given side of.
+func (s Sample) bound(side Side, bar float64) float64 {
+	best := float64(side) // 0 for Above, 1 for Below
+	if s.N == 0 {
+		return best
 	}
-	return lo, hi
+	for i, growth := range growths[side] {
+		if rate := math.Expm1((float64(side.tilt(i)*s.K)-bar)/s.N) / growth; side == Above {
+			best = max(best, rate)
+		} else {
+			best = min(best, rate)
+		}
+	}
+	return best
 }
 
 // Weight is the share of an error budget that goes to the i-th of an endless series of tests. The shares sum to 1.

@@ -2,6 +2,7 @@ package confidence
 
 import (
 	"math"
+	"slices"
 
 	"pacstream/engine/wire"
 )
@@ -16,21 +17,30 @@ type family struct {
 // step weighs the sample of a tick. It returns a bit for each detector whose window now starts at this tick, and the
 // highest detector if that passed the bar, or -1.
 func (f *family) step(t *Threshold, side Side, s Sample, tick int64, bar float64) (restarted uint8, fired int) {
-	floor := logWeight(tick)
-	fired = -1
-	for i, log := range f.logs {
-		if log < floor || !f.running {
-			log = floor
-			restarted |= 1 << i
-		}
-		log += t.logRatio(side, i, s)
-		f.logs[i] = log
-		if log > bar {
-			bar, fired = log, i
+	floor, lambda, psi := logWeight(tick), &t.lambda[side], &t.psi[side]
+	if !f.running {
+		f.running = true
+		for i := range f.logs {
+			f.logs[i] = math.Inf(-1)
 		}
 	}
-	f.running = true
-	return restarted, fired
+	// No branch depends on a detector, since none could be predicted. Go selects without one only among integers.
+	var passed bool
+	for i := len(f.logs) - 1; i >= 0; i-- {
+		start, restarts := math.Float64bits(f.logs[i]), uint8(0)
+		if floorBits := math.Float64bits(floor); f.logs[i] < floor {
+			start, restarts = floorBits, 1
+		}
+		restarted += restarted + restarts
+		f.logs[i] = math.Float64frombits(start) + (float64(lambda[i]*s.K) - float64(s.N*psi[i]))
+		if f.logs[i] > bar {
+			passed = true
+		}
+	}
+	if !passed {
+		return restarted, -1
+	}
+	return restarted, slices.Index(f.logs[:], slices.Max(f.logs[:]))
 }
 
 func (f *family) code(c *wire.Codec) {

@@ -9,9 +9,8 @@ func (e Evidence) Records() float64 { return max(e.Refuted.N, e.Unproved.N) }
 
 // Validity returns bounds on the share of records that satisfy the rule, each at one-sided level α.
 func (e Evidence) Validity(alpha float64) (low, high float64) {
-	_, mostFailing := e.Unproved.Interval(alpha)
-	leastFailing, _ := e.Refuted.Interval(alpha)
-	return 1 - mostFailing, 1 - leastFailing
+	bar := Bar(alpha)
+	return 1 - e.Unproved.bound(Below, bar), 1 - e.Refuted.bound(Above, bar)
 }
 
 // Finding is what evidence shows.

@@ -1,6 +1,8 @@
 package confidence
 
 import (
+	"encoding/binary"
+	"math"
 	"math/bits"
 
 	"pacstream/engine/wire"
@@ -113,8 +115,11 @@ func (w *Watch[M]) restart(restarted [families]uint8, from start[M]) {
 	}
 	var needed uint64
 	for f := range w.startOf {
-		for kept := ^restarted[f]; kept != 0; kept &= kept - 1 {
-			needed |= 1 << w.startOf[f][bits.TrailingZeros8(kept)]
+		if restarted[f] == math.MaxUint8 {
+			continue
+		}
+		for i, slot := range w.startOf[f] {
+			needed |= uint64(^restarted[f]>>i&1) << (slot & 63)
 		}
 	}
 	slot := bits.TrailingZeros64(^needed)
@@ -122,10 +127,12 @@ func (w *Watch[M]) restart(restarted [families]uint8, from start[M]) {
 		w.starts = append(w.starts, from)
 	}
 	w.starts[slot] = from
+	const lowBits = 0x0101010101010101
 	for f := range w.startOf {
-		for moved := restarted[f]; moved != 0; moved &= moved - 1 {
-			w.startOf[f][bits.TrailingZeros8(moved)] = uint8(slot)
-		}
+		// A byte of ones for each detector that restarted.
+		moved := ((uint64(restarted[f])*lowBits&0x8040201008040201 + 0x7f*lowBits) >> 7 & lowBits) * 0xff
+		slots := w.startOf[f][:]
+		binary.LittleEndian.PutUint64(slots, binary.LittleEndian.Uint64(slots)&^moved|uint64(slot)*lowBits&moved)
 	}
 }
 

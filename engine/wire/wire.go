@@ -186,6 +186,15 @@ func Text[T ~string | ~[]byte](c *Codec, v *T) {
 	}
 }
 
+// Bytes codes a byte slice as Text does, but a reader gets part of the data that it reads, and not a copy.
+func (c *Codec) Bytes(v *[]byte) {
+	if n := c.Len(len(*v)); c.reading {
+		*v = slices.Clip(c.take(n))
+	} else {
+		c.data = append(c.data, *v...)
+	}
+}
+
 // Slice codes a slice, item by item.
 func Slice[T any](c *Codec, items *[]T, item func(*Codec, *T)) {
 	n := c.Len(len(*items))

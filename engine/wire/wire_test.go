@@ -21,6 +21,7 @@ type everything struct {
 	Names        []string
 	Counts       map[string]int64
 	Choice       string
+	Blob         []byte
 	Row          []int64
 	Part, NoPart *int64
 }
@@ -38,13 +39,14 @@ func (e *everything) code(c *wire.Codec) {
 		wire.Optional(c, part, func(n *int64, c *wire.Codec) { c.Ints(n) })
 	}
 	wire.OneOf(c, &e.Choice, []string{"", "chosen"})
+	c.Bytes(&e.Blob)
 	c.Counters(&e.Row)
 }
 
 var example = everything{
 	Count: -5, Hash: math.MaxUint64, Ratio: math.Inf(-1), Flag: true, At: time.UnixMicro(1700000000123456),
 	Names: []string{"", "é"}, Counts: map[string]int64{"b": 2, "a": math.MinInt64},
-	Choice: "chosen", Row: []int64{0, 63, 64, -1, 1, math.MaxInt64, 2}, Part: new(int64(7)),
+	Choice: "chosen", Blob: []byte("blob"), Row: []int64{0, 63, 64, -1, 1, math.MaxInt64, 2}, Part: new(int64(7)),
 }
 
 func TestRoundTrip(t *testing.T) {

@@ -249,5 +249,5 @@ func (t *test) tallied(claim *verdict.Claim) verdict.Tallied {
 	for _, field := range claim.Fields {
 		o.Masked = append(o.Masked, t.masked[field])
 	}
-	return verdict.Tallied{Groups: slices.Values([]*verdict.Observation{o}), Contradictions: t.contradictions, Broken: t.broken}
+	return verdict.Tallied{Keys: []verdict.Key{""}, Observe: func(int) *verdict.Observation { return o }, Contradictions: t.contradictions, Broken: t.broken}
 }

@@ -59,19 +59,20 @@ func (d *decider) Decide(tick operators.Tick, _ uint64, sum *Tally, step *operat
 		if all == nil && sum.checks != nil {
 			continue // some partition counted under another rules file
 		}
+		var keys []verdict.Key
 		var observations []*verdict.Observation
 		for _, key := range slices.SortedFunc(maps.Keys(all), func(a, b string) int { return all[a].first.Compare(all[b].first) }) {
 			g := all[key]
-			o := &verdict.Observation{Key: verdict.Key(key), Counts: g.counts, Masked: g.masked}
+			o := &verdict.Observation{Counts: g.counts, Masked: g.masked}
 			for _, record := range g.worst {
 				o.Samples = append(o.Samples, record.Sample)
 			}
-			observations, d.unstored[hash] = append(observations, o), true
+			keys, observations, d.unstored[hash] = append(keys, verdict.Key(key)), append(observations, o), true
 			h.total.add(&g.summary)
 			h.open.add(&g.summary)
 		}
 		before := len(step.Outputs)
-		d.Weigh(i, &tick, verdict.Tallied{Groups: slices.Values(observations)}, step)
+		d.Weigh(i, &tick, verdict.Tallied{Keys: keys, Observe: func(i int) *verdict.Observation { return observations[i] }}, step)
 		records := h.open.counts.InScope()
 		if records > 0 && len(step.Outputs) > before || records >= periodRecords && tick.Elapsed-h.opened >= period {
 			step.Publish(d.event(h.open.published(c), tick.To))

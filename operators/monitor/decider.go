@@ -97,6 +97,7 @@ func (d *Decider) Decide(slice operators.Slice, sum *Tally) {
 	for _, p := range sum.parts {
 		d.call(p.operator, func(o operators.Decider[opaque]) { o.Decide(tick, p.stamp, p.tally, &d.step) })
 	}
+	sum.Release()
 }
 
 // Advance says that all which arrived before the horizon, in wall time, has been weighed.

@@ -15,6 +15,7 @@ type opaque interface {
 	Merge(opaque)
 	Code(*wire.Codec)
 	Size() int
+	Release()
 }
 
 func erase[T operators.Tally[T]](o operators.Operator[T]) operator { return erasedOperator[T]{o} }
@@ -37,6 +38,13 @@ type erasedTally[T operators.Tally[T]] struct{ tally T }
 func (t erasedTally[T]) Merge(other opaque) { t.tally.Merge(other.(erasedTally[T]).tally) }
 func (t erasedTally[T]) Code(c *wire.Codec) { t.tally.Code(c) }
 func (t erasedTally[T]) Size() int          { return t.tally.Size() }
+
+// Release lets a tally that has a method of this name reuse its memory.
+func (t erasedTally[T]) Release() {
+	if reusable, ok := any(t.tally).(interface{ Release() }); ok {
+		reusable.Release()
+	}
+}
 
 type erasedCounter[T operators.Tally[T]] struct{ operators.Counter[T] }
 

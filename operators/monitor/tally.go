@@ -3,6 +3,7 @@ package monitor
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"pacstream/engine/wire"
 	"pacstream/operators"
@@ -82,6 +83,13 @@ func (t *Tally) Size() int {
 	return size
 }
 
+// Release lets later tallies reuse the memory of this one, which must not be used again.
+func (t *Tally) Release() {
+	for _, p := range t.parts {
+		p.tally.Release()
+	}
+}
+
 // codedPart lets a reader pass over the tally of an operator that it does not have.
 type codedPart struct {
 	operator string
@@ -94,15 +102,22 @@ func codeTally(c *wire.Codec, intake *Intake, parts *[]codedPart) {
 	wire.Slice(c, parts, func(c *wire.Codec, p *codedPart) {
 		wire.Text(c, &p.operator)
 		c.Uint64(&p.stamp)
-		wire.Text(c, &p.tally)
+		c.Bytes(&p.tally)
 	})
 }
 
+var scratches = sync.Pool{New: func() any { return new([]byte) }}
+
 // Encode returns the stored form of a tally.
 func (m *Monitor) Encode(t *Tally) []byte {
+	scratch := scratches.Get().(*[]byte)
+	defer scratches.Put(scratch)
+	*scratch = (*scratch)[:0]
 	parts := make([]codedPart, len(t.parts))
 	for i, p := range t.parts {
-		parts[i] = codedPart{m.operators[p.operator].Traits().Name, p.stamp, wire.Append(nil, p.tally.Code)}
+		start := len(*scratch)
+		*scratch = wire.Append(*scratch, p.tally.Code)
+		parts[i] = codedPart{m.operators[p.operator].Traits().Name, p.stamp, (*scratch)[start:]}
 	}
 	return wire.Append(nil, func(c *wire.Codec) { codeTally(c, &t.Intake, &parts) })
 }

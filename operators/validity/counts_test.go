@@ -227,3 +227,28 @@ func TestAMirrorDropsTheGroupsOfAnEditedRule(t *testing.T) {
 	d.Tick(b)
 	follow(`{"g":"b"}`)
 }
+
+// BenchmarkGroupTick reads, weighs and stores a tick with one record of each group.
+func BenchmarkGroupTick(b *testing.B) {
+	for _, groups := range []int{1000, 100_000} {
+		b.Run(fmt.Sprint("groups=", groups), func(b *testing.B) {
+			m := compile(b, "rules: [{name: r, expect: ok, by: [user], max_groups: 100000}]")
+			records := make([]record, groups)
+			for i := range records {
+				records[i] = record{"ok": "1", "user": fmt.Sprint("u", i)}
+			}
+			tally, decider := m.Encode(operatortest.New(b, m).Count(records...)), m.NewDecider()
+			b.ReportAllocs()
+			for b.Loop() {
+				sum, err := m.Decode(tally)
+				if err != nil {
+					b.Fatal(err)
+				}
+				decider.Decide(operators.Slice{}, sum)
+				decider.Outputs()
+				decider.Changes(func(string, []byte) {})
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*groups), "ns/group")
+		})
+	}
+}

@@ -1,7 +1,6 @@
 package validity
 
 import (
-	"iter"
 	"maps"
 	"slices"
 
@@ -64,13 +63,14 @@ func (d *decider) Decide(tick operators.Tick, _ uint64, sum *Tally, step *operat
 				return !ok
 			})
 		}
-		order := t.byArrival()
-		keys := t.keysOf(order)
-		for section, i := range counted {
-			groups := t.observations(&d.operator.rules[i], section, keys, order, d.version)
-			d.Weigh(i, &tick, verdict.Tallied{Unjudged: tick.WholeOnly, Groups: groups, Keys: keys, Contradictions: sum.contradictions, Broken: sum.broken}, step)
+		rows := observer{table: t, order: t.byArrival(), version: d.version}
+		tallied := verdict.Tallied{
+			Keys: t.keysOf(rows.order), Observe: rows.observe, Unjudged: tick.WholeOnly, Contradictions: sum.contradictions, Broken: sum.broken,
 		}
-		t.release()
+		for section, i := range counted {
+			rows.rule, rows.section = &d.operator.rules[i], section
+			d.Weigh(i, &tick, tallied, step)
+		}
 	}
 }
 
@@ -83,37 +83,40 @@ func (t *table) keysOf(groups []int32) []verdict.Key {
 	return keys
 }
 
-func (t *table) observations(r *rule, section int, keys []verdict.Key, order []int32, version int64) iter.Seq[*verdict.Observation] {
-	return func(yield func(*verdict.Observation) bool) {
-		var o verdict.Observation
-		var samples [verdict.MaxSamples]verdict.Sample
-		for i, next := range order {
-			group := int(next)
-			row := t.row(group)
-			records, own := row[recordsCounter], row[t.layout.sections[section].from:][:r.width()]
-			o = verdict.Observation{
-				Key: keys[i], Counts: readCounts(records, own), Contradictions: row[contradictionsCounter],
-				Masked: own[r.masksFrom():r.mistypedAt()], Mistyped: own[r.mistypedAt()],
-			}
-			if r.UsesKnowledge {
-				o.WithoutKnowledge = readCounts(records, own[outcomeCounters:])
-			}
-			if r.Independent {
-				o.Assumed = readAssumed(records, o.Counts, own[r.assumedFrom():], version)
-			}
-			if r.outdoes {
-				o.Reasoned = own[r.reasonedAt()]
-			} else if r.UsesKnowledge {
-				o.Reasoned = o.WithoutKnowledge.Unknown - o.Counts.Unknown
-			}
-			if o.Counts.Refuted > 0 {
-				o.Samples = t.appendSamples(samples[:0], group, section)
-			}
-			if !yield(&o) {
-				return
-			}
-		}
+// observer reads one rule's part of each row of a table.
+type observer struct {
+	*table
+	order   []int32
+	version int64 // of the learned knowledge
+	rule    *rule
+	section int
+
+	observation verdict.Observation
+	sampled     [verdict.MaxSamples]verdict.Sample
+}
+
+func (x *observer) observe(i int) *verdict.Observation {
+	r, o, group := x.rule, &x.observation, int(x.order[i])
+	row := x.row(group)
+	records, own := row[recordsCounter], row[x.layout.sections[x.section].from:][:r.width()]
+	*o = verdict.Observation{}
+	o.Counts, o.Contradictions = readCounts(records, own), row[contradictionsCounter]
+	o.Masked, o.Mistyped = own[r.masksFrom():r.mistypedAt()], own[r.mistypedAt()]
+	if r.UsesKnowledge {
+		o.WithoutKnowledge = readCounts(records, own[outcomeCounters:])
 	}
+	if r.Independent {
+		o.Assumed = readAssumed(records, o.Counts, own[r.assumedFrom():], x.version)
+	}
+	if r.outdoes {
+		o.Reasoned = own[r.reasonedAt()]
+	} else if r.UsesKnowledge {
+		o.Reasoned = o.WithoutKnowledge.Unknown - o.Counts.Unknown
+	}
+	if o.Counts.Refuted > 0 {
+		o.Samples = x.appendSamples(x.sampled[:0], group, x.section)
+	}
+	return o
 }
 
 // Finish is never called, since rules need no jobs.

@@ -37,8 +37,8 @@ func (s *spares[T]) take(room int) []T {
 		return make([]T, 0, room)
 	}
 	class, below := classOf(room - 1)
-	if items, ok := s.byClass[class+1].Get().(*[]T); ok {
-		return *items
+	if items := s.get(class + 1); items != nil {
+		return items
 	}
 	return make([]T, 0, below+1<<(class/classesPerDoubling))
 }
@@ -65,8 +65,28 @@ func (s *spares[T]) grow(items []T, more int) []T {
 	return s.double(items, more)
 }
 
+// double prefers a spare that is much larger, since a table that grows is likely to end as large as the last one did.
 func (s *spares[T]) double(items []T, more int) []T {
-	grown := append(s.take(max(2*len(items), len(items)+more)), items...)
+	const mostDoublings = 5
+	room := max(2*len(items), len(items)+more)
+	var grown []T
+	if room > shortestSpare {
+		class, _ := classOf(room - 1)
+		for larger := class + mostDoublings*classesPerDoubling; grown == nil && larger > class; larger-- {
+			grown = s.get(larger)
+		}
+	}
+	if grown == nil {
+		grown = s.take(room)
+	}
+	grown = append(grown, items...)
 	s.give(items)
 	return grown
+}
+
+func (s *spares[T]) get(class int) []T {
+	if items, ok := s.byClass[class].Get().(*[]T); ok {
+		return *items
+	}
+	return nil
 }

@@ -120,6 +120,7 @@ func (t *table) merge(other *table) {
 		own := t.find(key, hashes[g%mergedAtOnce])
 		if own < 0 {
 			own, t.groups, t.keys = len(t.groups), spareGroups.grow(t.groups, 1), spareKeys.grow(t.keys, len(key))
+			t.index.Reserve(cap(t.groups))
 			t.index.Add(hashes[g%mergedAtOnce])
 			t.addGroup(key, first)
 			t.counts = append(spareCounts.grow(t.counts, t.layout.width), other.row(g)...)
@@ -201,8 +202,8 @@ func (t *table) narrow(to *layout) {
 }
 
 func (t *table) size() int {
-	const perShown = 100
-	size := bytesOf(t.groups) + bytesOf(t.keys) + bytesOf(t.counts) + bytesOf(t.heads) + bytesOf(t.samples) + t.index.Size()
+	const perShown, perIndexed = 100, 16
+	size := bytesOf(t.groups) + bytesOf(t.keys) + bytesOf(t.counts) + bytesOf(t.heads) + bytesOf(t.samples) + t.index.Len()*perIndexed
 	if t.shows {
 		size += perShown * len(t.samples)
 	}
@@ -221,15 +222,19 @@ func codeTable(c *wire.Codec, t *table) {
 		wire.Int(c, &s.Partition)
 	})
 	wire.Text(c, &t.keys)
+	if groups := c.Len(len(t.groups)); c.Reading() {
+		t.groups = spareGroups.zeros(groups)
+	}
 	var last member
-	wire.Slice(c, &t.groups, func(c *wire.Codec, m *member) {
+	for i := range t.groups {
+		m := &t.groups[i]
 		keyLength := m.keyEnd - last.keyEnd
 		wire.Int(c, &keyLength)
 		c.Require(keyLength >= 0 && keyLength <= len(t.keys)-last.keyEnd)
 		m.keyEnd = last.keyEnd + keyLength
 		t.codePlace(c, &m.first, last.first)
 		last = *m
-	})
+	}
 	if counters := c.Len(len(t.counts)); c.Reading() {
 		t.counts = spareCounts.zeros(counters)
 	}

@@ -46,6 +46,13 @@ func (t *Tally) table(by uint64) *table {
 	return nil
 }
 
+// Release hands the tally's memory to later ones.
+func (t *Tally) Release() {
+	for i := range t.tables {
+		t.tables[i].release()
+	}
+}
+
 // Size estimates the tally's bytes in memory.
 func (t *Tally) Size() int {
 	size := 0

@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"iter"
 	"slices"
 	"time"
 
@@ -64,10 +63,10 @@ func (t *trouble) code(c *wire.Codec) {
 
 // Tallied is what one tick holds for one claim.
 type Tallied struct {
-	// Groups comes in the order in which new groups should get their places. The observation may be reused.
-	Groups iter.Seq[*Observation]
-	// Keys, if given, are those of Groups in the same order. They make many groups quicker to find.
+	// Keys are the groups, in the order in which new ones should get their places.
 	Keys []Key
+	// Observe returns what the tick holds for the key with an index. It may reuse the observation.
+	Observe func(int) *Observation
 	// Unjudged only adds the counts up. It is for a claim whose states nothing will read.
 	Unjudged       bool
 	Contradictions int64
@@ -114,23 +113,21 @@ func (b *book) weigh(tick *operators.Tick, tallied Tallied, step *operators.Step
 		}
 	}
 	period := b.history.open(tick)
-	if tallied.Groups != nil {
-		at := moment{tick, instantOf(tick.From), instantOf(tick.To), instantOf(tick.Counted), !tallied.Unjudged}
-		seen := 0
-		for o := range tallied.Groups {
-			if seen%fetchedAtOnce == 0 && b.groups.len() > fewGroups && b.groups.removed == 0 && seen < len(tallied.Keys) {
-				b.fetchKeys(tallied.Keys[seen:])
-			}
-			seen++
-			weighed := b.weighed(o)
-			if period.add(weighed); weighed.InScope() > 0 {
-				b.hear(&at, step)
-			}
-			g := b.admit(o.Key, b.time, step)
-			g.add(o, &at)
-			if troubled := g.addMistyped(o, tick); (troubled || g.state == schemas.NoData) && b.Rule.Tick > 0 {
-				g.settle(b.time, step) // Neither trouble nor the end of a silence waits for the end of the period.
-			}
+	at := moment{tick, instantOf(tick.From), instantOf(tick.To), instantOf(tick.Counted), !tallied.Unjudged}
+	for i, key := range tallied.Keys {
+		if i%fetchedAtOnce == 0 && b.groups.len() > fewGroups && b.groups.removed == 0 {
+			b.fetchKeys(tallied.Keys[i:])
+		}
+		o := tallied.Observe(i)
+		weighed := b.weighed(o)
+		if period.add(weighed); weighed.InScope() > 0 {
+			b.hear(&at, step)
+		}
+		g := b.admit(key, b.time, step)
+		g.add(o, &at)
+		troubled := (o.Mistyped > 0 || g.mistyping != nil) && g.addMistyped(o, tick)
+		if (troubled || g.state == schemas.NoData) && b.Rule.Tick > 0 {
+			g.settle(b.time, step) // Neither trouble nor the end of a silence waits for the end of the period.
 		}
 	}
 	if !tick.Timed() || b.elapsed-b.periodStart >= b.Rule.Tick {
@@ -183,11 +180,14 @@ const patience = 100
 func (b *book) blind() bool { return len(b.unseen) > 0 && b.records >= patience }
 
 func (b *book) closePeriod(step *operators.Step) {
+	var noted schemas.State
 	for g := range fetching(b.waiting) {
 		g.judge()
 		b.ledger.touch(g)
-		g.settle(b.time, step)
-		b.history.note(g.state)
+		if g.settle(b.time, step); g.state != noted {
+			noted = g.state
+			b.history.note(noted)
+		}
 	}
 	b.unstored = b.unstored || len(b.waiting) > 0
 	b.waiting = b.waiting[:0]

@@ -158,7 +158,6 @@ func (c *Counts) Code(w *wire.Codec) {
 
 // Observation is what one tick holds for one group of a claim.
 type Observation struct {
-	Key                      Key
 	Counts, WithoutKnowledge Counts
 	Reasoned                 int64 // the settled records that three-valued logic leaves unknown
 	Contradictions           int64

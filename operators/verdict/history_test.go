@@ -23,7 +23,7 @@ func TestHistoryStaysSmallKeepsEveryCountAndIsRestored(t *testing.T) {
 			o.Counts.Outcomes = schemas.Outcomes{Refuted: 1}
 		}
 		tick := &operators.Tick{Slice: operators.Slice{From: time.Unix(i, 0), To: time.Unix(i+1, 0)}, Records: 1, Total: i + 1}
-		l.Weigh(0, tick, Tallied{Groups: slices.Values([]*Observation{o})}, &operators.Step{})
+		l.Weigh(0, tick, Tallied{Keys: []Key{""}, Observe: func(int) *Observation { return o }}, &operators.Step{})
 	}
 	l.Changes(store)
 	if size := len(stored[historyPrefix+"r"]); size > 8<<10 {

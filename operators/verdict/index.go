@@ -25,9 +25,6 @@ func (k Key) hash() uint32 { return uint32(maphash.String(indexSeed, string(k)))
 // Len is the number of keys.
 func (x *Index) Len() int { return x.used }
 
-// Size is the index's bytes.
-func (x *Index) Size() int { return 8 * len(x.slots) }
-
 // Reserve makes room for so many keys in all.
 func (x *Index) Reserve(keys int) {
 	needed := uint(keys)*3/2 + 1

@@ -27,9 +27,6 @@ func (m *mistyping) code(c *wire.Codec) {
 // addMistyped follows add, and reports whether the trouble began.
 func (g *group) addMistyped(o *Observation, tick *operators.Tick) bool {
 	if g.mistyping == nil {
-		if o.Mistyped == 0 {
-			return false
-		}
 		g.mistyping = &mistyping{}
 	}
 	g.mistyping.records += o.Mistyped

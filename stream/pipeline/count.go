@@ -201,6 +201,7 @@ func (c *partitionCounter) closeTick(coarse *monitor.Tally) {
 	}
 	if p.encoded == nil {
 		p.encoded = c.monitor.Encode(p.tally)
+		p.tally.Release()
 	}
 	c.entries = append(c.entries, entry{consumed: p.consumed, from: p.slice.From, to: p.slice.To, tally: p.encoded})
 	c.open, c.bytes = nil, c.bytes+len(p.encoded)

@@ -91,14 +91,19 @@ func (r *finiteRun) collect(ctx context.Context, j *job) error {
 		if err != nil {
 			return err
 		}
-		for i, p := range res.pieces {
+		for _, p := range res.pieces {
+			if p.encoded != nil {
+				if p.tally, err = r.monitor.Decode(p.encoded); err != nil {
+					return err
+				}
+			}
 			if r.open != nil && r.openSource == source && r.joins(&p) {
 				r.open.tally.Merge(p.tally)
 				r.open.tick, r.open.slice = p.tick, p.slice
 				continue
 			}
 			r.closeTick()
-			r.open, r.openSource = &res.pieces[i], source
+			r.open, r.openSource = &p, source
 		}
 		if r.accept(source, &res); res.resume == nil {
 			return nil

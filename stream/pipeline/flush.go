@@ -34,7 +34,7 @@ func (f *flush) code(c *wire.Codec) {
 		c.Ints(&e.consumed)
 		c.Time(&e.from)
 		c.Time(&e.to)
-		wire.Text(c, &e.tally)
+		c.Bytes(&e.tally)
 		wire.Text(c, &e.lost)
 	})
 }

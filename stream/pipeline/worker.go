@@ -173,9 +173,10 @@ func (w *worker) count(pieces []piece, parts []stretch, ordinal int64) {
 				w.result.skips = append(w.result.skips, s)
 			}
 		}
-		// Only the first and the last piece can share their tick with another batch.
-		if w.job.encode && i > 0 && i < len(tallies)-1 {
+		// Only the first and the last piece can share their tick with another batch. Bulky ones wait in far less memory encoded.
+		if i > 0 && i < len(tallies)-1 && (w.job.encode || tally.Size()*len(tallies) > tallyBytes) {
 			pieces[i].encoded = w.pool.monitor.Encode(tally)
+			tally.Release()
 		} else {
 			pieces[i].tally = tally
 		}

@@ -36,6 +36,9 @@ func (l *Log) Read(ctx context.Context, wait time.Duration) (entries []Entry, er
 	return entries, err
 }
 
+// mostPresized keeps a corrupt count of parts from claiming memory.
+const mostPresized = 16
+
 // assemble passes over a part whose earlier parts are gone, to retention or to a later value's compaction.
 func (l *Log) assemble(entries []Entry, r *kafka.Record) ([]Entry, error) {
 	key := wholeKey(r.Key)
@@ -50,7 +53,7 @@ func (l *Log) assemble(entries []Entry, r *kafka.Record) ([]Entry, error) {
 		return nil, err
 	}
 	if e.part == 0 {
-		l.partial = Entry{Key: key, Value: []byte{}, Offset: r.Offset}
+		l.partial = Entry{Key: key, Value: make([]byte, 0, min(max(e.parts, 1), mostPresized)*len(e.body)), Offset: r.Offset}
 	} else if l.partial.Key != key || l.partial.parts != e.part {
 		return entries, nil
 	}
