@@ -31,7 +31,7 @@ SIGHUP reloads the rules file; SIGTERM stops cleanly.`,
 			ctx, stop := untilStopped(command)
 			defer stop()
 			s.path = args[0]
-			tightenLargeHeaps()
+			paceCollections()
 			if err := s.run(ctx, command); ctx.Err() == nil {
 				return err
 			}

@@ -32,19 +32,19 @@ func NewBatch(schema *Schema) *Batch {
 	rows := min(max(maxCells/max(len(schema.Fields), 1), bitmap.BlockRows), MaxRows)
 	rows -= rows % bitmap.BlockRows
 	b := &Batch{Columns: make([]Column, len(schema.Fields)), Offsets: make([]int64, rows), room: rows}
-	states, numbers, cells := slab[State]{rows: rows}, slab[float64]{rows: rows}, slab[Cell]{rows: rows}
+	states := newSlab[State](schema, rows, func(Kind) bool { return true })
+	numbers, cells := newSlab[float64](schema, rows, Kind.Numeric), newSlab[Cell](schema, rows, Kind.textual)
 	for i, field := range schema.Fields {
-		left := len(schema.Fields) - i
 		c := &b.Columns[i]
-		*c = Column{Field: field, States: states.take(left), batch: b}
+		*c = Column{Field: field, States: states.take(), batch: b}
 		for _, bits := range c.bitmaps() {
 			*bits = bitmap.New(rows)
 		}
-		if field.Kind.Numeric() {
-			c.Numbers = numbers.take(left)
-		}
-		if field.Kind != Presence && field.Kind != Boolean {
-			c.Cells = cells.take(left)
+		switch {
+		case field.Kind.Numeric():
+			c.Numbers = numbers.take()
+		case field.Kind.textual():
+			c.Cells = cells.take()
 		}
 	}
 	return b
@@ -54,22 +54,31 @@ func NewBatch(schema *Schema) *Batch {
 // apart would crowd a record's cells into one set of the cache. Each has a capacity of MaxRows+Overrun or more, so that a
 // decoder may see it as an array of that length and need no bounds checks.
 type slab[T any] struct {
-	rows int
-	free []T
+	rows, stride int
+	free         []T
 }
 
-// take returns an array for a column that at most left-1 others follow.
-func (s *slab[T]) take(left int) []T {
+// newSlab has an array for each field whose kind needs one.
+func newSlab[T any](schema *Schema, rows int, needs func(Kind) bool) *slab[T] {
 	const cacheLine = 64
 	var cell T
-	stride := s.rows + cacheLine/int(unsafe.Sizeof(cell))
-	if s.free == nil {
-		s.free = make([]T, (left-1)*stride+MaxRows+Overrun)
+	s, size := &slab[T]{rows: rows, stride: rows + cacheLine/int(unsafe.Sizeof(cell))}, 0
+	for _, field := range schema.Fields {
+		if needs(field.Kind) {
+			size = max(size, MaxRows+Overrun-s.stride) + s.stride
+		}
 	}
+	s.free = make([]T, size)
+	return s
+}
+
+func (s *slab[T]) take() []T {
 	cells := s.free[:s.rows]
-	s.free = s.free[stride:]
+	s.free = s.free[s.stride:]
 	return cells
 }
+
+func (k Kind) textual() bool { return k == Text || k == Document }
 
 // Limit makes the batch full at so many records, until it is reset.
 func (b *Batch) Limit(rows int) { b.room = min(b.room, rows) }

@@ -59,6 +59,9 @@ func (c *Column) PutNumber(row int, number float64) {
 
 // PutLong stores a number as its nearest float64 and its exact digits, spelled as in JSON.
 func (c *Column) PutLong(row int, nearest float64, digits []byte) {
+	if c.Cells == nil { // few columns ever hold such a number
+		c.Cells = make([]Cell, len(c.States))
+	}
 	c.PutText(row, digits)
 	c.States[row], c.Numbers[row] = Long, nearest
 }

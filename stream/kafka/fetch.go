@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,13 +12,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// fetchBytes is what one fetch asks for. A broker sends a larger first batch whole.
+// fetchBytes is the most that one fetch asks for. A broker sends a larger first batch whole.
 const fetchBytes = 1 << 20
 
-// Wait lets a fetch return after For, or once it has Bytes.
+// Wait lets a fetch return after For, or once it has Bytes. It asks for AtMost bytes, or else for a megabyte.
 type Wait struct {
-	For   time.Duration
-	Bytes int
+	For           time.Duration
+	Bytes, AtMost int
 }
 
 // Fetch is the result of a fetch. The zero value is ready. Fetching into it again reuses its memory,
@@ -37,7 +38,7 @@ const (
 	fetchByID   = 13
 )
 
-// Fetch reads about a megabyte of committed records from offset on, in whichever topic has the name.
+// Fetch reads committed records from offset on, in whichever topic has the name.
 func (c *Client) Fetch(ctx context.Context, p Partition, offset int64, wait Wait, into *Fetch) error {
 	return c.FetchFrom(ctx, p, "", offset, wait, into)
 }
@@ -74,10 +75,10 @@ func (c *Client) FetchFrom(ctx context.Context, p Partition, id TopicID, offset 
 func fetchRequest(p Partition, l leader, offset int64, wait Wait) *kmsg.FetchRequest {
 	partition := kmsg.NewFetchRequestTopicPartition()
 	partition.Partition, partition.CurrentLeaderEpoch = int32(p.Index), l.epoch
-	partition.FetchOffset, partition.PartitionMaxBytes = offset, fetchBytes
+	partition.FetchOffset, partition.PartitionMaxBytes = offset, int32(min(cmp.Or(wait.AtMost, fetchBytes), fetchBytes))
 	request := kmsg.NewPtrFetchRequest()
 	request.Version, request.ReplicaID, request.IsolationLevel = fetchByName, consumerReplica, readCommitted
-	request.MaxWaitMillis, request.MinBytes = milliseconds(wait.For), int32(min(max(wait.Bytes, 1), fetchBytes))
+	request.MaxWaitMillis, request.MinBytes = milliseconds(wait.For), int32(min(max(wait.Bytes, 1), int(partition.PartitionMaxBytes)))
 	request.MaxBytes = math.MaxInt32 // the embedded broker omits aborted transactions on reaching this limit
 	request.SessionEpoch = -1        // no session
 	request.Topics = []kmsg.FetchRequestTopic{{Topic: p.Topic, Partitions: []kmsg.FetchRequestTopicPartition{partition}}}

@@ -83,7 +83,7 @@ func BenchmarkBacklog(b *testing.B) {
 			began := cpuTime()
 			for _, input := range inputs {
 				tasks.Go(func() {
-					_ = live.count(ctx, workers, input, func(offset int64) { reached <- [2]int64{int64(input.Index), offset} })
+					_ = live.count(ctx, workers, input, fetchShare(len(inputs)), func(offset int64) { reached <- [2]int64{int64(input.Index), offset} })
 				})
 			}
 			if stalled {
@@ -144,7 +144,7 @@ func BenchmarkDecider(b *testing.B) {
 			ctx, workers, tasks, stop := aside(b, live)
 			defer stop()
 			var reached atomic.Int64
-			tasks.Go(func() { _ = live.count(ctx, workers, inputs[0], reached.Store) })
+			tasks.Go(func() { _ = live.count(ctx, workers, inputs[0], fetchBytes, reached.Store) })
 			c.await("the counter", func() bool { return reached.Load() == records })
 
 			watcher := c.newClient(kgo.ConsumeTopics(c.name+".state"), kgo.FetchIsolationLevel(kgo.ReadCommitted()))

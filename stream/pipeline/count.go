@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"runtime"
 	"slices"
 	"time"
 
@@ -23,6 +24,9 @@ const (
 	fetchBytes = 256 << 10
 )
 
+// fetchShare divides a megabyte for each core among the partitions, so that more of them take little more memory.
+func fetchShare(partitions int) int { return max(runtime.GOMAXPROCS(0)<<20/partitions, fetchBytes) }
+
 // partitionCounter owns one input partition for as long as nothing goes wrong.
 type partitionCounter struct {
 	*Live
@@ -35,6 +39,7 @@ type partitionCounter struct {
 	stored  position // as last committed
 	at      bookmark // as far as was fetched
 	fetches [2]kafka.Fetch
+	share   int // the size of each
 	running []*job
 	stable  int64     // the last stable offset
 	moved   time.Time // when that last rose, or had nothing behind it
@@ -48,10 +53,10 @@ type partitionCounter struct {
 }
 
 // count counts one input partition until an error, after which nothing in memory can be trusted.
-func (l *Live) count(ctx context.Context, workers *pool, input kafka.Partition, progress func(offset int64)) (err error) {
+func (l *Live) count(ctx context.Context, workers *pool, input kafka.Partition, share int, progress func(offset int64)) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	c := &partitionCounter{Live: l, input: input, coarse: &monitor.Tally{}}
+	c := &partitionCounter{Live: l, input: input, share: share, coarse: &monitor.Tally{}}
 	if c.producer, err = l.client.Own(ctx, l.topics.counterID(input)); err != nil {
 		return err
 	}
@@ -112,7 +117,7 @@ func (c *partitionCounter) restore(ctx context.Context) error {
 // fetch hands the next records to the workers. They work on them while the following fetch fills the other buffer.
 func (c *partitionCounter) fetch(ctx context.Context, f *kafka.Fetch, wait time.Duration) error {
 	// Rounded up, since Kafka waits whole milliseconds.
-	err := c.client.FetchFrom(ctx, c.input, c.at.topic, c.at.next, kafka.Wait{For: max(wait, 0) + time.Millisecond, Bytes: fetchBytes}, f)
+	err := c.client.FetchFrom(ctx, c.input, c.at.topic, c.at.next, kafka.Wait{For: max(wait, 0) + time.Millisecond, Bytes: fetchBytes, AtMost: c.share}, f)
 	if errors.Is(err, kafka.ErrOutOfRange) || errors.Is(err, kafka.ErrReplaced) {
 		return c.skipLost(ctx, f, errors.Is(err, kafka.ErrReplaced))
 	}

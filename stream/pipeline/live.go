@@ -134,7 +134,7 @@ func (l *Live) work(ctx context.Context, g *kafka.Generation, workers *pool) err
 			offsets[input] = offset
 		}
 		tasks.Go(func() error {
-			return persist(ctx, "counting "+laneName(input), func() error { return l.count(ctx, workers, input, progress) })
+			return persist(ctx, "counting "+laneName(input), func() error { return l.count(ctx, workers, input, fetchShare(len(g.Partitions)), progress) })
 		})
 	}
 	for sleep(ctx, advertiseEvery) {

@@ -149,7 +149,7 @@ func TestAHangingTransactionIsAStall(t *testing.T) {
 	ctx, workers, tasks, stop := aside(t, live)
 	defer stop()
 	inputs := must(live.inputs(ctx))
-	tasks.Go(func() { _ = live.count(ctx, workers, inputs[0], func(int64) {}) })
+	tasks.Go(func() { _ = live.count(ctx, workers, inputs[0], fetchBytes, func(int64) {}) })
 	tasks.Go(func() { _ = live.decide(ctx, inputs) })
 	monitor := &instance{Live: live, cluster: c}
 	monitor.await(func(s *schemas.Status) bool { return len(s.Progress.Stalled) == 1 && s.Progress.Lag == 10 })
@@ -222,7 +222,7 @@ func TestTalliesLostToRetentionArePublished(t *testing.T) {
 	defer live.Close()
 	ctx, workers, tasks, stop := aside(t, live)
 	var counted atomic.Int64
-	tasks.Go(func() { _ = live.count(ctx, workers, kafka.Partition{Topic: c.name}, counted.Store) })
+	tasks.Go(func() { _ = live.count(ctx, workers, kafka.Partition{Topic: c.name}, fetchBytes, counted.Store) })
 	c.await("the count", func() bool { return counted.Load() == 10 })
 	c.consume(".tallies."+c.name, 1)
 	stop()
