@@ -135,18 +135,24 @@ func TestNumbersCompareAsFractionsDo(t *testing.T) {
 }
 
 func TestLookupFindsEachListedText(t *testing.T) {
+	for _, texts := range []int{1, 3, 300} { // a few are compared with every row, and many looked up
+		checkLookup(t, texts)
+	}
+}
+
+func checkLookup(t *testing.T, texts int) {
 	word := func(i int) string {
 		return strings.Repeat("\x00é", i%8) + strconv.Itoa(i/8) + strings.Repeat("\x00", i%2)
 	}
 	var predicates, listed []string
-	for i := range 300 {
+	for i := range texts {
 		predicates, listed = append(predicates, "s = "+lang.Quote(word(i))), append(listed, lang.Quote(word(2*i)))
 	}
 	b := newBench(t, append(predicates, "s in ("+strings.Join(listed, ",")+")"), 700, func(_ string, row int) string { return word(row) })
 	for row := range 700 {
 		for i := range b.predicates {
-			if want := i == row && i < 300 || i == 300 && row%2 == 0 && row < 600; b.value(i, row) != strconv.FormatBool(want) {
-				t.Fatalf("predicate %d, row %d", i, row)
+			if want := i == row && i < texts || i == texts && row%2 == 0 && row < 2*texts; b.value(i, row) != strconv.FormatBool(want) {
+				t.Fatalf("%d texts: predicate %d, row %d", texts, i, row)
 			}
 		}
 	}

@@ -113,6 +113,11 @@ func (r *Reader) readScale(index int, s *scale) readFunc {
 		}
 	case s.ruler != nil:
 		return r.readByRow(index, s.ruler.classify)
+	case s.dictionary != nil && s.few():
+		return func(b *column.Batch, bits []bitmap.Bitmap) bitmap.Bitmap {
+			r.compareWithTexts(&b.Columns[index], s, b.Len, bits)
+			return b.Columns[index].Observed
+		}
 	case s.dictionary != nil:
 		return r.readByRow(index, s.dictionary.classify)
 	}

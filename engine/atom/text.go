@@ -3,6 +3,7 @@ package atom
 import (
 	"bytes"
 	"math/bits"
+	"slices"
 	"sort"
 
 	"pacstream/engine/bitmap"
@@ -73,6 +74,33 @@ func (d *dictionary) classifyShort(cells *[64]column.Cell, classes *[64]int32) (
 		}
 	}
 	return left
+}
+
+// few reports whether a vector comparison for each of the scale's texts beats a look-up for each record.
+func (s *scale) few() bool {
+	const mostTexts = 8
+	return len(s.points) <= mostTexts && !slices.ContainsFunc(s.points, func(point value) bool { return len(point.text) > column.MaxShort })
+}
+
+// compareWithTexts starts every row in the class of unlisted texts, and flips the bits in which its own class differs.
+func (r *Reader) compareWithTexts(c *column.Column, s *scale, rows int, bits []bitmap.Bitmap) {
+	same, other := r.scratch[0][:bitmap.Words(rows)], s.dictionary.other
+	for place, out := range bits {
+		for w := range out[:len(same)] {
+			out[w] = -uint64(other >> (len(bits) - 1 - place) & 1)
+		}
+	}
+	for i, point := range s.points {
+		key := [len(column.Cell{})]byte(column.ShortCell([]byte(point.text)))
+		bitmap.Match(column.Raw(c.Cells[:rows]), &key, same)
+		for place, out := range bits {
+			if (s.classOf[2*i+1]^other)>>(len(bits)-1-place)&1 != 0 {
+				for w, word := range same {
+					out[w] ^= word
+				}
+			}
+		}
+	}
 }
 
 // search classifies texts by their order among the points.

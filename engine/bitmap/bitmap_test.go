@@ -61,6 +61,22 @@ func TestBelow(t *testing.T) {
 	}
 }
 
+func TestMatchNeedsEveryByte(t *testing.T) {
+	random, key, keys := rand.New(rand.NewPCG(5, 5)), [16]byte{1, 2, 3, 15: 4}, make([][16]byte, BlockRows)
+	for i := range keys {
+		keys[i] = key
+		keys[i][random.IntN(len(key))] ^= byte(random.IntN(2) << random.IntN(8))
+	}
+	got, portable := New(len(keys)), New(len(keys))
+	Match(keys, &key, got)
+	matchPortable(keys, &key, portable)
+	for row := range keys {
+		if want := keys[row] == key; got.Get(row) != want || portable.Get(row) != want {
+			t.Fatalf("row %d: %v against %v", row, keys[row], key)
+		}
+	}
+}
+
 func randomGates(gates, blocks int) ([]Gate, []Block) {
 	random := rand.New(rand.NewPCG(3, 3))
 	values := make([]Block, blocks)

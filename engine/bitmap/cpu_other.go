@@ -8,6 +8,7 @@ const hasAVX2 = false
 var (
 	runAVX2         = runPortable
 	belowAVX2       = belowPortable
+	matchAVX2       = matchPortable
 	signsAVX2       = signsPortable
 	planeAVX2       = planePortable
 	multiplyAddAVX2 = multiplyAddPortable

@@ -68,6 +68,27 @@ func belowPortable(numbers []float64, constant float64, out []uint64) {
 	}
 }
 
+// Match sets each row's bit if its key is the given one, and clears it otherwise. Like Below, it works in whole words.
+func Match(keys [][16]byte, key *[16]byte, out Bitmap) {
+	words := (len(keys) + 63) / 64
+	if keys, out = keys[:64*words], out[:words]; hasAVX2 {
+		matchAVX2(keys, key, out)
+	} else {
+		matchPortable(keys, key, out)
+	}
+}
+
+func matchPortable(keys [][16]byte, key *[16]byte, out []uint64) {
+	low, high := binary.LittleEndian.Uint64(key[:8]), binary.LittleEndian.Uint64(key[8:])
+	for w := range out {
+		var word uint64
+		for i, some := 0, (*[64][16]byte)(keys[64*w:]); i < len(some); i++ {
+			word |= bit((binary.LittleEndian.Uint64(some[i][:8])^low)|(binary.LittleEndian.Uint64(some[i][8:])^high) == 0) << i
+		}
+		out[w] = word
+	}
+}
+
 // Plane gathers one bit, from 0 to 7, of each row's byte. Like Below, it works in whole words.
 func Plane(bytes []uint8, bit int, out Bitmap) {
 	words := (len(bytes) + 63) / 64

@@ -110,6 +110,82 @@ done:
 	VZEROUPPER
 	RET
 
+// func matchAVX2(keys [][16]byte, key *[16]byte, out []uint64)
+// Requires: AVX, AVX2
+TEXT ·matchAVX2(SB), NOSPLIT, $0-56
+	MOVQ           keys_base+0(FP), AX
+	MOVQ           out_base+32(FP), CX
+	MOVQ           out_len+40(FP), DX
+	MOVQ           key+24(FP), BX
+	VBROADCASTI128 (BX), Y0
+	VPCMPEQD       Y0, Y0, Y1
+	SHLQ           $0x01, DX
+	TESTQ          DX, DX
+	JZ             done
+
+loop:
+	VPCMPEQQ   32(AX), Y0, Y2
+	VPCMPEQQ   (AX), Y0, Y3
+	VPACKSSDW  Y2, Y3, Y2
+	VPCMPEQQ   Y1, Y2, Y2
+	VPERMQ     $0xd8, Y2, Y2
+	VPCMPEQQ   96(AX), Y0, Y3
+	VPCMPEQQ   64(AX), Y0, Y4
+	VPACKSSDW  Y3, Y4, Y3
+	VPCMPEQQ   Y1, Y3, Y3
+	VPERMQ     $0xd8, Y3, Y3
+	VPCMPEQQ   160(AX), Y0, Y4
+	VPCMPEQQ   128(AX), Y0, Y5
+	VPACKSSDW  Y4, Y5, Y4
+	VPCMPEQQ   Y1, Y4, Y4
+	VPERMQ     $0xd8, Y4, Y4
+	VPCMPEQQ   224(AX), Y0, Y5
+	VPCMPEQQ   192(AX), Y0, Y6
+	VPACKSSDW  Y5, Y6, Y5
+	VPCMPEQQ   Y1, Y5, Y5
+	VPERMQ     $0xd8, Y5, Y5
+	VPCMPEQQ   288(AX), Y0, Y6
+	VPCMPEQQ   256(AX), Y0, Y7
+	VPACKSSDW  Y6, Y7, Y6
+	VPCMPEQQ   Y1, Y6, Y6
+	VPERMQ     $0xd8, Y6, Y6
+	VPCMPEQQ   352(AX), Y0, Y7
+	VPCMPEQQ   320(AX), Y0, Y8
+	VPACKSSDW  Y7, Y8, Y7
+	VPCMPEQQ   Y1, Y7, Y7
+	VPERMQ     $0xd8, Y7, Y7
+	VPCMPEQQ   416(AX), Y0, Y8
+	VPCMPEQQ   384(AX), Y0, Y9
+	VPACKSSDW  Y8, Y9, Y8
+	VPCMPEQQ   Y1, Y8, Y8
+	VPERMQ     $0xd8, Y8, Y8
+	VPCMPEQQ   480(AX), Y0, Y9
+	VPCMPEQQ   448(AX), Y0, Y10
+	VPACKSSDW  Y9, Y10, Y9
+	VPCMPEQQ   Y1, Y9, Y9
+	VPERMQ     $0xd8, Y9, Y9
+	VPACKSSDW  Y3, Y2, Y2
+	VPACKSSDW  Y5, Y4, Y4
+	VPACKSSDW  Y7, Y6, Y6
+	VPACKSSDW  Y9, Y8, Y8
+	VPACKSSDW  Y4, Y2, Y2
+	VPACKSSDW  Y8, Y6, Y6
+	VPACKSSWB  Y6, Y2, Y2
+	VPERM2I128 $0x01, Y2, Y2, Y3
+	VPUNPCKLWD Y3, Y2, Y4
+	VPUNPCKHWD Y2, Y3, Y2
+	VPBLENDD   $0xf0, Y2, Y4, Y2
+	VPMOVMSKB  Y2, BX
+	MOVL       BX, (CX)
+	ADDQ       $0x04, CX
+	ADDQ       $0x00000200, AX
+	DECQ       DX
+	JNZ        loop
+
+done:
+	VZEROUPPER
+	RET
+
 // func signsAVX2(constant float64, tolerance float64, least float64, terms []struct{numbers []float64; coefficient float64}, positive []uint64, sure []uint64)
 // Requires: AVX, AVX2, SSE2
 TEXT ·signsAVX2(SB), NOSPLIT, $0-96

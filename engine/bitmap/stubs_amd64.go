@@ -23,6 +23,9 @@ func multiplyAddAVX2(steps []struct {
 func belowAVX2(numbers []float64, constant float64, out []uint64)
 
 //go:noescape
+func matchAVX2(keys [][16]byte, key *[16]byte, out []uint64)
+
+//go:noescape
 func signsAVX2(constant float64, tolerance float64, least float64, terms []struct {
 	numbers     []float64
 	coefficient float64

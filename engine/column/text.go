@@ -1,6 +1,9 @@
 package column
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"unsafe"
+)
 
 // MaxShort is the length of the longest text that lies in its cell.
 const MaxShort = 15
@@ -30,6 +33,11 @@ func (c *Cell) SetShort(window *[MaxShort + 1]byte, length int) {
 	form := &shortForms[length&MaxShort]
 	binary.LittleEndian.PutUint64(c[:8], binary.LittleEndian.Uint64(window[:8])&form.low)
 	binary.LittleEndian.PutUint64(c[8:], binary.LittleEndian.Uint64(window[8:])&form.high|form.length)
+}
+
+// Raw returns the cells' memory as the vector kernels take it.
+func Raw(cells []Cell) [][MaxShort + 1]byte {
+	return unsafe.Slice((*[MaxShort + 1]byte)(unsafe.SliceData(cells)), cap(cells))[:len(cells)]
 }
 
 // ShortCell returns the cell of a text of up to MaxShort bytes.

@@ -13,50 +13,62 @@ import (
 // grouper numbers the distinct values of some text columns within a span, without building a key for each record.
 type grouper struct {
 	groupOf [column.MaxRows]int32 // of each row, within its span
-	hashes  [column.MaxRows]uint64
-	firsts  []int32 // the first row of each group
+	firsts  []int32               // the first row of each group
 	sizes   []int64
 
 	slots      [1 << slotBits]slot // at most half full
 	generation uint32              // slots of other generations are free
 	seed       maphash.Seed
-	salt       [2]uint64
+	salt       fingerprint // so that no input can aim at one slot
 }
 
+// fingerprint is the words of a lone short text's cell, which tell it from every other. Otherwise it is a hash and zero.
+type fingerprint struct{ low, high uint64 }
+
 type slot struct {
-	hash       uint64
+	fingerprint
 	generation uint32
 	group      int32
 }
 
-const (
-	slotBits = 14
-	// The hash of a text of up to this many bytes is the text itself, so equal hashes need no second look.
-	packedBytes = 7
-	hashedBit   = 1 << 63
-	maskedHash  = 1 << 62
-	golden      = 0x9e3779b97f4a7c15
-)
+const slotBits = 14
+
+// maskedWord stands for both words of a masked value. No cell ends in such a byte.
+const maskedWord = ^uint64(0)
 
 func newGrouper() *grouper {
-	return &grouper{seed: maphash.MakeSeed(), salt: [2]uint64{rand.Uint64(), rand.Uint64()}}
+	return &grouper{seed: maphash.MakeSeed(), salt: fingerprint{rand.Uint64(), rand.Uint64()}}
+}
+
+func (g *grouper) mix(f fingerprint) uint64 {
+	upper, lower := bits.Mul64(f.low^g.salt.low, f.high^g.salt.high)
+	return upper ^ lower
+}
+
+func (g *grouper) home(f fingerprint) uint64 {
+	const golden = 0x9e3779b97f4a7c15
+	return g.mix(f) * golden >> (64 - slotBits)
 }
 
 // number sets groupOf for the span's rows, and firsts and sizes for its groups.
 func (g *grouper) number(b *column.Batch, columns []int, span operators.Span) {
-	g.hash(b, columns, span)
 	if g.generation++; g.generation == 0 {
 		g.generation, g.slots = 1, [len(g.slots)]slot{}
 	}
 	g.firsts, g.sizes = g.firsts[:0], g.sizes[:0]
-	for row := g.numberKnown(span.From, span.To); row < span.To; row = g.numberKnown(row+1, span.To) {
-		hash := g.hashes[row]
-		for i := home(hash); ; i++ {
+	for row := span.From; row < span.To; row++ {
+		if len(columns) == 1 {
+			if row = g.numberKnown(&b.Columns[columns[0]], row, span.To); row == span.To {
+				return
+			}
+		}
+		f := g.fingerprint(b, columns, row)
+		for i := g.home(f); ; i++ {
 			s := &g.slots[i%(1<<slotBits)]
 			if s.generation != g.generation {
-				*s = slot{hash, g.generation, int32(len(g.firsts))}
+				*s = slot{f, g.generation, int32(len(g.firsts))}
 				g.firsts, g.sizes = append(g.firsts, int32(row)), append(g.sizes, 0)
-			} else if s.hash != hash || hash&hashedBit != 0 && !sameValues(b, columns, row, int(g.firsts[s.group])) {
+			} else if s.fingerprint != f || f.high == 0 && !sameValues(b, columns, row, int(g.firsts[s.group])) {
 				continue
 			}
 			g.groupOf[row] = s.group
@@ -66,14 +78,21 @@ func (g *grouper) number(b *column.Batch, columns []int, span operators.Span) {
 	}
 }
 
-func home(hash uint64) uint64 { return hash * golden >> (64 - slotBits) }
+func cellPrint(state column.State, cell *column.Cell) (f fingerprint) {
+	if f.low, f.high = cell.Words(); state != column.Observed {
+		f.low, f.high = maskedWord, maskedWord
+	}
+	return f
+}
 
 // numberKnown goes on until a row needs more than one look. It calls nothing, so all that it uses stays in registers.
-func (g *grouper) numberKnown(row, to int) int {
-	for sizes := g.sizes; row < to; row++ {
-		hash := g.hashes[uint(row)%column.MaxRows]
-		s := &g.slots[home(hash)]
-		if s.hash != hash || s.generation != g.generation || hash&hashedBit != 0 {
+// The words of a long text's cell are no slot's fingerprint, since they end in its length.
+func (g *grouper) numberKnown(c *column.Column, row, to int) int {
+	cells, states, sizes := c.Cells[:to], c.States[:to], g.sizes
+	for ; uint(row) < uint(len(cells)); row++ {
+		f := cellPrint(states[row], &cells[row])
+		s := &g.slots[g.home(f)]
+		if s.fingerprint != f || s.generation != g.generation {
 			break
 		}
 		g.groupOf[uint(row)%column.MaxRows] = s.group
@@ -82,29 +101,19 @@ func (g *grouper) numberKnown(row, to int) int {
 	return row
 }
 
-func (g *grouper) hash(b *column.Batch, columns []int, span operators.Span) {
-	for n, i := range columns {
+func (g *grouper) fingerprint(b *column.Batch, columns []int, row int) (f fingerprint) {
+	for _, i := range columns {
 		c := &b.Columns[i]
-		hashes := g.hashes[span.From:span.To]
-		states, cells := c.States[span.From:span.To][:len(hashes)], c.Cells[span.From:span.To][:len(hashes)]
-		for row := range hashes {
-			low, high := cells[row].Words()
-			hash := low | high
-			switch {
-			case states[row] != column.Observed:
-				hash = maskedHash
-			case !cells[row].Short():
-				hash = maphash.Bytes(g.seed, c.Bytes(span.From+row)) | hashedBit
-			case high>>56 > packedBytes+1:
-				upper, lower := bits.Mul64(low^g.salt[0], high^g.salt[1])
-				hash = upper ^ lower | hashedBit
-			}
-			if n > 0 {
-				hash = (hashes[row]*golden>>1 + hash) | hashedBit
-			}
-			hashes[row] = hash
+		own := cellPrint(c.States[row], &c.Cells[row])
+		if c.States[row] == column.Observed && !c.Cells[row].Short() {
+			own = fingerprint{low: maphash.Bytes(g.seed, c.Bytes(row))}
 		}
+		if len(columns) == 1 {
+			return own
+		}
+		f.low = g.mix(fingerprint{f.low, g.mix(own)})
 	}
+	return f
 }
 
 func sameValues(b *column.Batch, columns []int, row, other int) bool {

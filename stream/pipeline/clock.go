@@ -39,6 +39,12 @@ func newClock(tick time.Duration) clock {
 	return clock{width: max(tick.Milliseconds(), 1), slice: noTime, before: noTime}
 }
 
+// holds reports whether the clock is steady, and all the times are in its slice.
+func (c *clock) holds(times []int64) bool {
+	slice, width := c.slice, uint64(c.width)
+	return c.steady >= clockRecords && !slices.ContainsFunc(times, func(t int64) bool { return uint64(t-slice) >= width })
+}
+
 // assign replaces the time of each record, in milliseconds, with the slice that it counts in.
 func (c *clock) assign(times []int64) {
 	for i, t := range times {

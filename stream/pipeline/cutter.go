@@ -89,8 +89,8 @@ type piece struct {
 
 // cut divides a stretch into pieces. Times holds the event time of each row of the batch, and is overwritten.
 func (c *cutter) cut(s stretch, times []int64) (pieces []piece, parts []stretch) {
-	slice := c.clock.slice
-	if c.timed {
+	slice, moves := c.clock.slice, c.timed && !c.clock.holds(times[s.From:s.To])
+	if moves {
 		c.clock.assign(times[s.From:s.To])
 		if slice == noTime && s.From < s.To && c.inTick == 0 {
 			slice = times[s.From]
@@ -99,7 +99,7 @@ func (c *cutter) cut(s stretch, times []int64) (pieces []piece, parts []stretch)
 	c.consumed, c.records = c.consumed+s.len(), c.records+int64(s.To-s.From)
 	for s.len() > 0 {
 		n := c.longest - c.inTick
-		if c.timed {
+		if moves {
 			same := s.From
 			for same < s.To && int64(same-s.From) < n && times[same] == slice {
 				same++
@@ -107,7 +107,7 @@ func (c *cutter) cut(s stretch, times []int64) (pieces []piece, parts []stretch)
 			n = min(n, s.before(same))
 		}
 		if n == 0 {
-			if c.tick, c.inTick = c.tick+1, 0; c.timed && s.before(s.From) == 0 {
+			if c.tick, c.inTick = c.tick+1, 0; moves && s.before(s.From) == 0 {
 				slice = times[s.From]
 			}
 			continue

@@ -20,6 +20,7 @@ func main() {
 	run()
 	multiplyAdd()
 	below()
+	match()
 	signs()
 	plane()
 	countAVX2()
@@ -102,12 +103,37 @@ func below() {
 			masks = append(masks, build.YMM())
 			build.VCMPPD(operand.Imm(greaterOrdered), operand.Mem{Base: numbers, Disp: 32 * i}, constant, masks[i])
 		}
-		bits := build.GP32()
-		build.VPMOVMSKB(narrow(masks), bits)
-		build.MOVL(bits, operand.Mem{Base: out})
-		build.ADDQ(operand.Imm(4), out)
+		storeBits(masks, out)
 		build.ADDQ(operand.U32(256), numbers)
 	})
+}
+
+func match() {
+	build.TEXT("matchAVX2", build.NOSPLIT, "func(keys [][16]byte, key *[16]byte, out []uint64)")
+	build.Pragma("noescape")
+	keys, out, key, ones, halves := base("keys"), base("out"), build.YMM(), build.YMM(), length("out")
+	build.VBROADCASTI128(operand.Mem{Base: build.Load(build.Param("key"), build.GP64())}, key)
+	build.VPCMPEQD(key, key, ones)
+	build.SHLQ(operand.Imm(1), halves)
+	loop(halves, func() {
+		var masks []reg.VecVirtual
+		for i := range 8 {
+			pair := func(at int) reg.VecVirtual { return apply(build.VPCMPEQQ, operand.Mem{Base: keys, Disp: at}, key) }
+			// Packing leaves 64 bits for each key, with the second and third keys swapped.
+			const swapMiddle = 0b11_01_10_00
+			masks = append(masks, apply(build.VPERMQ, operand.Imm(swapMiddle), apply(build.VPCMPEQQ, ones, apply(build.VPACKSSDW, pair(64*i+32), pair(64*i)))))
+		}
+		storeBits(masks, out)
+		build.ADDQ(operand.U32(512), keys)
+	})
+}
+
+// storeBits writes a bit for each of 32 masks, and moves on.
+func storeBits(masks []reg.VecVirtual, out reg.Register) {
+	bits := build.GP32()
+	build.VPMOVMSKB(narrow(masks), bits)
+	build.MOVL(bits, operand.Mem{Base: out})
+	build.ADDQ(operand.Imm(4), out)
 }
 
 // narrow turns eight vectors of four 64-bit masks into one of 32 byte masks, in order.

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-	"unsafe"
 
 	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/route"
@@ -60,7 +59,7 @@ func readVarints(form *varintForm, data []byte, at []uint32, states []column.Sta
 	whole := 0
 	if hasAVX2 && form.last >= 0 {
 		whole = len(at) &^ 7
-		varintsAVX2(form, data, at[:whole], states[:whole], numbers, unsafe.Slice((*[16]byte)(unsafe.SliceData(cells)), len(cells)), &cellShapes)
+		varintsAVX2(form, data, at[:whole], states[:whole], numbers, column.Raw(cells), &cellShapes)
 	}
 	varintsPortable(form, data, at[whole:], states[whole:], numbers[min(whole, len(numbers)):], cells[min(whole, len(cells)):])
 }

@@ -20,14 +20,15 @@ type Run struct {
 	Row     int      // of the first record
 	Left    bitmap.Bitmap
 
-	places [RunRecords]uint32
-	left   [RunRecords / 64]uint64
+	places, ends [RunRecords]uint32
+	left         [RunRecords / 64]uint64
 }
 
 // Start begins a run of records with the given bounds.
 func (r *Run) Start(data []byte, from, to []uint32, row int) {
 	clear(r.left[:])
-	r.Data, r.At, r.End, r.Row, r.Left = data[:cap(data)], r.places[:copy(r.places[:], from)], to, row, r.left[:]
+	r.Data, r.At, r.End, r.Row, r.Left = data[:cap(data)], r.places[:copy(r.places[:], from)], r.ends[:copy(r.ends[:], to)], row, r.left[:]
+	copy(r.places[len(from):], r.ends[len(from):]) // so that Finish can compare the whole arrays
 }
 
 // Places returns the array behind At.
@@ -58,7 +59,10 @@ func (r *Run) NextLeft(from int) int {
 
 // Finish leaves the records that were not read to their very end.
 func (r *Run) Finish() {
-	for i, end := range r.End[:len(r.At)] {
+	if r.places == r.ends {
+		return
+	}
+	for i, end := range r.End {
 		if r.At[i] != end {
 			r.Left.Set(i)
 		}
