@@ -31,7 +31,7 @@ type Scanner struct {
 	Run Run
 
 	batch         Batch
-	places        [RunRecords]struct{ keyFrom, keyTo, end uint32 }
+	starts        [RunRecords + 1]uint32 // of the run's records, and of the one after
 	current       int   // in the run
 	at            int   // where the records that are not yet found start
 	left          int   // how many they are
@@ -84,12 +84,12 @@ func (s *Scanner) Next() bool {
 
 // Select moves to a record of the run.
 func (s *Scanner) Select(i int) {
-	r, p := &s.Run, &s.places[i]
-	s.current, s.rawHeaders = i, r.Data[r.To[i]:p.end]
+	r := &s.Run
+	s.current, s.rawHeaders = i, r.Data[r.To[i]:s.starts[i+1]]
+	_, _, _, at := head(r.Data, int(s.starts[i]))
+	size, at := varint(r.Data, at)
 	s.Record = Record{Offset: r.Offsets[i], Timestamp: r.Timestamps[i]}
-	if p.keyFrom <= p.keyTo {
-		s.Key = r.Data[p.keyFrom:p.keyTo]
-	}
+	s.Key, _ = take(r.Data, at, size)
 	if r.From[i] <= r.To[i] {
 		s.Value = r.Data[r.From[i]:r.To[i]]
 	}
@@ -123,71 +123,88 @@ func (s *Scanner) find(wanted, stop int) (found int) {
 	for found = s.findUsual(0, wanted, stop); found < wanted && s.at < stop && s.findOne(found); {
 		found = s.findUsual(found+1, wanted, stop)
 	}
+	s.starts[found] = uint32(s.at)
 	return found
 }
 
+// head reads what comes before a record's key, and where the record ends.
+func head(data []byte, start int) (end, timeDelta, offsetDelta int64, next int) {
+	size, at := varint(data, start)
+	end = int64(at) + min(size, maxBatchBytes)
+	timeDelta, at = varint(data, at+1) // past an unused byte of attributes
+	offsetDelta, next = varint(data, at)
+	return end, timeDelta, offsetDelta, next
+}
+
 func (s *Scanner) findOne(i int) bool {
-	r, p := &s.Run, &s.places[i]
-	size, at := varint(r.Data, s.at)
-	if size < 1 || size > int64(len(r.Data)-at) {
+	r := &s.Run
+	end, timeDelta, offsetDelta, at := head(r.Data, s.at)
+	if end < 0 || end > int64(len(r.Data)) {
 		return false
 	}
-	record := r.Data[:at+int(size)]
-	timeDelta, at := varint(record, at+1) // past an unused byte of attributes
-	offsetDelta, at := varint(record, at)
+	record := r.Data[:end]
+	size, at := varint(record, at)
+	_, at = take(record, at, size)
 	size, at = varint(record, at)
-	p.keyFrom, at = locate(record, at, size)
-	p.keyTo, p.end = uint32(at), uint32(len(record))
-	size, at = varint(record, at)
-	r.From[i], at = locate(record, at, size)
+	if r.From[i] = uint32(at); size == nilSize {
+		r.From[i]++
+	}
+	_, at = take(record, at, size)
 	offset := s.baseOffset + offsetDelta
 	if at >= len(record) || offset <= s.previous || offset >= s.batch.Next {
 		return false
 	}
 	r.To[i], r.Offsets[i], r.Timestamps[i] = uint32(at), offset, s.baseTimestamp+timeDelta&s.deltaMask
-	s.at, s.previous, r.HasHeaders = len(record), offset, r.HasHeaders || at+1 < len(record)
+	s.starts[i], s.at, s.previous, r.HasHeaders = uint32(s.at), len(record), offset, r.HasHeaders || at+1 < len(record)
 	return true
 }
 
-// findUsual is findOne for as long as each varint has one or two bytes, only the key may be nil, and no offset is
-// missing. It calls nothing, so all that it uses stays in registers.
-func (s *Scanner) findUsual(found, wanted, stop int) int {
-	const nilSize = 1
-	r, data, at := &s.Run, s.Run.Data, uint(s.at)
-	delta := uint64(s.previous+1-s.baseOffset) << 1 // as a zigzag
-	wanted = min(wanted, found+int(min(s.batch.Next-1, s.baseOffset+tooLong/2-1)-s.previous))
-	first := found
-	for ; found < wanted && at < uint(stop) && at+8 <= uint(len(data)); found++ {
-		i, word := uint8(found), binary.LittleEndian.Uint64(data[at:at+8])
-		size, word, next := short(word, at)
-		end := next + uint(size>>1)
-		timeDelta, word, next := short(word>>8, next+1)
-		offsetDelta, word, next := short(word, next)
-		keySize := word & 0xff
-		if offsetDelta != delta || size&(tooLong|1)|timeDelta&tooLong|keySize&0x80 != 0 {
-			break
-		}
-		r.Timestamps[i] = s.baseTimestamp + (int64(timeDelta>>1)^-int64(timeDelta&1))&s.deltaMask
-		next++
-		s.places[i].keyFrom = uint32(next) + uint32(keySize&1)
-		if next += uint(keySize >> 1); keySize&1 != 0 && keySize != nilSize || next+2 > end || end > uint(len(data)) {
-			break
-		}
-		s.places[i].keyTo, s.places[i].end = uint32(next), uint32(end)
-		size, _, next = short(uint64(binary.LittleEndian.Uint16(data[next:next+2])), next)
-		r.From[i] = uint32(next)
-		if next += uint(size >> 1); size&(tooLong|1) != 0 || next >= end {
-			break
-		}
-		if r.To[i] = uint32(next); next+1 < end {
-			r.HasHeaders = true
-		}
-		at, delta = end, delta+2
+// findUsual is findOne for as long as each varint has one or two bytes, only the key may be nil, and no offset is missing.
+func (s *Scanner) findUsual(first, wanted, stop int) (found int) {
+	r, next := &s.Run, s.previous+1
+	wanted = min(wanted, first+int(min(s.batch.Next, s.baseOffset+tooLong/2)-next))
+	found = s.findShort(first, wanted, uint(max(min(stop, len(r.Data)-7), 0)), uint64(next-s.baseOffset)<<1)
+	offsets, base, mask := r.Offsets[first:found], s.baseTimestamp, s.deltaMask
+	for i, times := 0, r.Timestamps[first:found]; i < len(times); i++ {
+		offsets[i], times[i] = next+int64(i), base+(times[i]>>1^-(times[i]&1))&mask
 	}
-	for i := range r.Offsets[first:found] {
-		r.Offsets[uint8(first+i)] = s.previous + 1 + int64(i)
+	s.previous += int64(found - first)
+	return found
+}
+
+// findShort leaves zigzags in the timestamps. It calls nothing, and holds so little that it all stays in registers.
+func (s *Scanner) findShort(found, wanted int, stop uint, offsetDelta uint64) int {
+	at := uint(s.at)
+	for ; found < wanted && at < stop; found++ {
+		i, data := uint8(found), s.Run.Data
+		s.starts[i] = uint32(at)
+		zigzag, word, next := short(binary.LittleEndian.Uint64(data[at:at+8]), at)
+		end := next + uint(zigzag>>1)
+		if zigzag&(tooLong|1) != 0 || end > uint(len(data)) {
+			break
+		}
+		zigzag, word, next = short(word>>8, next+1)
+		if s.Run.Timestamps[i] = int64(zigzag); zigzag >= tooLong {
+			break
+		}
+		if zigzag, word, next = short(word, next); zigzag != offsetDelta {
+			break
+		}
+		// The size of a nil key is 1 as a zigzag.
+		if next += 1 + uint(byte(word)>>1); byte(word) != 1 && word&0x81 != 0 || next+2 > end {
+			break
+		}
+		zigzag, _, next = short(uint64(binary.LittleEndian.Uint16(data[next:next+2])), next)
+		s.Run.From[i] = uint32(next)
+		if next += uint(zigzag >> 1); zigzag&(tooLong|1) != 0 || next >= end {
+			break
+		}
+		if s.Run.To[i] = uint32(next); next+1 < end {
+			s.Run.HasHeaders = true
+		}
+		at, offsetDelta = end, offsetDelta+2
 	}
-	s.at, s.previous = int(at), s.previous+int64(found-first)
+	s.at = int(at)
 	return found
 }
 
@@ -200,17 +217,6 @@ func short(word uint64, at uint) (zigzag, rest uint64, next uint) {
 		return word & 0x7f, word >> 8, at + 1
 	}
 	return word&0x7f | word>>1&0x7f80, word >> 16, at + 2
-}
-
-// locate is take for places: what is nil starts after it ends.
-func locate(b []byte, at int, size int64) (from uint32, next int) {
-	if size == -1 {
-		return uint32(at + 1), at
-	}
-	if uint64(size) > uint64(len(b)) {
-		return 0, len(b) + 1
-	}
-	return uint32(at), at + int(size)
 }
 
 // Headers returns the current record's headers, which stay valid until the next call.
@@ -256,9 +262,11 @@ func varint(b []byte, at int) (value int64, next int) {
 	return 0, len(b) + 1
 }
 
-// take reads size bytes, where -1 means nil, and fails as varint does. It leaves the capacity, since decoders look ahead.
+const nilSize = -1
+
+// take reads size bytes, and fails as varint does. It leaves the capacity, since decoders look ahead.
 func take(b []byte, at int, size int64) (value []byte, next int) {
-	if size == -1 {
+	if size == nilSize {
 		return nil, at
 	}
 	if size < 0 || size > int64(len(b)-at) {

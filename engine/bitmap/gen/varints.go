@@ -101,14 +101,28 @@ func load(from operand.Mem) reg.VecVirtual {
 }
 
 // gather fetches four bytes for each record. One that is too near the end gets ones, which are no tag and no varint.
+// Plain loads beat the gather instruction, by far on the processors whose microcode has slowed it.
 func (k *varintKernel) gather() {
-	last, ones := k.constant("last"), load(k.shared[0xffffffff])
-	k.each("gather", 8, func() {
-		place, word := load(k.of(k.at, 4)), build.YMM()
-		build.VMOVDQA(ones, word)
-		build.VPGATHERDD(xor(ones, apply(build.VPCMPGTD, last, place)), operand.Mem{Base: k.data, Index: place, Scale: 1}, word)
-		build.VMOVDQU(word, k.words.Idx(k.index, 4))
+	const unrolled = 8
+	last, word := build.Load(k.form.Field("last"), build.GP32()), build.GP64()
+	label := func(name string, i int) string { return fmt.Sprint(name, i) }
+	k.each("gather", unrolled, func() {
+		for i := range unrolled {
+			build.MOVL(k.of(k.at, 4).Offset(4*i), word.As32())
+			build.CMPL(word.As32(), last)
+			build.JA(operand.LabelRef(label("beyond", i)))
+			build.MOVL(operand.Mem{Base: k.data, Index: word, Scale: 1}, word.As32())
+			build.Label(label("store", i))
+			build.MOVL(word.As32(), k.words.Idx(k.index, 4).Offset(4*i))
+		}
 	})
+	build.JMP(operand.LabelRef("gathered"))
+	for i := range unrolled {
+		build.Label(label("beyond", i))
+		build.MOVL(operand.U32(0xffffffff), word.As32())
+		build.JMP(operand.LabelRef(label("store", i)))
+	}
+	build.Label("gathered")
 }
 
 // varint is what is known of the fields of eight records. A stage may add to unusual and to size.

@@ -61,7 +61,7 @@ func (r *Reader) sweepField(field []step, run *route.Run) {
 	var numbers []float64
 	var cells []column.Cell
 	if s.node != nil {
-		to = s.node.Short(run.Row)
+		to.Open(s.node, run.Row)
 		states = to.States[:n]
 	}
 	if s.shortcut == readInteger {
@@ -69,7 +69,8 @@ func (r *Reader) sweepField(field []step, run *route.Run) {
 	} else if to.Cells != nil {
 		cells = to.Cells[:n]
 	}
-	form := s.form(run.Data, to)
+	var form varintForm
+	s.describe(&form, run.Data, &to)
 	readVarints(&form, run.Data, run.At, states, numbers, cells)
 	if to.Presence != to.States {
 		copy(to.Presence[:], states)

@@ -29,18 +29,15 @@ type varintForm = struct {
 	observed, null uint32 // the states
 }
 
-func (s *step) form(data []byte, to route.Short) varintForm {
-	form := varintForm{
-		last: int32(min(len(data), math.MaxInt32) - reach), start: uint32(s.start), tag: uint32(s.tag), tagMask: uint32(s.tagMask),
-		longest: math.MaxInt32, masks: uint32(to.Masks | to.Masks>>32), observed: uint32(column.Observed), null: uint32(column.Null),
-	}
+func (s *step) describe(form *varintForm, data []byte, to *route.Short) {
+	form.last, form.start, form.tag, form.tagMask = int32(min(len(data), math.MaxInt32)-reach), uint32(s.start), uint32(s.tag), uint32(s.tagMask)
+	form.longest, form.masks, form.observed, form.null = math.MaxInt32, uint32(to.Masks|to.Masks>>32), uint32(column.Observed), uint32(column.Null)
 	switch {
 	case s.shortcut <= readInteger:
 		form.longest = -1
 	case to.Cells != nil:
 		form.longest, form.masks = column.MaxShort, uint32(to.Masks)
 	}
-	return form
 }
 
 // cellShapes holds, for each length, the bytes of a cell that a text fills, and then the cell of as many zeros.

@@ -115,28 +115,110 @@ GLOBL lanesffffffff<>(SB), RODATA|NOPTR, $32
 // func varintsAVX2(form *struct{last int32; start uint32; tag uint32; tagMask uint32; longest int32; masks uint32; observed uint32; null uint32}, data []byte, at []uint32, states []uint8, numbers []float64, cells [][16]byte, shapes *[16][32]byte)
 // Requires: AVX, AVX2
 TEXT ·varintsAVX2(SB), $2048-136
-	MOVQ         form+0(FP), AX
-	MOVQ         data_base+8(FP), CX
-	MOVQ         at_base+32(FP), DX
-	MOVQ         at_len+40(FP), BX
-	TESTQ        BX, BX
-	JZ           done
-	MOVL         (AX), SI
-	VMOVD        SI, X0
-	VPBROADCASTD X0, Y0
-	VMOVDQU      lanesffffffff<>+0(SB), Y1
-	XORQ         SI, SI
+	MOVQ  form+0(FP), AX
+	MOVQ  data_base+8(FP), CX
+	MOVQ  at_base+32(FP), DX
+	MOVQ  at_len+40(FP), BX
+	TESTQ BX, BX
+	JZ    done
+	MOVL  (AX), DI
+	XORQ  SI, SI
 
 gather:
-	VMOVDQU      (DX)(SI*4), Y2
-	VMOVDQA      Y1, Y3
-	VPCMPGTD     Y0, Y2, Y4
-	VPXOR        Y1, Y4, Y4
-	VPGATHERDD   Y4, (CX)(Y2*1), Y3
-	VMOVDQU      Y3, (SP)(SI*4)
-	ADDQ         $0x08, SI
-	CMPQ         SI, BX
-	JB           gather
+	MOVL (DX)(SI*4), R8
+	CMPL R8, DI
+	JA   beyond0
+	MOVL (CX)(R8*1), R8
+
+store0:
+	MOVL R8, (SP)(SI*4)
+	MOVL 4(DX)(SI*4), R8
+	CMPL R8, DI
+	JA   beyond1
+	MOVL (CX)(R8*1), R8
+
+store1:
+	MOVL R8, 4(SP)(SI*4)
+	MOVL 8(DX)(SI*4), R8
+	CMPL R8, DI
+	JA   beyond2
+	MOVL (CX)(R8*1), R8
+
+store2:
+	MOVL R8, 8(SP)(SI*4)
+	MOVL 12(DX)(SI*4), R8
+	CMPL R8, DI
+	JA   beyond3
+	MOVL (CX)(R8*1), R8
+
+store3:
+	MOVL R8, 12(SP)(SI*4)
+	MOVL 16(DX)(SI*4), R8
+	CMPL R8, DI
+	JA   beyond4
+	MOVL (CX)(R8*1), R8
+
+store4:
+	MOVL R8, 16(SP)(SI*4)
+	MOVL 20(DX)(SI*4), R8
+	CMPL R8, DI
+	JA   beyond5
+	MOVL (CX)(R8*1), R8
+
+store5:
+	MOVL R8, 20(SP)(SI*4)
+	MOVL 24(DX)(SI*4), R8
+	CMPL R8, DI
+	JA   beyond6
+	MOVL (CX)(R8*1), R8
+
+store6:
+	MOVL R8, 24(SP)(SI*4)
+	MOVL 28(DX)(SI*4), R8
+	CMPL R8, DI
+	JA   beyond7
+	MOVL (CX)(R8*1), R8
+
+store7:
+	MOVL R8, 28(SP)(SI*4)
+	ADDQ $0x08, SI
+	CMPQ SI, BX
+	JB   gather
+	JMP  gathered
+
+beyond0:
+	MOVL $0xffffffff, R8
+	JMP  store0
+
+beyond1:
+	MOVL $0xffffffff, R8
+	JMP  store1
+
+beyond2:
+	MOVL $0xffffffff, R8
+	JMP  store2
+
+beyond3:
+	MOVL $0xffffffff, R8
+	JMP  store3
+
+beyond4:
+	MOVL $0xffffffff, R8
+	JMP  store4
+
+beyond5:
+	MOVL $0xffffffff, R8
+	JMP  store5
+
+beyond6:
+	MOVL $0xffffffff, R8
+	JMP  store6
+
+beyond7:
+	MOVL $0xffffffff, R8
+	JMP  store7
+
+gathered:
 	MOVL         16(AX), SI
 	CMPL         SI, $0x00
 	JGE          strings

@@ -37,7 +37,9 @@ func TestVarintKernelsAgree(t *testing.T) {
 		}
 		read := func(kernel func(*varintForm, []byte, []uint32, []column.State, []float64, []column.Cell)) []cell {
 			at, states, numbers, texts := slices.Clone(places), make([]column.State, n), make([]float64, n), make([]column.Cell, n)
-			form, wanted, cells := s.form(data, to), map[bool]int{true: n}, make([]cell, n)
+			var form varintForm
+			s.describe(&form, data, &to)
+			wanted, cells := map[bool]int{true: n}, make([]cell, n)
 			kernel(&form, data, at, states, numbers[:wanted[s.shortcut == readInteger]], texts[:wanted[to.Cells != nil]])
 			for i := range cells {
 				if cells[i].at, cells[i].state = at[i], states[i]; states[i] == column.Observed {

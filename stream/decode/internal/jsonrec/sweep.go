@@ -110,6 +110,7 @@ func (l *lead) match(run *route.Run, some records, matched *[route.RunRecords]ui
 // sweepValues moves the records past the values that they stand at, or leaves them.
 func (r *Reader) sweepValues(t *turn, run *route.Run, some records, depth int) {
 	l, p, rest := r.lists[depth-1], t.place, some
+	var to route.Short
 	switch {
 	case len(some) == 0:
 		return
@@ -126,13 +127,13 @@ func (r *Reader) sweepValues(t *turn, run *route.Run, some records, depth int) {
 		}
 		r.sweepObjects(p, run, nested, depth+1)
 	case p == nil && t.strings:
-		rest = sweepStrings(run, some, &l.rest, route.Short{})
+		rest = sweepStrings(run, some, &l.rest, &to)
 	case p == nil:
-		rest = sweepIntegers(run, some, &l.rest, route.Short{})
+		rest = sweepIntegers(run, some, &l.rest, &to)
 	case t.strings && p.TakesTexts() && p.Leaf():
-		rest = sweepStrings(run, some, &l.rest, p.Short(run.Row))
+		rest = sweepStrings(run, some, &l.rest, to.Open(p.Node, run.Row))
 	case !t.strings && p.TakesIntegers && p.Leaf():
-		rest = sweepIntegers(run, some, &l.rest, p.Short(run.Row))
+		rest = sweepIntegers(run, some, &l.rest, to.Open(p.Node, run.Row))
 	}
 	if 2*len(rest) > len(some) {
 		if c := at(run.Data, int(run.At[rest[0]])); c != 'n' {
@@ -159,7 +160,7 @@ func (r *Reader) advance(p *place, run *route.Run, i, depth int) {
 }
 
 // sweepIntegers reads small integers, and returns the records with other values. It stores them if there is anywhere to.
-func sweepIntegers(run *route.Run, some records, rest *[route.RunRecords]uint8, to route.Short) records {
+func sweepIntegers(run *route.Run, some records, rest *[route.RunRecords]uint8, to *route.Short) records {
 	data, places, n := run.Data, run.Places(), 0
 	for _, i := range some {
 		if from := uint(places[i]); from+integerWindow <= uint(len(data)) {
@@ -180,7 +181,7 @@ func sweepIntegers(run *route.Run, some records, rest *[route.RunRecords]uint8, 
 }
 
 // sweepStrings is sweepIntegers for short strings with no escapes.
-func sweepStrings(run *route.Run, some records, rest *[route.RunRecords]uint8, to route.Short) records {
+func sweepStrings(run *route.Run, some records, rest *[route.RunRecords]uint8, to *route.Short) records {
 	const size = 1 + column.MaxShort + 1
 	data, places, n := run.Data, run.Places(), 0
 	for _, i := range some {

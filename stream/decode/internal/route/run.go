@@ -28,7 +28,6 @@ type Run struct {
 func (r *Run) Start(data []byte, from, to []uint32, row int) {
 	clear(r.left[:])
 	r.Data, r.At, r.End, r.Row, r.Left = data[:cap(data)], r.places[:copy(r.places[:], from)], r.ends[:copy(r.ends[:], to)], row, r.left[:]
-	copy(r.places[len(from):], r.ends[len(from):]) // so that Finish can compare the whole arrays
 }
 
 // Places returns the array behind At.
@@ -59,7 +58,7 @@ func (r *Run) NextLeft(from int) int {
 
 // Finish leaves the records that were not read to their very end.
 func (r *Run) Finish() {
-	if r.places == r.ends {
+	if copy(r.places[len(r.At):], r.ends[len(r.At):]); r.places == r.ends { // whole arrays compare fastest
 		return
 	}
 	for i, end := range r.End {
@@ -83,9 +82,9 @@ type Short struct {
 	Masks            column.Lengths           // of the strings that must go to Node.String
 }
 
-// Short returns that way for a run that starts at the row.
-func (n *Node) Short(row int) Short {
-	s := Short{States: window(n.states[:], row), Presence: window(n.presence[:], row), Masks: n.masks}
+// Open points a zero Short at a node, for a run that starts at the row.
+func (s *Short) Open(n *Node, row int) *Short {
+	s.States, s.Presence, s.Masks = window(n.states[:], row), window(n.presence[:], row), n.masks
 	if n.text != nil {
 		s.Cells = window(n.text.Cells, row)
 	} else {
