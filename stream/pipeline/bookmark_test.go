@@ -2,11 +2,15 @@ package pipeline
 
 import (
 	"errors"
+	"hash/crc32"
 	"slices"
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
 
 	"pacstream/schemas"
 	"pacstream/stream/kafka"
@@ -29,16 +33,27 @@ func (c *cluster) recreate(topic string, config ...string) {
 
 // sendBatch writes the same bytes whenever it is given the same records.
 func (c *cluster) sendBatch(records []*kgo.Record) {
-	client := c.newClient(kgo.DisableIdempotentWrite(), kgo.ManualFlushing(), kgo.ProducerBatchCompression(kgo.NoCompression()))
-	for _, r := range records {
-		r.Timestamp = time.Unix(1_700_000_000, 0)
-		client.Produce(c.t.Context(), r, func(_ *kgo.Record, err error) {
-			if err != nil {
-				c.t.Error(err)
-			}
-		})
+	const milliseconds, beforeLength, beforeChecksummed = 1_700_000_000_000, 12, 21
+	batch := kmsg.RecordBatch{
+		Magic: 2, NumRecords: int32(len(records)), LastOffsetDelta: int32(len(records) - 1), FirstTimestamp: milliseconds, MaxTimestamp: milliseconds,
+		ProducerID: -1, ProducerEpoch: -1, FirstSequence: -1,
 	}
-	check(c.t, client.Flush(c.t.Context()))
+	for i, r := range records {
+		record := kmsg.Record{OffsetDelta: int32(i), Key: r.Key, Value: r.Value}
+		record.Length = int32(len(record.AppendTo(nil)) - 1)
+		batch.Records = record.AppendTo(batch.Records)
+	}
+	unsealed := batch.AppendTo(nil)
+	batch.Length, batch.CRC = int32(len(unsealed)-beforeLength), int32(crc32.Checksum(unsealed[beforeChecksummed:], crc32.MakeTable(crc32.Castagnoli)))
+	request, client := kmsg.NewPtrProduceRequest(), c.newClient(kgo.MaxVersions(kversion.V3_0_0())) // which names topics
+	request.Topics = []kmsg.ProduceRequestTopic{{Topic: c.name, Partitions: []kmsg.ProduceRequestTopicPartition{{Records: batch.AppendTo(nil)}}}}
+	c.await("a leader for the new topic", func() bool {
+		err := kerr.ErrorForCode(must(request.RequestWith(c.t.Context(), client)).Topics[0].Partitions[0].ErrorCode)
+		if !kerr.IsRetriable(err) {
+			check(c.t, err)
+		}
+		return err == nil
+	})
 }
 
 // migrate leaves what a move to another cluster does: the stored positions in a new topic, and a new input topic.
