@@ -206,3 +206,14 @@ func BenchmarkPage(b *testing.B) {
 		})
 	}
 }
+
+func TestASilentRuleWithGroupsSaysSo(t *testing.T) {
+	d := decide(t, "rules: [{name: r, expect: ok, by: [g]}]", []string{`{"ok":true,"g":"a"}`})
+	start := time.Date(2024, 5, 1, 0, 0, 0, 0, time.UTC)
+	d.decider.Advance(start)
+	d.decider.Advance(start.Add(time.Hour))
+	page := d.get("rule=r").Body.String()
+	if !strings.Contains(page, "r has no data") || !strings.Contains(page, "<em>all groups</em>") {
+		t.Error(page)
+	}
+}
