@@ -5,9 +5,11 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"maps"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -40,6 +42,7 @@ func topicOf(t testing.TB, name, contents string, input schemas.Input, words str
 			if m.batch.Room() < len(run.From) {
 				m.batch.Reset()
 			}
+			_ = crc32.ChecksumIEEE(run.Data) // as for Kafka, which leaves the bytes in the cache
 			m.Sweep(run, m.batch, func(i int) bool {
 				if skip, err := m.Decode(ctx, run.Message(i), m.batch); skip != nil || err != nil {
 					t.Fatal(skip, err)
@@ -84,6 +87,29 @@ func wide(columns int) (table, schema, words string) {
 		nullable(strings.Join(names, ":int ") + ":int"), strings.Join(names, ":number ") + ":number"
 }
 
+const (
+	orderSchema = `{"type":"record","name":"Order","fields":[{"name":"id","type":"long"}, {"name":"customer","type":"string"},
+		{"name":"placed","type":{"type":"long","logicalType":"timestamp-millis"}}, {"name":"updated","type":{"type":"long","logicalType":"timestamp-micros"}},
+		{"name":"status","type":{"type":"enum","name":"Status","symbols":["open","paid","shipped"]}}, {"name":"total","type":["null","double"]},
+		{"name":"tax","type":"double"}, {"name":"gift","type":"boolean"}, {"name":"items","type":"int"}, {"name":"note","type":["null","string"]},
+		{"name":"address","type":{"type":"record","name":"Address","fields":[{"name":"street","type":"string"}, {"name":"country","type":"string"}]}}]}`
+	orderFields = "customer:any placed:timestamp status:string total:number gift:boolean items:number address.country:string"
+)
+
+// orders has the kinds of field that the flights lack, as JSON lines.
+func orders(rows int) string {
+	random := rand.New(rand.NewPCG(7, 7))
+	var lines strings.Builder
+	for i := range rows {
+		fmt.Fprintf(&lines, `{"id":%d,"customer":"%036x","placed":"%s","updated":"2024-05-01T10:00:00Z","status":%q,"total":%s,"tax":%.2f,"gift":%t,`+
+			`"items":%d,"note":%s,"address":{"street":"%d Long Acre Road","country":%q}}`+"\n",
+			1<<40+i, random.Uint64(), time.UnixMilli(1<<40+int64(i)).UTC().Format(time.RFC3339Nano), pick(random, "open", "paid", "shipped"),
+			pick(random, "null", "19.99", "250", "7.5", "1020.35"), random.Float64()*20, random.IntN(9) == 0, random.IntN(12),
+			pick(random, "null", "null", `"leave it at the back door"`), random.IntN(300), pick(random, "DE", "GB", "US"))
+	}
+	return lines.String()
+}
+
 const strikeFields = "Phase+of+flight:string Speed+IAS+in+knots:number Effect+Amount+of+damage:string Wildlife+Size:string Flight+Date:timestamp"
 
 func workloads(rows int) map[string]func(testing.TB) workload {
@@ -99,6 +125,10 @@ func workloads(rows int) map[string]func(testing.TB) workload {
 		"flights/avro": func(t testing.TB) workload {
 			return topicOf(t, "f.csv", flights(t, rows), avroInput(flightsSchema), flightsFields)
 		},
+		"orders/avro": func(t testing.TB) workload {
+			return topicOf(t, "o.jsonl", orders(rows), avroInput(orderSchema), orderFields)
+		},
+		"orders/json":      func(t testing.TB) workload { return topicOf(t, "o.jsonl", orders(rows), schemas.Input{}, orderFields) },
 		"flights/document": func(t testing.TB) workload { return chunksOf(t, "f.csv", flights(t, rows), ":document") },
 		"strikes/csv": func(t testing.TB) workload {
 			return chunksOf(t, "s.csv", sample(t, "tables/birdstrikes.csv"), strikeFields)

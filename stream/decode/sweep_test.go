@@ -122,8 +122,10 @@ const (
 	sweptSchema = `{"type":"record","name":"R","fields":[{"name":"a","type":["null","int"]}, {"name":"b","type":["long","null"]},
 		{"name":"unread","type":"long"}, {"name":"s","type":["null","string"]}, {"name":"d","type":"double"}, {"name":"f","type":"boolean"},
 		{"name":"t","type":"string"}, {"name":"skipped","type":["null","string"]}, {"name":"u","type":["null","string"]},
-		{"name":"n","type":["null",{"type":"record","name":"N","fields":[{"name":"k","type":"int"}]}]}, {"name":"z","type":"int"}]}`
-	sweptFields = "a:number a:any b:number s:string s:any d:number f:boolean t:string u:any n.k:number n:any z:string $key:string"
+		{"name":"n","type":["null",{"type":"record","name":"N","fields":[{"name":"k","type":"int"}]}]}, {"name":"z","type":"int"},
+		{"name":"at","type":{"type":"long","logicalType":"timestamp-millis"}}, {"name":"e","type":{"type":"enum","name":"E","symbols":["x","y"]}},
+		{"name":"in","type":{"type":"record","name":"In","fields":[{"name":"k","type":"int"}, {"name":"s","type":"string"}]}}]}`
+	sweptFields = "a:number a:any b:number s:string s:any d:number f:boolean t:string u:any n.k:number n:any z:string at:timestamp e:string in.s:string $key:string"
 )
 
 func sweptAvro(t testing.TB) func(*rand.Rand) []byte {
@@ -140,6 +142,7 @@ func sweptAvro(t testing.TB) func(*rand.Rand) []byte {
 			"s": maybe("string", someText(random)), "d": random.NormFloat64(), "f": random.IntN(2) == 0, "t": someText(random),
 			"skipped": maybe("string", someText(random)), "u": maybe("string", someText(random)),
 			"n": maybe("N", map[string]any{"k": someInteger(random)}), "z": someInteger(random),
+			"at": someInteger(random), "e": pick(random, "x", "y"), "in": map[string]any{"k": 1, "s": someText(random)},
 		}))(t)
 	}
 }

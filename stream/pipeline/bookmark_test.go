@@ -142,7 +142,9 @@ func TestACopiedTopicIsNeverCountedTwice(t *testing.T) {
 			first.awaitRecords(10)
 			first.stop()
 			c.migrate()
-			c.sendBatch(repeat(test.shift, 0, good))
+			if test.shift > 0 {
+				c.sendBatch(repeat(test.shift, 0, good))
+			}
 			c.sendBatch(repeat(10, 0, bad))
 			c.sendBatch(repeat(5, 0, good))
 			second := c.start(okRule)

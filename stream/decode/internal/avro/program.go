@@ -12,6 +12,8 @@ const (
 	readString
 	skipDouble
 	readDouble
+	skipChoice
+	readChoice
 	noShortcut
 )
 
@@ -22,6 +24,8 @@ type step struct {
 	start, tag, tagMask byte
 	node                *route.Node
 	datatype            *datatype
+	branch              *datatype // to which the shortcut applies
+	rest                int       // runs for which the vector kernel is not tried, as it last left most records unread
 
 	steps   []step           // for a record's fields, a union's branches or the node's elements
 	members map[string]*step // for a map
@@ -107,11 +111,13 @@ func (s *step) findShortcut() {
 			}
 		}
 	}
-	switch {
-	case s.node != nil && t.logical.Meaning != route.Plain:
-		return
+	switch s.branch = t; {
 	case t.kind == intKind || t.kind == longKind:
 		s.shortcut = skipInteger
+	case s.node != nil && t.logical.Meaning != route.Plain:
+		return
+	case t.kind == booleanKind || t.kind == enumKind:
+		s.shortcut = skipChoice
 	case t.kind == stringKind:
 		s.shortcut = skipString
 	case t.kind == doubleKind:

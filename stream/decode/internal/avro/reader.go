@@ -99,7 +99,7 @@ func (r *Reader) fields(steps []step, data []byte, i, depth int) int {
 		if i <= len(padded)-window {
 			ahead := (*[window]byte)(padded[i : i+window])
 			start := int(s.start & 1)
-			first, second := uint(ahead[start]), uint(ahead[start+1])
+			word, first := binary.LittleEndian.Uint64(ahead[start:]), uint(ahead[start])
 			switch n := s.node; {
 			case ahead[0]&s.tagMask != s.tag:
 				if ahead[0] == s.tag^2 { // null
@@ -109,14 +109,21 @@ func (r *Reader) fields(steps []step, data []byte, i, depth int) int {
 					continue
 				}
 			case s.shortcut <= readInteger:
-				more := first >> 7
-				if second&first < 0x80 && (n == nil || n.TakesIntegers) {
-					if i += start + 1 + int(more); n != nil {
-						zigzag := first&0x7f | second<<7&-more
-						n.PutNumber(row, float64(int(zigzag>>1)^-int(zigzag&1)))
-					}
-					continue
+				var value int64
+				if more := word >> 7 & 1; word&0x8080 != 0x8080 {
+					zigzag := word&0x7f | word>>1&0x3f80&-more
+					value, i = int64(zigzag>>1)^-int64(zigzag&1), i+start+1+int(more)
+				} else if size := varintSize(word); size <= 4 || size <= 8 && s.branch.kind == longKind {
+					value, i = varintValue(word, size), i+start+size
+				} else {
+					break
 				}
+				if n != nil && n.TakesIntegers && s.branch.logical.Meaning == route.Plain && column.Small(value) {
+					n.PutNumber(row, float64(value))
+				} else if n != nil {
+					n.LogicalInt(row, value, s.branch.logical)
+				}
+				continue
 			case s.shortcut <= readString:
 				if from, to := i+start+1, i+start+1+int(first>>1); first&0x81 == 0 && to <= len(data) {
 					if i = to; n != nil {
@@ -125,10 +132,19 @@ func (r *Reader) fields(steps []step, data []byte, i, depth int) int {
 					continue
 				}
 			case s.shortcut <= readDouble:
-				number := math.Float64frombits(binary.LittleEndian.Uint64(ahead[start:]))
+				number := math.Float64frombits(word)
 				if n == nil || n.TakesFractions && math.Abs(number) <= math.MaxFloat64 {
 					if i += start + 8; n != nil {
 						n.PutNumber(row, number+0)
+					}
+					continue
+				}
+			case s.shortcut <= readChoice:
+				if t := s.branch; t.kind == booleanKind && first <= 1 || first&0x81 == 0 && int(first>>1) < len(t.symbols) {
+					if i += start + 1; n != nil && t.kind == booleanKind {
+						n.Bool(row, first == 1)
+					} else if n != nil {
+						n.String(row, t.symbols[first>>1])
 					}
 					continue
 				}

@@ -7,27 +7,40 @@ import (
 	"pacstream/stream/decode/internal/route"
 )
 
+const restingRuns = 64
+
 // Sweeps reports whether Sweep can run the program.
 func (p *Program) Sweeps() bool { return p.plain && !p.masked }
 
 // Sweep reads what it can of a run.
 func (r *Reader) Sweep(p *Program, run *route.Run) {
 	r.emptyItems = 0 // shared by the whole run, which at worst leaves some records
-	for steps := p.root.steps; len(steps) > 0; {
-		n := 1
-		if steps[0].startsWithVarint() {
-			r.sweepField(steps[:1], run)
-		} else {
-			for n < len(steps) && !steps[n].startsWithVarint() {
-				n++
-			}
-			for i := range run.At {
-				r.advance(steps[:n], run, i)
-			}
-		}
-		steps = steps[n:]
-	}
+	r.sweepFields(p.root.steps, run, 1)
 	run.Finish()
+}
+
+// sweepFields takes a field at a time where the kernel helps, and else each record through several fields at once.
+func (r *Reader) sweepFields(steps []step, run *route.Run, depth int) {
+	together := 0
+	catchUp := func(upTo int) {
+		for i := 0; together < upTo && i < len(run.At); i++ {
+			r.advance(steps[together:upTo], run, i, depth)
+		}
+		together = upTo + 1
+	}
+	for f := range steps {
+		switch s := &steps[f]; {
+		case s.rest > 0:
+			s.rest--
+		case s.startsWithVarint():
+			catchUp(f)
+			r.sweepField(steps[f:f+1], run, depth)
+		case s.node != nil && s.datatype.kind == recordKind && !s.datatype.scalar() && len(s.node.Writers()) == 0 && depth < route.MaxDepth:
+			catchUp(f)
+			r.sweepFields(s.steps, run, depth+1)
+		}
+	}
+	catchUp(len(steps))
 }
 
 // startsWithVarint reports whether the step is an integer or a string that goes nowhere, or straight to its columns.
@@ -36,7 +49,7 @@ func (s *step) startsWithVarint() bool {
 	case skipInteger, skipString:
 		return true
 	case readInteger:
-		return s.node.TakesIntegers && s.node.Leaf()
+		return s.node.TakesIntegers && s.node.Leaf() && s.branch.logical.Meaning == route.Plain
 	case readString:
 		return s.node.TakesTexts() && s.node.Leaf()
 	}
@@ -44,17 +57,17 @@ func (s *step) startsWithVarint() bool {
 }
 
 // advance reads some fields of one record.
-func (r *Reader) advance(steps []step, run *route.Run, i int) {
+func (r *Reader) advance(steps []step, run *route.Run, i, depth int) {
 	end := cutShort
 	if r.row = run.Row + i; run.At[i] <= run.End[i] {
-		end = r.fields(steps, run.Data[:run.End[i]], int(run.At[i]), 1)
+		end = r.fields(steps, run.Data[:run.End[i]], int(run.At[i]), depth)
 	}
 	if run.At[i] = uint32(end); end < 0 {
 		run.Leave(i)
 	}
 }
 
-func (r *Reader) sweepField(field []step, run *route.Run) {
+func (r *Reader) sweepField(field []step, run *route.Run, depth int) {
 	s, n := &field[0], len(run.At)
 	states := r.states[:n]
 	var to route.Short
@@ -75,12 +88,15 @@ func (r *Reader) sweepField(field []step, run *route.Run) {
 	if to.Presence != to.States {
 		copy(to.Presence[:], states)
 	}
-	for i := 0; ; i++ {
+	for i, alone := 0, 0; ; i, alone = i+1, alone+1 {
 		next := bytes.IndexByte(states[i:], unread)
 		if next < 0 {
+			if 2*alone > n {
+				s.rest = restingRuns
+			}
 			return
 		}
 		i += next
-		r.advance(field, run, i)
+		r.advance(field, run, i, depth)
 	}
 }

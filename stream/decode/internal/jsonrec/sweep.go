@@ -151,6 +151,8 @@ func (r *Reader) advance(p *place, run *route.Run, i, depth int) {
 	end := skipSpace(data, int(run.At[i]))
 	if r.row, r.flat = run.Row+i, r.flat[:0]; p == nil {
 		end = skip(data, end, depth)
+	} else if c := at(data, end); c != '{' && c != '[' && p.simple() {
+		end = r.scalar(p.Node, nil, data, end, r.row)
 	} else {
 		end = r.value(p, data, end, depth)
 	}
@@ -180,31 +182,33 @@ func sweepIntegers(run *route.Run, some records, rest *[route.RunRecords]uint8, 
 	return rest[:n]
 }
 
-// sweepStrings is sweepIntegers for short strings with no escapes.
+// sweepStrings is sweepIntegers for strings with no escapes, which must be short to be stored.
 func sweepStrings(run *route.Run, some records, rest *[route.RunRecords]uint8, to *route.Short) records {
-	const size = 1 + column.MaxShort + 1
-	data, places, n := run.Data, run.Places(), 0
+	const window = column.MaxShort + 1
+	data, places, n, longest := run.Data, run.Places(), 0, uint(longestPassed)
+	if to.Cells != nil {
+		longest = column.MaxShort
+	}
 	for _, i := range some {
-		if from := uint(places[i]); from+size <= uint(len(data)) {
-			quoted := (*[size]byte)(data[from : from+size])
-			window := (*[size - 1]byte)(quoted[1:])
-			length := bits.TrailingZeros64(special(binary.LittleEndian.Uint64(window[:8]))) >> 3
-			if length == 8 {
-				length += bits.TrailingZeros64(special(binary.LittleEndian.Uint64(window[8:]))) >> 3
-			}
-			if quoted[0] == '"' && length <= column.MaxShort && window[length] == '"' && to.Masks>>length&1 == 0 {
-				places[i] = uint32(from) + uint32(length) + 2
-				if to.States != nil {
-					to.States[i], to.Presence[i] = column.Observed, column.Observed
-				}
-				if to.Cells != nil {
-					to.Cells[i].SetShort(window, length)
-				}
-				continue
-			}
+		from, length, found := uint(places[i])+1, uint(0), uint64(0)
+		for ; found == 0 && length <= longest && from+length+window <= uint(len(data)); length += uint(bits.TrailingZeros64(found) >> 3) {
+			found = special(binary.LittleEndian.Uint64(data[from+length:]))
 		}
-		rest[uint8(n)] = i
-		n++
+		if found == 0 || data[from-1] != '"' || data[from+length] != '"' || to.Masks>>(length&63)&1 != 0 {
+			rest[uint8(n)] = i
+			n++
+			continue
+		}
+		places[i] = uint32(from + length + 1)
+		if to.States != nil {
+			to.States[i], to.Presence[i] = column.Observed, column.Observed
+		}
+		if to.Cells != nil {
+			to.Cells[i].SetShort((*[window]byte)(data[from:from+window]), int(length))
+		}
 	}
 	return rest[:n]
 }
+
+// longestPassed bounds how far a record that was cut short is followed into the next ones.
+const longestPassed = 1 << 10
