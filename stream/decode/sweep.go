@@ -47,7 +47,6 @@ func (s *sweeper) review() {
 // each need the records one at a time.
 func (r *records) startRun(data []byte, from, to []uint32, b *column.Batch) *route.Run {
 	s, n := &r.sweeper, len(from)
-	s.run.Start(data, from, to, b.Len)
 	if s.resting > 0 {
 		s.resting--
 		return nil
@@ -56,22 +55,23 @@ func (r *records) startRun(data []byte, from, to []uint32, b *column.Batch) *rou
 		return nil
 	}
 	r.tree.Bind(b)
+	s.run.Start(data, from, to, b.Len)
 	return &s.run
 }
 
 // finishRun accepts the swept records, and in between has the others read alone, until that returns false.
 func (r *records) finishRun(swept bool, offsets []int64, b *column.Batch, alone func(i int) bool) {
-	run, done := &r.sweeper.run, 0
-	if swept {
-		r.sweeper.review()
-	} else {
-		run.LeaveAll()
-	}
-	for i := run.NextLeft(0); i < len(offsets); i = run.NextLeft(done) {
-		if swept {
-			b.Adopt(run.Row+done, offsets[done:i])
-			b.Erase(run.Row + i)
+	if !swept {
+		for i := 0; i < len(offsets) && alone(i); i++ {
+			continue
 		}
+		return
+	}
+	r.sweeper.review()
+	run, done := &r.sweeper.run, 0
+	for i := run.NextLeft(0); i < len(offsets); i = run.NextLeft(done) {
+		b.Adopt(run.Row+done, offsets[done:i])
+		b.Erase(run.Row + i)
 		if done = i + 1; !alone(i) {
 			for ; done < len(offsets); done++ {
 				b.Erase(run.Row + done)

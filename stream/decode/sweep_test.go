@@ -17,6 +17,7 @@ import (
 
 // newRun lays the values out in one buffer, as Kafka does, with the given bytes behind each.
 func newRun(messages []Message, between string) *Run {
+	messages = slices.Clone(messages)
 	run := &Run{Message: func(i int) *Message { return &messages[i] }}
 	for _, m := range messages {
 		from := uint32(len(run.Data))
@@ -28,6 +29,11 @@ func newRun(messages []Message, between string) *Run {
 		run.Data, run.HasHeaders = append(run.Data, between...), run.HasHeaders || len(m.Headers) > 0
 	}
 	run.Data = slices.Clip(run.Data)
+	for i := range messages {
+		if messages[i].Value != nil {
+			messages[i].Value = run.Data[run.From[i]:run.To[i]]
+		}
+	}
 	return run
 }
 

@@ -22,6 +22,7 @@ type step struct {
 	shortcut shortcut
 	// The shortcut may apply to one branch of a union with null. Then the value starts after one byte, its tag.
 	start, tag, tagMask byte
+	plain               bool // it has no logical type
 	node                *route.Node
 	datatype            *datatype
 	branch              *datatype // to which the shortcut applies
@@ -101,6 +102,8 @@ func (c compiler) compileFields(t *datatype, node *route.Node) []step {
 	return steps
 }
 
+func (s *step) takesIntegers() bool { return s.node.TakesIntegers && s.plain }
+
 func (s *step) findShortcut() {
 	t := s.datatype
 	if len(t.branches) == 2 {
@@ -111,10 +114,10 @@ func (s *step) findShortcut() {
 			}
 		}
 	}
-	switch s.branch = t; {
+	switch s.branch, s.plain = t, t.logical.Meaning == route.Plain; {
 	case t.kind == intKind || t.kind == longKind:
 		s.shortcut = skipInteger
-	case s.node != nil && t.logical.Meaning != route.Plain:
+	case s.node != nil && !s.plain:
 		return
 	case t.kind == booleanKind || t.kind == enumKind:
 		s.shortcut = skipChoice

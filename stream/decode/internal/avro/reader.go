@@ -109,21 +109,19 @@ func (r *Reader) fields(steps []step, data []byte, i, depth int) int {
 					continue
 				}
 			case s.shortcut <= readInteger:
-				var value int64
-				if more := word >> 7 & 1; word&0x8080 != 0x8080 {
-					zigzag := word&0x7f | word>>1&0x3f80&-more
-					value, i = int64(zigzag>>1)^-int64(zigzag&1), i+start+1+int(more)
-				} else if size := varintSize(word); size <= 4 || size <= 8 && s.branch.kind == longKind {
-					value, i = varintValue(word, size), i+start+size
-				} else {
-					break
+				if more := word >> 7 & 1; word&0x8080 != 0x8080 && (n == nil || s.takesIntegers()) {
+					if i += start + 1 + int(more); n != nil {
+						zigzag := word&0x7f | word>>1&0x3f80&-more
+						n.PutNumber(row, float64(int64(zigzag>>1)^-int64(zigzag&1)))
+					}
+					continue
 				}
-				if n != nil && n.TakesIntegers && s.branch.logical.Meaning == route.Plain && column.Small(value) {
-					n.PutNumber(row, float64(value))
-				} else if n != nil {
-					n.LogicalInt(row, value, s.branch.logical)
+				if size := varintSize(word); size <= 4 || size <= 8 && s.branch.kind == longKind {
+					if i += start + size; n != nil {
+						n.LogicalInt(row, varintValue(word, size), s.branch.logical)
+					}
+					continue
 				}
-				continue
 			case s.shortcut <= readString:
 				if from, to := i+start+1, i+start+1+int(first>>1); first&0x81 == 0 && to <= len(data) {
 					if i = to; n != nil {

@@ -49,7 +49,7 @@ func (s *step) startsWithVarint() bool {
 	case skipInteger, skipString:
 		return true
 	case readInteger:
-		return s.node.TakesIntegers && s.node.Leaf() && s.branch.logical.Meaning == route.Plain
+		return s.takesIntegers() && s.node.Leaf()
 	case readString:
 		return s.node.TakesTexts() && s.node.Leaf()
 	}
