@@ -1,8 +1,6 @@
 package validity
 
 import (
-	"math/bits"
-
 	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
 	"pacstream/engine/reason"
@@ -22,7 +20,6 @@ type counter struct {
 	outcomes        [outcomeCounters]whole
 	unknown, masked bitmap.Bitmap
 	key             []byte
-	sampled         []lastRows
 
 	// The batch at hand.
 	batch *operators.Batch
@@ -95,15 +92,14 @@ func (c *counter) newTable(g grouping, span operators.Span) table {
 		return table{layout: g.layout}
 	}
 	by := c.columns[g.rules[0]].by
-	firsts, sizes := []int32{int32(span.From)}, []int64{int64(span.To - span.From)}
+	firsts := []int32{int32(span.From)}
 	if len(by) > 0 {
 		c.grouper.number(c.batch.Batch, by, span)
-		firsts, sizes = c.grouper.firsts, c.grouper.sizes
+		firsts = c.grouper.firsts
 	}
 	t := emptyTable(g.layout, c.batch.Source, len(firsts))
-	for group, row := range firsts {
+	for _, row := range firsts {
 		t.addGroup(c.groupKey(by, int(row)), place{offset: c.batch.Offsets[row]})
-		t.row(group)[recordsCounter] = sizes[group]
 	}
 	return t
 }
@@ -139,7 +135,7 @@ func (c *counter) countRule(i, section, from int, emit func(schemas.Published)) 
 	}
 	c.countMistyped(i, from+r.mistypedAt())
 	for _, p := range c.parts {
-		c.sample(i, section, from, p.table, p.Span)
+		c.sample(i, section, from, &p)
 		if r.Claim.Rule.Refuted != "" {
 			c.emitRefuted(i, p.Span, emit)
 		}
@@ -165,46 +161,17 @@ func (c *counter) countOutcomes(from int, o reason.Outcome) {
 
 func (c *counter) refuted() bitmap.Bitmap { return c.outcomes[refutedCounter][:] }
 
-// lastRows are the last few refuted rows of a group, latest first.
-type lastRows struct {
-	n    int
-	rows [verdict.MaxSamples]int32
-}
-
 // sample keeps the last few refuted records of each group.
-func (c *counter) sample(i, section, from int, t *table, span operators.Span) {
-	found, wanted := 0, 0
-	for group := range t.groups {
-		wanted += int(min(t.row(group)[from+refutedCounter], verdict.MaxSamples))
-	}
-	if wanted == 0 {
-		return
-	}
-	c.sampled = append(c.sampled[:0], make([]lastRows, len(t.groups))...)
-	for w := (span.To - 1) >> 6; w >= span.From>>6 && found < wanted; w-- {
-		for word := c.refuted().Within(w, span.From, span.To); word != 0; {
-			bit := bits.Len64(word) - 1
-			word &^= 1 << bit
-			row, last := w<<6+bit, &c.sampled[0]
-			if len(t.groups) > 1 {
-				last = &c.sampled[c.grouper.groupOf[row]]
-			}
-			if last.n < verdict.MaxSamples {
-				last.rows[last.n] = int32(row)
-				last.n++
-				found++
-			}
+func (c *counter) sample(i, section, from int, p *part) {
+	t := p.table
+	found := c.lastRows(p, from+refutedCounter, c.refuted())
+	t.samples = spareSamples.grow(t.samples, len(found))
+	for _, row := range found {
+		var values *shown
+		if names := c.rules[i].Show; len(names) > 0 {
+			values = &shown{names, c.shown(i, int(row))}
 		}
-	}
-	t.samples = spareSamples.grow(t.samples, found)
-	for group, last := range c.sampled {
-		for _, row := range last.rows[:last.n] {
-			var values *shown
-			if names := c.rules[i].Show; len(names) > 0 {
-				values = &shown{names, c.shown(i, int(row))}
-			}
-			t.addSample(group, section, place{offset: c.batch.Offsets[row]}, values)
-		}
+		t.addSample(c.groupOf(p, int(row)), section, place{offset: c.batch.Offsets[row]}, values)
 	}
 }
 

@@ -14,7 +14,6 @@ import (
 type grouper struct {
 	groupOf [column.MaxRows]int32 // of each row, within its span
 	firsts  []int32               // the first row of each group
-	sizes   []int64
 
 	slots      [1 << slotBits]slot // at most half full
 	generation uint32              // slots of other generations are free
@@ -50,12 +49,12 @@ func (g *grouper) home(f fingerprint) uint64 {
 	return g.mix(f) * golden >> (64 - slotBits)
 }
 
-// number sets groupOf for the span's rows, and firsts and sizes for its groups.
+// number sets groupOf for the span's rows, and firsts for its groups.
 func (g *grouper) number(b *column.Batch, columns []int, span operators.Span) {
 	if g.generation++; g.generation == 0 {
 		g.generation, g.slots = 1, [len(g.slots)]slot{}
 	}
-	g.firsts, g.sizes = g.firsts[:0], g.sizes[:0]
+	g.firsts = g.firsts[:0]
 	for row := span.From; row < span.To; row++ {
 		if len(columns) == 1 {
 			if row = g.numberKnown(&b.Columns[columns[0]], row, span.To); row == span.To {
@@ -67,12 +66,11 @@ func (g *grouper) number(b *column.Batch, columns []int, span operators.Span) {
 			s := &g.slots[i%(1<<slotBits)]
 			if s.generation != g.generation {
 				*s = slot{f, g.generation, int32(len(g.firsts))}
-				g.firsts, g.sizes = append(g.firsts, int32(row)), append(g.sizes, 0)
+				g.firsts = append(g.firsts, int32(row))
 			} else if s.fingerprint != f || f.high == 0 && !sameValues(b, columns, row, int(g.firsts[s.group])) {
 				continue
 			}
 			g.groupOf[row] = s.group
-			g.sizes[s.group]++
 			break
 		}
 	}
@@ -88,7 +86,7 @@ func cellPrint(state column.State, cell *column.Cell) (f fingerprint) {
 // numberKnown goes on until a row needs more than one look. It calls nothing, so all that it uses stays in registers.
 // The words of a long text's cell are no slot's fingerprint, since they end in its length.
 func (g *grouper) numberKnown(c *column.Column, row, to int) int {
-	cells, states, sizes := c.Cells[:to], c.States[:to], g.sizes
+	cells, states := c.Cells[:to], c.States[:to]
 	for ; uint(row) < uint(len(cells)); row++ {
 		f := cellPrint(states[row], &cells[row])
 		s := &g.slots[g.home(f)]
@@ -96,7 +94,6 @@ func (g *grouper) numberKnown(c *column.Column, row, to int) int {
 			break
 		}
 		g.groupOf[uint(row)%column.MaxRows] = s.group
-		sizes[s.group]++
 	}
 	return row
 }

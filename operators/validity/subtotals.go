@@ -7,6 +7,7 @@ import (
 	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
 	"pacstream/operators"
+	"pacstream/operators/verdict"
 )
 
 // subtotals counts the rows of bitmaps by group, into the table of each span.
@@ -14,6 +15,8 @@ type subtotals struct {
 	grouper *grouper
 	kernel  bitmap.CountKernel
 	counts  [mostTiledGroups]uint32
+	wanted  []uint8 // by group
+	found   []int32
 	parts   []part
 	pool    []*members
 	pooled  int // how many are in use
@@ -46,7 +49,7 @@ func newSubtotals() *subtotals {
 
 func (s *subtotals) reset() { s.parts, s.pooled, s.last = s.parts[:0], 0, s.last[:0] }
 
-// add takes the next span, whose groups the grouper has just numbered if there are several.
+// add takes the next span, whose groups the grouper has just numbered if there are several, and counts its records.
 func (s *subtotals) add(span operators.Span, t *table) {
 	p := part{Span: span, table: t}
 	if groups := len(t.groups); groups > 1 && groups <= mostTiledGroups && span.To-span.From >= fewestTiledRows {
@@ -56,7 +59,25 @@ func (s *subtotals) add(span operators.Span, t *table) {
 		p.members, s.pooled = s.pool[s.pooled], s.pooled+1
 		p.members.fill(span, groups, &s.grouper.groupOf)
 	}
-	s.parts = append(s.parts, p)
+	switch s.parts = append(s.parts, p); {
+	case len(t.groups) == 1:
+		t.counts[recordsCounter] = int64(span.To - span.From)
+	case p.members != nil:
+		s.countTiles(&p, recordsCounter, everyRow)
+	default:
+		for _, group := range s.grouper.groupOf[span.From:span.To] {
+			t.row(int(group))[recordsCounter]++
+		}
+	}
+}
+
+var everyRow = slices.Repeat(bitmap.Bitmap{^uint64(0)}, column.MaxRows/64)
+
+func (s *subtotals) groupOf(p *part, row int) int {
+	if len(p.table.groups) == 1 {
+		return 0
+	}
+	return int(s.grouper.groupOf[row])
 }
 
 func (m *members) fill(span operators.Span, groups int, groupOf *[column.MaxRows]int32) {
@@ -133,4 +154,31 @@ func (s *subtotals) visit(p *part, index int, rows bitmap.Bitmap, most bool) {
 			counts[int(s.grouper.groupOf[w<<6+bits.TrailingZeros64(word)])*width+index] += step
 		}
 	}
+}
+
+// lastRows returns the last few of each group's rows in a bitmap that was counted at the index. A group's latest comes
+// first. They are valid until the next call.
+func (s *subtotals) lastRows(p *part, index int, rows bitmap.Bitmap) []int32 {
+	s.found, s.wanted = s.found[:0], s.wanted[:0]
+	total := 0
+	for group := range p.table.groups {
+		wanted := int(min(p.table.row(group)[index], verdict.MaxSamples))
+		s.wanted, total = append(s.wanted, uint8(wanted)), total+wanted
+		for w := (p.To - 1) >> 6; p.members != nil && wanted > 0; w-- {
+			for word := rows[w] & p.members[w/bitmap.TileWords][group][w%bitmap.TileWords]; word != 0 && wanted > 0; wanted-- {
+				bit := bits.Len64(word) - 1
+				s.found, word = append(s.found, int32(w<<6+bit)), word&^(1<<bit)
+			}
+		}
+	}
+	for w := (p.To - 1) >> 6; len(s.found) < total; w-- {
+		for word := rows.Within(w, p.From, p.To); word != 0; {
+			bit := bits.Len64(word) - 1
+			word &^= 1 << bit
+			if wanted := &s.wanted[s.groupOf(p, w<<6+bit)]; *wanted > 0 {
+				s.found, *wanted = append(s.found, int32(w<<6+bit)), *wanted-1
+			}
+		}
+	}
+	return s.found
 }

@@ -2,13 +2,16 @@ package validity
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
 	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
 	"pacstream/operators"
+	"pacstream/operators/verdict"
 )
 
 func TestSubtotalsMatchCountingRowByRow(t *testing.T) {
@@ -33,9 +36,8 @@ func TestSubtotalsMatchCountingRowByRow(t *testing.T) {
 				span := operators.Span{From: cuts[i], To: cuts[i+1]}
 				s.grouper.number(b, by, span)
 				table := emptyTable(l, operators.Source{}, len(s.grouper.firsts))
-				for group, row := range s.grouper.firsts {
+				for _, row := range s.grouper.firsts {
 					table.addGroup([]byte(names[row]), place{})
-					table.row(group)[recordsCounter] = s.grouper.sizes[group]
 				}
 				s.add(span, &table)
 				firsts = append(firsts, append([]int32(nil), s.grouper.firsts...))
@@ -49,9 +51,17 @@ func TestSubtotalsMatchCountingRowByRow(t *testing.T) {
 				}
 				s.count(sharedCounters+counter, rows)
 				for i, p := range s.parts {
-					want := map[string]int64{}
-					for row := range rows.Ones(p.From, p.To) {
-						want[names[row]]++
+					want, last, gotLast := map[string]int64{}, map[string][]int{}, map[string][]int{}
+					for _, row := range slices.Backward(slices.Collect(rows.Ones(p.From, p.To))) {
+						if want[names[row]]++; want[names[row]] <= verdict.MaxSamples {
+							last[names[row]] = append(last[names[row]], row)
+						}
+					}
+					for _, row := range s.lastRows(&p, sharedCounters+counter, rows) {
+						gotLast[names[row]] = append(gotLast[names[row]], int(row))
+					}
+					if !maps.EqualFunc(gotLast, last, slices.Equal) {
+						t.Fatalf("%d groups, %v, counter %d: the last rows are %v, not %v", groups, p.Span, counter, gotLast, last)
 					}
 					for group, row := range firsts[i] {
 						if got := p.table.row(group)[sharedCounters+counter]; got != want[names[row]] {

@@ -131,12 +131,12 @@ func (f *Fetch) admit(b *Batch) error {
 	control := b.attributes()&controlBit != 0
 	aborted := b.attributes()&transactionalBit != 0 && f.aborting[b.int64At(atProducerID)]
 	switch {
+	case !b.intact(): // checked here, while the bytes are still in this core's cache
+		return b.unreadable(errChecksum)
 	case control && aborted:
 		return f.readMarker(*b)
 	case !control && !aborted && b.Records > 0 && b.Next > f.Next:
 		f.Batches = append(f.Batches, *b)
-	case !b.intact(): // no Scanner will check a batch that is passed over
-		return b.unreadable(errChecksum)
 	}
 	return nil
 }

@@ -46,13 +46,9 @@ type Scanner struct {
 	decompressor  decompressor
 }
 
-// Start checks a batch and gets ready to read it.
+// Start gets ready to read a batch.
 func (s *Scanner) Start(b *Batch) error {
 	s.batch, s.Run.Data, s.Run.Len, s.at, s.left, s.err = *b, nil, 0, 0, 0, nil
-	if !b.intact() {
-		s.fail(errChecksum)
-		return s.err
-	}
 	records := b.data[atRecords:]
 	if codec := codec(b.attributes() & codecBits); codec != uncompressed {
 		var err error
