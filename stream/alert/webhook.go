@@ -24,11 +24,11 @@ type told uint8
 const (
 	incidentFires told = 1 << iota
 	stateFires         // cannot_tell or no_data
-	owed               // it fired before the webhook was armed, and the verdict that says so is still to be sent
+	owed               // it fired before the webhook was armed, or the webhook refused the verdict, so that is still to be sent
 )
 
 func (t told) after(v *schemas.Verdict) told {
-	if t &= incidentFires; v.Incident == nil || !v.Incident.Open {
+	if t &^= stateFires; t&incidentFires == 0 || v.Incident == nil || !v.Incident.Open {
 		t = 0
 	}
 	switch {
@@ -37,7 +37,7 @@ func (t told) after(v *schemas.Verdict) told {
 	case v.State == schemas.Violated:
 		return incidentFires
 	}
-	return t | stateFires
+	return t&^owed | stateFires
 }
 
 // courier takes the committed verdicts that start or end an alert to one webhook, one at a time.
@@ -121,9 +121,13 @@ func (c *courier) note(key string, t told) {
 }
 
 func (c *courier) run(ctx context.Context) {
+	paid := false // What is refused stays owed, but only a new start can bring another address.
 	retry(ctx, func() bool {
-		err := c.payOwed(ctx)
-		if err == nil {
+		var err error
+		if !paid {
+			err = c.payOwed(ctx)
+		}
+		if paid = err == nil; paid {
 			err = c.follow(ctx)
 		}
 		if ctx.Err() == nil {
@@ -167,8 +171,9 @@ func faultsBody(status int) bool {
 		status == http.StatusRequestEntityTooLarge || status == http.StatusUnprocessableEntity
 }
 
-// deliver returns once the webhook has taken the verdict, or has made it plain that it never will.
-func (c *courier) deliver(ctx context.Context, l *letter) error {
+// deliver returns once the webhook has taken the verdict, or has kept refusing it. Some wrong addresses refuse every
+// verdict, so a refused alert is still owed.
+func (c *courier) deliver(ctx context.Context, l *letter) (debt told, err error) {
 	const mostRefusals = 3
 	refusals := 0
 	retry(ctx, func() bool {
@@ -179,15 +184,17 @@ func (c *courier) deliver(ctx context.Context, l *letter) error {
 		if refusals < mostRefusals {
 			return taken
 		}
-		c.Dropped.Add(1)
-		slog.Error("a webhook refuses a verdict, so it will not get it; the verdict stays in its topic", "receiver", c.Name, "status", status,
+		if c.Dropped.Add(1); l.Alert {
+			debt = owed
+		}
+		slog.Error("a webhook refuses a verdict, so it is passed over; the verdict stays in its topic", "receiver", c.Name, "status", status,
 			"rule", l.Rule, "state", l.State, "id", l.ID, "topic", c.verdicts.Topic, "partition", l.partition, "offset", l.offset)
 		return true
 	})
-	return ctx.Err()
+	return debt, ctx.Err()
 }
 
-// payOwed sends the latest alerting verdict of each key that fired when the webhook was armed.
+// payOwed sends the latest alerting verdict of each key that is owed one.
 func (c *courier) payOwed(ctx context.Context) error {
 	keys := maps.Clone(c.told)
 	if maps.DeleteFunc(keys, func(_ string, t told) bool { return t&owed == 0 }); len(keys) == 0 {
@@ -208,16 +215,18 @@ func (c *courier) payOwed(ctx context.Context) error {
 		}
 	}
 	for _, l := range slices.SortedFunc(maps.Values(latest), func(a, b *letter) int { return cmp.Compare(a.offset, b.offset) }) {
-		if err := c.deliver(ctx, l); err != nil {
+		debt, err := c.deliver(ctx, l)
+		if err != nil {
 			return err
 		}
 		c.mutex.Lock()
-		c.note(l.key, keys[l.key]&^owed)
+		c.note(l.key, keys[l.key]&^owed|debt)
 		c.mutex.Unlock()
+		delete(keys, l.key)
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	for key, t := range keys { // also those whose verdict retention has deleted
+	for key, t := range keys { // those whose verdict retention has deleted
 		c.note(key, t&^owed)
 	}
 	return nil
@@ -235,9 +244,11 @@ func (c *courier) follow(ctx context.Context) error {
 				before := c.told[l.key]
 				after := before.after(&l.Verdict)
 				if l.Alert || before != 0 && after == 0 {
-					if err := c.deliver(ctx, l); err != nil {
+					debt, err := c.deliver(ctx, l)
+					if err != nil {
 						return err
 					}
+					after |= debt
 				}
 				c.mutex.Lock()
 				defer c.mutex.Unlock()

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -171,6 +172,27 @@ func TestAVerdictThatAWebhookWillNotTakeIsCountedAndHoldsUpNoOther(t *testing.T)
 	if dropped := monitor.Health(t.Context()).Receivers[0].Dropped.Load(); dropped != 1 {
 		t.Errorf("%d verdicts were dropped, want 1", dropped)
 	}
+}
+
+// A server that speaks TLS answers 400 to plain HTTP, whatever the verdict.
+func TestADroppedAlertThatStillFiresIsSentOnceTheAddressIsMended(t *testing.T) {
+	t.Parallel()
+	c, in, secure := newCluster(t, 1), newInbox(t), httptest.NewUnstartedServer(nil)
+	secure.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
+	secure.StartTLS()
+	t.Cleanup(secure.Close)
+	start := func(url string) *instance {
+		return c.start(alertingRule + fmt.Sprintf("alerts: {webhooks: [{name: w, url: %q}]}", url))
+	}
+	mistaken := start(strings.Replace(secure.URL, "https", "http", 1))
+	mistaken.awaitArmed()
+	mistaken.step("a", false)
+	mistaken.step("b", false)
+	c.await("both to be dropped", func() bool { return mistaken.Health(t.Context()).Receivers[0].Dropped.Load() == 2 })
+	mistaken.step("c", true) // for a commit
+	mistaken.stop()
+	start(in.URL).step("d", false)
+	in.wantVerdicts(c, "a violated", "b violated", "d violated")
 }
 
 func TestHistoryPagesNobodyButWhatStillFiresDoes(t *testing.T) {
