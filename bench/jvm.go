@@ -16,16 +16,22 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// A jvmPeer is a job in peers/jvm, with a heap just large enough not to slow it. Flink gains from larger fetches, which need
-// the room.
+// A jvmPeer is a job in peers/jvm.
 type jvmPeer struct {
 	name, job, options string
 }
 
-var jvmPeers = []jvmPeer{
-	{"Kafka Streams", "StreamsJob", "-Xms128m -Xmx128m -Xmn96m -Dfetch=1048576"},
-	{"Flink", "FlinkJob", "-Xms256m -Xmx256m -Xmn176m -Dfetch=4194304"},
-}
+// No one heap is a peer's best in both CPU time and memory, so each runs with two. Flink gains from larger fetches.
+var (
+	fastPeers = []jvmPeer{
+		{"Kafka Streams", "StreamsJob", "-Xms4g -Xmx4g -Xmn3g -Dfetch=1048576"},
+		{"Flink", "FlinkJob", "-Xms4g -Xmx4g -Xmn3g -Dfetch=4194304"},
+	}
+	smallPeers = []jvmPeer{
+		{"Kafka Streams", "StreamsJob", "-Xms128m -Xmx128m -Xmn96m -Dfetch=1048576"},
+		{"Flink", "FlinkJob", "-Xms256m -Xmx256m -Xmn176m -Dfetch=4194304"},
+	}
+)
 
 // A jvm runs one peer's job on one topic, again and again. Job.java describes what it reads and prints.
 type jvm struct {

@@ -1,6 +1,9 @@
 package main
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // pipeline counts the flights from a topic to an output topic, exactly once, beside Kafka Streams and Flink.
 func pipeline(f format, cpuGoal, memoryGoal float64) func(context.Context, *lab) ([]line, error) {
@@ -15,7 +18,7 @@ func pipeline(f format, cpuGoal, memoryGoal float64) func(context.Context, *lab)
 		}
 		sides := []side{l.running(ctx, t)}
 		if !l.quick {
-			for _, peer := range jvmPeers {
+			for _, peer := range slices.Concat(fastPeers, smallPeers) {
 				s, process, err := l.warm(ctx, peer, t)
 				if err != nil {
 					return nil, err
@@ -29,6 +32,11 @@ func pipeline(f format, cpuGoal, memoryGoal float64) func(context.Context, *lab)
 			return nil, err
 		}
 		title := "pipeline, " + f.title
-		return []line{cpuPerRecord.versus(title, results, cpuGoal), memory.versus(title, results, memoryGoal)}, nil
+		split := min(1+len(fastPeers), len(results))
+		fast, small := results[:split], slices.Concat(results[:1], results[split:])
+		return []line{
+			cpuPerRecord.versus(title+", large heaps", fast, cpuGoal), memory.versus(title+", large heaps", fast, 0),
+			cpuPerRecord.versus(title+", small heaps", small, cpuGoal), memory.versus(title+", small heaps", small, memoryGoal),
+		}, nil
 	}
 }
