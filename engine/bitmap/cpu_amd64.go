@@ -2,4 +2,5 @@ package bitmap
 
 import "golang.org/x/sys/cpu"
 
-var hasAVX2 = cpu.X86.HasAVX2
+// HasAVX2 says whether the vector kernels run, here and in the decoders.
+var HasAVX2 = cpu.X86.HasAVX2

@@ -2,7 +2,8 @@
 
 package bitmap
 
-const hasAVX2 = false
+// HasAVX2 says whether the vector kernels run, here and in the decoders.
+const HasAVX2 = false
 
 // Never called: these only let the dispatch compile.
 var (

@@ -16,7 +16,7 @@ func NewStep(to, a, b, c uint32) Step {
 // MultiplyAdd applies the steps in order. Every Lanes that they name must exist: the vector kernel does not check.
 // Products are rounded before they are added, so that all machines agree to the last bit.
 func MultiplyAdd(steps []Step, values []Lanes) {
-	if hasAVX2 {
+	if HasAVX2 {
 		multiplyAddAVX2(steps, values)
 	} else {
 		multiplyAddPortable(steps, values)

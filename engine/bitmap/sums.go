@@ -23,7 +23,7 @@ func Signs(constant float64, terms []Term, positive, sure Bitmap) {
 	for _, t := range terms {
 		_ = t.numbers[:64*words]
 	}
-	if hasAVX2 {
+	if HasAVX2 {
 		signsAVX2(constant, tolerance(terms), leastSure, terms, positive[:words], sure[:words])
 	} else {
 		signsPortable(constant, tolerance(terms), leastSure, terms, positive[:words], sure[:words])

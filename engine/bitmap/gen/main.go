@@ -1,30 +1,25 @@
-// Command gen writes the vector kernels of package bitmap or, with -pkg avro, of that package. It
-// is a module of its own, so that users never fetch avo.
+// Command gen writes the vector kernels of the package that -pkg names. It is a module of its own, so that users never fetch avo.
 package main
 
 import (
-	"os"
-	"slices"
+	"flag"
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
+var kernels = map[string][]func(){
+	"bitmap":  {run, multiplyAdd, below, match, signs, plane, countAVX2, countAVX512},
+	"avro":    {varints},
+	"jsonrec": {integers},
+}
+
 func main() {
-	if slices.Contains(os.Args, "avro") {
-		varints()
-		build.Generate()
-		return
+	flag.Parse()
+	for _, kernel := range kernels[flag.Lookup("pkg").Value.String()] {
+		kernel()
 	}
-	run()
-	multiplyAdd()
-	below()
-	match()
-	signs()
-	plane()
-	countAVX2()
-	countAVX512()
 	build.Generate()
 }
 

@@ -86,13 +86,13 @@ func apply(instruction func(...operand.Op), second, first operand.Op) reg.VecVir
 	return result
 }
 
-func bitwise(instruction func(second, first, result operand.Op)) func(second, first operand.Op) reg.VecVirtual {
+func threeOperands(instruction func(second, first, result operand.Op)) func(second, first operand.Op) reg.VecVirtual {
 	return func(second, first operand.Op) reg.VecVirtual {
 		return apply(func(o ...operand.Op) { instruction(o[0], o[1], o[2]) }, second, first)
 	}
 }
 
-var and, andNot, or, xor = bitwise(build.VPAND), bitwise(build.VPANDN), bitwise(build.VPOR), bitwise(build.VPXOR)
+var and, andNot, or, xor = threeOperands(build.VPAND), threeOperands(build.VPANDN), threeOperands(build.VPOR), threeOperands(build.VPXOR)
 
 func load(from operand.Mem) reg.VecVirtual {
 	vector := build.YMM()

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/bits"
 
+	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/route"
 )
@@ -54,7 +55,7 @@ var cellShapes = func() (shapes [column.MaxShort + 1][32]byte) {
 // cells, unless those slices are empty; they mean something only where the state is Observed.
 func readVarints(form *varintForm, data []byte, at []uint32, states []column.State, numbers []float64, cells []column.Cell) {
 	whole := 0
-	if hasAVX2 && form.last >= 0 {
+	if bitmap.HasAVX2 && form.last >= 0 {
 		whole = len(at) &^ 7
 		varintsAVX2(form, data, at[:whole], states[:whole], numbers, column.Raw(cells), &cellShapes)
 	}

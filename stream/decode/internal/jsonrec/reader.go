@@ -21,6 +21,7 @@ type Reader struct {
 	text     []byte // an unescaped string
 	binary   []byte // a decoded one
 	document *route.Document
+	integers integers
 	lists    []*lists // by depth
 	connect  *connect // nil unless records may come in Kafka Connect's wrapper
 }
@@ -159,12 +160,12 @@ func (r *Reader) object(p *place, data []byte, i, depth int) int {
 			r.flat = append(r.flat, flatValue{m.flat, i})
 		}
 		child := m.place
-		if c-'-' <= '9'-'-' && i+integerWindow <= len(data) && (child == nil || child.TakesIntegers && child.simple()) {
-			word, sign := unsigned((*[integerWindow]byte)(data[i:]))
-			if count := route.LeadingDigits(word); wholeAndSmall(word, count) {
-				if i += int(sign) + count; child != nil {
+		if c-'-' <= '9'-'-' && i+8 <= len(data) && (child == nil || child.TakesIntegers && child.simple()) {
+			word, sign := unsigned(binary.LittleEndian.Uint64(data[i:]))
+			if count := route.LeadingDigits(word); wholeAndSmall(word, sign, count) {
+				if i += sign + count; child != nil {
 					number, _ := route.Digits(word, count)
-					child.PutNumber(row, float64(number^-int64(sign)+int64(sign)))
+					child.PutNumber(row, signed(number, sign))
 				}
 				continue
 			}
@@ -301,21 +302,4 @@ func (r *Reader) render(t *typing, data []byte, i int) int {
 		d.Punctuate(']')
 	}
 	return i
-}
-
-// integerWindow holds a sign, seven digits and the byte after them.
-const integerWindow = 9
-
-// unsigned returns the eight bytes after a minus sign, if there is one, and how many signs it passed.
-func unsigned(window *[integerWindow]byte) (word uint64, sign uint) {
-	if window[0] == '-' {
-		sign = 1
-	}
-	return binary.LittleEndian.Uint64(window[sign:]), sign
-}
-
-// wholeAndSmall reports whether the word's leading digits are all of a JSON number.
-func wholeAndSmall(word uint64, digits int) bool {
-	after := byte(word >> (8 * digits & 63))
-	return uint(digits-1) <= 6 && after != '.' && after|0x20 != 'e' && (byte(word) != '0' || digits == 1)
 }

@@ -129,11 +129,11 @@ func (r *Reader) sweepValues(t *turn, run *route.Run, some records, depth int) {
 	case p == nil && t.strings:
 		rest = sweepStrings(run, some, &l.rest, &to)
 	case p == nil:
-		rest = sweepIntegers(run, some, &l.rest, &to)
+		rest = r.integers.sweep(run, some, &l.rest, &to)
 	case t.strings && p.TakesTexts() && p.Leaf():
 		rest = sweepStrings(run, some, &l.rest, to.Open(p.Node, run.Row))
 	case !t.strings && p.TakesIntegers && p.Leaf():
-		rest = sweepIntegers(run, some, &l.rest, to.Open(p.Node, run.Row))
+		rest = r.integers.sweep(run, some, &l.rest, to.Open(p.Node, run.Row))
 	}
 	if 2*len(rest) > len(some) {
 		if c := at(run.Data, int(run.At[rest[0]])); c != 'n' {
@@ -161,53 +161,75 @@ func (r *Reader) advance(p *place, run *route.Run, i, depth int) {
 	}
 }
 
-// sweepIntegers reads small integers, and returns the records with other values. It stores them if there is anywhere to.
-func sweepIntegers(run *route.Run, some records, rest *[route.RunRecords]uint8, to *route.Short) records {
+// integers is the kernel's input and output.
+type integers struct {
+	words, sizes [route.RunRecords]uint64
+	numbers      [route.RunRecords]float64
+}
+
+// sweep reads small integers, and returns the records with other values. It stores them if there is anywhere to.
+func (k *integers) sweep(run *route.Run, some records, rest *[route.RunRecords]uint8, to *route.Short) records {
 	data, places, n := run.Data, run.Places(), 0
-	for _, i := range some {
-		if from := uint(places[i]); from+integerWindow <= uint(len(data)) {
-			word, sign := unsigned((*[integerWindow]byte)(data[from : from+integerWindow]))
-			if count := route.LeadingDigits(word); wholeAndSmall(word, count) {
-				places[i] = uint32(from + sign + uint(count))
-				if to.Numbers != nil {
-					number, _ := route.Digits(word, count)
-					to.States[i], to.Presence[i], to.Numbers[i] = column.Observed, column.Observed, float64(number^-int64(sign)+int64(sign))
-				}
-				continue
-			}
+	for j, i := range some {
+		var word uint64
+		if from := uint(places[i]); from+8 <= uint(len(data)) {
+			word = binary.LittleEndian.Uint64(data[from : from+8])
 		}
-		rest[uint8(n)] = i
-		n++
+		k.words[uint8(j)] = word
+	}
+	readIntegers(k.words[:len(some)], k.sizes[:], k.numbers[:])
+	states, presence, numbers := to.States, to.Presence, to.Numbers
+	for j, i := range some {
+		size := k.sizes[uint8(j)]
+		if places[i] += uint32(size); size == 0 {
+			rest[uint8(n)] = i
+			n++
+		} else if numbers != nil {
+			states[i], presence[i], numbers[i] = column.Observed, column.Observed, k.numbers[uint8(j)]
+		}
 	}
 	return rest[:n]
 }
 
-// sweepStrings is sweepIntegers for strings with no escapes, which must be short to be stored.
+// sweepStrings does as much for strings with no escapes, which must be short to be stored.
 func sweepStrings(run *route.Run, some records, rest *[route.RunRecords]uint8, to *route.Short) records {
 	const window = column.MaxShort + 1
 	data, places, n, longest := run.Data, run.Places(), 0, uint(longestPassed)
 	if to.Cells != nil {
 		longest = column.MaxShort
 	}
+	// Two loops, since the processor overlaps the turns of a short one better.
+	var lengths [route.RunRecords]uint32
 	for _, i := range some {
-		from, length, found := uint(places[i])+1, uint(0), uint64(0)
-		for ; found == 0 && length <= longest && from+length+window <= uint(len(data)); length += uint(bits.TrailingZeros64(found) >> 3) {
-			found = special(binary.LittleEndian.Uint64(data[from+length:]))
-		}
-		if found == 0 || data[from-1] != '"' || data[from+length] != '"' || to.Masks>>(length&63)&1 != 0 {
+		lengths[i] = plainLength(data, uint(places[i])+1, longest)
+	}
+	states, presence, cells, masks := to.States, to.Presence, to.Cells, to.Masks
+	for _, i := range some {
+		from, length := uint(places[i])+1, uint(lengths[i])
+		if from+length+window > uint(len(data)) || data[from-1] != '"' || data[from+length] != '"' || length > longest || masks>>(length&63)&1 != 0 {
 			rest[uint8(n)] = i
 			n++
 			continue
 		}
-		places[i] = uint32(from + length + 1)
-		if to.States != nil {
-			to.States[i], to.Presence[i] = column.Observed, column.Observed
+		if places[i] = uint32(from + length + 1); states != nil {
+			states[i], presence[i] = column.Observed, column.Observed
 		}
-		if to.Cells != nil {
-			to.Cells[i].SetShort((*[window]byte)(data[from:from+window]), int(length))
+		if cells != nil {
+			cells[i].SetShort((*[window]byte)(data[from:from+window]), int(length))
 		}
 	}
 	return rest[:n]
+}
+
+// plainLength counts the bytes up to the first special one. It may stop short once it is past the longest, or near the end.
+func plainLength(data []byte, from, longest uint) uint32 {
+	at := from
+	for ; at-from <= longest && at+8 <= uint(len(data)); at += 8 {
+		if found := special(binary.LittleEndian.Uint64(data[at : at+8])); found != 0 {
+			return uint32(at-from) + uint32(bits.TrailingZeros64(found))>>3
+		}
+	}
+	return uint32(at - from)
 }
 
 // longestPassed bounds how far a record that was cut short is followed into the next ones.

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// integers mirrors integersPortable in package jsonrec, for four words at a time.
+func integers() {
+	const (
+		everyByte = 0x0101010101010101
+		tens      = 0x010a010a010a010a // weights that join digits into pairs,
+		hundreds  = 0x0001006400010064 // and pairs into fours
+	)
+	// A small integer that is added to the bits of this float is added to its value.
+	pivot := math.Float64bits(0x1.8p52)
+	each := map[uint64]operand.Mem{}
+	for _, value := range []uint64{0, 1, 7, 8, 64, 0x20, 0xff, '-', '.', '0', 'e', 10000, everyByte, 9 * everyByte, '0' * everyByte, tens, hundreds, pivot} {
+		each[value] = build.GLOBL(fmt.Sprintf("words%x", value), build.RODATA|build.NOPTR)
+		for i := range 4 {
+			build.DATA(8*i, operand.U64(value))
+		}
+	}
+	is := func(value uint64, vector reg.VecVirtual) reg.VecVirtual {
+		return apply(build.VPCMPEQQ, each[value], vector)
+	}
+	above := func(value uint64, vector reg.VecVirtual) reg.VecVirtual {
+		return apply(build.VPCMPGTQ, each[value], vector)
+	}
+
+	build.TEXT("integersAVX2", build.NOSPLIT, "func(words, sizes []uint64, numbers []float64)")
+	build.Pragma("noescape")
+	words, sizes, numbers, blocks := base("words"), base("sizes"), base("numbers"), length("words")
+	build.SHRQ(operand.Imm(2), blocks)
+	loop(blocks, func() {
+		word := load(operand.Mem{Base: words})
+		negative := is('-', and(each[0xff], word))
+		word = apply(build.VPSRLVQ, and(each[8], negative), word)
+		values := xor(each['0'*everyByte], word)
+		digits := apply(build.VPCMPEQB, values, apply(build.VPMINUB, each[9*everyByte], values))
+		leading := andNot(digits, apply(build.VPADDQ, each[1], digits))
+		count := threeOperands(build.VPSADBW)(each[0], and(each[everyByte], leading))
+		size, bits := apply(build.VPSUBQ, negative, count), apply(build.VPSLLQ, operand.Imm(3), count)
+
+		after := and(each[0xff], apply(build.VPSRLVQ, bits, word))
+		goesOn := or(above(7, size), or(is('.', after), is('e', or(each[0x20], after))))
+		malformed := or(is(0, count), and(is('0', and(each[0xff], word)), above(1, count)))
+		build.VMOVDQU(andNot(size, or(goesOn, malformed)), operand.Mem{Base: sizes})
+
+		aligned := apply(build.VPSLLVQ, apply(build.VPSUBQ, bits, load(each[64])), values)
+		fours := apply(build.VPMADDWD, each[hundreds], apply(build.VPMADDUBSW, each[tens], aligned))
+		number := apply(build.VPADDQ, apply(build.VPMULUDQ, each[10000], fours), apply(build.VPSRLQ, operand.Imm(32), fours))
+		number = apply(build.VPSUBQ, negative, xor(negative, number))
+		build.VMOVUPD(apply(build.VSUBPD, each[pivot], apply(build.VPADDQ, each[pivot], number)), operand.Mem{Base: numbers})
+		for _, array := range []reg.Register{words, sizes, numbers} {
+			build.ADDQ(operand.Imm(32), array)
+		}
+	})
+}
