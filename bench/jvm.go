@@ -21,11 +21,12 @@ type jvmPeer struct {
 	name, job, options string
 }
 
-// No one heap is a peer's best in both CPU time and memory, so each runs with two. Flink gains from larger fetches.
+// No one heap is a peer's best in both CPU time and memory, so each runs with two. Past 1 GB they gain nothing.
+// Flink gains from larger fetches.
 var (
 	fastPeers = []jvmPeer{
-		{"Kafka Streams", "StreamsJob", "-Xms4g -Xmx4g -Xmn3g -Dfetch=1048576"},
-		{"Flink", "FlinkJob", "-Xms4g -Xmx4g -Xmn3g -Dfetch=4194304"},
+		{"Kafka Streams", "StreamsJob", "-Xms1g -Xmx1g -Xmn768m -Dfetch=1048576"},
+		{"Flink", "FlinkJob", "-Xms1g -Xmx1g -Xmn768m -Dfetch=4194304"},
 	}
 	smallPeers = []jvmPeer{
 		{"Kafka Streams", "StreamsJob", "-Xms128m -Xmx128m -Xmn96m -Dfetch=1048576"},

@@ -2,8 +2,10 @@
 package bitmap
 
 import (
+	"bytes"
 	"iter"
 	"math/bits"
+	"unsafe"
 )
 
 // BlockWords is the unit in which bitmaps are allocated, so that kernels need no loop for a remainder.
@@ -55,10 +57,31 @@ func (b Bitmap) Count(from, to int) int {
 	if first == last {
 		return n
 	}
-	for _, word := range b[first+1 : last] {
-		n += bits.OnesCount64(word)
+	if middle := b[first+1 : last]; !middle.empty() {
+		for _, word := range middle {
+			n += bits.OnesCount64(word)
+		}
 	}
 	return n + bits.OnesCount64(b.Within(last, from, to))
+}
+
+// Any reports whether a bit is set among rows from..to-1.
+func (b Bitmap) Any(from, to int) bool {
+	if from >= to {
+		return false
+	}
+	first, last := from>>6, (to-1)>>6
+	return b.Within(first, from, to)|b.Within(last, from, to) != 0 || first < last && !b[first+1:last].empty()
+}
+
+// empty compares memory, which the runtime does with vectors: words are all zero if the first is and each equals the next.
+func (b Bitmap) empty() bool { return len(b) == 0 || b[0] == 0 && b[1:].Equal(b[:len(b)-1]) }
+
+// Equal reports whether two bitmaps have the same words.
+func (b Bitmap) Equal(other Bitmap) bool { return bytes.Equal(b.bytes(), other.bytes()) }
+
+func (b Bitmap) bytes() []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(b))), 8*len(b))
 }
 
 // Ones yields, in order, the rows among from..to-1 whose bit is set.

@@ -32,6 +32,20 @@ func TestBitmapAgreesWithBooleans(t *testing.T) {
 	}
 }
 
+func TestALoneBitIsFoundInEveryRangeThatHasIt(t *testing.T) {
+	for row := 0; row < 330; row += 7 {
+		b := New(330)
+		b.Set(row)
+		for from := 0; from < 330; from += 3 {
+			for to := from; to <= 330; to += 5 {
+				if want := from <= row && row < to; b.Any(from, to) != want || b.Count(from, to) != int(bit(want)) {
+					t.Fatalf("row %d in %d..%d", row, from, to)
+				}
+			}
+		}
+	}
+}
+
 func TestWordsAreWholeBlocks(t *testing.T) {
 	for rows, want := range map[int]int{0: 0, 1: 8, 512: 8, 513: 16} {
 		if got := Words(rows); got != want {

@@ -61,7 +61,7 @@ func (j *Judge) Broken() iter.Seq2[int, bitmap.Bitmap] {
 			return
 		}
 		for line, rows := range j.brokenLines() {
-			if rows.Count(0, j.rows) > 0 && !yield(line, rows) {
+			if rows.Any(0, j.rows) && !yield(line, rows) {
 				return
 			}
 		}

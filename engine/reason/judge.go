@@ -87,7 +87,7 @@ func (j *Judge) findContradictions() {
 			}
 		}
 	}
-	j.contradicted = contradictions.Count(0, j.rows) > 0
+	j.contradicted = contradictions.Any(0, j.rows)
 }
 
 func (j *Judge) outcome(q *question) Outcome {

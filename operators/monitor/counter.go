@@ -89,7 +89,7 @@ func (c *Counter) countField(f field, b *column.Batch, spans []operators.Span, t
 	}
 	for i, span := range spans {
 		operators.AddCount(&ticks[i].typeErrors, f.name, int64(c.wrong.Count(span.From, span.To)))
-		if !f.described && c.named.Count(span.From, span.To) == 0 {
+		if !f.described && !c.named.Any(span.From, span.To) {
 			ticks[i].unseen = append(ticks[i].unseen, f.name)
 		}
 	}

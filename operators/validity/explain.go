@@ -143,7 +143,7 @@ func (x *Explainer) Survey(b *column.Batch) bool {
 	x.judge.Judge(b)
 	for i := range b.Columns {
 		name := b.Columns[i].Path.String()
-		x.named[name] = x.named[name] || b.Columns[i].Named.Count(0, b.Len) > 0
+		x.named[name] = x.named[name] || b.Columns[i].Named.Any(0, b.Len)
 	}
 	return x.survey.Add()
 }

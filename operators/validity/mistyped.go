@@ -10,7 +10,7 @@ import (
 // other values do not settle by three-valued logic. It overwrites the counter's scratch bitmaps.
 func (c *counter) countMistyped(i, index int) {
 	fields := c.columns[i].masks
-	if !slices.ContainsFunc(fields, func(field int) bool { return c.batch.Columns[field].Wrong.Count(0, c.batch.Len) > 0 }) {
+	if !slices.ContainsFunc(fields, func(field int) bool { return c.batch.Columns[field].Wrong.Any(0, c.batch.Len) }) {
 		return
 	}
 	bare, words := c.judge.WithoutKnowledge(i), (c.batch.Len+63)/64

@@ -98,7 +98,7 @@ func (m *members) fill(span operators.Span, groups int, groupOf *[column.MaxRows
 // count sets one counter of each group, in every span's table. The bitmap has room for column.MaxRows.
 func (s *subtotals) count(index int, rows bitmap.Bitmap) {
 	words := rows[:(s.parts[len(s.parts)-1].To+63)/64]
-	if slices.Equal(words, s.last) {
+	if words.Equal(s.last) {
 		for _, p := range s.parts {
 			p.table.copyCounter(index, s.lastIndex)
 		}
