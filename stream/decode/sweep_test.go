@@ -127,11 +127,12 @@ func someText(random *rand.Rand) string {
 const (
 	sweptSchema = `{"type":"record","name":"R","fields":[{"name":"a","type":["null","int"]}, {"name":"b","type":["long","null"]},
 		{"name":"unread","type":"long"}, {"name":"s","type":["null","string"]}, {"name":"d","type":"double"}, {"name":"f","type":"boolean"},
+		{"name":"g","type":["null","boolean"]}, {"name":"h","type":["boolean","null"]},
 		{"name":"t","type":"string"}, {"name":"skipped","type":["null","string"]}, {"name":"u","type":["null","string"]},
 		{"name":"n","type":["null",{"type":"record","name":"N","fields":[{"name":"k","type":"int"}]}]}, {"name":"z","type":"int"},
 		{"name":"at","type":{"type":"long","logicalType":"timestamp-millis"}}, {"name":"e","type":{"type":"enum","name":"E","symbols":["x","y"]}},
 		{"name":"in","type":{"type":"record","name":"In","fields":[{"name":"k","type":"int"}, {"name":"s","type":"string"}]}}]}`
-	sweptFields = "a:number a:any b:number s:string s:any d:number f:boolean t:string u:any n.k:number n:any z:string at:timestamp e:string in.s:string $key:string"
+	sweptFields = "a:number a:any b:number s:string s:any d:number f:boolean g:boolean t:string u:any n.k:number n:any z:string at:timestamp e:string in.s:string $key:string"
 )
 
 func sweptAvro(t testing.TB) func(*rand.Rand) []byte {
@@ -146,6 +147,7 @@ func sweptAvro(t testing.TB) func(*rand.Rand) []byte {
 		return must(codec.BinaryFromNative(nil, map[string]any{
 			"a": maybe("int", someInteger(random)), "b": maybe("long", someInteger(random)<<random.IntN(30)), "unread": someInteger(random),
 			"s": maybe("string", someText(random)), "d": random.NormFloat64(), "f": random.IntN(2) == 0, "t": someText(random),
+			"g": maybe("boolean", random.IntN(2) == 0), "h": maybe("boolean", true),
 			"skipped": maybe("string", someText(random)), "u": maybe("string", someText(random)),
 			"n": maybe("N", map[string]any{"k": someInteger(random)}), "z": someInteger(random),
 			"at": someInteger(random), "e": pick(random, "x", "y"), "in": map[string]any{"k": 1, "s": someText(random)},
@@ -188,7 +190,7 @@ func TestSweptAvroEqualsAvroReadAlone(t *testing.T) {
 // sweptJSON has its keys in one order, some left out, and values that are mostly of the key's own type.
 func sweptJSON(random *rand.Rand, comma, colon string, depth int) string {
 	var members []string
-	for _, key := range []string{"a", "unread", "s", "a key of over sixteen bytes", "n", "k", "skipped", "u", "b", "a"} {
+	for _, key := range []string{"a", "unread", "s", "a key of over sixteen bytes", "n", "k", "skipped", "u", "f", "h", "b", "a"} {
 		value := fmt.Sprint(someInteger(random))
 		switch {
 		case random.IntN(10) == 0 || key == "n" && depth > 0:
@@ -199,6 +201,8 @@ func sweptJSON(random *rand.Rand, comma, colon string, depth int) string {
 			value = pick(random, "null", "true", "1.5", "2E3", "-0", " 7", `"\u00e9"`, "{}", "[1]", `{"k":1}`, `"12"`, "3")
 		case key == "n":
 			value = sweptJSON(random, comma, colon, depth+1)
+		case key == "f" || key == "h":
+			value = pick(random, "true", "false", "null")
 		case key[0] == 's' || key == "u":
 			value = fmt.Sprintf("%q", someText(random))
 		}

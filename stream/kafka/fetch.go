@@ -12,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// fetchBytes is the most that one fetch asks for. A broker sends a larger first batch whole.
+// fetchBytes is what a fetch usually asks for. A broker sends a larger first batch whole.
 const fetchBytes = 1 << 20
 
 // Wait lets a fetch return after For, or once it has Bytes. It asks for AtMost bytes, or else for a megabyte.
@@ -75,7 +75,7 @@ func (c *Client) FetchFrom(ctx context.Context, p Partition, id TopicID, offset 
 func fetchRequest(p Partition, l leader, offset int64, wait Wait) *kmsg.FetchRequest {
 	partition := kmsg.NewFetchRequestTopicPartition()
 	partition.Partition, partition.CurrentLeaderEpoch = int32(p.Index), l.epoch
-	partition.FetchOffset, partition.PartitionMaxBytes = offset, int32(min(cmp.Or(wait.AtMost, fetchBytes), fetchBytes))
+	partition.FetchOffset, partition.PartitionMaxBytes = offset, int32(cmp.Or(wait.AtMost, fetchBytes))
 	request := kmsg.NewPtrFetchRequest()
 	request.Version, request.ReplicaID, request.IsolationLevel = fetchByName, consumerReplica, readCommitted
 	request.MaxWaitMillis, request.MinBytes = milliseconds(wait.For), int32(min(max(wait.Bytes, 1), int(partition.PartitionMaxBytes)))

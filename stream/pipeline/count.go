@@ -25,7 +25,10 @@ const (
 )
 
 // fetchShare divides a megabyte for each core among the partitions, so that more of them take little more memory.
-func fetchShare(partitions int) int { return max(runtime.GOMAXPROCS(0)<<20/partitions, fetchBytes) }
+func fetchShare(partitions int) int {
+	const most = 8 << 20
+	return min(max(runtime.GOMAXPROCS(0)<<20/partitions, fetchBytes), most)
+}
 
 // partitionCounter owns one input partition for as long as nothing goes wrong.
 type partitionCounter struct {

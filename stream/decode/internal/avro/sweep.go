@@ -34,7 +34,10 @@ func (r *Reader) sweepFields(steps []step, run *route.Run, depth int) {
 			s.rest--
 		case s.startsWithVarint():
 			catchUp(f)
-			r.sweepField(steps[f:f+1], run, depth)
+			r.readRest(steps[f:f+1], run, r.sweepVarints(s, run), depth)
+		case s.shortcut != noShortcut && s.branch.kind == booleanKind && (s.node == nil || s.node.Booleans(run.Row) != nil):
+			catchUp(f)
+			r.readRest(steps[f:f+1], run, r.sweepBooleans(s, run), depth)
 		case s.node != nil && s.datatype.kind == recordKind && !s.datatype.scalar() && len(s.node.Writers()) == 0 && depth < route.MaxDepth:
 			catchUp(f)
 			r.sweepFields(s.steps, run, depth+1)
@@ -67,8 +70,17 @@ func (r *Reader) advance(steps []step, run *route.Run, i, depth int) {
 	}
 }
 
-func (r *Reader) sweepField(field []step, run *route.Run, depth int) {
-	s, n := &field[0], len(run.At)
+func (r *Reader) sweepBooleans(s *step, run *route.Run) []column.State {
+	states := &r.states
+	if s.node != nil {
+		states = s.node.Booleans(run.Row)
+	}
+	readBooleans(s, run.Data, run.At, states[:])
+	return states[:len(run.At)]
+}
+
+func (r *Reader) sweepVarints(s *step, run *route.Run) []column.State {
+	n := len(run.At)
 	states := r.states[:n]
 	var to route.Short
 	var numbers []float64
@@ -88,11 +100,16 @@ func (r *Reader) sweepField(field []step, run *route.Run, depth int) {
 	if to.Presence != to.States {
 		copy(to.Presence[:], states)
 	}
+	return states
+}
+
+// readRest reads one field of the records that a kernel left unread.
+func (r *Reader) readRest(field []step, run *route.Run, states []column.State, depth int) {
 	for i, alone := 0, 0; ; i, alone = i+1, alone+1 {
 		next := bytes.IndexByte(states[i:], unread)
 		if next < 0 {
-			if 2*alone > n {
-				s.rest = restingRuns
+			if 2*alone > len(states) {
+				field[0].rest = restingRuns
 			}
 			return
 		}

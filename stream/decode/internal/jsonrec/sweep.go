@@ -126,6 +126,8 @@ func (r *Reader) sweepValues(t *turn, run *route.Run, some records, depth int) {
 			}
 		}
 		r.sweepObjects(p, run, nested, depth+1)
+	case p != nil && p.Booleans(run.Row) != nil:
+		rest = sweepLiterals(run, some, &l.rest, p.Booleans(run.Row))
 	case p == nil && t.strings:
 		rest = sweepStrings(run, some, &l.rest, &to)
 	case p == nil:
@@ -134,6 +136,9 @@ func (r *Reader) sweepValues(t *turn, run *route.Run, some records, depth int) {
 		rest = sweepStrings(run, some, &l.rest, to.Open(p.Node, run.Row))
 	case !t.strings && p.TakesIntegers && p.Leaf():
 		rest = r.integers.sweep(run, some, &l.rest, to.Open(p.Node, run.Row))
+	}
+	if p == nil {
+		rest = sweepLiterals(run, rest, &l.rest, nil)
 	}
 	if 2*len(rest) > len(some) {
 		if c := at(run.Data, int(run.At[rest[0]])); c != 'n' {

@@ -74,6 +74,14 @@ func (n *Node) Leaf() bool { return len(n.below) == 0 }
 // TakesTexts reports whether the node stores strings as they are, or only notes them, unless their length is masked.
 func (n *Node) TakesTexts() bool { return n.text != nil || n.onlyPresence }
 
+// Booleans returns, for a run that starts at the row, the states of a leaf that takes Booleans as they are, or else nil.
+func (n *Node) Booleans(row int) *[RunRecords]column.State {
+	if !n.boolean || !n.Leaf() {
+		return nil
+	}
+	return window(n.states[:], row)
+}
+
 // Short is the short way into the columns of a leaf that TakesIntegers or TakesTexts, for the rows of a run.
 type Short struct {
 	States, Presence *[RunRecords]column.State
