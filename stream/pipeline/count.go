@@ -25,9 +25,14 @@ const (
 )
 
 // fetchShare divides a megabyte for each core among the partitions, so that more of them take little more memory.
+// A lone partition gets double, since no other's records keep the workers busy while it waits for the broker.
 func fetchShare(partitions int) int {
 	const most = 8 << 20
-	return min(max(runtime.GOMAXPROCS(0)<<20/partitions, fetchBytes), most)
+	all := runtime.GOMAXPROCS(0) << 20
+	if partitions == 1 {
+		all *= 2
+	}
+	return min(max(all/partitions, fetchBytes), most)
 }
 
 // partitionCounter owns one input partition for as long as nothing goes wrong.
@@ -129,8 +134,10 @@ func (c *partitionCounter) fetch(ctx context.Context, f *kafka.Fetch, wait time.
 	}
 	c.at.advance(f)
 	chunks := splitFetch(c.format, c.input, f.Batches)
+	// A usual fetch is handed over whole, so that the next one is asked for while the workers have most to do.
+	const smallChunk = 128 << 10
 	for _, chunk := range chunks {
-		if err := c.collect(inFlight()); err != nil {
+		if err := c.collect(max(inFlight(), c.share/smallChunk)); err != nil {
 			return err
 		}
 		c.running = append(c.running, c.relay.submit(ctx, chunk))
