@@ -64,7 +64,7 @@ func cpuTime() time.Duration {
 // BenchmarkBacklog reports the cost of a record, and the memory in use during each fifth of the backlog.
 // With a stalled decider, one partition has no counter, so the tallies of the others pile up.
 func BenchmarkBacklog(b *testing.B) {
-	const records, partitions = 50_000_000, 4
+	const records, partitions = 200_000_000, 4
 	c := externalCluster(b, partitions)
 	rules := c.load(records, partitions, 1000, 100_000)
 	for _, stalled := range []bool{false, true} {
