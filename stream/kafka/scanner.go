@@ -32,11 +32,11 @@ type Scanner struct {
 
 	batch         Batch
 	starts        [RunRecords + 1]uint32 // of the run's records, and of the one after
-	current       int   // in the run
-	at            int   // where the records that are not yet found start
-	left          int   // how many they are
-	from          int64 // the lowest offset to yield
-	previous      int64 // offsets must rise, or a record would count twice
+	current       int                    // in the run
+	at            int                    // where the records that are not yet found start
+	left          int                    // how many they are
+	from          int64                  // the lowest offset to yield
+	previous      int64                  // offsets must rise, or a record would count twice
 	baseOffset    int64
 	baseTimestamp int64
 	deltaMask     int64 // 0 when the broker's time overrides each record's own
