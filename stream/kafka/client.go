@@ -174,7 +174,8 @@ func (c *Client) roundTrip(ctx context.Context, address string, request protocol
 	}
 	attempt, cancel := context.WithCancel(ctx)
 	defer cancel()
-	watchdog := time.AfterFunc(wait+c.patience, cancel)
+	patience := c.patience // an abandoned exchange must touch nothing of the client
+	watchdog := time.AfterFunc(wait+patience, cancel)
 	defer watchdog.Stop()
 
 	response, err := transport.RoundTrip(attempt, kafkago.TCP(address), &exchange{
@@ -184,7 +185,7 @@ func (c *Client) roundTrip(ctx context.Context, address string, request protocol
 				return nil, kafkago.UnsupportedVersion
 			}
 			stop := context.AfterFunc(attempt, func() { _ = conn.Close() })
-			response, err := run(conn, version, func() { watchdog.Reset(c.patience) })
+			response, err := run(conn, version, func() { watchdog.Reset(patience) })
 			if !stop() {
 				return nil, attempt.Err()
 			}
@@ -197,7 +198,7 @@ func (c *Client) roundTrip(ctx context.Context, address string, request protocol
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case attempt.Err() != nil:
-		err = fmt.Errorf("no answer in %v", wait+c.patience)
+		err = fmt.Errorf("no answer in %v", wait+patience)
 	}
 	// The other idle connections to this broker are likely dead too, and it may come back as another release.
 	transport.CloseIdleConnections()
