@@ -13,7 +13,6 @@ import (
 // subtotals counts the rows of bitmaps by group, into the table of each span.
 type subtotals struct {
 	grouper *grouper
-	kernel  bitmap.CountKernel
 	counts  [mostTiledGroups]uint32
 	wanted  []uint8 // by group
 	found   []int32
@@ -44,7 +43,7 @@ const (
 )
 
 func newSubtotals() *subtotals {
-	return &subtotals{grouper: newGrouper(), kernel: bitmap.CountKernels()[0]}
+	return &subtotals{grouper: newGrouper()}
 }
 
 func (s *subtotals) reset() { s.parts, s.pooled, s.last = s.parts[:0], 0, s.last[:0] }
@@ -132,10 +131,10 @@ func (t *table) copyCounter(to, from int) {
 }
 
 func (s *subtotals) countTiles(p *part, index int, rows bitmap.Bitmap) {
-	counts := s.counts[:len(p.table.groups)]
+	kernel, counts := bitmap.CountKernels()[0], s.counts[:len(p.table.groups)]
 	clear(counts)
 	for t, tiles := range p.members {
-		s.kernel.Count((*bitmap.Tile)(rows[t*bitmap.TileWords:]), tiles, counts)
+		kernel.Count((*bitmap.Tile)(rows[t*bitmap.TileWords:]), tiles, counts)
 	}
 	for group, n := range counts {
 		p.table.row(group)[index] = int64(n)
