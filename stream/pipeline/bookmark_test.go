@@ -46,7 +46,7 @@ func (c *cluster) sendBatch(records []*kgo.Record) {
 	unsealed := batch.AppendTo(nil)
 	batch.Length, batch.CRC = int32(len(unsealed)-beforeLength), int32(crc32.Checksum(unsealed[beforeChecksummed:], crc32.MakeTable(crc32.Castagnoli)))
 	request, client := kmsg.NewPtrProduceRequest(), c.newClient(kgo.MaxVersions(kversion.V3_0_0())) // which names topics
-	request.Topics = []kmsg.ProduceRequestTopic{{Topic: c.name, Partitions: []kmsg.ProduceRequestTopicPartition{{Records: batch.AppendTo(nil)}}}}
+	request.Topics = []kmsg.ProduceRequestTopic{{Topic: c.name, Partitions: []kmsg.ProduceRequestTopicPartition{{Partition: records[0].Partition, Records: batch.AppendTo(nil)}}}}
 	c.await("a leader for the new topic", func() bool {
 		err := kerr.ErrorForCode(must(request.RequestWith(c.t.Context(), client)).Topics[0].Partitions[0].ErrorCode)
 		if !kerr.IsRetriable(err) {

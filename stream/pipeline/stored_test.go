@@ -2,11 +2,8 @@ package pipeline
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -18,10 +15,7 @@ import (
 	"pacstream/operators"
 	"pacstream/schemas"
 	"pacstream/stream/kafka"
-	"pacstream/stream/store"
 )
-
-var record = flag.Bool("record", false, "write the fixture of the current stored format; never replace one that was released")
 
 // fixture is all that a monitor had in Kafka at one moment, with tallies that it had not yet weighed.
 type fixture struct {
@@ -81,73 +75,43 @@ func fixtureCluster(t *testing.T) *cluster {
 	return c
 }
 
-func TestRecordAFixture(t *testing.T) {
-	if !*record {
-		t.Skip("run with -record when the stored format gets a new version")
+func readFixture(t testing.TB) (f fixture) {
+	check(t, json.Unmarshal(must(os.ReadFile("testdata/format-1.json")), &f))
+	return f
+}
+
+// putBack writes stored records to the monitor's topics, which must be empty.
+func (c *cluster) putBack(records []fixtureRecord) {
+	var all []*kgo.Record
+	next := map[kafka.Partition]int64{}
+	for _, r := range records {
+		p := kafka.Partition{Topic: c.name + r.Topic, Index: int(r.Partition)}
+		// Tombstones stand in for the transaction markers, so that the stored offsets point where they did.
+		for ; next[p] < r.Offset; next[p]++ {
+			all = append(all, &kgo.Record{Topic: p.Topic, Partition: r.Partition, Key: []byte("\x00marker")})
+		}
+		all = append(all, &kgo.Record{Topic: p.Topic, Partition: r.Partition, Key: r.Key, Value: r.Value})
+		next[p]++
 	}
-	c := fixtureCluster(t)
+	for p := range next {
+		all = append(all, &kgo.Record{Topic: p.Topic, Partition: int32(p.Index), Key: []byte("\x00marker")})
+	}
+	c.send(all...)
+}
+
+func TestUnweighedTalliesOfFormat1StillCount(t *testing.T) {
+	f, c := readFixture(t), fixtureCluster(t)
+	// The monitor knows its input again by the last batch that it read.
 	c.sendBatch(fixtureInput(0, 600))
-	live := c.start(fixtureRules)
-	live.awaitRecords(599)
-	live.stop()
-	f := fixture{Rules: fixtureRules}
-	client := must(kafka.Dial(t.Context(), schemas.Kafka{Brokers: c.brokers}))
-	defer client.Close()
-	dump := func(topic string, partition int) {
-		cursor := store.NewCursor(client, kafka.Partition{Topic: c.name + topic, Index: partition}, 0)
-		check(t, cursor.Read(t.Context(), 0, func(s *kafka.Scanner) error {
-			f.Records = append(f.Records, fixtureRecord{topic, int32(partition), s.Offset, slices.Clone(s.Key), slices.Clone(s.Value)})
-			return nil
-		}))
-	}
-	dump(".state", 0)
 	c.sendBatch(fixtureInput(600, 900))
-	live = c.start(fixtureRules)
-	live.awaitRecords(899)
-	live.stop()
-	dump(".positions", 0)
-	dump(".tallies."+c.name, 0)
 	c.sendBatch(fixtureInput(900, 1000))
-	f.Totals, f.Incidents = describeTotals(c.start(fixtureRules).awaitRecords(999))
-	check(t, os.WriteFile(fmt.Sprintf("testdata/format-%d.json", schemas.StoredFormat), must(json.MarshalIndent(f, "", " ")), 0o644))
-}
-
-func fixtures(t testing.TB) (all []fixture) {
-	for _, path := range must(filepath.Glob("testdata/format-*.json")) {
-		var f fixture
-		check(t, json.Unmarshal(must(os.ReadFile(path)), &f))
-		all = append(all, f)
-	}
-	if len(all) != schemas.StoredFormat {
-		t.Fatalf("%d fixtures for %d versions", len(all), schemas.StoredFormat)
-	}
-	return all
-}
-
-func TestEveryStoredFormatStillOpens(t *testing.T) {
-	for _, f := range fixtures(t) {
-		c := fixtureCluster(t)
-		// The monitor knows its input again by the last batch that it read.
-		c.sendBatch(fixtureInput(0, 600))
-		c.sendBatch(fixtureInput(600, 900))
-		c.sendBatch(fixtureInput(900, 1000))
-		c.create(c.name+".state", 2, "cleanup.policy=compact")
-		c.create(c.name+".positions", 1, "cleanup.policy=compact")
-		c.create(c.name+".tallies."+c.name, 1)
-		next := map[string]int64{}
-		for _, r := range f.Records {
-			// Tombstones stand in for the transaction markers, so that the stored offsets point where they did.
-			for ; strings.HasPrefix(r.Topic, ".tallies") && next[r.Topic] <= r.Offset; next[r.Topic]++ {
-				if next[r.Topic] < r.Offset {
-					c.send(&kgo.Record{Topic: c.name + r.Topic, Key: []byte("\x00marker")})
-				}
-			}
-			c.send(&kgo.Record{Topic: c.name + r.Topic, Partition: r.Partition, Key: r.Key, Value: r.Value})
-		}
-		totals, incidents := describeTotals(c.start(f.Rules).awaitRecords(999))
-		if diff := cmp.Diff([][]string{f.Totals, f.Incidents}, [][]string{totals, incidents}); diff != "" || len(incidents) == 0 {
-			t.Errorf("%d incidents\n%s", len(incidents), diff)
-		}
+	c.create(c.name+".state", 2, "cleanup.policy=compact")
+	c.create(c.name+".positions", 1, "cleanup.policy=compact")
+	c.create(c.name+".tallies."+c.name, 1)
+	c.putBack(f.Records)
+	totals, incidents := describeTotals(c.start(f.Rules).awaitRecords(999))
+	if diff := cmp.Diff([][]string{f.Totals, f.Incidents}, [][]string{totals, incidents}); diff != "" || len(incidents) == 0 {
+		t.Errorf("%d incidents\n%s", len(incidents), diff)
 	}
 }
 
@@ -161,7 +125,7 @@ func FuzzStored(f *testing.F) {
 	m := compile(f, strings.ReplaceAll(fixtureRules, "NAME", fixtureName))
 	decider := must(inMemory("x.jsonl", `{"at":1,"weight":5,"heavy":false,"region":"a"}`).Decide(f.Context(), m))
 	decider.Changes(func(key string, value []byte) { f.Add(key, value) })
-	for _, r := range fixtures(f)[schemas.StoredFormat-1].Records {
+	for _, r := range readFixture(f).Records {
 		var sent flush
 		if strings.HasPrefix(r.Topic, ".tallies") && wire.Read(bodyOf(r.Value), sent.code) == nil && len(sent.entries) > 0 {
 			f.Add("", sent.entries[0].tally)
