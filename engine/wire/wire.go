@@ -18,20 +18,28 @@ var ErrCorrupt = errors.New("stored bytes are cut short or corrupt")
 // Codec writes the values that it is shown, or overwrites them with those that it reads.
 type Codec struct {
 	data    []byte
+	format  Format
 	reading bool
 	failed  bool
 }
 
-// Append runs layout as a writer and returns dst with the result appended.
+// Append runs layout as a writer and returns dst with the encoded value appended.
 func Append(dst []byte, layout func(*Codec)) []byte {
-	c := Codec{data: dst}
+	c := Codec{data: append(dst, byte(Latest)), format: Latest}
 	layout(&c)
 	return c.data
 }
 
-// Read runs layout as a reader, which must consume all of data.
+// Read runs layout as a reader, which must consume all of an encoded value.
 func Read(data []byte, layout func(*Codec)) error {
-	c := Codec{data: data, reading: true}
+	if len(data) == 0 || data[0] == 0 {
+		return ErrCorrupt
+	}
+	c := Codec{reading: true}
+	c.format, c.data = Split(data)
+	if c.format > Latest {
+		return ErrNewerFormat
+	}
 	layout(&c)
 	if c.failed || len(c.data) > 0 {
 		return ErrCorrupt
@@ -181,15 +189,6 @@ func Text[T ~string | ~[]byte](c *Codec, v *T) {
 	n := c.Len(len(*v))
 	if c.reading {
 		*v = T(slices.Clone(c.take(n)))
-	} else {
-		c.data = append(c.data, *v...)
-	}
-}
-
-// Bytes codes a byte slice as Text does, but a reader gets part of the data that it reads, and not a copy.
-func (c *Codec) Bytes(v *[]byte) {
-	if n := c.Len(len(*v)); c.reading {
-		*v = slices.Clip(c.take(n))
 	} else {
 		c.data = append(c.data, *v...)
 	}

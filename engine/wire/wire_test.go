@@ -39,7 +39,7 @@ func (e *everything) code(c *wire.Codec) {
 		wire.Optional(c, part, func(n *int64, c *wire.Codec) { c.Ints(n) })
 	}
 	wire.OneOf(c, &e.Choice, []string{"", "chosen"})
-	c.Bytes(&e.Blob)
+	c.Nested(&e.Blob)
 	c.Counters(&e.Row)
 }
 
@@ -81,4 +81,26 @@ func FuzzRead(f *testing.F) {
 			t.Errorf("what was read does not survive being written: %v", err)
 		}
 	})
+}
+
+func TestAValueIsReadInItsOwnFormat(t *testing.T) {
+	var old, added int64
+	inner := func(c *wire.Codec) {
+		if c.Ints(&old); c.Since(wire.Guarded) {
+			c.Ints(&added)
+		}
+	}
+	var nested []byte
+	outer := func(c *wire.Codec) { c.Nested(&nested) }
+	const oneByte, seven = 2, 14
+	if err := wire.Read(wire.Join(wire.Original, []byte{oneByte, seven}), outer); err != nil {
+		t.Fatal(err)
+	}
+	// The outer value is written again in the latest format, around an inner one that nothing has read.
+	if err := errors.Join(wire.Read(wire.Append(nil, outer), outer), wire.Read(nested, inner)); err != nil || old != 7 {
+		t.Errorf("read %d: %v", old, err)
+	}
+	if err := wire.Read(wire.Join(wire.Latest+1, nil), inner); !errors.Is(err, wire.ErrNewerFormat) {
+		t.Errorf("the next format: %v", err)
+	}
 }

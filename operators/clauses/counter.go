@@ -56,7 +56,7 @@ func (o *orders) code(c *wire.Codec) {
 }
 
 // stamp names what a choice of atoms or a sample answers.
-func (o *orders) stamp() uint64 { return operators.Hash(string(wire.Append(nil, o.codeRequest))) }
+func (o *orders) stamp() uint64 { return operators.Hash(string(wire.Bare(o.codeRequest))) }
 
 type counter struct {
 	orders

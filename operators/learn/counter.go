@@ -52,7 +52,7 @@ func (o *orders) code(c *wire.Codec) {
 
 // stamp names what a choice of atoms or a sample answers. A test goes by its lesson's hash.
 func (o *orders) stamp() string {
-	return fmt.Sprintf("%016x", operators.Hash(string(wire.Append(nil, o.codeSearch))))
+	return fmt.Sprintf("%016x", operators.Hash(string(wire.Bare(o.codeSearch))))
 }
 
 // plan holds the orders by the name of the entry.

@@ -69,8 +69,8 @@ type Plan struct{ Knowledge, Orders []byte }
 
 // Code writes or reads the plan.
 func (p *Plan) Code(c *wire.Codec) {
-	wire.Text(c, &p.Knowledge)
-	wire.Text(c, &p.Orders)
+	c.Nested(&p.Knowledge)
+	c.Nested(&p.Orders)
 }
 
 // ReadPlan returns the zero value if there is no plan yet.

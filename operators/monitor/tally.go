@@ -102,7 +102,7 @@ func codeTally(c *wire.Codec, intake *Intake, parts *[]codedPart) {
 	wire.Slice(c, parts, func(c *wire.Codec, p *codedPart) {
 		wire.Text(c, &p.operator)
 		c.Uint64(&p.stamp)
-		c.Bytes(&p.tally)
+		c.Nested(&p.tally)
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"pacstream/engine/wire"
 	"pacstream/schemas"
 	"pacstream/stream/kafka"
 )
@@ -145,7 +146,7 @@ func (d *Dispatcher) Arm(ctx context.Context) error {
 		c.arm(ends, firing)
 	}
 	if d.unarmed = nil; len(d.senders) > 0 && !d.boardArmed {
-		d.boardArmed, d.unstored[boardKey] = true, []byte{1}
+		d.boardArmed, d.unstored[boardKey] = true, wire.Append(nil, func(*wire.Codec) {})
 	}
 	slog.Info("caught up with the input; alerts are armed", "monitor", d.verdicts.Monitor, "firing", len(firing))
 	return nil

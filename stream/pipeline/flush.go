@@ -34,7 +34,7 @@ func (f *flush) code(c *wire.Codec) {
 		c.Ints(&e.consumed)
 		c.Time(&e.from)
 		c.Time(&e.to)
-		c.Bytes(&e.tally)
+		c.Nested(&e.tally)
 		wire.Text(c, &e.lost)
 	})
 }

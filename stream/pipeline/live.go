@@ -181,7 +181,7 @@ func persist(ctx context.Context, what string, attempt func() error) error {
 		if err == nil || ctx.Err() != nil {
 			return ctx.Err()
 		}
-		for _, lasting := range []error{kafka.ErrDenied, wire.ErrCorrupt, store.ErrNewerFormat, errRecounted} {
+		for _, lasting := range []error{kafka.ErrDenied, wire.ErrCorrupt, wire.ErrNewerFormat, errRecounted} {
 			if errors.Is(err, lasting) {
 				return err
 			}

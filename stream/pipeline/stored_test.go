@@ -117,7 +117,8 @@ func TestUnweighedTalliesOfFormat1StillCount(t *testing.T) {
 
 func bodyOf(stored []byte) []byte {
 	envelope, _, _ := must(goavro.NewCodec(schemas.StoredSchema)).NativeFromBinary(stored)
-	return envelope.(map[string]any)["body"].([]byte)
+	fields := envelope.(map[string]any)
+	return wire.Join(wire.Format(fields["format"].(int32)), fields["body"].([]byte))
 }
 
 // FuzzStored feeds damaged tallies and state to a decider, which may refuse them but must not panic.

@@ -138,7 +138,7 @@ func storedFields(t *testing.T, s snapshot, l *Live) (lines []string) {
 	)
 }
 
-func wantStoredFields(t *testing.T, format int, s snapshot, l *Live) {
+func wantStoredFields(t *testing.T, format wire.Format, s snapshot, l *Live) {
 	path, got := fmt.Sprintf("testdata/snapshot-%d.fields", format), storedFields(t, s, l)
 	if _, err := os.Stat(path); err != nil && *record {
 		check(t, os.WriteFile(path, []byte(strings.Join(got, "\n")+"\n"), 0o644))

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"pacstream/engine/wire"
 	"pacstream/schemas"
 	"pacstream/stream/kafka"
 	"pacstream/stream/store"
@@ -133,7 +134,7 @@ func (c *cluster) dump(topic string, partition int, compacted bool) (records []f
 	return records
 }
 
-func snapshotPath(format int) string { return fmt.Sprintf("testdata/snapshot-%d.json.gz", format) }
+func snapshotPath(format wire.Format) string { return fmt.Sprintf("testdata/snapshot-%d.json.gz", format) }
 
 func TestRecordASnapshot(t *testing.T) {
 	if !*record {
@@ -175,10 +176,10 @@ func TestRecordASnapshot(t *testing.T) {
 	w := gzip.NewWriter(&packed)
 	check(t, json.NewEncoder(w).Encode(s))
 	check(t, w.Close())
-	check(t, os.WriteFile(snapshotPath(schemas.StoredFormat), packed.Bytes(), 0o644))
+	check(t, os.WriteFile(snapshotPath(wire.Latest), packed.Bytes(), 0o644))
 }
 
-func readSnapshot(t testing.TB, format int) (s snapshot) {
+func readSnapshot(t testing.TB, format wire.Format) (s snapshot) {
 	file := must(os.Open(snapshotPath(format)))
 	defer file.Close()
 	check(t, json.NewDecoder(must(gzip.NewReader(file))).Decode(&s))
@@ -231,7 +232,7 @@ func wantStandings(t *testing.T, when string, recorded json.RawMessage, status *
 }
 
 func TestAnUpgradeKeepsEveryCountAndIncidentAndSaysNothing(t *testing.T) {
-	for format := 1; format <= schemas.StoredFormat; format++ {
+	for format := wire.Original; format < wire.Latest; format++ {
 		t.Run(fmt.Sprint("from format ", format), func(t *testing.T) {
 			s, c, in := readSnapshot(t, format), snapshotCluster(t), newInbox(t)
 			for round := range s.Rounds {

@@ -2,8 +2,10 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	"pacstream/engine/wire"
 	"pacstream/stream/kafka"
 )
 
@@ -53,7 +55,7 @@ func (l *Log) assemble(entries []Entry, r *kafka.Record) ([]Entry, error) {
 		return nil, err
 	}
 	if e.part == 0 {
-		l.partial = Entry{Key: key, Value: make([]byte, 0, min(max(e.parts, 1), mostPresized)*len(e.body)), Offset: r.Offset}
+		l.partial = Entry{Key: key, Value: slices.Grow(wire.Join(e.format, nil), min(max(e.parts, 1), mostPresized)*len(e.body)), Offset: r.Offset}
 	} else if l.partial.Key != key || l.partial.parts != e.part {
 		return entries, nil
 	}

@@ -26,9 +26,9 @@ func TestATableKeepsLargeValuesAndLeavesNoPartBehind(t *testing.T) {
 	if err := client.Ensure(ctx, kafka.Topic{Name: partition.Topic, Partitions: 1}); err != nil {
 		t.Fatal(err)
 	}
-	follower, large := NewTable(client, partition), bytes.Repeat([]byte("0123456789"), partBytes/2)
+	follower, large := NewTable(client, partition), wire.Join(wire.Latest, bytes.Repeat([]byte("0123456789"), partBytes/2))
 	var stored []byte
-	for _, value := range [][]byte{large, large[:partBytes+1], {}, large[:partBytes], nil} {
+	for _, value := range [][]byte{large, large[:partBytes+2], large[:1], large[:partBytes+1], nil} {
 		producer, table := must(client.Own(ctx, partition.Topic)), NewTable(client, partition)
 		if got := must(table.TakeOver(ctx))["key"]; !bytes.Equal(got, stored) || (got == nil) != (stored == nil) {
 			t.Fatalf("a new owner reads %d bytes, want %d", len(got), len(stored))
@@ -55,7 +55,7 @@ func TestATableKeepsLargeValuesAndLeavesNoPartBehind(t *testing.T) {
 }
 
 func TestPartsWithoutTheirFirstArePassedOver(t *testing.T) {
-	value := bytes.Repeat([]byte("x"), 2*partBytes+1)
+	value := wire.Join(wire.Original, bytes.Repeat([]byte("x"), 2*partBytes+1))
 	messages := Append(nil, kafka.Partition{}, "key", value)
 	var log Log
 	var entries []Entry
@@ -68,9 +68,9 @@ func TestPartsWithoutTheirFirstArePassedOver(t *testing.T) {
 }
 
 func TestOtherFormatsAreNotMisread(t *testing.T) {
-	newer := envelope{parts: 1}.encode()
+	newer := envelope{format: wire.Latest, parts: 1}.encode()
 	newer[0] += 2
-	if _, err := decodeEnvelope(newer); !errors.Is(err, ErrNewerFormat) {
+	if _, err := decodeEnvelope(newer); !errors.Is(err, wire.ErrNewerFormat) {
 		t.Errorf("the next version: %v", err)
 	}
 	if _, err := decodeEnvelope([]byte(`{"a":1}`)); !errors.Is(err, wire.ErrCorrupt) {
@@ -79,7 +79,7 @@ func TestOtherFormatsAreNotMisread(t *testing.T) {
 }
 
 func FuzzEnvelope(f *testing.F) {
-	f.Add(envelope{1, 2, []byte("body")}.encode())
+	f.Add(envelope{wire.Latest, 1, 2, []byte("body")}.encode())
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if e, err := decodeEnvelope(data); err == nil && !bytes.Equal(must(decodeEnvelope(e.encode())).body, e.body) {
 			t.Error("the body does not survive")
