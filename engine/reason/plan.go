@@ -27,7 +27,7 @@ type question struct {
 
 	goals      []*goal // by formula, if a proof system is to search further
 	propagated bool    // it gets unit propagation, and not a circuit
-	impossible bool    // a circuit showed that its knowledge contradicts itself
+	never      []bool  // by formula: a circuit showed that it contradicts the knowledge
 }
 
 func (q *question) large() bool { return q.bits > smallBits }
@@ -64,7 +64,9 @@ func newPlan(f *formulas, budget int) *plan {
 
 func (p *plan) ask(k knowledge, refs ...ref) *question {
 	variables := p.support(refs...)
-	q := &question{formulas: refs, variables: variables, bits: p.bits(variables), given: k.touching(variables), output: p.outputs}
+	q := &question{
+		formulas: refs, variables: variables, bits: p.bits(variables), given: k.touching(variables), output: p.outputs, never: make([]bool, len(refs)),
+	}
 	p.questions, p.outputs = append(p.questions, q), p.outputs+len(refs)
 	return q
 }
@@ -135,8 +137,8 @@ func (p *plan) compile(questions []*question) (rest []*question) {
 			}
 			break
 		}
-		q.impossible = known == circuit.False
 		for j, answer := range answers {
+			q.never[j] = answer == circuit.False
 			roots, outputs = append(roots, answer), append(outputs, q.output+j)
 		}
 	}

@@ -29,6 +29,7 @@ type Rule struct {
 // Program is knowledge and rules, compiled. It is immutable.
 type Program struct {
 	*formulas
+	types     *lang.Types
 	refs      map[*lang.Expr]ref
 	lines     []*lang.Expr
 	knowledge knowledge
@@ -52,7 +53,7 @@ func Compile(types *lang.Types, knowledge []*lang.Expr, rules []Rule) (*Program,
 }
 
 func compile(types *lang.Types, userLines []*lang.Expr, rules []Rule, budget int) (*Program, error) {
-	p := &Program{refs: map[*lang.Expr]ref{}}
+	p := &Program{types: types, refs: map[*lang.Expr]ref{}}
 	for _, line := range slices.Concat(userLines, types.Knowledge()) {
 		if line.Op == lang.And && len(line.Args) > longLine {
 			p.lines = append(p.lines, line.Args...)
@@ -124,7 +125,7 @@ func (p *Program) addRule(l *lowerer, r Rule) {
 func (p *Program) checkConsistency() error {
 	const mostShown = 10
 	for _, q := range p.consistency {
-		if !q.impossible && !q.propagated {
+		if !q.never[0] && !q.propagated {
 			continue
 		}
 		e := newEncoding(p.formulas, q.given, false)
@@ -134,7 +135,7 @@ func (p *Program) checkConsistency() error {
 		switch {
 		case found.verdict == unsatisfiable:
 			lines = s.fewestLines(nil, lines)
-		case q.impossible:
+		case q.never[0]:
 			for _, fact := range q.given[0].facts {
 				lines = append(lines, fact.line)
 			}
@@ -153,16 +154,6 @@ func (p *Program) checkConsistency() error {
 	return nil
 }
 
-// Lines returns the knowledge in the rule language: the user's lines, then those from values, min and max. Each part
-// of a long conjunction, such as a file of clauses, is a line of its own.
-func (p *Program) Lines() []string {
-	lines := make([]string, len(p.lines))
-	for i, line := range p.lines {
-		lines[i] = line.String()
-	}
-	return lines
-}
-
 // ProofSystem names the incomplete reasoning that the rule's outcomes rest on. It is empty for a compiled rule.
 func (p *Program) ProofSystem(rule int) string {
 	switch r := p.rules[rule]; {
@@ -173,6 +164,3 @@ func (p *Program) ProofSystem(rule int) string {
 	}
 	return ""
 }
-
-// UsesKnowledge is false when knowledge can never change the rule's outcome.
-func (p *Program) UsesKnowledge(rule int) bool { return len(p.rules[rule].informed.given) > 0 }
