@@ -12,3 +12,9 @@ type Output struct {
 	Rejected string        `yaml:"rejected" as:"topic"`
 	Every    time.Duration `yaml:"every" default:"10s" min:"1ms"`
 }
+
+// Off, as Output.Rejected, keeps no dead letters.
+const Off = "off"
+
+// Tombstone deletes the key of some Stats from their topic.
+type Tombstone struct{ Stats }

@@ -87,6 +87,8 @@ func (p *publisher) message(output schemas.Published) (kafka.Message, error) {
 		topic = p.output.Verdicts
 	case schemas.Stats:
 		topic = p.output.Stats
+	case schemas.Tombstone:
+		return p.route(p.output.Stats, kafka.Message{Key: output.Key()}), nil
 	case schemas.Refuted:
 		topic = output.Destination
 	}

@@ -9,12 +9,18 @@ import (
 	"pacstream/stream/kafka"
 )
 
+// Reader is the part of a kafka.Client that reads partitions.
+type Reader interface {
+	Fetch(ctx context.Context, p kafka.Partition, offset int64, wait kafka.Wait, into *kafka.Fetch) error
+	Offsets(context.Context, kafka.Partition) (kafka.Offsets, error)
+}
+
 // Cursor reads the committed records of one partition in order.
 type Cursor struct {
 	// Expired counts the offsets that retention deleted before they were read.
 	Expired int64
 
-	client    *kafka.Client
+	client    Reader
 	partition kafka.Partition
 	offset    int64
 	fetch     kafka.Fetch
@@ -22,7 +28,7 @@ type Cursor struct {
 }
 
 // NewCursor starts at the given offset, or at the partition's start if that offset is not in it.
-func NewCursor(client *kafka.Client, partition kafka.Partition, offset int64) *Cursor {
+func NewCursor(client Reader, partition kafka.Partition, offset int64) *Cursor {
 	return &Cursor{client: client, partition: partition, offset: offset}
 }
 

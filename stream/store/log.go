@@ -25,7 +25,7 @@ type Log struct {
 }
 
 // NewLog starts at the given offset, or at the partition's start if that offset is not in it.
-func NewLog(client *kafka.Client, partition kafka.Partition, offset int64) *Log {
+func NewLog(client Reader, partition kafka.Partition, offset int64) *Log {
 	return &Log{cursor: NewCursor(client, partition, offset)}
 }
 

@@ -14,12 +14,12 @@ type Table struct {
 }
 
 // NewTable returns a table of which nothing has been read.
-func NewTable(client *kafka.Client, partition kafka.Partition) *Table {
+func NewTable(client Reader, partition kafka.Partition) *Table {
 	return NewTableFrom(client, partition, 0)
 }
 
 // NewTableFrom returns a table that has only the keys written from the given offset on.
-func NewTableFrom(client *kafka.Client, partition kafka.Partition, offset int64) *Table {
+func NewTableFrom(client Reader, partition kafka.Partition, offset int64) *Table {
 	return &Table{log: NewLog(client, partition, offset), parts: map[string]int{}}
 }
 
