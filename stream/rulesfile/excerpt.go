@@ -111,7 +111,7 @@ var (
 
 func (n *node) spelled() string {
 	switch {
-	case strings.ContainsFunc(n.Value, func(r rune) bool { return !unicode.IsPrint(r) || notText(r) }):
+	case strings.ContainsFunc(n.Value, func(r rune) bool { return !unicode.IsPrint(r) }):
 		return strconv.QuoteToASCII(n.Value)
 	case !n.quoted && plain.MatchString(n.Value):
 		return n.Value

@@ -96,9 +96,9 @@ func tooLarge(limit int) error {
 	return fmt.Errorf("the file is larger than the limit of %d MiB", limit>>20)
 }
 
-// decodeText returns UTF-8 with Unix line ends. Bytes that are not text become U+FFFD.
+// decodeText returns UTF-8 with Unix line ends. Bytes that are not text stay as they are.
 func decodeText(data []byte) (string, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 	return strings.ReplaceAll(string(data), "\r", "\n"), err
 }

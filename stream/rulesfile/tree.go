@@ -70,7 +70,7 @@ func parseTree(path string, data []byte) (*node, error) {
 		return nil, start.Errorf("%w", err)
 	}
 	s.text = text + "\n"
-	if i := strings.IndexFunc(text, notText); i >= 0 {
+	if i := firstNonText(text); i >= 0 {
 		s.advance(i)
 		return nil, s.here().Errorf("this is not UTF-8 text; save the file as UTF-8")
 	}
@@ -101,8 +101,14 @@ func parseTree(path string, data []byte) (*node, error) {
 
 var errEmpty = errors.New(`the file is empty; it needs a list under "rules"`)
 
-func notText(r rune) bool {
-	return r == utf8.RuneError || unicode.IsControl(r) && r != '\t' && r != '\n'
+// firstNonText returns the index of the first control character or byte that is not UTF-8, or -1.
+func firstNonText(text string) int {
+	for i, r := range text {
+		if r == utf8.RuneError && !strings.HasPrefix(text[i:], "\ufffd") || unicode.IsControl(r) && r != '\t' && r != '\n' {
+			return i
+		}
+	}
+	return -1
 }
 
 // secondDocument returns the marker that has content both before and after it, or nil.
