@@ -85,6 +85,9 @@ func (f Field) readsLike(other Field) bool {
 // One path may feed several columns of different kinds.
 type Schema struct {
 	Fields []Field
+	// Removals asks for Debezium's deletes and truncates too. They go to Batch.Removals, and so change no other count.
+	Removals bool
+
 	byName map[string][]int
 }
 

@@ -63,51 +63,24 @@ func appendPlain(dst, text []byte) ([]byte, bool) {
 	if len(text) == 0 || len(text) > maxDigits {
 		return dst, false
 	}
-	negative := text[0] == '-'
-	if negative || text[0] == '+' {
-		text = text[1:]
-	}
-	whole, rest := cutDigits(text)
-	var fraction []byte
-	if len(rest) > 0 && rest[0] == '.' {
-		fraction, rest = cutDigits(rest[1:])
-	}
-	exponent, ok := parseExponent(rest)
-	if !ok || len(whole)+len(fraction) == 0 {
+	d, ok := ParseDecimal(text)
+	whole, fraction, point := d.head, d.tail, d.Exponent
+	switch {
+	case !ok || point > maxMagnitude+1 || point < -maxMagnitude-exactDigits:
 		return dst, false
-	}
-	if len(rest) == 0 && len(whole) > 0 && len(text) <= maxMagnitude && whole[0] != '0' &&
-		(len(whole) == len(text) || len(fraction) > 0 && text[len(text)-1] != '0') { // plain already
-		if negative {
-			dst = append(dst, '-')
-		}
-		return append(dst, text...), true
-	}
-
-	// The number is 0.(whole fraction) times ten to the power of point.
-	whole = bytes.TrimLeft(whole, "0")
-	point := len(whole) + exponent
-	if len(whole) == 0 {
-		significant := bytes.TrimLeft(fraction, "0")
-		point, fraction = point-len(fraction)+len(significant), significant
-	}
-	if fraction = bytes.TrimRight(fraction, "0"); len(fraction) == 0 {
-		whole = bytes.TrimRight(whole, "0")
-	}
-	count := len(whole) + len(fraction)
-	if count == 0 {
+	case d.Sign == 0:
 		return append(dst, '0'), true
-	}
-	if point > maxMagnitude+1 || point < -maxMagnitude-exactDigits {
-		return dst, false
-	}
-	if negative {
+	case d.Sign < 0:
 		dst = append(dst, '-')
+	}
+	fraction = bytes.TrimRight(fraction, "0")
+	if len(fraction) == 0 {
+		whole = bytes.TrimRight(whole, "0")
 	}
 	if point <= 0 {
 		return append(append(appendZeros(append(dst, "0."...), -point), whole...), fraction...), true
 	}
-	at := len(dst) + point
+	at, count := len(dst)+point, len(whole)+len(fraction)
 	dst = append(append(dst, whole...), fraction...)
 	if point >= count {
 		return appendZeros(dst, point-count), true
@@ -116,34 +89,6 @@ func appendPlain(dst, text []byte) ([]byte, bool) {
 	copy(dst[at+1:], dst[at:])
 	dst[at] = '.'
 	return dst, true
-}
-
-func cutDigits(text []byte) (digits, rest []byte) {
-	n := 0
-	for n < len(text) && isDigit(text[n]) {
-		n++
-	}
-	return text[:n], text[n:]
-}
-
-// parseExponent reads all of "e-12" or of nothing. Absurd exponents saturate.
-func parseExponent(text []byte) (int, bool) {
-	if len(text) == 0 {
-		return 0, true
-	}
-	if len(text) < 2 || text[0]|0x20 != 'e' {
-		return 0, false
-	}
-	sign := text[1]
-	if text = text[1:]; sign == '-' || sign == '+' {
-		text = text[1:]
-	}
-	digits, rest := cutDigits(text)
-	exponent := atoi(digits)
-	if sign == '-' {
-		exponent = -exponent
-	}
-	return exponent, len(digits) > 0 && len(rest) == 0
 }
 
 // atoi reads digits, and saturates at a billion.
