@@ -2,27 +2,21 @@ package main
 
 import (
 	"errors"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"pacstream/stream/sharedtest"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"pacstream": main}) }
 
-// sharedFolder holds reference data that is not part of the repository. Tests that need it skip without it.
-func sharedFolder() (string, bool) {
-	folder, _ := filepath.Abs("../../../shared")
-	_, err := os.Stat(folder)
-	return folder, err == nil
-}
-
 // TestScripts runs testdata/*.txtar. Scripts may use `status N COMMAND…`, $REPO, and $SHARED under [shared].
 func TestScripts(t *testing.T) {
-	shared, haveShared := sharedFolder()
+	shared, haveShared := sharedtest.Folder()
 	repo, _ := filepath.Abs("../..")
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",

@@ -3,10 +3,11 @@ package logic
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
+
+	"pacstream/stream/sharedtest"
 )
 
 func TestReadDIMACS(t *testing.T) {
@@ -44,11 +45,7 @@ func TestReadDIMACSNamesTheFault(t *testing.T) {
 }
 
 func TestReadDIMACSReadsPublishedBenchmarks(t *testing.T) {
-	paths, _ := filepath.Glob("../../../shared/data/*/*/*.cnf")
-	if len(paths) == 0 {
-		t.Skip("no benchmark files")
-	}
-	for _, path := range paths {
+	for _, path := range sharedtest.Glob(t, "data/*/*/*.cnf") {
 		text, err := os.ReadFile(path)
 		if err == nil {
 			_, err = ReadDIMACS(strings.NewReader(string(text)))

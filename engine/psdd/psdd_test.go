@@ -1,20 +1,18 @@
 package psdd
 
 import (
-	"bytes"
 	"compress/gzip"
 	"errors"
 	"io"
 	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"pacstream/engine/circuit"
 	"pacstream/engine/logic"
+	"pacstream/stream/sharedtest"
 )
 
 const budget = 1 << 20
@@ -250,14 +248,11 @@ func TestGapsCostLittle(t *testing.T) {
 
 // published opens one of the field's benchmark files, which are not ours to ship.
 func published(t *testing.T, name string) io.Reader {
-	text, err := os.ReadFile(filepath.Join("../../../shared/data/circuits", name))
-	if err != nil {
-		t.Skip(err)
-	}
+	text := strings.NewReader(sharedtest.Read(t, "data/circuits/"+name))
 	if strings.HasSuffix(name, ".gz") {
-		return must(gzip.NewReader(bytes.NewReader(text)))
+		return must(gzip.NewReader(text))
 	}
-	return bytes.NewReader(text)
+	return text
 }
 
 func TestPublishedModels(t *testing.T) {

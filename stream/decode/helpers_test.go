@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +16,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/schemas"
+	"pacstream/stream/sharedtest"
 )
 
 // fields builds a schema from words such as a.b[2]:number. The word :document is the whole record.
@@ -190,11 +190,7 @@ func expectRows(t *testing.T, got []string, want ...string) {
 // sample returns a file of the shared data, which not every checkout has beside it.
 func sample(t testing.TB, path string) string {
 	t.Helper()
-	contents, err := os.ReadFile("../../../shared/data/" + path)
-	if err != nil {
-		t.Skip(err)
-	}
-	return string(contents)
+	return sharedtest.Read(t, "data/"+path)
 }
 
 // roundTrip checks that a file's documents, encoded for a topic, decode to the file's own rows.

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
@@ -11,9 +10,8 @@ import (
 
 	"pacstream/operators"
 	"pacstream/schemas"
+	"pacstream/stream/sharedtest"
 )
-
-const shared = "../../../shared/"
 
 // avroRecord spells a schema whose fields are all nullable, from pairs of a name and a type.
 func avroRecord(name string, pairs ...string) string {
@@ -63,18 +61,10 @@ func wantTotals(t *testing.T, expected string, status *schemas.Status) {
 	}
 }
 
-func sharedText(t testing.TB, name string) string {
-	text, err := os.ReadFile(shared + name)
-	if err != nil {
-		t.Skip("no reference data:", err)
-	}
-	return string(text)
-}
-
 func TestReferenceCases(t *testing.T) {
 	for _, reference := range cases {
-		rules, expected := sharedText(t, "cases/"+reference.name+".yaml"), sharedText(t, "cases/"+reference.name+".expected.json")
-		files := onDisk(shared + "data/" + reference.data)
+		rules, expected := sharedtest.Read(t, "cases/"+reference.name+".yaml"), sharedtest.Read(t, "cases/"+reference.name+".expected.json")
+		files := onDisk(sharedtest.Path(t, "data/"+reference.data))
 		for _, files.Ticks = range []bool{false, true} {
 			wantTotals(t, expected, must(files.Decide(t.Context(), compile(t, rules))).Report(operators.Whole))
 		}
@@ -86,7 +76,7 @@ func TestReferenceCases(t *testing.T) {
 			if format == "avro" {
 				input += "  format: avro\n  schema: " + tempFile(t, "schema.avsc", reference.schema) + "\n"
 				if rules, expected = avroNames.Replace(rules), avroNames.Replace(expected); reference.name == "birdstrikes" {
-					files = inMemory("renamed.csv", avroNames.Replace(sharedText(t, "data/"+reference.data)))
+					files = inMemory("renamed.csv", avroNames.Replace(sharedtest.Read(t, "data/"+reference.data)))
 				}
 			}
 			rules := strings.Replace(rules, "input:\n", input, 1)

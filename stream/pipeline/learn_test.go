@@ -3,22 +3,19 @@ package pipeline
 import (
 	"compress/gzip"
 	"encoding/csv"
-	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"pacstream/schemas"
+	"pacstream/stream/sharedtest"
 )
 
 // The New South Wales electricity market drifts, most of all once Victoria joins it, some 17,400 records in.
 func TestALearnedRuleIsCertifiedBreaksUnderDriftAndIsReplaced(t *testing.T) {
-	file, err := os.Open("../../../shared/data/tables/elec2.csv.gz")
-	if err != nil {
-		t.Skip("the reference data is absent")
-	}
-	defer file.Close()
+	file := strings.NewReader(sharedtest.Read(t, "data/tables/elec2.csv.gz"))
 	table := must(csv.NewReader(must(gzip.NewReader(file))).ReadAll())
 	c := newCluster(t, 2)
 	live := c.start("learn: [{name: up, target: class, validity: 72%, sample: 2000, hold: 1h}]")

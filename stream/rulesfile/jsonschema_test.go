@@ -10,6 +10,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"pacstream/schemas"
+	"pacstream/stream/sharedtest"
 )
 
 // validator checks YAML with an independent implementation of JSON Schema, which also checks the schema itself.
@@ -35,12 +36,21 @@ func validator(t *testing.T, schema *Schema) func(file string) error {
 	}
 }
 
+func TestTheSchemaAcceptsTheReferenceCases(t *testing.T) {
+	validate := validator(t, RulesSchema())
+	for _, path := range sharedtest.Glob(t, "cases/*.yaml") {
+		if err := validate(sharedtest.Read(t, "cases/"+filepath.Base(path))); err != nil {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+}
+
 func TestTheSchemaAcceptsEveryExample(t *testing.T) {
 	for _, name := range []string{"ALERTMANAGER_TOKEN", "PAGER_URL", "PAGER_KEY"} {
 		t.Setenv(name, "https://example.com")
 	}
 	files := []string{everyKey}
-	for _, pattern := range []string{"cmd/pacstream/demo/*.yaml", "bench/*.yaml", "docs/examples/*.yaml", "../shared/cases/*.yaml", "docs/*.md"} {
+	for _, pattern := range []string{"cmd/pacstream/demo/*.yaml", "bench/*.yaml", "docs/examples/*.yaml", "docs/*.md"} {
 		paths, _ := filepath.Glob("../../" + pattern)
 		for _, path := range paths {
 			if strings.HasSuffix(path, ".yaml") {
