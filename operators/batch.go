@@ -65,6 +65,8 @@ func (p Position) Sample(values map[string]*string) schemas.Sample {
 type Slice struct {
 	From, To time.Time
 	Counted  time.Time // the wall time at which its last records were counted; zero outside a live run
+	// Backfill marks the history of a topic that was added later. It counts in the totals, and is no evidence about the present.
+	Backfill bool
 }
 
 // Timed reports whether the records have an event time.
@@ -85,4 +87,5 @@ type Tick struct {
 	WholeOnly bool
 	// TotalRejected is the like for rejected records, from which a coarse operator works out its own.
 	TotalRejected int64
+	TotalLost     int64
 }

@@ -35,11 +35,15 @@ type Loss struct {
 	By          []Text            `yaml:"by" unique:"true"`
 	MaxGroups   int               `yaml:"max_groups" default:"1000" min:"1" max:"10000000"`
 	Tick        time.Duration     `yaml:"tick" min:"1ms"`
+	Over        time.Duration     `yaml:"over" default:"5m"`
 	Hold        time.Duration     `yaml:"hold" default:"5m"`
 	NoDataAfter time.Duration     `yaml:"no_data_after" as:"optional" default:"10m" min:"1ms"`
-	AlertOn     []State           `yaml:"alert_on" default:"violated" choices:"violated cannot_tell no_data"`
+	AlertOn     []State           `yaml:"alert_on" choices:"violated cannot_tell no_data"`
 	Show        []Text            `yaml:"show"`
 	Labels      map[string]string `yaml:"labels" as:"spelling"`
+	Description string            `yaml:"description"`
+	Owner       string            `yaml:"owner"`
+	Runbook     string            `yaml:"runbook"`
 
 	GroupsMayRest bool // as for a Rule
 }
@@ -48,7 +52,8 @@ type Loss struct {
 func (l Loss) Rule() Rule {
 	return Rule{
 		Name: l.Name, Validity: l.Validity, Confidence: l.Confidence, By: l.By, MaxGroups: l.MaxGroups, Tick: l.Tick,
-		Hold: l.Hold, NoDataAfter: l.NoDataAfter, AlertOn: l.AlertOn, Show: l.Show, Labels: l.Labels, GroupsMayRest: l.GroupsMayRest,
+		Description: l.Description, Owner: l.Owner, Runbook: l.Runbook,
+		Over: l.Over, Hold: l.Hold, NoDataAfter: l.NoDataAfter, AlertOn: l.AlertOn, Show: l.Show, Labels: l.Labels, GroupsMayRest: l.GroupsMayRest,
 	}
 }
 

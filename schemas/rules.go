@@ -2,6 +2,7 @@
 package schemas
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -60,13 +61,26 @@ type Rule struct {
 	By          []Text            `yaml:"by" unique:"true"`
 	MaxGroups   int               `yaml:"max_groups" default:"1000" min:"1" max:"10000000"`
 	Tick        time.Duration     `yaml:"tick" min:"1ms"` // zero when unset
+	Over        time.Duration     `yaml:"over" default:"5m"`
 	Hold        time.Duration     `yaml:"hold" default:"5m"`
 	NoDataAfter time.Duration     `yaml:"no_data_after" as:"optional" default:"10m" min:"1ms"` // zero is off
-	AlertOn     []State           `yaml:"alert_on" default:"violated" choices:"violated cannot_tell no_data"`
+	AlertOn     []State           `yaml:"alert_on" choices:"violated cannot_tell no_data"`     // nil when unset
 	Show        []Text            `yaml:"show"`
 	Labels      map[string]string `yaml:"labels" as:"spelling"`
 	Refuted     string            `yaml:"refuted" as:"topic"` // a topic for each refuted record; empty is off
+	Description string            `yaml:"description"`
+	Owner       string            `yaml:"owner"`
+	Runbook     string            `yaml:"runbook"`
 
 	// GroupsMayRest says that NoDataAfter is the default, which is for the rule as a whole and not for each group.
 	GroupsMayRest bool
+}
+
+// Alerts reports whether a state alerts. Unless alert_on says otherwise, violated does, and so does cannot_tell once
+// the rule has held.
+func (r *Rule) Alerts(state State, hasHeld bool) bool {
+	if r.AlertOn == nil {
+		return state == Violated || state == CannotTell && hasHeld
+	}
+	return slices.Contains(r.AlertOn, state)
 }

@@ -56,6 +56,9 @@ type Standing struct {
 	Group    Group     `json:"group"`
 	State    State     `json:"state"`
 	Validity *Validity `json:"validity"`
+	// On a stream the totals cover all time. Window is the records that State and Validity speak of.
+	Window *Window `json:"window,omitempty"`
+	Recent *Recent `json:"recent,omitempty"`
 	Outcomes
 	WithoutKnowledge *Outcomes `json:"without_knowledge,omitempty"`
 	Reasoned         int64     `json:"reasoned,omitempty"` // the settled records that three-valued logic leaves unknown
@@ -70,6 +73,12 @@ type Standing struct {
 	BlockedBy        []string  `json:"blocked_by,omitempty"`
 	Assumes          []string  `json:"assumes,omitempty"`
 	Samples          []Sample  `json:"samples,omitempty"`
+}
+
+// Recent is the records of a rule's latest `over`, with bounds for those alone. The bounds are no certificate.
+type Recent struct {
+	Window
+	Validity Validity `json:"validity"`
 }
 
 // Choice is the result of a Decision.

@@ -18,13 +18,23 @@ const (
 	Undecodable    Reason = "rejected_records" // too many records cannot be read for the rule to hold
 	Mistyped       Reason = "type_errors"      // too many records need a value that is of the wrong type
 	UnseenField    Reason = "unseen_field"     // no record has a field that the rule names
+	VanishedField  Reason = "vanished_field"   // records no longer show a field, and only the knowledge proves them
+	LostRecords    Reason = "lost_records"     // too many records were lost for the rule to hold
+	Recovering     Reason = "recovering"       // the rule holds, but not yet clearly enough to close its incident
 	Silence        Reason = "silence"
 	Edited         Reason = "edited"
 	Removed        Reason = "removed"
+	GroupGone      Reason = "group_gone" // the group has long been silent while others flowed
+	GroupDisplaced Reason = "displaced"  // a failing group of the overflow took its place
 )
 
 // Broken reports whether the input cannot be read well enough for the counts to speak.
-func (r Reason) Broken() bool { return r == Undecodable || r == Mistyped || r == UnseenField }
+func (r Reason) Broken() bool {
+	return r == Undecodable || r == Mistyped || r == UnseenField || r == VanishedField || r == LostRecords
+}
+
+// KnowledgeRule is the name under which broken knowledge has its verdicts. Each line is a group: {"line": "…"}.
+const KnowledgeRule = "$knowledge"
 
 // Exact is the proof system of a rule that is compiled, so that no deeper reasoning could settle more records.
 const Exact = "exact"
@@ -55,10 +65,12 @@ type Window struct {
 	Rejected       int64 `json:"rejected"`
 }
 
-// Incident opens when a rule is violated, and closes only when it holds or is retired.
+// Incident opens when a rule is violated, and closes only when it holds, is removed, or its group is gone.
 type Incident struct {
 	ID   string `json:"id"`
 	Open bool   `json:"open"`
+	// Since is the start of the first window in which the rule was violated. A file with no time field gives none.
+	Since time.Time `json:"since,omitzero"`
 }
 
 // Sample points to a record, in a topic or in a file, and gives its `show` fields. A masked one is null.
@@ -66,6 +78,7 @@ type Sample struct {
 	*TopicPosition
 	*FilePosition
 	Values map[string]*string `json:"values"`
+	Time   time.Time          `json:"time,omitzero"` // the start of its tick, in verdicts and the status
 }
 
 // Place names the record for a person: its position, and any values.
@@ -109,7 +122,7 @@ type Verdict struct {
 	State       State             `json:"state"`
 	Previous    State             `json:"previous"`
 	Reason      Reason            `json:"reason"`
-	Alert       bool              `json:"alert"` // the state is one of the rule's alert_on
+	Alert       bool              `json:"alert"` // by the rule's alert_on
 	Incident    *Incident         `json:"incident"`
 	Target      float64           `json:"target"`
 	Confidence  float64           `json:"confidence"`
@@ -121,6 +134,9 @@ type Verdict struct {
 	Assumes     []string          `json:"assumes"`
 	ProofSystem string            `json:"proof_system"`
 	Labels      map[string]string `json:"labels"`
+	Description string            `json:"description,omitempty"`
+	Owner       string            `json:"owner,omitempty"`
+	Runbook     string            `json:"runbook,omitempty"`
 }
 
 //go:embed Verdict.avsc

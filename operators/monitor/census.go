@@ -1,11 +1,16 @@
 package monitor
 
-import "pacstream/schemas"
+import (
+	"time"
+
+	"pacstream/schemas"
+)
 
 // ledger is what a decider that publishes verdicts must have, for metrics and alerts. Embedding a verdict.Ledger gives it.
 type ledger interface {
 	Census() []schemas.RuleCensus
 	Firing() []schemas.Verdict
+	Stalled(from, to time.Time)
 }
 
 // thrifty is a decider that can save memory if it only reports.
@@ -50,4 +55,17 @@ func (d *Decider) Firing() (firing []schemas.Verdict) {
 		firing = append(firing, o.(ledger).Firing()...)
 	}
 	return firing
+}
+
+func (d erasedDecider[T]) Stalled(from, to time.Time) {
+	if l, ok := d.Decider.(ledger); ok {
+		l.Stalled(from, to)
+	}
+}
+
+// Stalled says that nobody could look at the input between two wall times, so that was no silence.
+func (d *Decider) Stalled(from, to time.Time) {
+	for _, o := range d.deciders {
+		o.(ledger).Stalled(from, to)
+	}
 }

@@ -91,7 +91,7 @@ func (d *Decider) Decide(slice operators.Slice, sum *Tally) {
 	d.totals.merge(&sum.Intake)
 	d.unstored = true
 	tick := operators.Tick{
-		Slice: slice, Elapsed: d.stopwatch.advance(slice), Total: d.totals.Records, TotalRejected: d.totals.Rejected,
+		Slice: slice, Elapsed: d.stopwatch.advance(slice), Total: d.totals.Records, TotalRejected: d.totals.Rejected, TotalLost: d.lost,
 		Records: sum.Records, Rejected: sum.Rejected, RejectedBy: sum.RejectedBy, TypeErrors: sum.typeErrors, Unseen: sum.unseen, WholeOnly: d.wholeOnly,
 	}
 	for _, p := range sum.parts {

@@ -1,8 +1,6 @@
 package verdict
 
 import (
-	"slices"
-
 	"pacstream/schemas"
 )
 
@@ -37,9 +35,9 @@ func (l *Ledger) Census() []schemas.RuleCensus {
 func (l *Ledger) Firing() (firing []schemas.Verdict) {
 	for _, b := range l.books {
 		for g := range b.reported() {
-			for i, state := range b.Rule.AlertOn {
+			for _, state := range schemas.WorstFirst {
 				inState := state == g.state || state == schemas.Violated && g.incident != ""
-				if !inState || slices.Contains(b.Rule.AlertOn[:i], state) {
+				if !inState || !b.Rule.Alerts(state, false) {
 					continue
 				}
 				firing = append(firing, schemas.Verdict{

@@ -14,7 +14,7 @@ func (b *book) findSilence(horizon time.Time, step *operators.Step) {
 	if b.Rule.NoDataAfter == 0 {
 		return
 	}
-	if len(b.By) > 0 && (b.Rule.GroupsMayRest || b.groups.len() == 0) {
+	if b.silentAsAWhole() {
 		b.findWholeSilence(horizon, step)
 		return
 	}
@@ -70,4 +70,35 @@ func (b *book) reported() iter.Seq[*group] {
 			}
 		}
 	}
+}
+
+// Stalled says that nobody could look at the input between two wall times, so that was no silence.
+func (l *Ledger) Stalled(from, to time.Time) {
+	end := instantOf(to)
+	excuse := func(heard *instant) bool {
+		if *heard == 0 || *heard >= end {
+			return false
+		}
+		*heard = min(*heard+end-instantOf(from), end)
+		return true
+	}
+	for _, b := range l.books {
+		if b.Rule.NoDataAfter == 0 {
+			continue
+		}
+		b.unstored = excuse(&b.heard) || b.unstored
+		if b.silentAsAWhole() {
+			continue
+		}
+		for g := range b.groups.all() {
+			if excuse(&g.heard) {
+				l.touch(g)
+			}
+		}
+	}
+}
+
+// silentAsAWhole reports whether no_data is said of the rule, and not of each group.
+func (b *book) silentAsAWhole() bool {
+	return len(b.By) > 0 && (b.Rule.GroupsMayRest || b.groups.len() == 0)
 }

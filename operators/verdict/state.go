@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -79,7 +78,7 @@ func (g *group) enter(state schemas.State, reason schemas.Reason, now time.Time,
 	step.Publish(schemas.Verdict{
 		Type: "verdict", Version: schemas.Version, ID: id, Sequence: g.sequence, Time: now.UTC(), Records: b.total,
 		Monitor: b.ledger.monitor, Rule: b.Rule.Name.Value, RuleHash: b.hashText, Group: g.label,
-		State: state, Previous: previous, Reason: reason, Alert: slices.Contains(b.Rule.AlertOn, state),
+		State: state, Previous: previous, Reason: reason, Alert: b.Rule.Alerts(state, false),
 		Incident: incident, Target: b.Rule.Validity, Confidence: b.Rule.Confidence, Validity: c.validity,
 		Window: c.window, Summary: c.summary(), Samples: b.shown(g.samples, c.after),
 		BlockedBy: append([]string{}, c.blockedBy...), Assumes: append([]string{}, c.assumes...), ProofSystem: b.proofSystem(), Labels: labels,

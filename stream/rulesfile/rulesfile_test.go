@@ -147,7 +147,7 @@ func TestEveryKeyHoweverTheFileIsSaved(t *testing.T) {
 		Rules: []schemas.Rule{{
 			Name: text("tracked"), When: &schemas.Formula{Text: text("true")}, Expect: schemas.Formula{Text: text("has(a)\n  and b")},
 			Validity: 1, Confidence: 0.95, By: []schemas.Text{text("region")}, MaxGroups: 1_000_000, Tick: time.Hour,
-			NoDataAfter: 7 * 24 * time.Hour, AlertOn: []schemas.State{schemas.CannotTell, schemas.NoData},
+			Over: 5 * time.Minute, NoDataAfter: 7 * 24 * time.Hour, AlertOn: []schemas.State{schemas.CannotTell, schemas.NoData},
 			Show: []schemas.Text{text("id")}, Labels: map[string]string{"severity": "page", "tier": "01"}, Refuted: "untracked",
 		}},
 	}
@@ -174,7 +174,7 @@ func TestDefaults(t *testing.T) {
 	rule := func(name string, noDataAfter time.Duration, by ...schemas.Text) schemas.Rule {
 		return schemas.Rule{
 			Name: text(name), Expect: schemas.Formula{Text: text("x")}, Validity: 0.99, Confidence: 0.999, By: by,
-			MaxGroups: 1000, Hold: 5 * time.Minute, NoDataAfter: noDataAfter, AlertOn: []schemas.State{schemas.Violated},
+			MaxGroups: 1000, Over: 5 * time.Minute, Hold: 5 * time.Minute, NoDataAfter: noDataAfter,
 			GroupsMayRest: len(by) > 0,
 		}
 	}
