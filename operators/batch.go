@@ -24,6 +24,8 @@ type Batch struct {
 	Source Source
 	// Ordinal is the number of records of a finite input that come before row 0.
 	Ordinal int64
+	// RemovalSpans, unless it is nil, gives for each span that is counted its rows of Batch.Removals.
+	RemovalSpans []Span
 }
 
 // Position returns the place of a row.

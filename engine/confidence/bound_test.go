@@ -6,12 +6,14 @@ import (
 	"os"
 	"strconv"
 	"testing"
+
+	"pacstream/stream/sharedtest"
 )
 
 func TestReferenceValues(t *testing.T) {
-	file, err := os.Open("../../../shared/cases/statistics.csv")
+	file, err := os.Open(sharedtest.Path(t, "cases/statistics.csv"))
 	if err != nil {
-		t.Skip("no reference values:", err)
+		t.Fatal(err)
 	}
 	defer file.Close()
 	rows, err := csv.NewReader(file).ReadAll()

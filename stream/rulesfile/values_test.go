@@ -186,6 +186,14 @@ func TestTheManualNamesEveryKeyAndItsExamplesLoad(t *testing.T) {
 		example, _, _ = strings.Cut(example, "```")
 		mustParse(t, example)
 	}
+	others, _ := filepath.Glob(filepath.Join("..", "..", "docs", "*.md"))
+	for _, path := range others {
+		more, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		page = append(page, more...)
+	}
 	for _, block := range []reflect.Type{
 		reflect.TypeFor[schemas.Kafka](), reflect.TypeFor[schemas.Input](), reflect.TypeFor[schemas.Output](),
 		reflect.TypeFor[schemas.Field](), reflect.TypeFor[schemas.Rule](),
