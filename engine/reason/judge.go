@@ -53,6 +53,9 @@ func (j *Judge) Judge(b *column.Batch) {
 		return
 	}
 	for _, r := range j.program.rules {
+		if r.informed == r.uninformed {
+			continue
+		}
 		for i, informed := range j.answers(r.informed) {
 			uninformed := j.answers(r.uninformed)[i]
 			for w, contradicts := range j.contradictions[:bitmap.Words(j.rows)] {

@@ -3,12 +3,26 @@ package reason
 import (
 	"slices"
 
-	"pacstream/engine/column"
 	"pacstream/engine/lang"
 )
 
-// Lines returns the knowledge in the rule language: the user's lines, then those from values, min and max. Each part
-// of a long conjunction, such as a file of clauses, is a line of its own.
+// longLine is the number of parts beyond which a conjunction, such as a file of clauses, counts as a line for each.
+const longLine = 8
+
+// Lines returns the lines of knowledge: the user's, then those from values, min and max. Each part of a long
+// conjunction is a line of its own.
+func Lines(types *lang.Types, knowledge []*lang.Expr) (lines []*lang.Expr) {
+	for _, line := range slices.Concat(knowledge, types.Knowledge()) {
+		if line.Op == lang.And && len(line.Args) > longLine {
+			lines = append(lines, line.Args...)
+		} else {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// Lines returns the program's lines of knowledge, in the rule language.
 func (p *Program) Lines() []string {
 	lines := make([]string, len(p.lines))
 	for i, line := range p.lines {
@@ -17,22 +31,8 @@ func (p *Program) Lines() []string {
 	return lines
 }
 
-// LineFields returns the fields whose values a line compares. has(f) compares none.
-func (p *Program) LineFields(line int) (fields []column.Field) {
-	seen := map[string]bool{}
-	for _, index := range p.support(p.refs[p.lines[line]]) {
-		v := p.table.Variables[index]
-		for _, path := range v.Fields() {
-			if name := lang.FieldName(path); v.Subject.Op != lang.Has && !seen[name] {
-				seen[name], fields = true, append(fields, p.types.Field(path))
-			}
-		}
-	}
-	return fields
-}
-
-// RuleLines returns, in order, the lines that can change the rule's outcome.
-func (p *Program) RuleLines(rule int) (lines []int) {
+// LinesOf returns, in order, the lines that can change the rule's outcome.
+func (p *Program) LinesOf(rule int) (lines []int) {
 	for _, c := range p.rules[rule].informed.given {
 		for _, fact := range c.facts {
 			lines = append(lines, fact.line)
@@ -52,9 +52,9 @@ func (p *Program) SharesAtomWithKnowledge(rule int) bool {
 	return len(p.rules[rule].informed.given) > 0
 }
 
-// FollowsFromKnowledge reports whether the rule uses knowledge, and only a record that contradicts the knowledge can
+// Follows reports whether the rule uses knowledge, and only a record that contradicts the knowledge can
 // refute it. It says no if a search runs out of steps.
-func (p *Program) FollowsFromKnowledge(rule int) bool {
+func (p *Program) Follows(rule int) bool {
 	q := p.rules[rule].informed
 	switch {
 	case !p.UsesKnowledge(rule):

@@ -44,6 +44,7 @@ func givenAny(questions []*question) []*component {
 type plan struct {
 	*formulas
 	questions   []*question
+	built       int // how many of them
 	outputs     int
 	circuits    []compiled
 	propagators []*propagator
@@ -71,12 +72,14 @@ func (p *plan) ask(k knowledge, refs ...ref) *question {
 	return q
 }
 
-// build compiles the questions. Those whose largest component is the same share a circuit, since that is where their
+// build compiles the new questions. Those whose largest component is the same share a circuit, since that is where their
 // common work lies. The smallest go first, so that one hard question leaves the easy ones their budget.
 func (p *plan) build() {
+	questions := p.questions[p.built:]
+	p.built = len(p.questions)
 	var groups [][]*question
 	groupOf := map[*component]int{}
-	for _, q := range p.questions {
+	for _, q := range questions {
 		var home *component
 		if len(q.given) > 0 {
 			home = q.given[0]
@@ -104,7 +107,7 @@ func (p *plan) build() {
 		}
 	}
 	for _, informed := range []bool{true, false} {
-		rest := slices.DeleteFunc(slices.Clone(p.questions), func(q *question) bool { return !q.propagated || informed != (len(q.given) > 0) })
+		rest := slices.DeleteFunc(slices.Clone(questions), func(q *question) bool { return !q.propagated || informed != (len(q.given) > 0) })
 		if len(rest) > 0 {
 			p.propagators = append(p.propagators, newPropagator(p.formulas, rest))
 		}

@@ -17,13 +17,12 @@ import (
 	"pacstream/engine/lang"
 )
 
-// longLine is the number of parts beyond which a conjunction, such as a file of clauses, counts as a line for each.
-const longLine = 8
-
 // Rule is a claim about the records for which When holds. When and Search may be nil.
 type Rule struct {
 	When, Expect *lang.Expr
 	Search       *Search
+	// Bare rules are judged without knowledge. They are compiled last, so they take no budget from the others.
+	Bare bool
 }
 
 // Program is knowledge and rules, compiled. It is immutable.
@@ -53,14 +52,7 @@ func Compile(types *lang.Types, knowledge []*lang.Expr, rules []Rule) (*Program,
 }
 
 func compile(types *lang.Types, userLines []*lang.Expr, rules []Rule, budget int) (*Program, error) {
-	p := &Program{types: types, refs: map[*lang.Expr]ref{}}
-	for _, line := range slices.Concat(userLines, types.Knowledge()) {
-		if line.Op == lang.And && len(line.Args) > longLine {
-			p.lines = append(p.lines, line.Args...)
-		} else {
-			p.lines = append(p.lines, line)
-		}
-	}
+	p := &Program{types: types, refs: map[*lang.Expr]ref{}, lines: Lines(types, userLines), rules: make([]rule, len(rules))}
 	conditions := slices.Clone(p.lines)
 	for _, r := range rules {
 		conditions = append(conditions, cmp.Or(r.When, r.Expect), r.Expect)
@@ -77,13 +69,17 @@ func compile(types *lang.Types, userLines []*lang.Expr, rules []Rule, budget int
 		q := p.plan.ask(knowledge{}, truth)
 		q.given, p.consistency = []*component{c}, append(p.consistency, q)
 	}
-	for _, r := range rules {
-		p.addRule(l, r)
+	for _, bare := range []bool{false, true} {
+		for i, r := range rules {
+			if r.Bare == bare {
+				p.rules[i] = p.newRule(l, r)
+			}
+		}
+		if l.err != nil {
+			return nil, l.err
+		}
+		p.plan.build()
 	}
-	if l.err != nil {
-		return nil, l.err
-	}
-	p.plan.build()
 	p.linePlan = sync.OnceValue(func() *plan {
 		alone := newPlan(p.formulas, budget)
 		for _, line := range lines {
@@ -98,15 +94,20 @@ func compile(types *lang.Types, userLines []*lang.Expr, rules []Rule, budget int
 	return p, nil
 }
 
-func (p *Program) addRule(l *lowerer, r Rule) {
+func (p *Program) newRule(l *lowerer, r Rule) rule {
 	when := truth
 	if r.When != nil {
 		when = l.lower(r.When)
 	}
 	expect := l.lower(r.Expect)
 	outcomes := []ref{p.and(when, expect), p.and(when, expect.not()), when.not()}
-	added := rule{Rule: r, informed: p.plan.ask(p.knowledge, outcomes...)}
-	if added.uninformed = added.informed; len(added.informed.given) > 0 {
+	known := p.knowledge
+	if r.Bare {
+		known = knowledge{}
+	}
+	added := rule{Rule: r, informed: p.plan.ask(known, outcomes...)}
+	added.uninformed = added.informed
+	if len(added.informed.given) > 0 {
 		added.uninformed = p.plan.ask(knowledge{}, outcomes...)
 	}
 	if r.Search != nil {
@@ -118,7 +119,7 @@ func (p *Program) addRule(l *lowerer, r Rule) {
 			}
 		}
 	}
-	p.rules = append(p.rules, added)
+	return added
 }
 
 // checkConsistency names a few lines that no record could satisfy together, if there are any.

@@ -9,9 +9,9 @@ import (
 	"pacstream/engine/logic"
 )
 
-// sweeps is how often all the short clauses are applied to a whole block, in each direction. Few rows still change
+// rounds is how often all the short clauses are applied to a whole block, in each direction. Few rows still change
 // after that, and following single literals is then cheaper.
-const sweeps = 3
+const rounds = 3
 
 // always is the literal that pads a clause of fewer than three.
 const always code = 1
@@ -72,11 +72,11 @@ func newPropagator(f *formulas, questions []*question) *propagator {
 	return p
 }
 
-// propagation is a propagator with its working memory. Sweeps work on blocks, and all else on one word of each.
+// propagation is a propagator with its working memory. Rounds work on blocks, and all else on one word of each.
 type propagation struct {
 	*propagator
 	atoms          *atom.Reader
-	blocks, before []bitmap.Block // by literal: where it is true, after and before the last sweep
+	blocks, before []bitmap.Block // by literal: where it is true, after and before the last round
 
 	isTrue  []uint64 // by literal
 	fresh   []uint64 // the part of isTrue whose consequences are yet to be drawn
@@ -99,7 +99,7 @@ func (p *propagator) newPropagation(atoms *atom.Reader) *propagation {
 func (p *propagation) run(rows int, out []bitmap.Bitmap) {
 	for w := range (rows + 63) / 64 {
 		if w%bitmap.BlockWords == 0 {
-			p.sweep(w / bitmap.BlockWords)
+			p.applyClauses(w / bitmap.BlockWords)
 		}
 		p.alive = ^uint64(0) >> max(64*(w+1)-rows, 0)
 		p.finish(w % bitmap.BlockWords)
@@ -117,7 +117,7 @@ func (p *propagation) run(rows int, out []bitmap.Bitmap) {
 	}
 }
 
-func (p *propagation) sweep(block int) {
+func (p *propagation) applyClauses(block int) {
 	clear(p.blocks)
 	for w := range p.blocks[always] {
 		p.blocks[always][w] = ^uint64(0)
@@ -136,15 +136,15 @@ func (p *propagation) sweep(block int) {
 			p.blocks[in.literal][w], p.blocks[in.literal^1][w] = observed&reaches[w], observed&^reaches[w]
 		}
 	}
-	for i := range 2 * sweeps {
-		if i == 2*sweeps-1 {
+	for i := range 2 * rounds {
+		if i == 2*rounds-1 {
 			copy(p.before, p.blocks)
 		}
 		bitmap.Run(p.gates[i%2], p.blocks)
 	}
 }
 
-// finish draws, for one word, the consequences that the sweeps left over.
+// finish draws, for one word, the consequences that the rounds left over.
 func (p *propagation) finish(w int) {
 	for l := range p.blocks {
 		p.isTrue[l], p.fresh[l] = p.blocks[l][w], p.blocks[l][w]&^p.before[l][w]

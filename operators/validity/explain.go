@@ -3,6 +3,7 @@ package validity
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -125,7 +126,7 @@ func (x *Explainer) observation(o reason.Observation, b *column.Batch, row int) 
 		return fmt.Sprintf("%s = %v", name, c.True.Get(row))
 	case c.Kind == column.Text:
 		return name + " = " + lang.Quote(string(c.Bytes(row)))
-	case c.Kind == column.Number:
+	case c.Kind == column.Number || math.IsInf(c.Numbers[row], 0):
 		return name + " = " + string(c.AppendDigits(nil, row))
 	}
 	return name + " = " + lang.Constant(c.Kind, c.Exact(row))
