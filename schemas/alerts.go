@@ -2,10 +2,12 @@ package schemas
 
 import "time"
 
-// Alerts says who is told of the states in each rule's alert_on.
+// Alerts says who is told of the verdicts that alert.
 type Alerts struct {
 	Alertmanager *Alertmanager `yaml:"alertmanager"`
 	Webhooks     []Webhook     `yaml:"webhooks" most:"100"`
+	// DashboardURL is where people reach this monitor's pages. Alerts link to them.
+	DashboardURL Secret `yaml:"dashboard_url" as:"url"`
 }
 
 // Alertmanager lists the instances of one Alertmanager cluster. Each gets every alert.
@@ -20,12 +22,13 @@ type Alertmanager struct {
 
 // Webhook is an address that gets each verdict that starts or ends an alert.
 type Webhook struct {
-	Name    Text              `yaml:"name" required:"true" unique:"true"`
-	URL     Secret            `yaml:"url" as:"url" required:"true"`
-	Auth    *Auth             `yaml:"auth"`
-	Headers map[string]Secret `yaml:"headers"`
-	TLS     *TLS              `yaml:"tls"`
-	Timeout time.Duration     `yaml:"timeout" default:"10s" min:"1ms"`
+	Name        Text              `yaml:"name" required:"true" unique:"true"`
+	URL         Secret            `yaml:"url" as:"url" required:"true"`
+	Auth        *Auth             `yaml:"auth"`
+	Headers     map[string]Secret `yaml:"headers"`
+	TLS         *TLS              `yaml:"tls"`
+	Timeout     time.Duration     `yaml:"timeout" default:"10s" min:"1ms"`
+	Concurrency int               `yaml:"concurrency" default:"32" min:"1" max:"256"`
 }
 
 // Auth is a bearer token, or a user and password.

@@ -1,4 +1,4 @@
-// Package alert tells Alertmanager and webhooks of the states in each rule's alert_on.
+// Package alert tells Alertmanager and webhooks of the verdicts that alert.
 //
 // Its state rides in the decider's transactions, so it is fenced and handed over with the verdicts. Each receiver has a
 // goroutine of its own, which sees only what is committed, and for which the decider never waits.
@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -26,18 +27,43 @@ const Prefix = "alerts/"
 type Receivers struct {
 	alertmanager        *schemas.Alertmanager
 	instances, webhooks []*Receiver
+	links               links
+}
+
+// links makes the addresses of rules' pages. Its zero value makes none.
+type links struct{ dashboard *url.URL }
+
+func newLinks(dashboard schemas.Secret) links {
+	if dashboard.Reveal() == "" {
+		return links{}
+	}
+	address, _ := url.Parse(dashboard.Reveal()) // The rules file has checked it.
+	// Pages link to each other relative to a folder, and a login is not for receivers to see.
+	address.Path, address.User = strings.TrimSuffix(address.Path, "/")+"/", nil
+	return links{address}
+}
+
+func (l links) to(rule string) string {
+	if l.dashboard == nil {
+		return ""
+	}
+	address, query := *l.dashboard, l.dashboard.Query()
+	query.Set("rule", rule)
+	address.RawQuery = query.Encode()
+	return address.String()
 }
 
 // NewReceivers loads their certificates, and calls on none of them.
 func NewReceivers(config schemas.Alerts) (_ *Receivers, err error) {
-	all := &Receivers{alertmanager: config.Alertmanager}
+	all := &Receivers{alertmanager: config.Alertmanager, links: newLinks(config.DashboardURL)}
 	if config.Alertmanager != nil {
-		if all.instances, err = newInstances(config.Alertmanager); err != nil {
+		all.instances, err = newInstances(config.Alertmanager)
+		if err != nil {
 			return nil, err
 		}
 	}
 	for _, webhook := range config.Webhooks {
-		r, err := newReceiver("webhook/"+webhook.Name.Value, webhook.URL, webhook.Auth, webhook.TLS, webhook.Timeout)
+		r, err := newReceiver("webhook/"+webhook.Name.Value, webhook.URL, webhook.Auth, webhook.TLS, webhook.Timeout, webhook.Concurrency)
 		if err != nil {
 			return nil, err
 		}
@@ -64,14 +90,14 @@ type Dispatcher struct {
 	verdicts  Verdicts
 	firing    func() []schemas.Verdict
 
-	board                  *board
-	boardArmed, reconciled bool
-	staged                 map[identity]*alert
-	tidied                 time.Time
-	senders                []*sender
-	couriers               []*courier
-	unarmed                []*courier
-	unstored               map[string][]byte
+	alertSet                      *alertSet
+	alertmanagerArmed, reconciled bool
+	staged                        map[identity]*alert
+	tidied                        time.Time
+	senders                       []*sender
+	webhooks                      []*webhook
+	unarmed                       []*webhook
+	unstored                      map[string][]byte
 
 	started map[*Receiver]bool
 	running sync.WaitGroup
@@ -80,16 +106,16 @@ type Dispatcher struct {
 // NewDispatcher returns a dispatcher that has delivered nothing. Firing lists what alerts in the decider's memory.
 func (r *Receivers) NewDispatcher(verdicts Verdicts, firing func() []schemas.Verdict) *Dispatcher {
 	d := &Dispatcher{
-		receivers: r, verdicts: verdicts, firing: firing, board: newBoard(),
+		receivers: r, verdicts: verdicts, firing: firing, alertSet: newAlertSet(r.links),
 		unstored: map[string][]byte{}, started: map[*Receiver]bool{},
 	}
 	for _, instance := range r.instances {
 		d.senders = append(d.senders, newSender(instance, r.alertmanager))
 	}
-	for _, webhook := range r.webhooks {
-		d.couriers = append(d.couriers, newCourier(webhook, verdicts))
+	for _, receiver := range r.webhooks {
+		d.webhooks = append(d.webhooks, newWebhook(receiver, verdicts, r.links))
 	}
-	d.unarmed = slices.Clone(d.couriers)
+	d.unarmed = slices.Clone(d.webhooks)
 	return d
 }
 
@@ -104,20 +130,20 @@ func (d *Dispatcher) Restore(values map[string][]byte) error {
 			return fmt.Errorf("state %q: %w", key, err)
 		}
 	}
-	d.unarmed = slices.DeleteFunc(d.unarmed, func(c *courier) bool { return c.offsets != nil })
+	d.unarmed = slices.DeleteFunc(d.unarmed, func(w *webhook) bool { return w.offsets != nil })
 	return nil
 }
 
 func (d *Dispatcher) restore(key string, value []byte) error {
 	switch {
-	case len(d.senders) > 0 && key == boardKey:
-		d.boardArmed = true
+	case len(d.senders) > 0 && key == alertmanagerKey:
+		d.alertmanagerArmed = true
 		return nil
 	case len(d.senders) > 0 && strings.HasPrefix(key, alertPrefix):
-		return d.board.restore(key, value)
+		return d.alertSet.restore(key, value)
 	}
-	for _, c := range d.couriers {
-		if ours, err := c.restore(key, value); ours {
+	for _, w := range d.webhooks {
+		if ours, err := w.restore(key, value); ours {
 			return err
 		}
 	}
@@ -127,7 +153,7 @@ func (d *Dispatcher) restore(key string, value []byte) error {
 
 // Armed reports whether no receiver is waiting for Arm.
 func (d *Dispatcher) Armed() bool {
-	return len(d.unarmed) == 0 && (d.boardArmed || len(d.senders) == 0)
+	return len(d.unarmed) == 0 && (d.alertmanagerArmed || len(d.senders) == 0)
 }
 
 // Arm starts the receivers that are new, with what fires now. Call it when the input's history has been weighed, and
@@ -141,20 +167,20 @@ func (d *Dispatcher) Arm(ctx context.Context) error {
 		}
 		ends[index] = offsets.End
 	}
-	firing := d.firing()
-	for _, c := range d.unarmed {
-		c.arm(ends, firing)
+	for _, w := range d.unarmed {
+		w.arm(ends)
 	}
-	if d.unarmed = nil; len(d.senders) > 0 && !d.boardArmed {
-		d.boardArmed, d.unstored[boardKey] = true, wire.Append(nil, func(*wire.Codec) {})
+	d.unarmed = nil
+	if len(d.senders) > 0 && !d.alertmanagerArmed {
+		d.alertmanagerArmed, d.unstored[alertmanagerKey] = true, wire.Append(nil, func(*wire.Codec) {})
 	}
-	slog.Info("caught up with the input; alerts are armed", "monitor", d.verdicts.Monitor, "firing", len(firing))
+	slog.Info("caught up with the input; alerts are armed", "monitor", d.verdicts.Monitor)
 	return nil
 }
 
 // HasChanges reports whether Changes would store something, even with no new verdict.
 func (d *Dispatcher) HasChanges() bool {
-	return len(d.unstored) > 0 || slices.ContainsFunc(d.couriers, (*courier).hasChanges)
+	return len(d.unstored) > 0 || slices.ContainsFunc(d.webhooks, (*webhook).hasChanges)
 }
 
 // Changes takes the outputs that are about to be committed, and stores what must be committed with them.
@@ -163,23 +189,28 @@ func (d *Dispatcher) Changes(outputs []schemas.Published, now time.Time, store f
 		store(key, value)
 	}
 	clear(d.unstored)
-	for _, c := range d.couriers {
-		c.changes(store)
+	firing := sync.OnceValue(d.firing)
+	for _, w := range d.webhooks {
+		if !d.started[w.Receiver] && !slices.Contains(d.unarmed, w) {
+			w.expect(firing())
+		}
+		w.changes(store)
 	}
-	if !d.boardArmed {
+	if !d.alertmanagerArmed {
 		return
 	}
 	for _, output := range outputs {
 		if v, ok := output.(schemas.Verdict); ok {
-			d.board.apply(&v, now)
+			d.alertSet.apply(&v, now)
 		}
 	}
-	if !d.reconciled { // The rules file may have other labels or alert_on than when the board was stored.
-		d.board.reconcile(d.firing(), now)
+	if !d.reconciled { // The rules file may have other labels or alert_on than when the alerts were stored.
+		d.alertSet.reconcile(firing(), now)
 	}
 	d.tidy(now)
-	if d.staged = d.board.changes(store); !d.reconciled {
-		d.staged, d.reconciled = d.board.alerts, true
+	d.staged = d.alertSet.changes(store)
+	if !d.reconciled {
+		d.staged, d.reconciled = d.alertSet.alerts, true
 	}
 }
 
@@ -195,8 +226,8 @@ func (d *Dispatcher) tidy(now time.Time) {
 			inStep = at
 		}
 	}
-	d.board.forget(expired)
-	d.board.forget(inStep.Add(-resolvedFor))
+	d.alertSet.forget(expired)
+	d.alertSet.forget(inStep.Add(-resolvedFor))
 }
 
 // Committed lets the receivers have what Changes stored. Delivery goes on until the context ends.
@@ -214,9 +245,9 @@ func (d *Dispatcher) Committed(ctx context.Context) {
 		start(s.Receiver, s.run)
 	}
 	d.staged = nil
-	for _, c := range d.couriers {
-		if !slices.Contains(d.unarmed, c) {
-			start(c.Receiver, c.run)
+	for _, w := range d.webhooks {
+		if !slices.Contains(d.unarmed, w) {
+			start(w.Receiver, w.run)
 		}
 	}
 }
@@ -227,5 +258,6 @@ func (d *Dispatcher) Close() {
 	for _, r := range d.receivers.All() {
 		r.client.CloseIdleConnections()
 		r.Failing.Store(false)
+		r.Backlog.Store(0)
 	}
 }

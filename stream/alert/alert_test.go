@@ -71,7 +71,7 @@ func story(alertOn []schemas.State, states ...schemas.State) (verdicts []schemas
 	return verdicts
 }
 
-func firingStates(t *testing.T, b *board) string {
+func firingStates(t *testing.T, b *alertSet) string {
 	var states []string
 	for id, a := range b.alerts {
 		var labels map[string]string
@@ -96,21 +96,21 @@ func TestOnlyHoldsAndRetiredCloseAnIncident(t *testing.T) {
 		{alertable, []string{"violated", "no_data violated", "cannot_tell violated", "violated", "violated", "", "cannot_tell", "violated", ""}},
 		{[]schemas.State{"cannot_tell"}, []string{"", "", "cannot_tell", "", "", "", "cannot_tell", "", ""}},
 	} {
-		b, webhook := newBoard(), told(0)
+		b, webhook := newAlertSet(links{}), groupState{}
 		for i, v := range story(c.alertOn, states...) {
 			b.apply(&v, time.Now())
-			webhook = webhook.after(&v)
-			if got := firingStates(t, b); got != c.want[i] || (webhook != 0) != (got != "") {
-				t.Errorf("alert_on %v, verdict %d: %q fires and the webhook has %b; want %q", c.alertOn, i, got, webhook, c.want[i])
+			webhook.apply(&v)
+			if got := firingStates(t, b); got != c.want[i] || (webhook.told != 0) != (got != "") {
+				t.Errorf("alert_on %v, verdict %d: %q fires and the webhook has %b; want %q", c.alertOn, i, got, webhook.told, c.want[i])
 			}
 		}
 	}
 }
 
-func TestARestoredBoardResolvesOldLabelsAndForgetsOnlyWhatEnded(t *testing.T) {
+func TestRestoredAlertsResolveOldLabelsAndForgetOnlyWhatEnded(t *testing.T) {
 	v, now := story(alertable, schemas.Violated)[0], time.Now()
 	v.Labels = map[string]string{"severity": "/ticket"}
-	first, second := newBoard(), newBoard()
+	first, second := newAlertSet(links{}), newAlertSet(links{})
 	first.apply(&v, now)
 	first.changes(func(key string, value []byte) {
 		if err := second.restore(key, value); err != nil {
@@ -125,6 +125,13 @@ func TestARestoredBoardResolvesOldLabelsAndForgetsOnlyWhatEnded(t *testing.T) {
 	second.forget(now.Add(time.Hour))
 	if got := firingStates(t, second); got != "violated/page" || len(second.alerts) != 1 {
 		t.Errorf("%q of %d", got, len(second.alerts))
+	}
+}
+
+func TestALinkKeepsItsPathAndHasNoLogin(t *testing.T) {
+	got := newLinks(schemas.NewSecret("https://me:hush@example.com/pacstream/orders")).to("knowledge: a & b > 1#")
+	if want := "https://example.com/pacstream/orders/?rule=knowledge%3A+a+%26+b+%3E+1%23"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
@@ -157,7 +164,7 @@ func TestFailuresShowNoSecretAndRedirectsAreNotFollowed(t *testing.T) {
 		if want == "timeout" {
 			timeout = 20 * time.Millisecond
 		}
-		r, err := newReceiver("webhook/w", schemas.NewSecret(url), &schemas.Auth{Token: schemas.NewSecret("hush")}, nil, timeout)
+		r, err := newReceiver("webhook/w", schemas.NewSecret(url), &schemas.Auth{Token: schemas.NewSecret("hush")}, nil, timeout, 1)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -2,6 +2,7 @@ package alert
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"net/url"
 	"slices"
@@ -21,7 +22,7 @@ func newInstances(config *schemas.Alertmanager) ([]*Receiver, error) {
 		const api = "/api/v2/alerts"
 		address, _ := url.Parse(base.Reveal()) // The rules file has checked it.
 		address.Path = strings.TrimSuffix(strings.TrimRight(address.Path, "/"), api) + api
-		r, err := newReceiver("alertmanager/"+strconv.Itoa(i+1), schemas.NewSecret(address.String()), config.Auth, config.TLS, config.Timeout)
+		r, err := newReceiver("alertmanager/"+strconv.Itoa(i+1), schemas.NewSecret(address.String()), config.Auth, config.TLS, config.Timeout, 1)
 		if err != nil {
 			return nil, err
 		}
@@ -30,7 +31,7 @@ func newInstances(config *schemas.Alertmanager) ([]*Receiver, error) {
 	return instances, nil
 }
 
-// sender keeps one instance of Alertmanager in step with the committed board. An instance that was away gets the
+// sender keeps one instance of Alertmanager in step with the committed alerts. An instance that was away gets the
 // present, not what it missed.
 type sender struct {
 	*Receiver
@@ -39,12 +40,12 @@ type sender struct {
 
 	mutex  sync.Mutex
 	alerts map[identity]*alert
-	unsent map[identity]bool
+	unsent map[identity]*alert
 	inStep time.Time // when the instance last had every alert
 }
 
 func newSender(r *Receiver, config *schemas.Alertmanager) *sender {
-	return &sender{Receiver: r, config: config, wake: make(chan struct{}, 1), alerts: map[identity]*alert{}, unsent: map[identity]bool{}}
+	return &sender{Receiver: r, config: config, wake: make(chan struct{}, 1), alerts: map[identity]*alert{}, unsent: map[identity]*alert{}}
 }
 
 // update takes committed changes. It never waits for the network.
@@ -56,13 +57,11 @@ func (s *sender) update(changed map[identity]*alert) {
 			delete(s.alerts, id)
 			delete(s.unsent, id)
 		} else {
-			s.alerts[id], s.unsent[id] = a, true
+			s.alerts[id], s.unsent[id] = a, a
 		}
 	}
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
+	s.Backlog.Store(int64(len(s.unsent)))
+	signal(s.wake)
 }
 
 func (s *sender) inStepAt() time.Time {
@@ -74,8 +73,13 @@ func (s *sender) inStepAt() time.Time {
 func (s *sender) run(ctx context.Context) {
 	resend := time.NewTicker(s.config.Resend)
 	defer resend.Stop()
-	// An instance that failed may have restarted, which empties it, so a retry sends everything.
-	for all := true; retry(ctx, func() bool { sent := s.send(ctx, all); all = true; return sent }); {
+	all := true
+	attempt := func() error {
+		err := s.send(ctx, all)
+		all = true // An instance that failed may have restarted, which empties it.
+		return err
+	}
+	for retry(ctx, attempt) == nil {
 		select {
 		case <-s.wake:
 			all = false
@@ -86,31 +90,34 @@ func (s *sender) run(ctx context.Context) {
 	}
 }
 
+var errNotTaken = errors.New("the receiver did not take the alerts")
+
 // send posts all alerts, or those that changed. With none at all it still posts, so that a wrong address shows early.
-func (s *sender) send(ctx context.Context, all bool) bool {
+func (s *sender) send(ctx context.Context, all bool) error {
 	now := time.Now()
 	s.mutex.Lock()
-	ids := maps.Keys(s.unsent)
+	sending := maps.Clone(s.unsent)
 	if all {
-		ids = maps.Keys(s.alerts)
+		sending = maps.Clone(s.alerts)
 	}
-	alerts := []postable{}
-	for id := range ids {
-		alerts = append(alerts, s.alerts[id].postable(id, now.Add(s.config.ExpireAfter)))
-	}
-	clear(s.unsent)
 	s.mutex.Unlock()
+	alerts := []postable{}
+	for id, a := range sending {
+		alerts = append(alerts, a.postable(id, now.Add(s.config.ExpireAfter)))
+	}
 	batches := slices.Collect(slices.Chunk(alerts, alertsPerRequest))
 	if all && len(alerts) == 0 {
 		batches = append(batches, alerts)
 	}
 	for _, batch := range batches {
 		if _, taken := s.post(ctx, schemas.Marshal(batch), ""); !taken {
-			return false
+			return errNotTaken
 		}
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	maps.DeleteFunc(s.unsent, func(id identity, a *alert) bool { return sending[id] == a })
+	s.Backlog.Store(int64(len(s.unsent)))
 	s.inStep = now
-	return true
+	return nil
 }

@@ -15,9 +15,33 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"pacstream/schemas"
 	"pacstream/stream/tlsfiles"
 )
+
+// longestPause bounds the wait between two attempts to reach a receiver.
+const longestPause = 30 * time.Second
+
+func newBackOff(longest time.Duration) *backoff.ExponentialBackOff {
+	return &backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: longest}
+}
+
+// retry repeats an attempt, ever more slowly, until it succeeds or the context ends.
+func retry(ctx context.Context, attempt func() error) error {
+	_, err := backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, attempt() },
+		backoff.WithBackOff(newBackOff(longestPause)), backoff.WithMaxElapsedTime(0))
+	return err
+}
+
+// signal wakes the goroutine that waits on a channel with room for one, and never waits itself.
+func signal(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
 
 // Receiver is one address that takes alerts.
 type Receiver struct {
@@ -28,19 +52,22 @@ type Receiver struct {
 	Failing      atomic.Bool
 	// Dropped counts the verdicts that a webhook would not take.
 	Dropped atomic.Int64
+	// Backlog is the number of verdicts, or of changed alerts, that are queued for the receiver.
+	Backlog atomic.Int64
 
-	url    schemas.Secret
-	header map[string]schemas.Secret
-	client *http.Client
+	url         schemas.Secret
+	header      map[string]schemas.Secret
+	client      *http.Client
+	concurrency int // the most requests at once
 }
 
-func newReceiver(name string, url schemas.Secret, auth *schemas.Auth, files *schemas.TLS, timeout time.Duration) (*Receiver, error) {
+func newReceiver(name string, url schemas.Secret, auth *schemas.Auth, files *schemas.TLS, timeout time.Duration, concurrency int) (*Receiver, error) {
 	config, err := tlsfiles.Load(files)
 	if err != nil {
 		return nil, fmt.Errorf("alerts: %s: %w", name, err)
 	}
-	r := &Receiver{Name: name, url: url, header: map[string]schemas.Secret{}, client: &http.Client{
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, IdleConnTimeout: 90 * time.Second},
+	r := &Receiver{Name: name, url: url, concurrency: concurrency, header: map[string]schemas.Secret{}, client: &http.Client{
+		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, IdleConnTimeout: 90 * time.Second, MaxIdleConnsPerHost: concurrency},
 		Timeout:   timeout,
 		// Following one would hand the credentials to another address, or turn the POST into a GET that "succeeds".
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -60,7 +87,8 @@ func newReceiver(name string, url schemas.Secret, auth *schemas.Auth, files *sch
 func (r *Receiver) post(ctx context.Context, body []byte, id string) (status int, taken bool) {
 	status, problem := r.request(ctx, body, id)
 	if problem == "" {
-		if r.Sent.Add(1); r.Failing.Swap(false) {
+		r.Sent.Add(1)
+		if r.Failing.Swap(false) {
 			slog.Info("alerts are delivered again", "receiver", r.Name)
 		}
 		return status, true
@@ -94,7 +122,8 @@ func (r *Receiver) request(ctx context.Context, body []byte, id string) (status 
 	defer response.Body.Close()
 	const mostRead = 64 << 10 // so that the connection can be used again
 	_, _ = io.CopyN(io.Discard, response.Body, mostRead)
-	switch status = response.StatusCode; status / 100 {
+	status = response.StatusCode
+	switch status / 100 {
 	case 2:
 		return status, ""
 	case 3:

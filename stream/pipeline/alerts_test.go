@@ -29,10 +29,11 @@ type inbox struct {
 	answer   func(*schemas.Verdict) int
 	verdicts []schemas.Verdict // without repeats
 	firing   map[string]bool   // by group, state and severity
+	links    map[string]bool
 }
 
 func newInbox(t *testing.T) *inbox {
-	in := &inbox{firing: map[string]bool{}, answer: func(*schemas.Verdict) int { return http.StatusOK }}
+	in := &inbox{links: map[string]bool{}, firing: map[string]bool{}, answer: func(*schemas.Verdict) int { return http.StatusOK }}
 	in.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if in.down.Load() {
 			in.refused.Add(1)
@@ -43,17 +44,24 @@ func newInbox(t *testing.T) *inbox {
 		defer in.mutex.Unlock()
 		if r.URL.Path == "/api/v2/alerts" {
 			var alerts []struct {
-				Labels map[string]string
-				EndsAt time.Time
+				Labels       map[string]string
+				EndsAt       time.Time
+				GeneratorURL string
 			}
 			_ = json.NewDecoder(r.Body).Decode(&alerts)
 			for _, a := range alerts {
 				in.firing[a.Labels["group_g"]+" "+a.Labels["state"]+a.Labels["severity"]] = a.EndsAt.After(time.Now())
+				in.links["alertmanager "+a.GeneratorURL] = true
 			}
 			return
 		}
-		var v schemas.Verdict
-		err := json.NewDecoder(r.Body).Decode(&v)
+		var body struct {
+			schemas.Verdict
+			URL string
+		}
+		err := json.NewDecoder(r.Body).Decode(&body)
+		v := body.Verdict
+		in.links["webhook "+body.URL] = true
 		if status := in.answer(&v); status != http.StatusOK {
 			w.WriteHeader(status)
 		} else if err == nil && r.Header.Get("Idempotency-Key") == v.ID &&
@@ -65,6 +73,7 @@ func newInbox(t *testing.T) *inbox {
 	return in
 }
 
+// wantVerdicts checks the order within each group.
 func (in *inbox) wantVerdicts(c *cluster, want ...string) {
 	c.t.Helper()
 	var got []string
@@ -77,7 +86,8 @@ func (in *inbox) wantVerdicts(c *cluster, want ...string) {
 		}
 		return len(got) >= len(want)
 	})
-	if !slices.Equal(got, want) {
+	byGroup := func(a, b string) int { return strings.Compare(strings.Fields(a)[0], strings.Fields(b)[0]) }
+	if !slices.Equal(slices.SortedStableFunc(slices.Values(got), byGroup), slices.SortedStableFunc(slices.Values(want), byGroup)) {
 		c.t.Fatalf("the webhook got %q, want %q", got, want)
 	}
 }
@@ -193,6 +203,61 @@ func TestADroppedAlertThatStillFiresIsSentOnceTheAddressIsMended(t *testing.T) {
 	mistaken.stop()
 	start(in.URL).step("d", false)
 	in.wantVerdicts(c, "a violated", "b violated", "d violated")
+}
+
+func TestAVerdictThatFailsWaitsInTheStateWhileOthersGoOn(t *testing.T) {
+	t.Parallel()
+	c, in := newCluster(t, 1), newInbox(t)
+	var mended atomic.Bool
+	in.mutex.Lock()
+	in.answer = func(v *schemas.Verdict) int {
+		if v.Group == `{"g":"a"}` && v.Alert && !mended.Load() {
+			return http.StatusInternalServerError
+		}
+		return http.StatusOK
+	}
+	in.mutex.Unlock()
+	rules := alertingRule + fmt.Sprintf("alerts: {webhooks: [{name: w, url: %q}]}", in.URL)
+	monitor := c.start(rules)
+	monitor.awaitArmed()
+	monitor.step("a", false)
+	monitor.step("a", true)
+	monitor.step("b", false)
+	in.wantVerdicts(c, "b violated")
+	c.await("a backlog of two", func() bool { return monitor.Health(t.Context()).Receivers[0].Backlog.Load() == 2 })
+	monitor.step("c", true) // for a commit
+	monitor.stop()
+	c.deleteVerdicts()
+	mended.Store(true)
+	c.start(rules)
+	in.wantVerdicts(c, "b violated", "a violated", "a holds")
+}
+
+// deleteVerdicts does what retention would.
+func (c *cluster) deleteVerdicts() {
+	ends := must(c.admin.ListEndOffsets(c.t.Context(), c.name+".verdicts"))
+	check(c.t, must(c.admin.DeleteRecords(c.t.Context(), ends.Offsets())).Error())
+}
+
+func TestANewReceiverIsToldOfAnIncidentWhoseVerdictHasLeftTheTopic(t *testing.T) {
+	t.Parallel()
+	c, in := newCluster(t, 1), newInbox(t)
+	monitor := c.start(alertingRule)
+	monitor.step("a", false)
+	fired := c.wantVerdicts("ok violated")[0]
+	monitor.stop()
+	c.deleteVerdicts()
+	monitor = c.start(alertingRule + fmt.Sprintf("alerts: {dashboard_url: 'https://example.com/m', alertmanager: %[1]q, webhooks: [{name: w, url: %[1]q}]}", in.URL))
+	in.wantVerdicts(c, "a violated")
+	in.wantAlerts(c, map[string]bool{"a violated": true})
+	monitor.step("a", true)
+	in.wantVerdicts(c, "a violated", "a holds")
+	in.mutex.Lock()
+	defer in.mutex.Unlock()
+	const link = "https://example.com/m/?rule=ok"
+	if got := in.verdicts[0]; got.ID != fired.ID || !got.Alert || len(in.links) != 2 || !in.links["webhook "+link] || !in.links["alertmanager "+link] {
+		t.Errorf("got %+v with the links %v, want %+v", got, in.links, fired)
+	}
 }
 
 func TestHistoryPagesNobodyButWhatStillFiresDoes(t *testing.T) {
