@@ -18,6 +18,7 @@ import (
 	"pacstream/engine/wire"
 	"pacstream/schemas"
 	"pacstream/stream/kafka"
+	"pacstream/stream/store"
 )
 
 // Prefix starts the stored keys of this package.
@@ -78,7 +79,7 @@ func (r *Receivers) All() []*Receiver { return slices.Concat(r.instances, r.webh
 
 // Verdicts says where a monitor's verdicts are published.
 type Verdicts struct {
-	Client         *kafka.Client
+	Client         store.Reader
 	Monitor, Topic string
 	Partitions     int
 	JSON           func(value []byte) ([]byte, error)
@@ -167,14 +168,15 @@ func (d *Dispatcher) Arm(ctx context.Context) error {
 		}
 		ends[index] = offsets.End
 	}
+	firing := d.firing()
 	for _, w := range d.unarmed {
-		w.arm(ends)
+		w.arm(ends, firing)
 	}
 	d.unarmed = nil
 	if len(d.senders) > 0 && !d.alertmanagerArmed {
 		d.alertmanagerArmed, d.unstored[alertmanagerKey] = true, wire.Append(nil, func(*wire.Codec) {})
 	}
-	slog.Info("caught up with the input; alerts are armed", "monitor", d.verdicts.Monitor)
+	slog.InfoContext(ctx, "caught up with the input; alerts are armed", "firing", len(firing))
 	return nil
 }
 

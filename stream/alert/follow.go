@@ -36,7 +36,7 @@ func (w *webhook) follow(ctx context.Context) {
 		err := w.read(ctx)
 		if ctx.Err() == nil {
 			w.Failing.Store(true)
-			slog.Warn("cannot read the verdicts to deliver; retrying", "receiver", w.Name, "error", err)
+			slog.WarnContext(ctx, "cannot read the verdicts to deliver; retrying", "receiver", w.Name, "error", err)
 		}
 		return err
 	})
@@ -44,9 +44,12 @@ func (w *webhook) follow(ctx context.Context) {
 
 // read queues verdicts until an error. It turns to the state only after those that are already published, to keep their order.
 func (w *webhook) read(ctx context.Context) error {
+	if err := w.rewindIfTopicIsNew(ctx); err != nil {
+		return err
+	}
 	cursors := make([]*store.Cursor, len(w.offsets))
 	for index, offset := range w.offsets {
-		partition := kafka.Partition{Topic: w.verdicts.Topic, Index: index}
+		partition := w.partition(index)
 		cursors[index] = store.NewCursor(w.verdicts.Client, partition, offset)
 		published, err := w.verdicts.Client.Offsets(ctx, partition)
 		for err == nil && cursors[index].Offset() < published.End {
@@ -68,6 +71,42 @@ func (w *webhook) read(ctx context.Context) error {
 	}
 }
 
+func (w *webhook) partition(index int) kafka.Partition {
+	return kafka.Partition{Topic: w.verdicts.Topic, Index: index}
+}
+
+// rewindIfTopicIsNew notices a topic that was deleted and made again: it ends before an offset, or its first record, which
+// should have been read, was published later than that.
+func (w *webhook) rewindIfTopicIsNew(ctx context.Context) error {
+	movedAt := w.movedAt
+	for index, offset := range w.offsets {
+		published, err := w.verdicts.Client.Offsets(ctx, w.partition(index))
+		if err != nil {
+			return err
+		}
+		isNew, found := published.End < offset, false
+		cursor := store.NewCursor(w.verdicts.Client, w.partition(index), published.Start)
+		for !isNew && !found && !movedAt.IsZero() && cursor.Offset() < offset {
+			err := cursor.Read(ctx, time.Second/10, func(s *kafka.Scanner) error {
+				if !found {
+					isNew, found = s.Offset < offset && s.Timestamp > movedAt.UnixMilli(), true
+				}
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+		}
+		if isNew {
+			slog.WarnContext(ctx, "the verdicts topic is new, so it is delivered from its start", "receiver", w.Name, "partition", index)
+			w.mutex.Lock()
+			w.moveTo(index, published.Start)
+			w.mutex.Unlock()
+		}
+	}
+	return nil
+}
+
 // fetch queues this monitor's verdicts in one fetch. The topic may be shared, so it passes over all else.
 func (w *webhook) fetch(ctx context.Context, cursor *store.Cursor, wait time.Duration) error {
 	partition := cursor.Partition().Index
@@ -83,20 +122,19 @@ func (w *webhook) fetch(ctx context.Context, cursor *store.Cursor, wait time.Dur
 		w.mutex.Lock()
 		defer w.mutex.Unlock()
 		w.takePublished(&v, string(s.Key), body)
-		w.offsets[partition], w.moved = s.Offset+1, true
+		w.moveTo(partition, s.Offset+1)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
 	if cursor.Expired > 0 {
-		slog.Error("retention deleted verdicts before they were delivered", "receiver", w.Name, "offsets", cursor.Expired)
+		slog.ErrorContext(ctx, "retention deleted verdicts before they were delivered", "receiver", w.Name, "offsets", cursor.Expired)
 		cursor.Expired = 0
 	}
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	w.moved = w.moved || w.offsets[partition] != cursor.Offset()
-	w.offsets[partition] = cursor.Offset()
+	w.moveTo(partition, cursor.Offset())
 	w.reportBacklog()
 	return nil
 }
@@ -118,8 +156,9 @@ func (w *webhook) tellFromState(ctx context.Context) error {
 			return err
 		}
 		w.mutex.Lock()
-		for _, v := range w.firing[key] {
-			if w.group(key).lacks(v) {
+		// Once the webhook lacks one of a group's alerts it gets those after it too, or it would take them for ended.
+		if first := slices.IndexFunc(w.firing[key], func(v *schemas.Verdict) bool { return w.group(key).lacks(v) }); first >= 0 {
+			for _, v := range w.firing[key][first:] {
 				whole := withID(*v)
 				w.take(&whole, key, schemas.Marshal(whole))
 			}

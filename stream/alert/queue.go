@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"pacstream/engine/wire"
 	"pacstream/schemas"
@@ -51,6 +52,7 @@ type webhook struct {
 
 	mutex            sync.Mutex // guards what follows
 	offsets          []int64    // of the next verdict in each partition; nil until armed
+	movedAt          time.Time  // wall time, before which all that precedes the offsets was published
 	groups           map[string]*groupState
 	messages, bytes  int
 	mostBytes        int
@@ -71,7 +73,19 @@ func newWebhook(r *Receiver, verdicts Verdicts, l links) *webhook {
 	}
 }
 
-func (w *webhook) codeOffsets(c *wire.Codec) { wire.Slice(c, &w.offsets, wire.Int) }
+func (w *webhook) codeOffsets(c *wire.Codec) {
+	wire.Slice(c, &w.offsets, wire.Int)
+	if c.Since(wire.Guarded) {
+		c.Time(&w.movedAt)
+	}
+}
+
+// moveTo sets where to read a partition next. The caller holds the mutex.
+func (w *webhook) moveTo(partition int, offset int64) {
+	if w.offsets[partition] != offset {
+		w.offsets[partition], w.moved, w.movedAt = offset, true, time.Now()
+	}
+}
 
 func (w *webhook) group(key string) *groupState {
 	if w.groups[key] == nil {
@@ -121,7 +135,15 @@ func (w *webhook) resume() {
 }
 
 // arm starts at the given offsets. Of all that came before, the webhook gets only what still fires.
-func (w *webhook) arm(offsets []int64) { w.offsets, w.moved = slices.Clone(offsets), true }
+func (w *webhook) arm(offsets []int64, firing []schemas.Verdict) {
+	w.offsets, w.moved, w.movedAt = slices.Clone(offsets), true, time.Now()
+	// This is stored before anything is sent, so that a successor resolves what the webhook may have had.
+	for i := range firing {
+		g := w.group(string(firing[i].Key()))
+		g.told |= firesFor(&firing[i]) | undelivered
+		w.unstoredGroups[g.key] = true
+	}
+}
 
 func (w *webhook) hasChanges() bool {
 	w.mutex.Lock()
@@ -225,7 +247,7 @@ func (w *webhook) reportBacklog() {
 
 // awaitRoom returns once another verdict may be queued.
 func (w *webhook) awaitRoom(ctx context.Context) error {
-	for !w.makeRoom() {
+	for !w.makeRoom(ctx) {
 		select {
 		case <-w.freed:
 		case <-ctx.Done():
@@ -237,7 +259,7 @@ func (w *webhook) awaitRoom(ctx context.Context) error {
 
 // makeRoom keeps verdicts that the webhook will not take from shutting out those that it would. A webhook that is wholly
 // down loses nothing.
-func (w *webhook) makeRoom() bool {
+func (w *webhook) makeRoom(ctx context.Context) bool {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	for i := 0; w.bytes >= w.mostBytes && i < len(w.schedule.retries); {
@@ -252,7 +274,7 @@ func (w *webhook) makeRoom() bool {
 			w.advance(g, 1)
 		case g.attempts.bypassed >= mostRefusals && len(g.queue) > 1:
 			earlier := len(g.queue) - 1
-			w.drop(g.queue[:earlier], "its queue is full, and it keeps failing on this rule and group alone")
+			w.drop(ctx, g.queue[:earlier], "its queue is full, and it keeps failing on this rule and group alone")
 			w.schedule.remove(g)
 			w.advance(g, earlier)
 			signal(w.queued)

@@ -89,14 +89,14 @@ func (r *Receiver) post(ctx context.Context, body []byte, id string) (status int
 	if problem == "" {
 		r.Sent.Add(1)
 		if r.Failing.Swap(false) {
-			slog.Info("alerts are delivered again", "receiver", r.Name)
+			slog.InfoContext(ctx, "alerts are delivered again", "receiver", r.Name)
 		}
 		return status, true
 	}
 	if ctx.Err() == nil {
 		r.Failed.Add(1)
 		r.Failing.Store(true)
-		slog.Warn("cannot deliver alerts", "receiver", r.Name, "error", problem)
+		slog.WarnContext(ctx, "cannot deliver alerts", "receiver", r.Name, "error", problem)
 	}
 	return status, false
 }

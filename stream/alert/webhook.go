@@ -64,7 +64,7 @@ func (w *webhook) send(ctx context.Context, g *groupState, m *message) {
 	refusedBefore := g.attempts.refused()
 	w.schedule.failed(g, faultsBody(status), time.Now())
 	if g.attempts.refused() && !refusedBefore {
-		w.drop(g.queue[:1], "it answers "+http.StatusText(status))
+		w.drop(ctx, g.queue[:1], "it answers "+http.StatusText(status))
 	}
 	if g.attempts.refused() && len(g.queue) > 1 {
 		w.advance(g, 1)
@@ -75,9 +75,9 @@ func (w *webhook) send(ctx context.Context, g *groupState, m *message) {
 }
 
 // drop counts and logs verdicts of one rule and group that will hold up no later one.
-func (w *webhook) drop(messages []*message, why string) {
+func (w *webhook) drop(ctx context.Context, messages []*message, why string) {
 	w.Dropped.Add(int64(len(messages)))
-	slog.Error("a webhook does not take a verdict, so later ones go ahead; the verdict stays in its topic", "receiver", w.Name, "why", why,
+	slog.ErrorContext(ctx, "a webhook does not take a verdict, so later ones go ahead; the verdict stays in its topic", "receiver", w.Name, "why", why,
 		"rule", messages[0].rule, "id", messages[0].id, "verdicts", len(messages), "topic", w.verdicts.Topic)
 }
 

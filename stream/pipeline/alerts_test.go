@@ -233,6 +233,30 @@ func TestAVerdictThatFailsWaitsInTheStateWhileOthersGoOn(t *testing.T) {
 	in.wantVerdicts(c, "b violated", "a violated", "a holds")
 }
 
+func TestAVerdictsTopicThatWasMadeAgainIsDeliveredFromItsStart(t *testing.T) {
+	t.Parallel()
+	c, in := newCluster(t, 1), newInbox(t)
+	rules := alertingRule + fmt.Sprintf("alerts: {webhooks: [{name: w, url: %q}]}", in.URL)
+	monitor := c.start(rules)
+	monitor.awaitArmed()
+	monitor.step("a", false)
+	in.wantVerdicts(c, "a violated")
+	monitor.step("c", true) // for a commit
+	monitor.stop()
+	resolved, topic := in.verdicts[0], c.name+".verdicts"
+	resolved.ID, resolved.State, resolved.Alert, resolved.Incident = "resolved", schemas.Holds, false, nil
+	must(c.admin.DeleteTopics(t.Context(), topic))
+	c.await("the topic to go", func() bool { return !must(c.admin.ListTopics(t.Context())).Has(topic) })
+	c.create(topic, 1)
+	c.client = c.newClient()
+	c.send(&kgo.Record{Topic: topic, Key: resolved.Key(), Value: schemas.Marshal(resolved)})
+	for range 20 { // to pass the stored offset
+		c.send(&kgo.Record{Topic: topic, Value: []byte("{}")})
+	}
+	c.start(rules)
+	in.wantVerdicts(c, "a violated", "a holds")
+}
+
 // deleteVerdicts does what retention would.
 func (c *cluster) deleteVerdicts() {
 	ends := must(c.admin.ListEndOffsets(c.t.Context(), c.name+".verdicts"))
