@@ -128,6 +128,23 @@ func TestRestoredAlertsResolveOldLabelsAndForgetOnlyWhatEnded(t *testing.T) {
 	}
 }
 
+func TestAnEditKeepsAnAlertFiringAndRenewsWhatTheRuleSays(t *testing.T) {
+	start, set := time.Now(), newAlertSet(links{})
+	v := story(alertable, schemas.Violated)[0]
+	v.Summary, v.Owner, v.Description, v.Incident.Since = "s", "a", "d", time.Date(2024, 5, 1, 10, 15, 2, 0, time.UTC)
+	set.apply(&v, start)
+	retired := v
+	retired.State, retired.Previous, retired.Alert = schemas.Retired, schemas.Violated, false
+	set.apply(&retired, start.Add(time.Hour))
+	v.Summary, v.Owner, v.Description, v.Runbook = "later", "<b>", "", "r"
+	set.reconcile([]schemas.Verdict{v}, start.Add(time.Hour))
+	a := set.alerts[identify(&v, schemas.Violated)]
+	want := map[string]string{"summary": "s", "incident": "i", "since": "2024-05-01T10:15:02Z", "owner": "<b>", "runbook": "r"}
+	if diff := cmp.Diff(want, a.annotations); diff != "" || len(set.alerts) != 1 || !a.firing() || !a.started.Equal(start) {
+		t.Errorf("%+v\n%s", a, diff)
+	}
+}
+
 func TestALinkKeepsItsPathAndHasNoLogin(t *testing.T) {
 	got := newLinks(schemas.NewSecret("https://me:hush@example.com/pacstream/orders")).to("knowledge: a & b > 1#")
 	if want := "https://example.com/pacstream/orders/?rule=knowledge%3A+a+%26+b+%3E+1%23"; got != want {

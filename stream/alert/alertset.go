@@ -102,7 +102,7 @@ func (s *alertSet) fire(id identity, v *schemas.Verdict, now time.Time) {
 	a := &alert{annotations: map[string]string{"summary": v.Summary, "reason": string(v.Reason)}, started: now, link: s.links.to(v.Rule)}
 	annotateRule(a.annotations, v)
 	if len(v.Samples) > 0 {
-		a.annotations["samples"] = string(schemas.Marshal(v.Samples))
+		a.annotations["samples"] = schemas.Visible(string(schemas.Marshal(v.Samples)))
 	}
 	if earlier := s.alerts[id]; earlier.firing() {
 		a.started = earlier.started
@@ -112,9 +112,14 @@ func (s *alertSet) fire(id identity, v *schemas.Verdict, now time.Time) {
 
 // annotateRule sets the annotations that do not depend on which verdict of an incident fired the alert.
 func annotateRule(annotations map[string]string, v *schemas.Verdict) {
+	annotations["description"], annotations["owner"], annotations["runbook"] = v.Description, v.Owner, v.Runbook
 	if v.Incident != nil {
 		annotations["incident"] = v.Incident.ID
+		if !v.Incident.Since.IsZero() {
+			annotations["since"] = v.Incident.Since.UTC().Format(time.RFC3339)
+		}
 	}
+	maps.DeleteFunc(annotations, func(_, text string) bool { return text == "" })
 }
 
 func (s *alertSet) resolve(id identity, now time.Time) {
