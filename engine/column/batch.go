@@ -23,6 +23,8 @@ type Batch struct {
 	Columns []Column
 	Len     int
 	Offsets []int64 // of each record: its Kafka offset, or its line or ordinal in a file
+	// Removals holds the deletes and truncates that were met among these records. It is nil unless the schema asks for them.
+	Removals *Batch
 
 	room int // in rows; cut short once a column holds maxText
 }
@@ -46,6 +48,11 @@ func NewBatch(schema *Schema) *Batch {
 		case field.Kind.textual():
 			c.Cells = cells.take()
 		}
+	}
+	if schema.Removals {
+		same := *schema
+		same.Removals = false
+		b.Removals = NewBatch(&same)
 	}
 	return b
 }
@@ -128,6 +135,9 @@ func (b *Batch) Seal() {
 	for i := range b.Columns {
 		b.Columns[i].seal(b.Len)
 	}
+	if b.Removals != nil {
+		b.Removals.Seal()
+	}
 }
 
 // Reset empties the batch and keeps its memory.
@@ -138,4 +148,7 @@ func (b *Batch) Reset() {
 		c.text = c.text[:0]
 	}
 	b.Len, b.room = 0, len(b.Offsets)
+	if b.Removals != nil {
+		b.Removals.Reset()
+	}
 }

@@ -42,6 +42,9 @@ type Skip struct {
 	Detail string // this record's cause and place, with none of its values
 	Row    int    // the batch's Len when it was met
 	Offset int64
+
+	Kept    bool // it is a delete or a truncate, and the schema asks for those
+	Removal int  // if so, its row in the batch's Removals
 }
 
 // Format is how a topic's records are written. Workers share it.
