@@ -128,9 +128,16 @@ type Learned struct {
 	// TruthTable says that the file lists every input once. The rule is then learned and tested on all, and Error is exact.
 	TruthTable bool         `json:"truth_table"`
 	Tested     Tested       `json:"tested"`
+	Copies     *Copies      `json:"copies,omitempty"`
 	Strays     int64        `json:"strays,omitempty"` // labelled records that name nothing in the graph or the string
 	Atoms      []string     `json:"atoms,omitempty"`
 	Parities   []ParityTerm `json:"parities,omitempty"`
+}
+
+// Copies says that records repeat, and that only the distinct ones were learned from and held out.
+type Copies struct {
+	Among    int64 `json:"among"` // the records in scope that were compared: all, or a sample of a long input
+	Distinct int64 `json:"distinct"`
 }
 
 // Tested counts the records that a rule was tested on.

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"pacstream/operators"
+	"pacstream/operators/copies"
 	"pacstream/operators/learn"
 	"pacstream/operators/monitor"
 	"pacstream/operators/profile"
@@ -53,6 +55,7 @@ var learnKeys = []struct {
 type learnFlags struct {
 	sourceFlags
 	keys             map[string][]string
+	equalRecords     string
 	parities, asJSON bool
 }
 
@@ -92,6 +95,7 @@ Exit status: 0 success, 2 an error, 3 some records could not be read.`,
 			flags.Func(name, k.usage, set)
 		}
 	}
+	flags.StringVar(&f.equalRecords, "equal-records", string(copies.Detect), "`WHAT` equal records are: copies, independent, or detect, which takes them for copies unless chance explains them")
 	flags.BoolVar(&f.parities, "parities", false, "dnf, parity: also give the rule as the sign of a sum of parities")
 	flags.BoolVar(&f.asJSON, "json", false, "print the rule and its counts as JSON")
 	f.register(command)
@@ -108,6 +112,9 @@ func (f *learnFlags) run(command *cobra.Command, files []string) error {
 	}
 	if f.parities && settings.With != schemas.DNF && settings.With != schemas.Parity {
 		return errors.New("--parities applies only to the learners dnf and parity")
+	}
+	if !slices.Contains([]copies.Assumption{copies.Detect, copies.Copies, copies.Independent}, copies.Assumption(f.equalRecords)) {
+		return fmt.Errorf("--equal-records is detect, copies or independent, not %q", f.equalRecords)
 	}
 	rules, typed, err := f.load(files)
 	if err != nil {
@@ -157,6 +164,6 @@ func (f *learnFlags) study(ctx context.Context, m *monitor.Monitor, files []stri
 			}
 			return err
 		},
-	}, f.parities)
+	}, learn.Options{EqualRecords: copies.Assumption(f.equalRecords), Parities: f.parities})
 	return learned, status, err
 }

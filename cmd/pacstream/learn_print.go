@@ -74,6 +74,10 @@ func describeLearned(settings schemas.Learn, l *schemas.Learned) (lines []string
 				o.LogClass, n(o.Needed), verdict.Percent(settings.Validity), promise)
 		}
 	}
+	if c := l.Copies; c != nil {
+		say("Copies: %s of %s records repeat another, and were left out. If they are independent draws, say --equal-records independent.",
+			n(c.Among-c.Distinct), n(c.Among))
+	}
 	if l.Strays > 0 {
 		say("Labelled records that name nothing in the %s, on which the rule abstains: %s.", l.With, n(l.Strays))
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"sync/atomic"
 
@@ -13,6 +14,7 @@ import (
 	"pacstream/engine/learn/parity"
 	"pacstream/engine/spelling"
 	"pacstream/operators"
+	"pacstream/operators/copies"
 	"pacstream/operators/profile"
 	"pacstream/operators/verdict"
 	"pacstream/schemas"
@@ -56,46 +58,96 @@ func rank(b *operators.Batch, row int) uint64 {
 
 func heldOut(rank uint64) bool { return rank%holdOut == 0 }
 
+// Options are the settings that only a finite input has.
+type Options struct {
+	EqualRecords copies.Assumption
+	Parities     bool // also write the rule as a sum of parities
+}
+
 // Study learns the first entry's rule from a finite input, and bounds its error on the records that it held out.
-// With parities, it also writes the rule as a sum of those.
-func (o *Operator) Study(ctx context.Context, input Passes, parities bool) (*schemas.Learned, error) {
+func (o *Operator) Study(ctx context.Context, input Passes, options Options) (*schemas.Learned, error) {
 	t := o.tasks[0]
-	learned := &schemas.Learned{Confidence: t.Confidence, Atoms: t.listed()}
-	if t.surveys() {
-		data, err := input.Profile()
-		if err != nil {
-			return nil, err
-		}
-		learned.Atoms, _ = t.chooser.Atoms(data)
-	}
-	s, labels, err := t.gather(input, learned.Atoms)
+	data, err := input.Profile()
 	if err != nil {
 		return nil, err
 	}
+	chosen, _ := t.chooser.Atoms(data)
+	learned := &schemas.Learned{Confidence: t.Confidence, Atoms: t.listed()}
+	if t.surveys() {
+		learned.Atoms = chosen
+	}
+	compared, err := t.comparedFields(chosen)
+	if err != nil {
+		return nil, err
+	}
+	finder := copies.NewFinder(withHeldOut(max(t.fileSampleSize(), fileSample)))
+	s, labels, err := t.gather(input, learned.Atoms, finder, compared)
+	if err != nil {
+		return nil, err
+	}
+	originals, times := finder.Originals(options.EqualRecords), 1
+	if originals != nil {
+		learned.Copies, times = &schemas.Copies{Among: int64(originals.Seen), Distinct: int64(originals.Len())}, originals.Factor
+	}
+	examples := slices.DeleteFunc(s.examples, func(e example) bool { return !originals.Has(e.rank) })
 	learned.Strays = s.strays
-	if learned.TruthTable = s.complete(len(learned.Atoms)); !learned.TruthTable {
-		s.examples = slices.DeleteFunc(s.examples, func(e example) bool { return heldOut(e.rank) })
-		s.examples = s.examples[:min(len(s.examples), t.fileSampleSize())]
+	learned.TruthTable = s.labelled == int64(times*len(examples)) && isTruthTable(examples, len(learned.Atoms))
+	if !learned.TruthTable {
+		examples = slices.DeleteFunc(examples, func(e example) bool { return heldOut(e.rank) })
+		examples = examples[:min(len(examples), t.fileSampleSize())]
 	}
 	switch {
-	case len(s.examples) == 0 && s.strays > 0:
+	case len(examples) == 0 && s.strays > 0:
 		return nil, t.Instance[0].Errorf("none of the %d labelled records names anything in the %s", s.strays, t.With)
-	case len(s.examples) == 0:
+	case len(examples) == 0 && originals != nil:
+		return nil, t.Target.Errorf("there is no record to learn from: of %d records only %d are distinct, and some must be held out", originals.Seen, originals.Len())
+	case len(examples) == 0:
 		return nil, t.Target.Errorf("there is no record to learn from: none in scope shows whether the target is true")
 	case labels != positive|negative:
-		return nil, t.constantTarget(input, labels == positive)
+		return nil, t.constantTarget(data, labels == positive)
 	}
-	l, err := t.lesson(ctx, learned.Atoms, s.examples)
+	l, err := t.lesson(ctx, learned.Atoms, examples)
 	if err != nil {
 		return nil, err
 	}
 	l.stamp(t, 1)
-	if learned.Hypothesis = l.Hypothesis; parities {
-		if learned.Parities, err = l.parities(); err != nil {
+	learned.Hypothesis = l.Hypothesis
+	if options.Parities {
+		learned.Parities, err = l.parities()
+		if err != nil {
 			return nil, err
 		}
 	}
-	return learned, t.examine(input, l, learned)
+	return learned, t.examine(input, l, originals, learned)
+}
+
+// comparedFields returns those in which a copy equals its original: all that give an atom or name an instance. So a
+// new identifier or time does not hide a copy.
+func (t *task) comparedFields(chosen []string) ([]column.Field, error) {
+	atoms, err := parseAtoms(slices.Concat(t.listed(), chosen))
+	if err != nil {
+		return nil, err
+	}
+	fields, seen := slices.Clone(t.instance), map[string]bool{}
+	for _, atom := range atoms {
+		for _, path := range atom.Fields() {
+			field := t.background.AsText(path)
+			if atom.Op == lang.Has {
+				field.Kind = column.Presence
+			}
+			if key := fmt.Sprint(field.Kind, path); !seen[key] {
+				seen[key] = true
+				fields = append(fields, field)
+			}
+		}
+	}
+	return fields, nil
+}
+
+// withHeldOut returns how many records to draw, so that the given number are left to learn from.
+func withHeldOut(examples int) int {
+	const slack = 100 // for a sample that happens to have more than its share held out
+	return examples*holdOut/(holdOut-1) + slack
 }
 
 func (t *task) fileSampleSize() int {
@@ -107,14 +159,20 @@ func (t *task) fileSampleSize() int {
 
 // gather samples the labelled records, those to be held out among them. It also returns the labels that the whole input
 // has, since a sample may miss a rare one.
-func (t *task) gather(input Passes, atoms []string) (*sample, truth, error) {
-	const slack = 100 // for a sample that happens to have more than its share held out
-	limit := t.fileSampleSize()*holdOut/(holdOut-1) + slack
+func (t *task) gather(input Passes, atoms []string, finder *copies.Finder, compared []column.Field) (*sample, truth, error) {
+	limit := withHeldOut(t.fileSampleSize())
 	var labels atomic.Uint32
 	p := &pass{duty: func(schema *column.Schema) (counter, error) {
 		r, err := t.newReader(schema, atoms)
+		var columns []int
+		for _, field := range compared {
+			columns = append(columns, schema.Add(field))
+		}
 		return counter{func(b *operators.Batch, span operators.Span, into *Tally) {
 			put(&into.samples, "", r.sample(b.Batch, span, limit, func(row int) uint64 { return rank(b, row) }))
+			finder.Add(b.Batch, span, columns, func(row int) (uint64, byte, bool) {
+				return rank(b, row), byte(r.label(row)), r.label(row) != outOfScope
+			})
 			for row := span.From; row < span.To && truth(labels.Load()) != positive|negative; row++ {
 				if label := r.label(row); label == positive || label == negative {
 					labels.Or(uint32(label))
@@ -127,11 +185,7 @@ func (t *task) gather(input Passes, atoms []string) (*sample, truth, error) {
 }
 
 // constantTarget refuses a target that is the same for all records, most likely because a value in it is misspelled.
-func (t *task) constantTarget(input Passes, met bool) error {
-	data, err := input.Profile()
-	if err != nil {
-		return err
-	}
+func (t *task) constantTarget(data *profile.Summary, met bool) error {
 	problem := "no record in scope meets the target"
 	if met {
 		problem = "every record in scope that shows the target meets it"
@@ -159,14 +213,14 @@ func suggestValue(condition *lang.Expr, data *profile.Summary) string {
 	return ""
 }
 
-// complete reports whether the sample is a truth table: every row of so many atoms, once, and no other record.
-func (s *sample) complete(atoms int) bool {
+// isTruthTable reports whether the examples list every row of so many atoms, once.
+func isTruthTable(examples []example, atoms int) bool {
 	const most = 30
-	if atoms == 0 || atoms > most || s.labelled != 1<<atoms {
+	if atoms == 0 || atoms > most || len(examples) != 1<<atoms {
 		return false
 	}
 	rows := map[string]bool{}
-	for _, e := range s.examples {
+	for _, e := range examples {
 		if !slices.Contains(e.row, learn.Unknown) {
 			rows[string(e.row)] = true
 		}
@@ -174,12 +228,18 @@ func (s *sample) complete(atoms int) bool {
 	return len(rows) == 1<<atoms
 }
 
-// examine tests the lesson, and takes one look at the result as `check` would.
-func (t *task) examine(input Passes, l *lesson, learned *schemas.Learned) error {
+// examine tests the lesson on the originals that were held out.
+func (t *task) examine(input Passes, l *lesson, originals *copies.Originals, learned *schemas.Learned) error {
+	const unseen, everything = "held out", "all"
 	p := &pass{duty: func(schema *column.Schema) (counter, error) {
 		tester, err := t.newTester(schema, l)
 		return counter{func(b *operators.Batch, span operators.Span, into *Tally) {
-			put(&into.tests, "", tester.test(b, span, func(row int) bool { return learned.TruthTable || heldOut(rank(b, row)) }))
+			put(&into.tests, unseen, tester.test(b, span, func(row int) bool {
+				return (learned.TruthTable || heldOut(rank(b, row))) && originals.Has(rank(b, row))
+			}))
+			if originals != nil {
+				put(&into.tests, everything, tester.test(b, span, func(int) bool { return true }))
+			}
 		}}, err
 	}}
 	if err := input.Run(p); err != nil {
@@ -192,16 +252,26 @@ func (t *task) examine(input Passes, l *lesson, learned *schemas.Learned) error 
 	if learned.TruthTable { // An invariant speaks of these very records, so its bounds are plain shares.
 		claim.Rule.Validity, learned.Confidence = 1, 1
 	}
-	result, ledger := p.sum.tests[""], verdict.NewLedger("", []verdict.Claim{claim})
-	ledger.Weigh(0, &operators.Tick{Records: result.records, Total: result.records}, result.tallied(&claim), &operators.Step{})
-	status := &schemas.Status{Records: result.records, Contradictions: result.contradictions}
-	ledger.Report(status, operators.Whole)
-	standing := status.Rules[0]
-	learned.Error = schemas.Validity{Low: 1 - standing.Validity.High, High: 1 - standing.Validity.Low}
-	if learned.Tested = result.with.tested(); standing.Reason == schemas.Contradicted {
-		learned.Tested = result.without.tested()
+	learned.Error, learned.Tested = p.sum.tests[unseen].bound(claim)
+	if originals != nil { // Equal records may be independent after all, and then a frequent one weighs more than a rare one.
+		weighted, _ := p.sum.tests[everything].bound(claim)
+		learned.Error = schemas.Validity{Low: min(learned.Error.Low, weighted.Low), High: max(learned.Error.High, weighted.High)}
 	}
 	return nil
+}
+
+// bound takes one look at the result, as `check` would, and returns the bounds on the error.
+func (t *test) bound(claim verdict.Claim) (schemas.Validity, schemas.Tested) {
+	ledger := verdict.NewLedger("", []verdict.Claim{claim})
+	ledger.Weigh(0, &operators.Tick{Records: t.records, Total: t.records}, t.tallied(&claim), &operators.Step{})
+	status := &schemas.Status{Records: t.records, Contradictions: t.contradictions}
+	ledger.Report(status, operators.Whole)
+	standing := status.Rules[0]
+	bounds := schemas.Validity{Low: 1 - standing.Validity.High, High: 1 - standing.Validity.Low}
+	if standing.Reason == schemas.Contradicted {
+		return bounds, t.without.tested()
+	}
+	return bounds, t.with.tested()
 }
 
 func (l *lesson) parities() (terms []schemas.ParityTerm, err error) {

@@ -1,0 +1,167 @@
+// Package copies tells copies of records from independent draws that happen to be equal, so that a bound on a finite
+// input counts each draw once.
+//
+// No test can always tell the two apart. Equal records pass as independent only if chance explains them: if shuffling
+// each field on its own would leave about as many equal, and if their counts have no common factor.
+package copies
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"pacstream/engine/column"
+	"pacstream/operators"
+)
+
+// Assumption says what equal records are.
+type Assumption string
+
+// The assumptions. The zero value is Detect.
+const (
+	Detect      Assumption = "detect"
+	Copies      Assumption = "copies"
+	Independent Assumption = "independent"
+)
+
+const (
+	cellBytes = 4
+	// Chance explains up to this many times the repeats of a shuffle, if at least this share of its distinct records are
+	// there. The slack is for fields that depend on each other.
+	mostRepeats, leastDistinct = 1.25, 0.5
+	// A common factor counts if independent draws would give one so large at most about this often.
+	coincidence = 1e-4
+)
+
+// Finder keeps a hash of each field of the records of lowest rank. Workers share it, and their order makes no difference.
+type Finder struct {
+	mutex   sync.Mutex
+	records operators.Lowest[string] // the label, and then the cells
+}
+
+// NewFinder returns a finder that looks at so many records.
+func NewFinder(room int) *Finder { return &Finder{records: operators.Lowest[string]{Room: room}} }
+
+// Add offers the rows of a span for which describe says ok, as the given columns show them. No two records may share a
+// rank. Records that differ only in their label count as equal, unless the whole input is a multiple of a smaller one.
+func (f *Finder) Add(b *column.Batch, span operators.Span, columns []int, describe func(row int) (rank uint64, label byte, ok bool)) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	var record, number []byte
+	for row := span.From; row < span.To; row++ {
+		rank, label, ok := describe(row)
+		if !ok || !f.records.Admits(rank) {
+			continue
+		}
+		record = append(record[:0], label)
+		for _, index := range columns {
+			c := &b.Columns[index]
+			var value []byte
+			switch {
+			case !c.Observed.Get(row):
+			case c.Kind == column.Text:
+				value = c.Bytes(row)
+			case c.Kind == column.Number:
+				number = binary.LittleEndian.AppendUint64(number[:0], math.Float64bits(c.Numbers[row]))
+				value = number
+			}
+			record = binary.LittleEndian.AppendUint32(record, crc32.Update(uint32(c.States[row])<<8, crc32.IEEETable, value))
+		}
+		f.records.Add(operators.Draw[string]{Rank: rank, Item: string(record)})
+	}
+}
+
+// Originals is one record for each independent draw, among those that a Finder looked at.
+type Originals struct {
+	Seen int // the records looked at
+	// Factor is how many times they repeat a smaller table, if that accounts for all the copies, and else 0.
+	Factor int
+	ranks  []uint64 // ascending
+}
+
+// Len is the number of originals.
+func (o *Originals) Len() int { return len(o.ranks) }
+
+// Has reports whether the record of that rank counts. If o is nil, all do.
+func (o *Originals) Has(rank uint64) bool {
+	if o == nil {
+		return true
+	}
+	_, found := slices.BinarySearch(o.ranks, rank)
+	return found
+}
+
+// Originals returns nil if there are no copies. Call it once all is added.
+func (f *Finder) Originals(assume Assumption) *Originals {
+	all := f.records.Draws()
+	if assume == Independent || len(all) == 0 {
+		return nil
+	}
+	kept, factor := divide(all)
+	if distinct := firstOfEach(kept); len(distinct) < len(kept) && (assume == Copies || !byChance(kept, len(distinct))) {
+		kept, factor = distinct, 0
+	}
+	if len(kept) == len(all) {
+		return nil
+	}
+	o := &Originals{Seen: len(all), Factor: factor}
+	for _, record := range kept {
+		o.ranks = append(o.ranks, record.Rank)
+	}
+	return o
+}
+
+type record = operators.Draw[string]
+
+// divide returns the table that the records repeat, and how many times they do.
+func divide(records []record) (table []record, factor int) {
+	counts := map[string]int{}
+	for _, r := range records {
+		counts[r.Item]++
+	}
+	for _, count := range counts {
+		for count > 0 {
+			factor, count = count, factor%count
+		}
+	}
+	if math.Pow(float64(factor), float64(1-len(counts))) > coincidence {
+		return records, 1
+	}
+	for _, r := range records {
+		if counts[r.Item] > 0 {
+			counts[r.Item] -= factor
+			table = append(table, r)
+		}
+	}
+	return table, factor
+}
+
+// firstOfEach keeps the record of lowest rank among equal ones, whose label is thus a fair draw from theirs.
+func firstOfEach(records []record) (distinct []record) {
+	seen := map[string]bool{}
+	for _, r := range records {
+		if cells := r.Item[1:]; !seen[cells] {
+			seen[cells] = true
+			distinct = append(distinct, r)
+		}
+	}
+	return distinct
+}
+
+// byChance reports whether independent fields would leave about as few of the records distinct.
+func byChance(records []record, distinct int) bool {
+	random, hashes := rand.New(rand.NewPCG(1, 1)), make([]uint64, len(records))
+	for at := 1; at < len(records[0].Item); at += cellBytes {
+		random.Shuffle(len(hashes), func(i, j int) { hashes[i], hashes[j] = hashes[j], hashes[i] })
+		for i, r := range records {
+			mixed := (hashes[i] ^ uint64(binary.LittleEndian.Uint32([]byte(r.Item[at:at+cellBytes])))) * 0x9e3779b97f4a7c15
+			hashes[i] = mixed ^ mixed>>29
+		}
+	}
+	slices.Sort(hashes)
+	expected := len(slices.Compact(hashes))
+	return float64(distinct) >= leastDistinct*float64(expected) && float64(len(records)-distinct) <= mostRepeats*float64(len(records)-expected)
+}
