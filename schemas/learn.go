@@ -38,6 +38,8 @@ type Learn struct {
 	Width          int    `yaml:"width" default:"2" min:"1" max:"8" for:"cnf"`
 	Depth          int    `yaml:"depth" default:"12" min:"1" max:"64" for:"tree"`
 	FreezeConstant bool   `yaml:"freeze_constant" for:"parity"`
+	Ties           string `yaml:"ties" default:"first" choices:"first random least_weight" for:"parity"`
+	Seed           int    `yaml:"seed" min:"0" for:"parity"`
 
 	Instance   []Text `yaml:"instance" unique:"true" most:"4" for:"graph string"`
 	Parameters *int   `yaml:"parameters" min:"0" max:"8" for:"graph string"`

@@ -38,6 +38,8 @@ var learnKeys = []struct {
 	{key: "width", usage: "cnf: at most `N` literals in a clause (default 2)"},
 	{key: "depth", usage: "tree: at most `N` tests on a path (default 12)"},
 	{key: "freeze_constant", form: '!', usage: "parity: never change the constant"},
+	{key: "ties", usage: "parity: `WHICH` of equally good moves to take: first (default), random or least_weight"},
+	{key: "seed", usage: "parity: the `NUMBER` that fixes random ties (default 0)"},
 	{key: "instance", form: ',', usage: "graph, string: the fields that name nodes or positions, as `A,B`"},
 	{key: "parameters", usage: "graph: name at most `N` nodes (default 1); string: learn a quantifier-free rule with at most N positions"},
 	{key: "edges", usage: "graph: a table `FILE` of edges, whose ends are from and to, source and target, or the first two columns"},

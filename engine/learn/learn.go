@@ -51,13 +51,9 @@ type Score struct{ Right, Wrong, Abstained int }
 // Total is the number of examples.
 func (s Score) Total() int { return s.Right + s.Wrong + s.Abstained }
 
-// ErrorRate is the share of the answers that were wrong, or 1 if there were none.
-func (s Score) ErrorRate() float64 {
-	if s.Right == 0 {
-		return 1
-	}
-	return float64(s.Wrong) / float64(s.Right+s.Wrong)
-}
+// Loss counts the mistakes, and an abstention as half of one, as a coin toss in its place would be. At any lower charge
+// a rule could gain by abstaining wherever it is hard to be right.
+func (s Score) Loss() float64 { return float64(s.Wrong) + float64(s.Abstained)/2 }
 
 // Test scores a way of classifying.
 func Test[X any](classify func(X) Answer, examples []Example[X]) Score {

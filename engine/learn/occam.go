@@ -41,14 +41,13 @@ const (
 	// fewExamples is too few to tell noise from pattern, so they are fitted as closely as the class allows.
 	fewExamples = 32
 	// redundancy discounts the length of a formula, because many spellings mean the same (Quinlan 1995).
-	redundancy = 0.4
+	redundancy = 0.6
 )
 
 // Cost ranks hypotheses on the same examples: the nats that it takes to write one down and to point out its mistakes.
-// Mistakes are scaled up to the examples on which it abstains, so abstaining neither hides nor counts as one.
 func Cost(length float64, s Score) float64 {
 	total := float64(s.Total())
-	wrong := s.ErrorRate() * total
+	wrong := s.Loss()
 	if total < fewExamples {
 		return wrong + length/1e6
 	}
@@ -67,7 +66,8 @@ func logChoose(n, k float64) float64 {
 // at each price and lets Cost choose.
 func Prices(examples int) []float64 {
 	var prices []float64
-	for price := float64(examples) / 128; price > 0.1; price /= 2.5 {
+	// Chance alone puts some √n of n examples right, so with few the strictest price is of that order.
+	for price := max(float64(examples)/128, 0.4*math.Sqrt(float64(examples))); price > 0.1; price /= 2 {
 		prices = append(prices, price)
 	}
 	return append(prices, 0.01)

@@ -2,6 +2,7 @@ package learn
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -117,6 +118,39 @@ func Count(a bitmap.Bitmap) int { return Common(a, a) }
 type Table struct {
 	Atoms              int
 	Positive, Negative Columns
+	// Guarded is how many of the atoms, at the end, take two literals to write.
+	Guarded int
+	strict  bool
+}
+
+// Strict returns the table on which an abstention is a mistake. Its negatives show each literal that they do not refute.
+func (t Table) Strict() Table {
+	possible := make([]bitmap.Bitmap, len(t.Negative.Shows))
+	for l := range possible {
+		possible[l] = t.Negative.Sparing(Term{Literal(l).Not()}, t.Negative.All)
+	}
+	t.Negative.Shows, t.strict = possible, true
+	return t
+}
+
+// Missing returns those of the given positives on which the term alone would be wrong.
+func (t Table) Missing(term Term, among bitmap.Bitmap) bitmap.Bitmap {
+	if t.strict {
+		return t.Positive.Sparing(term, among)
+	}
+	return t.Positive.Refuting(term, among)
+}
+
+// IsGuarded reports whether the literal takes two to write.
+func (t Table) IsGuarded(l Literal) bool { return l.Atom() >= t.Atoms-t.Guarded }
+
+// HasGaps reports whether any atom is masked in any example.
+func (t Table) HasGaps() bool {
+	shown := 0
+	for l := range t.Positive.Shows {
+		shown += Count(t.Positive.Shows[l]) + Count(t.Negative.Shows[l])
+	}
+	return shown < t.Atoms*t.Len()
 }
 
 // NewTable sorts examples into a table.
@@ -142,6 +176,9 @@ func (t Table) Score(terms []Term) Score {
 	}
 	found, missed := tally(t.Positive)
 	mistaken, cleared := tally(t.Negative)
+	if t.strict {
+		missed, cleared = t.Positive.Len-found, t.Negative.Len-mistaken
+	}
 	right, wrong := found+cleared, missed+mistaken
 	return Score{Right: right, Wrong: wrong, Abstained: t.Len() - right - wrong}
 }
@@ -159,22 +196,39 @@ func (t Table) Shorten(term Term) Term {
 }
 
 // Cost is that of the disjunction of the terms.
-func (t Table) Cost(terms []Term) float64 { return Cost(AnyOf(terms).Length(t.Atoms), t.Score(terms)) }
+func (t Table) Cost(terms []Term) float64 {
+	const perGuard = 2 * math.Ln2 // which of the four ways to decide an absent field
+	guards := t.literals(terms) - len(slices.Concat(terms...))
+	return Cost(AnyOf(terms).Length(t.Atoms-t.Guarded)+perGuard*float64(guards), t.Score(terms))
+}
 
 // Either keeps the examples of both labels.
 func Either(bool) bool { return true }
 
-// tolerance is how many more mistakes, in proportion, are worth a shorter rule.
-const tolerance = 1.05
-
-// Choose returns the shortest of the disjunctions that err about as little as the one of least Cost.
+// Choose returns, of the disjunctions that are no longer than the one of least Cost, the one that best trades mistakes
+// for length. Cost alone would let many examples justify a page of terms that each put a few of them right.
 func (t Table) Choose(candidates [][]Term) []Term {
+	// At ten literals one more must cut the mistakes by about 1%. A long rule must cut them by a sixth to double.
+	const short = 20
+	burden := func(terms []Term) float64 {
+		return t.Score(terms).Loss() * math.Pow(1+float64(t.literals(terms))/short, 0.25)
+	}
 	best := slices.MinFunc(candidates, func(a, b []Term) int { return cmp.Compare(t.Cost(a), t.Cost(b)) })
-	allowed := tolerance * t.Score(best).ErrorRate()
 	for _, terms := range candidates {
-		if t.Score(terms).ErrorRate() <= allowed && AnyOf(terms).Length(t.Atoms) < AnyOf(best).Length(t.Atoms) {
+		if t.literals(terms) < t.literals(best) && burden(terms) <= burden(best) {
 			best = terms
 		}
 	}
 	return best
+}
+
+// literals counts those that it takes to write the terms.
+func (t Table) literals(terms []Term) (count int) {
+	for _, l := range slices.Concat(terms...) {
+		count++
+		if t.IsGuarded(l) {
+			count++
+		}
+	}
+	return count
 }

@@ -5,12 +5,8 @@ import (
 	"slices"
 )
 
-const (
-	// A share of abstentions, or of masked values of an atom, up to this is not worth avoiding.
-	rarely = 0.01
-	// An abstention is this much as bad as a mistake.
-	abstention = 0.25
-)
+// A share of abstentions, or of masked values of an atom, up to this is not worth avoiding.
+const rarely = 0.01
 
 // Wary wraps a learner, which goes by the answers that a rule gives and so may lean on a field that is often masked.
 // If the rule abstains, it is learned again without such fields, and the better of the two is kept.
@@ -47,9 +43,8 @@ func (w Wary) Learn(ctx context.Context, examples []Example[Row]) (Hypothesis[Ro
 	if err != nil {
 		return nil, err
 	}
-	loss := func(s Score) float64 { return float64(s.Wrong) + abstention*float64(s.Abstained) }
 	// A constant never abstains, and so would beat any rule once enough is masked.
-	if second.Classify(make(Row, len(masked))) == Unknown && loss(Test(second.Classify, examples)) < loss(score) {
+	if second.Classify(make(Row, len(masked))) == Unknown && Test(second.Classify, examples).Loss() < score.Loss() {
 		return second, nil
 	}
 	return first, nil

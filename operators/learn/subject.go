@@ -40,6 +40,7 @@ func (t *task) newSubject() (subject, error) {
 	case schemas.String:
 		return t.newString()
 	}
+	t.chooser.Fine = true
 	return rows{t}, nil
 }
 
@@ -88,24 +89,55 @@ func teach[X any](ctx context.Context, t *task, learner learn.Learner[X], exampl
 // rows is the subject of the learners that read atoms.
 type rows struct{ *task }
 
-func (r rows) digest() string { return fmt.Sprint(r.Width, r.Depth, r.FreezeConstant) }
+func (r rows) digest() string {
+	digest := fmt.Sprint(r.Width, r.Depth, r.FreezeConstant)
+	if r.Ties != string(parity.First) {
+		digest += fmt.Sprint(" ", r.Ties, " ", r.Seed)
+	}
+	return digest
+}
 
 func (rows) find(*column.Column, int) (int, bool) { return 0, false }
 
-func (r rows) learner(atoms []learn.Atom) learn.Learner[learn.Row] {
+func (r rows) learner(conditions []*lang.Expr) learn.Learner[learn.Row] {
+	atoms := make([]learn.Atom, len(conditions))
+	for i, condition := range conditions {
+		atoms[i] = learn.Atom{True: operand(condition), False: operand(condition.Negated())}
+	}
+	var learner learn.Learner[learn.Row]
 	switch r.With {
 	case schemas.Conjunction:
-		return classic.CNF{Atoms: atoms, Width: 1}
+		learner = classic.CNF{Atoms: atoms, Width: 1}
 	case schemas.CNF:
-		return classic.CNF{Atoms: atoms, Width: r.Width}
+		learner = classic.CNF{Atoms: atoms, Width: r.Width}
 	case schemas.Tree:
-		return classic.Tree{Atoms: atoms, Depth: r.Depth}
+		learner = classic.Tree{Atoms: atoms, Depth: r.Depth}
 	case schemas.Halfspace:
-		return classic.Halfspace{Atoms: atoms}
+		learner = classic.Halfspace{Atoms: atoms}
 	case schemas.Parity:
-		return parity.Learner{Atoms: atoms, Epsilon: 1 - r.Validity, FreezeConstant: r.FreezeConstant}
+		learner = parity.Learner{Atoms: atoms, Epsilon: 1 - r.Validity, FreezeConstant: r.FreezeConstant, Ties: parity.Ties(r.Ties), Seed: uint64(r.Seed)}
+	default:
+		return dnf.Learner{Atoms: atoms, Epsilon: 1 - r.Validity, Guards: guards(conditions)}
 	}
-	return dnf.Learner{Atoms: atoms, Epsilon: 1 - r.Validity}
+	return learn.Wary{Learner: learner}
+}
+
+// guards pairs each test of one field with has() of that field, where that is an atom too.
+func guards(atoms []*lang.Expr) (pairs []dnf.Guard) {
+	has := map[string]int{}
+	for i, atom := range atoms {
+		if atom.Op == lang.Has && len(atom.Fields()) == 1 {
+			has[lang.FieldName(atom.Fields()[0])] = i
+		}
+	}
+	for i, atom := range atoms {
+		if fields := atom.Fields(); atom.Op != lang.Has && len(fields) == 1 {
+			if guard, found := has[lang.FieldName(fields[0])]; found {
+				pairs = append(pairs, dnf.Guard{Atom: i, Has: guard})
+			}
+		}
+	}
+	return pairs
 }
 
 // operand spells a condition so that it can stand beside any connective.
@@ -117,11 +149,7 @@ func operand(e *lang.Expr) string {
 }
 
 func (r rows) learn(ctx context.Context, conditions []*lang.Expr, examples []example) (*lesson, error) {
-	atoms := make([]learn.Atom, len(conditions))
-	for i, condition := range conditions {
-		atoms[i] = learn.Atom{True: operand(condition), False: operand(condition.Negated())}
-	}
-	l, h, err := teach(ctx, r.task, learn.Wary{Learner: r.learner(atoms)}, examples, func(x instance) learn.Row { return x.row })
+	l, h, err := teach(ctx, r.task, r.learner(conditions), examples, func(x instance) learn.Row { return x.row })
 	if err != nil {
 		return nil, err
 	}

@@ -30,6 +30,8 @@ type Chooser struct {
 	Ignore []column.Path
 	// Most bounds the number of atoms. Each field gets its best one before any gets a second.
 	Most int
+	// Fine gives a number some twenty thresholds in place of five, for a learner to pick from.
+	Fine bool
 }
 
 // NewChooser follows the rules file and the types that the given conditions imply. It ignores the named fields and
@@ -78,7 +80,7 @@ func (c Chooser) Atoms(s *Summary) (atoms []string, leftOut int) {
 	})
 	offered, taken := make([][]string, len(fields)), make([]int, len(fields))
 	for i, f := range fields {
-		offered[i] = s.atoms(f, c.Types.Field(f.path))
+		offered[i] = s.atoms(f, c.Types.Field(f.path), c.Fine)
 		leftOut += len(offered[i])
 	}
 	for room := min(c.Most, leftOut); room > 0; {
@@ -106,7 +108,7 @@ var identifierName = regexp.MustCompile(`(^|[^A-Za-z])(?i:id|uuid|guid)$|[a-z](I
 var labelName = regexp.MustCompile(`(?i)(^|[^a-z])(zip|zipcode|postcode|code|phone|sku|key)$`)
 
 // atoms lists those of one field, best first.
-func (s *Summary) atoms(f *field, declared column.Field) (atoms []string) {
+func (s *Summary) atoms(f *field, declared column.Field, fine bool) (atoms []string) {
 	name, present := lang.FieldName(f.path), f.present
 	kind := cmp.Or(declared.Kind, f.kind())
 	if kind != column.Text {
@@ -117,7 +119,7 @@ func (s *Summary) atoms(f *field, declared column.Field) (atoms []string) {
 	case kind == column.Boolean && splits(f.trues, f.booleans):
 		atoms = []string{name}
 	case kind == column.Number && !f.serial():
-		for _, threshold := range s.thresholds(f) {
+		for _, threshold := range s.thresholds(f, fine) {
 			atoms = append(atoms, name+" > "+formatNumber(threshold))
 		}
 	case kind == column.Text:

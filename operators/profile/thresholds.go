@@ -11,8 +11,11 @@ import (
 // The quantiles near which thresholds are sought, most useful first.
 var quantiles = []float64{0.5, 0.9, 0.25, 0.75, 0.1}
 
+// fineQuantiles come between and beyond those.
+var fineQuantiles = []float64{0.6, 0.4, 0.825, 0.175, 0.95, 0.05, 0.675, 0.325, 0.55, 0.45, 0.975, 0.025, 0.865, 0.135, 0.79, 0.21, 0.925, 0.075}
+
 // thresholds returns a round number near each quantile.
-func (s *Summary) thresholds(f *field) (chosen []float64) {
+func (s *Summary) thresholds(f *field, fine bool) (chosen []float64) {
 	counts := s.histogram(f)
 	var total int64
 	atMost := map[float64]int64{}
@@ -28,11 +31,17 @@ func (s *Summary) thresholds(f *field) (chosen []float64) {
 	}
 	candidates := slices.DeleteFunc(slices.Sorted(maps.Keys(atMost)), func(bound float64) bool { return !splits(atMost[bound], total) })
 	position := func(bound float64) float64 { return logit(float64(atMost[bound]) / float64(total)) }
-	for _, quantile := range quantiles {
-		if len(candidates) == 0 {
+	for i, quantile := range slices.Concat(quantiles, fineQuantiles) {
+		if len(candidates) == 0 || i == len(quantiles) && !fine {
 			break
 		}
-		cost := func(bound float64) float64 { return math.Abs(position(bound)-logit(quantile)) + awkwardness(bound) }
+		scale := 1.0
+		if i >= len(quantiles) {
+			scale = 0.25
+		}
+		cost := func(bound float64) float64 {
+			return math.Abs(position(bound)-logit(quantile)) + scale*awkwardness(bound)
+		}
 		best := candidates[0]
 		for _, bound := range candidates {
 			if cost(bound) < cost(best) {
@@ -40,7 +49,7 @@ func (s *Summary) thresholds(f *field) (chosen []float64) {
 			}
 		}
 		const apart = 0.3
-		if !slices.ContainsFunc(chosen, func(other float64) bool { return math.Abs(position(other)-position(best)) < apart }) {
+		if !slices.ContainsFunc(chosen, func(other float64) bool { return math.Abs(position(other)-position(best)) < scale*apart }) {
 			chosen = append(chosen, best)
 		}
 	}

@@ -23,19 +23,34 @@ const (
 type Learner struct {
 	Atoms   []learn.Atom
 	Epsilon float64 // the error that is good enough
+	// Guards let a rule answer where a field is absent. If there are any, an abstention costs as much as a mistake.
+	Guards []Guard
 }
 
 // Learn implements learn.Learner.
 func (l Learner) Learn(ctx context.Context, examples []learn.Example[learn.Row]) (learn.Hypothesis[learn.Row], error) {
-	table := learn.NewTable(examples, len(l.Atoms))
-	poor := min(table.Cost(nil), table.Cost([]learn.Term{{}})) / 2
-	terms, exact := monotoneCover(ctx, table)
-	if !exact || len(terms) <= fewTerms || table.Cost(terms) > poor {
-		if grown := Grow(ctx, table, len(l.Atoms)); !exact || table.Cost(grown) < table.Cost(terms) {
-			terms = grown
+	plain := learn.NewTable(examples, len(l.Atoms))
+	// Terms are grown on each of the tables, and judged on the first.
+	tables := []learn.Table{plain}
+	if len(l.Guards) > 0 {
+		tables[0] = withGuards(plain, l.Guards).Strict()
+	} else if plain.HasGaps() {
+		tables = append(tables, plain.Strict())
+	}
+	judge := tables[0]
+	poor := min(judge.Cost(nil), judge.Cost([]learn.Term{{}})) / 2
+	var candidates [][]learn.Term
+	cover, exact := monotoneCover(ctx, plain)
+	if exact {
+		candidates = append(candidates, cover)
+	}
+	if !exact || len(cover) <= fewTerms || judge.Cost(cover) > poor {
+		for _, table := range tables {
+			candidates = append(candidates, Grow(ctx, table, len(l.Atoms)))
 		}
 	}
-	if cost := table.Cost(terms); cost > poor && len(l.Atoms) <= parityAtoms {
+	terms := judge.Choose(candidates)
+	if cost := judge.Cost(terms); cost > poor && len(l.Atoms) <= parityAtoms {
 		sum, err := parity.Logistic(ctx, examples[:min(len(examples), parityExamples)], len(l.Atoms), l.Epsilon)
 		if err != nil {
 			return nil, err
@@ -44,5 +59,10 @@ func (l Learner) Learn(ctx context.Context, examples []learn.Example[learn.Row])
 			return learn.NewRule(f, l.Atoms), nil
 		}
 	}
-	return learn.NewRule(learn.AnyOf(terms), l.Atoms), ctx.Err()
+	// A rule that is never wrong, and answers often enough, is better left to abstain than made to guess.
+	bare := l.unguarded(terms)
+	if score := plain.Score(bare); score.Wrong == 0 && float64(score.Abstained) <= l.Epsilon*float64(score.Total()) {
+		terms = bare
+	}
+	return learn.NewRule(l.formula(terms), l.Atoms), ctx.Err()
 }

@@ -157,3 +157,76 @@ func TestGuardsATermThatMostlyAbstains(t *testing.T) {
 		t.Errorf("%s scores %+v", rule, score)
 	}
 }
+
+// The atoms are four tests and then has() of each. The target is the first two, which are absent in a share of the records.
+func withAbsentFields(absent, noise float64) (Learner, []learn.Example[learn.Row]) {
+	random := learntest.Seeded(1)
+	examples, _ := learntest.Source{Target: func(x uint64) bool { return x&3 != 0 }, Bits: 4, Noise: noise, Mask: absent}.Draw(random, 2000)
+	l := Learner{Atoms: learntest.Atoms(4), Epsilon: 0.05}
+	for atom := range 4 {
+		has := "has(" + l.Atoms[atom].True + ")"
+		l.Atoms, l.Guards = append(l.Atoms, learn.Atom{True: has, False: "not " + has}), append(l.Guards, Guard{atom, 4 + atom})
+		for i, e := range examples {
+			examples[i].Instance = append(e.Instance, learn.Known(e.Instance[atom] != learn.Unknown))
+		}
+	}
+	return l, examples
+}
+
+func TestDecidesAbsentFieldsUnlessTheRuleIsExactWithout(t *testing.T) {
+	for _, c := range []struct {
+		absent, noise float64
+		abstains      bool
+	}{{0.3, 0, false}, {0.03, 0.1, false}, {0.03, 0, true}} {
+		l, examples := withAbsentFields(c.absent, c.noise)
+		h, err := l.Learn(t.Context(), examples)
+		if err != nil {
+			t.Fatal(err)
+		}
+		rule, score := h.(learn.Rule), learn.Test(h.Classify, examples)
+		_, read := rule.Compact()
+		if score.Abstained > 0 != c.abstains || len(rule.Of) != 2 || len(read) > 4 || float64(score.Wrong) > 2000*(c.noise+c.absent/2) {
+			t.Errorf("%+v: %s scores %+v", c, h, score)
+		}
+	}
+}
+
+func TestGuardedTermsScoreAsTheirFormulaAndItsParitiesDo(t *testing.T) {
+	l, examples := withAbsentFields(0.3, 0.1)
+	random, table := learntest.Seeded(2), withGuards(learn.NewTable(examples[:200], len(l.Atoms)), l.Guards)
+	for range 200 {
+		terms := make([]learn.Term, random.IntN(4))
+		for i := range terms {
+			for range random.IntN(4) {
+				terms[i] = terms[i].With(learn.Literal(random.IntN(2 * table.Atoms)))
+			}
+		}
+		f := l.formula(terms)
+		want := learn.Test(f.Classify, examples[:200])
+		if got, strict := table.Score(terms), table.Strict().Score(terms); got != want || strict != (learn.Score{Right: want.Right, Wrong: 200 - want.Right}) {
+			t.Fatalf("%s scores %+v, and strictly %+v; want %+v", f.Text(l.Atoms), got, strict, want)
+		}
+		sum, err := parity.Expand(f)
+		if err != nil {
+			t.Fatal(err)
+		}
+		row := learntest.Row(random.Uint64N(256), 8)
+		total := 0
+		for mask, weight := range sum.Weights {
+			if learn.Join(learn.Xor, sum.Literals(mask)).Classify(row) == learn.Yes {
+				weight = -weight
+			}
+			total += weight
+		}
+		if learn.Known(total > 0) != f.Classify(row) {
+			t.Fatalf("the parities of %s sum to %d on %v", f.Text(l.Atoms), total, row)
+		}
+	}
+}
+
+func TestGainsNothingByAbstainingOnNoise(t *testing.T) {
+	examples, _ := learntest.Source{Target: learntest.Monotone(), Bits: 40, Noise: 0.3, Mask: 0.4}.Draw(learntest.Seeded(1), 600)
+	if got := mustLearn(t, examples).String(); got != "false" {
+		t.Errorf("got %s", got)
+	}
+}

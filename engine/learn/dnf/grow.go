@@ -15,6 +15,8 @@ const (
 	maxTerms = 512
 	// restarts is how many random examples get to start a term, once the greedy start finds none.
 	restarts = 4
+	// guardSize is what a guard costs, in literals. It is less than one, since the tests of one field share it.
+	guardSize = 0.5
 )
 
 // cautions are what a false positive counts as, phase by phase. Counting it once from the start would favour one broad
@@ -34,8 +36,9 @@ func Grow(ctx context.Context, t learn.Table, width int) []learn.Term {
 		for _, g.caution = range cautions {
 			terms = g.refit(g.extend(ctx, g.refit(terms), limit))
 		}
-		candidates = append(candidates, terms, g.guard(terms))
-		if best = t.Choose(candidates); len(terms) > 2*len(best)+8 || t.Score(terms).Wrong == 0 || ctx.Err() != nil {
+		candidates = append(candidates, terms)
+		best = t.Choose(candidates)
+		if len(terms) > 2*len(best)+8 || t.Score(terms).Wrong == 0 || ctx.Err() != nil {
 			break
 		}
 	}
@@ -51,11 +54,11 @@ type grower struct {
 	random         *rand.Rand
 }
 
-// stake is what one term can still change: the positives that all others refute, and the negatives that none proves.
+// stake is what one term can still change: the positives that all others miss, and the negatives that none proves.
 type stake struct{ positive, negative bitmap.Bitmap }
 
 func (g *grower) leftBy(term learn.Term, s stake) stake {
-	return stake{g.Positive.Refuting(term, s.positive), g.Negative.Sparing(term, s.negative)}
+	return stake{g.Missing(term, s.positive), g.Negative.Sparing(term, s.negative)}
 }
 
 func (g *grower) provedBy(term learn.Term, s stake) stake {
@@ -70,8 +73,19 @@ func (g *grower) with(l learn.Literal, s stake) (positives, negatives int) {
 	return positives, learn.Common(s.negative, g.Negative.Shows[l])
 }
 
-func (g *grower) worth(positives, negatives, literals int) float64 {
-	return float64(positives) - g.caution*float64(negatives) - g.price*float64(literals+1)
+func (g *grower) worth(positives, negatives int, size float64) float64 {
+	return float64(positives) - g.caution*float64(negatives) - g.price*(size+1)
+}
+
+// size is how many times the price some literals must earn.
+func (g *grower) size(literals ...learn.Literal) (size float64) {
+	for _, l := range literals {
+		size++
+		if g.IsGuarded(l) {
+			size += guardSize
+		}
+	}
+	return size
 }
 
 // extend adds terms for as long as they earn their price.
@@ -122,7 +136,7 @@ func (g *grower) sprout(choices learn.Term, s stake) learn.Term {
 		}
 		positives, negatives = g.with(next, s)
 		term, s = term.With(next), g.provedBy(learn.Term{next}, s)
-		if worth := g.worth(positives, negatives, len(term)); worth > bestWorth {
+		if worth := g.worth(positives, negatives, g.size(term...)); worth > bestWorth {
 			best, bestWorth = term, worth
 		}
 	}
@@ -134,16 +148,20 @@ func (g *grower) improve(term learn.Term, s stake) (learn.Term, float64) {
 	best, bestWorth := term, math.Inf(-1)
 	try := func(base learn.Term) {
 		proved := g.provedBy(base, s)
-		positives := learn.Count(proved.positive)
-		if worth := g.worth(positives, learn.Count(proved.negative), len(base)); worth > bestWorth {
+		positives, size := learn.Count(proved.positive), g.size(base...)
+		if worth := g.worth(positives, learn.Count(proved.negative), size); worth > bestWorth {
 			best, bestWorth = base, worth
 		}
-		if len(base) == g.width || g.worth(positives, 0, len(base)+1) <= bestWorth {
+		if len(base) == g.width || g.worth(positives, 0, size+1) <= bestWorth {
 			return
 		}
 		for l := range learn.Literal(2 * g.Atoms) {
-			if p, n := g.with(l, proved); p > 0 && g.worth(p, n, len(base)+1) > bestWorth {
-				best, bestWorth = base.With(l), g.worth(p, n, len(base)+1)
+			longer, p := size+g.size(l), learn.Common(proved.positive, g.Positive.Shows[l])
+			if p == 0 || g.worth(p, 0, longer) <= bestWorth {
+				continue
+			}
+			if worth := g.worth(p, learn.Common(proved.negative, g.Negative.Shows[l]), longer); worth > bestWorth {
+				best, bestWorth = base.With(l), worth
 			}
 		}
 	}
@@ -161,7 +179,7 @@ func (g *grower) improve(term learn.Term, s stake) (learn.Term, float64) {
 
 // refit improves each term in the light of the others, and drops those that no longer earn their price.
 func (g *grower) refit(terms []learn.Term) []learn.Term {
-	positiveAfter := learn.Remaining(g.Positive.All, terms, g.Positive.Refuting)
+	positiveAfter := learn.Remaining(g.Positive.All, terms, g.Missing)
 	negativeAfter := learn.Remaining(g.Negative.All, terms, g.Negative.Sparing)
 	before := stake{g.Positive.All, g.Negative.All}
 	var kept []learn.Term
@@ -174,32 +192,4 @@ func (g *grower) refit(terms []learn.Term) []learn.Term {
 		}
 	}
 	return kept
-}
-
-// guard gives each term that abstains the literal that makes it answer most often, if that is mostly right and costs it
-// no positive: has(x) beside x > 25, where x is absent unless it is large. Growing a term never adds such a literal, as
-// it puts no mistake right.
-func (g *grower) guard(terms []learn.Term) []learn.Term {
-	guarded := slices.Clone(terms)
-	for i, term := range terms {
-		undecided := func(c learn.Columns) bitmap.Bitmap {
-			rows := c.Sparing(term, c.All)
-			for w, refuted := range c.Refuting(term, rows) {
-				rows[w] &^= refuted
-			}
-			return rows
-		}
-		open := stake{undecided(g.Positive), undecided(g.Negative)}
-		if len(term) == g.width || learn.Count(open.negative) == 0 {
-			continue
-		}
-		proved, most := g.Positive.Proving(term, g.Positive.All), g.price
-		for l := range learn.Literal(2 * g.Atoms) {
-			gain := float64(learn.Common(open.negative, g.Negative.Shows[l.Not()]) - learn.Common(open.positive, g.Positive.Shows[l.Not()]))
-			if gain > most && learn.Common(proved, g.Positive.Shows[l]) == learn.Count(proved) {
-				guarded[i], most = term.With(l), gain
-			}
-		}
-	}
-	return guarded
 }

@@ -82,7 +82,8 @@ func threshold(total int, margins, cast, signs []float64) (need int, score learn
 	need = total + 1
 	var gain, most float64
 	for level, more := range slices.Backward(surplus) {
-		if gain += more; gain > most {
+		gain += more
+		if gain > most {
 			need, most = level, gain
 		}
 	}

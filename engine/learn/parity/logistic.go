@@ -41,7 +41,8 @@ func Logistic(ctx context.Context, examples []learn.Example[learn.Row], atoms in
 	for ctx.Err() == nil {
 		slopes := linear.Fit(train.design(masks), train.signs, weights, 1, steps)
 		validation.design(masks).Sum(weights, sums)
-		if stale++; validation.errorRate(sums) < least {
+		stale++
+		if validation.errorRate(sums) < least {
 			best, least, stale = Sum{chosen, map[uint64]int{0: 1}}, validation.errorRate(sums), 0
 			for i, mask := range masks {
 				best.Weights[mask] += 2 * int(math.Round(64*weights[i]))

@@ -163,3 +163,24 @@ func TestLogisticLearnsTwentyTerms(t *testing.T) {
 		t.Errorf("error %f with %d parities", overall, parities)
 	}
 }
+
+func TestTies(t *testing.T) {
+	sum, tied := Sum{Weights: map[uint64]int{1: -4, 2: -2, 7: 0, 12: 0}}, []uint64{1, 2, 7, 12}
+	if first, least := First.choose(tied, sum, nil), LeastWeight.choose(tied, sum, nil); first != 1 || least != 12 {
+		t.Errorf("took %d as the first and %d by least weight", first, least)
+	}
+	// The target is symmetric, so most moves tie.
+	examples, rules := learntest.TruthTable(learntest.Monotone(0x3, 0xc, 0x30), 6), map[string]bool{}
+	for _, l := range []Learner{{Ties: LeastWeight}, {Ties: Random, Seed: 1}, {Ties: Random, Seed: 2}, {Ties: Random, Seed: 3}} {
+		l.Atoms, l.Epsilon = learntest.Atoms(6), 0.25
+		h, err := l.Learn(t.Context(), examples)
+		again, _ := l.Learn(t.Context(), examples)
+		if err != nil || h.String() != again.String() || learn.Test(h.Classify, examples).Wrong > 16 {
+			t.Fatalf("%s, seed %d: %v and then %v, %v", l.Ties, l.Seed, h, again, err)
+		}
+		rules[h.String()] = true
+	}
+	if len(rules) < 3 {
+		t.Errorf("ties make too little difference: %v", rules)
+	}
+}

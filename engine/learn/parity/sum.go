@@ -69,6 +69,13 @@ var errNoExpansion = errors.New("only a DNF or a vote over at most 64 atoms, wit
 func Expand(f learn.Formula) (Sum, error) {
 	s := Sum{Weights: map[uint64]int{}}
 	longest := 0
+	if f.Op == learn.Or {
+		var ok bool
+		f, ok = multiplyOut(f)
+		if !ok {
+			return Sum{}, errNoExpansion
+		}
+	}
 	for _, part := range f.Of {
 		for _, leaf := range part.Of {
 			if !slices.Contains(s.Atoms, leaf.Literal.Atom()) {
@@ -89,7 +96,8 @@ func Expand(f learn.Formula) (Sum, error) {
 		var mask, negated uint64
 		for _, leaf := range part.Of {
 			bit := uint64(1) << slices.Index(s.Atoms, leaf.Literal.Atom())
-			if mask |= bit; leaf.Literal.Negated() {
+			mask |= bit
+			if leaf.Literal.Negated() {
 				negated |= bit
 			}
 		}
@@ -107,6 +115,37 @@ func Expand(f learn.Formula) (Sum, error) {
 	}
 	maps.DeleteFunc(s.Weights, func(_ uint64, weight int) bool { return weight == 0 })
 	return s, nil
+}
+
+// multiplyOut turns terms that hold disjunctions of literals, as guards make them, into plain ones. It reports false if
+// a term is too long to expand.
+func multiplyOut(f learn.Formula) (learn.Formula, bool) {
+	var all []learn.Term
+	for _, part := range f.Of {
+		if len(part.Of) > maxExpansion {
+			return f, false
+		}
+		terms := []learn.Term{{}}
+		for _, factor := range part.Of {
+			choices := factor.Of
+			if factor.Op == learn.Leaf {
+				choices = []learn.Formula{factor}
+			}
+			var longer []learn.Term
+			for _, term := range terms {
+				for _, choice := range choices {
+					if slices.Contains(term, choice.Literal) {
+						longer = append(longer, term)
+					} else if !slices.Contains(term, choice.Literal.Not()) {
+						longer = append(longer, term.With(choice.Literal))
+					}
+				}
+			}
+			terms = longer
+		}
+		all = append(all, terms...)
+	}
+	return learn.AnyOf(all), true
 }
 
 // sign is (−1)^popcount.
