@@ -62,7 +62,7 @@ func (f *Finder) Add(b *column.Batch, span operators.Span, columns []int, descri
 			var value []byte
 			switch {
 			case !c.Observed.Get(row):
-			case c.Kind == column.Text:
+			case c.Kind == column.Text || c.Kind == column.Document:
 				value = c.Bytes(row)
 			case c.Kind == column.Number:
 				number = binary.LittleEndian.AppendUint64(number[:0], math.Float64bits(c.Numbers[row]))

@@ -76,7 +76,7 @@ func (o *Operator) Study(ctx context.Context, input Passes, options Options) (*s
 	if t.surveys() {
 		learned.Atoms = chosen
 	}
-	compared, err := t.comparedFields(chosen)
+	compared, err := t.comparedFields(learned.Atoms, chosen)
 	if err != nil {
 		return nil, err
 	}
@@ -121,23 +121,23 @@ func (o *Operator) Study(ctx context.Context, input Passes, options Options) (*s
 	return learned, t.examine(input, l, originals, learned)
 }
 
-// comparedFields returns those in which a copy equals its original: all that give an atom or name an instance. So a
-// new identifier or time does not hide a copy.
-func (t *task) comparedFields(chosen []string) ([]column.Field, error) {
-	atoms, err := parseAtoms(slices.Concat(t.listed(), chosen))
+// comparedFields returns those in which a copy equals its original: all that name an instance, or that an atom in use
+// or one chosen from the data tests. So a new identifier or time does not hide a copy.
+func (t *task) comparedFields(used, chosen []string) ([]column.Field, error) {
+	atoms, err := parseAtoms(slices.Concat(used, chosen))
 	if err != nil {
 		return nil, err
 	}
 	fields, seen := slices.Clone(t.instance), map[string]bool{}
-	for _, atom := range atoms {
+	for i, atom := range atoms {
+		kind := column.Document // which takes any value, so a field that the rule does not read cannot be at fault
+		if atom.Op == lang.Has {
+			kind = column.Presence
+		}
 		for _, path := range atom.Fields() {
-			field := t.background.AsText(path)
-			if atom.Op == lang.Has {
-				field.Kind = column.Presence
-			}
-			if key := fmt.Sprint(field.Kind, path); !seen[key] {
+			if key := fmt.Sprint(kind, path); !seen[key] && (kind == column.Document || i < len(used)) {
 				seen[key] = true
-				fields = append(fields, field)
+				fields = append(fields, column.Field{Path: path, Kind: kind})
 			}
 		}
 	}

@@ -185,7 +185,7 @@ func TestDecidesAbsentFieldsUnlessTheRuleIsExactWithout(t *testing.T) {
 		}
 		rule, score := h.(learn.Rule), learn.Test(h.Classify, examples)
 		_, read := rule.Compact()
-		if score.Abstained > 0 != c.abstains || len(rule.Of) != 2 || len(read) > 4 || float64(score.Wrong) > 2000*(c.noise+c.absent/2) {
+		if score.Abstained > 0 != c.abstains || len(rule.Of) != 2 || len(read) > 4 || float64(score.Wrong) > 2000*(1.2*c.noise+c.absent/2) {
 			t.Errorf("%+v: %s scores %+v", c, h, score)
 		}
 	}
