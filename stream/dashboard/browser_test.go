@@ -3,9 +3,10 @@
 package dashboard_test
 
 import (
-	"context"
+	"errors"
 	"fmt"
-	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,98 +14,248 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/twmb/franz-go/pkg/kgo"
-
-	"pacstream/stream/broker"
-	"pacstream/stream/pipeline"
-	"pacstream/stream/web"
+	"pacstream/operators"
+	"pacstream/schemas"
+	"pacstream/stream/dashboard"
 )
 
+// TestInABrowser shares one Chromium, which is slow to start. Each part begins at a phone's width.
 func TestInABrowser(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it waits for the page to refresh")
 	}
 	b := startBrowser(t)
-	kafka := must(broker.Start("127.0.0.1:0", map[string]int{"orders": 1}))
-	defer kafka.Close()
-	client := must(kgo.NewClient(kgo.SeedBrokers(kafka.Addr()), kgo.DefaultProduceTopic("orders")))
-	defer client.Close()
-	for lines := range slices.Chunk(orders(), 1000) {
-		var records []*kgo.Record
-		for _, line := range lines {
-			records = append(records, kgo.StringRecord(line))
-		}
-		check(t, client.ProduceSync(t.Context(), records...).FirstErr())
+	for _, part := range []struct {
+		name string
+		run  func(*testing.T, *browser)
+	}{
+		{"a refresh keeps focus and selection", refreshKeepsFocusAndSelection},
+		{"an unreadable state turns grey", unreadableStateTurnsGrey},
+		{"a late batch leaves the axis in time", lateBatchLeavesTheAxisInTime},
+		{"ranges and their shares", rangesAndTheirShares},
+		{"a period gives its counts", periodGivesItsCounts},
+		{"results are in view", resultsAreInView},
+		{"odd values", oddValues},
+		{"many monitors", manyMonitors},
+		{"one file", oneFile},
+		{"two instances", twoInstances},
+	} {
+		t.Run(part.name, func(t *testing.T) {
+			b.t, b.complaints = t, nil
+			b.resize(phone)
+			part.run(t, b)
+			b.visit("about:blank")
+			if b.complaints != nil {
+				t.Errorf("the browser complains: %q", b.complaints)
+			}
+		})
 	}
-	m := compile(t, fmt.Sprintf("kafka: {brokers: %q, session_timeout: 3s}\noutput: {every: 200ms}\n", kafka.Addr())+orderRules+manyRules(30))
+}
 
-	// The instance that serves the pages never decides, so all that it shows comes from the stored state.
-	worker, onlooker := must(pipeline.Connect(t.Context(), m)), must(pipeline.Connect(t.Context(), m))
-	defer worker.Close()
-	defer onlooker.Close()
-	var tasks sync.WaitGroup
-	defer tasks.Wait()
-	working, stopWorking := context.WithCancel(t.Context())
-	defer stopWorking()
-	serving, stopServing := context.WithCancel(t.Context())
-	defer stopServing()
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	tasks.Go(func() { _ = worker.Run(working) })
-	tasks.Go(func() { _ = web.Serve(serving, listener, func() web.Monitor { return onlooker }) })
-	home := "http://" + listener.Addr().String() + "/"
+// site serves a monitor under a path prefix.
+type site struct {
+	url string
+	sync.Mutex
+	decided
+}
 
-	inert := func() {
+func serve(t *testing.T, d decided) *site {
+	s, mux := &site{decided: d}, http.NewServeMux()
+	mux.HandleFunc("/monitors/m/{$}", func(w http.ResponseWriter, r *http.Request) {
+		s.Lock()
+		defer s.Unlock()
+		dashboard.ServeAmong(w, r, s.decided, nil, "../../")
+	})
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+	s.url = server.URL + "/monitors/m/"
+	return s
+}
+
+func (s *site) become(d decided) {
+	s.Lock()
+	defer s.Unlock()
+	s.decided = d
+}
+
+const (
+	timed    = "input: {time: at}\ntick: 10s\n"
+	twoRules = timed + "rules: [{name: first, expect: a}, {name: second, expect: b}]"
+)
+
+func healthy() []string { return events(0, 600, always(`"a":true,"b":true`)) }
+
+func refreshKeepsFocusAndSelection(t *testing.T, b *browser) {
+	before := decide(t, twoRules, healthy())
+	after := decide(t, twoRules, append(healthy(), events(600, 600, always(`"a":true,"b":false`))...))
+	s := serve(t, before)
+	through := func(prepare func(), expression, want string) {
 		t.Helper()
-		if found := b.text(`[document.querySelectorAll("img, main script").length, document.title == "run"]`); found != "0,false" {
-			t.Errorf("markup became part of the page: %s", found)
-		}
-		if strings.Contains(b.text("document.documentElement.outerHTML"), secret) {
-			t.Error("the page has a value that no rule shows")
-		}
+		s.become(before)
+		b.visit(s.url)
+		b.want(all("h2"), "holds first|holds second")
+		prepare()
+		s.become(after)
+		b.refresh()
+		b.want(all("h2"), "violated second|holds first")
+		b.want(expression, want)
 	}
-	b.visit(home)
-	b.await("Records 24,000", "2 violated", "1 cannot tell", "1 to 20 of 34", "Latest dead letters topic orders, partition 0, offset 24000")
-	if first := b.text(`document.querySelector("article h2").innerText`); first != "violated shipped-is-tracked" {
-		t.Errorf("the first rule is %q", first)
+	through(func() {
+		b.focus("#search")
+		b.call("Input.insertText", `{"text": "half"}`)
+	}, "[document.activeElement.value, document.activeElement.selectionStart]", "half,4")
+	for card, name := range []string{"first", "second"} { // One stays in place, and the other moves up.
+		through(func() {
+			b.text(fmt.Sprintf(`(text => getSelection().setBaseAndExtent(text, 0, text, %d))(document.querySelectorAll(".summary")[%d].firstChild)`, len(name), card))
+		}, "getSelection()", name)
+		through(func() { b.focus(fmt.Sprintf("article:nth-child(%d) h2 a", card+1)) }, "document.activeElement.textContent", name)
 	}
-	if width := b.text(`Math.round(document.querySelector("path.edge").getBBox().width)`); width != "100" {
-		t.Errorf("the band covers %s%% of its chart", width)
+	through(func() {
+		b.focus("#back")
+		b.press("Tab")
+	}, "document.activeElement.innerText", "1 holds")
+
+	// Editing in place must give just what loading anew does.
+	const main = `document.querySelector("main")`
+	edited := b.text(main + ".innerText + " + main + `.querySelectorAll("*").length`)
+	b.visit(s.url)
+	b.want(main+".innerText + "+main+`.querySelectorAll("*").length`, edited)
+}
+
+func unreadableStateTurnsGrey(t *testing.T, b *browser) {
+	d := decide(t, twoRules, healthy())
+	s, filter := serve(t, d), `getComputedStyle(document.querySelector("article")).filter`
+	b.visit(s.url)
+	s.become(decided{trouble: errors.New("no answer from the broker")})
+	b.refresh()
+	b.await("no answer from the broker")
+	b.want(all("h2"), "holds first|holds second")
+	b.want(filter, "grayscale(1)")
+	b.look("unreadable")
+	s.become(d)
+	b.refresh()
+	b.want(filter+" + "+shown("#stalls"), "none")
+}
+
+func lateBatchLeavesTheAxisInTime(t *testing.T, b *browser) {
+	fine := always(`"a":true,"b":true`)
+	b.visit(serve(t, decide(t, twoRules, slices.Concat(events(0, 500, fine), events(-7200, 10, fine), events(500, 500, fine)))).url + "?rule=first")
+	b.want(all(".columns text, .axis"), "May 1 12:00:00|May 1 12:16:40|Event time, UTC. Choose a period for its counts.")
+	b.want(`[...document.querySelectorAll(".periods input")].reduce((sum, e) => sum + Number(e.ariaLabel.match(/([\d,]+) proved/)[1].replace(",", "")), 0)`, "10100")
+
+	b.visit(serve(t, decide(t, "rules: [{name: r, expect: a}]", healthy())).url)
+	b.want(all(".columns text, .axis"), "record 0|record 6,000|Records, as they arrived. Choose a period for its counts.")
+}
+
+func rangesAndTheirShares(t *testing.T, b *browser) {
+	lines := append(events(0, 60, always(`"a":false,"b":true`)), events(3*3600, 60, always(`"a":true,"b":true`))...)
+	b.visit(serve(t, decide(t, twoRules, lines)).url + "?rule=first")
+	b.want(all(".ranges a"), "Hour|All")
+	b.want(shown(".key"), "50% proved 0% unknown 50% refuted of all 1,200 records from 2024-05-01 12:00:00 to 15:01:00 UTC")
+	b.follow("#last-1h")
+	b.want(shown(".key"), "100% proved 0% unknown 0% refuted of 600 records from 2024-05-01 15:00:00 to 15:01:00 UTC")
+
+	lines = nil
+	for month := range 30 {
+		lines = append(lines, events(month*30*86400, 2, always(`"a":true,"b":true`))...)
 	}
-	inert()
-	b.look("overview")
-	b.click("[rel=next]")
-	b.await("21 to 34 of 34")
+	b.visit(serve(t, decide(t, strings.Replace(twoRules, "10s", "30d", 1), lines)).url)
+	b.want(all(".ranges a"), "Year|All")
+}
+
+func periodGivesItsCounts(t *testing.T, b *browser) {
+	const readout, rules = ".periods text", "input: {time: at}\ntick: 1m\nrules: [{name: r, expect: a, validity: 99.999%}]"
+	b.visit(serve(t, decide(t, rules, events(0, 180, always(`"a":false`)))).url)
+	b.want(shown(".strip"), "State: violated cannot tell no data pending holds")
+	b.want(all(readout), "")
+	b.tap(".periods g:nth-child(2) input")
+	b.until(`document.querySelector(":checked") != null`)
+	b.want(all(readout), "May 1 12:01:00 to May 1 12:02:00: violated|0 proved, 600 refuted, 0 unknown")
+	b.focus("h2 a")
+	b.press("Tab")
+	b.press("ArrowRight")
+	b.refresh()
+	b.want(all(readout), "May 1 12:02:00 to May 1 12:03:00: violated|0 proved, 600 refuted, 0 unknown")
+	b.want("document.activeElement.checked", "true")
+	b.look("period")
+}
+
+func resultsAreInView(t *testing.T, b *browser) {
+	const inView = `(box => scrollY > 0 && box.top >= 0 && box.bottom <= innerHeight)(document.querySelector("table.groups td").getBoundingClientRect())`
+	s := serve(t, decide(t, orderRules+manyRules(30), orders()))
+	b.visit(s.url)
+	b.follow("#tile-violated")
 	b.search("TRACKED")
-	b.await("UTC violated shipped-is-tracked")
-	b.click("article h2 a")
-	b.await("Groups, worst first", "1 open incident", "1 to 25 of 40", "order "+markup)
-	if worst := b.text(`document.querySelector("table.groups td code").textContent`); worst != markup {
-		t.Errorf("the worst group is %q", worst)
-	}
-	inert()
-	b.look("groups")
+	b.follow("article h2 a")
+	b.follow("#next")
+	b.await("26 to 40 of 40")
+	b.until(inView)
 	b.search("r17")
-	b.await("Unknown region r17")
+	b.until(inView)
+	b.want(all("table.groups td:first-child"), "region r17")
+	b.follow("#back")
+	b.want("location.href", s.url+"?q=TRACKED&state=violated")
+}
 
-	b.visit(home + "?rule=express-is-light")
-	b.await(`Observed carrier = "pallet"`, "So weight > 30 by", "So the rule is false", "Reasoning with the knowledge")
-	b.look("rule")
-
-	stopWorking()
-	b.await("The monitor is stalled", "no instance has decided since")
-	b.look("stalled")
-	stopServing()
-	b.await("This instance does not answer")
-
-	path := filepath.Join(t.TempDir(), "page.html")
-	check(t, os.WriteFile(path, []byte(pageOf(t, orderRules+models, orders())), 0o600))
-	b.visit("file://" + path)
-	b.await("Learned clauses", "Semantic loss", "Density models", "Learned rules")
-	b.look("file")
-	b.click("summary")
-	b.await("order " + markup)
-	inert()
-	if b.complaints != nil {
-		t.Errorf("the browser complains: %q", b.complaints)
+func oddValues(t *testing.T, b *browser) {
+	const rules = timed + `rules:
+- {name: r, expect: ok, by: [dest], validity: 100%, description: "<i>about</i>", owner: shop, runbook: "https://example.com/?a=<b>"}
+- {name: hidden, expect: x, runbook: "javascript:alert(1)"}
+fields: {x: {}}`
+	values := []string{`"a\u202eb"`, `"` + strings.Repeat("x", 900) + `"`, `""`, `" "`, "null", `"DEN"`, `"q\"\\"`, "\"`tick`\""}
+	s := serve(t, decide(t, rules, events(0, 600, func(i int) string { return `"ok":false,"dest":` + values[i%len(values)] })))
+	b.visit(s.url + "?rule=r")
+	for _, want := range []string{`dest a\u202eb`, "x…x", "dest empty", `dest " "`, "dest masked", "dest `tick`", "<i>about</i>", "Owner shop"} {
+		b.await(want)
 	}
+	b.want(`document.querySelector(".facts a").href`, "https://example.com/?a=%3cb%3e")
+	b.look("values")
+	b.visit(s.url + "?rule=hidden")
+	b.await("collect x, or", "javascript:alert(1)")
+	b.want(all(".summary code, .facts a"), "x")
+}
+
+func manyMonitors(t *testing.T, b *browser) {
+	status := func(lines []string) *schemas.Status {
+		return decide(t, twoRules, lines).decider.Dossiers(operators.Latest)
+	}
+	one := serve(t, decide(t, twoRules, healthy()))
+	listed := []dashboard.Listed{
+		{Name: "well", Link: one.url, Status: status(healthy())},
+		{Name: "young", Status: status(healthy()[:10])},
+		{Name: markup, Stalls: []string{"stopped: no such topic"}},
+		{Name: "broken", Status: status(events(0, 600, always(`"a":true,"b":false`)))},
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { dashboard.ServeList(w, r, listed) }))
+	defer server.Close()
+	b.visit(server.URL)
+	b.refresh()
+	b.want(all("h2 a"), "broken|"+markup+"|young|well")
+	b.want("document.title", "Stalled · 1 violated · pacstream")
+	b.await("second is violated", "stopped: no such topic")
+	b.look("monitors")
+	b.follow("article:last-child a")
+	b.want(`document.querySelector("#back").pathname`, "/")
+}
+
+func (b *browser) wantInert() {
+	b.t.Helper()
+	b.want(`[document.querySelectorAll("img, main script").length, document.title == "run"]`, "0,false")
+	b.want(fmt.Sprintf("document.documentElement.outerHTML.includes(%q)", secret), "false")
+}
+
+func (b *browser) visitFile(page string) {
+	path := filepath.Join(b.t.TempDir(), "page.html")
+	check(b.t, os.WriteFile(path, []byte(page), 0o600))
+	b.visit("file://" + path)
+}
+
+func oneFile(t *testing.T, b *browser) {
+	b.visitFile(pageOf(t, orderRules+models, orders()))
+	b.await("Learned clauses", "Semantic loss", "Density models", "Learned rules")
+	b.focus("summary")
+	b.press("Enter")
+	b.await("order " + markup)
+	b.wantInert()
+	b.look("file")
 }

@@ -17,7 +17,7 @@ import (
 type chart struct {
 	Seen, Margin, Upper, Lower string // paths
 	Target                     float64
-	TargetLabel                string
+	TargetLabel, Axis          string
 	Rows, Columns              []mark
 	Steps                      []step
 }
@@ -65,18 +65,20 @@ func area(upper, lower []string) string {
 	return line(slices.Concat(upper, back)) + "Z"
 }
 
-// place lays the periods out by event time or, where that is missing or runs backwards, by record.
+// place lays the periods out by event time or, where that is missing or in no order, by record.
 func (c *chart) place(periods []schemas.Period) {
-	first, last := periods[0], periods[len(periods)-1]
+	c.Axis = "Records, as they arrived"
 	ends := func(p schemas.Period) (from, to float64) { return float64(p.FromRecord), float64(p.ToRecord) }
 	label := func(at float64) string { return "record " + humanize.Comma(int64(at)) }
-	if inOrder(periods) {
-		layout := timeLayout(last.To.Sub(first.From))
+	if timed := inTimeOrder(periods); timed != nil {
+		periods, c.Axis = timed, "Event time, UTC"
+		layout := timeLayout(periods[len(periods)-1].To.Sub(periods[0].From))
 		ends = func(p schemas.Period) (from, to float64) {
 			return float64(p.From.UnixMilli()), float64(p.To.UnixMilli())
 		}
 		label = func(at float64) string { return time.UnixMilli(int64(at)).UTC().Format(layout) }
 	}
+	first, last := periods[0], periods[len(periods)-1]
 	start, _ := ends(first)
 	_, end := ends(last)
 	for _, at := range []float64{0, 50, 100} {
@@ -98,17 +100,83 @@ func (c *chart) place(periods []schemas.Period) {
 			state = p.State
 		}
 		p.State, reached = state, max(right, left+narrowest)
-		c.Steps = append(c.Steps, step{p, left, math.Round(10*(reached-left)) / 10, label(from) + " to " + label(to)})
+		text := label(from) + " to " + label(to)
+		if state != "" {
+			text += ": " + spaced(state)
+		}
+		c.Steps = append(c.Steps, step{p, left, math.Round(10*(reached-left)) / 10, text})
 	}
 }
 
-func inOrder(periods []schemas.Period) bool {
+// inTimeOrder returns periods that follow each other in time. A stray one, as of a late batch, counts with the one that
+// arrived before it. It returns nil if time is missing, stands still, or is in no order for most of the periods.
+func inTimeOrder(periods []schemas.Period) []schemas.Period {
+	// The longest chain of periods whose ends ascend: its length, and the previous link, for each period that could end it.
+	length, previous, last := make([]int, len(periods)), make([]int, len(periods)), 0
 	for i, p := range periods {
-		if p.From.IsZero() || !p.To.After(p.From) || i > 0 && !p.To.After(periods[i-1].To) {
-			return false
+		if p.To.IsZero() {
+			continue
+		}
+		length[i], previous[i] = 1, -1
+		for j := range i {
+			if length[j] >= length[i] && periods[j].To.Before(p.To) {
+				length[i], previous[i] = length[j]+1, j
+			}
+		}
+		if length[i] > length[last] {
+			last = i
 		}
 	}
-	return true
+	if len(periods) == 0 || 2*length[last] <= len(periods) {
+		return nil
+	}
+	chained := make([]bool, len(periods))
+	for i := last; i >= 0; i = previous[i] {
+		chained[i] = true
+	}
+	var ordered []schemas.Period
+	for i, p := range periods {
+		if !chained[i] {
+			continue
+		}
+		if len(ordered) > 0 && p.From.Before(ordered[len(ordered)-1].To) {
+			p.From = ordered[len(ordered)-1].To
+		}
+		if p.From.IsZero() || p.From.After(p.To) {
+			p.From = p.To
+		}
+		ordered = append(ordered, p)
+	}
+	at := -1
+	for i, p := range periods {
+		if chained[i] {
+			at++
+		} else {
+			absorb(&ordered[max(at, 0)], p)
+		}
+	}
+	return ordered
+}
+
+// absorb adds the records of a stray period to another. Its bands are their means, weighted by their records.
+func absorb(p *schemas.Period, stray schemas.Period) {
+	weight := float64(stray.InScope()) / float64(max(p.InScope()+stray.InScope(), 1))
+	mean := func(own, other schemas.Validity) schemas.Validity {
+		return schemas.Validity{Low: own.Low + weight*(other.Low-own.Low), High: own.High + weight*(other.High-own.High)}
+	}
+	p.Seen, p.Margin = mean(p.Seen, stray.Seen), mean(p.Margin, stray.Margin)
+	p.Proved, p.Refuted, p.Unknown = p.Proved+stray.Proved, p.Refuted+stray.Refuted, p.Unknown+stray.Unknown
+	if p.State == "" || stray.State != "" && worstStateFirst(stray.State, p.State) < 0 {
+		p.State = stray.State
+	}
+}
+
+// extent returns the event time that the periods cover, or zero times if they have none.
+func extent(periods []schemas.Period) (from, to time.Time) {
+	if ordered := inTimeOrder(periods); ordered != nil {
+		return ordered[0].From, ordered[len(ordered)-1].To
+	}
+	return from, to
 }
 
 func timeLayout(span time.Duration) string {
@@ -130,7 +198,8 @@ func (c *chart) scale(target float64) func(share float64) float64 {
 			depth = max(depth, 1-s.Seen.Low)
 		}
 	}
-	if depth = min(depth, 1); depth == 0 {
+	depth = min(depth, 1)
+	if depth == 0 {
 		depth = 0.01
 	}
 	power := math.Pow(10, math.Floor(math.Log10(depth/mostRows)))

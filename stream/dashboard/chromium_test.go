@@ -56,6 +56,8 @@ func startBrowser(t *testing.T) *browser {
 	b.session = b.call("Target.attachToTarget", `{"targetId": %q, "flatten": true}`, target).SessionID
 	b.call("Log.enable", "{}")
 	b.call("Page.enable", "{}")
+	b.call("Runtime.enable", "{}")
+	b.call("Emulation.setFocusEmulationEnabled", `{"enabled": true}`)
 	return b
 }
 
@@ -83,7 +85,8 @@ func (b *browser) call(method, format string, args ...any) answer {
 		if message.ID == b.sent {
 			return message.Result
 		}
-		if message.Method == "Log.entryAdded" && !strings.Contains(string(line), `"source":"network"`) || message.Method == "Page.javascriptDialogOpening" {
+		if message.Method == "Log.entryAdded" && !strings.Contains(string(line), `"source":"network"`) ||
+			message.Method == "Runtime.exceptionThrown" || message.Method == "Page.javascriptDialogOpening" {
 			b.complaints = append(b.complaints, string(line))
 		}
 	}
@@ -92,7 +95,7 @@ func (b *browser) call(method, format string, args ...any) answer {
 // text evaluates a JavaScript expression.
 func (b *browser) text(expression string) (value string) {
 	b.t.Helper()
-	_ = json.Unmarshal(b.call("Runtime.evaluate", `{"expression": %s}`, must(json.Marshal("String("+expression+")"))).Result.Value, &value)
+	_ = json.Unmarshal(b.call("Runtime.evaluate", `{"expression": %s, "awaitPromise": true}`, must(json.Marshal("Promise.resolve("+expression+").then(String)"))).Result.Value, &value)
 	return value
 }
 
@@ -112,23 +115,101 @@ func (b *browser) await(texts ...string) {
 	}
 }
 
-func (b *browser) visit(url string) { b.call("Page.navigate", `{"url": %q}`, url) }
-
-func (b *browser) click(selector string) {
-	b.text(fmt.Sprintf("document.querySelector(%q).click()", selector))
+// want checks what a JavaScript expression gives.
+func (b *browser) want(expression, want string) {
+	b.t.Helper()
+	if got := b.text(expression); got != want {
+		b.t.Errorf("%s\n got %q\nwant %q", expression, got, want)
+	}
 }
 
+// until waits for a JavaScript condition.
+func (b *browser) until(condition string) {
+	b.t.Helper()
+	for deadline := time.Now().Add(patience); b.text(condition) != "true"; time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			b.t.Fatal("gave up waiting for", condition)
+		}
+	}
+}
+
+// shown is the text of the first element that matches, as it is seen.
+func shown(selector string) string {
+	return fmt.Sprintf(`document.querySelector(%q).innerText.replace(/\s+/g, " ").trim()`, selector)
+}
+
+// all joins the texts of the elements that match and are displayed.
+func all(selector string) string {
+	return fmt.Sprintf(`[...document.querySelectorAll(%q)].filter(e => getComputedStyle(e).display != "none").map(e => e.textContent.trim()).join("|")`, selector)
+}
+
+// leave does something that loads another page, and waits for that.
+func (b *browser) leave(act func()) {
+	b.t.Helper()
+	b.text("window.left = true")
+	act()
+	b.until(`!window.left && document.readyState == "complete"`)
+}
+
+func (b *browser) visit(url string) {
+	b.t.Helper()
+	b.leave(func() { b.call("Page.navigate", `{"url": %q}`, url) })
+}
+
+// follow opens a link by keyboard.
+func (b *browser) follow(selector string) {
+	b.t.Helper()
+	b.focus(selector)
+	b.leave(func() { b.press("Enter") })
+}
+
+func (b *browser) focus(selector string) {
+	b.text(fmt.Sprintf("document.querySelector(%q).focus()", selector))
+}
+
+func (b *browser) press(key string) {
+	code, text := map[string]int{"Tab": 9, "Enter": 13, "ArrowRight": 39}[key], map[string]string{"Enter": "\r"}[key]
+	for _, kind := range []string{"keyDown", "keyUp"} {
+		b.call("Input.dispatchKeyEvent", `{"type": %q, "key": %q, "text": %q, "windowsVirtualKeyCode": %d}`, kind, key, text, code)
+	}
+}
+
+// tap touches the middle of an element.
+func (b *browser) tap(selector string) {
+	point := b.text(fmt.Sprintf(`(e => (e.scrollIntoView({block: "center"}), e = e.getBoundingClientRect(),
+		JSON.stringify({x: e.x + e.width / 2, y: e.y + e.height / 2})))(document.querySelector(%q))`, selector))
+	b.call("Input.dispatchTouchEvent", `{"type": "touchStart", "touchPoints": [%s]}`, point)
+	b.call("Input.dispatchTouchEvent", `{"type": "touchEnd", "touchPoints": []}`)
+}
+
+const phone, desktop = 360, 1200
+
+func (b *browser) resize(width int) {
+	b.call("Emulation.setDeviceMetricsOverride", `{"width": %d, "height": 700, "deviceScaleFactor": 1, "mobile": false}`, width)
+}
+
+// refresh does at once what the page's timer would.
+func (b *browser) refresh() { b.text("refresh()") }
+
 func (b *browser) search(text string) {
-	b.text(`document.querySelector("[type=search]").focus()`)
-	b.call("Input.insertText", `{"text": %q}`, text)
-	b.call("Input.dispatchKeyEvent", `{"type": "keyDown", "key": "Enter", "text": "\r", "windowsVirtualKeyCode": 13}`)
+	b.t.Helper()
+	b.focus("#search")
+	b.text("document.activeElement.select()")
+	b.call("Input.insertText", `{"text": %s}`, must(json.Marshal(text)))
+	b.leave(func() { b.press("Enter") })
 }
 
 // look checks that the page fits a wide and a narrow window, and keeps pictures if SCREENSHOTS names a folder.
 func (b *browser) look(name string) {
 	b.t.Helper()
-	for width, scheme := range map[int]string{1200: "light", 390: "dark"} {
-		b.call("Emulation.setDeviceMetricsOverride", `{"width": %d, "height": 800, "deviceScaleFactor": 1, "mobile": false}`, width)
+	defer b.resize(phone)
+	for width, scheme := range map[int]string{desktop: "light", phone: "dark"} {
+		b.resize(width)
+		b.want(`[...document.querySelectorAll("article :is(td, text), .panel td")].filter(e => {
+			const own = e.getBoundingClientRect(), card = e.closest("article, .panel").getBoundingClientRect();
+			const next = e.matches(".columns :first-child") && e.parentNode.lastChild.getBoundingClientRect();
+			return e.checkVisibility() && own.width && (own.left < card.left || own.right > card.right || own.bottom > card.bottom || next && own.right > next.left);
+		}).map(e => e.textContent)`, "")
 		if needed := b.text("document.documentElement.scrollWidth"); needed != fmt.Sprint(width) {
 			b.t.Errorf("%s needs %s pixels in a window of %d", name, needed, width)
 		}

@@ -28,6 +28,8 @@ var (
 	ruleText string
 	//go:embed sections.html
 	sectionsText string
+	//go:embed list.html
+	listText string
 	//go:embed style.css
 	style string
 	//go:embed refresh.js
@@ -39,7 +41,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"style":  func() template.CSS { return template.CSS(style) },
 		"script": func() template.JS { return template.JS(script) },
 		"policy": policy,
-	}).Parse(pageText + ruleText + sectionsText))
+	}).Parse(pageText + ruleText + sectionsText + listText))
 })
 
 func policy() string {
@@ -51,9 +53,9 @@ func policy() string {
 		digest(style), digest(script))
 }
 
-func (p *page) write(to io.Writer) error {
+func render(to io.Writer, name string, data any) error {
 	out := bufio.NewWriter(to)
-	if err := templates().Execute(out, p); err != nil {
+	if err := templates().ExecuteTemplate(out, name, data); err != nil {
 		return err
 	}
 	return out.Flush()
@@ -63,7 +65,8 @@ func (p *page) write(to io.Writer) error {
 func Write(to io.Writer, m *monitor.Monitor, status *schemas.Status, letters []schemas.DeadLetter) error {
 	p := &page{Letters: letters}
 	p.fillFile(m, status)
-	return p.write(to)
+	p.name()
+	return render(to, "page", p)
 }
 
 // Source is a running monitor.
@@ -77,9 +80,14 @@ const readTimeout = 10 * time.Second
 
 // Serve answers with the page that the query asks for. The stalls are the ways in which verdicts have stopped coming.
 func Serve(w http.ResponseWriter, r *http.Request, source Source, stalls []string) {
+	ServeAmong(w, r, source, stalls, "")
+}
+
+// ServeAmong is Serve for one of several monitors. Home is the relative address of their list.
+func ServeAmong(w http.ResponseWriter, r *http.Request, source Source, stalls []string, home string) {
 	ctx, cancel := context.WithTimeout(r.Context(), readTimeout)
 	defer cancel()
-	p := &page{Live: true, Query: parseQuery(r.URL.Query()), Stalls: stalls}
+	p := &page{frame: frame{Live: true, Stalls: stalls}, Query: parseQuery(r.URL.Query()), Home: home}
 	code := http.StatusOK
 	if err := source.Inspect(ctx, p.fillLive); err != nil {
 		code, p.Stalls = http.StatusServiceUnavailable, append(p.Stalls, "the monitor's state cannot be read: "+err.Error())
@@ -88,6 +96,11 @@ func Serve(w http.ResponseWriter, r *http.Request, source Source, stalls []strin
 	} else if p.Query.Rule == "" && p.Status.Rejected > 0 {
 		p.Letters, p.LettersError = source.DeadLetters(ctx)
 	}
+	p.name()
+	respond(w, r, code, "page", p)
+}
+
+func respond(w http.ResponseWriter, r *http.Request, code int, name string, data any) {
 	header := w.Header()
 	header.Set("Content-Type", "text/html; charset=utf-8")
 	header.Set("Content-Security-Policy", policy()+"; frame-ancestors 'none'")
@@ -95,7 +108,7 @@ func Serve(w http.ResponseWriter, r *http.Request, source Source, stalls []strin
 	header.Set("Referrer-Policy", "no-referrer")
 	header.Set("Cache-Control", "no-store")
 	w.WriteHeader(code)
-	if err := p.write(w); err != nil && ctx.Err() == nil {
-		slog.Warn("a page of the dashboard was cut short", "error", err)
+	if err := render(w, name, data); err != nil && r.Context().Err() == nil {
+		slog.WarnContext(r.Context(), "a page of the dashboard was cut short", "error", err)
 	}
 }

@@ -90,6 +90,16 @@ func orders() (lines []string) {
 	return append(lines, `{"card": "`+secret+`"`)
 }
 
+// events makes ten records a second, from the given second after noon on 1 May 2024.
+func events(from, seconds int, fields func(i int) string) (lines []string) {
+	for i := range 10 * seconds {
+		lines = append(lines, fmt.Sprintf(`{"at":%d,%s}`, 1_714_564_800+from+i/10, fields(i)))
+	}
+	return lines
+}
+
+func always(fields string) func(int) string { return func(int) string { return fields } }
+
 func manyRules(n int) (text string) {
 	for i := range n {
 		text += fmt.Sprintf("  - {name: known-status-%d, expect: status != \"s%d\"}\n", i, i)

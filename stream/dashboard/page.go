@@ -6,6 +6,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"pacstream/operators/monitor"
 	"pacstream/operators/validity"
@@ -20,10 +23,31 @@ const (
 	periodsDrawn  = 48
 )
 
-type page struct {
+// frame is what every kind of page has.
+type frame struct {
+	Title  string
 	Live   bool
-	Query  query
 	Stalls []string
+	Unread bool // there is no state to show
+}
+
+func title(stalled bool, violated int, names ...string) string {
+	var parts []string
+	if stalled {
+		parts = append(parts, "Stalled")
+	}
+	if violated > 0 {
+		parts = append(parts, humanize.Comma(int64(violated))+" violated")
+	}
+	parts = append(append(parts, names...), "pacstream")
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
+}
+
+type page struct {
+	frame
+	Query  query
+	Home   string
+	Ranges []timeRange
 
 	Status       *schemas.Status // nil if it cannot be read
 	States       []stateCount
@@ -33,6 +57,33 @@ type page struct {
 	LettersError error
 
 	explainer *validity.SampleExplainer
+}
+
+// name completes the frame, once the page is filled.
+func (p *page) name() {
+	violated, monitor := 0, ""
+	if len(p.States) > 0 && p.States[0].State == schemas.Violated {
+		violated = p.States[0].Count
+	}
+	p.Unread = p.Status == nil
+	if !p.Unread {
+		monitor = p.Status.Monitor
+	}
+	p.Title = title(len(p.Stalls) > 0, violated, p.Query.Rule, monitor)
+}
+
+func worstStateFirst(a, b schemas.State) int {
+	return cmp.Compare(slices.Index(schemas.WorstFirst, a), slices.Index(schemas.WorstFirst, b))
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
 }
 
 type stateCount struct {
@@ -56,6 +107,27 @@ type card struct {
 	Link    string
 	Chart   *chart
 	Details *details
+	ID      string
+	// Charted is the records that the chart covers. Unless it is Zoomed, they are all.
+	Charted schemas.Window
+	Zoomed  bool
+}
+
+// Silent reports whether the rule as a whole has no data.
+func (c *card) Silent() bool { return c.Rule.GroupsMayRest && c.Groups[schemas.NoData] > 0 }
+
+func (c *card) draw(periods []schemas.Period, zoomed bool) {
+	c.ID, c.Chart, c.Zoomed = identify(c.Lead.Name), newChart(periods, c.Lead.Target), zoomed
+	c.Charted.From, c.Charted.To = extent(periods)
+	if !zoomed {
+		c.Charted.Outcomes = c.Outcomes
+		return
+	}
+	for _, p := range periods {
+		c.Charted.Proved += p.Proved
+		c.Charted.Refuted += p.Refuted
+		c.Charted.Unknown += p.Unknown
+	}
 }
 
 type details struct {
@@ -63,6 +135,11 @@ type details struct {
 	Pager   pager
 	Query   *query // nil in a file
 	Samples []sample
+}
+
+// HasRecent reports whether any group has figures for its latest records.
+func (d *details) HasRecent() bool {
+	return slices.ContainsFunc(d.Groups, func(g schemas.Standing) bool { return g.Recent != nil })
 }
 
 type sample struct {
@@ -80,8 +157,7 @@ func (p *page) rank(status *schemas.Status) []*card {
 		counts[cards[i].Lead.State]++
 	}
 	slices.SortStableFunc(cards, func(a, b *card) int {
-		return cmp.Or(cmp.Compare(min(b.Incidents, 1), min(a.Incidents, 1)),
-			cmp.Compare(slices.Index(schemas.WorstFirst, a.Lead.State), slices.Index(schemas.WorstFirst, b.Lead.State)))
+		return cmp.Or(trueFirst(a.Incidents > 0, b.Incidents > 0), worstStateFirst(a.Lead.State, b.Lead.State))
 	})
 	p.Status, p.States = status, worstFirst(counts)
 	return cards
@@ -99,25 +175,36 @@ func (p *page) fillLive(m *monitor.Monitor, status *schemas.Status) {
 		p.Pager = q.pager(rulesListed, len(p.Cards))
 		p.Cards = p.Cards[p.Pager.From-1 : p.Pager.To]
 	}
+	var longest time.Duration
 	for _, c := range p.Cards {
-		c.Chart = newChart(c.History(q.last(), periodsDrawn), c.Lead.Target)
+		periods := c.History(0, periodsDrawn)
+		from, to := extent(periods)
+		zoomed := q.last() > 0 && q.last() < to.Sub(from)
+		if zoomed {
+			periods = c.History(q.last(), periodsDrawn)
+		}
+		c.draw(periods, zoomed)
+		longest = max(longest, to.Sub(from))
 		if q.Rule == "" {
-			c.Link = q.With("rule", c.Lead.Name)
+			c.Link = q.toRule(c.Lead.Name)
 			continue
 		}
 		c.Details = p.details(m, c, q)
 		c.Details.Query = &q
 	}
+	p.Ranges = q.ranges(m.Rules.Tick, longest)
 }
 
 func (p *page) fillFile(m *monitor.Monitor, status *schemas.Status) {
 	const manyRules = 100
 	periods := periodsDrawn
-	if p.Cards = p.rank(status); len(p.Cards) > manyRules {
+	p.Cards = p.rank(status)
+	if len(p.Cards) > manyRules {
 		periods /= 3
 	}
 	for _, c := range p.Cards {
-		c.Chart, c.Details = newChart(c.History(0, periods), c.Lead.Target), p.details(m, c, query{Page: 1})
+		c.draw(c.History(0, periods), false)
+		c.Details = p.details(m, c, query{Page: 1})
 		c.Details.Pager.Next = ""
 	}
 }

@@ -25,23 +25,38 @@ var words = template.FuncMap{
 	"plural": func(n int, noun string) string {
 		return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
 	},
-	"percent":     verdict.Percent,
-	"share":       share,
-	"bounds":      bounds,
-	"spaced":      func(state schemas.State) string { return strings.ReplaceAll(string(state), "_", " ") },
-	"short":       func(text string) string { return lang.Shorten(text, 600) },
-	"probability": func(p float64) string { return fmt.Sprintf("%.4g", p) },
-	"moment":      func(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" },
-	"seconds":     func(s float64) time.Duration { return time.Duration(max(s, 0)) * time.Second },
-	"worstFirst":  worstFirst,
-	"groupValues": groupValues,
-	"stretches":   func() []stretch { return stretches },
-	"slices":      outcomeSlices,
-	"ranked":      ranked,
-	"settling":    settling,
-	"explain":     explainCommand,
-	"loss":        loss.Sentence,
+	"percent":      verdict.Percent,
+	"share":        share,
+	"bounds":       bounds,
+	"spaced":       spaced,
+	"short":        func(text string) string { return schemas.Visible(lang.Shorten(strings.Map(spaceForBreak, text), 600)) },
+	"probability":  func(p float64) string { return fmt.Sprintf("%.4g", p) },
+	"moment":       moment,
+	"seconds":      func(s float64) time.Duration { return time.Duration(max(s, 0)) * time.Second },
+	"worstFirst":   worstFirst,
+	"groupValues":  groupValues,
+	"states":       func() []schemas.State { return schemas.WorstFirst },
+	"records":      records,
+	"counts":       counts,
+	"covered":      covered,
+	"since":        since,
+	"unsaidSince":  unsaidSince,
+	"phrases":      phrases,
+	"plain":        plain,
+	"value":        shownValue,
+	"identify":     identify[schemas.Group],
+	"isWebAddress": func(text string) bool { return webAddress.MatchString(text) },
+	"slices":       outcomeSlices,
+	"ranked":       ranked,
+	"settling":     settling,
+	"explain":      explainCommand,
+	"loss":         loss.Sentence,
 }
+
+var webAddress = regexp.MustCompile(`^https?://\S+$`)
+
+// identify makes an element's id of any name, so that a refresh finds the element again.
+func identify[T ~string](name T) string { return fmt.Sprintf("k%x", operators.Hash(string(name))) }
 
 // share never rounds some records to none, or most to all.
 func share(n, of int64) string {
@@ -99,7 +114,7 @@ func ranked(counts map[string]int64, of int64) (bars []bar) {
 }
 
 // settling divides all of a rule's records by what settles them.
-func settling(d *schemas.Dossier) []bar {
+func settling(d *card) []bar {
 	records := d.InScope() + d.OutOfScope
 	return []bar{
 		newBar("Three-valued logic, as in SQL", records-d.Unknown-d.Reasoned, records),

@@ -1,0 +1,91 @@
+//go:build unix
+
+package dashboard_test
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"pacstream/stream/kafka/kafkatest"
+	"pacstream/stream/pipeline"
+	"pacstream/stream/web"
+)
+
+// twoInstances runs on Apache Kafka if the tests are given one. The instance that does not decide shows the stored state.
+func twoInstances(t *testing.T, b *browser) {
+	brokers, name := kafkatest.Brokers(t), kafkatest.Name(t)
+	client := must(kgo.NewClient(kgo.SeedBrokers(brokers...), kgo.DefaultProduceTopic(name), kgo.UnknownTopicRetries(-1)))
+	defer client.Close()
+	must(kadm.NewClient(client).CreateTopic(t.Context(), 1, -1, nil, name))
+	send := func(lines []string) {
+		for lines := range slices.Chunk(lines, 1000) {
+			var records []*kgo.Record
+			for _, line := range lines {
+				records = append(records, kgo.StringRecord(line))
+			}
+			check(t, client.ProduceSync(t.Context(), records...).FirstErr())
+		}
+	}
+	m := compile(t, fmt.Sprintf("kafka: {brokers: %q, session_timeout: 6s}\noutput: {every: 200ms}\n", strings.Join(brokers, ","))+
+		strings.ReplaceAll(orderRules, "orders", name)+manyRules(30))
+
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	working, stopWorking := context.WithCancel(t.Context())
+	defer stopWorking()
+	serving, stopServing := context.WithCancel(t.Context())
+	defer stopServing()
+	var homes []string
+	for range 2 {
+		instance, listener := must(pipeline.Connect(t.Context(), m)), must(net.Listen("tcp", "127.0.0.1:0"))
+		t.Cleanup(instance.Close)
+		tasks.Go(func() { _ = instance.Run(working) })
+		tasks.Go(func() { _ = web.Serve(serving, listener, func() web.Monitor { return instance }) })
+		homes = append(homes, "http://"+listener.Addr().String()+"/")
+	}
+
+	// The page's own timer brings the news, while the visitor is in the search box.
+	send(orders()[:18_000])
+	b.visit(homes[0])
+	b.await("Records 18,000")
+	b.focus("#search")
+	send(orders()[18_000:])
+	b.await("Records 24,000", "2 violated", "1 cannot tell", "1 to 20 of 34", "Latest dead letters topic "+name+", partition 0, offset 24000")
+	b.want("document.activeElement.id", "search")
+	b.want(shown("article h2"), "violated shipped-is-tracked")
+	b.want(`Math.round(document.querySelector("path.edge").getBBox().width)`, "100")
+	b.wantInert()
+	b.look("overview")
+
+	var seen []string
+	for _, home := range homes {
+		b.visit(home + "?rule=shipped-is-tracked")
+		b.await("Records 24,000", "Groups, worst first", "1 open incident", "1 to 25 of 40", "order "+markup)
+		seen = append(seen, b.text(shown("#rules")))
+	}
+	if seen[0] != seen[1] {
+		t.Errorf("the instances differ:\n%s\n%s", seen[0], seen[1])
+	}
+	b.want(`document.querySelector("table.groups td code").textContent`, markup)
+	b.wantInert()
+	b.look("groups")
+
+	b.visit(homes[1] + "?rule=express-is-light")
+	b.await(`Observed carrier = "pallet"`, "So weight > 30 by", "So the rule is false", "Reasoning with the knowledge")
+	b.look("rule")
+
+	stopWorking()
+	b.await("The monitor is stalled", "no instance has decided since")
+	b.look("stalled")
+	stopServing()
+	b.await("This instance does not answer")
+	b.want(all("#updated .age"), "")
+}
