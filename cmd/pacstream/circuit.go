@@ -80,19 +80,19 @@ func (c *circuits) verb(use, short string, args int, run func(args []string) err
 func (c *circuits) countVerb() *cobra.Command {
 	var weightsPath string
 	command := c.verb("count FILE", "Print the number of models, or their total weight", 1, func(args []string) error {
-		m, nodes, err := c.compile(args...)
+		models, err := c.models(args[0])
 		if err != nil {
 			return err
 		}
 		if weightsPath == "" {
-			fmt.Fprintln(c.out, m.Count(nodes[0]))
+			fmt.Fprintln(c.out, models.Count())
 			return nil
 		}
 		weight, err := readInput(c, weightsPath, func(r io.Reader) (func(logic.Lit) float64, error) {
-			return readWeights(r, m.Vtree().Vars())
+			return readWeights(r, models.Vars())
 		})
 		if err == nil {
-			fmt.Fprintln(c.out, m.WeightedCount(nodes[0], weight).Text('g', 15))
+			fmt.Fprintln(c.out, models.WeightedCount(weight).Text('g', 15))
 		}
 		return err
 	})

@@ -131,6 +131,26 @@ func (c *circuits) compile(paths ...string) (m *circuit.Manager, nodes []circuit
 	return c.build(formulas...)
 }
 
+// models compiles a file far enough to count it, which for a CNF need not give an SDD.
+func (c *circuits) models(path string) (*circuit.Models, error) {
+	if slices.Contains([]string{".sdd", ".psdd", ".dnf"}, formatOf(path)) {
+		m, nodes, err := c.compile(path)
+		if err != nil {
+			return nil, err
+		}
+		return m.Models(nodes[0]), nil
+	}
+	cnf, err := readInput(c, path, logic.ReadDIMACS)
+	if err != nil {
+		return nil, err
+	}
+	f, err := c.onChosenVtree(circuit.Formula{Vars: cnf.Vars})
+	if err != nil {
+		return nil, err
+	}
+	return circuit.CompileModels(c.budget, cnf, f.Vtree)
+}
+
 func readWeights(r io.Reader, vars int) (func(logic.Lit) float64, error) {
 	weights := map[logic.Lit]float64{}
 	lines := logic.NewTable(r)

@@ -126,7 +126,7 @@ func (h *hypergraph) bestOutline() outline {
 	given := slices.Concat(blocks...)
 	var best outline
 	least := math.Inf(1)
-	for _, order := range [][]int{given, h.sweep(given), h.eliminate(blocks)} {
+	for _, order := range [][]int{given, h.narrowFrontier(given), h.eliminate(blocks)} {
 		o := h.outline(order)
 		if size := h.estimate(o, blocks); size < least {
 			best, least = o, size

@@ -27,7 +27,8 @@ func (m *Manager) withProjections(nodes []Node) []Node {
 	seen := map[Node]bool{}
 	for _, n := range nodes {
 		for m.isDecision(n) && m.vtree.nodes[m.vnode(n)].left&1 == 0 {
-			if n = m.Or(m.cofactors(n, m.vnode(n))); n <= True || seen[n] {
+			n = m.Or(m.cofactors(n, m.vnode(n)))
+			if n <= True || seen[n] {
 				break
 			}
 			seen[n], nodes = true, append(nodes, n)

@@ -44,43 +44,105 @@ func (m *Manager) Size(n Node) (decisions, elements int) {
 }
 
 // Count returns the number of models, over all the variables of the vtree.
-func (m *Manager) Count(n Node) *big.Int {
+func (m *Manager) Count(n Node) *big.Int { return m.Models(n).Count() }
+
+// Models is a function that has been compiled far enough to be counted.
+type Models struct {
+	variables []int
+	share     func(weights) *big.Float // of the total weight
+}
+
+// Models returns those of a node, over all the variables of the vtree.
+func (m *Manager) Models(root Node) *Models {
+	models := &Models{share: func(w weights) *big.Float { return m.share(root, w) }}
+	for v := 0; v < len(m.vtree.nodes); v += 2 {
+		models.variables = append(models.variables, m.vtree.Variable(Vnode(v)))
+	}
+	return models
+}
+
+// CompileModels compiles a CNF from the bottom up, on the vtree if that is not nil, or else from the top down. Its error
+// is ErrBudget.
+func CompileModels(budget int, cnf logic.CNF, vtree *Vtree) (*Models, error) {
+	f := CNF(cnf)
+	f.Vtree = vtree
+	if vtree == nil {
+		f.Vtree = AutoVtree(f.Vars, f.Groups)
+	}
+	// Most formulas that fit at all fit in far less, so the search need not wait for the whole budget to be spent.
+	const trial = 16
+	m, roots, err := Compile(budget/trial, f)
+	if err == nil {
+		return m.Models(roots[0]), nil
+	}
+	s := newSearch(cnf, budget)
+	root := s.compile(logic.CNF{})
+	if !s.spent() {
+		return s.models(root, cnf.Vars), nil
+	}
+	m, roots, err = Compile(budget, f)
+	if err != nil {
+		return nil, err
+	}
+	return m.Models(roots[0]), nil
+}
+
+// Vars returns the number of variables.
+func (ms *Models) Vars() int { return len(ms.variables) }
+
+// Count returns the number of models.
+func (ms *Models) Count() *big.Int {
 	// Every share of the assignments is a multiple of 2^-vars, so this precision is exact.
-	count, _ := m.weigh(n, uint(m.vtree.Vars()+1), func(logic.Lit) float64 { return 1 }).Int(nil)
+	count, _ := ms.weigh(weights{uint(ms.Vars() + 1), func(logic.Lit) float64 { return 1 }}).Int(nil)
 	return count
 }
 
 // WeightedCount returns the sum, over the models, of the product of their literals' weights. These are finite and not
 // negative. The result has a wider exponent than a float64, so it neither underflows nor overflows.
-func (m *Manager) WeightedCount(n Node, weight func(logic.Lit) float64) *big.Float {
-	return m.weigh(n, 128, weight)
+func (ms *Models) WeightedCount(weight func(logic.Lit) float64) *big.Float {
+	return ms.weigh(weights{128, weight})
 }
 
-// weigh scales each variable's two weights to sum to 1. A node that skips a variable then needs no factor for it.
-func (m *Manager) weigh(root Node, precision uint, weight func(logic.Lit) float64) *big.Float {
-	number := func(x float64) *big.Float { return new(big.Float).SetPrec(precision).SetFloat64(x) }
-	both := func(l logic.Lit) *big.Float {
-		sum := number(weight(l))
-		return sum.Add(sum, number(weight(-l)))
-	}
-	total := number(1)
-	for v := 0; v < len(m.vtree.nodes); v += 2 {
-		total.Mul(total, both(logic.Lit(m.vtree.nodes[v].variable)))
-		trim(total)
+func (ms *Models) weigh(w weights) *big.Float {
+	total := w.number(1)
+	for _, v := range ms.variables {
+		trim(total.Mul(total, w.both(logic.Lit(v))))
 	}
 	if total.Sign() == 0 {
 		return total
 	}
+	return total.Mul(total, ms.share(w))
+}
+
+// weights scales each variable's two weights to sum to 1. A node that skips a variable then needs no factor for it.
+type weights struct {
+	precision uint
+	of        func(logic.Lit) float64
+}
+
+func (w weights) number(x float64) *big.Float {
+	return new(big.Float).SetPrec(w.precision).SetFloat64(x)
+}
+
+func (w weights) both(l logic.Lit) *big.Float {
+	sum := w.number(w.of(l))
+	return sum.Add(sum, w.number(w.of(-l)))
+}
+
+func (w weights) share(l logic.Lit) *big.Float {
+	return trim(new(big.Float).SetPrec(min(w.precision, 128)).Quo(w.number(w.of(l)), w.both(l)))
+}
+
+func (m *Manager) share(root Node, w weights) *big.Float {
 	order, place := m.reachable([]Node{root}, false)
-	shares, product := make([]*big.Float, len(order)), number(0)
+	shares, product := make([]*big.Float, len(order)), w.number(0)
 	for i, n := range order {
-		share := number(0)
+		share := w.number(0)
 		switch {
 		case n <= True:
 			share.SetInt64(int64(n))
 		case !m.isDecision(n):
-			sum := both(n.literal())
-			share.SetPrec(min(precision, 128)).Quo(number(weight(n.literal())), sum)
+			share = w.share(n.literal())
 		}
 		for prime, sub := range m.cases(n) {
 			if sub != False {
@@ -89,7 +151,7 @@ func (m *Manager) weigh(root Node, precision uint, weight func(logic.Lit) float6
 		}
 		shares[i] = trim(share)
 	}
-	return total.Mul(total, shares[place[root]])
+	return shares[place[root]]
 }
 
 // trim drops the zeros that products leave at the end of a mantissa, which would make later products slow.

@@ -4,12 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"pacstream/engine/logic"
+	"pacstream/stream/sharedtest"
 )
 
 func must[T any](value T, err error) T {
@@ -31,11 +30,7 @@ func compiled(t testing.TB, f Formula) (*Manager, Node) {
 // published opens one of the field's benchmark files, which are not ours to ship.
 func published(t testing.TB, name string) io.Reader {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join("../../../shared/data/circuits", name))
-	if err != nil {
-		t.Skip(err)
-	}
-	return bytes.NewReader(text)
+	return strings.NewReader(sharedtest.Read(t, "data/circuits/"+name))
 }
 
 func TestPublishedFormulas(t *testing.T) {

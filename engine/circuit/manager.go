@@ -115,7 +115,8 @@ func (m *Manager) cases(n Node) func(yield func(prime, sub Node) bool) {
 
 // spend charges work to the budget, and reports whether there was enough.
 func (m *Manager) spend(steps int) bool {
-	if m.steps += int64(steps); m.steps > int64(m.budget)*stepsPerNode {
+	m.steps += int64(steps)
+	if m.steps > int64(m.budget)*stepsPerNode {
 		m.err = ErrBudget
 	}
 	return m.err == nil

@@ -37,10 +37,19 @@ type translator struct {
 }
 
 func (m *Manager) newTranslator() *translator {
-	t := &translator{m: m, upward: make([]wire, m.nodes())}
-	t.netlist = netlist{gates: make([]gate, 2), inputs: map[wire]logic.Lit{}, built: map[gate]wire{}}
+	t := &translator{netlist: newNetlist(), m: m, upward: make([]wire, m.nodes())}
 	t.upward[True] = one
 	return t
+}
+
+func newNetlist() netlist {
+	return netlist{gates: make([]gate, 2), inputs: map[wire]logic.Lit{}, built: map[gate]wire{}}
+}
+
+func (n *netlist) input(l logic.Lit) wire {
+	w := n.add(gate{})
+	n.inputs[w] = l
+	return w
 }
 
 func (n *netlist) add(g gate) wire {
@@ -110,8 +119,7 @@ func (t *translator) up(n Node) wire {
 		}
 		w = t.sum(terms)
 	} else {
-		w = t.add(gate{})
-		t.inputs[w] = n.literal()
+		w = t.input(n.literal())
 	}
 	t.upward[n] = w
 	return w
@@ -141,9 +149,12 @@ func (t *translator) down(root Node, o *ownership) wire {
 			step := product{reached, t.up(label)}
 			if j := o.index[next]; j >= 0 {
 				into[j] = append(into[j], step)
-			} else if intoExit[next] = append(intoExit[next], step); len(intoExit[next]) == 1 {
+				continue
+			}
+			if intoExit[next] == nil {
 				exits = append(exits, next)
 			}
+			intoExit[next] = append(intoExit[next], step)
 		}
 	}
 	paths := make([]product, len(exits))

@@ -49,10 +49,10 @@ func (q *queue) take() int {
 	}
 }
 
-// sweep orders the vertices so that few groups are begun and unfinished at any point, which follows a chain from one
+// narrowFrontier orders the vertices so that few groups are begun and unfinished at any point, which follows a chain from one
 // end to the other and interleaves fields whose values are tied pairwise. Ties go to the vertex touched
 // last, and then by the given order.
-func (h *hypergraph) sweep(given []int) []int {
+func (h *hypergraph) narrowFrontier(given []int) []int {
 	rank := positions(given)
 	q := newQueue(len(given))
 	// A vertex's score is the number of groups that placing it would begin, less those it would continue or finish.

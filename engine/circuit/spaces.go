@@ -174,7 +174,7 @@ type move struct {
 	frontier      []int // the vertices met before this move and not yet left
 }
 
-// plan sweeps across the graph so that the frontier stays narrow.
+// plan moves across the graph so that the frontier stays narrow.
 func (g Graph) plan() (moves []move) {
 	ends := make([][]int, len(g.Edges))
 	edgesOf := make([][]int, len(g.Vertices))
@@ -185,7 +185,7 @@ func (g Graph) plan() (moves []move) {
 	var frontier []int
 	decided := make([]bool, len(g.Edges))
 	for _, part := range connectedParts(len(g.Vertices), ends) {
-		for _, x := range part.sweep(identity(len(part.variables))) {
+		for _, x := range part.narrowFrontier(identity(len(part.variables))) {
 			vertex := part.variables[x] - 1
 			for _, e := range edgesOf[vertex] {
 				if decided[e] {

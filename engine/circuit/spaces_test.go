@@ -110,7 +110,7 @@ func TestCountsAndModelsAgreeWithTruthTables(t *testing.T) {
 		m, nodes, tables := randomFunctions(seed)
 		for i, n := range nodes {
 			want := tables[i].weigh(weight)
-			if got, _ := m.WeightedCount(n, weight).Float64(); !near(got, want, 1e-12) {
+			if got, _ := m.Models(n).WeightedCount(weight).Float64(); !near(got, want, 1e-12) {
 				t.Fatalf("seed %d: weighted count %v, want %v", seed, got, want)
 			}
 			if m.Count(n).Int64() != int64(bits.OnesCount64(uint64(tables[i]))) {
