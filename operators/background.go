@@ -24,6 +24,9 @@ type Background struct {
 // NewBackground parses the fields and the knowledge of a rules file.
 func NewBackground(rules *schemas.Rules) (*Background, error) {
 	b := &Background{Rules: rules, declarations: map[string]schemas.Field{}, inKnowledge: map[string]bool{}}
+	if key, err := rules.Input.CheckTable(); err != nil {
+		return nil, rules.Place("input."+key).Errorf("%w", err)
+	}
 	for _, field := range rules.Fields {
 		path, err := ParseField(field.Name)
 		if err != nil {
@@ -86,6 +89,14 @@ func (b *Background) AsText(path column.Path) column.Field {
 func (b *Background) Reading(paths []column.Path) []string {
 	input := b.Rules.Input
 	parts := []string{fmt.Sprintf("%s %q", input.Envelope, input.Missing)}
+	// Those that are unset add nothing, so that evidence stored before they existed keeps its hash.
+	keepSpaces := input.Trim != nil && !*input.Trim
+	if input.Delimiter != "" || input.Quote != "" || input.Escape != "" || input.Header != 0 || input.Trim != nil {
+		parts = append(parts, fmt.Sprintf("table %q %q %q %d %t", input.Separator(), input.Quote, input.Escape, input.Header, keepSpaces))
+	}
+	if input.NumericStrings {
+		parts = append(parts, "numeric strings")
+	}
 	for _, path := range paths {
 		if f, declared := b.declarations[path.String()]; declared {
 			parts = append(parts, fmt.Sprintf("%q %s %q %d %q", path, f.Type, f.Redacted, f.Unit, f.Layout))

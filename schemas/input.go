@@ -1,6 +1,12 @@
 package schemas
 
-import "time"
+import (
+	"cmp"
+	"errors"
+	"strings"
+	"time"
+	"unicode"
+)
 
 // Registry is a Confluent Schema Registry.
 type Registry struct {
@@ -51,6 +57,47 @@ type Input struct {
 	Missing  []string   `yaml:"missing" as:"spelling"` // nil when unset, which differs from an empty list
 	Columns  []string   `yaml:"columns" unique:"true"` // the names for a table that has no header
 	Decimal  string     `yaml:"decimal" choices:". ,"` // "." or ","; empty when unset
+
+	// How a table is written. Each is empty, zero or nil when unset.
+	Delimiter string `yaml:"delimiter" as:"spelling"`
+	Quote     string `yaml:"quote"`
+	Escape    string `yaml:"escape"`
+	Header    int    `yaml:"header" min:"1"` // the line that names the columns
+	Trim      *bool  `yaml:"trim"`
+
+	NumericStrings bool `yaml:"numeric_strings"` // Debezium's strings of digits are numbers, and not base64
+}
+
+// NoQuote is the Quote of a table in which quotes are text like any other.
+const NoQuote = "none"
+
+// Separator returns the character that Delimiter holds or names.
+func (i Input) Separator() string {
+	switch strings.ToLower(i.Delimiter) {
+	case "tab", `\t`:
+		return "\t"
+	case "space":
+		return " "
+	}
+	return i.Delimiter
+}
+
+// CheckTable returns the key of a table's setting that cannot be used, and why.
+func (i Input) CheckTable() (key string, err error) {
+	usable := func(text string) bool {
+		return text == "" || len(text) == 1 && text != "\r" && text != "\n" && !unicode.In(rune(text[0]), unicode.Letter, unicode.Digit)
+	}
+	switch separator := i.Separator(); {
+	case !usable(separator):
+		return "delimiter", errors.New(`delimiter is one ASCII character that is no letter or digit, such as ";", or else tab or space`)
+	case i.Quote != NoQuote && !usable(i.Quote):
+		return "quote", errors.New(`quote is one ASCII character that is no letter or digit, such as "'", or else none`)
+	case !usable(i.Escape):
+		return "escape", errors.New(`escape is one ASCII character that is no letter or digit, such as '\'`)
+	case separator != "" && (separator == cmp.Or(i.Quote, `"`) || separator == i.Escape):
+		return "delimiter", errors.New("delimiter must differ from quote and escape")
+	}
+	return "", nil
 }
 
 // EventTime names the one field that holds a record's time, or its year, month, day, hour, minute and second.

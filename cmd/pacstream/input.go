@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -50,6 +51,7 @@ func (f *streamFlags) load(path string) (*schemas.Rules, error) {
 type fileFlags struct {
 	mask     pipeline.Mask
 	rejected int
+	noted    sync.Map // some commands pass over their files more than once
 }
 
 func (f *fileFlags) register(command *cobra.Command) {
@@ -61,11 +63,18 @@ func (f *fileFlags) register(command *cobra.Command) {
 const rejectionsListed = 10
 
 func (f *fileFlags) files(names []string) pipeline.Files {
-	return pipeline.Files{Names: names, Mask: f.mask, Open: openInput, Rejected: func(file string, skip decode.Skip) {
-		if f.rejected++; f.rejected <= rejectionsListed {
+	return pipeline.Files{Names: names, Mask: f.mask, Open: openInput, Noted: f.note, Rejected: func(file string, skip decode.Skip) {
+		f.rejected++
+		if f.rejected <= rejectionsListed {
 			fmt.Fprintf(os.Stderr, "%s:%d: rejected: %s\n", file, skip.Offset, skip.Detail)
 		}
 	}}
+}
+
+func (f *fileFlags) note(note string) {
+	if _, again := f.noted.LoadOrStore(note, true); !again {
+		fmt.Fprintln(os.Stderr, note)
+	}
 }
 
 // openInput opens a file, or standard input for "-". At a terminal, long input gets a progress bar.
@@ -91,12 +100,12 @@ func openInput(name string) (io.ReadCloser, error) {
 	if info.Mode().IsRegular() {
 		size = info.Size()
 	}
-	return &progress{file: file, size: size, began: time.Now()}, nil
+	return &progress{File: file, size: size, began: time.Now()}, nil
 }
 
 // progress shows its bar only once the input has proved long.
 type progress struct {
-	file       *os.File
+	*os.File   // for the formats that seek
 	size, read int64
 	began      time.Time
 	bar        *progressbar.ProgressBar
@@ -104,10 +113,11 @@ type progress struct {
 
 func (p *progress) Read(buffer []byte) (int, error) {
 	const patience = 300 * time.Millisecond
-	n, err := p.file.Read(buffer)
-	if p.read += int64(n); p.bar == nil && time.Since(p.began) > patience {
+	n, err := p.File.Read(buffer)
+	p.read += int64(n)
+	if p.bar == nil && time.Since(p.began) > patience {
 		p.bar = progressbar.NewOptions64(p.size, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionShowBytes(true),
-			progressbar.OptionSetDescription(p.file.Name()), progressbar.OptionThrottle(patience/3), progressbar.OptionClearOnFinish())
+			progressbar.OptionSetDescription(p.Name()), progressbar.OptionThrottle(patience/3), progressbar.OptionClearOnFinish())
 	}
 	if p.bar != nil {
 		_ = p.bar.Set64(p.read)
@@ -119,5 +129,5 @@ func (p *progress) Close() error {
 	if p.bar != nil {
 		_ = p.bar.Finish()
 	}
-	return p.file.Close()
+	return p.File.Close()
 }

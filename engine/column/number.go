@@ -64,6 +64,11 @@ func appendPlain(dst, text []byte) ([]byte, bool) {
 		return dst, false
 	}
 	d, ok := ParseDecimal(text)
+	if ok && len(d.head) > 0 && d.Exponent == len(d.head) && len(text) <= maxMagnitude && isDigit(text[0]) { // perhaps plain already
+		if len(text) == len(d.head) || len(text) == d.Length()+1 && len(d.tail) > 0 && text[len(text)-1] != '0' {
+			return append(dst, text...), true
+		}
+	}
 	whole, fraction, point := d.head, d.tail, d.Exponent
 	switch {
 	case !ok || point > maxMagnitude+1 || point < -maxMagnitude-exactDigits:

@@ -13,62 +13,6 @@ import (
 // A Time lies in the years 0 to 9999.
 const minSeconds, maxSeconds = -62167219200, 253402300800
 
-// unitByMagnitude takes a bare number for the coarsest unit that puts it before the year 5138.
-func unitByMagnitude(wholeDigits int) time.Duration {
-	switch {
-	case wholeDigits <= 11:
-		return time.Second
-	case wholeDigits <= 14:
-		return time.Millisecond
-	case wholeDigits <= 17:
-		return time.Microsecond
-	}
-	return time.Nanosecond
-}
-
-// wholeUnits is the short way for the usual bare times and durations: whole microseconds, with no doubt of the unit.
-func (w *Writer) wholeUnits(row int, value int64) bool {
-	unit := w.field.Unit
-	switch {
-	case w.field.Layout != "" || value < 0:
-		return false
-	case unit != 0 || w.field.Kind == Duration:
-	case 1e8 <= value && value < 1e10:
-		unit = time.Second
-	case 1e11 <= value && value < 1e13:
-		unit = time.Millisecond
-	case 1e14 <= value && value < 1e16:
-		unit = time.Microsecond
-	}
-	micros := float64(value) * float64(unit/time.Microsecond)
-	if unit == 0 || unit%time.Microsecond != 0 || micros >= 1<<53 {
-		return false
-	}
-	w.Column.PutNumber(row, micros)
-	return true
-}
-
-// bareTime writes a plain number to a Time.
-func (w *Writer) bareTime(row int, digits []byte) {
-	unit := w.field.Unit
-	switch {
-	case w.field.Layout != "":
-		if !w.laidOut(row, digits) {
-			w.set(row, Wrong)
-		}
-		return
-	case unit == 0 && w.spelledTime(row, digits): // 20240501
-		return
-	case unit == 0:
-		whole, _ := cutDigits(bytes.TrimPrefix(digits, []byte("-")))
-		unit = unitByMagnitude(len(whole))
-	}
-	w.putScaled(row, digits, unit)
-	if micros := w.Column.Numbers[row]; micros < minSeconds*1e6 || micros >= maxSeconds*1e6 {
-		w.set(row, Wrong)
-	}
-}
-
 // putScaled stores a plain number of units as microseconds, exactly.
 func (w *Writer) putScaled(row int, digits []byte, unit time.Duration) {
 	factor, exponent := uint64(unit), int64(-3)
@@ -157,17 +101,26 @@ func (w *Writer) overflowed(text []byte) bool {
 
 // spelledTime writes a date, with or without a time, if the text spells one beyond doubt.
 func (w *Writer) spelledTime(row int, text []byte) bool {
-	if digits, rest := cutDigits(text); len(rest) == 0 && (w.field.Unit != 0 || len(digits) != 8 && len(digits) != 14) {
+	compact := (len(text) < 5 || text[4] != '-') && allDigits(text)
+	if compact && (w.field.Unit != 0 || len(text) != 8 && len(text) != 14) {
 		return false
 	}
 	t, ok, ambiguous := parseTime(text)
-	if ambiguous && w.OnAmbiguous != nil {
-		w.OnAmbiguous()
+	if ambiguous {
+		w.ambiguous(DateOrder)
 	}
 	if ok {
 		w.Timestamp(row, t, "")
 	}
+	if ok && compact {
+		w.Inferred |= compactDate
+	}
 	return ok
+}
+
+func allDigits(text []byte) bool {
+	_, rest := cutDigits(text)
+	return len(rest) == 0
 }
 
 // appendClock appends a duration as hours:minutes:seconds.

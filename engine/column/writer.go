@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"math"
 	"strconv"
-	"strings"
 	"time"
 	"unicode/utf8"
 )
@@ -13,17 +12,27 @@ import (
 // Unavailable is what Debezium writes for a column that it could not read. Every field takes it as redacted.
 const Unavailable = "__debezium_unavailable_value"
 
+// Ambiguity is why a value could be read in more than one way.
+type Ambiguity uint8
+
+// The ambiguities.
+const (
+	DateOrder   Ambiguity = iota // 01/02/2024
+	UnknownUnit                  // a bare number that is no plausible time in just one unit
+)
+
 // Writer coerces values, whatever format they came in, to the kind of one column. It allocates nothing.
 type Writer struct {
-	Column      *Column // where values go; the decoder points it into the batch at hand
-	OnAmbiguous func()  // if set, is told of a date such as 01/02/2024, which is stored as Wrong
+	Column      *Column         // where values go; the decoder points it into the batch at hand
+	OnAmbiguous func(Ambiguity) // if set, is told of such a value, which is stored as Wrong
+	Inferred    Notations       // in which bare numbers were read as times, for want of a unit
 
 	field     Field
 	spellings map[string]State // of missing and redacted values
 	lengths   Lengths
 	sentinels bool // some spelling is a number, such as -999
 
-	digits, product, text []byte
+	digits, product, signed, text []byte
 }
 
 // Lengths is a set of lengths, modulo 64, which rules most texts out without a look at them.
@@ -38,6 +47,9 @@ func NewWriter(field Field, missing []string) *Writer {
 	w.spell([]string{Unavailable, base64.StdEncoding.EncodeToString([]byte(Unavailable))}, Redacted)
 	w.spell(missing, Null)
 	w.spell(field.Redacted, Redacted)
+	if field.Kind == Presence {
+		w.lengths |= 1 << len(notANumber)
+	}
 	return w
 }
 
@@ -67,7 +79,13 @@ func (w *Writer) Masked(text []byte) bool {
 
 func (w *Writer) set(row int, state State) { w.Column.States[row] = state }
 
-// Opaque writes a value that is there but that no kind can read: an object, an array, an infinity.
+func (w *Writer) ambiguous(why Ambiguity) {
+	if w.OnAmbiguous != nil {
+		w.OnAmbiguous(why)
+	}
+}
+
+// Opaque writes a value that is there but that no kind can read, such as an object or an array.
 func (w *Writer) Opaque(row int) {
 	if w.field.Kind == Presence {
 		w.set(row, Observed)
@@ -115,7 +133,7 @@ func (w *Writer) Float(row int, value float64, bits int) {
 	case math.IsNaN(value):
 		w.set(row, Null)
 	case math.IsInf(value, 0):
-		w.Opaque(row)
+		w.Infinity(row, int(math.Copysign(1, value)))
 	case math.Abs(value) < 1<<24 && value == math.Trunc(value):
 		w.Int(row, int64(value))
 	case bits == 64 && w.takesFractions():
@@ -123,6 +141,19 @@ func (w *Writer) Float(row int, value float64, bits int) {
 	default:
 		w.digits = strconv.AppendFloat(w.digits[:0], value, 'f', -1, bits)
 		w.plain(row, w.digits)
+	}
+}
+
+// Infinity writes the number, time or duration that lies beyond all others on the side of the sign.
+func (w *Writer) Infinity(row, sign int) {
+	switch kind := w.field.Kind; {
+	case kind.Numeric() && !w.field.Integer:
+		w.Column.PutNumber(row, math.Inf(sign))
+	case kind == Text || kind == Document:
+		w.digits = append(w.digits[:0], "-Infinity"[max(sign, 0):]...)
+		w.String(row, w.digits)
+	default:
+		w.Opaque(row)
 	}
 }
 
@@ -200,11 +231,46 @@ func (w *Writer) String(row int, text []byte) {
 		w.Column.PutText(row, text)
 	case Presence:
 		w.set(row, Observed)
+		if string(text) == notANumber {
+			w.set(row, Null)
+		}
 	default:
-		if !w.parse(row, bytes.TrimSpace(text)) {
+		text = bytes.TrimSpace(text)
+		if !w.parse(row, text) && !w.parseUnusual(row, text) {
 			w.set(row, Wrong)
 		}
 	}
+}
+
+// notANumber is the string that Java's writers of JSON put for NaN.
+const notANumber = "NaN"
+
+// Minus is the minus sign of typeset text.
+const Minus = "\u2212"
+
+func (w *Writer) parseUnusual(row int, text []byte) bool {
+	if rest, found := bytes.CutPrefix(text, []byte(Minus)); found {
+		w.signed = append(append(w.signed[:0], '-'), rest...)
+		return w.parse(row, w.signed) || w.parseNonFinite(row, w.signed)
+	}
+	return w.parseNonFinite(row, text)
+}
+
+// parseNonFinite reads NaN and the infinities as C, Python, Java, PostgreSQL and Debezium spell them.
+func (w *Writer) parseNonFinite(row int, text []byte) bool {
+	var buffer [len("negative_infinity")]byte
+	sign, text := cutSign(text)
+	switch string(lower(buffer[:], text)) {
+	case "nan", "nat":
+		w.set(row, Null)
+	case "inf", "infinity", "∞", "positive_infinity":
+		w.Infinity(row, sign)
+	case "negative_infinity":
+		w.Infinity(row, -sign)
+	default:
+		return false
+	}
+	return true
 }
 
 func (w *Writer) parse(row int, text []byte) bool {
@@ -226,10 +292,6 @@ func (w *Writer) parse(row int, text []byte) bool {
 			w.Duration(row, span)
 			return true
 		}
-	}
-	if len(text) == len("NaN") && strings.EqualFold(view(text), "NaN") {
-		w.set(row, Null)
-		return true
 	}
 	return w.decimal(row, text)
 }

@@ -30,7 +30,7 @@ func cell(w *Writer) string {
 		return "false"
 	case c.Kind == Presence:
 		return "there"
-	case c.Kind == Time && c.Exact(0).IsInt():
+	case c.Kind == Time && !math.IsInf(c.Numbers[0], 0) && c.Exact(0).IsInt():
 		return time.UnixMicro(c.Exact(0).Num().Int64()).UTC().Format("2006-01-02 15:04:05.999999")
 	case c.Kind.Numeric():
 		return string(c.AppendDigits(nil, 0))
@@ -58,11 +58,11 @@ func TestBooleans(t *testing.T) {
 
 func TestNumbers(t *testing.T) {
 	expectStrings(t, bound(Field{Kind: Number, Redacted: []string{"***"}}, "n/a", "-999.0"), map[string]string{
-		"1.5": "1.5|+1.50|15e-1|001.5| 1.5|.15E1", "0": "0|-0|-0.0|0e999999999999", "5": "5.", "null": "NaN|n/a|-999|-999.00",
+		"1.5": "1.5|+1.50|15e-1|001.5| 1.5|.15E1", "0": "0|-0|-0.0|0e999999999999", "5": "5.", "-2.5": "−2.5", "+Inf": "inf|+Inf|Infinity|∞|POSITIVE_INFINITY", "-Inf": "-inf|−∞|NEGATIVE_INFINITY", "null": "NaN|n/a|-999|-999.00",
 		"228930314431312345": "228930314431312345|2.28930314431312345e17", "redacted": "***|" + Unavailable,
-		"wrong": "|-|.|1e|1e+|0x10|1_000|Infinity|1.2.3|1e309|2e308|1e-400|1e99999999999999999999|true|0." + strings.Repeat("1", maxDigits),
+		"wrong": "|-|.|1e|1e+|0x10|1_000|Infinite|−|1.2.3|1e309|2e308|1e-400|1e99999999999999999999|true|0." + strings.Repeat("1", maxDigits),
 	})
-	expectStrings(t, bound(Field{Kind: Number, Integer: true}), map[string]string{"3": "3|3.0|30e-1", "wrong": "3.5|9007199254740993.5"})
+	expectStrings(t, bound(Field{Kind: Number, Integer: true}), map[string]string{"3": "3|3.0|30e-1", "wrong": "inf|3.5|9007199254740993.5"})
 }
 
 func TestTypedValues(t *testing.T) {
@@ -72,12 +72,13 @@ func TestTypedValues(t *testing.T) {
 		want  string // for each kind in order
 	}{
 		{func(w *Writer) { w.Bool(0, true) }, "there|true|wrong|true|wrong|wrong|true"},
-		{func(w *Writer) { w.Int(0, 1) }, "there|true|1|1|1970-01-01 00:00:01|wrong|1"},
+		{func(w *Writer) { w.Int(0, 1) }, "there|true|1|1|wrong|wrong|1"},
 		{func(w *Writer) { w.Int(0, math.MinInt64) }, "there|wrong|-9223372036854775808|-9223372036854775808|-9223372036854775.808|wrong|-9223372036854775808"},
-		{func(w *Writer) { w.Float(0, float64(float32(0.1)), 32) }, "there|wrong|0.1|0.1|1970-01-01 00:00:00.1|wrong|0.1"},
-		{func(w *Writer) { w.Decimal(0, []byte("2.50e0")) }, "there|wrong|2.5|2.5|1970-01-01 00:00:02.5|wrong|2.5"},
+		{func(w *Writer) { w.Float(0, float64(float32(0.1)), 32) }, "there|wrong|0.1|0.1|wrong|wrong|0.1"},
+		{func(w *Writer) { w.Decimal(0, []byte("2.50e0")) }, "there|wrong|2.5|2.5|wrong|wrong|2.5"},
 		{func(w *Writer) { w.Float(0, math.NaN(), 64) }, "null|null|null|null|null|null|null"},
-		{func(w *Writer) { w.Float(0, math.Inf(1), 64) }, "there|wrong|wrong|wrong|wrong|wrong|wrong"},
+		{func(w *Writer) { w.Float(0, math.Inf(1), 64) }, `there|wrong|+Inf|Infinity|+Inf|+Inf|"Infinity"`},
+		{func(w *Writer) { w.String(0, []byte("NaN")) }, `null|null|null|NaN|null|null|"NaN"`},
 		{func(w *Writer) { w.Timestamp(0, noon, time.RFC3339) }, `there|wrong|wrong|2024-05-01T12:00:00Z|2024-05-01 12:00:00|wrong|"2024-05-01T12:00:00Z"`},
 		{func(w *Writer) { w.Duration(0, -90*time.Minute-1500) }, `there|wrong|wrong|-01:30:00.0000015|wrong|-5400000001.5|"-01:30:00.0000015"`},
 	} {
@@ -110,7 +111,7 @@ func TestTimes(t *testing.T) {
 	})
 	for text, want := range map[string]bool{"01/02/2024": true, "1.2.2024 10:00": true, "13/05/24": true, "13/05/2024": false, "1.2.3": false, "10.0.0.1": false} {
 		got := false
-		w.OnAmbiguous = func() { got = true }
+		w.OnAmbiguous = func(Ambiguity) { got = true }
 		if w.String(0, []byte(text)); got != want {
 			t.Errorf("%s: ambiguous is %v", text, got)
 		}
@@ -118,6 +119,46 @@ func TestTimes(t *testing.T) {
 	expectStrings(t, bound(Field{Kind: Time, Unit: 24 * time.Hour}), map[string]string{"2024-05-13 12:00:00": "19856.5|2024-05-13T12:00", "wrong": "20240513"})
 	expectStrings(t, bound(Field{Kind: Time, Layout: "%d/%m/%Y"}), map[string]string{"2030-02-01 00:00:00": "01/02/2030|1/2/2030", "wrong": "30/02/2023|2024-02-01|5"})
 	expectStrings(t, bound(Field{Kind: Time, Layout: "01/02/2006 MST"}), map[string]string{"2024-01-02 00:00:00": "01/02/2024 UTC", "wrong": "01/02/2024 EST"})
+}
+
+func TestBareNumbersAreTimesOnlyBeyondDoubt(t *testing.T) {
+	expectStrings(t, bound(Field{Kind: Time}), map[string]string{
+		"1970-01-01 00:00:00": "0",
+		"1990-01-01 00:00:00": "631152000|631152000000|631152000000000|631152000000000000",
+		"+Inf":                "infinity|9223372036825200000|-2147472692",
+		"-Inf":                "-infinity|-9223372036832400000|-2147472691",
+		// Days, a year, months, hours, minutes, milliseconds near 1970, and the last second of 9999.
+		"wrong": "19800|2024|202405|240513|2024051314|202405131430|63072000000|-31536000000|253402300799|253402300799000|20241399",
+	})
+}
+
+func TestTheShortWayInfersTheSameUnit(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	short, long := bound(Field{Kind: Time}), bound(Field{Kind: Time}, "-1") // a numeric spelling closes the short way
+	for range 50000 {
+		value := int64(math.Pow(10, 7+11*random.Float64()))
+		short.Inferred, long.Inferred = 0, 0
+		short.Int(0, value)
+		long.Int(0, value)
+		if cell(short) != cell(long) || short.Inferred != long.Inferred {
+			t.Fatalf("%d is %s or %s", value, cell(short), cell(long))
+		}
+	}
+}
+
+func TestDecimalsCompareAsMathBig(t *testing.T) {
+	texts := strings.Fields("0 -0 0.00 1 1.0 10e-1 -1 .5 0.50 5e-1 007 7 123456789012345678901 123456789012345678902 1e21 -1e-9 99.9 100")
+	for _, left := range texts {
+		for _, right := range texts {
+			a, _ := ParseDecimal([]byte(left))
+			b, _ := ParseDecimal([]byte(right))
+			x, _ := new(big.Rat).SetString(left)
+			y, _ := new(big.Rat).SetString(right)
+			if a.Compare(&b) != x.Cmp(y) {
+				t.Errorf("%s against %s gives %d", left, right, a.Compare(&b))
+			}
+		}
+	}
 }
 
 func TestDurations(t *testing.T) {

@@ -1,6 +1,8 @@
 package decode
 
 import (
+	"bytes"
+	"cmp"
 	"strings"
 
 	"pacstream/engine/column"
@@ -14,7 +16,8 @@ type change uint8
 const (
 	noChange  change = iota
 	rowChange        // a create, an update or a snapshot's read
-	removal          // a delete, or a truncate or message, which have no row either
+	removal          // a delete or a truncate
+	message          // which is about no row
 )
 
 // locateInChange finds a field in a change event: before.… and $name are the event's own, and all else is in after.
@@ -28,37 +31,107 @@ func locateInChange(event *route.Node, path column.Path) (*route.Node, column.Pa
 	return event.Step(column.Step{Key: "after"}), path
 }
 
-func (r *records) watchChanges() {
-	r.root.Step(column.Step{Key: "op"}).OnString = func(op []byte) {
-		switch string(op) {
-		case "c", "u", "r":
-			r.change = rowChange
-		case "d", "t", "m":
-			r.change = removal
-		}
-	}
-	r.root.Reshape = r.flattenChange
+// changes follows the Debezium event at hand.
+type changes struct {
+	event         *route.Node
+	op            change
+	before, after *image
 }
 
-// flattenChange makes an event's document read as its fields do: the row, then before and the $names that are read.
-func (r *records) flattenChange(dst, event []byte) []byte {
+// image is the row before or after a change. For MongoDB it is JSON in a string.
+type image struct {
+	*route.Node
+	name           string
+	json           *jsonrec.Reader
+	text, plain    []byte
+	inText, needed bool
+}
+
+// watchChanges follows the last column that is added under the event.
+func watchChanges(event *route.Node) *changes {
+	c := &changes{event: event, before: watchImage(event, "before"), after: watchImage(event, "after")}
+	event.Step(column.Step{Key: "op"}).OnString = func(op []byte) {
+		switch string(op) {
+		case "c", "u", "r":
+			c.op = rowChange
+		case "d", "t":
+			c.op = removal
+		case "m":
+			c.op = message
+		}
+	}
+	event.Reshape = c.flatten
+	return c
+}
+
+func watchImage(event *route.Node, name string) *image {
+	i := &image{Node: event.Step(column.Step{Key: name}), name: name}
+	i.json, i.needed = jsonrec.NewReader(i.Node, false), !i.Leaf() || event.HasDocument()
+	i.OnString = func(text []byte) { i.text, i.inText = append(i.text[:0], text...), true }
+	return i
+}
+
+func (c *changes) reset() {
+	c.op, c.before.inText, c.after.inText, c.after.Nested = noChange, false, false, false
+}
+
+// finish reads the rows that came as text. An event that should have a new row and lacks it would pass for a row
+// with every field absent, so it is rejected.
+func (c *changes) finish(row int) *route.Rejection {
+	rejected := cmp.Or(c.before.readText(row), c.after.readText(row))
+	switch {
+	case c.op != rowChange:
+		return nil
+	case rejected == nil && c.after.needed && !c.after.Nested:
+		return route.Reject(route.NotAChange, `the event has no row in "after"; for MongoDB, set Debezium's capture.mode to change_streams_update_full`)
+	}
+	return rejected
+}
+
+func (i *image) readText(row int) *route.Rejection {
+	if !i.inText || !i.needed {
+		return nil
+	}
+	rejected := jsonrec.Validate(i.text)
+	if rejected == nil {
+		i.plain = jsonrec.AppendPlain(i.plain[:0], i.text)
+		_, rejected = i.json.Read(i.plain, row)
+	}
+	if rejected != nil {
+		i.Unreadable(row)
+		return route.Reject(rejected.Kind, "in the text of %q: %s", i.name, rejected.Detail)
+	}
+	return nil
+}
+
+// object returns the image's value in an event's document, out of its string if it is in one.
+func (i *image) object(value []byte) []byte {
+	if value[0] != '"' || jsonrec.Validate(i.text) != nil {
+		return value
+	}
+	i.plain = jsonrec.AppendPlain(i.plain[:0], bytes.TrimSpace(i.text))
+	return i.json.Document(i.plain)
+}
+
+// flatten makes an event's document read as its fields do: the row, then before and the $names that are read.
+func (c *changes) flatten(dst, event []byte) []byte {
 	dst = append(dst, '{')
 	for key, value := range jsonrec.Members(event) {
 		switch name := key[1 : len(key)-1]; {
 		case string(name) == "after":
-			if len(value) > len("{}") && value[0] == '{' {
-				dst = append(separate(dst), value[1:len(value)-1]...)
+			if row := c.after.object(value); len(row) > len("{}") && row[0] == '{' {
+				dst = append(separate(dst), row[1:len(row)-1]...)
 			}
 		case string(name) == "before":
-			dst = appendMember(dst, key, value)
-		case r.root.Members[string(name)] != nil:
+			dst = appendMember(dst, key, c.before.object(value))
+		case c.event.Members[string(name)] != nil:
 			dst = append(append(append(append(separate(dst), `"$`...), key[1:]...), ':'), value...)
 		}
 	}
 	return append(dst, '}')
 }
 
-// wrapChange undoes flattenChange. A row with no $op was read from a snapshot.
+// wrapChange undoes flatten. A row with no $op was read from a snapshot.
 func wrapChange(dst, document []byte) []byte {
 	dst = append(dst, '{')
 	after, op := []byte{'{'}, []byte(`"r"`)

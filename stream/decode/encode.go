@@ -1,42 +1,25 @@
 package decode
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"strconv"
 
 	"pacstream/engine/column"
-	"pacstream/schemas"
-	"pacstream/stream/decode/internal/avro"
 	"pacstream/stream/decode/internal/jsonrec"
 )
 
 // Encoder turns documents into message values, for one goroutine.
 type Encoder struct {
-	input           schemas.Input
-	avro            *avro.Encoder
-	masked          bool   // the Avro schema is MaskedExample
-	prefix          []byte // Confluent's frame
-	hidden, wrapped []byte
+	write  messageWriter
+	hidden []byte
 }
 
 // NewEncoder returns an encoder for the input's format. Given a registry, it registers the input's schema for the
 // first topic.
 func (f *Format) NewEncoder() (*Encoder, error) {
-	e := &Encoder{input: f.input}
-	if f.input.Format != schemas.Avro {
-		return e, nil
-	}
-	if f.schema == nil {
-		return nil, errors.New("writing Avro needs input.schema")
-	}
-	e.avro, e.masked = avro.NewEncoder(f.schema), f.schema.Masked()
-	var err error
-	if f.input.Registry != nil && len(f.input.Topics) > 0 {
-		e.prefix, err = Register(context.Background(), f.input.Registry, f.input.Topics[0], f.input.Schema)
-	}
-	return e, err
+	write, err := f.values.newWriter()
+	return &Encoder{write: write}, err
 }
 
 // Encode appends the value that Decode reads to the same columns as the document's record gave, but with the hidden
@@ -53,30 +36,7 @@ func (e *Encoder) Encode(dst, document []byte, hide []column.Path) ([]byte, erro
 		e.hidden = appendHidden(e.hidden[:0], document, nil, names)
 		document = e.hidden
 	}
-	switch {
-	case e.input.Format == schemas.Vector:
-		return appendVector(dst, document)
-	case e.masked:
-		symbols, err := appendVector(nil, document)
-		if err != nil {
-			return dst, err
-		}
-		e.wrapped = append(e.wrapped[:0], `{"values":[`...)
-		for _, symbol := range symbols {
-			e.wrapped = appendSymbol(separate(e.wrapped), symbol)
-		}
-		e.wrapped = append(e.wrapped, "]}"...)
-		document = e.wrapped
-	case e.input.Envelope == schemas.Debezium:
-		e.wrapped = wrapChange(e.wrapped[:0], document)
-		document = e.wrapped
-	case e.input.Envelope == schemas.Connect && e.avro == nil:
-		return append(append(append(dst, `{"schema":null,"payload":`...), document...), '}'), nil
-	}
-	if e.avro == nil {
-		return append(dst, document...), nil
-	}
-	return e.avro.Encode(append(dst, e.prefix...), document)
+	return e.write(dst, document)
 }
 
 func checkDocument(document []byte) error {

@@ -2,7 +2,6 @@ package decode
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -10,42 +9,87 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"pacstream/engine/column"
 	"pacstream/schemas"
 	"pacstream/stream/decode/internal/avro"
-	"pacstream/stream/decode/internal/table"
+	"pacstream/stream/decode/internal/route"
 )
 
 const (
 	readSize  = 64 << 10
 	chunkSize = 256 << 10
-	headSize  = 1 << 20 // what is looked at to tell how a text file is laid out
 )
 
-// shape is how a file holds its records.
-type shape uint8
+// binaryFormats are told by their extension or their first bytes. Any other file is text.
+var binaryFormats = []struct {
+	extension, magic string
+	open             func(*source) (recordFile, error)
+}{
+	{".avro", avro.Magic, openContainer},
+}
 
-const (
-	jsonLines  shape = iota
-	jsonValues       // in one array, or one after another over any number of lines
-	vectorLines
-	tableRows
-	avroBlocks
-)
+// recordFile is an open file of one format.
+type recordFile interface {
+	// next fills the empty chunk, or returns io.EOF. With any other error it returns the line or ordinal.
+	next(*Chunk) (place int64, err error)
+	// empty reports, at the end of the file, that it had no record.
+	empty() bool
+	// compile returns a reader that fills the columns of the records. It may be called while next runs.
+	compile(*records) (chunkReader, error)
+	// locate spells a line or an ordinal as it follows the file's name.
+	locate(place int64) string
+}
+
+// chunkReader serves one goroutine.
+type chunkReader interface {
+	start(*Chunk)
+	more() bool
+	// read writes the next record to the row at hand, unless it finds a blank. An error stops the whole input.
+	read() (place int64, blank bool, rejected *route.Rejection, err error)
+}
+
+// chunkSweeper is a chunkReader that can also read many records a field at a time.
+type chunkSweeper interface {
+	// sweep reads at least one record. For each that it leaves it calls alone, which calls read.
+	sweep(b *column.Batch, alone func(*column.Batch) error) error
+}
+
+// source is a file that is being opened.
+type source struct {
+	*bufio.Reader // of its contents, out of any gzip
+	extension     string
+	input         schemas.Input // a format drops the settings that do not apply to it
+	file          io.Reader
+	gzipped       bool
+}
+
+func (s *source) startsWith(magic string) bool {
+	head, _ := s.Peek(len(magic))
+	return string(head) == magic
+}
+
+// randomAccess returns the whole file, for a format that cannot be read from start to end.
+func (s *source) randomAccess() (*io.SectionReader, error) {
+	file, ok := s.file.(interface {
+		io.ReaderAt
+		io.Seeker
+	})
+	if ok && !s.gzipped {
+		if size, err := file.Seek(0, io.SeekEnd); err == nil {
+			return io.NewSectionReader(file, 0, size), nil
+		}
+	}
+	return nil, errors.New("this format cannot be read from a pipe or through gzip: name the plain file")
+}
 
 // File is an open file of records. Next cuts it into chunks, which Readers decode in parallel.
 type File struct {
-	name  string
-	input schemas.Input
-	shape shape
-
-	text      *text
-	layout    *table.Layout
-	values    valueScanner
-	container *avro.Container
-	ordinal   int64 // of the container's next record
+	name      string
+	input     schemas.Input
+	format    recordFile
+	notes     notes
+	notations notations
 }
 
 // Chunk is a run of whole records. The zero value is ready for Next, which reuses its memory.
@@ -62,19 +106,16 @@ type part struct {
 
 // Open reads the start of a file, gzipped or not. Its name tells the format; failing that, its first bytes do.
 func Open(name string, r io.Reader, input schemas.Input) (*File, error) {
-	f := &File{name: name, input: input, ordinal: 1}
+	s := &source{Reader: bufio.NewReaderSize(r, readSize), file: r, input: input}
+	s.extension = filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
 	if name == "-" {
-		f.name = "standard input"
+		name = "standard input"
 	}
-	if err := f.open(filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")), r); err != nil {
-		return nil, fmt.Errorf("%s: %w", f.name, err)
+	format, err := s.open()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return f, nil
-}
-
-func startsWith(r *bufio.Reader, magic string) bool {
-	head, _ := r.Peek(len(magic))
-	return string(head) == magic
+	return &File{name: name, input: s.input, format: format, notations: notations{byField: map[string]column.Notations{}}}, nil
 }
 
 // foreign holds the first bytes of files that people take for tables.
@@ -82,116 +123,67 @@ var foreign = map[string]string{
 	"PK\x03\x04": "a zip archive or a spreadsheet", "\xd0\xcf\x11\xe0": "a spreadsheet", "PAR1": "Parquet", "\x28\xb5\x2f\xfd": "compressed with zstd",
 }
 
-func (f *File) open(extension string, r io.Reader) (err error) {
-	source := bufio.NewReaderSize(r, readSize)
-	if _, err := source.Peek(1); err != nil && !errors.Is(err, io.EOF) {
-		return err
+func (s *source) open() (recordFile, error) {
+	if _, err := s.Peek(1); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
 	}
-	if startsWith(source, "\x1f\x8b") {
-		plain, err := gzip.NewReader(source)
+	if s.startsWith("\x1f\x8b") {
+		plain, err := gzip.NewReader(s.Reader)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		source = bufio.NewReaderSize(plain, readSize)
+		s.Reader, s.gzipped = bufio.NewReaderSize(plain, readSize), true
 	}
-	if extension == ".avro" || startsWith(source, avro.Magic) {
-		f.shape = avroBlocks
-		f.container, err = avro.OpenContainer(source)
-		return err
+	for _, format := range binaryFormats {
+		if s.extension == format.extension || s.startsWith(format.magic) {
+			return format.open(s)
+		}
 	}
 	for magic, what := range foreign {
-		if startsWith(source, magic) {
-			return fmt.Errorf("the file is %s: save it as CSV, JSON or Avro, plain or gzipped", what)
+		if s.startsWith(magic) {
+			return nil, fmt.Errorf("the file is %s: save it as CSV, JSON or Avro, plain or gzipped", what)
 		}
 	}
-	f.text = &text{source: transform.NewReader(source, unicode.BOMOverride(transform.Nop)), line: 1}
-	head, err := f.text.head()
-	if err != nil {
-		return err
-	}
-	start := bytes.TrimLeft(head, " \t\r\n")
-	switch json := strings.Contains(extension, "json"); {
-	case extension == ".tsv" || extension == ".tab":
-		return f.openTable(head, '\t')
-	case extension == ".csv":
-	case f.input.Format == schemas.Vector:
-		f.shape = vectorLines
-		if isArrayOfVectors(start) {
-			f.shape, f.values.array = jsonValues, true
-		}
-		return nil
-	case json || len(start) == 0 || start[0] == '{' || start[0] == '[':
-		f.shape, f.values.array = jsonShape(start)
-		return nil
-	}
-	return f.openTable(head, ',')
+	return openText(s)
 }
 
-func (f *File) openTable(head []byte, separator byte) (err error) {
-	if !f.text.ended && !bytes.HasSuffix(head, newline) {
-		return fmt.Errorf("the first line is longer than %d MiB, so this is no table", headSize>>20)
+// OnNote sets what is told, from any goroutine, of anything that is worth a user's notice but stops nothing. It must
+// come before Next and NewReader.
+func (f *File) OnNote(tell func(note string)) {
+	f.notes.tell = func(note string) { tell(f.name + ": " + note) }
+}
+
+// Columns returns the names of a table's columns, and nil for other files.
+func (f *File) Columns() []string {
+	if t, ok := f.format.(*tableFile); ok {
+		return t.layout.Names
 	}
-	if f.layout, err = table.Sniff(head, separator, f.input); err != nil {
-		return err
-	}
-	f.shape = tableRows
-	f.text.drop(f.layout.Header)
 	return nil
 }
 
-// Columns returns the header of a table, and nil for other files.
-func (f *File) Columns() []string {
-	if f.layout == nil {
-		return nil
+// GuessedHeader says which line was taken as a table's header. It is empty if none was, or if the input names the line.
+func (f *File) GuessedHeader() string {
+	if t, ok := f.format.(*tableFile); ok && t.headerLine > 0 && f.input.Header == 0 {
+		return fmt.Sprintf("line %d of %s was taken as the header; input.header can name another", t.headerLine, f.name)
 	}
-	return f.layout.Names
+	return ""
 }
 
 // Next fills the chunk with the next records, or returns io.EOF.
-func (f *File) Next(c *Chunk) (err error) {
+func (f *File) Next(c *Chunk) error {
 	c.data, c.parts = c.data[:0], c.parts[:0]
-	switch f.shape {
-	case avroBlocks:
-		return f.nextBlocks(c)
-	case tableRows:
-		err = f.text.next(c, func(data []byte, _ bool) int { return f.layout.WholeRows(data) })
-	case jsonValues:
-		err = f.text.next(c, func(data []byte, last bool) int { return f.values.scan(c, data, last) })
-		if f.values.err != nil {
-			return f.errorAt(f.values.line+c.first, f.values.err)
+	place, err := f.format.next(c)
+	switch {
+	case err == io.EOF: //nolint:errorlint // Only the bare value is the end.
+		if f.format.empty() {
+			f.notes.add(strings.TrimSuffix("it holds no record; "+f.GuessedHeader(), "; "))
 		}
-	default:
-		err = f.text.next(c, func(data []byte, _ bool) int { return bytes.LastIndexByte(data, '\n') + 1 })
-	}
-	if err != nil && err != io.EOF { //nolint:errorlint // only the bare value is the end
-		return f.errorAt(f.text.line, err)
+	case err != nil:
+		return f.errorAt(place, err)
 	}
 	return err
 }
 
-func (f *File) nextBlocks(c *Chunk) error {
-	c.first = f.ordinal
-	for len(c.data) < chunkSize && len(c.parts) < chunkSize/64 {
-		block := part{from: len(c.data)}
-		var err error
-		if c.data, block.count, err = f.container.Next(c.data); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return f.errorAt(f.ordinal, err)
-		}
-		block.to = len(c.data)
-		c.parts, f.ordinal = append(c.parts, block), f.ordinal+block.count
-	}
-	if len(c.parts) == 0 {
-		return io.EOF
-	}
-	return nil
-}
-
-// errorAt names the file and the line, or the record of a container.
 func (f *File) errorAt(place int64, err error) error {
-	if f.shape == avroBlocks {
-		return fmt.Errorf("%s: record %d: %w", f.name, place, err)
-	}
-	return fmt.Errorf("%s:%d: %w", f.name, place, err)
+	return fmt.Errorf("%s%s: %w", f.name, f.format.locate(place), err)
 }

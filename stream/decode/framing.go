@@ -1,24 +1,26 @@
 package decode
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"slices"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"github.com/twmb/franz-go/pkg/sr"
+	"google.golang.org/protobuf/encoding/protowire"
 
-	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/avro"
 	"pacstream/stream/decode/internal/route"
 )
 
-const (
-	frameLength  = 5                   // Confluent's: a zero and a schema id
-	singleLength = 10                  // the single-object encoding's: a marker and a fingerprint
-	schemaHeader = "__value_schema_id" // holds such a frame, or a one and a GUID
-)
+// frameLength is that of Confluent's prefix: a zero and a schema id.
+const frameLength = 5
 
-// schemaID is a frame or the value of the schema header, padded with zeros.
+// These headers hold such a frame, or a one and a GUID.
+const valueSchemaHeader, keySchemaHeader = "__value_schema_id", "__key_schema_id"
+
+// schemaID is a frame or the value of a schema header, padded with zeros.
 type schemaID [17]byte
 
 func framed(value []byte) bool { return len(value) >= frameLength && value[0] == 0 }
@@ -29,120 +31,119 @@ func likelyID(frame []byte) bool {
 	return 0 < id && id < 1<<24
 }
 
-const singleMarker = "\xc3\x01"
-
-func singleObject(value []byte) bool {
-	return len(value) >= singleLength && string(value[:len(singleMarker)]) == singleMarker
+func validID(id []byte) bool {
+	return framed(id) && len(id) == frameLength || len(id) == len(schemaID{}) && id[0] == 1
 }
 
-func schemaInHeader(m *Message) (id []byte, found bool) {
+// lastHeader returns the value of the message's last header of that name.
+func lastHeader(m *Message, name string) (value []byte, found bool) {
 	for _, h := range slices.Backward(m.Headers) {
-		if string(h.Key) == schemaHeader {
+		if string(h.Key) == name {
 			return h.Value, true
 		}
 	}
 	return nil, false
 }
 
-func validID(id []byte) bool {
-	return framed(id) && len(id) == frameLength || len(id) == len(schemaID{}) && id[0] == 1
-}
-
-// programs holds one decoder's compiled programs.
-type programs struct {
-	root   *route.Node
-	own    *avro.Program // for Format.schema
-	cache  *simplelru.LRU[schemaID, *avro.Program]
-	lastID schemaID
-	last   *avro.Program
-}
-
-func newPrograms(f *Format, root *route.Node) (*programs, error) {
-	cache, err := simplelru.NewLRU[schemaID, *avro.Program](cachedSchemas, nil)
-	p := &programs{root: root, cache: cache}
-	if f.schema != nil {
-		p.own = avro.Compile(f.schema, root)
+// looksLikeProtobuf reports whether the value is a frame, the indexes of a message type, and then well-formed fields.
+func looksLikeProtobuf(value []byte) bool {
+	if !framed(value) || !likelyID(value) {
+		return false
 	}
-	return p, err
-}
-
-func (d *Decoder) decodeAvro(ctx context.Context, m *Message, b *column.Batch) (*route.Rejection, error) {
-	value, own, registry := m.Value, d.format.schema, d.format.registry
-	if id, found := schemaInHeader(m); found && registry != nil {
-		if !validID(id) {
-			return route.Reject(route.UnknownSchema, "the header %s holds no schema id", schemaHeader), nil
+	rest := value[frameLength:]
+	indexes, size := binary.Varint(rest)
+	for ; size > 0 && 0 < indexes && indexes < route.MaxDepth; indexes-- {
+		rest = rest[size:]
+		_, size = binary.Varint(rest)
+	}
+	if size <= 0 || indexes != 0 || size == len(rest) {
+		return false
+	}
+	for rest = rest[size:]; len(rest) > 0; rest = rest[size:] {
+		_, _, size = protowire.ConsumeField(rest)
+		if size < 0 {
+			return false
 		}
-		return d.readRegistered(ctx, id, value, 0, b.Len)
 	}
-	single := singleObject(value)
-	switch {
-	case own == nil && framed(value):
-		return d.readRegistered(ctx, value[:frameLength], value, frameLength, b.Len)
-	case own == nil:
-		return route.Reject(route.MalformedAvro, "the record has no schema id, in its first bytes or a header; for bare records, set input.schema"), nil
-	case single && own.HasFingerprint(binary.LittleEndian.Uint64(value[2:])):
-		return d.readWhole(d.programs.own, value, singleLength, b.Len), nil
-	case framed(value):
-		return d.readFramedOrBare(ctx, value, b)
-	}
-	rejected := d.readWhole(d.programs.own, value, 0, b.Len)
-	if rejected != nil && single {
-		rejected = route.Reject(route.UnknownSchema, "the record is in single-object encoding, with another schema's fingerprint")
-	}
-	return rejected, nil
+	return true
 }
 
-// readFramedOrBare settles a leading zero, which may be a frame's or the first field's.
-func (d *Decoder) readFramedOrBare(ctx context.Context, value []byte, b *column.Batch) (*route.Rejection, error) {
-	own := d.format.schema
-	if d.format.registry != nil {
-		if bare := d.avro.Fits(own, value); !bare || likelyID(value) {
-			rejected, err := d.readRegistered(ctx, value[:frameLength], value, frameLength, b.Len)
-			if rejected == nil || !bare {
-				return rejected, err
-			}
-			b.Discard()
-		}
-		return d.readWhole(d.programs.own, value, 0, b.Len), nil
-	}
-	rejected := d.readWhole(d.programs.own, value, 0, b.Len)
-	switch {
-	case !likelyID(value):
-	case d.avro.Fits(own, value[frameLength:]) && rejected == nil:
-		rejected = route.Reject(route.UnknownSchema, "the record fits the schema both bare and in Confluent's framing; set input.registry, or use single-object encoding")
-	case rejected != nil:
-		rejected.Detail += "; it may be in Confluent's framing, which needs input.registry"
-	}
-	return rejected, nil
+// writerSchema is a registered schema, compiled for the columns under one root.
+type writerSchema struct {
+	*registered
+	program *avro.Program // if it is Avro
 }
 
-// known returns the program for a frame, or nil if it is yet to be compiled.
-func (p *programs) known(frame []byte) *avro.Program {
-	var id schemaID
-	if copy(id[:], frame); id != p.lastID || p.last == nil {
-		p.last, _ = p.cache.Get(id)
-		p.lastID = id
-	}
-	return p.last
+// writerSchemas holds those that one goroutine has met, in either keys or values.
+type writerSchemas struct {
+	registry *registry
+	root     *route.Node
+	keys     bool
+	cache    *simplelru.LRU[schemaRequest, *writerSchema]
+	lastUsed schemaRequest
+	last     *writerSchema
 }
 
-func (d *Decoder) readRegistered(ctx context.Context, frame, value []byte, from, row int) (*route.Rejection, error) {
-	p := d.programs
-	if p.known(frame) == nil {
-		schema, rejected, err := d.format.registry.schema(ctx, p.lastID)
+// newWriterSchemas returns nil if there is no registry.
+func newWriterSchemas(r *registry, root *route.Node, keys bool) *writerSchemas {
+	if r == nil {
+		return nil
+	}
+	cache, _ := simplelru.NewLRU[schemaRequest, *writerSchema](cachedSchemas, nil) // it fails only for a size below one
+	return &writerSchemas{registry: r, root: root, keys: keys, cache: cache}
+}
+
+// known returns the schema with a valid id, or nil if that takes a call on the registry.
+func (w *writerSchemas) known(topic string, id []byte) *writerSchema {
+	request := schemaRequest{topic: topic, key: w.keys}
+	copy(request.id[:], id)
+	if w.last == nil || request != w.lastUsed {
+		w.last, _ = w.cache.Get(request)
+		w.lastUsed = request
+	}
+	return w.last
+}
+
+// fetch returns the schema, or why records with its id are rejected, or an error that is worth retrying.
+func (w *writerSchemas) fetch(ctx context.Context, topic string, id []byte) (*writerSchema, *route.Rejection, error) {
+	if !validID(id) {
+		return nil, route.Reject(route.UnknownSchema, "the header %s holds no schema id", valueSchemaHeader), nil
+	}
+	if w.known(topic, id) == nil {
+		schema, rejected, err := w.registry.schema(ctx, w.lastUsed)
 		if schema == nil {
-			return rejected, err
+			return nil, rejected, err
 		}
-		p.last = avro.Compile(schema, p.root)
-		p.cache.Add(p.lastID, p.last)
+		w.last = &writerSchema{registered: schema}
+		if schema.kind == sr.TypeAvro {
+			w.last.program = avro.Compile(schema.avro, w.root)
+		}
+		w.cache.Add(w.lastUsed, w.last)
 	}
-	return d.readWhole(p.last, value, from, row), nil
+	return w.last, nil, nil
 }
 
-func (d *Decoder) readWhole(p *avro.Program, value []byte, from, row int) *route.Rejection {
-	end, rejected := d.readAvro(p, value, from, row)
-	if rejected == nil && end < len(value) {
-		return route.Reject(route.MalformedAvro, "%d bytes follow the record, so it may have another schema", len(value)-end)
+// sharedHeaderID returns the schema id in the headers of a run's first message, and leaves those that differ in that.
+func sharedHeaderID(messages *Run, run *route.Run) (id []byte, found bool) {
+	if !messages.HasHeaders {
+		return nil, false
 	}
-	return rejected
+	id, found = lastHeader(messages.Message(0), valueSchemaHeader)
+	for i := range run.At {
+		if other, has := lastHeader(messages.Message(i), valueSchemaHeader); has != found || !bytes.Equal(other, id) {
+			run.Leave(i)
+		}
+	}
+	return id, found
+}
+
+// passPrefix moves the records past the prefix, and leaves those that lack it.
+func passPrefix(run *route.Run, prefix []byte) {
+	for i, at := range run.At {
+		if to := at + uint32(len(prefix)); to <= run.End[i] && string(run.Data[at:to]) == string(prefix) {
+			run.At[i] = to
+		} else {
+			run.Leave(i)
+		}
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,7 +56,7 @@ func describe(b *column.Batch, row int) string {
 			cells[i] = "there"
 		case c.Kind == column.Boolean:
 			cells[i] = strconv.FormatBool(c.States[row] == column.True)
-		case c.Kind == column.Time && c.States[row] != column.Long:
+		case c.Kind == column.Time && c.States[row] != column.Long && !math.IsInf(c.Numbers[row], 0):
 			cells[i] = time.UnixMicro(int64(c.Numbers[row])).UTC().Format(time.RFC3339Nano)
 		case c.Kind.Numeric():
 			cells[i] = string(c.AppendDigits(nil, row))

@@ -134,6 +134,7 @@ func checkJSON(t interface{ Fatalf(string, ...any) }, m messages, data []byte) {
 	oracle.UseNumber()
 	valid := json.Valid(data) && utf8.Valid(data) && oracle.Decode(&record) == nil && record != nil
 	switch {
+	case bytes.Contains(data, []byte("NaN")) || bytes.Contains(data, []byte("Infinity")):
 	case framed(data) || strings.HasPrefix(got, "!"+route.TooDeep):
 	case valid == (got[0] == '!'):
 		t.Fatalf("%q: got %s, but encoding/json says valid=%v", data, got, valid)

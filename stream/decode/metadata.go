@@ -1,19 +1,19 @@
 package decode
 
 import (
+	"context"
 	"slices"
 
 	"pacstream/engine/column"
-	"pacstream/stream/decode/internal/jsonrec"
 	"pacstream/stream/decode/internal/route"
 )
 
 // metadata fills the columns that read the Kafka record rather than its value.
 type metadata struct {
-	root                           *route.Node
-	key, topic, partition, headers *route.Node // nil if not read
-	keyFields                      *jsonrec.Reader
-	topicName                      []byte
+	root                      *route.Node
+	topic, partition, headers *route.Node // nil if not read
+	key                       *keyReader
+	topicName                 []byte
 }
 
 func isMetadata(path column.Path) bool {
@@ -28,18 +28,21 @@ func (m *metadata) add(index int, field column.Field) {
 	m.root.Step(field.Path[0]).Add(path, index, field)
 }
 
-func (m *metadata) prepare() {
+func (m *metadata) prepare(registry *registry) {
 	parts := m.root.Members
-	m.key, m.topic, m.partition, m.headers = parts["$key"], parts["$topic"], parts["$partition"], parts["$headers"]
-	if m.key != nil && m.key.Members != nil {
-		m.keyFields = jsonrec.NewReader(m.key, true)
+	m.topic, m.partition, m.headers = parts["$topic"], parts["$partition"], parts["$headers"]
+	if key := parts["$key"]; key != nil {
+		m.key = newKeyReader(key, registry)
 	}
 }
 
-func (m *metadata) read(message *Message, row int) {
-	if m.key != nil {
-		m.readKey(message.Key, row)
-	}
+// readIfReady is read for a message that needs no call on the registry. For another it returns false.
+func (m *metadata) readIfReady(message *Message, row int) bool {
+	return (m.key == nil || m.key.ready(message)) && m.read(context.Background(), message, row) == nil
+}
+
+// read fails only for the registry's trouble.
+func (m *metadata) read(ctx context.Context, message *Message, row int) error {
 	if m.topic != nil {
 		m.topicName = append(m.topicName[:0], message.Topic...)
 		m.topic.String(row, m.topicName)
@@ -47,9 +50,16 @@ func (m *metadata) read(message *Message, row int) {
 	if m.partition != nil {
 		m.partition.Int(row, int64(message.Partition))
 	}
-	if m.headers == nil {
-		return
+	if m.headers != nil {
+		m.readHeaders(message, row)
 	}
+	if m.key != nil {
+		return m.key.read(ctx, message, row)
+	}
+	return nil
+}
+
+func (m *metadata) readHeaders(message *Message, row int) {
 	m.headers.Null(row)
 	if len(message.Headers) > 0 {
 		m.headers.Opaque(row)
@@ -60,15 +70,6 @@ func (m *metadata) read(message *Message, row int) {
 			putBytes(node, header.Value, row)
 		}
 	}
-}
-
-func (m *metadata) readKey(key []byte, row int) {
-	if m.keyFields != nil && len(key) > 0 && key[0] == '{' {
-		if _, rejected := m.keyFields.Read(key, row); rejected != nil {
-			m.key.Forget(row)
-		}
-	}
-	putBytes(m.key, key, row)
 }
 
 func putBytes(node *route.Node, value []byte, row int) {

@@ -1,6 +1,10 @@
 package decode
 
 import (
+	"fmt"
+	"slices"
+	"sync"
+
 	"pacstream/engine/column"
 	"pacstream/schemas"
 	"pacstream/stream/decode/internal/avro"
@@ -8,7 +12,7 @@ import (
 	"pacstream/stream/decode/internal/route"
 )
 
-// records is what messages and files have in common: the tree of columns, the envelope and a reader for each format.
+// records is what messages and files have in common: the tree of columns, the envelope and the readers of single records.
 type records struct {
 	tree     *route.Tree
 	root     *route.Node
@@ -16,21 +20,47 @@ type records struct {
 	json     *jsonrec.Reader
 	avro     *avro.Reader
 	vector   *vectorReader
+	changes  *changes // nil unless the records are Debezium's events
 
 	documents bool // some column is one
 	sweeper   sweeper
 
-	tombstone bool
-	change    change
+	// The record at hand goes to row Len of target, which is the batch or its Removals.
+	batch, target *column.Batch
+	tombstone     bool
 }
 
-func newRecords(input schemas.Input) *records {
+// notes passes on, once each, what the user should know of an input. Goroutines share it.
+type notes struct {
+	tell func(string) // may be nil
+	told sync.Map
+}
+
+func (n *notes) add(note string) {
+	if _, told := n.told.LoadOrStore(note, true); !told && n.tell != nil {
+		n.tell(note)
+	}
+}
+
+func newRecords(input schemas.Input, notes *notes) *records {
 	r := &records{tree: route.NewTree(input.Missing), envelope: input.Envelope}
 	r.root = r.tree.Root()
 	if input.Format == schemas.Vector {
 		r.envelope = schemas.NoEnvelope
 	}
+	advised := map[*column.Field]bool{}
+	r.tree.OnBase64 = func(field *column.Field) {
+		if !advised[field] {
+			advised[field] = true
+			notes.add(fmt.Sprintf("`%s` holds strings that may be Debezium's base64 decimals, which cannot be read without their scale: "+
+				"set its decimal.handling.mode to double, or to string along with input.numeric_strings: true", field.Path))
+		}
+	}
 	return r
+}
+
+func (r *records) fromConnect() bool {
+	return r.envelope == schemas.Connect || r.envelope == schemas.Debezium
 }
 
 func (r *records) add(index int, field column.Field) {
@@ -38,53 +68,106 @@ func (r *records) add(index int, field column.Field) {
 	if r.envelope == schemas.Debezium {
 		root, path = locateInChange(root, path)
 	}
+	if r.fromConnect() { // elsewhere it would only slow every UUID
+		field.Redacted = append(slices.Clip(field.Redacted), route.UnavailableUUID)
+	}
 	root.Add(path, index, field)
 	r.documents = r.documents || field.Kind == column.Document
 }
 
 // prepare follows the last add.
-func (r *records) prepare() {
+func (r *records) prepare(input schemas.Input) {
 	if r.envelope == schemas.Debezium {
-		r.watchChanges()
+		r.changes = watchChanges(r.root)
 	}
-	r.json = jsonrec.NewReader(r.root, r.envelope == schemas.Connect || r.envelope == schemas.Debezium)
+	r.json = jsonrec.NewReader(r.root, r.fromConnect())
+	r.json.Base64Decimals = r.changes != nil && !input.NumericStrings
 	r.avro = avro.NewReader(r.root)
 	r.vector = newVectorReader(r.root)
 }
 
+// begin starts a record of the batch.
 func (r *records) begin(b *column.Batch) {
-	r.tree.Bind(b)
-	r.tombstone, r.change = false, noChange
+	r.batch = b
+	r.aimAt(b)
 }
 
-func (r *records) readJSON(data []byte, row int) (rejected *route.Rejection) {
-	r.tombstone, rejected = r.json.Read(data, row)
-	return rejected
+func (r *records) aimAt(target *column.Batch) {
+	r.target, r.tombstone = target, false
+	r.tree.Bind(target)
+	if r.changes != nil {
+		r.changes.reset()
+	}
 }
 
-func (r *records) readAvro(p *avro.Program, data []byte, from, row int) (end int, rejected *route.Rejection) {
-	if end, rejected = r.avro.Read(p, data, from, row); rejected == nil && p.Masked() {
-		r.vector.put(r.avro.Vector, row)
+// restart forgets what was read of the record at hand.
+func (r *records) restart() {
+	r.target.Discard()
+	r.aimAt(r.batch)
+}
+
+// divert reports that the record just read is a removal that the batch keeps apart, and must now be read again.
+func (r *records) divert() bool {
+	if r.changes.op != removal || r.target.Removals == nil {
+		return false
+	}
+	r.target.Discard()
+	r.aimAt(r.target.Removals)
+	return true
+}
+
+func (r *records) readJSON(data []byte) (rejected *route.Rejection) {
+	r.tombstone, rejected = r.json.Read(data, r.target.Len)
+	switch {
+	case rejected != nil || r.changes == nil:
+		return rejected
+	case r.divert():
+		return r.readJSON(data)
+	}
+	return r.changes.finish(r.target.Len)
+}
+
+// readAvro returns where the record ends, or zero if that is unknown.
+func (r *records) readAvro(p *avro.Program, data []byte, from int) (end int, rejected *route.Rejection) {
+	end, rejected = r.avro.Read(p, data, from, r.target.Len)
+	switch {
+	case rejected != nil:
+	case p.Masked():
+		r.vector.put(r.avro.Vector, r.target.Len)
+	case r.changes == nil:
+	case r.divert():
+		return r.readAvro(p, data, from)
+	default:
+		rejected = r.changes.finish(r.target.Len)
 	}
 	return end, rejected
 }
 
-// end accepts the row, or else discards it, describes the skip and returns true.
-func (r *records) end(b *column.Batch, offset int64, rejected *route.Rejection, skip *Skip) bool {
+func (r *records) readVector(data []byte) *route.Rejection { return r.vector.read(data, r.target.Len) }
+
+// end accepts the row, or else describes the skip and returns true.
+func (r *records) end(offset int64, rejected *route.Rejection, skip *Skip) bool {
+	b := r.batch
 	switch {
 	case rejected != nil:
 		*skip = Skip{Cause: Rejected, Kind: rejected.Kind, Detail: rejected.Detail}
 	case r.tombstone:
 		*skip = Skip{Cause: Tombstone, Kind: "tombstone"}
-	case r.envelope != schemas.Debezium || r.change == rowChange:
+	case r.changes == nil || r.changes.op == rowChange:
 		b.Accept(offset)
 		return false
-	case r.change == removal:
-		*skip = Skip{Cause: Delete, Kind: "delete"}
-	default:
+	case r.changes.op == noChange:
 		*skip = Skip{Cause: Rejected, Kind: route.NotAChange, Detail: `the record has no known "op"; for unwrapped rows, set input.envelope to connect`}
+	default:
+		*skip = Skip{Cause: Delete, Kind: "delete", Kept: r.target != b}
 	}
 	skip.Row, skip.Offset = b.Len, offset
-	b.Discard()
+	if !skip.Kept {
+		r.target.Discard()
+		return true
+	}
+	skip.Removal = r.target.Len
+	r.target.Accept(offset)
+	b.Limit(b.Len + r.target.Room()) // the records to come may all be removals
 	return true
 }

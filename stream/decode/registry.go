@@ -14,6 +14,7 @@ import (
 
 	"pacstream/schemas"
 	"pacstream/stream/decode/internal/avro"
+	"pacstream/stream/decode/internal/jsonrec"
 	"pacstream/stream/decode/internal/route"
 	"pacstream/stream/tlsfiles"
 )
@@ -29,11 +30,41 @@ const (
 type registry struct {
 	client  *sr.Client
 	name    string // its URL, with no password
-	answers *lru.Cache[schemaID, answer]
+	answers *lru.Cache[schemaRequest, answer]
+}
+
+// schemaRequest names a schema. An id alone does not: each of a registry's contexts counts its own.
+type schemaRequest struct {
+	topic string
+	key   bool // and not the value
+	id    schemaID
+}
+
+func (r schemaRequest) subject() string {
+	if r.key {
+		return r.topic + "-key"
+	}
+	return r.topic + "-value"
+}
+
+// registered is a schema of the registry, of any kind.
+type registered struct {
+	name      string // its id or GUID
+	kind      sr.SchemaType
+	avro      *avro.Schema
+	encrypted *jsonrec.Typing // nil unless it is a JSON Schema with a rule that encrypts
+}
+
+// rejectAs refuses a record that the schema describes, on a topic of another format.
+func (s *registered) rejectAs(format schemas.Format) *route.Rejection {
+	if s.kind == sr.TypeProtobuf {
+		return route.Reject(route.Protobuf, "schema %s is Protobuf, which is not supported", s.name)
+	}
+	return route.Reject(route.UnknownSchema, "schema %s: it is %v, but input.format is %s", s.name, s.kind, format)
 }
 
 type answer struct {
-	schema   *avro.Schema
+	schema   *registered
 	rejected *route.Rejection
 	at       time.Time
 }
@@ -61,65 +92,84 @@ func newRegistry(config *schemas.Registry) (*registry, error) {
 		}
 		options = append(options, sr.DialTLSConfig(secure))
 	}
-	if r.client, err = sr.NewClient(options...); err != nil {
+	r.client, err = sr.NewClient(options...)
+	if err != nil {
 		return nil, err
 	}
-	r.answers, err = lru.New[schemaID, answer](cachedSchemas)
+	r.answers, err = lru.New[schemaRequest, answer](cachedSchemas)
 	return r, err
 }
 
 // schema returns the schema, or why records with its id are rejected, or an error that is worth retrying.
-func (r *registry) schema(ctx context.Context, id schemaID) (*avro.Schema, *route.Rejection, error) {
-	a, ok := r.answers.Get(id)
+func (r *registry) schema(ctx context.Context, request schemaRequest) (_ *registered, _ *route.Rejection, err error) {
+	a, ok := r.answers.Get(request)
 	if !ok || a.rejected != nil && time.Since(a.at) > refusalLife {
-		var err error
-		if a, err = r.ask(ctx, id); err != nil {
+		a, err = r.ask(ctx, request)
+		if err != nil {
 			return nil, nil, r.explain(err)
 		}
 		a.at = time.Now()
-		r.answers.Add(id, a)
+		r.answers.Add(request, a)
 	}
 	return a.schema, a.rejected, nil
 }
 
-func (r *registry) ask(ctx context.Context, id schemaID) (answer, error) {
-	var found sr.Schema
-	var name string
-	var err error
-	if id[0] == 0 {
-		number := int32(binary.BigEndian.Uint32(id[1:]))
-		name = fmt.Sprint(number)
-		found, err = r.client.SchemaByID(ctx, int(number))
-	} else {
-		var subject sr.SubjectSchema
-		name = string(avro.AppendUUID(nil, id[1:]))
-		subject, err = r.client.SchemaByGUID(ctx, name)
-		found = subject.Schema
-	}
+func (r *registry) ask(ctx context.Context, request schemaRequest) (answer, error) {
+	name, found, err := r.find(ctx, request)
+	schema := &registered{name: name, kind: found.Type}
 	refuse := func(format string, args ...any) (answer, error) {
 		return answer{rejected: route.Reject(route.UnknownSchema, "schema %s: %s", name, fmt.Sprintf(format, args...))}, nil
 	}
+	encrypts := encryption(found.Schema)
 	switch {
 	case notFound(err):
 		return refuse("the registry does not have it")
+	case request.id[0] != 0 && noSuchPage(err) && r.isUp(ctx):
+		return refuse("the registry cannot look up a GUID; have the producer send the schema's id")
 	case err != nil:
 		return answer{}, err
-	case found.Schema == "":
+	case found.Schema.Schema == "":
 		return answer{}, errors.New("its answer holds no schema")
-	case found.Type != sr.TypeAvro:
-		return refuse("it is %v, not Avro", found.Type)
+	case found.Type == sr.TypeProtobuf || found.Type == sr.TypeJSON && encrypts == nil:
+		return answer{schema: schema}, nil
 	}
-	references, err := r.references(ctx, found, nil, map[sr.SchemaReference]bool{})
+	references := references{registry: r, byName: map[string]string{}, seen: map[sr.SchemaReference]bool{}}
+	err = references.addAll(ctx, request, found)
 	if notFound(err) || errors.Is(err, errReferences) {
 		return refuse("%v", err)
 	} else if err != nil {
 		return answer{}, err
 	}
-	schema, err := avro.Parse(found.Schema, references...)
+	if found.Type == sr.TypeJSON {
+		schema.encrypted, err = jsonrec.FindEncrypted(found.Schema.Schema, references.byName, encrypts)
+	} else {
+		schema.avro, err = avro.Parse(found.Schema.Schema, references.texts...)
+	}
 	if err != nil {
 		return refuse("%v", err)
 	}
+	if schema.avro != nil && encrypts != nil {
+		schema.avro.MarkEncrypted(encrypts)
+	}
 	return answer{schema: schema}, nil
+}
+
+// find sends the topic's subject with an id, so that the registry looks in the right context. A topic whose subjects are
+// named after its records has no such subject, and then the id must do alone.
+func (r *registry) find(ctx context.Context, request schemaRequest) (name string, found sr.SubjectSchema, err error) {
+	if request.id[0] != 0 {
+		name = string(avro.AppendUUID(nil, request.id[1:]))
+		found, err = r.client.SchemaByGUID(ctx, name)
+		return name, found, err
+	}
+	found.ID = int(int32(binary.BigEndian.Uint32(request.id[1:])))
+	if request.topic != "" {
+		found.Schema, err = r.client.SchemaByID(sr.WithParams(ctx, sr.Subject(request.subject())), found.ID)
+	}
+	if request.topic == "" || notFound(err) {
+		found.Schema, err = r.client.SchemaByID(ctx, found.ID)
+	}
+	return fmt.Sprint(found.ID), found, err
 }
 
 // notFound goes by the registry's own codes: a plain 404 comes from a proxy or a wrong URL.
@@ -128,28 +178,15 @@ func notFound(err error) bool {
 	return errors.As(err, &response) && sr.IsNotFoundError(response.ErrorCode)
 }
 
-var errReferences = fmt.Errorf("it has more than %d references", maxReferences)
+func noSuchPage(err error) bool {
+	var response *sr.ResponseError
+	return errors.As(err, &response) && response.StatusCode == http.StatusNotFound
+}
 
-// references appends the schemas that one refers to, each after those that it refers to in turn.
-func (r *registry) references(ctx context.Context, schema sr.Schema, texts []string, seen map[sr.SchemaReference]bool) ([]string, error) {
-	for _, reference := range schema.References {
-		if seen[reference] {
-			continue
-		}
-		if seen[reference] = true; len(seen) > maxReferences {
-			return nil, errReferences
-		}
-		// A subject that was deleted softly still serves the schemas that refer to it.
-		found, err := r.client.SchemaByVersion(sr.WithParams(ctx, sr.ShowDeleted), reference.Subject, reference.Version)
-		if err != nil {
-			return nil, fmt.Errorf("subject %s, version %d: %w", reference.Subject, reference.Version, err)
-		}
-		if texts, err = r.references(ctx, found.Schema, texts, seen); err != nil {
-			return nil, err
-		}
-		texts = append(texts, found.Schema.Schema)
-	}
-	return texts, nil
+// isUp tells a registry that lacks one page from a wrong URL, which lacks them all.
+func (r *registry) isUp(ctx context.Context) bool {
+	_, err := r.client.SupportedTypes(ctx)
+	return err == nil
 }
 
 func (r *registry) explain(err error) error {

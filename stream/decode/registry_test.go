@@ -45,7 +45,7 @@ func TestSchemaVersionsInterleave(t *testing.T) {
 		"\x01" + string(must(hex.DecodeString(strings.ReplaceAll(guid, "-", "")))(t)): "2.5|-",
 		frame(2): "2.5|-", "\x010123456789abcdef": "!unknown schema", "?": "!unknown schema",
 	} {
-		expectRows(t, []string{m.message(Message{Value: []byte(newer), Headers: []Header{{[]byte(schemaHeader), []byte(id)}}})}, want)
+		expectRows(t, []string{m.message(Message{Value: []byte(newer), Headers: []Header{{[]byte(valueSchemaHeader), []byte(id)}}})}, want)
 	}
 }
 
@@ -58,7 +58,7 @@ func TestSchemaReferences(t *testing.T) {
 	})
 	server.SeedSchema("orders-value", 1, 3, sr.Schema{Schema: record(`"shop.Weight"`), References: []sr.SchemaReference{{Name: "shop.Weight", Subject: "weight", Version: 1}}})
 	server.SeedSchema("other", 1, 4, sr.Schema{Schema: `{}`, Type: sr.TypeJSON})
-	newMessages(t, input, fields("v.unit:string")).expect(frame(3)+"\x02", "lb", frame(4)+"{}", "!unknown schema: schema 4: it is JSON, not Avro",
+	newMessages(t, input, fields("v.unit:string")).expect(frame(3)+"\x02", "lb", frame(4)+"{}", "!unknown schema: schema 4: it is JSON, but input.format is avro",
 		frame(1)+"\x02", "!not an object")
 }
 

@@ -179,7 +179,7 @@ func TestSweptAvroEqualsAvroReadAlone(t *testing.T) {
 				}
 				m := Message{Key: []byte(someText(random)), Value: append([]byte(framing.prefix), value(random)...)}
 				if framing.header != "" {
-					m.Headers = []Header{{[]byte(schemaHeader), []byte(framing.header)}}
+					m.Headers = []Header{{[]byte(valueSchemaHeader), []byte(framing.header)}}
 				}
 				return m
 			})

@@ -36,6 +36,13 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		"UTF-16":           must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(with(",", "\t", "\n", "\r\n")))(t),
 		"CRLF":             with("\n", "\r\n"),
 		"CR":               with("\n", "\r"),
+		"CR, then LF":      strings.TrimSpace(with("\n", "\r")) + "\n",
+		"mixed ends":       with("day\n", "day\r\n", "13\n", "13\r"),
+		"CR CR LF":         with("\n", "\r\r\n"),
+		"pasted":           with(",weight", "\r,weight", ",1.5", "\r,1.5"),
+		"joined":           with("\n2", "\nid,city,weight,day\n2", "\n3", "\n\ufeff\"id\",city,weight,day\r\n3"),
+		"typeset minus":    with("-0.25", "−0.25"),
+		"wide comment":     "# units: none, none, kg, UTC\n" + cleanTable,
 		"no last break":    strings.TrimSpace(cleanTable),
 		"semicolons":       with(",", ";"),
 		"bars":             with(",", "|"),
@@ -76,7 +83,8 @@ func TestTableTrouble(t *testing.T) {
 	}{
 		{"a,b\n", "a:number", none, nil},
 		{"", "a:number", none, list("!t.csv: found no header")},
-		{"a,b\n1,2\n,\n", "a:number b:number", none, list("1|2", "null|null")},
+		{"a,b\n1,2\n,\n3,4\n,\n\n,", "a:number b:number", none, list("1|2", "null|null", "3|4")},
+		{"a,b\n1,\n,2\n,\n", "a:number", none, list("1", "null", "null")},
 		{"a,b,c,d\n1,,1,\n,,,\n,1,,1\n", "a:boolean", none, list("true", "null", "null")},
 		{"a\n1\n\n0\n\n\n", "a:boolean", none, list("true", "null", "false")},
 		{"a\n1,5\n2\n2,25\n", "a:number", none, list("1.5", "2", "2.25")},
@@ -88,7 +96,7 @@ func TestTableTrouble(t *testing.T) {
 		{"39, State, 77516, a\n50, Self, 83311, b\n", "a:any", none, list("!t.csv: the first row looks like a record")},
 		{"5.1,3.5,a\n4.9,3.0,a\n", "a:any", none, list("!t.csv: the first row looks like a record")},
 		{"a,x,s,n\na,y,s,w\ne,x,f,n\n", "a:any", none, list("!t.csv: the first row looks like a record")},
-		{"a,x,s,n\ne,y,f,w\na,x,s,n\n", "a:string", none, list("e", "a")},
+		{"a,x,s,n\ne,y,f,w\na,x,s,n\n", "a:string", none, list("e")},
 		{"1990,a,2020\n5,x,7\n", "a:string", none, list("x")},
 		{"a,0.5,1,2\nx,7,7,7\n", "a:string", none, list("x")},
 		{",0\n0,5\n", ":document", none, list(`{"0":5}`)},
@@ -115,7 +123,7 @@ func TestTableTrouble(t *testing.T) {
 		{"a;b\n1,234;1.234\n1,5;x\n", "a:number b:number", schemas.Input{Decimal: "."}, list("1234|1.234", "wrong|wrong")},
 		{"a,b\n01/02/2024,1\n", "a:timestamp", none, list("!t.csv:2: a holds a date like 01/02/2024")},
 		{"a,b\n45425,1\n45426.5,2\n", "a:timestamp", none, list(`!t.csv: column "a" holds numbers that look like a spreadsheet's days`)},
-		{"a,b\n0,1\n45426,2\n", "a:timestamp", none, list("1970-01-01T00:00:00Z", "1970-01-01T12:37:06Z")},
+		{"a,b\n0,1\n45426,2\n", "a:timestamp", none, list("!t.csv:3: a holds a number whose meaning as a time is in doubt")},
 		{"a;b\n007;1,5\n12;NA\n", "a:document a:string b:document", none, list(`"007"|007|1.5`, "12|12|null")},
 		{"a,b\nZ\xfcrich,1\n", "a:string", none, list(`!t.csv:2: column "a" is not UTF-8`)},
 		{"a,b\nZ\xfcrich,1\n", "b:number", none, list("1")},
@@ -130,6 +138,7 @@ func TestTableTrouble(t *testing.T) {
 
 // checkTable compares the reader with encoding/csv on three columns of text that hold no padding.
 func checkTable(t interface{ Fatalf(string, ...any) }, rows [][]string, crlf bool) {
+	rows = append(rows, []string{"empty rows do not end the file", "", ""})
 	var file strings.Builder
 	w := csv.NewWriter(&file)
 	w.UseCRLF = crlf

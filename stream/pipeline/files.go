@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"fmt"
 	"io"
 
 	"pacstream/engine/column"
@@ -23,6 +24,8 @@ type Files struct {
 	// Published and Rejected are called in the order of the input. Either may be nil.
 	Published func(schemas.Published)
 	Rejected  func(file string, skip decode.Skip)
+	// Noted, if set, is told from any goroutine of what is worth notice but stops nothing, such as a file with no record.
+	Noted func(note string)
 
 	// Held, if set, spares the passes after a Sample from reading a short input again.
 	Held *Held
@@ -73,7 +76,8 @@ func (c *fileChunk) open(w *worker) (chunkReader, error) {
 func (f Files) Decide(ctx context.Context, m *monitor.Monitor) (*monitor.Decider, error) {
 	c := newFiniteCutter(m)
 	if f.Ticks {
-		if c.longest, c.timed = untimedTick, m.Rules.Input.Time != nil; c.timed {
+		c.longest, c.timed = untimedTick, m.Rules.Input.Time != nil
+		if c.timed {
 			c.longest = longestTick
 		}
 	}
@@ -103,7 +107,11 @@ func (f Files) Decide(ctx context.Context, m *monitor.Monitor) (*monitor.Decider
 	if f.AllowUnseen {
 		return r.decider, nil
 	}
-	return r.decider, r.checkNames(first)
+	err := r.checkNames(first)
+	if err != nil && first != nil && first.file.GuessedHeader() != "" {
+		err = fmt.Errorf("%w\n%s", err, first.file.GuessedHeader())
+	}
+	return r.decider, err
 }
 
 func (f Files) read(input schemas.Input, spare <-chan *fileChunk, submit func(chunk) error) error {
@@ -133,6 +141,9 @@ func (f Files) eachFile(input schemas.Input, visit func(name string, file *decod
 			return err
 		}
 		file, err := decode.Open(name, contents, input)
+		if err == nil && f.Noted != nil {
+			file.OnNote(f.Noted)
+		}
 		if err == nil {
 			err = visit(name, file)
 		}

@@ -124,7 +124,7 @@ func bodyOf(stored []byte) []byte {
 // FuzzStored feeds damaged tallies and state to a decider, which may refuse them but must not panic.
 func FuzzStored(f *testing.F) {
 	m := compile(f, strings.ReplaceAll(fixtureRules, "NAME", fixtureName))
-	decider := must(inMemory("x.jsonl", `{"at":1,"weight":5,"heavy":false,"region":"a"}`).Decide(f.Context(), m))
+	decider := must(inMemory("x.jsonl", `{"at":1715610600,"weight":5,"heavy":false,"region":"a"}`).Decide(f.Context(), m))
 	decider.Changes(func(key string, value []byte) { f.Add(key, value) })
 	for _, r := range readFixture(f).Records {
 		var sent flush

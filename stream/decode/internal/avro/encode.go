@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"math"
 	"math/big"
 	"slices"
 	"strconv"
@@ -52,30 +53,24 @@ func (s *spareMaps) take(t *datatype) map[string]any {
 	return m.entries
 }
 
-// layout has the names of a record's fields.
+// layout has the names of a type and of its fields.
 type layout struct {
-	names []string
-	index map[string]int
+	names, strictNames []string
+	index              map[string]int
+	tag                string // its own strict name, which marks it in a union
 }
 
 func (e *Encoder) layout(t *datatype) *layout {
 	l := e.layouts[t]
 	if l == nil {
-		l = &layout{index: map[string]int{}}
+		l = &layout{index: map[string]int{}, tag: strictName(t.name)}
 		for i, f := range t.fields {
 			l.names, l.index[string(f.name)] = append(l.names, string(f.name)), i
+			l.strictNames = append(l.strictNames, strictName(string(f.name)))
 		}
 		e.layouts[t] = l
 	}
 	return l
-}
-
-// unquote copies only a string that has escapes.
-func unquote(quoted []byte) []byte {
-	if bytes.IndexByte(quoted, '\\') < 0 {
-		return quoted[1 : len(quoted)-1]
-	}
-	return []byte(jsonrec.Unquote(quoted))
 }
 
 // NewEncoder returns an encoder for one goroutine.
@@ -158,7 +153,7 @@ func (e *Encoder) union(t *datatype, value []byte, depth int) (any, error) {
 				return nil, nil
 			}
 			tagged := e.unions.take(branch)
-			tagged[branch.name] = native
+			tagged[e.layout(branch).tag] = native
 			return tagged, nil
 		}
 	}
@@ -170,7 +165,7 @@ func (e *Encoder) record(t *datatype, object []byte, depth int) (any, error) {
 	e.members = append(e.members, make([][]byte, len(t.fields))...)
 	var nested map[string][]byte
 	for quoted, value := range jsonrec.Members(object) {
-		key := unquote(quoted)
+		key := jsonrec.Text(quoted)
 		if i, ok := l.index[string(key)]; ok {
 			e.members[base+i] = value
 		} else if outer, inner, dotted := bytes.Cut(key, []byte(".")); dotted { // a table's name for a nested field
@@ -194,7 +189,7 @@ func (e *Encoder) record(t *datatype, object []byte, depth int) (any, error) {
 			value = null
 		}
 		var err error
-		if record[name], err = e.native(f.datatype, value, depth); err != nil {
+		if record[l.strictNames[i]], err = e.native(f.datatype, value, depth); err != nil {
 			return nil, fmt.Errorf("field %s: %w", name, err)
 		}
 	}
@@ -210,7 +205,7 @@ func (e *Encoder) read(kind column.Kind, value []byte) *column.Column {
 	}
 	switch value[0] {
 	case '"':
-		cell.String(0, unquote(value))
+		cell.String(0, jsonrec.Text(value))
 	case 't', 'f':
 		cell.Bool(0, value[0] == 't')
 	default:
@@ -248,13 +243,13 @@ func (e *Encoder) scalar(t *datatype, value []byte) (native any, ok bool) {
 	}
 	var text []byte
 	if value[0] == '"' {
-		text = unquote(value)
+		text = jsonrec.Text(value)
 	} else if c := e.read(column.Text, value); c != nil {
 		text = slices.Clone(c.Bytes(0))
 	}
 	switch {
 	case t.kind == enumKind:
-		return string(text), slices.ContainsFunc(t.symbols, func(symbol []byte) bool { return bytes.Equal(symbol, text) })
+		return strictName(string(text)), slices.ContainsFunc(t.symbols, func(symbol []byte) bool { return bytes.Equal(symbol, text) })
 	case t.logicalName == "uuid" && t.size == 16:
 		uuid, err := hex.AppendDecode(nil, bytes.ReplaceAll(text, []byte("-"), nil))
 		return uuid, err == nil && len(uuid) == t.size
@@ -270,7 +265,7 @@ func (e *Encoder) integer(logical route.Logical, value []byte) (int64, bool) {
 	} else if logical.Meaning == route.Span && c == nil {
 		c, from, to = e.read(column.Duration, value), time.Microsecond, logical.Unit
 	}
-	if c == nil {
+	if c == nil || math.IsInf(c.Numbers[0], 0) {
 		return 0, false
 	}
 	if n := int64(c.Numbers[0]); c.States[0] != column.Long && column.Small(n) && float64(n) == c.Numbers[0] && to >= from {
@@ -284,7 +279,7 @@ func (e *Encoder) integer(logical route.Logical, value []byte) (int64, bool) {
 
 func (e *Encoder) decimal(t *datatype, value []byte) (native any, ok bool) {
 	c := e.read(column.Number, value)
-	if c == nil {
+	if c == nil || math.IsInf(c.Numbers[0], 0) {
 		return nil, false
 	}
 	digits, scale := string(c.AppendDigits(nil, 0)), t.logical.Scale
@@ -307,7 +302,7 @@ func (e *Encoder) decimal(t *datatype, value []byte) (native any, ok bool) {
 	raw := integer.Mod(integer, new(big.Int).Lsh(big.NewInt(1), uint(8*size))).FillBytes(make([]byte, size))
 	switch {
 	case t.kind == recordKind:
-		return map[string]any{string(t.fields[0].name): scale, string(t.fields[1].name): raw}, true
+		return map[string]any{e.layout(t).strictNames[0]: scale, e.layout(t).strictNames[1]: raw}, true
 	case t.logical.Meaning != route.Decimal:
 		return binary.AppendVarint(append(binary.AppendVarint(nil, int64(size)), raw...), int64(scale)), true
 	}

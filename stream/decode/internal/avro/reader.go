@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"math"
+	"slices"
 	"time"
 
 	"pacstream/engine/column"
@@ -45,7 +46,7 @@ func (r *Reader) Read(p *Program, data []byte, from, row int) (end int, rejected
 	}
 	switch {
 	case end < 0:
-		return 0, rejection(data, end)
+		return 0, r.rejection(p.root.datatype, data, from, end)
 	case t.kind != recordKind && t.kind != mapKind:
 		return end, route.Reject(route.NotAnObject, "the record is an Avro %s, which has no fields", kindNames[t.kind])
 	}
@@ -80,14 +81,30 @@ func (r *Reader) value(s *step, data []byte, i, depth int) int {
 		end = r.collection(s, data, i, depth+1)
 	}
 	s.node.Opaque(r.row)
-	if end >= 0 && s.node.HasDocument() {
+	if end >= 0 && (s.node.HasDocument() || t.mayBePlaceholder(data[i:end])) {
 		counted := r.emptyItems
 		r.document.JSON, r.emptyItems, r.rendering = r.document.JSON[:0], 0, i
 		end, r.emptyItems = r.render(t, data, i, depth), counted
-		s.node.PutDocument(r.row, r.document.JSON)
+		if r.document.Redacted() {
+			s.node.Redact(r.row)
+		} else {
+			s.node.PutDocument(r.row, r.document.JSON)
+		}
 	}
 	return end
 }
+
+// mayBePlaceholder rules out most arrays and maps as Debezium's stand-ins for a value that it could not read.
+func (t *datatype) mayBePlaceholder(value []byte) bool {
+	if t.kind == recordKind || !t.items.scalar() && (t.items.kind != unionKind || slices.ContainsFunc(t.items.branches, isNested)) {
+		return false
+	}
+	count, _ := long(value, 0)
+	count = max(count, -count)
+	return count == int64(route.PlaceholderItems) || count == 1 && len(value) > route.PlaceholderItems && len(value) < 3*route.PlaceholderItems
+}
+
+func isNested(t *datatype) bool { return !t.scalar() }
 
 // fields is the inner loop. Its shortcuts look at the bytes behind the record too, where there are any, and so leave
 // the check for a record that is cut short to the end. All that is unusual, and every other failure, is for value.
@@ -212,6 +229,8 @@ func (r *Reader) write(t *datatype, n *route.Node, raw []byte, row int) {
 		n.Float(row, float64(math.Float32frombits(binary.LittleEndian.Uint32(raw))), 32)
 	case t.kind == doubleKind:
 		n.Float(row, math.Float64frombits(binary.LittleEndian.Uint64(raw)), 64)
+	case t.logical.Meaning == route.Encrypted:
+		n.Redact(row)
 	case t.logical.Meaning == route.Decimal:
 		n.Unscaled(row, raw, int64(t.logical.Scale))
 	case t.logicalName == "big-decimal" && t.kind == bytesKind:
@@ -248,7 +267,7 @@ const freeDocument, documentGain = 8 << 20, 256
 
 // render appends a value to the document.
 func (r *Reader) render(t *datatype, data []byte, i, depth int) int {
-	d := r.document
+	d, start := r.document, len(r.document.JSON)
 	switch {
 	case len(d.JSON) > freeDocument+documentGain*min(i-r.rendering, route.MaxRecord/64):
 		return tooLarge
@@ -275,14 +294,14 @@ func (r *Reader) render(t *datatype, data []byte, i, depth int) int {
 			d.Member(key)
 			return r.render(t.items, data, i, depth+1)
 		})
-		d.Punctuate('}')
+		d.EndNested(start, '}')
 	default:
 		d.Punctuate('[')
 		i = r.items(t, data, i, func(_ []byte, i int) int {
 			d.Element()
 			return r.render(t.items, data, i, depth+1)
 		})
-		d.Punctuate(']')
+		d.EndNested(start, ']')
 	}
 	return i
 }

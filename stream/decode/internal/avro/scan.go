@@ -1,6 +1,7 @@
 package avro
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"math/bits"
@@ -20,10 +21,8 @@ const (
 // maxEmptyItems bounds the array items of one record that take no bytes, and so are not bounded by its size.
 const maxEmptyItems = 1 << 20
 
-func rejection(data []byte, failure int) *route.Rejection {
+func (r *Reader) rejection(t *datatype, data []byte, from, failure int) *route.Rejection {
 	switch failure {
-	case cutShort:
-		return route.Reject(route.MalformedAvro, "the record is cut short after %d bytes, or has another schema", len(data))
 	case tooDeep:
 		return route.RejectDepth()
 	case tooMany:
@@ -31,7 +30,14 @@ func rejection(data []byte, failure int) *route.Rejection {
 	case tooLarge:
 		return route.Reject(route.TooLarge, "as JSON, the record would be hundreds of times its size")
 	}
-	return route.Reject(route.MalformedAvro, "byte %d does not fit the schema", ^failure+1)
+	where, fault := r.locate(t, data, from)
+	if where != "" {
+		where = ", in the field `" + where + "`"
+	}
+	if failure == cutShort {
+		return route.Reject(route.MalformedAvro, "the record is cut short after %d bytes%s, or has another schema", len(data), where)
+	}
+	return route.Reject(route.MalformedAvro, "byte %d does not fit the schema%s: %s", ^failure+1, where, cmp.Or(fault, "it is out of range"))
 }
 
 func long(data []byte, i int) (value int64, next int) {

@@ -55,16 +55,17 @@ type datatype struct {
 }
 
 type field struct {
-	name     []byte
-	aliases  []string
-	datatype *datatype
-	fallback json.RawMessage // the default
+	name          []byte
+	aliases, tags []string
+	datatype      *datatype
+	fallback      json.RawMessage // the default
 }
 
 // Schema is a valid schema. It is immutable.
 type Schema struct {
-	root *datatype
-	// codec is for the canonical form, which has no logical types.
+	root    *datatype
+	records []*datatype
+	// codec is for the canonical form, which has no logical types, and for strict names.
 	codec        *goavro.Codec
 	fingerprints []uint64
 }
@@ -85,18 +86,20 @@ func Parse(text string, references ...string) (*Schema, error) {
 			return nil, fmt.Errorf("not an Avro schema: %w", err)
 		}
 		var err error
-		if root, err = p.parse(&source, ""); err != nil {
+		root, err = p.parse(&source, "")
+		if err != nil {
 			return nil, fmt.Errorf("not an Avro schema: %w", err)
 		}
 	}
-	codec, err := goavro.NewCodec(string(root.appendCanonical(nil, map[*datatype]bool{})))
+	codec, err := goavro.NewCodec(string(root.appendCanonical(nil, map[*datatype]bool{}, strictName)))
 	if err != nil {
 		return nil, fmt.Errorf("not an Avro schema: %w", err)
 	}
-	s := &Schema{root: root, codec: codec, fingerprints: []uint64{codec.Rabin}}
+	s := &Schema{root: root, records: p.records, codec: codec}
+	s.fingerprints = []uint64{fingerprint(root.appendCanonical(nil, map[*datatype]bool{}, asWritten))}
 	// Producers that use goavro send another fingerprint for schemas with logical types.
-	if asWritten, err := goavro.NewCodec(text); err == nil {
-		s.fingerprints = append(s.fingerprints, asWritten.Rabin)
+	if whole, err := goavro.NewCodec(text); err == nil {
+		s.fingerprints = append(s.fingerprints, whole.Rabin)
 	}
 	return s, nil
 }
@@ -106,47 +109,39 @@ func (s *Schema) HasFingerprint(fingerprint uint64) bool {
 	return slices.Contains(s.fingerprints, fingerprint)
 }
 
-// declaration is a schema, or a field of a record, as written: a name, a union or an object.
-type declaration struct {
-	reference string
-	union     []*declaration
-	attributes
-}
-
-type attributes struct {
-	Type        *declaration   `json:"type"`
-	Name        string         `json:"name"`
-	Namespace   *string        `json:"namespace"`
-	Aliases     []string       `json:"aliases"`
-	Fields      []*declaration `json:"fields"`
-	Items       *declaration   `json:"items"`
-	Values      *declaration   `json:"values"`
-	Symbols     []string       `json:"symbols"`
-	Size        json.Number    `json:"size"`
-	LogicalType string         `json:"logicalType"`
-	Scale       json.Number    `json:"scale"`
-	ConnectName string         `json:"connect.name"`
-	Parameters  struct {
-		Scale json.Number `json:"scale"`
-	} `json:"connect.parameters"`
-	Default json.RawMessage `json:"default"`
-}
-
-func (d *declaration) UnmarshalJSON(text []byte) error {
-	switch text[0] {
-	case '"':
-		return json.Unmarshal(text, &d.reference)
-	case '[':
-		return json.Unmarshal(text, &d.union)
+// MarkEncrypted makes the strings and bytes of some fields read as redacted. It must come before any other use of the
+// schema. Encrypts is given a field's name, after that of its record, and its tags.
+func (s *Schema) MarkEncrypted(encrypts func(name string, tags []string) bool) {
+	for _, record := range s.records {
+		for _, f := range record.fields {
+			if encrypts(record.name+"."+string(f.name), f.tags) {
+				f.datatype.markEncrypted()
+			}
+		}
 	}
-	return json.Unmarshal(text, &d.attributes)
 }
 
-type parser struct{ named map[string]*datatype }
+func (t *datatype) markEncrypted() {
+	switch t.kind {
+	case stringKind, bytesKind:
+		t.logical = route.Logical{Meaning: route.Encrypted}
+	case arrayKind, mapKind:
+		t.items.markEncrypted()
+	case unionKind:
+		for _, branch := range t.branches {
+			branch.markEncrypted()
+		}
+	}
+}
+
+type parser struct {
+	named   map[string]*datatype
+	records []*datatype
+}
 
 func (p *parser) parse(d *declaration, namespace string) (*datatype, error) {
 	switch {
-	case d == nil || d.reference == "" && d.union == nil && d.Type == nil:
+	case d == nil || d.reference == "" && d.union == nil && d.attributes == nil:
 		return nil, errors.New("a type is missing")
 	case d.reference != "":
 		return p.lookUp(d.reference, namespace)
@@ -161,26 +156,34 @@ func (p *parser) parse(d *declaration, namespace string) (*datatype, error) {
 		}
 		return t, nil
 	}
-	name := d.Type.reference
+	name := optional[string](d, "type")
 	if name == "error" {
 		name = "record"
 	}
 	k := slices.Index(kindNames[:unionKind], name)
 	if k < 0 {
-		return p.parse(d.Type, namespace)
+		return p.parseAttribute(d, "type", namespace)
 	}
 	t := &datatype{kind: kind(k), name: name, empty: kind(k) == nullKind}
 	t.annotate(d)
 	var err error
 	switch t.kind {
 	case arrayKind:
-		t.items, err = p.parse(d.Items, namespace)
+		t.items, err = p.parseAttribute(d, "items", namespace)
 	case mapKind:
-		t.items, err = p.parse(d.Values, namespace)
+		t.items, err = p.parseAttribute(d, "values", namespace)
 	case recordKind, enumKind, fixedKind:
 		err = p.define(t, d, namespace)
 	}
 	return t, err
+}
+
+func (p *parser) parseAttribute(d *declaration, name, namespace string) (*datatype, error) {
+	inner, err := required[*declaration](d, name)
+	if err != nil {
+		return nil, err
+	}
+	return p.parse(inner, namespace)
 }
 
 func (p *parser) lookUp(name, namespace string) (*datatype, error) {
@@ -203,9 +206,9 @@ func fullName(name, namespace string) string {
 }
 
 func (t *datatype) annotate(d *declaration) {
-	name, digits := d.LogicalType, d.Scale
+	name, digits := optional[string](d, "logicalType"), optional[json.Number](d, "scale")
 	if name == "" {
-		name, digits = d.ConnectName, d.Parameters.Scale
+		name, digits = optional[string](d, "connect.name"), optional[struct{ Scale json.Number }](d, "connect.parameters").Scale
 	}
 	scale, _ := strconv.Atoi(digits.String())
 	t.logicalName, t.logical = name, route.LogicalNamed(name, scale)
@@ -222,34 +225,51 @@ func (t *datatype) annotate(d *declaration) {
 }
 
 func (p *parser) define(t *datatype, d *declaration, namespace string) error {
-	if d.Namespace != nil {
-		namespace = *d.Namespace
+	name, err := required[string](d, "name")
+	if err != nil {
+		return err
 	}
-	t.name = fullName(d.Name, namespace)
-	namespace = t.name[:max(strings.LastIndexByte(t.name, '.'), 0)]
+	if own, err := required[*string](d, "namespace"); err == nil && own != nil {
+		namespace = *own
+	}
+	t.name = fullName(name, namespace)
 	p.named[t.name] = t
-	for _, symbol := range d.Symbols {
-		t.symbols = append(t.symbols, []byte(symbol))
-	}
-	if t.kind == fixedKind {
-		var err error
-		if t.size, err = strconv.Atoi(d.Size.String()); err != nil || t.size < 0 || t.size > route.MaxRecord {
+	switch t.kind {
+	case enumKind:
+		symbols, err := required[[]string](d, "symbols")
+		for _, symbol := range symbols {
+			t.symbols = append(t.symbols, []byte(symbol))
+		}
+		return err
+	case fixedKind:
+		t.size, err = strconv.Atoi(optional[json.Number](d, "size").String())
+		if err != nil || t.size < 0 || t.size > route.MaxRecord {
 			return fmt.Errorf("the fixed type %q has no usable size", t.name)
 		}
 		t.empty = t.size == 0
-	}
-	if t.kind != recordKind {
 		return nil
 	}
-	for _, f := range d.Fields {
+	return p.defineFields(t, d, t.name[:max(strings.LastIndexByte(t.name, '.'), 0)])
+}
+
+func (p *parser) defineFields(t *datatype, d *declaration, namespace string) error {
+	fields, err := required[[]*declaration](d, "fields")
+	if err != nil {
+		return err
+	}
+	for _, f := range fields {
 		if f == nil {
 			return fmt.Errorf("a field of %q is null", t.name)
 		}
-		parsed, err := p.parse(f.Type, namespace)
+		name := optional[string](f, "name")
+		parsed, err := p.parseAttribute(f, "type", namespace)
 		if err != nil {
-			return fmt.Errorf("field %q: %w", f.Name, err)
+			return fmt.Errorf("field %q: %w", name, err)
 		}
-		t.fields = append(t.fields, field{[]byte(f.Name), f.Aliases, parsed, f.Default})
+		t.fields = append(t.fields, field{
+			name: []byte(name), aliases: optional[[]string](f, "aliases"), tags: optional[[]string](f, "confluent:tags"),
+			datatype: parsed, fallback: f.attributes["default"],
+		})
 		if !parsed.empty {
 			t.stored = append(t.stored, parsed)
 		}
@@ -258,46 +278,6 @@ func (p *parser) define(t *datatype, d *declaration, namespace string) error {
 	if len(t.fields) != 2 || t.fields[0].datatype.kind != intKind || t.fields[1].datatype.kind != bytesKind {
 		t.logical = route.Logical{}
 	}
+	p.records = append(p.records, t)
 	return nil
-}
-
-// appendCanonical appends the specification's Parsing Canonical Form.
-func (t *datatype) appendCanonical(dst []byte, defined map[*datatype]bool) []byte {
-	list := func(n int, item func(int)) {
-		dst = append(dst, '[')
-		for i := range n {
-			if i > 0 {
-				dst = append(dst, ',')
-			}
-			item(i)
-		}
-		dst = append(dst, ']')
-	}
-	switch {
-	case t.kind < recordKind || defined[t]:
-		return strconv.AppendQuote(dst, t.name)
-	case t.kind == unionKind:
-		list(len(t.branches), func(i int) { dst = t.branches[i].appendCanonical(dst, defined) })
-		return dst
-	case t.kind == arrayKind:
-		return append(t.items.appendCanonical(append(dst, `{"type":"array","items":`...), defined), '}')
-	case t.kind == mapKind:
-		return append(t.items.appendCanonical(append(dst, `{"type":"map","values":`...), defined), '}')
-	}
-	defined[t] = true
-	dst = fmt.Appendf(dst, `{"name":%q,"type":%q,`, t.name, kindNames[t.kind])
-	switch t.kind {
-	case fixedKind:
-		dst = fmt.Appendf(dst, `"size":%d`, t.size)
-	case enumKind:
-		dst = append(dst, `"symbols":`...)
-		list(len(t.symbols), func(i int) { dst = fmt.Appendf(dst, "%q", t.symbols[i]) })
-	default:
-		dst = append(dst, `"fields":`...)
-		list(len(t.fields), func(i int) {
-			dst = fmt.Appendf(dst, `{"name":%q,"type":`, t.fields[i].name)
-			dst = append(t.fields[i].datatype.appendCanonical(dst, defined), '}')
-		})
-	}
-	return append(dst, '}')
 }

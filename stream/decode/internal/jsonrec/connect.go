@@ -12,21 +12,24 @@ import (
 // maxSchemaBytes bounds the text of the Connect schemas that one reader remembers.
 const maxSchemaBytes = 8 << 20
 
-// typing is the part of a Connect schema that leads to logical types. It is nil where there are none.
-type typing struct {
+// Typing is the part of a Connect schema, or of a JSON Schema, that leads to logical types. It is nil where there are none.
+type Typing struct {
 	logical route.Logical
-	members map[string]*typing
-	each    *typing // of an array's items or a map's values
+	members map[string]*Typing
+	each    *Typing // of an array's items or a map's values
+	recurs  *Typing // further up, whose members this has too
 }
 
-func (t *typing) member(key []byte) *typing {
+func (t *Typing) member(key []byte) *Typing {
 	switch {
 	case t == nil:
 		return nil
+	case key != nil && t.members[string(key)] != nil:
+		return t.members[string(key)]
 	case t.each != nil:
 		return t.each
 	}
-	return t.members[string(key)]
+	return t.recurs.member(key)
 }
 
 type connectSchema struct {
@@ -36,12 +39,12 @@ type connectSchema struct {
 	Items, Values *connectSchema
 }
 
-func (s *connectSchema) typing() *typing {
+func (s *connectSchema) typing() *Typing {
 	if s == nil {
 		return nil
 	}
 	scale, _ := strconv.Atoi(s.Parameters.Scale.String())
-	t := &typing{logical: route.LogicalNamed(s.Name, scale), members: map[string]*typing{}, each: s.Items.typing()}
+	t := &Typing{logical: route.LogicalNamed(s.Name, scale), members: map[string]*Typing{}, each: s.Items.typing()}
 	if t.each == nil {
 		t.each = s.Values.typing()
 	}
@@ -58,20 +61,21 @@ func (s *connectSchema) typing() *typing {
 
 type connect struct {
 	opening []byte // of the last wrapped record, up to its payload: the schema seldom changes
-	typing  *typing
-	known   map[string]*typing
+	typing  *Typing
+	typed   bool // the last wrapped record had a schema
+	known   map[string]*Typing
 	size    int
 }
 
-func newConnect() *connect { return &connect{known: map[string]*typing{}} }
+func newConnect() *connect { return &connect{known: map[string]*Typing{}} }
 
 // unwrap returns where the payload lies, and applies its schema. A record with no wrapper is its own payload.
-func (r *Reader) unwrap(data []byte, i int) (from, to int) {
+func (r *Reader) unwrap(data []byte, i int) (from, to int, typed bool) {
 	c := r.connect
 	if last := len(data) - 1; len(c.opening) > 0 && bytes.HasPrefix(data, c.opening) && data[last] == '}' &&
 		skip(data, len(c.opening), 0) == last {
 		r.root.apply(c.typing)
-		return len(c.opening), last
+		return len(c.opening), last, c.typed
 	}
 	var schema []byte
 	schemaFirst := false
@@ -81,7 +85,8 @@ func (r *Reader) unwrap(data []byte, i int) (from, to int) {
 	}
 	for ; string(key) == `"schema"` || string(key) == `"payload"`; key, next = scanKey(data, next, false) {
 		start := next
-		if next = skip(data, start, 0); next < 0 {
+		next = skip(data, start, 0)
+		if next < 0 {
 			break
 		}
 		if key[1] == 's' {
@@ -91,25 +96,26 @@ func (r *Reader) unwrap(data []byte, i int) (from, to int) {
 		}
 	}
 	if key != nil || to == 0 || next < 0 || skipSpace(data, next) < len(data) {
-		r.root.apply(nil)
-		return i, len(data)
+		r.root.apply(r.Typing)
+		return i, len(data), false
 	}
-	c.typing, c.opening = c.parse(schema), c.opening[:0]
+	c.typing, c.typed, c.opening = c.parse(schema), at(schema, 0) == '{', c.opening[:0]
 	if schemaFirst {
 		c.opening = append(c.opening, data[:from]...)
 	}
 	r.root.apply(c.typing)
-	return from, to
+	return from, to, c.typed
 }
 
-func (c *connect) parse(text []byte) *typing {
+func (c *connect) parse(text []byte) *Typing {
 	t, known := c.known[string(text)]
 	if known {
 		return t
 	}
 	var schema *connectSchema
 	_ = json.Unmarshal(text, &schema) // the text is valid JSON; parts of an unexpected shape name no logical type
-	if c.size += len(text); c.size > maxSchemaBytes {
+	c.size += len(text)
+	if c.size > maxSchemaBytes {
 		clear(c.known)
 		c.size = len(text)
 	}
@@ -118,7 +124,7 @@ func (c *connect) parse(text []byte) *typing {
 	return t
 }
 
-func (p *place) apply(t *typing) {
+func (p *place) apply(t *Typing) {
 	if p.typing == t {
 		return
 	}
@@ -134,6 +140,11 @@ func (p *place) apply(t *typing) {
 // logical writes a valid value by its logical type, unless it is not in that type's usual form.
 func (r *Reader) logical(n *route.Node, logical route.Logical, value []byte, row int) bool {
 	switch c := value[0]; {
+	case logical.Meaning == route.Encrypted:
+		if c == '"' { // only strings are
+			n.Redact(row)
+		}
+		return c == '"'
 	case c == '{' || c == '[':
 		var digits, scale []byte
 		if c == '{' {
@@ -173,7 +184,8 @@ func (r *Reader) base64Decimal(n *route.Node, value []byte, scale int64, row int
 		return false
 	}
 	var err error
-	if r.binary, err = base64.StdEncoding.AppendDecode(r.binary[:0], r.unquote(value)); err != nil {
+	r.binary, err = base64.StdEncoding.AppendDecode(r.binary[:0], r.unquote(value))
+	if err != nil {
 		n.Opaque(row)
 	} else {
 		n.Unscaled(row, r.binary, scale)

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+
+	"pacstream/engine/column"
 )
 
 // lead is all from the end of one value, or from an opening brace, to the start of the next value: `,"key":`.
@@ -59,7 +61,7 @@ func (r *Reader) learnOrder(p *place, data []byte, i int) {
 			turns, done = &o.others, 0
 		}
 		quoted, next := scanKey(data, i, members == 0)
-		if quoted == nil || next-i > maxLead {
+		if quoted == nil || next-i > maxLead || string(r.unquote(quoted)) == column.Unavailable { // a placeholder is read alone
 			return
 		}
 		found := slices.IndexFunc((*turns)[done:], func(t turn) bool { return bytes.HasPrefix(data[i:next], t.text) })

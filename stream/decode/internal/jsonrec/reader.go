@@ -14,6 +14,11 @@ const maxKeys, maxLead = 1 << 14, 256
 
 // Reader reads records for one goroutine.
 type Reader struct {
+	// Typing applies to the records that carry no schema of their own.
+	Typing *Typing
+	// Base64Decimals says that a string in such a record may be a decimal in base64.
+	Base64Decimals bool
+
 	root     *place
 	row      int
 	keys     int
@@ -29,7 +34,7 @@ type Reader struct {
 // place is a node, with what the reader has learned of the objects found there.
 type place struct {
 	*route.Node
-	typing   *typing // from a Connect schema; nil for most
+	typing   *Typing // from a Connect schema; nil for most
 	start    member  // stands before the first member
 	other    member  // stands for the keys that are not remembered
 	members  map[string]*member
@@ -87,13 +92,22 @@ func newPlace(node *route.Node, places map[*route.Node]*place) *place {
 // Read writes one record to the row. It reports a null in place of a wrapped record, which is a tombstone.
 func (r *Reader) Read(data []byte, row int) (null bool, rejected *route.Rejection) {
 	r.row, r.flat = row, r.flat[:0]
-	i, end := skipSpace(data, 0), len(data)
+	i, end, typed := skipSpace(data, 0), len(data), false
 	if r.connect != nil {
-		i, end = r.unwrap(data, i)
+		i, end, typed = r.unwrap(data, i)
+	} else if r.root.typing != r.Typing {
+		r.root.apply(r.Typing)
 	}
-	record := data[:end]
+	r.root.SuspectBase64(r.Base64Decimals && !typed)
+	null, rejected = r.read(data[:end], i)
+	r.root.SuspectBase64(false)
+	return null, rejected
+}
+
+func (r *Reader) read(record []byte, i int) (null bool, rejected *route.Rejection) {
 	if at(record, i) != '{' {
-		if rejected = finish(record, skip(record, i, 0)); rejected != nil {
+		rejected = finish(record, skip(record, i, 0))
+		if rejected != nil {
 			return false, rejected
 		}
 		if r.connect != nil && record[i] == 'n' {
@@ -101,11 +115,12 @@ func (r *Reader) Read(data []byte, row int) (null bool, rejected *route.Rejectio
 		}
 		return false, route.Reject(route.NotAnObject, "the record is valid JSON, but not an object")
 	}
-	if rejected = finish(record, r.value(r.root, record, i, 0)); rejected != nil {
+	rejected = finish(record, r.value(r.root, record, i, 0))
+	if rejected != nil {
 		return false, rejected
 	}
 	for _, flat := range r.flat {
-		if !flat.place.Present(row) {
+		if !flat.place.Present(r.row) {
 			r.value(flat.place, record, flat.at, 1)
 		}
 	}
@@ -132,12 +147,24 @@ func (r *Reader) value(p *place, data []byte, i, depth int) int {
 		end = skipNested(data, i, depth)
 	}
 	p.Opaque(r.row)
-	if end >= 0 && p.HasDocument() {
+	if end >= 0 && (p.HasDocument() || depth > 0 && mayBePlaceholder(p.typing, data[i:end])) {
 		r.document.JSON = r.document.JSON[:0]
 		r.render(p.typing, data, i)
-		p.PutDocument(r.row, r.document.JSON)
+		if r.document.Redacted() {
+			p.Redact(r.row)
+		} else {
+			p.PutDocument(r.row, r.document.JSON)
+		}
 	}
 	return end
+}
+
+// mayBePlaceholder rules out most arrays and objects as Debezium's stand-ins for a value that it could not read.
+func mayBePlaceholder(t *Typing, nested []byte) bool {
+	if t != nil && t.each != nil && t.each.logical.Meaning != route.Plain {
+		return bytes.Count(nested, []byte{','}) >= route.PlaceholderItems-1
+	}
+	return route.MayStartPlaceholder(nested[skipSpace(nested, 1):])
 }
 
 func (r *Reader) object(p *place, data []byte, i, depth int) int {
@@ -244,7 +271,7 @@ func (r *Reader) array(p *place, data []byte, i, depth int) int {
 	return i
 }
 
-func (r *Reader) scalar(n *route.Node, t *typing, data []byte, i, row int) int {
+func (r *Reader) scalar(n *route.Node, t *Typing, data []byte, i, row int) int {
 	if t != nil && t.logical.Meaning != route.Plain {
 		if end := skip(data, i, 1); end < 0 || r.logical(n, t.logical, data[i:end], row) {
 			return end
@@ -272,13 +299,23 @@ func (r *Reader) scalar(n *route.Node, t *typing, data []byte, i, row int) int {
 	end := scanNumber(data, i)
 	if end >= 0 {
 		n.Decimal(row, data[i:end])
+	} else if number, next := scanNonFinite(data, i); next >= 0 {
+		n.Float(row, number, 64)
+		return next
 	}
 	return end
 }
 
+// Document returns a valid value as a Document column would hold it. It lasts until the reader's next use.
+func (r *Reader) Document(value []byte) []byte {
+	r.document.JSON = r.document.JSON[:0]
+	r.render(nil, value, 0)
+	return r.document.JSON
+}
+
 // render appends a valid value to the document, compactly and with its scalars as a Document column would hold them.
-func (r *Reader) render(t *typing, data []byte, i int) int {
-	d := r.document
+func (r *Reader) render(t *Typing, data []byte, i int) int {
+	d, start := r.document, len(r.document.JSON)
 	switch c := data[i]; {
 	case c != '{' && c != '[', t != nil && t.logical.Meaning == route.VariableDecimal:
 		i = r.scalar(d.Scalar(), t, data, i, 0)
@@ -291,7 +328,7 @@ func (r *Reader) render(t *typing, data []byte, i int) int {
 			d.Member(key)
 			i = r.render(t.member(key), data, i)
 		}
-		d.Punctuate('}')
+		d.EndNested(start, '}')
 	default:
 		d.Punctuate('[')
 		var more bool
@@ -299,7 +336,7 @@ func (r *Reader) render(t *typing, data []byte, i int) int {
 			d.Element()
 			i = r.render(t.member(nil), data, i)
 		}
-		d.Punctuate(']')
+		d.EndNested(start, ']')
 	}
 	return i
 }

@@ -23,12 +23,18 @@ func rejection(data []byte, failure int) *route.Rejection {
 		return route.RejectDepth()
 	case len(data) == 0:
 		return route.Reject(route.MalformedJSON, "the record is empty")
-	case ^failure >= len(data):
-		return route.Reject(route.MalformedJSON, "the record is cut short after %d bytes", len(data))
-	case data[^failure] >= utf8.RuneSelf && !utf8.Valid(data):
-		return route.Reject(route.MalformedJSON, "the text is not UTF-8 at byte %d", ^failure+1)
 	}
-	return route.Reject(route.MalformedJSON, "unexpected character at byte %d", ^failure+1)
+	where := ""
+	if field := fieldAt(data[:min(^failure, len(data))]); field != "" {
+		where = ", in the field `" + field + "`"
+	}
+	switch {
+	case ^failure >= len(data):
+		return route.Reject(route.MalformedJSON, "the record is cut short after %d bytes%s", len(data), where)
+	case data[^failure] >= utf8.RuneSelf && !utf8.Valid(data):
+		return route.Reject(route.MalformedJSON, "the text is not UTF-8 at byte %d%s", ^failure+1, where)
+	}
+	return route.Reject(route.MalformedJSON, "unexpected character at byte %d%s", ^failure+1, where)
 }
 
 // at returns zero, which fits nowhere in JSON, past the end.
@@ -231,7 +237,26 @@ func skip(data []byte, i, depth int) int {
 	case '{', '[':
 		return skipNested(data, i, depth)
 	}
-	return scanNumber(data, i)
+	end := scanNumber(data, i)
+	if end < 0 {
+		if _, next := scanNonFinite(data, i); next >= 0 {
+			return next
+		}
+	}
+	return end
+}
+
+// scanNonFinite reads the words that Python, among others, writes for the numbers that JSON lacks.
+func scanNonFinite(data []byte, i int) (number float64, end int) {
+	switch at(data, i) {
+	case 'N':
+		return math.NaN(), scanWord(data, i, "NaN")
+	case 'I':
+		return math.Inf(1), scanWord(data, i, "Infinity")
+	case '-':
+		return math.Inf(-1), scanWord(data, i, "-Infinity")
+	}
+	return 0, -1
 }
 
 func skipNested(data []byte, i, depth int) int {
@@ -298,3 +323,12 @@ func finish(data []byte, i int) *route.Rejection {
 
 // Unquote returns the text of a valid string.
 func Unquote(quoted []byte) string { return string(unescape(nil, quoted[1:len(quoted)-1])) }
+
+// Text is Unquote that copies only a string with escapes.
+func Text(quoted []byte) []byte {
+	text := quoted[1 : len(quoted)-1]
+	if bytes.IndexByte(text, '\\') < 0 {
+		return text
+	}
+	return unescape(nil, text)
+}

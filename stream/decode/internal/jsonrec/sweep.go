@@ -26,14 +26,15 @@ type lists struct {
 	nested                       [route.RunRecords]uint8
 }
 
-// lessons is the most objects of one place that a sweep learns from.
-const lessons = 2
+// examples is the most objects of one place that a sweep learns from.
+const examples = 2
 
 // Sweeps reports whether Sweep can read the reader's records.
 func (r *Reader) Sweeps() bool { return r.connect == nil && r.root.members != nil }
 
 // Sweep reads what it can of a run.
 func (r *Reader) Sweep(run *route.Run) {
+	r.root.apply(nil)
 	r.sweepObjects(r.root, run, everyRecord[:len(run.At)], 1)
 	for i, place := range run.At {
 		if end := run.End[i]; place < end {
@@ -74,7 +75,7 @@ func (r *Reader) sweepObjects(p *place, run *route.Run, all records, depth int) 
 	}
 	learned := 0
 	for _, i := range stuck {
-		if learned < lessons && l.starts[i] < run.End[i] && !run.Left.Get(int(i)) {
+		if learned < examples && l.starts[i] < run.End[i] && !run.Left.Get(int(i)) {
 			r.learnOrder(p, run.Data[:run.End[i]], int(l.starts[i]))
 			learned++
 		}

@@ -52,7 +52,7 @@ func (d *Document) EndScalar() {
 	switch cell.States[0] {
 	case column.Observed, column.Redacted:
 		d.JSON = append(d.JSON, cell.Bytes(0)...)
-	case column.Wrong: // JSON has no infinity; this too is there but is no number
+	case column.Wrong: // like the value, an object is there but cannot be read
 		d.JSON = append(d.JSON, "{}"...)
 	default:
 		d.JSON = append(d.JSON, "null"...)

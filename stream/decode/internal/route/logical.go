@@ -17,6 +17,7 @@ const (
 	Span                    // an integer of units: a time of day, or a duration
 	Decimal                 // two's-complement bytes, and a fixed scale
 	VariableDecimal         // Debezium's record of a scale and such bytes
+	Encrypted               // by a rule of the schema registry
 )
 
 // Day is the unit of a date.
@@ -71,6 +72,10 @@ func LogicalNamed(name string, scale int) Logical {
 // LogicalInt writes an integer for what it stands for.
 func (n *Node) LogicalInt(row int, value int64, logical Logical) {
 	switch {
+	case logical.Meaning == Timestamp && column.InfiniteTime(value, logical.Unit) != 0:
+		for _, w := range n.writers {
+			w.Infinity(row, column.InfiniteTime(value, logical.Unit))
+		}
 	case logical.Meaning == Timestamp && logical.Unit != Day:
 		perSecond := int64(time.Second / logical.Unit)
 		n.timestamp(row, time.Unix(value/perSecond, value%perSecond*int64(logical.Unit)), time.RFC3339Nano)

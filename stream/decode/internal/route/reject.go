@@ -17,6 +17,7 @@ const (
 	NotAnObject     = "not an object"
 	NotAChange      = "not a change event"
 	UnknownSchema   = "unknown schema"
+	Protobuf        = "Protobuf, which is not supported"
 	TooLarge        = "too large"
 	TooDeep         = "nested too deeply"
 )

@@ -10,8 +10,13 @@ import (
 
 // Tree holds the columns of one decoder, arranged under any number of roots.
 type Tree struct {
-	// Ambiguous is the last field to meet a date such as 01/02/2024.
+	// Ambiguous is the last field to meet a value that could be read in more than one way.
 	Ambiguous *column.Field
+	Ambiguity column.Ambiguity
+	// OnBase64 is told of each field that is not read as a number because of Node.SuspectBase64.
+	OnBase64 func(*column.Field)
+
+	base64 bool
 
 	missing []string
 	columns []int // of each writer
@@ -30,6 +35,9 @@ func (t *Tree) Root() *Node {
 	t.nodes = append(t.nodes, n)
 	return n
 }
+
+// Writers returns the writers of all columns.
+func (t *Tree) Writers() []*column.Writer { return t.writers }
 
 // Bind directs all writing to the batch.
 func (t *Tree) Bind(b *column.Batch) {
@@ -67,6 +75,8 @@ type Node struct {
 	Reshape func(dst, document []byte) []byte
 	// OnString, if set, sees each string. Such a node needs no column.
 	OnString func([]byte)
+	// Nested is set when an object or array is found here, and is for the caller to clear.
+	Nested bool
 
 	tree      *Tree
 	writers   []*column.Writer
@@ -103,7 +113,7 @@ func (n *Node) Step(step column.Step) *Node {
 func (n *Node) Add(path column.Path, index int, field column.Field) {
 	t := n.tree
 	w := column.NewWriter(field, t.missing)
-	w.OnAmbiguous = func() { t.Ambiguous = w.Field() }
+	w.OnAmbiguous = func(why column.Ambiguity) { t.Ambiguous, t.Ambiguity = w.Field(), why }
 	t.writers, t.columns = append(t.writers, w), append(t.columns, index)
 
 	end := n

@@ -19,6 +19,9 @@ func (n *Node) Null(row int) {
 // Forget undoes what was written below the node.
 func (n *Node) Forget(row int) { fill(n.below, row, column.Unnamed) }
 
+// Unreadable writes that the values below the node are there, for all that is known, but cannot be read.
+func (n *Node) Unreadable(row int) { fill(n.below, row, column.Wrong) }
+
 func fill(writers []*column.Writer, row int, state column.State) {
 	for _, w := range writers {
 		w.Column.States[row] = state
@@ -27,6 +30,7 @@ func fill(writers []*column.Writer, row int, state column.State) {
 
 // Opaque writes an object, an array or another value that only has() can read.
 func (n *Node) Opaque(row int) {
+	n.Nested = true
 	for _, w := range n.writers {
 		w.Opaque(row)
 	}
@@ -128,6 +132,14 @@ func (n *Node) String(row int, text []byte) {
 		n.OnString(text)
 	}
 	for _, w := range n.writers {
+		if n.tree.base64 && w.Field().Kind == column.Number && mayBeBase64(text) && !w.Masked(text) {
+			w.Opaque(row)
+			n.tree.OnBase64(w.Field())
+			continue
+		}
 		w.String(row, text)
+	}
+	if !n.Leaf() && isUnavailable(text) {
+		n.Redact(row)
 	}
 }

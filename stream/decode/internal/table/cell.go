@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,6 +19,7 @@ type source struct {
 	use      use
 	plain    bool // any number with a point is as it seems
 	verbatim bool // every column takes a cell as a string
+	padded   bool // its cells keep their spaces, which only a column of text has any use for
 	untyped  bool // it is only asked for its presence or compared with its like, so nothing says what it holds
 }
 
@@ -96,6 +98,7 @@ func (r *Reader) add(index int, name string, node *route.Node) error {
 	s := source{index: index, node: node, use: useOf(node), plain: mark == '.' || mark == 0 && !r.layout.pointUnsure}
 	s.verbatim = s.use == asText && !node.HasDocument()
 	s.untyped = slices.ContainsFunc(node.Writers(), func(w *column.Writer) bool { return w.Field().Kind == column.Presence || w.Field().Loose })
+	s.padded = r.keepSpaces && s.use >= asValue && !slices.ContainsFunc(node.Writers(), func(w *column.Writer) bool { return w.Field().Kind == column.Text })
 	r.sources = append(r.sources, s)
 	if s.use >= r.uses[index] { // the document goes by the rules' spelling, so that JSON made from it matches too
 		r.uses[index], r.members[index] = s.use, member(name)
@@ -103,30 +106,19 @@ func (r *Reader) add(index int, name string, node *route.Node) error {
 	return nil
 }
 
-// spellsNothing reports, of a cell that is not empty, the spellings that a number or Boolean column takes for absent without being told.
-func spellsNothing(cell []byte) bool {
-	return len(cell) <= len("null") && startsNothing[cell[0]] && isNothing(cell)
-}
-
-var startsNothing = [256]bool{'N': true, 'n': true, '?': true, '*': true, '#': true}
-
-func isNothing(cell []byte) bool {
-	switch string(cell) {
-	case "NA", "N/A", "null", "NaN", "?", "*", "n/a", "NULL", "nan", "#N/A":
-		return true
-	}
-	return false
-}
-
-// put writes a trimmed cell.
+// put writes a cell.
 func (r *Reader) put(s *source, cell []byte, row int) error {
+	if s.padded {
+		cell = bytes.TrimSpace(cell)
+	}
 	switch {
 	case len(cell) == 0:
 		s.node.Null(row)
 		return nil
 	case !r.valid && s.use == asText && !utf8.Valid(cell):
 		return fmt.Errorf("column %q is not UTF-8: %s", r.layout.Names[s.index], saveAsUTF8)
-	case spellsNothing(cell) && !slices.ContainsFunc(s.node.Writers(), func(w *column.Writer) bool { return w.Masked(cell) }):
+	case !spellsNothing(cell), string(cell) == none && s.use < asValue && !s.untyped:
+	case !slices.ContainsFunc(s.node.Writers(), func(w *column.Writer) bool { return w.Masked(cell) }):
 		if r.absent(s.use) {
 			s.node.Null(row)
 			return nil
@@ -148,7 +140,8 @@ func (r *Reader) put(s *source, cell []byte, row int) error {
 			r.putValue(w, s.index, cell, row)
 			continue
 		case !numeric || s.plain || w.Masked(cell):
-			if w.String(row, cell); !numeric || w.Column.States[row] != column.Wrong {
+			w.String(row, cell)
+			if !numeric || w.Column.States[row] != column.Wrong {
 				continue
 			}
 		}
@@ -194,7 +187,8 @@ func (r *Reader) localNumber(index int, cell []byte) (number []byte, doubtful bo
 		}
 	}
 	var ok bool
-	if r.number, ok = appendNumber(r.number[:0], cell, mark); !ok {
+	r.number, ok = appendNumber(r.number[:0], cell, mark)
+	if !ok {
 		return nil, false
 	}
 	return r.number, false
@@ -216,15 +210,16 @@ func (r *Reader) shown(w *column.Writer, index int, cell []byte) ([]byte, form) 
 		return cell, asMasked
 	}
 	u := r.uses[index]
-	if r.layout.marks[index] == ',' && (u == unread || u == asNumber) || u == asNumber && !column.IsPlain(cell) {
+	if (r.layout.marks[index] == ',' || len(cell) > 0 && cell[0] == column.Minus[0]) && (u == unread || u == asNumber) || u == asNumber && !column.IsPlain(cell) {
 		if number, _ := r.localNumber(index, cell); number != nil {
-			if cell = number; w.Masked(cell) {
+			cell = number
+			if w.Masked(cell) {
 				return cell, asMasked
 			}
 		}
 	}
 	switch {
-	case len(cell) == 0 || spellsNothing(cell) && r.absent(u):
+	case len(cell) == 0 || spellsNothing(cell) && r.absent(u) && (u >= asValue || string(cell) != none):
 		return nil, asNull
 	case cell[0] <= '9' && column.IsPlain(cell):
 		return cell, asBare

@@ -3,14 +3,13 @@ package table
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"pacstream/schemas"
+	"pacstream/stream/decode/internal/route"
 )
 
 // sampleRows is how many rows decide a table's layout.
@@ -21,76 +20,103 @@ const noSeparator = 0x1f
 
 // Layout is how one table is written. It is immutable.
 type Layout struct {
-	Names  []string
-	Header int // the bytes before the first record
+	Names []string
+	// The header lies from HeaderStart to HeaderEnd, in bytes. Both are zero if there is none.
+	HeaderStart, HeaderEnd int
+	Titles                 bool // some lines above the header were taken for titles
 
-	separator   byte
-	narrowest   int    // a row may leave out the unnamed columns at the end
-	marks       []byte // each column's decimal mark, or zero if unknown
-	declared    bool   // the marks are the user's
-	pointUnsure bool   // 1.234 could be a thousand and more
-	serials     []bool // each column's numbers all look like a spreadsheet's dates
-	emptyRows   bool   // a row of empty cells is a record, and not a spreadsheet's blank row
-	missing     []string
+	dialect
+	quotesUnsure  bool     // nothing says that a quote encloses a cell, and tables like this often have no quoting
+	header        []string // the cells of the header, if a row that repeats them is no record
+	headerLead    []byte   // what such a row starts with, after any quotes and empty cells
+	narrowest     int      // a row may leave out the unnamed columns at the end
+	marks         []byte   // each column's decimal mark, or zero if unknown
+	declared      bool     // the marks are the user's
+	pointUnsure   bool     // 1.234 could be a thousand and more
+	serials       []bool   // each column's numbers all look like a spreadsheet's dates
+	emptyRows     bool     // a row of empty cells is a record, and not a spreadsheet's blank row
+	emptyLastRows bool     // even at the end of the file
+	missing       []string
 }
 
 type sampleRow struct {
-	cells       []string
-	filled, end int
+	cells              []string
+	filled, start, end int
 }
 
-// Sniff works out the layout from the start of the file, which ends with a whole line. Ties between separators go to
-// the usual one for the file's name.
+// Sniff works out the layout from the start of the file, which ends with a whole line. If the input names the header's
+// line, that is the first. Ties between separators go to the usual one for the file's name.
 func Sniff(head []byte, usual byte, input schemas.Input) (*Layout, error) {
 	l := &Layout{Names: input.Columns, missing: input.Missing}
-	var rows []sampleRow
-	width, best := 0, -1
-	for i, separator := range []byte{usual, '\t', ';', ',', '|'} {
-		if i > 0 && (separator == usual || bytes.IndexByte(head, separator) < 0) {
-			continue
-		}
-		candidate := sample(head, separator)
-		usualWidth, score := commonWidth(candidate)
-		if usualWidth < 2 || len(input.Columns) > 0 && usualWidth != len(input.Columns) || len(input.Columns) == 0 && !headed(candidate, usualWidth) {
-			score = 0
-		}
-		if score > best || score == best && score > 0 && usualWidth > width && separator != ',' && separator != '|' {
-			rows, width, best, l.separator = candidate, usualWidth, score, separator
-		}
-	}
-	if best == 0 && len(input.Columns) == 0 && oneColumn(rows) {
-		l.separator = noSeparator
-		rows = sample(head, l.separator)
-	}
-	if best == 0 {
-		width = 1
-	}
-	rows, err := l.findHeader(rows, width)
+	rows, width := l.findDialect(head, usual, input)
+	rows, err := l.findHeader(rows, width, input.Header > 0)
 	if err != nil {
 		return nil, err
 	}
 	for l.narrowest = len(l.Names); l.narrowest > 1 && l.Names[l.narrowest-1] == ""; {
 		l.narrowest--
 	}
-	rows = slices.DeleteFunc(rows, func(r sampleRow) bool { return len(r.cells) != len(l.Names) || r.filled == 0 })
+	rows = slices.DeleteFunc(rows, func(r sampleRow) bool {
+		return len(r.cells) != len(l.Names) || r.filled == 0 || slices.Equal(r.cells, l.header)
+	})
 	l.findMarks(rows, input.Decimal)
 	l.findSerials(rows)
-	l.emptyRows = l.narrowest <= 3 || len(rows) == 0 || l.gapsEverywhere(rows)
+	l.emptyLastRows = len(rows) == 0 || l.gapsEverywhere(rows)
+	l.emptyRows = l.narrowest <= 3 || l.emptyLastRows
+	l.quotesUnsure = input.Quote == "" && l.separator != ',' && l.separator != ';' && l.narrowest > 1
 	return l, nil
 }
 
-func sample(head []byte, separator byte) []sampleRow {
-	s := splitter{separator: separator}
+// findDialect returns the first rows as the best separator splits them, and their usual number of cells.
+func (l *Layout) findDialect(head []byte, usual byte, input schemas.Input) (rows []sampleRow, width int) {
+	if separator := input.Separator(); separator != "" {
+		l.dialect = newDialect(input, separator[0], head)
+		rows = sample(head, l.dialect)
+		width, _ = commonWidth(rows)
+		return rows, max(width, 1)
+	}
+	best, named, fixed := -1, len(input.Columns), input.Header > 0
+	for i, separator := range []byte{usual, '\t', ';', ',', '|'} {
+		if i > 0 && (separator == usual || bytes.IndexByte(head, separator) < 0) {
+			continue
+		}
+		d := newDialect(input, separator, head)
+		candidate := sample(head, d)
+		usualWidth, score := commonWidth(candidate)
+		if usualWidth < 2 || named > 0 && usualWidth != named || named == 0 && !headed(candidate, usualWidth, fixed) {
+			score = 0
+		}
+		if score > best || score == best && score > 0 && usualWidth > width && separator != ',' && separator != '|' {
+			rows, width, best, l.dialect = candidate, usualWidth, score, d
+		}
+	}
+	if best > 0 {
+		return rows, width
+	}
+	if named == 0 && oneColumn(rows) {
+		l.separator = noSeparator
+		rows = sample(head, l.dialect)
+	}
+	return rows, 1
+}
+
+func sample(head []byte, d dialect) []sampleRow {
+	if route.NextLoneReturn(head, 0, true) >= 0 {
+		head = bytes.Clone(head)
+		d.wholeRows(head, true)
+	}
+	s := splitter{dialect: d}
 	var rows []sampleRow
 	for end := 0; end < len(head) && len(rows) < sampleRows; {
 		length, found := s.row(head[end:])
 		if found == unclosed {
 			break
 		}
+		row, joined := sampleRow{cells: make([]string, len(s.cells)), start: end, end: end + length}, string(bytes.Join(s.cells, nil))
 		end += length
-		row, joined := sampleRow{cells: make([]string, len(s.cells)), end: end}, string(bytes.Join(s.cells, nil))
 		for i, cell := range s.cells {
-			if row.cells[i], joined = joined[:len(cell)], joined[len(cell):]; len(cell) > 0 {
+			row.cells[i], joined = strings.TrimSpace(joined[:len(cell)]), joined[len(cell):]
+			if row.cells[i] != "" {
 				row.filled++
 			}
 		}
@@ -104,99 +130,13 @@ func commonWidth(rows []sampleRow) (width, count int) {
 	counts := map[int]int{}
 	for _, row := range rows {
 		if n := len(row.cells); n > 1 && row.filled > 0 {
-			if counts[n]++; counts[n] > count {
+			counts[n]++
+			if counts[n] > count {
 				width, count = n, counts[n]
 			}
 		}
 	}
 	return width, count
-}
-
-// headed reports whether the rows have a header with several names. A separator that splits only data is none.
-func headed(rows []sampleRow, width int) bool {
-	header := headerRow(rows, width)
-	if header < 0 || len(rows[header].cells) < 2 {
-		return false
-	}
-	if !slices.ContainsFunc(rows[:header], func(r sampleRow) bool { return r.filled > 0 }) {
-		return true
-	}
-	single, several := 0, 0
-	for _, row := range rows {
-		if len(row.cells) > 1 {
-			several++
-		} else if row.filled > 0 {
-			single++
-		}
-	}
-	return single <= 2*several && several > 1
-}
-
-// oneColumn reports a table of one column, whose only commas are those of numbers.
-func oneColumn(rows []sampleRow) bool {
-	header := headerRow(rows, 1)
-	return header >= 0 && len(rows[header].cells) == 1 && !slices.ContainsFunc(rows[header+1:], func(r sampleRow) bool {
-		return len(r.cells) > 1 && !spelledNumber([]byte(strings.Join(r.cells, ","))).valid
-	})
-}
-
-// headerRow skips blank rows and titles. A title is much narrower than the table, a comment, or set off by a blank row.
-func headerRow(rows []sampleRow, width int) int {
-	first := slices.IndexFunc(rows, func(r sampleRow) bool { return r.filled > 0 })
-	for i := max(first, 0); i < len(rows) && width > 1; i++ {
-		row := rows[i]
-		setOff := i+1 < len(rows) && rows[i+1].filled == 0
-		narrow := row.filled <= max(1, width/3) || len(row.cells) != width && (2*row.filled <= width || setOff)
-		comment := strings.HasPrefix(row.cells[0], "#") && len(row.cells) != width
-		if row.filled == 0 || narrow && row.cells[0] != "" || comment {
-			continue
-		}
-		// Names are seldom numbers, so if these are, the header was among what looked like titles.
-		if 2*countNumbers(row.cells) < row.filled || rows[first].filled == 1 && width > 2 {
-			return i
-		}
-		break
-	}
-	return first
-}
-
-func countNumbers(cells []string) (n int) {
-	for _, cell := range cells {
-		if spelledNumber([]byte(cell)).valid {
-			n++
-		}
-	}
-	return n
-}
-
-// onlyValues reports a row of numbers that cannot be names, as 0, 1, 2 or a run of years can.
-func onlyValues(cells []string) bool {
-	distinct := len(slices.Compact(slices.Sorted(slices.Values(cells))))
-	return countNumbers(cells) == len(cells) && (distinct < len(cells) || strings.ContainsAny(strings.Join(cells, ""), ".,"))
-}
-
-// findHeader returns the rows after the header.
-func (l *Layout) findHeader(rows []sampleRow, width int) ([]sampleRow, error) {
-	header := headerRow(rows, width)
-	switch {
-	case len(l.Names) > 0:
-		if header < 0 || !slices.EqualFunc(rows[header].cells, l.Names, strings.EqualFold) {
-			return rows, nil
-		}
-	case header < 0:
-		return nil, errors.New("found no header: the file is empty, or its first quote is never closed")
-	case onlyValues(rows[header].cells):
-		return nil, errors.New("the first row holds numbers, not names: name the columns in input.columns")
-	case isRecord(rows[header].cells, rows[header+1:]):
-		return nil, errors.New("the first row looks like a record, not like names: name the columns in input.columns, even if these are their names")
-	default:
-		l.Names = rows[header].cells
-		if names := []byte(strings.Join(l.Names, "")); bytes.IndexByte(names, 0) >= 0 {
-			return nil, fmt.Errorf("the header is not text: %s", saveAsUTF8)
-		}
-	}
-	l.Header = rows[header].end
-	return rows[header+1:], nil
 }
 
 const saveAsUTF8 = "save the file as CSV in UTF-8, or in UTF-16 with a byte-order mark"
@@ -244,7 +184,8 @@ func (l *Layout) findSerials(rows []sampleRow) {
 		for _, row := range rows {
 			if cell := []byte(row.cells[i]); spelledNumber(cell).valid {
 				days, _ := strconv.Atoi(row.cells[i][:digitsAt(cell)])
-				if l.serials[i] = year1940 <= days && days < year2100; !l.serials[i] {
+				l.serials[i] = year1940 <= days && days < year2100
+				if !l.serials[i] {
 					break
 				}
 			}

@@ -1,6 +1,10 @@
 package table
 
-import "bytes"
+import (
+	"bytes"
+
+	"pacstream/engine/column"
+)
 
 // spelling is what a cell shows, on its own, of being a number.
 type spelling struct {
@@ -10,7 +14,7 @@ type spelling struct {
 }
 
 func spelledNumber(cell []byte) spelling {
-	if len(cell) == 0 || cell[0] > '9' {
+	if len(cell) == 0 || cell[0] > '9' && cell[0] != column.Minus[0] {
 		return spelling{}
 	}
 	if digitsAt(cell) == len(cell) {
@@ -46,6 +50,8 @@ var groupers = [...]string{",", ".", " ", "'", "’", "\u00a0", "\u202f"}
 func appendNumber(dst, cell []byte, mark byte) ([]byte, bool) {
 	if len(cell) > 0 && (cell[0] == '-' || cell[0] == '+') {
 		dst, cell = append(dst, cell[0]), cell[1:]
+	} else if rest, found := bytes.CutPrefix(cell, []byte(column.Minus)); found {
+		dst, cell = append(dst, '-'), rest
 	}
 	count := digitsAt(cell)
 	grouped := count >= 1 && count <= 3 && cell[0] != '0'

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"slices"
 	"unicode/utf8"
 
@@ -25,8 +26,9 @@ type Reader struct {
 
 	data      []byte // what is left
 	nextLine  int64
-	quoteless int  // how much of data is known to have no quote
+	quoteless int  // how much of data is known to have none of the specials
 	valid     bool // as UTF-8
+	specials  string
 	bounds    bounds
 	number    []byte
 	document  *route.Document
@@ -36,7 +38,7 @@ type Reader struct {
 // NewReader returns a reader that fills the columns under root.
 func NewReader(l *Layout, root *route.Node) (*Reader, error) {
 	r := &Reader{
-		splitter: splitter{separator: l.separator}, layout: l, root: root, uses: make([]use, len(l.Names)),
+		splitter: splitter{dialect: l.dialect}, specials: l.specials(), layout: l, root: root, uses: make([]use, len(l.Names)),
 		bounds: newBounds(len(l.Names)), document: root.NewDocument(), documents: root.HasDocument(),
 	}
 	return r, r.match(root)
@@ -44,9 +46,7 @@ func NewReader(l *Layout, root *route.Node) (*Reader, error) {
 
 // Start begins a run of whole rows, with Slack after it, at the given line.
 func (r *Reader) Start(data []byte, line int64) {
-	if len(r.layout.Names) == 1 {
-		data = bytes.TrimRight(data, " \r\n")
-	}
+	data = r.layout.withoutBlankEnd(data)
 	r.data, r.nextLine, r.quoteless, r.valid = data, line, 0, utf8.Valid(data)
 }
 
@@ -61,22 +61,28 @@ func (r *Reader) Read(row int) (blank bool, rejected *route.Rejection, err error
 		length = len(r.data)
 	}
 	if r.quoteless < length {
-		if r.quoteless = bytes.IndexByte(r.data, '"'); r.quoteless < 0 {
+		if len(r.specials) == 1 {
+			r.quoteless = bytes.IndexByte(r.data, '"')
+		} else {
+			r.quoteless = bytes.IndexAny(r.data, r.specials)
+		}
+		if r.quoteless < 0 {
 			r.quoteless = len(r.data)
 		}
 	}
 	line, width, quoted := r.data[:length], len(r.layout.Names), r.quoteless < length
-	if length > 0 && line[length-1] == '\r' {
-		line = line[:length-1]
+	for len(line) > 0 && line[len(line)-1] == '\r' {
+		line = line[:len(line)-1]
 	}
-	if r.documents || len(line) > maxQuickLine || r.mayBeBlank(line) || !r.bounds.find(line, r.separator, width) ||
-		quoted && !r.bounds.simplyQuoted(line, width) {
+	if r.documents || len(line) > maxQuickLine || r.mayBeNoRecord(line) || !r.bounds.find(line, r.separator, width) ||
+		quoted && (!r.standard() || !r.bounds.simplyQuoted(line, width)) {
 		return r.readCarefully(row)
 	}
 	r.advance(min(length+1, len(r.data)), 1)
 	for i := 0; i < len(r.sources); i++ {
 		if i < r.numeric {
-			if i += r.bounds.putIntegers(r.sources[i:r.numeric], line, row); i == len(r.sources) {
+			i += r.bounds.putIntegers(r.sources[i:r.numeric], line, row)
+			if i == len(r.sources) {
 				break
 			}
 		}
@@ -125,14 +131,18 @@ func (b bounds) putIntegers(sources []source, line []byte, row int) int {
 	return len(sources)
 }
 
-func (r *Reader) mayBeBlank(line []byte) bool {
-	for _, c := range line {
+// mayBeNoRecord reports a line that may be blank, or the header again.
+func (r *Reader) mayBeNoRecord(line []byte) bool {
+	for i, c := range line {
 		if c > '"' && c != r.separator {
-			return false
+			lead := r.layout.headerLead
+			return c == byteOrderMark[0] || len(lead) > 0 && c == lead[0] && bytes.HasPrefix(line[i:], lead)
 		}
 	}
 	return true
 }
+
+const byteOrderMark = "\ufeff"
 
 func (r *Reader) advance(length, lines int) {
 	r.data, r.quoteless, r.nextLine = r.data[length:], r.quoteless-length, r.nextLine+int64(lines)
@@ -141,16 +151,25 @@ func (r *Reader) advance(length, lines int) {
 // readCarefully is Read for all rows that are unusual.
 func (r *Reader) readCarefully(row int) (blank bool, rejected *route.Rejection, err error) {
 	l := r.layout
-	length, found := r.row(r.data)
-	breaks := bytes.Count(r.data[:length-1], []byte{'\n'})
-	r.advance(length, breaks+1)
+	data := bytes.TrimPrefix(r.data, []byte(byteOrderMark)) // of a file that was appended
+	length, found := r.row(data)
+	breaks := bytes.Count(data[:max(length-1, 0)], []byte{'\n'})
+	r.advance(len(r.data)-len(data)+length, breaks+1)
 	cells := r.cells
 	filled := func(cell []byte) bool { return len(cell) > 0 }
 	switch {
 	case found == unclosed || found == afterQuote && breaks > 0:
-		return false, nil, errors.New("a quote in this row is never closed")
+		return false, nil, errors.New("a quote in this row is never closed; " + quoteAdvice)
+	case breaks > 0 && l.quotesUnsure && l.eachLineIsARow(data[:length]):
+		return false, nil, fmt.Errorf(`quotes join lines %d to %d, but each is also a whole row: set input.quote to none if quotes are text like any other, or to '"' if they enclose cells`,
+			r.Line, r.Line+int64(breaks))
 	case found == afterQuote:
-		return false, route.Reject(route.MalformedRow, "text follows a closing quote; a quote inside quotes must be doubled"), nil
+		return false, route.Reject(route.MalformedRow, "text follows a closing quote; "+quoteAdvice), nil
+	case l.isHeader(cells):
+		if len(l.Names) > 1 {
+			return true, nil, nil
+		}
+		return false, route.Reject(route.MalformedRow, "the row may be a value or the header again; set input.header if only that line is one"), nil
 	case !slices.ContainsFunc(cells, filled) && (!l.emptyRows || len(cells) < l.narrowest):
 		return true, nil, nil
 	case len(cells) < l.narrowest || len(cells) > len(l.Names) && slices.ContainsFunc(cells[len(l.Names):], filled):
@@ -167,4 +186,16 @@ func (r *Reader) readCarefully(row int) (blank bool, rejected *route.Rejection, 
 		r.putDocument(cells, row)
 	}
 	return false, nil, nil
+}
+
+const quoteAdvice = `set input.quote to none if quotes are text like any other, or input.escape to '\' if they are written \"`
+
+// eachLineIsARow reports whether the lines would all be rows of the table if no quote joined them.
+func (l *Layout) eachLineIsARow(lines []byte) bool {
+	for line := range bytes.Lines(lines) {
+		if len(bytes.TrimSpace(line)) > 0 && bytes.Count(line, []byte{l.separator})+1 < l.narrowest {
+			return false
+		}
+	}
+	return true
 }

@@ -11,9 +11,9 @@ const Slack = 64
 
 // splitter cuts text into rows and cells.
 type splitter struct {
-	separator byte
-	cells     [][]byte
-	unquoted  []byte
+	dialect
+	cells    [][]byte
+	unquoted []byte
 }
 
 type defect uint8
@@ -24,44 +24,37 @@ const (
 	unclosed
 )
 
-func (s *splitter) isPadding(c byte) bool {
-	return (c == ' ' || c == '\t' || c == '\r') && c != s.separator
-}
-
-func (s *splitter) trim(cell []byte) []byte {
-	for len(cell) > 0 && s.isPadding(cell[0]) {
-		cell = cell[1:]
-	}
-	for len(cell) > 0 && s.isPadding(cell[len(cell)-1]) {
-		cell = cell[:len(cell)-1]
-	}
-	return cell
-}
-
 // row splits the first row of the data into cells and returns its length, with its line break. A quote is special only
 // at the start of a cell.
 func (s *splitter) row(data []byte) (length int, found defect) {
 	s.cells, s.unquoted = s.cells[:0], s.unquoted[:0]
+	separator, plain := s.separator, s.escape == noCharacter && !s.keepSpaces
 	for i := 0; ; i++ {
 		for i < len(data) && s.isPadding(data[i]) {
 			i++
 		}
-		quoted := i < len(data) && data[i] == '"'
+		quoted := i < len(data) && int(data[i]) == s.quote
 		if quoted {
-			end := closingQuote(data, i)
+			end := s.closingQuote(data, i)
 			if end < 0 {
 				return len(data), unclosed
 			}
-			s.cells, i = append(s.cells, s.unquote(data[i+1:end])), end+1
+			s.cells, i = append(s.cells, s.unescape(data[i+1:end], s.quote)), end+1
 		}
 		from := i
-		for i < len(data) && data[i] != s.separator && data[i] != '\n' {
+		for i < len(data) && data[i] != separator && data[i] != '\n' {
 			i++
 		}
-		if text := s.trim(data[from:i]); !quoted {
-			s.cells = append(s.cells, text)
-		} else if len(text) > 0 {
-			found = afterQuote
+		switch {
+		case !quoted && plain:
+			s.cells = append(s.cells, s.trim(data[from:i]))
+		case !quoted:
+			i = s.addCell(data, from)
+		default:
+			i = s.cellEnd(data, from)
+			if i > from && len(bytes.TrimSpace(data[from:i])) > 0 {
+				found = afterQuote
+			}
 		}
 		if i == len(data) || data[i] == '\n' {
 			return min(i+1, len(data)), found
@@ -69,67 +62,65 @@ func (s *splitter) row(data []byte) (length int, found defect) {
 	}
 }
 
-// closingQuote returns the index of the quote that closes the one at i, or -1.
-func closingQuote(data []byte, i int) int {
-	for {
-		next := bytes.IndexByte(data[i+1:], '"')
-		if next < 0 {
-			return -1
-		}
-		if i += next + 2; i == len(data) || data[i] != '"' {
-			return i - 1
-		}
+// addCell takes an unquoted cell that may have escapes or keep its spaces, and returns where it ends.
+func (s *splitter) addCell(data []byte, from int) (end int) {
+	end = s.cellEnd(data, from)
+	text := s.trim(data[from:end])
+	if end == len(data) || data[end] == '\n' {
+		text = bytes.TrimRight(text, "\r")
 	}
+	s.cells = append(s.cells, s.unescape(text, noCharacter))
+	return end
 }
 
-func (s *splitter) unquote(text []byte) []byte {
-	if bytes.IndexByte(text, '"') < 0 {
+func (s *splitter) cellEnd(data []byte, i int) int {
+	for ; i < len(data) && data[i] != s.separator && data[i] != '\n'; i++ {
+		if int(data[i]) == s.escape && s.escapes(data, i) {
+			i++
+		}
+	}
+	return i
+}
+
+// unescape drops each escape, and the first of each pair of the given quote.
+func (s *splitter) unescape(text []byte, quote int) []byte {
+	if s.escape == noCharacter && bytes.IndexByte(text, byte(quote)) < 0 {
 		return text
 	}
 	from := len(s.unquoted)
 	for i := 0; i < len(text); i++ {
-		if s.unquoted = append(s.unquoted, text[i]); text[i] == '"' {
+		if int(text[i]) == quote || s.escapes(text, i) {
 			i++
 		}
+		s.unquoted = append(s.unquoted, text[i])
 	}
 	return s.unquoted[from:]
 }
 
-// WholeRows returns the length of the rows that are complete in data, which starts a row.
-func (l *Layout) WholeRows(data []byte) int {
-	s := splitter{separator: l.separator}
-	whole := 0
-	for i := 0; ; {
-		quote := bytes.IndexByte(data[i:], '"')
-		if quote < 0 {
-			quote = len(data) - i
-		}
-		if last := bytes.LastIndexByte(data[i:i+quote], '\n'); last >= 0 {
-			whole = i + last + 1
-		}
-		if i += quote; i == len(data) {
-			break
-		}
-		before := i - 1
-		for before >= 0 && s.isPadding(data[before]) {
-			before--
-		}
-		if before < 0 || data[before] == l.separator || data[before] == '\n' {
-			if i = closingQuote(data, i); i < 0 {
-				break
-			}
-		}
-		i++
+// WholeRows returns the length of the rows that are complete in data, which starts a row and may be the last of its
+// file. It turns the carriage returns that end rows into line feeds.
+func (l *Layout) WholeRows(data []byte, last bool) int {
+	// Blank rows that are records, unless they end the file, wait for what follows them.
+	return len(l.withoutBlankEnd(data[:l.wholeRows(data, last)]))
+}
+
+// withoutBlankEnd cuts off the last rows if they are blank in a way that only counts between records.
+func (l *Layout) withoutBlankEnd(rows []byte) []byte {
+	if !l.emptyRows {
+		return rows
 	}
-	if len(l.Names) == 1 {
-		// Blank lines are records here unless they end the file, so they wait for what follows them.
-		filled := len(bytes.TrimRight(data[:whole], " \r\n"))
-		if filled == 0 {
-			return 0
-		}
-		whole = filled + bytes.IndexByte(data[filled:], '\n') + 1
+	blank := " \r\n"
+	if !l.emptyLastRows {
+		blank += string(rune(l.separator))
 	}
-	return whole
+	filled := len(bytes.TrimRight(rows, blank))
+	if filled == 0 {
+		return nil
+	}
+	if end := bytes.IndexByte(rows[filled:], '\n'); end >= 0 {
+		return rows[:filled+end+1]
+	}
+	return rows
 }
 
 // maxQuickLine keeps the positions in a line within 16 bits.

@@ -5,19 +5,59 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+
+	"pacstream/stream/decode/internal/route"
 )
 
+// valuesFile holds its records in one array, or one after another over any number of lines.
+type valuesFile struct {
+	jsonFile
+	values valueScanner
+}
+
+func (f *valuesFile) next(c *Chunk) (place int64, err error) {
+	place, err = f.cut(c, func(data []byte, last bool) int {
+		route.MendLineEnds(data, last)
+		return f.values.scan(c, data, last)
+	})
+	if f.values.err != nil {
+		return c.first + f.values.line, f.values.err
+	}
+	f.filled = f.filled || len(c.parts) > 0
+	return place, err
+}
+
+type valueReader struct {
+	readRecord func([]byte) *route.Rejection
+	chunk      Chunk // with the values that are unread
+}
+
+func (f *valuesFile) compile(r *records) (chunkReader, error) {
+	read, err := f.recordReader(r)
+	return &valueReader{readRecord: read}, err
+}
+
+func (r *valueReader) start(c *Chunk) { r.chunk = *c }
+
+func (r *valueReader) more() bool { return len(r.chunk.parts) > 0 }
+
+func (r *valueReader) read() (place int64, blank bool, rejected *route.Rejection, err error) {
+	value := r.chunk.parts[0]
+	r.chunk.parts = r.chunk.parts[1:]
+	return r.chunk.first + value.count, false, r.readRecord(r.chunk.data[value.from:value.to]), nil
+}
+
 // jsonShape tells JSON Lines from an array or a run of pretty-printed objects. A broken first line is just a bad line.
-func jsonShape(start []byte) (_ shape, array bool) {
+func jsonShape(start []byte) (lines, array bool) {
 	line, rest, _ := bytes.Cut(start, newline)
 	rest = bytes.TrimSpace(rest)
 	switch {
 	case len(start) == 0 || start[0] != '{' && start[0] != '[':
-		return jsonLines, false
+		return true, false
 	case json.Valid(line) && (start[0] == '{' || len(rest) > 0 && rest[0] == '{'):
-		return jsonLines, false
+		return true, false
 	case start[0] == '[':
-		return jsonValues, true
+		return false, true
 	}
 	decoder := json.NewDecoder(bytes.NewReader(start))
 	var first json.RawMessage
@@ -25,9 +65,9 @@ func jsonShape(start []byte) (_ shape, array bool) {
 	after := bytes.TrimLeft(start[decoder.InputOffset():], " \t\r\n,")
 	pretty := bytes.Equal(bytes.TrimSpace(line), []byte("{")) && bytes.HasPrefix(rest, []byte(`"`))
 	if pretty || err == nil && (len(after) == 0 || after[0] == '{') || errors.Is(err, io.ErrUnexpectedEOF) && len(start) > chunkSize {
-		return jsonValues, false
+		return false, false
 	}
-	return jsonLines, false
+	return true, false
 }
 
 func isArrayOfVectors(start []byte) bool {

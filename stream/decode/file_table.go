@@ -1,0 +1,69 @@
+package decode
+
+import (
+	"bytes"
+	"fmt"
+
+	"pacstream/schemas"
+	"pacstream/stream/decode/internal/route"
+	"pacstream/stream/decode/internal/table"
+)
+
+// tableFile is CSV or one of its relatives.
+type tableFile struct {
+	*text
+	layout     *table.Layout
+	headerLine int64 // zero if it has none
+	noRows     bool
+}
+
+func openTable(s *source, t *text, usualSeparator byte) (_ recordFile, err error) {
+	s.input.Envelope = schemas.NoEnvelope
+	if _, err := s.input.CheckTable(); err != nil {
+		return nil, err
+	}
+	t.dropLines(s.input.Header - 1)
+	head := t.head()
+	if !t.ended && len(head) == 0 {
+		return nil, fmt.Errorf("the first line is longer than %d MiB, so this is no table", headSize>>20)
+	}
+	f := &tableFile{text: t}
+	f.layout, err = table.Sniff(head, usualSeparator, s.input)
+	if err != nil {
+		return nil, err
+	}
+	if start, end := f.layout.HeaderStart, f.layout.HeaderEnd; end > 0 {
+		f.layout.WholeRows(t.pending, t.ended) // for the line ends that it mends
+		t.drop(start)
+		f.headerLine = t.line
+		t.drop(end - start)
+	}
+	f.noRows = t.ended && len(bytes.TrimSpace(t.pending)) == 0
+	if f.noRows && f.layout.Titles {
+		return nil, fmt.Errorf("no record follows line %d, which was taken as the header; give the header's line in input.header", f.headerLine)
+	}
+	return f, nil
+}
+
+func (f *tableFile) next(c *Chunk) (place int64, err error) { return f.cut(c, f.layout.WholeRows) }
+
+func (f *tableFile) empty() bool { return f.noRows }
+
+type rowReader struct {
+	*records
+	rows *table.Reader
+}
+
+func (f *tableFile) compile(r *records) (chunkReader, error) {
+	rows, err := table.NewReader(f.layout, r.root)
+	return &rowReader{r, rows}, err
+}
+
+func (r *rowReader) start(c *Chunk) { r.rows.Start(c.data, c.first) }
+
+func (r *rowReader) more() bool { return r.rows.More() }
+
+func (r *rowReader) read() (place int64, blank bool, rejected *route.Rejection, err error) {
+	blank, rejected, err = r.rows.Read(r.target.Len)
+	return r.rows.Line, blank, rejected, err
+}
