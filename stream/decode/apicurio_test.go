@@ -1,0 +1,53 @@
+package decode
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"testing"
+
+	"pacstream/schemas"
+)
+
+func TestConfluentsSerializersThroughARealRegistry(t *testing.T) {
+	url := os.Getenv("PACSTREAM_TEST_REGISTRY")
+	if url == "" {
+		t.Skip("needs PACSTREAM_TEST_REGISTRY; see .ci/registry")
+	}
+	python := exec.Command(cmp.Or(os.Getenv("PACSTREAM_TEST_PYTHON"), "python3"), "testdata/serialize.py", url, rand.Text()+"-")
+	python.Stderr = os.Stderr
+	var written map[string]Message
+	if err := json.Unmarshal(must(python.Output())(t), &written); err != nil {
+		t.Fatal(err)
+	}
+	written["unknown id"] = Message{Topic: "t", Value: []byte(frame(1<<23) + "\x02")}
+	written["GUID"] = Message{Topic: "t", Value: []byte{2}, Headers: []Header{{[]byte(valueSchemaHeader), []byte("\x010123456789abcdef")}}}
+
+	const words, order = "total:number placed:timestamp note:any address.city:string ", "-12.34|2024-05-13T14:30:00Z|null|Zürich|"
+	for _, c := range []struct {
+		name      string
+		format    schemas.Format
+		key, want string
+	}{
+		{"avro", schemas.Avro, "$key.id:number", order + "7"},
+		{"avro-reference", schemas.Avro, "$key.id:number", order + "7"},
+		{"avro-by-record", schemas.Avro, "$key:string", order + "k7"},
+		{"json", schemas.JSON, "$key.id:number", order + "7"},
+		{"json-avro-key", schemas.JSON, "$key.id:number", order + "7"},
+		{"protobuf", schemas.Avro, "", "!Protobuf"},
+		{"protobuf", schemas.JSON, "", "!Protobuf"},
+		{"unknown id", schemas.Avro, "", "!unknown schema: schema 8388608: the registry does not have it"},
+		{"GUID", schemas.Avro, "", "!unknown schema: schema 30313233-3435-3637-3839-616263646566: the registry cannot look up a GUID"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			input := schemas.Input{Format: c.format, Registry: &schemas.Registry{URL: url}}
+			expectRows(t, []string{newMessages(t, input, fields(words+c.key)).message(written[c.name])}, c.want)
+		})
+	}
+	expectRows(t, []string{
+		newMessages(t, schemas.Input{}, fields(words+"$key.id:number")).message(written["json"]),
+		newMessages(t, schemas.Input{}, fields(words)).message(written["protobuf"]),
+	}, order+"7", "!Protobuf")
+}
