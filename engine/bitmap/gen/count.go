@@ -4,6 +4,8 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"pacstream/engine/bitmap/gen/emit"
 )
 
 const (
@@ -13,8 +15,8 @@ const (
 
 // eachTile loops over the tiles. The body returns four 64-bit lanes, whose sum is added to the tile's count.
 func eachTile(body func(tile operand.Mem) reg.VecVirtual) {
-	tile, count := base("tiles"), base("counts")
-	loop(length("tiles"), func() {
+	tile, count := emit.Base("tiles"), emit.Base("counts")
+	emit.Loop(emit.Length("tiles"), func() {
 		lanes, other, sum := body(operand.Mem{Base: tile}), build.XMM(), build.GP32()
 		build.VEXTRACTI128(operand.Imm(1), lanes, other)
 		build.VPADDQ(lanes.AsX(), other, other)

@@ -1,51 +1,27 @@
-// Command gen writes the vector kernels of the package that -pkg names. It is a module of its own, so that users never fetch avo.
+// Command gen writes the vector kernels of package bitmap. It is a module of its own, so that users never fetch avo.
 package main
 
 import (
-	"flag"
-
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"pacstream/engine/bitmap/gen/emit"
 )
 
-var kernels = map[string][]func(){
-	"bitmap":  {run, multiplyAdd, below, match, signs, plane, countAVX2, countAVX512},
-	"avro":    {varints},
-	"jsonrec": {integers},
-}
-
 func main() {
-	flag.Parse()
-	for _, kernel := range kernels[flag.Lookup("pkg").Value.String()] {
+	for _, kernel := range []func(){run, multiplyAdd, below, match, signs, plane, countAVX2, countAVX512} {
 		kernel()
 	}
 	build.Generate()
 }
 
-// loop emits a body that runs count times, and then the function's return.
-func loop(count reg.Register, body func()) {
-	build.TESTQ(count, count)
-	build.JZ(operand.LabelRef("done"))
-	build.Label("loop")
-	body()
-	build.DECQ(count)
-	build.JNZ(operand.LabelRef("loop"))
-	build.Label("done")
-	build.VZEROUPPER()
-	build.RET()
-}
-
-func base(slice string) reg.Register { return build.Load(build.Param(slice).Base(), build.GP64()) }
-
-func length(slice string) reg.Register { return build.Load(build.Param(slice).Len(), build.GP64()) }
-
 // interpret emits a loop over a program whose instructions are 32-bit offsets, in words, of 64-byte values. The body
 // is given each half of those values in turn.
 func interpret(program, values string, operands int, body func(half []operand.Mem)) {
 	build.Pragma("noescape")
-	instruction, memory := base(program), base(values)
-	loop(length(program), func() {
+	instruction, memory := emit.Base(program), emit.Base(values)
+	emit.Loop(emit.Length(program), func() {
 		places := make([]operand.Mem, operands)
 		for i := range places {
 			offset := build.GP64()
@@ -90,9 +66,9 @@ const greaterOrdered = 0x1e
 func below() {
 	build.TEXT("belowAVX2", build.NOSPLIT, "func(numbers []float64, constant float64, out []uint64)")
 	build.Pragma("noescape")
-	numbers, out, constant, halves := base("numbers"), base("out"), everyLane("constant"), length("out")
+	numbers, out, constant, halves := emit.Base("numbers"), emit.Base("out"), everyLane("constant"), emit.Length("out")
 	build.SHLQ(operand.Imm(1), halves)
-	loop(halves, func() {
+	emit.Loop(halves, func() {
 		var masks []reg.VecVirtual
 		for i := range 8 {
 			masks = append(masks, build.YMM())
@@ -106,17 +82,17 @@ func below() {
 func match() {
 	build.TEXT("matchAVX2", build.NOSPLIT, "func(keys [][16]byte, key *[16]byte, out []uint64)")
 	build.Pragma("noescape")
-	keys, out, key, ones, halves := base("keys"), base("out"), build.YMM(), build.YMM(), length("out")
+	keys, out, key, ones, halves := emit.Base("keys"), emit.Base("out"), build.YMM(), build.YMM(), emit.Length("out")
 	build.VBROADCASTI128(operand.Mem{Base: build.Load(build.Param("key"), build.GP64())}, key)
 	build.VPCMPEQD(key, key, ones)
 	build.SHLQ(operand.Imm(1), halves)
-	loop(halves, func() {
+	emit.Loop(halves, func() {
 		var masks []reg.VecVirtual
 		for i := range 8 {
-			pair := func(at int) reg.VecVirtual { return apply(build.VPCMPEQQ, operand.Mem{Base: keys, Disp: at}, key) }
+			pair := func(at int) reg.VecVirtual { return emit.Apply(build.VPCMPEQQ, operand.Mem{Base: keys, Disp: at}, key) }
 			// Packing leaves 64 bits for each key, with the second and third keys swapped.
 			const swapMiddle = 0b11_01_10_00
-			masks = append(masks, apply(build.VPERMQ, operand.Imm(swapMiddle), apply(build.VPCMPEQQ, ones, apply(build.VPACKSSDW, pair(64*i+32), pair(64*i)))))
+			masks = append(masks, emit.Apply(build.VPERMQ, operand.Imm(swapMiddle), emit.Apply(build.VPCMPEQQ, ones, emit.Apply(build.VPACKSSDW, pair(64*i+32), pair(64*i)))))
 		}
 		storeBits(masks, out)
 		build.ADDQ(operand.U32(512), keys)
@@ -151,11 +127,11 @@ func narrow(masks []reg.VecVirtual) reg.VecVirtual {
 func plane() {
 	build.TEXT("planeAVX2", build.NOSPLIT, "func(bytes []uint8, bit uint64, out []uint64)")
 	build.Pragma("noescape")
-	bytes, out, toTop, shift := base("bytes"), base("out"), build.GP64(), build.XMM()
+	bytes, out, toTop, shift := emit.Base("bytes"), emit.Base("out"), build.GP64(), build.XMM()
 	build.MOVQ(operand.U32(7), toTop)
 	build.SUBQ(build.Load(build.Param("bit"), build.GP64()), toTop)
 	build.VMOVQ(toTop, shift)
-	loop(length("out"), func() {
+	emit.Loop(emit.Length("out"), func() {
 		for half := range 2 {
 			vector, bits := build.YMM(), build.GP32()
 			build.VMOVDQU(operand.Mem{Base: bytes, Disp: 32 * half}, vector)

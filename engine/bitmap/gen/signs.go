@@ -4,6 +4,8 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"pacstream/engine/bitmap/gen/emit"
 )
 
 // everyLane loads a float parameter into each lane of a vector.
@@ -24,10 +26,10 @@ func signs() {
 	build.VXORPD(zero, zero, zero)
 	build.VPCMPEQD(zero, zero, unsigned)
 	build.VPSRLQ(operand.Imm(1), unsigned, unsigned)
-	terms, count, positive, sure, steps, row := base("terms"), length("terms"), base("positive"), base("sure"), length("positive"), build.GP64()
+	terms, count, positive, sure, steps, row := emit.Base("terms"), emit.Length("terms"), emit.Base("positive"), emit.Base("sure"), emit.Length("positive"), build.GP64()
 	build.SHLQ(operand.Imm(2), steps)
 	build.XORQ(row, row)
-	loop(steps, func() {
+	emit.Loop(steps, func() {
 		var sums, sizes [vectors]reg.VecVirtual
 		for i := range vectors {
 			sums[i], sizes[i] = build.YMM(), build.YMM()

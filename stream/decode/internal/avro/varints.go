@@ -11,7 +11,7 @@ import (
 	"pacstream/stream/decode/internal/route"
 )
 
-//go:generate go run -C ../../../../engine/bitmap/gen . -out ../../../stream/decode/internal/avro/varints_amd64.s -stubs ../../../stream/decode/internal/avro/stubs_amd64.go -pkg avro
+//go:generate go run -C ../gen . -out ../avro/varints_amd64.s -stubs ../avro/stubs_amd64.go -pkg avro
 
 // unread is the state of a record that the kernel did not move: its varint has over three bytes, or its string needs
 // more than a copy, or its union's tag is unusual, or the buffer is about to end.

@@ -7,6 +7,8 @@ import (
 	"github.com/mmcloughlin/avo/gotypes"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"pacstream/engine/bitmap/gen/emit"
 )
 
 // runRecords is the most records that the kernel is given.
@@ -32,13 +34,13 @@ func varints() {
 	build.TEXT("varintsAVX2", 0, "func(form *struct{ last int32; start, tag, tagMask uint32; longest int32; masks, observed, null uint32 }, "+
 		"data []byte, at []uint32, states []uint8, numbers []float64, cells [][16]byte, shapes *[16][32]byte)")
 	build.Pragma("noescape")
-	k.form, k.data, k.at, k.end, k.index = build.Dereference(build.Param("form")), base("data"), base("at"), length("at"), build.GP64()
+	k.form, k.data, k.at, k.end, k.index = build.Dereference(build.Param("form")), emit.Base("data"), emit.Base("at"), emit.Length("at"), build.GP64()
 	k.words, k.starts = build.AllocLocal(4*runRecords), build.AllocLocal(4*runRecords)
 	jumpIfZero(k.end, "done")
 	k.gather()
 	build.CMPL(build.Load(k.form.Field("longest"), build.GP32()), operand.Imm(0))
 	build.JGE(operand.LabelRef("strings"))
-	jumpIfZero(length("numbers"), "skip")
+	jumpIfZero(emit.Length("numbers"), "skip")
 	k.readIntegers()
 	build.JMP(operand.LabelRef("done"))
 	build.Label("skip")
@@ -46,7 +48,7 @@ func varints() {
 	build.JMP(operand.LabelRef("done"))
 	build.Label("strings")
 	k.passStrings()
-	jumpIfZero(length("cells"), "done")
+	jumpIfZero(emit.Length("cells"), "done")
 	k.copyStrings()
 	build.Label("done")
 	build.VZEROUPPER()
@@ -79,16 +81,9 @@ func (k *varintKernel) constant(field string) reg.VecVirtual {
 	return vector
 }
 
-// apply emits an instruction of two operands, in Go's order, and returns its result.
-func apply(instruction func(...operand.Op), second, first operand.Op) reg.VecVirtual {
-	result := build.YMM()
-	instruction(second, first, result)
-	return result
-}
-
 func threeOperands(instruction func(second, first, result operand.Op)) func(second, first operand.Op) reg.VecVirtual {
 	return func(second, first operand.Op) reg.VecVirtual {
-		return apply(func(o ...operand.Op) { instruction(o[0], o[1], o[2]) }, second, first)
+		return emit.Apply(func(o ...operand.Op) { instruction(o[0], o[1], o[2]) }, second, first)
 	}
 }
 
@@ -130,21 +125,21 @@ type varint struct{ place, bytes, size, unusual reg.VecVirtual }
 
 func (k *varintKernel) decode(label string, stage func(*varint)) {
 	tag, tagMask, observedState, nullState, start := k.constant("tag"), k.constant("tagMask"), k.constant("observed"), k.constant("null"), k.constant("start")
-	shift, shortest, states := apply(build.VPSLLD, operand.Imm(3), start), apply(build.VPADDD, k.shared[1], start), base("states")
+	shift, shortest, states := emit.Apply(build.VPSLLD, operand.Imm(3), start), emit.Apply(build.VPADDD, k.shared[1], start), emit.Base("states")
 	k.each(label, 8, func() {
 		word := load(k.words.Idx(k.index, 4))
 		branch := xor(tag, and(tagMask, word))
 		build.VPSRLVD(shift, word, word)
 		stops := andNot(k.shared[0x808080], word)
-		kept := xor(stops, apply(build.VPADDD, k.shared[0xffffffff], stops))
-		second, third := apply(build.VPCMPGTD, k.shared[0xff], kept), apply(build.VPCMPGTD, k.shared[0xffff], kept)
+		kept := xor(stops, emit.Apply(build.VPADDD, k.shared[0xffffffff], stops))
+		second, third := emit.Apply(build.VPCMPGTD, k.shared[0xff], kept), emit.Apply(build.VPCMPGTD, k.shared[0xffff], kept)
 		v := &varint{
-			place: load(k.of(k.at, 4)), size: apply(build.VPSUBD, third, apply(build.VPSUBD, second, shortest)),
-			unusual: or(branch, apply(build.VPCMPEQD, k.shared[0], stops)), bytes: and(kept, word),
+			place: load(k.of(k.at, 4)), size: emit.Apply(build.VPSUBD, third, emit.Apply(build.VPSUBD, second, shortest)),
+			unusual: or(branch, emit.Apply(build.VPCMPEQD, k.shared[0], stops)), bytes: and(kept, word),
 		}
 		stage(v)
-		observed, null := apply(build.VPCMPEQD, k.shared[0], v.unusual), apply(build.VPCMPEQD, k.shared[2], branch)
-		build.VMOVDQU(apply(build.VPADDD, and(observed, v.size), apply(build.VPSUBD, null, v.place)), k.of(k.at, 4))
+		observed, null := emit.Apply(build.VPCMPEQD, k.shared[0], v.unusual), emit.Apply(build.VPCMPEQD, k.shared[2], branch)
+		build.VMOVDQU(emit.Apply(build.VPADDD, and(observed, v.size), emit.Apply(build.VPSUBD, null, v.place)), k.of(k.at, 4))
 		state, half := or(and(observedState, observed), and(nullState, null)), build.XMM()
 		build.VEXTRACTI128(operand.Imm(1), state, half)
 		build.VPACKUSDW(half, state.AsX(), half)
@@ -157,14 +152,14 @@ func (k *varintKernel) decode(label string, stage func(*varint)) {
 const sevenBitSteps, fourteenBitSteps = 0x00018001, 0x40000001
 
 func (k *varintKernel) zigzag(v *varint) reg.VecVirtual {
-	return apply(build.VPMADDWD, k.shared[fourteenBitSteps], apply(build.VPMADDUBSW, and(k.shared[0x7f7f7f], v.bytes), load(k.shared[sevenBitSteps])))
+	return emit.Apply(build.VPMADDWD, k.shared[fourteenBitSteps], emit.Apply(build.VPMADDUBSW, and(k.shared[0x7f7f7f], v.bytes), load(k.shared[sevenBitSteps])))
 }
 
 func (k *varintKernel) readIntegers() {
-	numbers := base("numbers")
+	numbers := emit.Base("numbers")
 	k.decode("integer", func(v *varint) {
-		sign := apply(build.VPCMPEQD, k.shared[1], and(k.shared[1], v.bytes))
-		value, half, number := xor(sign, apply(build.VPSRLD, operand.Imm(1), k.zigzag(v))), build.XMM(), build.YMM()
+		sign := emit.Apply(build.VPCMPEQD, k.shared[1], and(k.shared[1], v.bytes))
+		value, half, number := xor(sign, emit.Apply(build.VPSRLD, operand.Imm(1), k.zigzag(v))), build.XMM(), build.YMM()
 		build.VEXTRACTI128(operand.Imm(1), value, half)
 		for i, four := range []reg.Register{value.AsX(), half} {
 			build.VCVTDQ2PD(four, number)
@@ -177,17 +172,17 @@ func (k *varintKernel) readIntegers() {
 func (k *varintKernel) passStrings() {
 	longest, masks, last := k.constant("longest"), k.constant("masks"), k.constant("last")
 	k.decode("string", func(v *varint) {
-		length := apply(build.VPSRLD, operand.Imm(1), k.zigzag(v))
-		maskedOrNegative := and(k.shared[1], or(v.bytes, apply(build.VPSRLVD, and(k.shared[31], length), masks)))
-		v.unusual = or(or(v.unusual, apply(build.VPCMPGTD, longest, length)), maskedOrNegative)
+		length := emit.Apply(build.VPSRLD, operand.Imm(1), k.zigzag(v))
+		maskedOrNegative := and(k.shared[1], or(v.bytes, emit.Apply(build.VPSRLVD, and(k.shared[31], length), masks)))
+		v.unusual = or(or(v.unusual, emit.Apply(build.VPCMPGTD, longest, length)), maskedOrNegative)
 		build.VMOVDQU(length, k.words.Idx(k.index, 4))
-		build.VMOVDQU(apply(build.VPADDD, v.size, apply(build.VPMINUD, last, v.place)), k.starts.Idx(k.index, 4))
-		v.size = apply(build.VPADDD, length, v.size)
+		build.VMOVDQU(emit.Apply(build.VPADDD, v.size, emit.Apply(build.VPMINUD, last, v.place)), k.starts.Idx(k.index, 4))
+		v.size = emit.Apply(build.VPADDD, length, v.size)
 	})
 }
 
 func (k *varintKernel) copyStrings() {
-	cell, shapes := base("cells"), build.Load(build.Param("shapes"), build.GP64())
+	cell, shapes := emit.Base("cells"), build.Load(build.Param("shapes"), build.GP64())
 	const unrolled = 4
 	k.each("copy", unrolled, func() {
 		for i := range unrolled {

@@ -7,6 +7,8 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"pacstream/engine/bitmap/gen/emit"
 )
 
 // integers mirrors integersPortable in package jsonrec, for four words at a time.
@@ -26,36 +28,36 @@ func integers() {
 		}
 	}
 	is := func(value uint64, vector reg.VecVirtual) reg.VecVirtual {
-		return apply(build.VPCMPEQQ, each[value], vector)
+		return emit.Apply(build.VPCMPEQQ, each[value], vector)
 	}
 	above := func(value uint64, vector reg.VecVirtual) reg.VecVirtual {
-		return apply(build.VPCMPGTQ, each[value], vector)
+		return emit.Apply(build.VPCMPGTQ, each[value], vector)
 	}
 
 	build.TEXT("integersAVX2", build.NOSPLIT, "func(words, sizes []uint64, numbers []float64)")
 	build.Pragma("noescape")
-	words, sizes, numbers, blocks := base("words"), base("sizes"), base("numbers"), length("words")
+	words, sizes, numbers, blocks := emit.Base("words"), emit.Base("sizes"), emit.Base("numbers"), emit.Length("words")
 	build.SHRQ(operand.Imm(2), blocks)
-	loop(blocks, func() {
+	emit.Loop(blocks, func() {
 		word := load(operand.Mem{Base: words})
 		negative := is('-', and(each[0xff], word))
-		word = apply(build.VPSRLVQ, and(each[8], negative), word)
+		word = emit.Apply(build.VPSRLVQ, and(each[8], negative), word)
 		values := xor(each['0'*everyByte], word)
-		digits := apply(build.VPCMPEQB, values, apply(build.VPMINUB, each[9*everyByte], values))
-		leading := andNot(digits, apply(build.VPADDQ, each[1], digits))
+		digits := emit.Apply(build.VPCMPEQB, values, emit.Apply(build.VPMINUB, each[9*everyByte], values))
+		leading := andNot(digits, emit.Apply(build.VPADDQ, each[1], digits))
 		count := threeOperands(build.VPSADBW)(each[0], and(each[everyByte], leading))
-		size, bits := apply(build.VPSUBQ, negative, count), apply(build.VPSLLQ, operand.Imm(3), count)
+		size, bits := emit.Apply(build.VPSUBQ, negative, count), emit.Apply(build.VPSLLQ, operand.Imm(3), count)
 
-		after := and(each[0xff], apply(build.VPSRLVQ, bits, word))
+		after := and(each[0xff], emit.Apply(build.VPSRLVQ, bits, word))
 		goesOn := or(above(7, size), or(is('.', after), is('e', or(each[0x20], after))))
 		malformed := or(is(0, count), and(is('0', and(each[0xff], word)), above(1, count)))
 		build.VMOVDQU(andNot(size, or(goesOn, malformed)), operand.Mem{Base: sizes})
 
-		aligned := apply(build.VPSLLVQ, apply(build.VPSUBQ, bits, load(each[64])), values)
-		fours := apply(build.VPMADDWD, each[hundreds], apply(build.VPMADDUBSW, each[tens], aligned))
-		number := apply(build.VPADDQ, apply(build.VPMULUDQ, each[10000], fours), apply(build.VPSRLQ, operand.Imm(32), fours))
-		number = apply(build.VPSUBQ, negative, xor(negative, number))
-		build.VMOVUPD(apply(build.VSUBPD, each[pivot], apply(build.VPADDQ, each[pivot], number)), operand.Mem{Base: numbers})
+		aligned := emit.Apply(build.VPSLLVQ, emit.Apply(build.VPSUBQ, bits, load(each[64])), values)
+		fours := emit.Apply(build.VPMADDWD, each[hundreds], emit.Apply(build.VPMADDUBSW, each[tens], aligned))
+		number := emit.Apply(build.VPADDQ, emit.Apply(build.VPMULUDQ, each[10000], fours), emit.Apply(build.VPSRLQ, operand.Imm(32), fours))
+		number = emit.Apply(build.VPSUBQ, negative, xor(negative, number))
+		build.VMOVUPD(emit.Apply(build.VSUBPD, each[pivot], emit.Apply(build.VPADDQ, each[pivot], number)), operand.Mem{Base: numbers})
 		for _, array := range []reg.Register{words, sizes, numbers} {
 			build.ADDQ(operand.Imm(32), array)
 		}

@@ -1,0 +1,16 @@
+// Command gen writes the vector kernel of the decoder that -pkg names. It is a module of its own, so that users never fetch avo.
+package main
+
+import (
+	"flag"
+
+	"github.com/mmcloughlin/avo/build"
+)
+
+var kernels = map[string]func(){"avro": varints, "jsonrec": integers}
+
+func main() {
+	flag.Parse()
+	kernels[flag.Lookup("pkg").Value.String()]()
+	build.Generate()
+}
