@@ -10,9 +10,9 @@ import (
 
 const lanes = len(bitmap.Lanes{})
 
-// sweep counts the expected uses of each element for several rows at once. Unlike an Evaluator it visits every node, but
+// densePass counts the expected uses of each element for several rows at once. Unlike an Evaluator it visits every node, but
 // with no branches and no logarithms: every so many variables, it scales the nodes of a vtree node to a sum of 1.
-type sweep struct {
+type densePass struct {
 	*PSDD
 	// slots has each node's value and then its derivative, each element's weight and then its count, and scratch.
 	slots  []bitmap.Lanes
@@ -29,11 +29,11 @@ type stage struct {
 // The slots of the constants, as nodes.
 const zero, one = 0, uint32(nothing)
 
-func (s *sweep) derivative(n id) uint32 { return uint32(len(s.nodes)) + uint32(n) }
-func (s *sweep) weight(e int32) uint32  { return uint32(2*len(s.nodes)) + uint32(e) }
-func (s *sweep) counted(e int32) uint32 { return s.weight(e) + uint32(len(s.elements)) }
+func (s *densePass) derivative(n id) uint32 { return uint32(len(s.nodes)) + uint32(n) }
+func (s *densePass) weight(e int32) uint32  { return uint32(2*len(s.nodes)) + uint32(e) }
+func (s *densePass) counted(e int32) uint32 { return s.weight(e) + uint32(len(s.elements)) }
 
-func (s *sweep) newSlot() uint32 {
+func (s *densePass) newSlot() uint32 {
 	s.slots = append(s.slots, bitmap.Lanes{})
 	return uint32(len(s.slots) - 1)
 }
@@ -45,9 +45,9 @@ func everyLane(value float64) (l bitmap.Lanes) {
 	return l
 }
 
-func (p *PSDD) newSweep() *sweep {
+func (p *PSDD) newDensePass() *densePass {
 	const scaleEvery = 16 // variables
-	s := &sweep{PSDD: p, slots: make([]bitmap.Lanes, 2*len(p.nodes)+2*len(p.elements))}
+	s := &densePass{PSDD: p, slots: make([]bitmap.Lanes, 2*len(p.nodes)+2*len(p.elements))}
 	s.slots[one] = everyLane(1)
 	for i, e := range p.elements {
 		s.slots[s.weight(int32(i))] = everyLane(math.Exp(e.logWeight))
@@ -90,7 +90,7 @@ func (p *PSDD) newSweep() *sweep {
 }
 
 // decide appends the steps of a decision, given two slots for scratch.
-func (s *sweep) decide(n id, up, down []bitmap.Step, first, second uint32) (_, _ []bitmap.Step) {
+func (s *densePass) decide(n id, up, down []bitmap.Step, first, second uint32) (_, _ []bitmap.Step) {
 	sum := uint32(zero)
 	for i := s.nodes[n].from; i < s.nodes[n].to; i++ {
 		e := s.elements[i]
@@ -110,7 +110,7 @@ func (s *sweep) decide(n id, up, down []bitmap.Step, first, second uint32) (_, _
 
 // add counts a row in each lane, and returns their log-probabilities. It passes over a row, and gives it as impossible,
 // if it is that or too improbable for plain arithmetic.
-func (s *sweep) add(rows *[lanes]Row) (logProbabilities bitmap.Lanes) {
+func (s *densePass) add(rows *[lanes]Row) (logProbabilities bitmap.Lanes) {
 	const leastSum = 1e-200
 	allows := [4][2]float64{False: {0, 1}, True: {1, 0}, Masked: {1, 1}} // true, and false
 	for lane, row := range rows {
@@ -136,7 +136,7 @@ func (s *sweep) add(rows *[lanes]Row) (logProbabilities bitmap.Lanes) {
 }
 
 // addTo adds the counts of all rows so far.
-func (s *sweep) addTo(counts []float64) {
+func (s *densePass) addTo(counts []float64) {
 	for i := range counts {
 		for _, count := range s.slots[s.counted(int32(i))] {
 			counts[i] += count
@@ -144,9 +144,9 @@ func (s *sweep) addTo(counts []float64) {
 	}
 }
 
-// sweepPays reports whether a row reaches so much of the model that visiting all of it is the cheaper way.
-func (e *Evaluator) sweepPays(rows []Row) bool {
-	const dearer, mostElements = 10, 1 << 17 // an element of an Evaluator against one of a sweep; some 50 MB
+// densePassPays reports whether a row reaches so much of the model that visiting all of it is the cheaper way.
+func (e *Evaluator) densePassPays(rows []Row) bool {
+	const dearer, mostElements = 10, 1 << 17 // an element of an Evaluator against one of a dense pass; some 50 MB
 	if len(rows) < 8*lanes || len(e.elements) > mostElements {
 		return false
 	}

@@ -41,8 +41,8 @@ func hasGaps(rows []Row) bool {
 func (p *PSDD) count(rows []Row) (counts []float64, logLikelihood float64, violating []int) {
 	e, counts := p.NewEvaluator(), make([]float64, len(p.elements))
 	swept := slices.Repeat([]float64{impossible}, len(rows))
-	if e.sweepPays(rows) {
-		s := p.newSweep()
+	if e.densePassPays(rows) {
+		s := p.newDensePass()
 		for from := 0; from+lanes <= len(rows); from += lanes {
 			*(*[lanes]float64)(swept[from:]) = s.add((*[lanes]Row)(rows[from:]))
 		}

@@ -205,12 +205,12 @@ func TestRowsCountTheSameTogetherAndOneByOne(t *testing.T) {
 		space := Booleans(knowledge)
 		p := must(space.build([][]int{{0, vars / 3}, {vars / 3, vars - 1}}, 1<<20))
 		for i := range p.elements {
-			// Some rows need an element that is too improbable for a sweep.
+			// Some rows need an element that is too improbable for a dense pass.
 			if p.elements[i].logWeight -= random.Float64(); i == 1 {
 				p.elements[i].logWeight = -900
 			}
 		}
-		if !p.NewEvaluator().sweepPays(rows) {
+		if !p.NewEvaluator().densePassPays(rows) {
 			t.Fatalf("%d variables are not swept", vars)
 		}
 		counts, likelihood, violating := p.count(rows)

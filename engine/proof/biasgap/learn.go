@@ -82,7 +82,7 @@ func (l Learner) Learn(examples []proof.Assignment) ([]logic.Clause, error) {
 		return nil, fmt.Errorf("%w: learning needs %d, and there are %d", decide.ErrTooFew, needed, len(examples))
 	}
 	rows := func() bitmap.Bitmap { return bitmap.New(len(examples)) }
-	s := sweep{Learner: l, leastShown: l.showings() / 2, tolerance: l.tolerated()}
+	s := enumeration{Learner: l, leastShown: l.showings() / 2, tolerance: l.tolerated()}
 	for v := range logic.Lit(l.Vars) {
 		shown, isTrue := rows(), rows()
 		for i, example := range examples {
@@ -107,8 +107,8 @@ func (l Learner) Learn(examples []proof.Assignment) ([]logic.Clause, error) {
 	return s.learned, nil
 }
 
-// A sweep tries every clause of one width after another.
-type sweep struct {
+// An enumeration tries every clause of one width after another.
+type enumeration struct {
 	Learner
 	// A clause that is shown far less often than Revealed promises has not been put to the test.
 	leastShown    float64
@@ -123,7 +123,7 @@ type sweep struct {
 type prefix struct{ shown, falsified bitmap.Bitmap }
 
 // extend tries each way to fill the clause, past the given length, with literals of the variables from the given one on.
-func (s *sweep) extend(clause logic.Clause, length, from int) {
+func (s *enumeration) extend(clause logic.Clause, length, from int) {
 	before, after := s.prefixes[length], s.prefixes[length+1]
 	for v := from; v < s.Vars; v++ {
 		for _, l := range []logic.Lit{logic.Lit(v + 1), logic.Lit(-v - 1)} {
