@@ -62,6 +62,7 @@ type source struct {
 	input         schemas.Input // a format drops the settings that do not apply to it
 	file          io.Reader
 	gzipped       bool
+	remarks       []string // notes for whoever opens it
 }
 
 func (s *source) startsWith(magic string) bool {
@@ -89,6 +90,7 @@ type File struct {
 	input     schemas.Input
 	format    recordFile
 	notes     notes
+	remarks   []string // that were made in opening it
 	notations notations
 }
 
@@ -97,6 +99,8 @@ type Chunk struct {
 	data  []byte
 	first int64  // the line where data starts, or the ordinal of its first record
 	parts []part // the values of a JSON array, or the blocks of a container
+
+	remark string // a note on the file, even if the chunk is past its end
 }
 
 type part struct {
@@ -115,7 +119,7 @@ func Open(name string, r io.Reader, input schemas.Input) (*File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return &File{name: name, input: s.input, format: format, notations: notations{byField: map[string]column.Notations{}}}, nil
+	return &File{name: name, input: s.input, format: format, remarks: s.remarks, notations: notations{byField: map[string]column.Notations{}}}, nil
 }
 
 // foreign holds the first bytes of files that people take for tables.
@@ -151,6 +155,9 @@ func (s *source) open() (recordFile, error) {
 // come before Next and NewReader.
 func (f *File) OnNote(tell func(note string)) {
 	f.notes.tell = func(note string) { tell(f.name + ": " + note) }
+	for _, remark := range f.remarks {
+		f.notes.add(remark)
+	}
 }
 
 // Columns returns the names of a table's columns, and nil for other files.
@@ -171,8 +178,11 @@ func (f *File) GuessedHeader() string {
 
 // Next fills the chunk with the next records, or returns io.EOF.
 func (f *File) Next(c *Chunk) error {
-	c.data, c.parts = c.data[:0], c.parts[:0]
+	c.data, c.parts, c.remark = c.data[:0], c.parts[:0], ""
 	place, err := f.format.next(c)
+	if c.remark != "" {
+		f.notes.add(c.remark)
+	}
 	switch {
 	case err == io.EOF: //nolint:errorlint // Only the bare value is the end.
 		if f.format.empty() {

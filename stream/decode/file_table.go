@@ -2,7 +2,10 @@ package decode
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io"
+	"regexp"
 
 	"pacstream/schemas"
 	"pacstream/stream/decode/internal/route"
@@ -12,9 +15,10 @@ import (
 // tableFile is CSV or one of its relatives.
 type tableFile struct {
 	*text
-	layout     *table.Layout
-	headerLine int64 // zero if it has none
-	noRows     bool
+	layout       *table.Layout
+	headerLine   int64 // zero if it has none
+	noRows       bool
+	endsInTotals bool // so far
 }
 
 func openTable(s *source, t *text, usualSeparator byte) (_ recordFile, err error) {
@@ -42,10 +46,25 @@ func openTable(s *source, t *text, usualSeparator byte) (_ recordFile, err error
 	if f.noRows && f.layout.Titles {
 		return nil, fmt.Errorf("no record follows line %d, which was taken as the header; give the header's line in input.header", f.headerLine)
 	}
+	if f.layout.Subheader {
+		s.remarks = append(s.remarks, "the first row has words over columns of numbers, and is judged as a record; remove it if it holds units or names")
+	}
 	return f, nil
 }
 
-func (f *tableFile) next(c *Chunk) (place int64, err error) { return f.cut(c, f.layout.WholeRows) }
+// totals matches the start of a row that a spreadsheet may have added below the records.
+var totals = regexp.MustCompile(`(?i)^\W*(grand )?(totals?|sum)\s*[:"]*\s*[,;|\t]`)
+
+func (f *tableFile) next(c *Chunk) (place int64, err error) {
+	place, err = f.cut(c, f.layout.WholeRows)
+	if rows := bytes.TrimRight(c.data, " \t\r\n,;|"); err == nil && len(rows) > 0 {
+		f.endsInTotals = totals.Match(c.data[bytes.LastIndexByte(rows, '\n')+1:])
+	}
+	if errors.Is(err, io.EOF) && f.endsInTotals {
+		c.remark = "the last row looks like totals, and is judged as a record; remove it if it is not one"
+	}
+	return place, err
+}
 
 func (f *tableFile) empty() bool { return f.noRows }
 

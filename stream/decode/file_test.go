@@ -116,11 +116,14 @@ func TestJSONAsItIsSaved(t *testing.T) {
 	expectRows(t, readFile("f.json", `{"a":[1,2],"b":[3,4]}`, schemas.Input{}, fields("a[1]:number")), "2")
 }
 
-func TestAFileWithNoRecordIsNoted(t *testing.T) {
+func TestDoubtfulFilesAreNoted(t *testing.T) {
 	const none = "f: it holds no record"
 	for contents, want := range map[string]string{
 		"\na,b\n\n": none + "; line 2 of f was taken as the header; input.header can name another",
 		"[]":        none, " \n": none, container(t, "null", record(`"int"`)): none,
+		"a,b\nx,1\nTotal,1\n,\n": "f: the last row looks like totals", "a,b\nTotal,1\nTotal cost,1\n": "",
+		"a,b\n,kg\nx,1\n": "f: the first row has words over columns of numbers", "a,b\nx,NA\nx,1\n": "",
+		"{\"a\":\"u\u0308\"}": "f: its text has accents as separate characters", "{\"a\":\"ü\"}": "",
 		"a,b\n1,2": "", "{}": "", "[{}]": "",
 	} {
 		file, got := must(Open("f", strings.NewReader(contents), schemas.Input{}))(t), ""
@@ -128,7 +131,7 @@ func TestAFileWithNoRecordIsNoted(t *testing.T) {
 		for file.Next(new(Chunk)) == nil {
 			continue
 		}
-		if got != want {
+		if !strings.HasPrefix(got, want) || want == "" && got != "" {
 			t.Errorf("%q: got %q, want %q", contents, got, want)
 		}
 	}

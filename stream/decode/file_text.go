@@ -7,9 +7,11 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
 
 	"pacstream/schemas"
 	"pacstream/stream/decode/internal/route"
@@ -27,6 +29,9 @@ func openText(s *source) (_ recordFile, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if isDecomposed(t.pending[:min(len(t.pending), readSize)]) {
+		s.remarks = append(s.remarks, "its text has accents as separate characters (Unicode's NFD), so it differs from the same words as they are usually typed")
+	}
 	start, vectors := bytes.TrimLeft(t.pending, " \t\r\n"), s.input.Format == schemas.Vector
 	switch {
 	case s.extension == ".tsv" || s.extension == ".tab":
@@ -39,6 +44,11 @@ func openText(s *source) (_ recordFile, err error) {
 		return openJSON(t, false), nil
 	}
 	return openTable(s, t, ',')
+}
+
+// isDecomposed reports text in which some letter and the mark after it could be one character.
+func isDecomposed(text []byte) bool {
+	return !norm.NFC.IsNormal(text) && utf8.RuneCount(norm.NFC.Bytes(text)) < utf8.RuneCount(text)
 }
 
 func openJSON(t *text, vectors bool) recordFile {

@@ -24,6 +24,7 @@ type Layout struct {
 	// The header lies from HeaderStart to HeaderEnd, in bytes. Both are zero if there is none.
 	HeaderStart, HeaderEnd int
 	Titles                 bool // some lines above the header were taken for titles
+	Subheader              bool // the first row after it looks like units, or more names
 
 	dialect
 	quotesUnsure  bool     // nothing says that a quote encloses a cell, and tables like this often have no quoting
@@ -59,6 +60,7 @@ func Sniff(head []byte, usual byte, input schemas.Input) (*Layout, error) {
 	rows = slices.DeleteFunc(rows, func(r sampleRow) bool {
 		return len(r.cells) != len(l.Names) || r.filled == 0 || slices.Equal(r.cells, l.header)
 	})
+	l.Subheader = startsWithNames(rows, len(l.Names))
 	l.findMarks(rows, input.Decimal)
 	l.findSerials(rows)
 	l.emptyLastRows = len(rows) == 0 || l.gapsEverywhere(rows)
