@@ -70,6 +70,7 @@ type phrase struct {
 var valueOrField = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|` + "`[^`]+`")
 
 func phrases(sentence string) (parts []phrase) {
+	sentence = schemas.Visible(sentence)
 	from := 0
 	for _, at := range valueOrField.FindAllStringIndex(sentence, -1) {
 		if sentence[at[0]] == '`' {
