@@ -87,7 +87,7 @@ type Tick struct {
 	Total      int64            // the records read so far, these included
 	// WholeOnly says that only the report on the whole input will be read, so that a rule need only add up its counts.
 	WholeOnly bool
-	// TotalRejected is the like for rejected records, from which a coarse operator works out its own.
-	TotalRejected int64
-	TotalLost     int64
+	// The other totals so far, from which a coarse operator works out its own part. The maps must not be changed.
+	TotalRejected, TotalLost         int64
+	TotalRejectedBy, TotalTypeErrors map[string]int64
 }

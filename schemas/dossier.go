@@ -11,7 +11,8 @@ type Dossier struct {
 	Rule      Rule
 	By        []string
 	Groups    map[State]int
-	Incidents int // that are open
+	Incidents int  // that are open
+	Silent    bool // the rule as a whole has no data
 	Outcomes
 	// Reasoned is the records that three-valued logic leaves unknown and reasoning settles. ByKnowledge is those of them
 	// that need the knowledge.

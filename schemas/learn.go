@@ -27,10 +27,14 @@ type Learn struct {
 	Confidence float64  `yaml:"confidence" as:"share" default:"99.9%" min:"50%" below:"100%"`
 	Sample     int      `yaml:"sample" min:"1" max:"1000000"` // zero when unset
 
+	Over        time.Duration     `yaml:"over" default:"5m"`
 	Hold        time.Duration     `yaml:"hold" default:"5m"`
 	NoDataAfter time.Duration     `yaml:"no_data_after" as:"optional" default:"10m" min:"1ms"` // zero is off
-	AlertOn     []State           `yaml:"alert_on" default:"violated" choices:"violated cannot_tell no_data"`
+	AlertOn     []State           `yaml:"alert_on" choices:"violated cannot_tell no_data"`
 	Labels      map[string]string `yaml:"labels" as:"spelling"`
+	Description string            `yaml:"description"`
+	Owner       string            `yaml:"owner"`
+	Runbook     string            `yaml:"runbook"`
 
 	Atoms          []Text `yaml:"atoms" unique:"true" most:"2000" for:"dnf conjunction cnf tree halfspace parity"`
 	Ignore         []Text `yaml:"ignore" unique:"true" for:"dnf conjunction cnf tree halfspace parity graph"`

@@ -89,7 +89,7 @@ func (s Sample) Place() (place string) {
 		place = fmt.Sprintf("%s/%d@%d", s.Topic, s.Partition, s.Offset)
 	}
 	if len(s.Values) > 0 {
-		place += " " + string(Marshal(s.Values))
+		place += " " + Visible(string(Marshal(s.Values)))
 	}
 	return place
 }

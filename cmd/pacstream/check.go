@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pacstream/operators"
+	"pacstream/operators/monitor"
 	"pacstream/operators/verdict"
 	"pacstream/schemas"
 )
@@ -45,7 +46,7 @@ Exit status: 0 every rule holds, 1 a rule is violated, 2 an error, 3 some rule i
 			if len(args) == 1 && report.html != "" {
 				return errors.New("--html needs a file of records")
 			} else if len(args) == 1 {
-				return printNeeds(out, m.Rules, tests, report.asJSON)
+				return printNeeds(out, m, tests, report.asJSON)
 			}
 			paceCollections()
 			files := input.files(args[1:])
@@ -94,7 +95,7 @@ func followExit(status *schemas.Status) func() error {
 	inScope, leftOut := map[string][]error{}, map[string][]error{}
 	amend(status, func(entry *schemas.Standing) {
 		exits := inScope
-		if entry.InScope() == 0 {
+		if entry.InScope() == 0 && entry.Group != schemas.Overflow {
 			exits = leftOut
 		}
 		if exit := exitFor(entry); !slices.Contains(exits[entry.Name], exit) {
@@ -115,6 +116,8 @@ func followExit(status *schemas.Status) func() error {
 
 func exitFor(entry *schemas.Standing) error {
 	switch {
+	case entry.Group == schemas.Overflow && entry.State != schemas.Violated: // It may hide a group that fails.
+		return exitNotShown
 	case entry.Decision != nil && entry.Decision.Answer == schemas.Accept:
 	case entry.State == schemas.Violated:
 		return exitViolated
@@ -124,18 +127,21 @@ func exitFor(entry *schemas.Standing) error {
 	return nil
 }
 
-func printNeeds(out io.Writer, rules *schemas.Rules, tests map[string]fixedSample, asJSON bool) error {
+func printNeeds(out io.Writer, m *monitor.Monitor, tests map[string]fixedSample, asJSON bool) error {
+	rules := m.Rules
 	type need struct {
 		Name    string `json:"name"`
 		Records int64  `json:"records_needed"`
+		Follows bool   `json:"follows_from_knowledge,omitempty"`
 	}
 	needs := []need{}
 	claims := slices.Clone(rules.Rules)
 	for _, check := range rules.Loss {
 		claims = append(claims, check.Rule())
 	}
-	for _, rule := range claims {
-		needs = append(needs, need{rule.Name.Value, cmp.Or(int64(tests[rule.Name.Value].needed), verdict.Needed(rule))})
+	for i, rule := range claims {
+		follows := i < len(rules.Rules) && m.Validity.Follows(i)
+		needs = append(needs, need{rule.Name.Value, cmp.Or(int64(tests[rule.Name.Value].needed), verdict.Needed(rule)), follows})
 	}
 	if asJSON {
 		return printJSON(out, map[string][]need{"rules": needs})
@@ -158,5 +164,13 @@ func printNeeds(out io.Writer, rules *schemas.Rules, tests map[string]fixedSampl
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", rule.Name.Value, verdict.Percent(rule.Validity), verdict.Percent(rule.Confidence), records)
 	}
-	return table.Flush()
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	for _, n := range needs {
+		if n.Follows {
+			fmt.Fprintf(out, "%s follows from the knowledge alone, so it can only fail by contradiction: a record that hides its fields is proved.\n", n.Name)
+		}
+	}
+	return nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"pacstream/operators"
 	"pacstream/operators/verdict"
+	"pacstream/operators/wording"
 	"pacstream/schemas"
 )
 
@@ -35,12 +36,16 @@ func printStatus(to io.Writer, status *schemas.Status) error {
 		fmt.Fprintln(out)
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "RULE\t"+plain.paint("STATE")+"\tVALIDITY\tTARGET\tPROVED\tREFUTED\tUNKNOWN\tOUT OF SCOPE")
+	columns := "\tVALIDITY\tTARGET\tPROVED\tREFUTED\tUNKNOWN\tOUT OF SCOPE"
+	if status.Progress != nil { // A stream's validity is of one window, and its counts are of all time.
+		columns = "\tVALIDITY\tIN A WINDOW OF\tTARGET\tALL TIME: PROVED\tREFUTED\tUNKNOWN\tOUT OF SCOPE"
+	}
+	fmt.Fprintln(table, "RULE\t"+plain.paint("STATE")+columns)
 	var notes []string
-	var rule ruleRows
+	rule := ruleRows{live: status.Progress != nil}
 	for entry := range status.Standings() {
 		if rule.groups > 0 && entry.Name != rule.worst[0].Name {
-			notes, rule = append(notes, rule.print(table)...), ruleRows{}
+			notes, rule = append(notes, rule.print(table)...), ruleRows{live: rule.live}
 		}
 		rule.add(&entry)
 	}
@@ -63,10 +68,15 @@ type ruleRows struct {
 	worst      []schemas.Standing // by state, and then as they came
 	groups     int
 	anyUnknown bool
+	overflow   int64 // records
+	live       bool
 }
 
 func (r *ruleRows) add(g *schemas.Standing) {
 	r.groups, r.anyUnknown = r.groups+1, r.anyUnknown || g.Unknown > 0
+	if g.Group == schemas.Overflow {
+		r.overflow = g.InScope() + g.OutOfScope
+	}
 	at := len(r.worst)
 	for at > 0 && slices.Index(schemas.WorstFirst, g.State) < slices.Index(schemas.WorstFirst, r.worst[at-1].State) {
 		at--
@@ -87,6 +97,9 @@ func (r *ruleRows) print(table io.Writer) (notes []string) {
 			low, high := verdict.Bounds(*g.Validity, g.Target)
 			validity = low + " to " + high
 		}
+		if r.live {
+			validity += "\t" + windowOf(&g)
+		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", name, colourOf(g.State).paint(string(g.State)), validity, verdict.Percent(g.Target),
 			humanize.Comma(g.Proved), humanize.Comma(g.Refuted), humanize.Comma(g.Unknown), humanize.Comma(g.OutOfScope))
 		switch bare := g.WithoutKnowledge; {
@@ -101,17 +114,28 @@ func (r *ruleRows) print(table io.Writer) (notes []string) {
 	if g := r.worst[0]; g.ProofSystem != schemas.Exact && r.anyUnknown {
 		notes = append(notes, fmt.Sprintf("%s rests on %s; deeper reasoning might settle some of its unknown records.", g.Name, g.ProofSystem))
 	}
+	if r.overflow > 0 {
+		notes = append(notes, fmt.Sprintf("%s has %s in its overflow group, which may hide a group that fails; raise max_groups to judge each on its own.",
+			r.worst[0].Name, wording.Records(r.overflow)))
+	}
 	if hidden := r.groups - groupsListed; hidden > 0 {
 		notes = append(notes, fmt.Sprintf("%s has %s more groups, in no worse a state; --json lists them all.", r.worst[0].Name, humanize.Comma(int64(hidden))))
 	}
 	return notes
 }
 
+func windowOf(s *schemas.Standing) string {
+	if s.Validity == nil || s.Window == nil {
+		return "-"
+	}
+	return humanize.Comma(s.Window.InScope())
+}
+
 func standingName(s schemas.Standing) string {
 	if s.Group == schemas.NoGroup {
 		return s.Name
 	}
-	return s.Name + " " + string(s.Group)
+	return s.Name + " " + schemas.Visible(string(s.Group))
 }
 
 func printIntake(out io.Writer, status *schemas.Status) {

@@ -14,10 +14,13 @@ type family struct {
 	logs    [len(tilts)]float64
 }
 
-// step weighs the sample of a tick. It returns a bit for each detector whose window now starts at this tick, and the
-// highest detector if that passed the bar, or -1.
-func (f *family) step(t *Threshold, side Side, s Sample, tick int64, bar float64) (restarted uint8, fired int) {
-	floor, lambda, psi := logWeight(tick), &t.lambda[side], &t.psi[side]
+// noStart is the floor of a tick at which no detector may start.
+var noStart = math.Inf(-1)
+
+// step weighs the sample of a tick, whose weight is the floor. It returns a bit for each detector whose window now starts
+// at this tick, and the highest detector if that passed the bar, or -1.
+func (f *family) step(t *Threshold, side Side, s Sample, floor, bar float64) (restarted uint8, fired int) {
+	lambda, psi := &t.lambda[side], &t.psi[side]
 	if !f.running {
 		f.running = true
 		for i := range f.logs {
@@ -40,7 +43,25 @@ func (f *family) step(t *Threshold, side Side, s Sample, tick int64, bar float64
 	if !passed {
 		return restarted, -1
 	}
-	return restarted, slices.Index(f.logs[:], slices.Max(f.logs[:]))
+	return restarted, f.fired(bar)
+}
+
+// fired returns the highest detector if that has passed the bar, or -1.
+func (f *family) fired(bar float64) int {
+	if best := slices.Max(f.logs[:]); best > bar {
+		return slices.Index(f.logs[:], best)
+	}
+	return -1
+}
+
+// join offers each detector a window that ends now, and returns a bit for each one that does better with it.
+func (f *family) join(t *Threshold, side Side, window Sample, weight float64) (restarted uint8) {
+	for i := range f.logs {
+		if score := weight + t.logRatio(side, i, window); score > f.logs[i] {
+			f.logs[i], restarted = score, restarted|1<<i
+		}
+	}
+	return restarted
 }
 
 func (f *family) code(c *wire.Codec) {
@@ -64,16 +85,22 @@ type Alarm struct {
 
 // Observe weighs one tick at one-sided level α, and reports whether the alarm rose or fell.
 func (a *Alarm) Observe(t *Threshold, s Sample, alpha float64) bool {
+	return a.ObserveIf(true, t, s, alpha)
+}
+
+// ObserveIf is Observe, but while the alarm may not change it only gathers evidence.
+func (a *Alarm) ObserveIf(mayChange bool, t *Threshold, s Sample, alpha float64) bool {
 	side := Above
 	if a.Raised {
 		side = Below
 	}
-	_, fired := a.change.step(t, side, s, a.ticks, Bar(alpha))
+	_, fired := a.change.step(t, side, s, logWeight(a.ticks), Bar(alpha))
 	a.ticks++
-	if fired >= 0 {
-		a.Raised, a.change = !a.Raised, family{}
+	if fired < 0 || !mayChange {
+		return false
 	}
-	return fired >= 0
+	a.Raised, a.change = !a.Raised, family{}
+	return true
 }
 
 // Code writes or reads the alarm.

@@ -27,6 +27,9 @@ const (
 	families
 )
 
+// upward lists the families that look for a rate above the threshold.
+var upward = [...]int{refutedAbove, unprovedAbove}
+
 // A certificate stands for leaseWindows times the records that it took, and no less than leaseKept of the last lease.
 const leaseWindows, leaseKept = 8, 7. / 8
 
@@ -49,6 +52,11 @@ type Watch[M Mark[M]] struct {
 	families     [families]family
 	startOf      [families][len(tilts)]uint8 // indexes starts, which many detectors share
 	starts       []start[M]
+
+	// Recent holds the starts that are too young for the upward detectors, after the last that was old enough.
+	Recent Trail[M]
+	// joinFrom is, for each of the upward families, the first tick whose start it has yet to be offered.
+	joinFrom [len(upward)]int64
 }
 
 // Certificate is a finding about the window from a mark to the present.
@@ -59,18 +67,43 @@ type Certificate[M any] struct {
 
 // Observe weighs the tick between two marks. It updates Finding, and reports whether that was newly certified.
 func (w *Watch[M]) Observe(t Test, level Level, before, after M) (Certificate[M], bool) {
-	tick := after.Since(before)
+	return w.ObserveOver(Period{}, t, level, before, after)
+}
+
+// ObserveOver is Observe, but finds a rate too high only in windows of at least p.Over, or in all of a shorter history.
+// Those windows reach back past certificates of Holds. Reading fewer windows adds no claim, so the guarantee stands.
+func (w *Watch[M]) ObserveOver(p Period, t Test, level Level, before, after M) (Certificate[M], bool) {
+	tick, weight, here := after.Since(before), logWeight(w.ticks), start[M]{w.ticks, before}
+	floors := [families]float64{weight, weight, weight, weight}
+	for i, f := range upward {
+		switch {
+		case !w.families[f].running:
+			w.joinFrom[i] = w.ticks + 1
+		case p.To-p.From < p.Over:
+			floors[f] = noStart
+		}
+	}
 	var restarted [families]uint8
 	var fired [families]int
 	step := func(f int, threshold *Threshold, side Side, s Sample) {
-		restarted[f], fired[f] = w.families[f].step(threshold, side, s, w.ticks, level.bar)
+		restarted[f], fired[f] = w.families[f].step(threshold, side, s, floors[f], level.bar)
 	}
 	step(refutedAbove, t.Refuted, Above, tick.Refuted)
 	step(unprovedBelow, t.Unproved, Below, tick.Unproved)
 	step(unprovedAbove, t.Unproved, Above, tick.Unproved)
 	step(refutedBelow, t.Refuted, Below, tick.Refuted)
-	w.restart(restarted, start[M]{w.ticks, before})
+	w.restart(restarted, here)
+	if w.joinOldEnough(p, t, after) {
+		for _, f := range upward {
+			fired[f] = w.families[f].fired(level.bar)
+		}
+	}
+	w.Recent.trim(p)
+	w.Recent.add(here, p)
 	w.ticks++
+	if p.To-p.From >= p.Over {
+		w.joinFrom = [...]int64{w.ticks, w.ticks}
+	}
 
 	for f, detector := range fired {
 		if detector < 0 {
@@ -78,9 +111,13 @@ func (w *Watch[M]) Observe(t Test, level Level, before, after M) (Certificate[M]
 		}
 		from := w.starts[w.startOf[f][detector]]
 		window, alpha := after.Since(from.mark), level.Alpha*Weight(from.tick)
-		if finding := conclude(t, f, window, alpha); finding != Undecided {
-			w.Finding, w.families = finding, [families]family{}
-			w.lease, w.spent = Lease(window.Records(), w.lease), 0
+		finding := conclude(t, f, window, alpha)
+		// A downward detector's window may be short, so the latest Over must agree that too much is unproved.
+		if recent, _ := w.Recent.Start(); f == refutedBelow && p.Over > 0 && !t.Unproved.Shows(Above, after.Since(recent).Unproved, alpha) {
+			finding = Undecided
+		}
+		if finding != Undecided {
+			w.certify(finding, window, p.Over > 0)
 			return Certificate[M]{from.mark, alpha}, true
 		}
 		w.families[f] = family{}
@@ -88,10 +125,47 @@ func (w *Watch[M]) Observe(t Test, level Level, before, after M) (Certificate[M]
 			w.Finding = Undecided
 		}
 	}
-	if w.spent += tick.Records(); w.spent >= w.lease {
+	w.spent += tick.Records()
+	if w.spent >= w.lease {
 		w.Finding = Undecided
 	}
 	return Certificate[M]{}, false
+}
+
+// joinOldEnough offers the upward detectors each start that has come of age, and reports whether any took one.
+func (w *Watch[M]) joinOldEnough(p Period, t Test, now M) (joined bool) {
+	for i := range w.Recent.starts {
+		s := &w.Recent.starts[i]
+		if p.To-s.at < p.Over {
+			break
+		}
+		if s.tick < min(w.joinFrom[0], w.joinFrom[1]) {
+			continue
+		}
+		window, weight := now.Since(s.mark), logWeight(s.tick)
+		var restarted [families]uint8
+		if s.tick >= w.joinFrom[0] {
+			restarted[refutedAbove], w.joinFrom[0] = w.families[refutedAbove].join(t.Refuted, Above, window.Refuted, weight), s.tick+1
+		}
+		if s.tick >= w.joinFrom[1] {
+			restarted[unprovedAbove], w.joinFrom[1] = w.families[unprovedAbove].join(t.Unproved, Above, window.Unproved, weight), s.tick+1
+		}
+		w.restart(restarted, s.start)
+		joined = joined || restarted != [families]uint8{}
+	}
+	return joined
+}
+
+// certify resets the detectors. With long windows it spares the upward ones that the finding says nothing for, since
+// they would otherwise start again from a history of no length.
+func (w *Watch[M]) certify(finding Finding, window Evidence, long bool) {
+	w.Finding, w.lease, w.spent = finding, Lease(window.Records(), w.lease), 0
+	for f := range w.families {
+		spared := f == refutedAbove && finding != Violated || f == unprovedAbove && finding == Holds
+		if !long || !spared {
+			w.families[f] = family{}
+		}
+	}
 }
 
 // conclude says what follows from a family's firing. Half of "cannot tell" needs the other half on the same window.
@@ -123,7 +197,8 @@ func (w *Watch[M]) restart(restarted [families]uint8, from start[M]) {
 		}
 	}
 	slot := bits.TrailingZeros64(^needed)
-	if w.starts = w.starts[:bits.Len64(needed)]; slot == len(w.starts) {
+	w.starts = w.starts[:bits.Len64(needed)]
+	if slot == len(w.starts) {
 		w.starts = append(w.starts, from)
 	}
 	w.starts[slot] = from
@@ -136,11 +211,14 @@ func (w *Watch[M]) restart(restarted [families]uint8, from start[M]) {
 	}
 }
 
+// Ticks is the number of ticks that have been weighed.
+func (w *Watch[M]) Ticks() int64 { return w.ticks }
+
 // Restart drops the evidence gathered so far, so that the test may change. The finding stands for its lease.
 func (w *Watch[M]) Restart() { w.families = [families]family{} }
 
 // Reset drops the finding and the evidence gathered so far. The error budget already spent stays spent.
-func (w *Watch[M]) Reset() { *w = Watch[M]{ticks: w.ticks} }
+func (w *Watch[M]) Reset() { *w = Watch[M]{ticks: w.ticks, Recent: w.Recent} }
 
 // Code writes or reads the watch, given the layout of a mark.
 func (w *Watch[M]) Code(c *wire.Codec, mark func(*wire.Codec, *M)) {
@@ -153,6 +231,10 @@ func (w *Watch[M]) Code(c *wire.Codec, mark func(*wire.Codec, *M)) {
 		c.Ints(&s.tick)
 		mark(c, &s.mark)
 	})
+	if c.Since(wire.Guarded) {
+		w.Recent.Code(c, mark)
+		c.Row(w.joinFrom[:])
+	}
 	for f := range w.families {
 		w.families[f].code(c)
 		if !w.families[f].running {

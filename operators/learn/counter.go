@@ -109,10 +109,16 @@ func (c *counter) follow(t *task, o orders, schema *column.Schema) error {
 		return nil
 	}
 	tester, err := t.newTester(schema, o.lesson)
+	if err != nil {
+		return err
+	}
+	lines := tester.lines.NewCounter(schema, tester.judge)
 	*c = append(*c, func(b *operators.Batch, span operators.Span, into *Tally) {
-		put(&into.tests, o.lesson.RuleHash, tester.test(b, span, func(int) bool { return true }))
+		result := tester.test(b, span, func(int) bool { return true })
+		result.lines, result.mistyped = lines.Count(b, []operators.Span{span})[0], tester.countMistyped(b.Batch, span)
+		put(&into.tests, o.lesson.RuleHash, result)
 	})
-	return err
+	return nil
 }
 
 // Stamp is constant, because each part of a tally has its own.

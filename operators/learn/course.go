@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"strconv"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"pacstream/engine/confidence"
 	"pacstream/engine/wire"
 	"pacstream/operators"
+	"pacstream/operators/knowledge"
 	"pacstream/operators/verdict"
 	"pacstream/schemas"
 )
@@ -31,14 +33,19 @@ type course struct {
 	trouble  string // why the last round failed
 
 	// A tally spans many ticks. These are from the end of the last one.
-	time     time.Time
-	rejected int64
+	time                   time.Time
+	rejected               int64
+	rejectedBy, typeErrors map[string]int64
 
 	// The ledger's claim is part of the stored state, so the ledger is built from its stored keys on first use.
 	ledger           *verdict.Ledger
 	claim            verdict.Claim
 	stored, unstored map[string][]byte
 	changed          bool
+
+	lines   knowledge.Totals
+	weigher *knowledge.Weigher
+	rests   knowledge.Rests
 }
 
 func (c *course) code(w *wire.Codec) {
@@ -49,6 +56,11 @@ func (c *course) code(w *wire.Codec) {
 	w.Bool(&c.running)
 	wire.Text(w, &c.trouble)
 	w.Time(&c.time)
+	if w.Since(wire.Guarded) {
+		c.lines.Code(w)
+		wire.Map(w, &c.rejectedBy, wire.Int)
+		wire.Map(w, &c.typeErrors, wire.Int)
+	}
 }
 
 // current reports whether the state was stored under today's settings.
@@ -56,18 +68,18 @@ func (c *course) current() bool { return c.task != nil && c.definition == c.task
 
 // claim says that a hypothesis predicts the target.
 func (t *task) claim(l *lesson, sure float64) (verdict.Claim, error) {
-	hash, _ := strconv.ParseUint(l.RuleHash, 16, 64)
-	claim := verdict.Claim{Hash: hash, Rule: schemas.Rule{
-		Name: t.Name, When: t.When, Validity: t.Validity, Confidence: sure, Hold: t.Hold, NoDataAfter: t.NoDataAfter, AlertOn: t.AlertOn, Labels: t.Labels,
-	}}
 	v, err := t.vocabulary(l.Atoms, l.Typing...)
 	if err != nil {
-		return claim, err
+		return verdict.Claim{}, err
 	}
+	hash, _ := strconv.ParseUint(l.RuleHash, 16, 64)
+	claim := verdict.Claim{Hash: hash, Fields: v.fieldNames(), UsesKnowledge: v.knowledge, Rule: schemas.Rule{
+		Name: t.Name, When: t.When, Validity: t.Validity, Confidence: sure, Over: t.Over, Hold: t.Hold, NoDataAfter: t.NoDataAfter,
+		AlertOn: t.AlertOn, Labels: t.Labels, Description: t.Description, Owner: t.Owner, Runbook: t.Runbook,
+	}}
 	for _, field := range v.fields {
-		claim.Fields = append(claim.Fields, field.Path.String())
+		claim.Types = append(claim.Types, verdict.TypeName(field))
 	}
-	claim.UsesKnowledge = v.knowledge
 	return claim, nil
 }
 
@@ -80,12 +92,17 @@ func (t *task) confidenceOf(number int64) float64 {
 }
 
 // open builds the ledger for the present hypothesis from the stored keys.
-func (c *course) open() (err error) {
+func (c *course) open() error {
 	var claims []verdict.Claim
 	if c.current() && c.lesson != nil {
+		v, err := c.task.vocabulary(c.lesson.Atoms, c.lesson.Typing...)
+		if err != nil {
+			return err
+		}
 		if c.claim, err = c.task.claim(c.lesson, c.task.confidenceOf(c.number)); err != nil {
 			return err
 		}
+		c.weigher, c.rests = v.lines.NewWeigher(&c.lines), v.rests
 		claims = append(claims, c.claim)
 	}
 	c.ledger = verdict.NewLedger(c.monitor, claims)
@@ -173,13 +190,26 @@ func (c *course) decide(tick operators.Tick, sum *Tally, step *operators.Step) {
 		whole.From = c.time
 	}
 	whole.Rejected, c.rejected, c.time, c.changed = tick.TotalRejected-c.rejected, tick.TotalRejected, tick.To, true
+	whole.RejectedBy, whole.TypeErrors = since(&c.rejectedBy, tick.TotalRejectedBy), since(&c.typeErrors, tick.TotalTypeErrors)
 	if c.lesson == nil {
 		return
 	}
 	if part := sum.tests[c.lesson.RuleHash]; part != nil {
 		whole.Records = part.records
-		c.watch(step, func() { c.books().Weigh(0, &whole, part.tallied(&c.claim), step) })
+		ledger, tallied := c.books(), part.tallied(&c.claim)
+		c.weigher.Add(&part.lines, part.records)
+		tallied.Breaches, tallied.Vanished = c.weigher.For(c.rests)
+		c.watch(step, func() { ledger.Weigh(0, &whole, tallied, step) })
 	}
+}
+
+// since returns what some totals have gained, and remembers them.
+func since(before *map[string]int64, totals map[string]int64) (gained map[string]int64) {
+	for name, n := range totals {
+		operators.AddCount(&gained, name, n-(*before)[name])
+	}
+	*before = maps.Clone(totals)
+	return gained
 }
 
 // result is what a job hands back.

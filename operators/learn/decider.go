@@ -133,6 +133,12 @@ func (d *decider) Counters() (counters []schemas.Counters) {
 	return counters
 }
 
+func (d *decider) Stalled(from, to time.Time) {
+	for _, c := range d.courses {
+		c.books().Stalled(from, to)
+	}
+}
+
 func (d *decider) Report(status *schemas.Status, view operators.View) {
 	for _, c := range d.courses {
 		if c.task != nil {

@@ -16,6 +16,7 @@ import (
 	"pacstream/engine/lang"
 	"pacstream/engine/reason"
 	"pacstream/operators"
+	"pacstream/operators/knowledge"
 	"pacstream/operators/profile"
 	"pacstream/schemas"
 )
@@ -168,7 +169,9 @@ type vocabulary struct {
 	atoms     []*lang.Expr
 	types     *lang.Types
 	program   *reason.Program
-	knowledge bool           // whether it can change any answer
+	knowledge bool // whether it can change any answer
+	lines     *knowledge.Lines
+	rests     knowledge.Rests
 	fields    []column.Field // whose masking can leave a record unknown
 }
 
@@ -190,11 +193,14 @@ func (t *task) vocabulary(atoms []string, typing ...string) (*vocabulary, error)
 	if v.types, err = t.background.Types(slices.Concat(t.conditions(), parsed)); err != nil {
 		return nil, err
 	}
-	if v.program, err = reason.Compile(v.types, t.background.Knowledge, rules); err != nil {
+	var withLines []reason.Rule
+	v.lines, withLines = knowledge.New(v.types, t.background.Knowledge, rules)
+	if v.program, err = reason.Compile(v.types, t.background.Knowledge, withLines); err != nil {
 		return nil, err
 	}
+	var lines []int
 	for i := range rules {
-		v.knowledge = v.knowledge || v.program.UsesKnowledge(i)
+		v.knowledge, lines = v.knowledge || v.program.UsesKnowledge(i), append(lines, v.program.LinesOf(i)...)
 	}
 	for _, condition := range conditions {
 		for _, path := range condition.Fields() {
@@ -203,8 +209,17 @@ func (t *task) vocabulary(atoms []string, typing ...string) (*vocabulary, error)
 			}
 		}
 	}
+	v.rests = v.lines.Add(0, t.label.When, lines, v.fieldNames())
+	v.lines.Seal()
 	t.compiled.Add(key, v)
 	return v, nil
+}
+
+func (v *vocabulary) fieldNames() (names []string) {
+	for _, field := range v.fields {
+		names = append(names, field.Path.String())
+	}
+	return names
 }
 
 // typing returns an atom for each field that fewer atoms only ask has() of, and so would read differently.

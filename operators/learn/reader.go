@@ -178,3 +178,22 @@ func (t *tester) testWithoutKnowledge(b *column.Batch, span operators.Span, take
 		}
 	}
 }
+
+// countMistyped follows test. It counts the records that have a value of the wrong type, and that are not settled
+// without the knowledge.
+func (t *tester) countMistyped(b *column.Batch, span operators.Span) (mistyped int64) {
+	if !slices.ContainsFunc(t.columns, func(i int) bool { return b.Columns[i].Wrong.Any(span.From, span.To) }) {
+		return 0
+	}
+	t.view(t.judge.WithoutKnowledge)
+	for row := span.From; row < span.To; row++ {
+		label := t.label(row)
+		if label == outOfScope || !slices.ContainsFunc(t.columns, func(i int) bool { return b.Columns[i].Wrong.Get(row) }) {
+			continue
+		}
+		if canPass, canFail := outcome(label, t.answer(b, row, label)); canPass && canFail || label&outOfScope != 0 {
+			mistyped++
+		}
+	}
+	return mistyped
+}

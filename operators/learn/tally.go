@@ -7,6 +7,7 @@ import (
 	"pacstream/engine/learn"
 	"pacstream/engine/wire"
 	"pacstream/operators"
+	"pacstream/operators/knowledge"
 	"pacstream/operators/profile"
 	"pacstream/operators/verdict"
 	"pacstream/schemas"
@@ -206,6 +207,8 @@ type test struct {
 	broken                  map[string]int64 // contradictions by line of knowledge
 	masked                  map[string]int64 // by field: the unknown records in which it is masked
 	mistakes                []verdict.Sample
+	mistyped                int64
+	lines                   knowledge.Tally
 }
 
 func (t *test) counters() []*int64 {
@@ -225,12 +228,14 @@ func (t *test) Merge(other *test) {
 	}
 	operators.AddCounts(&t.broken, other.broken)
 	operators.AddCounts(&t.masked, other.masked)
+	t.mistyped += other.mistyped
+	t.lines.Merge(&other.lines)
 	t.mistakes = verdict.Latest(t.mistakes, other.mistakes...)
 }
 
-func (*test) Size() int {
+func (t *test) Size() int {
 	const roughly = 500
-	return roughly
+	return roughly + t.lines.Size()
 }
 
 func (t *test) Code(c *wire.Codec) {
@@ -238,6 +243,10 @@ func (t *test) Code(c *wire.Codec) {
 	wire.Map(c, &t.broken, wire.Int)
 	wire.Map(c, &t.masked, wire.Int)
 	wire.Slice(c, &t.mistakes, func(c *wire.Codec, s *verdict.Sample) { s.Code(c) })
+	if c.Since(wire.Guarded) {
+		c.Ints(&t.mistyped)
+		t.lines.Code(c)
+	}
 }
 
 // tallied presents the test to a ledger.
@@ -245,9 +254,9 @@ func (t *test) tallied(claim *verdict.Claim) verdict.Tallied {
 	if t.records == 0 {
 		return verdict.Tallied{}
 	}
-	o := &verdict.Observation{Counts: t.with.counts(), WithoutKnowledge: t.without.counts(), Contradictions: t.contradictions, Samples: t.mistakes}
+	o := &verdict.Observation{Counts: t.with.counts(), WithoutKnowledge: t.without.counts(), Contradictions: t.contradictions, Samples: t.mistakes, Mistyped: t.mistyped}
 	for _, field := range claim.Fields {
 		o.Masked = append(o.Masked, t.masked[field])
 	}
-	return verdict.Tallied{Keys: []verdict.Key{""}, Observe: func(int) *verdict.Observation { return o }, Contradictions: t.contradictions, Broken: t.broken}
+	return verdict.Tallied{Keys: []verdict.Key{""}, Observe: func(int) *verdict.Observation { return o }, Knowledge: verdict.Knowledge{Contradictions: t.contradictions, Broken: t.broken}}
 }

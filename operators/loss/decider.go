@@ -111,6 +111,21 @@ func (d *decider) Restore(key string, value []byte) error {
 	return wire.Read(value, d.histories[hash].code)
 }
 
+// Resume also deletes the values that `show` no longer lists.
+func (d *decider) Resume(now time.Time, step *operators.Step) {
+	d.Ledger.Resume(now, step)
+	for _, c := range d.checks {
+		h := d.histories[c.HashText()]
+		for _, worst := range [][]scored{h.total.worst, h.open.worst} {
+			for i := range worst {
+				if worst[i].Restrict(c.Show) {
+					d.unstored[c.HashText()] = true
+				}
+			}
+		}
+	}
+}
+
 func (d *decider) Changes(store func(string, []byte)) {
 	for _, hash := range slices.Sorted(maps.Keys(d.unstored)) {
 		var value []byte

@@ -105,7 +105,7 @@ func states(d *operatortest.Driver) (all []schemas.State) {
 }
 
 func TestVerdictsFollowTheMeanProbability(t *testing.T) {
-	d := operatortest.New(t, check(t, oneOfThree+"validity: 90%, hold: 0s, show: [id]"))
+	d := operatortest.New(t, check(t, oneOfThree+"validity: 90%, hold: 0s, over: 0s, show: [id]"))
 	unsure := scores(0.1, 0.7, 0.3)
 	unsure["id"] = "A-17"
 	for _, r := range []record{scores(0.01, 0.98, 0.01), unsure, scores(0, 1)} {
@@ -205,4 +205,22 @@ func TestConformance(t *testing.T) {
 		}
 	}
 	operatortest.Conform(t, check(t, oneOfThree+"validity: 80%, by: [model], max_groups: 2, show: [id]}, {name: n, "+oneOfThree), ticks)
+}
+
+func TestACheckDoesNotHoldWhileRecordsAreRejectedOrLost(t *testing.T) {
+	for reason, trouble := range map[schemas.Reason]func(*operatortest.Driver){
+		schemas.LostRecords: func(d *operatortest.Driver) { d.Lose(500); d.Tick(scores(0, 1, 0)) },
+		schemas.Undecodable: func(d *operatortest.Driver) {
+			tally := d.Count()
+			tally.Rejected = 500
+			d.Weigh(tally)
+		},
+	} {
+		d := operatortest.New(t, check(t, oneOfThree+"validity: 90%"))
+		d.Tick(times(1000, scores(0, 1, 0))...)
+		trouble(d)
+		if v := d.Verdicts(); len(v) != 2 || v[1].State != schemas.CannotTell || v[1].Reason != reason || !v[1].Alert {
+			t.Errorf("%+v", v)
+		}
+	}
 }

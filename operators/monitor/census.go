@@ -13,15 +13,6 @@ type ledger interface {
 	Stalled(from, to time.Time)
 }
 
-// thrifty is a decider that can save memory if it only reports.
-type thrifty interface{ ReportOnly() }
-
-func (d erasedDecider[T]) ReportOnly() {
-	if l, ok := d.Decider.(thrifty); ok {
-		l.ReportOnly()
-	}
-}
-
 func (d erasedDecider[T]) Census() []schemas.RuleCensus {
 	if l, ok := d.Decider.(ledger); ok {
 		return l.Census()

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"pacstream/engine/wire"
 	"pacstream/operators"
+	"pacstream/operators/validity"
 	"pacstream/schemas"
 )
 
@@ -52,14 +54,8 @@ func (m *Monitor) NewDecider() *Decider {
 // WholeOnly promises that only the report on the whole input will be read, and no verdict of a rule.
 func (d *Decider) WholeOnly() { d.wholeOnly = true }
 
-// NewMirror returns a decider that is only ever restored and asked for reports, and so needs less memory.
-func (m *Monitor) NewMirror() *Decider {
-	d := m.NewDecider()
-	for _, o := range d.deciders {
-		o.(thrifty).ReportOnly()
-	}
-	return d
-}
+// NewMirror returns a decider that is only ever restored and asked for reports.
+func (m *Monitor) NewMirror() *Decider { return m.NewDecider() }
 
 // call lets one operator's decider take a step, and notes the job and the plan that it asks for.
 func (d *Decider) call(i int, act func(operators.Decider[opaque])) {
@@ -92,6 +88,7 @@ func (d *Decider) Decide(slice operators.Slice, sum *Tally) {
 	d.unstored = true
 	tick := operators.Tick{
 		Slice: slice, Elapsed: d.stopwatch.advance(slice), Total: d.totals.Records, TotalRejected: d.totals.Rejected, TotalLost: d.lost,
+		TotalRejectedBy: d.totals.RejectedBy, TotalTypeErrors: d.totals.typeErrors,
 		Records: sum.Records, Rejected: sum.Rejected, RejectedBy: sum.RejectedBy, TypeErrors: sum.typeErrors, Unseen: sum.unseen, WholeOnly: d.wholeOnly,
 	}
 	for _, p := range sum.parts {
@@ -250,5 +247,10 @@ func (d *Decider) Unseen() []string {
 	if d.totals.Records == 0 {
 		return nil
 	}
-	return d.totals.unseen
+	// A field that only rules read is not missed while none of them has had a record in scope.
+	rules, isRules := d.deciders[0].(erasedDecider[*validity.Tally])
+	return slices.DeleteFunc(slices.Clone(d.totals.unseen), func(name string) bool {
+		return isRules && slices.Contains(d.monitor.Validity.Undescribed(), name) && d.monitor.locateBesideRules(name) == "" &&
+			!rules.Decider.(interface{ Wants(string) bool }).Wants(name)
+	})
 }

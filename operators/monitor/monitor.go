@@ -113,13 +113,17 @@ func (m *Monitor) index(name string) int {
 
 // Locate returns where the rules file first names a field, or "" if an operator chose it from the data.
 func (m *Monitor) Locate(field string) string {
+	return cmp.Or(m.Validity.Locate(field), m.locateBesideRules(field))
+}
+
+func (m *Monitor) locateBesideRules(field string) string {
 	times, _ := m.TimeFields()
 	for i, f := range times {
 		if f.Path.String() == field {
 			return m.Rules.Input.Time.Fields[i].Locate(0)
 		}
 	}
-	place := cmp.Or(m.Validity.Locate(field), m.Clauses.Locate(field), m.Learn.Locate(field))
+	place := cmp.Or(m.Clauses.Locate(field), m.Learn.Locate(field))
 	for _, locate := range m.locators {
 		place = cmp.Or(place, locate(field))
 	}

@@ -42,6 +42,9 @@ func Conform(t *testing.T, m *monitor.Monitor, ticks [][]Record) {
 	}
 	codecs := map[string]*goavro.Codec{}
 	for _, output := range slices.AppendSeq(slices.Clone(plain.Outputs), plain.decider.Stats(schemas.Progress{UpdatedAt: plain.Now})) {
+		if _, noValue := output.(schemas.Tombstone); noValue {
+			continue
+		}
 		schema := output.AvroSchema()
 		var err error
 		if codecs[schema] == nil {

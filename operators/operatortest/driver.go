@@ -26,6 +26,8 @@ type Driver struct {
 	Stored map[string][]byte
 	// Scatter, if set, has each tick counted in random pieces, which are encoded, decoded and merged in random order.
 	Scatter *rand.Rand
+	// Backfill marks the ticks as the history of an added topic.
+	Backfill bool
 
 	t       testing.TB
 	monitor *monitor.Monitor
@@ -172,7 +174,7 @@ func (r Record) document() []byte {
 // Weigh decides a tally as the next tick.
 func (d *Driver) Weigh(tally *monitor.Tally) {
 	end := d.Now.Add(d.monitor.Rules.Tick)
-	d.decider.Decide(operators.Slice{From: d.Now, To: end, Counted: end}, tally)
+	d.decider.Decide(operators.Slice{From: d.Now, To: end, Counted: end, Backfill: d.Backfill}, tally)
 	d.Wait(d.monitor.Rules.Tick)
 }
 
@@ -182,6 +184,14 @@ func (d *Driver) Wait(duration time.Duration) {
 	d.decider.Advance(d.Now)
 	d.commit()
 }
+
+// Lose reports records that retention deleted.
+func (d *Driver) Lose(records int64) {
+	d.decider.Lose(schemas.Lost{Topic: "input", Records: records, Cause: schemas.InputExpired}, d.Now)
+}
+
+// Firing returns what alerts now.
+func (d *Driver) Firing() []schemas.Verdict { return d.decider.Firing() }
 
 // Status returns the status document.
 func (d *Driver) Status(view operators.View) *schemas.Status { return d.decider.Report(view) }

@@ -5,6 +5,7 @@ import (
 	"pacstream/engine/column"
 	"pacstream/engine/reason"
 	"pacstream/operators"
+	"pacstream/operators/knowledge"
 	"pacstream/operators/verdict"
 	"pacstream/schemas"
 )
@@ -14,8 +15,9 @@ type counter struct {
 	judge   *reason.Judge
 	columns []ruleColumns
 	*subtotals
-	assumer   *assumer // nil unless masking is independent
-	yardstick *reason.Yardstick
+	assumer     *assumer // nil unless masking is independent
+	yardstick   *reason.Yardstick
+	lineCounter *knowledge.Counter
 
 	outcomes        [outcomeCounters]whole
 	unknown, masked bitmap.Bitmap
@@ -37,8 +39,9 @@ func (o *Operator) NewCounter(schema *column.Schema, plans operators.Plans) (ope
 		Operator: o, judge: o.program.NewJudge(schema), columns: make([]ruleColumns, len(o.rules)), subtotals: newSubtotals(),
 		unknown: bitmap.New(column.MaxRows), masked: bitmap.New(column.MaxRows),
 	}
-	c.yardstick = o.threeValued.NewYardstick(c.judge)
+	c.yardstick, c.lineCounter = o.threeValued.NewYardstick(c.judge), o.knowledge.NewCounter(schema, c.judge)
 	for i, r := range o.rules {
+		schema.Removals = schema.Removals || r.removals
 		c.columns[i] = ruleColumns{by: o.background.TextColumns(schema, r.by), show: o.background.TextColumns(schema, r.show)}
 		for _, field := range r.masks {
 			c.columns[i].masks = append(c.columns[i].masks, schema.Add(field))
@@ -53,18 +56,40 @@ func (o *Operator) NewCounter(schema *column.Schema, plans operators.Plans) (ope
 func (*counter) Stamp() uint64 { return 0 }
 
 func (c *counter) Count(b *operators.Batch, spans []operators.Span, emit func(schemas.Published)) []*Tally {
+	tallies := c.countRecords(b, spans, emit)
+	if b.RemovalSpans == nil || b.Removals == nil || b.Removals.Len == 0 {
+		return tallies
+	}
+	c.read(&operators.Batch{Batch: b.Removals, Source: b.Source}, b.RemovalSpans)
+	removals := make([]*Tally, len(spans))
+	for i, span := range c.spans {
+		removals[i] = &Tally{removals: int64(span.To - span.From)}
+	}
+	c.countTables(removals, true, emit)
+	for i, tally := range tallies {
+		tally.Merge(removals[i])
+	}
+	return tallies
+}
+
+func (c *counter) read(b *operators.Batch, spans []operators.Span) {
 	c.judge.Judge(b.Batch)
 	c.yardstick.Read()
 	if c.assumer != nil {
 		c.assumer.judge(b.Batch)
 	}
 	c.batch, c.spans = b, spans
+}
+
+func (c *counter) countRecords(b *operators.Batch, spans []operators.Span, emit func(schemas.Published)) []*Tally {
+	c.read(b, spans)
 	tallies := make([]*Tally, len(spans))
+	lines := c.lineCounter.Count(b, spans)
 	for i, span := range spans {
 		tallies[i] = &Tally{
+			lines:          lines[i],
 			records:        int64(span.To - span.From),
 			contradictions: int64(c.judge.Contradictions().Count(span.From, span.To)),
-			tables:         make([]table, len(c.groupings)),
 		}
 	}
 	for line, rows := range c.judge.Broken() {
@@ -73,9 +98,24 @@ func (c *counter) Count(b *operators.Batch, spans []operators.Span, emit func(sc
 		}
 	}
 	c.countOverBudget(tallies)
+	c.countTables(tallies, false, emit)
+	return tallies
+}
+
+// countTables counts the batch at hand for every rule, or if it holds removals, for the rules that ask about those.
+func (c *counter) countTables(tallies []*Tally, removals bool, emit func(schemas.Published)) {
+	for _, tally := range tallies {
+		tally.tables = make([]table, len(c.groupings))
+	}
 	for g, grouping := range c.groupings {
+		if removals && !grouping.removals {
+			for _, tally := range tallies {
+				tally.tables[g].layout = grouping.layout
+			}
+			continue
+		}
 		c.reset()
-		for i, span := range spans {
+		for i, span := range c.spans {
 			tallies[i].tables[g] = c.newTable(grouping, span)
 			c.add(span, &tallies[i].tables[g])
 		}
@@ -84,7 +124,6 @@ func (c *counter) Count(b *operators.Batch, spans []operators.Span, emit func(sc
 			c.countRule(rule, section, grouping.layout.sections[section].from, emit)
 		}
 	}
-	return tallies
 }
 
 func (c *counter) newTable(g grouping, span operators.Span) table {

@@ -95,7 +95,7 @@ func TestGroupedCountsMatchANaiveCounter(t *testing.T) {
 
 // Failures in scope hide their scope, so every record that shows it passes. Then the hiding stops, and then the failures.
 func TestHidingTheScopeOfFailuresNeverHoldsUnderDrift(t *testing.T) {
-	m := compile(t, "rules: [{name: r, when: a, expect: b, validity: 95%, hold: 0s}]")
+	m := compile(t, "rules: [{name: r, when: a, expect: b, validity: 95%, hold: 0s, over: 0s}]")
 	for seed := range uint64(10) {
 		random, d := rand.New(rand.NewPCG(seed, 0)), operatortest.New(t, m)
 		for _, phase := range []struct {

@@ -3,9 +3,11 @@ package validity
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"pacstream/engine/wire"
 	"pacstream/operators"
+	"pacstream/operators/knowledge"
 	"pacstream/operators/verdict"
 	"pacstream/schemas"
 )
@@ -21,6 +23,8 @@ type decider struct {
 	contradictions int64
 	broken         map[string]int64
 	overBudget     map[string]int64
+	lines          knowledge.Totals
+	weigher        *knowledge.Weigher // made once the totals are restored
 	unstored       bool
 }
 
@@ -30,12 +34,50 @@ func (o *Operator) NewDecider() operators.Decider[*Tally] {
 	for i, r := range o.rules {
 		claims[i] = r.Claim
 	}
+	if !o.knowledge.Empty() && !o.Traits().Idle {
+		claims = append(claims, o.knowledge.Claim(o.knowledgeSettings()))
+	}
 	return &decider{Ledger: verdict.NewLedger(o.background.Rules.Name, claims), operator: o}
+}
+
+// knowledgeSettings are a rule's defaults, but as quick as the quickest rule.
+func (o *Operator) knowledgeSettings() schemas.Rule {
+	settings := schemas.Rule{Validity: 0.99, Confidence: 0.999, Over: 5 * time.Minute, Hold: 5 * time.Minute}
+	for _, r := range o.background.Rules.Rules {
+		settings.Over, settings.Hold = min(settings.Over, r.Over), min(settings.Hold, r.Hold)
+	}
+	return settings
+}
+
+// weighLines follows the knowledge through a tick, and judges its claim.
+func (d *decider) weighLines(tick *operators.Tick, sum *Tally, step *operators.Step) {
+	lines := d.operator.knowledge
+	if d.weigher == nil {
+		d.weigher = lines.NewWeigher(&d.lines)
+	}
+	if lines.Empty() || tick.Backfill {
+		return
+	}
+	d.weigher.Add(&sum.lines, sum.records)
+	d.unstored = true
+	tallied := d.weigher.Tallied()
+	tallied.Unjudged = tick.WholeOnly
+	d.Weigh(len(d.operator.rules), tick, tallied, step)
+}
+
+// Wants reports whether a rule has had records that should have had the field.
+func (d *decider) Wants(field string) bool {
+	for i := range d.operator.rules {
+		if d.Ledger.Wants(i, field) {
+			return true
+		}
+	}
+	return false
 }
 
 func (d *decider) Decide(tick operators.Tick, _ uint64, sum *Tally, step *operators.Step) {
 	d.followLearned(step)
-	if sum.records == 0 {
+	if sum.empty() || d.operator.Traits().Idle {
 		for i := range d.operator.rules {
 			d.Weigh(i, &tick, verdict.Tallied{}, step)
 		}
@@ -49,6 +91,7 @@ func (d *decider) Decide(tick operators.Tick, _ uint64, sum *Tally, step *operat
 		d.unstored = true
 		operators.AddCounts(&d.overBudget, sum.overBudget)
 	}
+	d.weighLines(&tick, sum, step)
 	for _, grouping := range d.operator.groupings {
 		t := sum.table(grouping.layout.by)
 		if t == nil {
@@ -65,10 +108,12 @@ func (d *decider) Decide(tick operators.Tick, _ uint64, sum *Tally, step *operat
 		}
 		rows := observer{table: t, order: t.byArrival(), version: d.version}
 		tallied := verdict.Tallied{
-			Keys: t.keysOf(rows.order), Observe: rows.observe, Unjudged: tick.WholeOnly, Contradictions: sum.contradictions, Broken: sum.broken,
+			Keys: t.keysOf(rows.order), Observe: rows.observe, Unjudged: tick.WholeOnly,
+			Knowledge: verdict.Knowledge{Contradictions: sum.contradictions, Broken: sum.broken},
 		}
 		for section, i := range counted {
 			rows.rule, rows.section = &d.operator.rules[i], section
+			tallied.Breaches, tallied.Vanished = d.weigher.For(rows.rule.rests)
 			d.Weigh(i, &tick, tallied, step)
 		}
 	}
@@ -126,6 +171,9 @@ func (d *decider) code(c *wire.Codec) {
 	c.Ints(&d.contradictions)
 	wire.Map(c, &d.broken, wire.Int)
 	wire.Map(c, &d.overBudget, wire.Int)
+	if c.Since(wire.Guarded) {
+		d.lines.Code(c)
+	}
 }
 
 func (d *decider) Changes(store func(string, []byte)) {
@@ -147,7 +195,7 @@ func (d *decider) Report(status *schemas.Status, view operators.View) {
 	status.Contradictions, status.BrokenKnowledge = d.contradictions, maps.Clone(d.broken)
 	status.OverBudget = maps.Clone(d.overBudget)
 	if status.Streamed != nil {
-		status.Streamed = d.Standings(status, view)
+		status.Streamed = d.Standings(view)
 	} else {
 		d.Ledger.Report(status, view)
 	}

@@ -1,10 +1,6 @@
 package validity
 
-import (
-	"slices"
-
-	"pacstream/engine/column"
-)
+import "slices"
 
 // countMistyped counts the records that have a value of the wrong type in one of the rule's fields, and that their
 // other values do not settle by three-valued logic. It overwrites the counter's scratch bitmaps.
@@ -28,11 +24,4 @@ func (c *counter) countMistyped(i, index int) {
 		c.masked[w] = wrong & (c.unknown[w] | c.masked[w])
 	}
 	c.count(index, c.masked)
-}
-
-func typeName(field column.Field) string {
-	if field.Integer {
-		return "integer"
-	}
-	return field.Kind.String()
 }

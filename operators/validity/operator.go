@@ -10,6 +10,7 @@ import (
 	"pacstream/engine/lang"
 	"pacstream/engine/reason"
 	"pacstream/operators"
+	"pacstream/operators/knowledge"
 	"pacstream/operators/verdict"
 	"pacstream/schemas"
 )
@@ -19,6 +20,7 @@ type Operator struct {
 	background  *operators.Background
 	program     *reason.Program
 	lines       []string // of knowledge
+	knowledge   *knowledge.Lines
 	rules       []rule
 	groupings   []grouping
 	taught      taughtCache
@@ -29,6 +31,8 @@ type rule struct {
 	verdict.Claim
 	reason.Rule
 	by, show []column.Path
+	rests    knowledge.Rests
+	removals bool           // it is judged on deletes and truncates too
 	outdoes  bool           // even with no knowledge, reasoning may settle records that three-valued logic does not
 	masks    []column.Field // one for each of the claim's Fields
 	// Under independent masking: whether complete records are a fair sample, and whether learned clauses serve it.
@@ -37,8 +41,10 @@ type rule struct {
 
 // grouping is the rules that have the same `by`, and so share the work of finding each record's group.
 type grouping struct {
-	layout *layout
-	rules  []int
+	layout   *layout
+	by       uint64 // the hash of its fields
+	removals bool
+	rules    []int
 }
 
 // New compiles the rules.
@@ -57,6 +63,7 @@ func New(background *operators.Background) (*Operator, error) {
 	if err != nil {
 		return nil, err
 	}
+	o.knowledge, logical = knowledge.New(types, background.Knowledge, logical)
 	if o.program, err = reason.Compile(types, background.Knowledge, logical); err != nil {
 		return nil, err
 	}
@@ -65,15 +72,22 @@ func New(background *operators.Background) (*Operator, error) {
 		known = append(known, line.Fields()...)
 	}
 	o.lines, o.threeValued = o.program.Lines(), o.program.ThreeValued()
-	knowledge := operators.Hash(slices.Concat(o.lines, background.Reading(known))...)
+	knowledgeHash := operators.Hash(slices.Concat(o.lines, background.Reading(known))...)
 	for i := range o.rules {
 		r := &o.rules[i]
 		r.outdoes = o.threeValued.Differs(i)
 		r.UsesKnowledge, r.ProofSystem = o.program.UsesKnowledge(i), o.program.ProofSystem(i)
 		o.assume(r)
-		r.describe(background, types, knowledge)
+		r.describe(background, types)
+		r.Hash = r.hash(background, knowledgeHash, r.UsesKnowledge)
+		if r.UsesKnowledge && !o.program.SharesAtomWithKnowledge(i) && !r.served {
+			r.OriginalHash = r.hash(background, knowledgeHash, false) // Knowledge did not reach through arithmetic then.
+		}
+		r.rests = o.knowledge.Add(i, r.When, o.program.LinesOf(i), r.Fields)
+		r.removals = background.Rules.Input.Envelope == schemas.Debezium && r.asksAboutRemovals()
 		o.place(i)
 	}
+	o.knowledge.Seal()
 	return o, nil
 }
 
@@ -104,34 +118,69 @@ func (r *rule) conditions() []*lang.Expr {
 	return []*lang.Expr{r.When, r.Expect}
 }
 
-// describe completes the claim.
-func (r *rule) describe(background *operators.Background, types *lang.Types, knowledge uint64) {
+// read lists the fields that the rule's evidence comes from.
+func (r *rule) read() []column.Path {
+	read := slices.Clone(r.by)
+	for _, condition := range r.conditions() {
+		read = append(read, condition.Fields()...)
+	}
+	return read
+}
+
+// describe completes the claim, but for its hash.
+func (r *rule) describe(background *operators.Background, types *lang.Types) {
+	for _, condition := range r.conditions() {
+		for _, path := range compared(condition) {
+			if !slices.Contains(r.Fields, path.String()) {
+				r.Fields, r.masks = append(r.Fields, path.String()), append(r.masks, types.Field(path))
+				r.Types = append(r.Types, verdict.TypeName(types.Field(path)))
+			}
+		}
+	}
+	for _, path := range r.read() {
+		if name := path.String(); !background.Describes(name) && !slices.Contains(r.Undescribed, name) {
+			r.Undescribed = append(r.Undescribed, name)
+		}
+	}
+	if r.When != nil {
+		for _, path := range r.When.Fields() {
+			r.Scoping = append(r.Scoping, path.String())
+		}
+	}
+}
+
+func (r *rule) hash(background *operators.Background, knowledge uint64, usesKnowledge bool) uint64 {
 	definition := []string{r.Settings()}
 	if r.Independent {
 		definition = append(definition, string(schemas.Independent))
 	}
-	if r.UsesKnowledge {
+	if usesKnowledge {
 		definition = append(definition, fmt.Sprint(knowledge))
 	}
 	if r.Search != nil {
 		definition = append(definition, fmt.Sprint(r.ProofSystem, r.Search.Steps))
 	}
-	read := slices.Clone(r.by)
 	for _, condition := range r.conditions() {
-		definition, read = append(definition, condition.String()), append(read, condition.Fields()...)
-		for _, path := range compared(condition) {
-			if !slices.Contains(r.Fields, path.String()) {
-				r.Fields, r.masks = append(r.Fields, path.String()), append(r.masks, types.Field(path))
-				r.Types = append(r.Types, typeName(types.Field(path)))
+		definition = append(definition, condition.String())
+	}
+	return operators.Hash(append(definition, background.Reading(r.read())...)...)
+}
+
+// asksAboutRemovals reports whether the rule compares $op with a delete or a truncate, or expects nothing but of $op.
+func (r *rule) asksAboutRemovals() bool {
+	isOp := func(path column.Path) bool { return path.String() == "$op" }
+	if expected := r.Expect.Fields(); len(expected) == 1 && isOp(expected[0]) {
+		return true
+	}
+	removal := func(e *lang.Expr) bool { return e.Op == lang.String && (e.Text == "d" || e.Text == "t") }
+	for _, condition := range r.conditions() {
+		for e := range condition.All() {
+			if slices.ContainsFunc(e.Args, removal) && slices.ContainsFunc(e.Args, func(arg *lang.Expr) bool { return arg.Op == lang.Field && isOp(arg.Path) }) {
+				return true
 			}
 		}
 	}
-	r.Hash = operators.Hash(append(definition, background.Reading(read)...)...)
-	for _, path := range read {
-		if name := path.String(); !background.Describes(name) && !slices.Contains(r.Undescribed, name) {
-			r.Undescribed = append(r.Undescribed, name)
-		}
-	}
+	return false
 }
 
 // compared lists the fields whose values a condition reads. has(f) reads none, so it is never unknown.
@@ -150,9 +199,13 @@ func compared(e *lang.Expr) (paths []column.Path) {
 func (o *Operator) place(i int) {
 	r := &o.rules[i]
 	by := operators.Hash(r.By...)
-	at := slices.IndexFunc(o.groupings, func(g grouping) bool { return g.layout.by == by })
+	at := slices.IndexFunc(o.groupings, func(g grouping) bool { return g.by == by && g.removals == r.removals })
 	if at < 0 {
-		at, o.groupings = len(o.groupings), append(o.groupings, grouping{layout: newLayout(by)})
+		name := by
+		if r.removals { // They count other records, so they have a table of their own.
+			name = ^by
+		}
+		at, o.groupings = len(o.groupings), append(o.groupings, grouping{layout: newLayout(name), by: by, removals: r.removals})
 	}
 	g := &o.groupings[at]
 	g.layout.add(r.Hash, r.width())
@@ -161,11 +214,17 @@ func (o *Operator) place(i int) {
 
 // Traits names the operator.
 func (o *Operator) Traits() operators.Traits {
-	return operators.Traits{Name: "validity", Idle: len(o.rules) == 0}
+	// The knowledge is watched for the other operators that rest on it, too.
+	rules := o.background.Rules
+	watches := !o.knowledge.Empty() && (len(rules.Learn)+len(rules.Density) > 0 || rules.Mine != nil)
+	return operators.Traits{Name: "validity", Idle: len(o.rules) == 0 && !watches}
 }
 
 // NewTally returns the tally of no records.
-func (*Operator) NewTally() *Tally { return &Tally{} }
+func (o *Operator) NewTally() *Tally { return &Tally{reader: o} }
+
+// Follows reports whether only a record that contradicts the knowledge can refute a rule.
+func (o *Operator) Follows(rule int) bool { return o.program.Follows(rule) }
 
 // Locate returns where the rules first name a field, or "" if they do not.
 func (o *Operator) Locate(field string) string {

@@ -74,7 +74,7 @@ func wantText(t *testing.T, text string, parts ...string) {
 }
 
 func TestAnIncidentFromStartToEnd(t *testing.T) {
-	d := start(t, "rules:\n- {name: ok, expect: ok, show: [id], labels: {severity: page}}")
+	d := start(t, "rules:\n- {name: ok, expect: ok, over: 0s, show: [id], labels: {severity: page}}")
 	d.Tick(times(5000, good)...)
 	began := d.Now
 	d.Tick(append(times(1880, good), times(120, record{"ok": "false", "id": "A-17", "secret": "s"})...)...)
@@ -92,8 +92,8 @@ func TestAnIncidentFromStartToEnd(t *testing.T) {
 		t.Errorf("opened %+v, closed %+v", opened, closed)
 	}
 	wantText(t, string(opened.Key()), `{"monitor":"test","rule":"ok","group":{}}`)
-	wantText(t, opened.Summary, "ok is violated: 120 of 2,000 records refuted", "target of 99%", "offset 6999")
-	wantText(t, string(schemas.Marshal(opened)), `"samples":[{"topic":"input","partition":0,"offset":6999,"values":{"id":"A-17"}}`, `"labels":{"severity":"page"}`)
+	wantText(t, opened.Summary, "ok is violated since 00:00:01 UTC: 6% of 2,000 records failed, where 1% may", "offset 6999")
+	wantText(t, string(schemas.Marshal(opened)), `"samples":[{"topic":"input","partition":0,"offset":6999,"values":{"id":"A-17"},`, `"labels":{"severity":"page"}`)
 }
 
 func TestOneFailureAmongTheFirstThreePagesNobody(t *testing.T) {
@@ -206,7 +206,7 @@ func TestRecordsAfterASilenceAreJudgedBeforeAnIncidentCloses(t *testing.T) {
 }
 
 func TestARuleWithItsOwnTickIsJudgedOverWholePeriods(t *testing.T) {
-	d := start(t, "rules: [{name: ok, expect: ok, tick: 10s}]")
+	d := start(t, "rules: [{name: ok, expect: ok, tick: 10s, over: 0s}]")
 	d.Tick(times(50, bad)...)
 	for range 9 {
 		wantStates(t, d, "")
@@ -241,16 +241,17 @@ func TestWrongKnowledgeNeverMakesARuleHold(t *testing.T) {
 	for range 10 {
 		d.Tick(append(times(25, penguin), birds...)...)
 	}
-	v := wantStates(t, d, "holds pending cannot_tell")
+	v := wantStates(t, d, "holds pending cannot_tell violated")
 	wantText(t, v[1].Summary, "bird -> flies")
 	whole := d.Status(operators.Whole).Rules[0]
 	if wantText(t, whole.Summary, "bird -> flies"); whole.State != schemas.CannotTell || whole.Reason != schemas.Contradicted {
 		t.Errorf("%+v", whole)
 	}
+	d.Wait(5 * time.Minute)
 	for range 10 {
-		d.Tick(birds...)
+		d.Tick(times(5000, record{"bird": "1", "flies": "1"})...)
 	}
-	wantStates(t, d, "holds pending cannot_tell holds")
+	wantStates(t, d, "holds pending cannot_tell violated holds holds")
 }
 
 func TestNoRuleHoldsWhileRecordsAreRejected(t *testing.T) {
@@ -263,6 +264,7 @@ func TestNoRuleHoldsWhileRecordsAreRejected(t *testing.T) {
 	if s := d.Status(operators.Whole).Rules[0]; s.Reason != schemas.Undecodable {
 		t.Errorf("%+v", s)
 	}
+	d.Wait(5 * time.Minute)
 	d.Tick(times(5000, good)...)
 	wantStates(t, d, "holds cannot_tell holds")
 }
@@ -286,6 +288,7 @@ func TestAFieldThatCannotBeReadNeverMakesARuleHold(t *testing.T) {
 				t.Errorf("%s: %+v", rule, s)
 			}
 		}
+		d.Wait(5 * time.Minute)
 		d.Tick(times(5000, readable)...)
 		wantStates(t, d, "holds cannot_tell holds")
 	}
@@ -355,7 +358,7 @@ func TestEditsRetireOnlyTheRuleThatChanged(t *testing.T) {
 	d.Restart(compile(t, "rules: [{name: a, expect: (ok), hold: 1h, labels: {x: y}}, {name: b, expect: ok, validity: 90%}]"))
 	v := wantStates(t, d, "violated violated violated retired retired pending")
 	for _, retired := range v[3:5] {
-		if want := map[string]schemas.Reason{"b": schemas.Edited, "c": schemas.Removed}[retired.Rule]; retired.Reason != want || retired.Incident.Open {
+		if want := map[string]schemas.Reason{"b": schemas.Edited, "c": schemas.Removed}[retired.Rule]; retired.Reason != want || retired.Incident.Open != (want == schemas.Edited) {
 			t.Errorf("%+v", retired)
 		}
 	}

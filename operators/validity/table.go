@@ -7,9 +7,9 @@ import (
 	"slices"
 	"unsafe"
 
+	"pacstream/engine/keyindex"
 	"pacstream/engine/wire"
 	"pacstream/operators"
-	"pacstream/operators/verdict"
 )
 
 // table holds the counters of the rules that share a `by`. It is a few flat arrays, however many groups it has.
@@ -25,7 +25,7 @@ type table struct {
 	samples []sample
 	shows   bool // some sample has values
 
-	index verdict.Index // of groups; made by the first merge
+	index keyindex.Index // of groups; made by the first merge
 }
 
 type member struct {
@@ -69,8 +69,12 @@ func (t *table) position(p place) operators.Position {
 	return operators.Position{Source: t.sources[p.source], Offset: p.offset}
 }
 
-func (t *table) before(a, b place) bool {
-	return a.offset < b.offset || a.offset == b.offset && t.position(a).Compare(t.position(b)) < 0
+// compare orders places as their positions are.
+func (t *table) compare(a, b place) int {
+	if a.offset != b.offset {
+		return cmp.Compare(a.offset, b.offset)
+	}
+	return t.position(a).Compare(t.position(b))
 }
 
 // byArrival lists the groups in the order of their first records.
@@ -79,13 +83,7 @@ func (t *table) byArrival() []int32 {
 	for i := range order {
 		order[i] = int32(i)
 	}
-	slices.SortFunc(order, func(a, b int32) int {
-		p, q := t.groups[a].first, t.groups[b].first
-		if p.offset != q.offset {
-			return cmp.Compare(p.offset, q.offset)
-		}
-		return t.position(p).Compare(t.position(q))
-	})
+	slices.SortFunc(order, func(a, b int32) int { return t.compare(t.groups[a].first, t.groups[b].first) })
 	return order
 }
 
@@ -105,14 +103,14 @@ func (t *table) merge(other *table) {
 	}
 	t.index.Reserve(len(t.groups))
 	for g := t.index.Len(); g < len(t.groups); g++ {
-		t.index.Add(verdict.HashKey(t.key(g)))
+		t.index.Add(keyindex.Hash(t.key(g)))
 	}
 	var hashes [mergedAtOnce]uint32
 	for g, m := range other.groups {
 		if g%mergedAtOnce == 0 {
 			next := hashes[:min(mergedAtOnce, len(other.groups)-g)]
 			for i := range next {
-				next[i] = verdict.HashKey(other.key(g + i))
+				next[i] = keyindex.Hash(other.key(g + i))
 			}
 			t.fetch(next)
 		}
@@ -129,7 +127,7 @@ func (t *table) merge(other *table) {
 			for i, n := range other.row(g) {
 				row[i] += n
 			}
-			if t.before(first, t.groups[own].first) {
+			if t.compare(first, t.groups[own].first) < 0 {
 				t.groups[own].first = first
 			}
 		}

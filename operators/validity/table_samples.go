@@ -53,7 +53,7 @@ func (t *table) addSample(group, section int, p place, values *shown) {
 			return
 		}
 		s := t.sample(*tail)
-		if t.before(s.place(), held.place()) {
+		if t.compare(s.place(), held.place()) < 0 {
 			held.next, s.next = s.next, 0
 			held, *s = *s, held
 		}

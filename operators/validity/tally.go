@@ -5,6 +5,7 @@ import (
 
 	"pacstream/engine/wire"
 	"pacstream/operators"
+	"pacstream/operators/knowledge"
 )
 
 // Tally counts some records for every rule and group.
@@ -15,19 +16,24 @@ type Tally struct {
 	records, contradictions int64
 	broken                  map[string]int64 // contradictions by line of knowledge
 	overBudget              map[string]int64 // by rule
+	removals                int64            // the deletes and truncates that were judged besides
 	tables                  []table
+	lines                   knowledge.Tally
+	reader                  *Operator // that reads it, for its migration
 }
 
 // Merge adds another tally.
 func (t *Tally) Merge(other *Tally) {
-	if other.records == 0 {
+	if other.empty() {
 		return
 	}
-	if t.records == 0 {
+	if t.empty() {
 		*t = *other
 		return
 	}
 	t.records += other.records
+	t.removals += other.removals
+	t.lines.Merge(&other.lines)
 	t.contradictions += other.contradictions
 	operators.AddCounts(&t.broken, other.broken)
 	operators.AddCounts(&t.overBudget, other.overBudget)
@@ -36,6 +42,8 @@ func (t *Tally) Merge(other *Tally) {
 		t.tables[i].merge(other.table(t.tables[i].layout.by))
 	}
 }
+
+func (t *Tally) empty() bool { return t.records+t.removals == 0 }
 
 func (t *Tally) table(by uint64) *table {
 	for i := range t.tables {
@@ -55,7 +63,7 @@ func (t *Tally) Release() {
 
 // Size estimates the tally's bytes in memory.
 func (t *Tally) Size() int {
-	size := 0
+	size := t.lines.Size()
 	for i := range t.tables {
 		size += t.tables[i].size()
 	}
@@ -68,4 +76,10 @@ func (t *Tally) Code(c *wire.Codec) {
 	wire.Map(c, &t.broken, wire.Int)
 	wire.Map(c, &t.overBudget, wire.Int)
 	wire.Slice(c, &t.tables, codeTable)
+	if c.Since(wire.Guarded) {
+		c.Ints(&t.removals)
+		t.lines.Code(c)
+	} else if c.Require(true) {
+		t.tables = t.reader.migrate(t.tables)
+	}
 }

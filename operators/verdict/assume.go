@@ -3,8 +3,6 @@ package verdict
 import (
 	"slices"
 
-	"github.com/dustin/go-humanize/english"
-
 	"pacstream/engine/confidence"
 	"pacstream/engine/wire"
 	"pacstream/operators"
@@ -77,23 +75,24 @@ func (a *assuming) code(c *wire.Codec) {
 
 // Rest makes a claim's later observations rest on other premises. If one has been dropped, what rested on them falls.
 func (l *Ledger) Rest(claim int, premises Premises, step *operators.Step) {
-	b := l.books[claim]
-	before := b.premises
+	r := l.rules[claim]
+	before := r.premises
 	if premises.Version == before.Version {
 		return
 	}
-	b.premises, b.unstored = premises, true
+	r.premises, r.unstored = premises, true
 	dropped := len(premises.Rules) < len(before.Rules) || !slices.Equal(premises.Rules[:len(before.Rules)], before.Rules)
 	if dropped {
-		b.highestCharge = 0
+		r.highestCharge = 0
 	} else if len(premises.Rules) == len(before.Rules) && premises.Charge == before.Charge {
 		return
 	}
-	b.highestCharge = max(b.highestCharge, premises.Charge)
-	for _, g := range b.ordered() {
-		if g.assuming.ways[withLearned].restart(); dropped {
+	r.highestCharge = max(r.highestCharge, premises.Charge)
+	for _, g := range r.ordered() {
+		g.assuming.ways[withLearned].restart()
+		if dropped {
 			g.dropLearned()
-			g.settle(b.time, step)
+			g.settle(r.time, step)
 		}
 		l.touch(g)
 	}
@@ -113,7 +112,7 @@ func (g *group) dropLearned() {
 // addAssumed follows add. While the knowledge is distrusted, so is all that is reasoned from it.
 func (g *group) addAssumed(o *Observation, opened bool) {
 	more := [ways]Counts{fromComplete: o.Assumed.Complete, withLearned: o.Counts}
-	usable := o.Assumed.Learned != nil && !g.book.distrust.Raised
+	usable := o.Assumed.Learned != nil && !g.rule.distrusted
 	if usable {
 		more[withLearned] = *o.Assumed.Learned
 	}
@@ -139,8 +138,8 @@ func (w *way) restart() {
 }
 
 // charged tests the records that are not proved against ε − η, and the refuted ones against ε + η.
-func (b *book) charged(charge float64) confidence.Test {
-	epsilon := 1 - b.Rule.Validity
+func (r *ruleState) charged(charge float64) confidence.Test {
+	epsilon := 1 - r.Rule.Validity
 	return confidence.Test{Refuted: confidence.NewThreshold(min(epsilon+charge, 1)), Unproved: confidence.NewThreshold(epsilon - charge)}
 }
 
@@ -151,29 +150,31 @@ func widen(c Counts, alpha, charge float64) schemas.Validity {
 
 // judgeAssuming weighs the open period in every way.
 func (g *group) judgeAssuming() {
-	b, a := g.book, g.assuming
+	r, a := g.rule, g.assuming
 	keep(&g.latest, &a.ways[plainly].latest)
 	g.judgePlainly()
 	a.ways[plainly].latest = *g.latest
 	for i := fromComplete; i < ways; i++ {
-		w, test := &a.ways[i], b.test
-		cert := certificate{to: w.now, elapsed: b.elapsed, way: i}
+		w, test := &a.ways[i], r.test
+		cert := certificate{to: w.now, elapsed: r.elapsed, way: i}
 		var charge float64
 		if i == withLearned {
-			if charge, cert.premises = b.premises.Charge, len(b.premises.Rules); cert.premises == 0 || b.distrust.Raised {
+			charge, cert.premises = r.premises.Charge, len(r.premises.Rules)
+			if cert.premises == 0 || r.distrusted {
 				continue
 			}
-			test = b.charged(charge)
+			test = r.charged(charge)
 		}
 		if w.now.Since(w.from).Records() > 0 {
-			if issued, ok := w.watch.Observe(test, g.level, w.from, w.now); ok {
+			if issued, ok := w.watch.ObserveOver(r.period(r.Rule.Over), test, g.level, w.from, w.now); ok {
 				window := w.now.minus(issued.From.Counts)
 				cert.from, cert.validity = issued.From, widen(window, issued.Alpha, charge)
 				w.latest, w.lease = cert, int64(confidence.Lease(float64(window.InScope()), float64(w.lease)))
 			}
 		}
 		// Complete records may stop coming while others go on, and must not speak for those for ever.
-		if w.latest.finding = w.watch.Finding; w.now.InScope()-w.latest.to.InScope() > w.lease {
+		w.latest.finding = w.watch.Finding
+		if w.now.InScope()-w.latest.to.InScope() > w.lease {
 			w.latest.finding = confidence.Undecided
 		}
 	}
@@ -192,7 +193,8 @@ func (g *group) choose() {
 	keep(&g.latest, &all[slices.IndexFunc(all[:], func(w way) bool { return w.latest.finding == newest.finding })].latest)
 	if g.latest.finding == confidence.Violated {
 		keep(&g.violation, g.latest)
-		if g.violation.elapsed = newest.elapsed; g.violation.way != withLearned {
+		g.violation.elapsed = newest.elapsed
+		if g.violation.way != withLearned {
 			g.assuming.violation = *g.violation
 		}
 	}
@@ -202,36 +204,25 @@ func settles(f confidence.Finding) bool { return f == confidence.Holds || f == c
 
 // lookAssuming takes one look at all the records in each further way, and reports whether one settles the claim.
 func (g *group) lookAssuming(alpha float64, distrusted bool) (certificate, bool) {
-	b, a := g.book, g.assuming
+	r, a := g.rule, g.assuming
 	complete := a.ways[fromComplete].now.Counts
-	if finding := b.test.Look(complete.evidence(), alpha); settles(finding) {
+	if finding := r.test.Look(complete.evidence(), alpha); settles(finding) {
 		return certificate{finding: finding, to: mark{Counts: complete}, validity: complete.bounds(alpha), way: fromComplete}, true
 	}
-	if len(b.premises.Rules) == 0 || distrusted {
+	if len(r.premises.Rules) == 0 || distrusted {
 		return certificate{}, false
 	}
 	counts := a.ways[withLearned].now.minus(a.unsound)
-	finding := b.charged(b.highestCharge).Look(counts.evidence(), alpha)
+	finding := r.charged(r.highestCharge).Look(counts.evidence(), alpha)
 	return certificate{
-		finding: finding, to: mark{Counts: counts}, validity: widen(counts, alpha, b.highestCharge), way: withLearned, premises: len(b.premises.Rules),
+		finding: finding, to: mark{Counts: counts}, validity: widen(counts, alpha, r.highestCharge), way: withLearned, premises: len(r.premises.Rules),
 	}, settles(finding)
 }
 
 // assumes lists what a certificate rests on, besides the user's knowledge.
-func (b *book) assumes(cert *certificate) []string {
+func (r *ruleState) assumes(cert *certificate) []string {
 	if cert.way == plainly {
 		return nil
 	}
-	return append([]string{independentMasking}, b.premises.Rules[:min(cert.premises, len(b.premises.Rules))]...)
-}
-
-// assumption ends a summary.
-func (c conclusion) assumption() string {
-	switch {
-	case len(c.assumes) == 1:
-		return "; this assumes independent masking, so that the records which show all of its fields speak for the others"
-	case len(c.assumes) > 1:
-		return "; this assumes independent masking and " + english.Plural(len(c.assumes)-1, "learned clause", "") + ", whose error is included"
-	}
-	return ""
+	return append([]string{independentMasking}, r.premises.Rules[:min(cert.premises, len(r.premises.Rules))]...)
 }

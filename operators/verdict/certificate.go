@@ -38,7 +38,8 @@ func (m *mark) codeNear(c *wire.Codec, near *mark) {
 	for i := range own {
 		own[i] -= other[i]
 	}
-	if c.Row(own[:]); !c.Reading() {
+	c.Row(own[:])
+	if !c.Reading() {
 		return
 	}
 	for i := range own {
@@ -59,7 +60,8 @@ type certificate struct {
 	from, to      mark
 	validity      schemas.Validity
 	elapsed       time.Duration
-	way, premises int // how it was reached, and on how many of the book's premises
+	lastPeriod    schemas.Outcomes // of a violation
+	way, premises int              // how it was reached, and on how many of the claim's premises
 }
 
 // noCertificate is shared by all the groups that have never had one, and so is never written to.
@@ -72,6 +74,8 @@ func keep(place **certificate, cert *certificate) {
 	}
 	**place = *cert
 }
+
+func (cert *certificate) issued() bool { return cert.to.total > 0 || cert.to.InScope() > 0 }
 
 func (cert *certificate) lapse() {
 	if cert.finding != confidence.Undecided {
@@ -87,8 +91,9 @@ func (cert *certificate) window() schemas.Window {
 }
 
 func (cert *certificate) code(c *wire.Codec) {
-	issued := cert.to.total > 0
-	if c.Bool(&issued); issued {
+	issued := cert.issued()
+	c.Bool(&issued)
+	if issued {
 		cert.codeIssued(c)
 	}
 }
@@ -105,12 +110,16 @@ func (cert *certificate) codeIssued(c *wire.Codec) {
 	wire.Int(c, &cert.way)
 	wire.Int(c, &cert.premises)
 	c.Require(cert.premises >= 0)
+	if c.Since(wire.Guarded) && cert.finding == confidence.Violated {
+		c.Ints(&cert.lastPeriod.Proved, &cert.lastPeriod.Refuted, &cert.lastPeriod.Unknown)
+	}
 }
 
 // codeKept codes one of a group's places for a certificate.
 func codeKept(c *wire.Codec, place **certificate) {
-	issued := (*place).to.total > 0
-	if c.Bool(&issued); !issued {
+	issued := (*place).issued()
+	c.Bool(&issued)
+	if !issued {
 		return
 	}
 	if *place == noCertificate {

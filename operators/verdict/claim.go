@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 
+	"pacstream/engine/column"
 	"pacstream/engine/confidence"
 	"pacstream/engine/wire"
 	"pacstream/schemas"
@@ -18,6 +19,8 @@ type Claim struct {
 	Rule schemas.Rule
 	// Hash covers all that the evidence depends on. A claim whose hash changes is retired and starts afresh.
 	Hash uint64
+	// OriginalHash is the hash that the original stored format gave the claim, if that was another.
+	OriginalHash uint64
 	// By and Show are the names of the rule's group and show fields.
 	By, Show []string
 	// Fields are those whose masking can leave a record unknown.
@@ -26,14 +29,28 @@ type Claim struct {
 	Types []string
 	// Undescribed are the fields that must be met in some record before the claim is decided, since they may be typos.
 	Undescribed []string
+	// Scoping are the fields that `when` reads.
+	Scoping []string
 	// UsesKnowledge says that observations come with their counts without knowledge.
 	UsesKnowledge bool
 	// Independent says that observations come with their Assumed counts.
 	Independent bool
 	// Graded says that each record passes with a probability, so that the claim is about the mean of those.
 	Graded bool
+	// Watches says that the claim is only watched for violations: it is listed, and has verdicts, only during an
+	// incident. Its groups are those in Watched, and no guard applies.
+	Watches bool
+	Watched map[Key]bool
 	// ProofSystem names the reasoning that the counts rest on. Empty is exact.
 	ProofSystem string
+}
+
+// TypeName is an entry of a claim's Types.
+func TypeName(field column.Field) string {
+	if field.Integer {
+		return "integer"
+	}
+	return field.Kind.String()
 }
 
 // HashText is the claim's hash as output shows it.

@@ -13,7 +13,7 @@ import (
 // history is a claim's counts over time, summed over its groups, so that its size does not depend on them. Periods are
 // joined as they age, which loses detail and no count. Their number grows with the logarithm of the ticks.
 type history struct {
-	// The fresh periods are stored with the book on each commit, and the past only when they join it.
+	// The fresh periods are stored with the claim on each commit, and the past only when they join it.
 	past, fresh []period
 	ticks       int64
 	unstored    bool
@@ -99,17 +99,14 @@ func codePeriod(c *wire.Codec, p *period) {
 }
 
 // periods joins the history of the last stretch of time into about so many periods.
-func (b *book) periods(last time.Duration, most int) []schemas.Period {
-	all := slices.Concat(b.history.past, b.history.fresh)
+func (r *ruleState) periods(last time.Duration, most int) []schemas.Period {
+	all := slices.Concat(r.history.past, r.history.fresh)
 	if len(all) == 0 {
 		return nil
 	}
 	end := all[len(all)-1]
-	for i, p := range slices.Backward(all) {
-		if last > 0 && end.to.Sub(p.to).Abs() >= last {
-			all = all[i+1:]
-			break
-		}
+	if last > 0 {
+		all = all[slices.IndexFunc(all, func(p period) bool { return end.to.Sub(p.to).Abs() < last }):]
 	}
 	// The bins are of event time, unless that is missing or stands still.
 	at := func(p *period) float64 { return float64(p.to.UnixMilli() - all[0].from.UnixMilli()) }
@@ -123,19 +120,19 @@ func (b *book) periods(last time.Duration, most int) []schemas.Period {
 		for i++; i < len(all) && bin(&all[i]) == own; i++ {
 			p.join(&all[i])
 		}
-		shown = append(shown, b.show(&p))
+		shown = append(shown, r.show(&p))
 	}
 	return shown
 }
 
-func (b *book) show(p *period) schemas.Period {
+func (r *ruleState) show(p *period) schemas.Period {
 	shown := schemas.Period{From: p.from, To: p.to, FromRecord: p.fromRecord, ToRecord: p.toRecord, Outcomes: p.Outcomes}
 	if p.severity > 0 {
 		shown.State = schemas.WorstFirst[len(schemas.WorstFirst)-p.severity]
 	}
 	_, shown.Seen = p.observed()
-	if shown.Margin = shown.Seen; !b.invariant() {
-		shown.Margin = p.bounds(b.alpha())
+	if shown.Margin = shown.Seen; !r.invariant() {
+		shown.Margin = p.bounds(r.alpha())
 	}
 	return shown
 }

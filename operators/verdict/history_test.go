@@ -40,17 +40,17 @@ func TestHistoryStaysSmallKeepsEveryCountAndIsRestored(t *testing.T) {
 		l.Changes(store)
 		return l
 	}
-	b := restored(claims(1)).books[0]
+	r := restored(claims(1)).rules[0]
 	var total int64
-	for _, p := range b.periods(0, 50) {
+	for _, p := range r.periods(0, 50) {
 		total += p.InScope()
 	}
-	hour := b.periods(time.Hour, 60)
+	hour := r.periods(time.Hour, 60)
 	i := slices.IndexFunc(hour, func(p schemas.Period) bool { return p.State == schemas.Violated })
 	if total != ticks || len(hour) < 20 || i < 0 || hour[i].Refuted != 1 || hour[i].To.Sub(hour[i].From) > 2*time.Minute {
 		t.Errorf("%d records; the last hour is %+v", total, hour)
 	}
-	if periods := restored(claims(2)).books[0].periods(0, 50); periods != nil || len(stored[historyPrefix+"r"]) > 20 {
+	if periods := restored(claims(2)).rules[0].periods(0, 50); periods != nil || len(stored[historyPrefix+"r"]) > 20 {
 		t.Errorf("an edited rule has the history %v", periods)
 	}
 	if restored(nil); stored[historyPrefix+"r"] != nil {

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"bytes"
+	"encoding/json"
 	"iter"
 	"unicode/utf8"
 
@@ -44,6 +45,28 @@ func AppendKey(dst []byte, b *column.Batch, columns []int, row int) (key []byte,
 	return dst, whole
 }
 
+// KeyOf is the inverse of Key.Values.
+func KeyOf(values map[string]*string, names []string) Key {
+	var key []byte
+	for _, name := range names {
+		if value := values[name]; value != nil {
+			key = append(append(key, *value...), endObserved)
+		} else {
+			key = append(key, endMasked)
+		}
+	}
+	return Key(key)
+}
+
+// keyOf is the inverse of Key.Group.
+func keyOf(group schemas.Group, by []string) Key {
+	var values map[string]*string
+	if json.Unmarshal([]byte(group), &values) != nil {
+		return OverflowKey // the only group with a value that is not text
+	}
+	return KeyOf(values, by)
+}
+
 type value struct {
 	text     string
 	observed bool
@@ -76,7 +99,8 @@ func (k Key) values(names []string) iter.Seq2[string, value] {
 func (k Key) Values(names []string) map[string]*string {
 	values := make(map[string]*string, len(names))
 	for name, value := range k.values(names) {
-		if values[name] = nil; value.observed {
+		values[name] = nil
+		if value.observed {
 			values[name] = new(value.text)
 		}
 	}

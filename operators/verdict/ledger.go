@@ -3,6 +3,7 @@ package verdict
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"pacstream/engine/confidence"
@@ -10,30 +11,28 @@ import (
 	"pacstream/schemas"
 )
 
-// Ledger keeps the state of some claims. It has every method of an operators.Decider but Decide and Finish, so a
-// decider embeds it and calls Weigh.
+// Ledger keeps the state of some claims. A decider calls Weigh with what each tick holds for each.
 type Ledger struct {
-	monitor     string
-	books       []*book
-	byHash      map[uint64]*book  // also the books of claims that were stored but are no longer made
-	byPrefix    map[string]*book  // the claims that are made, by the prefix of their groups' store keys
-	former      map[string]*group // by store key, the groups of the other claims; retired ones stay, for their sequence numbers
-	thresholds  map[float64]*confidence.Threshold
-	reportsOnly bool
+	monitor    string
+	rules      []*ruleState
+	byHash     map[uint64]*ruleState // also the claims that were stored but are no longer made
+	byPrefix   map[string]*ruleState // the claims that are made, by the prefix of their groups' store keys
+	former     map[string]*group     // by store key, the groups of the other claims; retired ones stay, for their sequence numbers
+	thresholds map[float64]*confidence.Threshold
 
 	unstored, unpublicised []*group
-	retiredBooks           []string
+	deletedKeys            []string
 }
 
 // NewLedger returns a ledger for the named monitor's claims, whose names and hashes must differ.
 func NewLedger(monitor string, claims []Claim) *Ledger {
 	l := &Ledger{
-		monitor: monitor, byHash: map[uint64]*book{}, byPrefix: map[string]*book{}, former: map[string]*group{},
+		monitor: monitor, byHash: map[uint64]*ruleState{}, byPrefix: map[string]*ruleState{}, former: map[string]*group{},
 		thresholds: map[float64]*confidence.Threshold{},
 	}
 	for _, claim := range claims {
-		b := l.newBook(claim)
-		l.books, l.byHash[claim.Hash], l.byPrefix[b.groupsPrefix] = append(l.books, b), b, b
+		r := l.newRuleState(claim)
+		l.rules, l.byHash[claim.Hash], l.byPrefix[r.groupsPrefix] = append(l.rules, r), r, r
 	}
 	return l
 }
@@ -46,73 +45,128 @@ func (l *Ledger) threshold(epsilon float64) *confidence.Threshold {
 	return l.thresholds[epsilon]
 }
 
-// ReportOnly promises that the ledger will never decide, so that Restore may drop what no report reads.
-func (l *Ledger) ReportOnly() { l.reportsOnly = true }
-
 // Resume retires the stored claims that are no longer made, and opens the new ones.
 func (l *Ledger) Resume(now time.Time, step *operators.Step) {
-	names := map[string]bool{}
-	former := maps.Clone(l.byHash)
-	for _, b := range l.books {
-		names[b.Rule.Name.Value] = true
-		delete(former, b.Hash)
-	}
-	for _, hash := range slices.Sorted(maps.Keys(former)) {
-		b, reason := former[hash], schemas.Edited
-		if !names[b.Rule.Name.Value] {
-			reason = schemas.Removed
-			l.retiredBooks = append(l.retiredBooks, b.storeKey(), b.historyKey())
+	for _, hash := range slices.Sorted(maps.Keys(l.byHash)) {
+		if r := l.byHash[hash]; !r.made() {
+			l.retire(r, now, step)
+			delete(l.byHash, hash)
 		}
-		for _, g := range b.ordered() {
-			g.enter(schemas.Retired, reason, now, step)
-		}
-		delete(l.byHash, hash)
 	}
-	for _, b := range l.books {
+	for _, r := range l.rules {
 		// An edited rule overwrites the history of its earlier version.
-		b.unstored, b.history.unstored = true, b.history.unstored || len(b.history.past) == 0
-		if len(b.By) == 0 {
-			b.admit("", now, step)
+		r.unstored, r.history.unstored = true, r.history.unstored || len(r.history.past) == 0
+		r.completeOriginal()
+		if len(r.By) == 0 && r.groups.len() == 0 {
+			r.open("", r.nextNumber(), now, step)
 		}
-		for _, g := range b.ordered() {
-			if g.waiting {
-				b.waiting = append(b.waiting, g)
+		for _, g := range r.ordered() {
+			if r.Watches && !r.Watched[g.key] {
+				r.time = now
+				r.drop(g, schemas.Removed, step)
+				continue
 			}
+			if g.waiting {
+				r.waiting = append(r.waiting, g)
+			}
+			r.noteIncident(g)
+			g.dropUnshown()
 			l.publicise(g)
 		}
 	}
+	for _, key := range slices.Sorted(maps.Keys(l.former)) {
+		g := l.former[key]
+		switch r := l.byPrefix[strings.TrimSuffix(key, string(g.label))]; {
+		case r == nil || g.key.Group(r.By) != g.label || len(r.By) == 0:
+			l.forgetRetired(key, step) // Its values are no longer asked for.
+		case g.incident != nil && g.key == OverflowKey:
+			r.open(g.key, int64(r.Rule.MaxGroups), now, step)
+		case g.incident != nil:
+			r.open(g.key, r.nextNumber(), now, step)
+		}
+	}
+}
+
+// retire publishes the end of a claim. Its incidents pass to an edited rule that has the same groups.
+func (l *Ledger) retire(r *ruleState, now time.Time, step *operators.Step) {
+	reason, edited := schemas.Edited, l.byPrefix[r.groupsPrefix]
+	if edited == nil {
+		reason = schemas.Removed
+		l.deletedKeys = append(l.deletedKeys, r.storeKey(), r.historyKey())
+	}
+	for _, g := range r.ordered() {
+		if r.Watches && g.sequence == 0 {
+			g.state = schemas.Retired
+		}
+		g.succeeded = edited != nil && slices.Equal(edited.By, r.By)
+		g.enter(schemas.Retired, reason, now, step)
+	}
+}
+
+// forgetFormer deletes the groups of a rule's earlier versions that have not come back.
+func (l *Ledger) forgetFormer(prefix string, step *operators.Step) {
+	for _, key := range slices.Sorted(maps.Keys(l.former)) {
+		if strings.HasPrefix(key, prefix) {
+			l.forgetRetired(key, step)
+		}
+	}
+}
+
+// forgetRetired keeps a group that has no values, for the sake of its sequence.
+func (l *Ledger) forgetRetired(key string, step *operators.Step) {
+	if g := l.former[key]; g.key != "" {
+		delete(l.former, key)
+		name, _ := splitKey(key)
+		l.forget(g, name, key, step)
+	}
+}
+
+// forget deletes all that the state and the stats topic hold of a group.
+func (l *Ledger) forget(g *group, rule, key string, step *operators.Step) {
+	g.dropped, l.deletedKeys = true, append(l.deletedKeys, key)
+	step.Publish(schemas.Tombstone{Stats: schemas.Stats{Monitor: l.monitor, Counters: &schemas.Counters{Rule: rule, Group: g.label}}})
 }
 
 // Weigh counts a tick for the claim with the given index. Call it also for a tick that holds only rejected records.
 func (l *Ledger) Weigh(claim int, tick *operators.Tick, tallied Tallied, step *operators.Step) {
-	l.books[claim].weigh(tick, tallied, step)
+	l.rules[claim].weigh(tick, tallied, step)
 }
 
 // Advance judges the periods that silence has ended, and finds the groups that have no data.
 func (l *Ledger) Advance(horizon time.Time, step *operators.Step) {
-	for _, b := range l.books {
-		b.advance(horizon, step)
+	for _, r := range l.rules {
+		r.advance(horizon, step)
 	}
 }
 
 // End judges the periods that are still open.
 func (l *Ledger) End(step *operators.Step) {
-	for _, b := range l.books {
-		b.closePeriod(step)
+	for _, r := range l.rules {
+		r.closePeriod(step)
 	}
+}
+
+// Wants reports whether the records so far should have had a field that the claim names.
+func (l *Ledger) Wants(claim int, field string) bool {
+	r := l.rules[claim]
+	return slices.Contains(r.Undescribed, field) && (r.inScope > 0 || slices.Contains(r.Scoping, field))
 }
 
 // Counters returns the totals of the groups that changed since the last call.
 func (l *Ledger) Counters() []schemas.Counters {
-	counters := make([]schemas.Counters, len(l.unpublicised))
-	for i, g := range l.unpublicised {
+	counters := make([]schemas.Counters, 0, len(l.unpublicised))
+	for _, g := range l.unpublicised {
 		g.unpublicised = false
-		c := g.current()
-		counters[i] = schemas.Counters{
-			Rule: g.book.Rule.Name.Value, RuleHash: g.book.hashText, Group: g.label, State: g.state,
-			Validity: c.validity, CertifiedAt: c.certifiedAt(), Outcomes: g.counts.Outcomes,
+		if g.dropped || g.rule.Watches && g.sequence == 0 {
+			continue
 		}
+		c := g.current()
+		counters = append(counters, schemas.Counters{
+			Rule: g.rule.Rule.Name.Value, RuleHash: g.rule.hashText, Group: g.label, State: g.state,
+			Validity: c.Validity, CertifiedAt: c.certifiedAt(), Outcomes: g.counts.Outcomes,
+		})
 	}
+	clear(l.unpublicised)
 	l.unpublicised = l.unpublicised[:0]
 	return counters
 }

@@ -16,13 +16,14 @@ const (
 func fetch(groups []*group) {
 	var sum int64
 	for _, g := range groups {
-		sum += int64(len(g.key)+len(g.incident)+len(g.samples)) + g.now.Proved + g.now.total + g.counts.Unknown + g.withoutKnowledge.Unknown + int64(g.number)
+		sum += int64(len(g.key)+len(g.samples)) + g.now.Proved + g.now.total + g.counts.Unknown + g.withoutKnowledge.Unknown + g.number + g.presence.ticks
 	}
 	for _, g := range groups {
 		if len(g.masked) > 0 {
 			sum += g.masked[0]
 		}
-		if sum += int64(g.label[0]); g.weighing != nil {
+		sum += int64(g.label[0])
+		if g.weighing != nil {
 			sum += int64(g.watch.Finding) + g.from.Proved + int64(g.level.Alpha)
 		}
 	}
@@ -43,17 +44,19 @@ func fetching(groups []*group) iter.Seq[*group] {
 	}
 }
 
-// fetchKeys fetches the groups of the first few keys. It is for a book that has lost none.
-func (b *book) fetchKeys(keys []Key) {
+// fetchKeys fetches the groups of the first few keys.
+func (r *ruleState) fetchKeys(keys []Key) {
 	keys = keys[:min(len(keys), fetchedAtOnce)]
 	var places [fetchedAtOnce]uint32
 	for i, key := range keys {
 		places[i] = key.hash()
 	}
-	b.groups.index.Guess(places[:len(keys)])
-	var found [fetchedAtOnce]*group
+	r.groups.index.Guess(places[:len(keys)])
+	found := make([]*group, 0, fetchedAtOnce)
 	for i := range keys {
-		found[i] = b.groups.list[places[i]]
+		if g := r.groups.list[places[i]]; g != nil {
+			found = append(found, g)
+		}
 	}
-	fetch(found[:len(keys)])
+	fetch(found)
 }

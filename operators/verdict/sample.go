@@ -18,7 +18,8 @@ type Sample struct {
 	Show     []string // the names of Values, which outlive an edit of the rule's `show`
 	Values   Key
 
-	tick int64 // the Total of the tick that brought it
+	tick int64   // the Total of the tick that brought it
+	time instant // the start of that tick
 }
 
 // Code writes or reads the sample.
@@ -27,6 +28,9 @@ func (s *Sample) Code(c *wire.Codec) {
 	wire.Slice(c, &s.Show, wire.Text)
 	wire.Text(c, &s.Values)
 	c.Ints(&s.tick)
+	if c.Since(wire.Guarded) {
+		wire.Int(c, &s.time)
+	}
 }
 
 func (s *Sample) after(other *Sample) bool {
@@ -62,5 +66,26 @@ func (c *Claim) shown(samples []Sample, after int64) []schemas.Sample {
 func (s Sample) Shown(show []string) schemas.Sample {
 	values := s.Values.Values(s.Show)
 	maps.DeleteFunc(values, func(name string, _ *string) bool { return !slices.Contains(show, name) })
-	return s.Position.Sample(values)
+	shown := s.Position.Sample(values)
+	shown.Time = s.time.time()
+	return shown
+}
+
+// Restrict deletes the values that may not be shown today, and reports whether there were any.
+func (s *Sample) Restrict(show []string) bool {
+	if !slices.ContainsFunc(s.Show, func(name string) bool { return !slices.Contains(show, name) }) {
+		return false
+	}
+	values := s.Values.Values(s.Show)
+	s.Show = slices.DeleteFunc(slices.Clone(s.Show), func(name string) bool { return !slices.Contains(show, name) })
+	s.Values = KeyOf(values, s.Show)
+	return true
+}
+
+func (g *group) dropUnshown() {
+	for i := range g.samples {
+		if g.samples[i].Restrict(g.rule.Show) {
+			g.rule.ledger.touch(g)
+		}
+	}
 }

@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -19,35 +18,42 @@ var states = [...]schemas.State{
 	confidence.Violated: schemas.Violated, confidence.CannotTell: schemas.CannotTell,
 }
 
-// stateOf says what a finding amounts to, given the troubles that must never end in a quiet holds.
-func (c *Claim) stateOf(finding confidence.Finding, distrusted, unreadable, mistyped bool) (schemas.State, schemas.Reason) {
+// stateOf says what a certificate amounts to, given the reason of any guard that is up.
+func (c *Claim) stateOf(cert *certificate, guarded schemas.Reason, distrusted bool) (schemas.State, schemas.Reason) {
+	finding := cert.finding
 	switch {
-	case unreadable && finding != confidence.Violated:
-		return schemas.CannotTell, schemas.Undecodable
-	case mistyped && finding != confidence.Violated:
-		return schemas.CannotTell, schemas.Mistyped
+	case guarded != "" && finding != confidence.Violated:
+		return schemas.CannotTell, guarded
 	case distrusted:
 		return states[finding], schemas.Contradicted
 	case finding == confidence.Undecided:
 		return schemas.Pending, schemas.LittleEvidence
 	case c.invariant():
 		return states[finding], schemas.Observed
+	case finding == confidence.CannotTell && cert.to.MayFail-cert.from.MayFail > 2*(cert.to.Unknown-cert.from.Unknown):
+		return schemas.CannotTell, schemas.Undecodable // Most of what may fail is the charge for rejected records.
 	}
 	return states[finding], schemas.Certified
 }
 
 // settle brings the group's state in line with its evidence.
 func (g *group) settle(now time.Time, step *operators.Step) {
-	b := g.book
-	finding := g.basis().finding
-	state, reason := b.stateOf(finding, b.distrust.Raised, b.unreadable.Raised, g.mistyping.raised())
+	r, basis := g.rule, g.basis()
+	state, reason := r.stateOf(basis, g.guarded(operators.Latest), r.distrusted)
 	switch {
-	case b.blind() || len(b.unseen) > 0 && finding != confidence.Undecided:
+	case g.state == schemas.Retired:
+		return
+	case len(r.unseen) > 0 && (r.blind() || basis.finding != confidence.Undecided):
 		state, reason = schemas.CannotTell, schemas.UnseenField
 	case g.silent:
 		state, reason = schemas.NoData, schemas.Silence
 	case state == schemas.Holds && g.state != schemas.Holds && g.waiting: // The records not yet judged may say otherwise.
 		state, reason = schemas.Pending, schemas.LittleEvidence
+	case state == schemas.Holds && g.incident != nil && !g.calm():
+		state, reason = schemas.Pending, schemas.Recovering
+	}
+	if r.Watches && state != schemas.Violated && g.incident == nil {
+		return
 	}
 	if state != g.state || reason != g.reason {
 		g.enter(state, reason, now, step)
@@ -56,40 +62,57 @@ func (g *group) settle(now time.Time, step *operators.Step) {
 
 // enter publishes a verdict if the state is new.
 func (g *group) enter(state schemas.State, reason schemas.Reason, now time.Time, step *operators.Step) {
-	b, previous := g.book, g.state
+	r, previous := g.rule, g.state
 	g.state, g.reason = state, reason
-	b.ledger.touch(g)
+	r.ledger.touch(g)
 	if state == previous {
 		return
 	}
-	g.sequence++
-	digest := sha256.Sum256(fmt.Append(nil, b.ledger.monitor, g.storeKey(), b.Hash, g.sequence, state, now.UnixMicro()))
-	id := hex.EncodeToString(digest[:16])
-	if state == schemas.Violated {
-		g.incident = cmp.Or(g.incident, id)
+	g.sequence, g.previous, g.changed = g.sequence+1, previous, instantOf(now)
+	g.held = g.held || state == schemas.Holds
+	if state == schemas.Violated && g.incident == nil {
+		g.openIncident(g.verdictID())
 	}
-	incident := g.openIncident()
-	if incident != nil && (state == schemas.Holds || state == schemas.Retired) {
-		incident.Open, g.incident = false, ""
+	v := g.verdict()
+	if g.incident != nil && (state == schemas.Holds || state == schemas.Retired && !g.succeeded) {
+		v.Incident.Open = false
+		g.closeIncident()
 	}
-	c := g.current()
-	labels := map[string]string{}
-	maps.Copy(labels, b.Rule.Labels)
-	step.Publish(schemas.Verdict{
-		Type: "verdict", Version: schemas.Version, ID: id, Sequence: g.sequence, Time: now.UTC(), Records: b.total,
-		Monitor: b.ledger.monitor, Rule: b.Rule.Name.Value, RuleHash: b.hashText, Group: g.label,
-		State: state, Previous: previous, Reason: reason, Alert: b.Rule.Alerts(state, false),
-		Incident: incident, Target: b.Rule.Validity, Confidence: b.Rule.Confidence, Validity: c.validity,
-		Window: c.window, Summary: c.summary(), Samples: b.shown(g.samples, c.after),
-		BlockedBy: append([]string{}, c.blockedBy...), Assumes: append([]string{}, c.assumes...), ProofSystem: b.proofSystem(), Labels: labels,
-	})
+	r.noteIncident(g)
+	step.Publish(v)
 }
 
-func (g *group) openIncident() *schemas.Incident {
-	if g.incident == "" {
-		return nil
+func (r *ruleState) noteIncident(g *group) {
+	if g.incident == nil {
+		delete(r.incidents, g)
+		return
 	}
-	return &schemas.Incident{ID: g.incident, Open: true}
+	if r.incidents == nil {
+		r.incidents = map[*group]bool{}
+	}
+	r.incidents[g] = true
+}
+
+func (g *group) verdictID() string {
+	r := g.rule
+	digest := sha256.Sum256(fmt.Append(nil, r.ledger.monitor, g.storeKey(), r.Hash, g.sequence, g.state, g.changed.time().UnixMicro()))
+	return hex.EncodeToString(digest[:16])
+}
+
+// verdict is that of the group's last change of state, with the grounds that it has now.
+func (g *group) verdict() schemas.Verdict {
+	r, c := g.rule, g.current()
+	labels := map[string]string{}
+	maps.Copy(labels, r.Rule.Labels)
+	return schemas.Verdict{
+		Type: "verdict", Version: schemas.Version, ID: g.verdictID(), Sequence: g.sequence, Time: g.changed.time(), Records: r.total,
+		Monitor: r.ledger.monitor, Rule: r.Rule.Name.Value, RuleHash: r.hashText, Group: g.label,
+		State: g.state, Previous: g.previous, Reason: g.reason, Alert: r.Rule.Alerts(g.state, g.held),
+		Incident: g.incident.published(), Target: r.Rule.Validity, Confidence: r.Rule.Confidence, Validity: c.Validity,
+		Window: c.Window, Summary: c.Sentence(), Samples: r.shown(g.samples, c.after),
+		BlockedBy: append([]string{}, c.BlockedBy...), Assumes: append([]string{}, c.Assumes...), ProofSystem: r.proofSystem(), Labels: labels,
+		Description: r.Rule.Description, Owner: r.Rule.Owner, Runbook: r.Rule.Runbook,
+	}
 }
 
 func (g *group) compare(other *group) int {

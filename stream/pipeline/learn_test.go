@@ -18,7 +18,7 @@ func TestALearnedRuleIsCertifiedBreaksUnderDriftAndIsReplaced(t *testing.T) {
 	file := strings.NewReader(sharedtest.Read(t, "data/tables/elec2.csv.gz"))
 	table := must(csv.NewReader(must(gzip.NewReader(file))).ReadAll())
 	c := newCluster(t, 2)
-	live := c.start("learn: [{name: up, target: class, validity: 72%, sample: 2000, hold: 1h}]")
+	live := c.start("learn: [{name: up, target: class, validity: 72%, sample: 2000, over: 0s, hold: 0s}]")
 	var sent int64
 	for rows := range slices.Chunk(table[1:], 1000) {
 		var records []*kgo.Record

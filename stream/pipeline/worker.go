@@ -158,7 +158,11 @@ func (w *worker) count(pieces []piece, parts []stretch, ordinal int64) {
 		spans[i] = part.Span
 	}
 	emit := func(output schemas.Published) { w.result.outputs = append(w.result.outputs, output) }
-	tallies, coarse := w.counter.Count(&operators.Batch{Batch: w.batch, Source: w.job.chunk.source(), Ordinal: ordinal}, spans, emit)
+	batch := &operators.Batch{Batch: w.batch, Source: w.job.chunk.source(), Ordinal: ordinal}
+	if w.batch.Removals != nil {
+		batch.RemovalSpans = removalSpans(parts)
+	}
+	tallies, coarse := w.counter.Count(batch, spans, emit)
 	w.result.coarse.Merge(coarse)
 	for i, tally := range tallies {
 		for _, s := range parts[i].skips {
@@ -182,4 +186,22 @@ func (w *worker) count(pieces []piece, parts []stretch, ordinal int64) {
 		}
 	}
 	w.result.pieces = append(w.result.pieces, pieces...)
+}
+
+// removalSpans gives each stretch its rows of the batch's Removals.
+func removalSpans(parts []stretch) []operators.Span {
+	spans, end := make([]operators.Span, len(parts)), 0
+	for i, part := range parts {
+		spans[i] = operators.Span{From: end, To: end}
+		for _, s := range part.skips {
+			if !s.Kept {
+				continue
+			}
+			if spans[i].From == spans[i].To {
+				spans[i].From = s.Removal
+			}
+			spans[i].To, end = s.Removal+1, s.Removal+1
+		}
+	}
+	return spans
 }

@@ -1,4 +1,5 @@
-package verdict
+// Package keyindex is a hash table for lists of keys that are too long to be held in a map.
+package keyindex
 
 import (
 	"hash/maphash"
@@ -17,10 +18,11 @@ type slot struct{ hash, number uint32 } // the number counts from 1
 
 var indexSeed = maphash.MakeSeed()
 
-// HashKey returns the hash under which an Index keeps the bytes of a key.
-func HashKey(key []byte) uint32 { return uint32(maphash.Bytes(indexSeed, key)) }
+// Hash returns the hash under which an Index keeps a key.
+func Hash(key []byte) uint32 { return uint32(maphash.Bytes(indexSeed, key)) }
 
-func (k Key) hash() uint32 { return uint32(maphash.String(indexSeed, string(k))) }
+// HashString is Hash for a string.
+func HashString(key string) uint32 { return uint32(maphash.String(indexSeed, key)) }
 
 // Len is the number of keys.
 func (x *Index) Len() int { return x.used }
@@ -77,57 +79,5 @@ func (x *Index) Guess(hashes []uint32) {
 			number = second.number
 		}
 		hashes[i] = max(number, 1) - 1
-	}
-}
-
-// groupSet is the groups of a claim, by key.
-type groupSet struct {
-	list    []*group // nil where one was removed
-	index   Index
-	removed int
-}
-
-func (s *groupSet) len() int { return len(s.list) - s.removed }
-
-// locate returns the key's place in the list, or -1.
-func (s *groupSet) locate(key Key) int {
-	for i := range s.index.Matches(key.hash()) {
-		if g := s.list[i]; g != nil && g.key == key {
-			return i
-		}
-	}
-	return -1
-}
-
-func (s *groupSet) get(key Key) *group {
-	if i := s.locate(key); i >= 0 {
-		return s.list[i]
-	}
-	return nil
-}
-
-// put replaces any group with the same key.
-func (s *groupSet) put(g *group) {
-	if i := s.locate(g.key); i >= 0 {
-		s.list[i] = g
-		return
-	}
-	s.list = append(s.list, g)
-	s.index.Add(g.key.hash())
-}
-
-func (s *groupSet) remove(g *group) {
-	s.list[s.locate(g.key)] = nil
-	s.removed++
-}
-
-// all yields the groups in no order that a result may depend on.
-func (s *groupSet) all() iter.Seq[*group] {
-	return func(yield func(*group) bool) {
-		for _, g := range s.list {
-			if g != nil && !yield(g) {
-				return
-			}
-		}
 	}
 }

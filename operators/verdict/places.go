@@ -1,0 +1,337 @@
+package verdict
+
+import (
+	"cmp"
+	"container/heap"
+	"maps"
+	"slices"
+	"time"
+
+	"pacstream/engine/confidence"
+	"pacstream/engine/wire"
+	"pacstream/operators"
+	"pacstream/schemas"
+)
+
+// places decides which groups of a claim are kept by name, when there are more than `max_groups`.
+type places struct {
+	opened   int64 // the groups that were given a place as they came, which numbers them
+	unplaced int64 // the times that a key found no place, which numbers a group that is taken from the overflow
+	// suspects is a Misra-Gries summary of the overflow's failures. It keeps every key that has more than one in
+	// mostSuspects of them.
+	suspects map[Key]*suspect
+	dropped  Counts // of the groups that have lost their places
+
+	leaving leaving // made when first needed
+	fullAt  *moment // the last tick in which no group could be displaced
+}
+
+type suspect struct {
+	weight           int64
+	records, refuted int64 // since it was first suspected
+}
+
+const (
+	mostSuspects = 64
+	// A group is gone when it has been silent for goneAfter, and for goneGaps times its usual gap, while others flowed.
+	goneAfter, goneGaps = 10 * time.Minute, 20
+	// A failing group keeps its place so much longer, or a slow one would be dropped before it could be certified.
+	failingStays = 24 * time.Hour
+	// An input that stops adds no more than this, or a tick, to the time that has flowed.
+	longestLull = time.Minute
+	// Incidents are looked through this often for groups that are gone.
+	goneCheck = 10 * time.Second
+)
+
+func (p *places) code(c *wire.Codec) {
+	c.Ints(&p.opened, &p.unplaced)
+	p.dropped.Code(c)
+	keys := slices.Sorted(maps.Keys(p.suspects))
+	wire.Slice(c, &keys, wire.Text)
+	if c.Reading() {
+		p.suspects = map[Key]*suspect{}
+	}
+	for _, key := range keys {
+		s := cmp.Or(p.suspects[key], &suspect{})
+		c.Ints(&s.weight, &s.records, &s.refuted)
+		p.suspects[key] = s
+	}
+}
+
+// presence follows when a group has records, in the time that has flowed for its claim.
+type presence struct {
+	since            time.Duration
+	ticks            int64
+	goneAt, leavesAt time.Duration // neither ever falls
+}
+
+func (p *presence) code(c *wire.Codec) {
+	wire.Int(c, &p.since)
+	c.Ints(&p.ticks)
+	stays := p.leavesAt - p.goneAt
+	wire.Int(c, &p.goneAt)
+	wire.Int(c, &stays)
+	p.leavesAt = p.goneAt + stays
+}
+
+// attend notes a tick in which the group has records.
+func (g *group) attend() {
+	p, now := &g.presence, g.rule.flowed
+	patience := goneAfter
+	if span := now - p.since; span > time.Duration(p.ticks)*(goneAfter/goneGaps) && p.ticks > 0 {
+		patience = goneGaps * (span / time.Duration(p.ticks))
+	}
+	p.ticks, p.goneAt = p.ticks+1, max(p.goneAt, now+patience)
+	p.leavesAt = max(p.leavesAt, p.goneAt)
+	if g.failing() {
+		p.leavesAt = p.goneAt + failingStays
+	}
+}
+
+// failing reports whether the group has an incident, or may be on its way to one.
+func (g *group) failing() bool {
+	return g.incident != nil || float64(g.counts.Refuted) > float64(g.counts.InScope())*(1-g.rule.Rule.Validity)
+}
+
+// flow moves the claim's own clock to a tick, which endFlow takes back if the tick has no record in scope. So silence
+// of the whole claim makes no group gone.
+func (r *ruleState) flow(at *moment, passed time.Duration) { r.flowed += flowIn(at, passed) }
+
+func flowIn(at *moment, passed time.Duration) time.Duration {
+	return min(passed, max(longestLull, at.To.Sub(at.From)))
+}
+
+// endFlow closes the incidents of the groups that are gone.
+func (r *ruleState) endFlow(at *moment, passed time.Duration, inScope bool, step *operators.Step) {
+	before := r.flowed - flowIn(at, passed)
+	if !inScope {
+		r.flowed = before
+	}
+	if r.flowed/failingStays != before/failingStays {
+		r.ledger.forgetFormer(r.groupsPrefix, step)
+	}
+	if r.flowed/goneCheck == before/goneCheck || !r.groupsMayGo() {
+		return
+	}
+	var gone []*group
+	for g := range r.incidents {
+		if g.presence.goneAt <= r.flowed {
+			gone = append(gone, g)
+		}
+	}
+	slices.SortFunc(gone, (*group).compare)
+	for _, g := range gone {
+		if at.counted == 0 || g.key == OverflowKey {
+			// The report on a finite input is to name it still.
+			g.enter(schemas.Retired, schemas.GroupGone, r.time, step)
+			g.forget()
+			g.violation = noCertificate
+		} else {
+			r.drop(g, schemas.GroupGone, step)
+		}
+	}
+}
+
+// groupsMayGo is false if each group is to alert when it has no data.
+func (r *ruleState) groupsMayGo() bool {
+	expected := !r.Rule.GroupsMayRest && r.Rule.NoDataAfter > 0 && r.Rule.Alerts(schemas.NoData, false)
+	return len(r.By) > 0 && !r.Watches && !expected
+}
+
+// admit returns the key's group, or the overflow group if it can be given no place.
+func (r *ruleState) admit(key Key, o *Observation, at *moment, step *operators.Step) *group {
+	if g := r.groups.get(key); g != nil {
+		if g.state == schemas.Retired {
+			g.enter(schemas.Pending, schemas.LittleEvidence, r.time, step)
+		}
+		return g
+	}
+	overflow, taken := r.groups.get(OverflowKey), r.groups.len()
+	if overflow != nil {
+		taken--
+	}
+	if key != OverflowKey {
+		if taken < r.Rule.MaxGroups || len(r.By) == 0 || r.dropGone(step) {
+			return r.open(key, r.nextNumber(), r.time, step)
+		}
+		r.unplaced++
+		if r.standsOut(key, &o.Counts) && r.displace(at, step) {
+			delete(r.suspects, key)
+			return r.open(key, -r.unplaced, r.time, step)
+		}
+	}
+	if overflow == nil {
+		overflow = r.open(OverflowKey, int64(r.Rule.MaxGroups), r.time, step)
+		step.Publish(r.overflowed())
+	}
+	return overflow
+}
+
+// nextNumber never gives a number twice, so a group that comes back spends a new share of the chance of error.
+func (r *ruleState) nextNumber() int64 {
+	number := r.opened
+	r.opened++
+	if len(r.By) > 0 && number >= int64(r.Rule.MaxGroups) { // which is the overflow group's
+		number++
+	}
+	return number
+}
+
+// share is a group's part of the claim's chance of error. A group that was taken from the overflow is chosen for its
+// failures, so half of the overflow's part is spread over every key and tick that might have been chosen.
+func (g *group) share() float64 {
+	overflow := confidence.Weight(int64(g.rule.Rule.MaxGroups)) / 2
+	switch {
+	case len(g.rule.By) == 0:
+		return 1
+	case g.key == OverflowKey:
+		return overflow
+	case g.number < 0:
+		return overflow * confidence.Weight(-g.number-1)
+	}
+	return confidence.Weight(g.number)
+}
+
+// standsOut follows a key of the overflow, and reports whether it fails too often to stay there.
+func (r *ruleState) standsOut(key Key, c *Counts) bool {
+	if c.Refuted == 0 && len(r.suspects) == 0 {
+		return false
+	}
+	s := r.suspects[key]
+	known := s != nil
+	if !known {
+		s = &suspect{}
+	}
+	s.weight, s.records, s.refuted = s.weight+c.Refuted, s.records+c.InScope(), s.refuted+c.Refuted
+	if c.Refuted == 0 {
+		return false
+	}
+	if r.tooMany(s.records, s.refuted) {
+		return true
+	}
+	if !known {
+		r.suspect(key, *s)
+	}
+	return false
+}
+
+func (r *ruleState) suspect(key Key, s suspect) {
+	if len(r.suspects) >= mostSuspects {
+		least := s.weight
+		for _, other := range r.suspects {
+			least = min(least, other.weight)
+		}
+		s.weight -= least
+		maps.DeleteFunc(r.suspects, func(_ Key, other *suspect) bool {
+			other.weight -= least
+			return other.weight == 0
+		})
+	}
+	if s.weight == 0 {
+		return
+	}
+	if r.suspects == nil {
+		r.suspects = map[Key]*suspect{}
+	}
+	key, _ = key.withGroup(nil) // a copy, or it would keep all the tick's keys alive
+	r.suspects[key] = &s
+}
+
+// dropGone frees the place of the group that has been gone longest, if one is.
+func (r *ruleState) dropGone(step *operators.Step) bool {
+	if !r.groupsMayGo() || r.flowed < goneAfter {
+		return false
+	}
+	g := r.firstToLeave()
+	if g == nil || g.presence.leavesAt > r.flowed || g.incident != nil {
+		return false
+	}
+	r.drop(g, schemas.GroupGone, step)
+	return true
+}
+
+// displace frees the place of the longest-silent group that is not itself violated, if there is one.
+func (r *ruleState) displace(at *moment, step *operators.Step) bool {
+	if r.fullAt == at {
+		return false
+	}
+	needed := func(g *group) bool { return g.incident != nil || r.tooMany(g.counts.InScope(), g.counts.Refuted) }
+	first := r.firstToLeave()
+	if first != nil && needed(first) {
+		first = nil
+		for g := range r.groups.all() {
+			if g.key != OverflowKey && (first == nil || g.departure().before(first.departure())) && !needed(g) {
+				first = g
+			}
+		}
+	}
+	if first == nil {
+		r.fullAt = at
+		return false
+	}
+	r.drop(first, schemas.GroupDisplaced, step)
+	return true
+}
+
+func (r *ruleState) tooMany(records, refuted int64) bool {
+	return refuted > 0 && (r.invariant() || r.test.Refuted.Shows(confidence.Above, sample(records, refuted), r.alpha()))
+}
+
+func (r *ruleState) drop(g *group, reason schemas.Reason, step *operators.Step) {
+	if g.sequence > 0 {
+		g.enter(schemas.Retired, reason, r.time, step)
+	}
+	r.dropped.add(&g.counts)
+	r.disown(g.key, g.label)
+	r.ledger.forget(g, r.Rule.Name.Value, g.storeKey(), step)
+}
+
+func (r *ruleState) open(key Key, number int64, now time.Time, step *operators.Step) *group {
+	g := newGroup()
+	g.number, g.masked, g.presence.since = number, make([]int64, 2*len(r.Fields)), r.flowed
+	g.presence.goneAt, g.presence.leavesAt = r.flowed+goneAfter, r.flowed+goneAfter
+	g.key, g.label = key.withGroup(r.By)
+	r.adopt(g)
+	// The key's verdicts go on from those of the rule's earlier versions, and so does its incident.
+	if former := r.ledger.former; len(former) > 0 {
+		if earlier := former[g.storeKey()]; earlier != nil {
+			g.sequence, g.state = earlier.sequence, earlier.state
+			if i := earlier.incident; i != nil {
+				g.incident = &incident{id: i.id, since: i.since, violatedAt: i.violatedAt, holdsSince: i.violatedAt}
+				g.presence.goneAt += max(earlier.presence.goneAt-earlier.rule.flowed-goneAfter, 0)
+			}
+			delete(former, g.storeKey())
+		}
+	}
+	g.enter(schemas.Pending, schemas.LittleEvidence, now, step)
+	return g
+}
+
+// adopt adds a group, in place of any that has its key.
+func (r *ruleState) adopt(g *group) {
+	g.rule = r
+	if r.Independent && g.assuming == nil {
+		g.assuming = &assuming{}
+	}
+	if r.isOverall(g.key) {
+		r.overall = g
+		return
+	}
+	r.groups.put(g)
+	r.sorted = nil
+	if r.leaving != nil && g.key != OverflowKey {
+		heap.Push(&r.leaving, g.departure())
+	}
+}
+
+func (r *ruleState) isOverall(key Key) bool { return key == "" && len(r.By) > 0 && r.made() }
+
+// disown removes a group, if the claim has it.
+func (r *ruleState) disown(key Key, label schemas.Group) {
+	if g := r.groups.get(key); g != nil && g.label == label {
+		r.groups.remove(g)
+		r.sorted = nil
+	} else if r.isOverall(key) {
+		r.overall = nil
+	}
+}

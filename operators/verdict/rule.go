@@ -1,0 +1,189 @@
+package verdict
+
+import (
+	"slices"
+	"time"
+
+	"pacstream/engine/confidence"
+	"pacstream/operators"
+	"pacstream/schemas"
+)
+
+// ruleState is the state of one claim.
+type ruleState struct {
+	Claim
+	ledger *Ledger
+	test   confidence.Test
+
+	groupsPrefix string // of their store keys
+	hashText     string
+
+	groups  groupSet
+	sorted  []*group // nil when out of date
+	waiting []*group // those with records in the open period
+	// A claim with `by` speaks as a whole only of silence. overall is nil until it first has.
+	overall   *group
+	heard     instant         // wall time of the last record in scope
+	incidents map[*group]bool // the groups that have one open
+	places
+	guards
+
+	records, rejected int64
+
+	premises      Premises
+	highestCharge float64 // since a premise was last dropped
+
+	// The latest tick, and the start of the open period in event time and in wall time.
+	time                 time.Time
+	elapsed              time.Duration
+	total                int64
+	periodStart          time.Duration
+	periodStartedCounted time.Time
+	// flowed is the event time in which records in scope have been coming.
+	flowed time.Duration
+
+	history  history
+	unstored bool
+}
+
+// Tallied is what one tick holds for one claim.
+type Tallied struct {
+	// Keys are the groups, in the order in which new ones should get their places.
+	Keys []Key
+	// Observe returns what the tick holds for the key with an index. It may reuse the observation.
+	Observe func(int) *Observation
+	// Unjudged only adds the counts up. It is for a claim whose states nothing will read.
+	Unjudged bool
+	Knowledge
+}
+
+func (l *Ledger) newRuleState(claim Claim) *ruleState {
+	epsilon := 1 - claim.Rule.Validity
+	r := &ruleState{ledger: l, test: confidence.Test{Refuted: l.threshold(epsilon), Unproved: l.threshold(epsilon)}}
+	r.guards = guards{unseen: slices.Clone(claim.Undescribed), lostBefore: notYetKnown}
+	r.describe(claim)
+	return r
+}
+
+func (r *ruleState) describe(claim Claim) {
+	r.Claim, r.hashText = claim, claim.HashText()
+	r.groupsPrefix = groupPrefix + string(schemas.Marshal(claim.Rule.Name.Value))
+}
+
+// made is false for a claim that is known only from its stored keys.
+func (r *ruleState) made() bool { return r.test.Refuted != nil }
+
+// moment is a tick, with its times as groups keep them.
+type moment struct {
+	*operators.Tick
+	from, to, counted instant
+	judged            bool
+}
+
+func (r *ruleState) weigh(tick *operators.Tick, tallied Tallied, step *operators.Step) {
+	at := &moment{tick, instantOf(tick.From), instantOf(tick.To), instantOf(tick.Counted), !tallied.Unjudged}
+	r.records, r.rejected, r.unstored = r.records+tick.Records, r.rejected+tick.Rejected, true
+	if tick.Backfill {
+		for i, key := range tallied.Keys {
+			o := tallied.Observe(i)
+			r.admit(key, o, at, step).addTotals(o)
+		}
+		return
+	}
+	if len(r.waiting) == 0 {
+		r.periodStart, r.periodStartedCounted = tick.Elapsed-tick.To.Sub(tick.From), tick.Counted
+	}
+	passed := tick.Elapsed - r.elapsed
+	r.time, r.elapsed, r.total = tick.To, tick.Elapsed, tick.Total
+	r.flow(at, passed)
+	allAffected := r.guardKnowledge(tick, &tallied.Knowledge)
+	period := r.history.open(tick)
+	var sum scopeCounts
+	for i, key := range tallied.Keys {
+		if i%fetchedAtOnce == 0 && r.groups.len() > fewGroups {
+			r.fetchKeys(tallied.Keys[i:])
+		}
+		o := tallied.Observe(i)
+		weighed := r.weighed(o)
+		period.add(weighed)
+		sum.add(o, r.UsesKnowledge)
+		if weighed.InScope() > 0 {
+			r.hear(at, step)
+		}
+		g := r.admit(key, o, at, step)
+		g.add(o, at)
+		troubled := (o.Mistyped > 0 || g.mistyped != nil) && g.guardTypes(o, tick)
+		if (troubled || g.state == schemas.NoData) && r.Rule.Tick > 0 {
+			g.settle(r.time, step) // Neither trouble nor the end of a silence waits for the end of the period.
+		}
+	}
+	allAffected = r.guardInput(tick, sum, &tallied.Knowledge) || allAffected
+	if !tick.Timed() || r.elapsed-r.periodStart >= r.Rule.Tick {
+		r.closePeriod(step)
+	}
+	if allAffected {
+		for _, g := range r.ordered() {
+			g.settle(r.time, step)
+		}
+	}
+	r.endFlow(at, passed, sum.inScope > 0, step)
+}
+
+// weighed leaves out the knowledge while that is distrusted.
+func (r *ruleState) weighed(o *Observation) *Counts {
+	if r.distrusted {
+		return &o.WithoutKnowledge
+	}
+	return &o.Counts
+}
+
+// holding reports whether less than `hold` has passed since the given moment.
+func (r *ruleState) holding(since time.Duration) bool {
+	return !r.time.IsZero() && r.elapsed-since < r.Rule.Hold
+}
+
+// period is the open one, to be seen in windows of the given length. A file with no time has none to measure them by.
+func (r *ruleState) period(window time.Duration) confidence.Period {
+	if r.time.IsZero() {
+		return confidence.Period{}
+	}
+	return confidence.Period{From: r.periodStart, To: r.elapsed, Over: window}
+}
+
+func (r *ruleState) closePeriod(step *operators.Step) {
+	if r.Rule.Tick > 0 { // The order in which they came is not stored.
+		slices.SortFunc(r.waiting, (*group).compare)
+	}
+	var noted schemas.State
+	for g := range fetching(r.waiting) {
+		if g.dropped {
+			continue
+		}
+		g.judge()
+		r.ledger.touch(g)
+		g.settle(r.time, step)
+		if g.state != noted {
+			noted = g.state
+			r.history.note(noted)
+		}
+	}
+	r.unstored = r.unstored || len(r.waiting) > 0
+	clear(r.waiting)
+	r.waiting = r.waiting[:0]
+}
+
+// ordered lists the groups by their values, with the overflow group last. The list must not be changed.
+func (r *ruleState) ordered() []*group {
+	if r.sorted == nil {
+		r.sorted = slices.AppendSeq(make([]*group, 0, r.groups.len()), r.groups.all())
+		slices.SortFunc(r.sorted, (*group).compare)
+	}
+	return r.sorted
+}
+
+func (r *ruleState) advance(horizon time.Time, step *operators.Step) {
+	if len(r.waiting) > 0 && horizon.Sub(r.periodStartedCounted) >= r.Rule.Tick {
+		r.closePeriod(step)
+	}
+	r.findSilence(horizon, step)
+}

@@ -1,0 +1,247 @@
+// Package wording writes the sentences of verdicts, for a person on call: what is the case, on what grounds, and what to do.
+package wording
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"pacstream/operators"
+	"pacstream/schemas"
+)
+
+// Grounds is all that a sentence says.
+type Grounds struct {
+	Rule   *schemas.Rule
+	Graded bool // each record passes with a probability
+
+	// The group: its fields and their values, the overflow group, or a rule with groups as a whole.
+	By                []string
+	Values            map[string]*string
+	Overflow, Overall bool
+
+	State    schemas.State
+	Reason   schemas.Reason
+	Validity *schemas.Validity
+	Window   schemas.Window
+	// Incident runs from the start of a violation's first window, and Latest is its last period.
+	Incident *schemas.Window
+	Latest   schemas.Outcomes
+	Failures float64 // of Incident or else Window, before any rounding
+	Example  *operators.Position
+
+	BlockedBy []string
+	Types     map[string]string // by field
+	Causes    map[string]int64  // of the reason
+	Assumes   []string
+}
+
+// Sentence leads with what was observed, since a window ends as soon as its bound has passed the target.
+func (g *Grounds) Sentence() string {
+	sentence := g.title() + " " + g.finding() + g.assumption()
+	if g.Reason == schemas.Contradicted {
+		sentence += "; it is judged without the knowledge, because the data breaks " + topCauses(g.Causes)
+	}
+	return sentence + "."
+}
+
+func (g *Grounds) title() string {
+	name := g.Rule.Name.Value
+	if line := g.Values["line"]; name == schemas.KnowledgeRule && line != nil {
+		return "The knowledge «" + schemas.Visible(*line) + "»"
+	}
+	if g.Overflow {
+		return name + " for the overflow group"
+	}
+	var values []string
+	for _, field := range g.By {
+		if value, known := g.Values[field]; known {
+			values = append(values, field+" = "+quote(value))
+		}
+	}
+	if len(values) == 0 {
+		return name
+	}
+	return name + " for " + strings.Join(values, ", ")
+}
+
+func quote(value *string) string {
+	if value == nil {
+		return "null"
+	}
+	return schemas.Quoted(*value)
+}
+
+func (g *Grounds) finding() string {
+	switch g.Reason {
+	case schemas.Edited, schemas.Removed:
+		return fmt.Sprintf("is retired: the rule was %s", g.Reason)
+	case schemas.GroupGone:
+		return "is retired: the group has long been silent while others flowed"
+	case schemas.GroupDisplaced:
+		return "is retired: a failing group took its place, and it now counts in the overflow group; raise max_groups to keep both"
+	case schemas.Silence:
+		return fmt.Sprintf("has no data: nothing in scope has arrived for %s; check the producer", g.Rule.NoDataAfter)
+	case schemas.UnseenField:
+		return fmt.Sprintf("cannot be told: no record has %s; correct the name, or list it under fields if it is that rare", fields(g.BlockedBy, nil))
+	case schemas.VanishedField:
+		return fmt.Sprintf("cannot be told: records no longer show %s, so only the knowledge proves them; check whether the producer renamed or dropped it",
+			fields(g.BlockedBy, nil))
+	case schemas.Undecodable:
+		return "cannot be told: too many records cannot be decoded, from " + topCauses(g.Causes)
+	case schemas.LostRecords:
+		return "cannot be told: too many records were lost, as the records_lost events say"
+	case schemas.Mistyped:
+		return "cannot be told: too many records have a value of the wrong type in " + fields(g.BlockedBy, g.Types) +
+			"; correct the data, or say under fields how to read it"
+	}
+	w, target := g.Window, Percent(g.Rule.Validity)
+	switch {
+	case g.Overall:
+		return "has data again, and is judged group by group"
+	case g.Reason == schemas.Recovering:
+		return "is recovering: " + g.holding() + "; its incident closes if that lasts"
+	case g.State == schemas.Holds:
+		return "holds: " + g.holding()
+	case g.State == schemas.Violated:
+		return g.violated()
+	case g.State == schemas.CannotTell:
+		low, high := Bounds(*g.Validity, g.Rule.Validity)
+		return fmt.Sprintf("cannot be told: %s of %s unknown%s, so its validity lies between %s and %s against a target of %s; collect %s, or add knowledge about it",
+			humanize.Comma(w.Unknown), Records(w.InScope()), span(w), low, high, target, fields(g.BlockedBy, nil))
+	case w.InScope() == 0:
+		return "is pending: there are no records in scope to judge"
+	}
+	return fmt.Sprintf("is pending: %s of %s refuted and %s unknown%s, which does not settle a target of %s",
+		humanize.Comma(w.Refuted), Records(w.InScope()), humanize.Comma(w.Unknown), span(w), target)
+}
+
+func (g *Grounds) holding() string {
+	w, target := g.Window, g.Rule.Validity
+	if g.Graded {
+		return g.meanProbability(w) + span(w)
+	}
+	judged := w.InScope()
+	if len(g.Assumes) == 1 {
+		judged = w.Proved + w.Refuted
+	}
+	return fmt.Sprintf("%s of %s%s proved, where %s must be", rate(float64(w.Proved)/float64(judged), target), Records(judged), span(w), Percent(target))
+}
+
+func (g *Grounds) meanProbability(w schemas.Window) string {
+	scored := w.Proved + w.Refuted
+	return fmt.Sprintf("the mean probability of satisfying its constraint is %s, against a target of %s, over %s",
+		rate(1-g.Failures/float64(scored), g.Rule.Validity), Percent(g.Rule.Validity), Records(scored))
+}
+
+func (g *Grounds) violated() string {
+	w, allowed, text := g.Window, 1-g.Rule.Validity, "is violated"
+	if g.Incident != nil {
+		w = *g.Incident
+	}
+	if !w.From.IsZero() {
+		text += " since " + clock(w.From, w.To)
+	}
+	judged := w.InScope()
+	if len(g.Assumes) == 1 {
+		judged = w.Proved + w.Refuted
+	}
+	failed := g.Failures / float64(judged)
+	switch {
+	case g.Graded:
+		text += ": " + g.meanProbability(w)
+	case allowed == 0:
+		text += fmt.Sprintf(": %s of %s failed, where none may", humanize.Comma(w.Refuted), Records(judged))
+	default:
+		text += fmt.Sprintf(": %s of %s failed, where %s may", rate(failed, allowed), Records(judged), Percent(allowed))
+	}
+	// A long window hides how bad a sudden fault is.
+	const fewestFailures = 5
+	if latest := float64(g.Latest.Refuted) / float64(g.Latest.InScope()); g.Latest.Refuted >= fewestFailures && latest > 2*failed {
+		text += fmt.Sprintf(", and %s of the latest %s", rate(latest, allowed), humanize.Comma(g.Latest.InScope()))
+	}
+	switch p := g.Example; {
+	case p == nil:
+		return text
+	case p.Partition == operators.NoPartition:
+		return fmt.Sprintf("%s; see %s:%d", text, p.Name, p.Offset)
+	default:
+		return fmt.Sprintf("%s; see topic %s, partition %d, offset %d", text, p.Name, p.Partition, p.Offset)
+	}
+}
+
+func (g *Grounds) assumption() string {
+	switch {
+	case len(g.Assumes) == 1:
+		return "; this assumes independent masking, so that the records which show all of its fields speak for the others"
+	case len(g.Assumes) > 1:
+		return "; this assumes independent masking and " + english.Plural(len(g.Assumes)-1, "learned clause", "") + ", whose error is included"
+	}
+	return ""
+}
+
+// Overflowed says that a rule's overflow group has its first record.
+func Overflowed(rule *schemas.Rule, longestValue int) string {
+	return fmt.Sprintf("%s has more than %s groups, or a group value over %d bytes; these now share the overflow group.",
+		rule.Name.Value, humanize.Comma(int64(rule.MaxGroups)), longestValue)
+}
+
+// span says which records a window covers, if they have times.
+func span(w schemas.Window) string {
+	if w.From.IsZero() {
+		return ""
+	}
+	if sameDay(w.From, w.To) {
+		return " from " + w.From.UTC().Format(time.TimeOnly) + " to " + clock(w.To, w.To)
+	}
+	return " from " + clock(w.From, w.To) + " to " + clock(w.To, w.From)
+}
+
+const day = 24 * time.Hour
+
+func sameDay(a, b time.Time) bool { return a.Truncate(day).Equal(b.Truncate(day)) }
+
+// clock leaves out the date if that is today's, and the time of day if that is midnight.
+func clock(t, today time.Time) string {
+	t = t.UTC()
+	switch {
+	case sameDay(t, today):
+		return t.Format(time.TimeOnly) + " UTC"
+	case t.Truncate(day).Equal(t):
+		return t.Format(time.DateOnly)
+	}
+	return t.Format(time.DateTime) + " UTC"
+}
+
+// Records counts them in words.
+func Records(n int64) string {
+	return humanize.Comma(n) + " " + english.PluralWord(int(min(n, 2)), "record", "")
+}
+
+// A sentence names no more than this many fields or causes.
+const mostNamed = 3
+
+// fields names each with its type, if that is given.
+func fields(names []string, types map[string]string) string {
+	var named []string
+	for _, name := range names[:min(len(names), mostNamed)] {
+		text := "`" + name + "`"
+		if types[name] != "" {
+			text += " (read as " + types[name] + ")"
+		}
+		named = append(named, text)
+	}
+	return english.WordSeries(named, "or")
+}
+
+func topCauses(causes map[string]int64) string {
+	ranked := operators.Ranked(causes)
+	ranked = ranked[:min(len(ranked), mostNamed)]
+	for i, cause := range ranked {
+		ranked[i] = fmt.Sprintf("«%s» (%s)", schemas.Visible(cause), Records(causes[cause]))
+	}
+	return english.WordSeries(ranked, "and")
+}
