@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"pacstream/operators"
 	"pacstream/schemas"
@@ -35,6 +36,9 @@ func TestInABrowser(t *testing.T) {
 		{"ranges and their shares", rangesAndTheirShares},
 		{"a period gives its counts", periodGivesItsCounts},
 		{"results are in view", resultsAreInView},
+		{"since when, and for which records", sinceWhenAndForWhichRecords},
+		{"a silent rule says so", silentRuleSaysSo},
+		{"broken knowledge has a page", brokenKnowledgeHasAPage},
 		{"odd values", oddValues},
 		{"many monitors", manyMonitors},
 		{"one file", oneFile},
@@ -197,6 +201,55 @@ func resultsAreInView(t *testing.T, b *browser) {
 	b.want("location.href", s.url+"?q=TRACKED&state=violated")
 }
 
+func sinceWhenAndForWhichRecords(t *testing.T, b *browser) {
+	const rules = timed + `rules:
+- {name: grouped, expect: ok, by: [g], validity: 100%, hold: 1h}
+- {name: whole, expect: ok, validity: 100%, hold: 1h}`
+	lines := events(0, 1200, func(i int) string { // a fails from 12:05 on, and b from 12:10.
+		return fmt.Sprintf(`"g":"%c","ok":%v`, 'a'+i%2, i < 3000*(1+i%2))
+	})
+	const starts = "since 2024-05-01 12:05:00 UTC|since 2024-05-01 12:10:00 UTC"
+	s := serve(t, decide(t, rules, lines))
+	b.visit(s.url + "?rule=grouped")
+	b.want(all("td .since"), starts)
+	b.await("about 2024-05-01 12:19:50 UTC")
+	for _, figures := range []string{"Validity", "Latest records"} {
+		b.want(`/% for [\d,]+ records from 2024-05-01 12:\d\d:\d\d to 12:\d\d:\d\d UTC/.test(`+shown(fmt.Sprintf("[data-label=%q]", figures))+")", "true")
+	}
+	b.want(shown(`[data-label="All records"]`), "1,500 proved, 4,500 refuted, 0 unknown")
+	b.look("since")
+	b.visit(s.url)
+	b.want(`[...document.querySelectorAll(".glance")].map(card => card.innerText.match(/since [^A-Z]*12:05:00/g)?.length)`, "1,1")
+
+	b.visitFile(pageOf(t, rules, lines))
+	b.want(all("td .since"), starts)
+	b.want(`[...document.querySelectorAll(".glance")].map(card => card.innerText.match(/since [^A-Z]*12:05:00/g)?.length)`, "1,1")
+}
+
+func silentRuleSaysSo(t *testing.T, b *browser) {
+	for failing, want := range map[int]string{-1: "r has no data", 0: "Input has stopped"} {
+		d := decide(t, timed+"rules: [{name: r, expect: ok, by: [g], validity: 100%}]", events(0, 16, func(i int) string {
+			return fmt.Sprintf(`"g":%d,"ok":%v`, i%16, i%16 != failing)
+		}))
+		start := time.Date(2024, 5, 2, 0, 0, 0, 0, time.UTC)
+		d.decider.Advance(start)
+		d.decider.Advance(start.Add(time.Hour))
+		b.visit(serve(t, d).url + "?rule=r")
+		b.await(want)
+		b.want(`[...document.querySelectorAll("p.groups span")].reduce((sum, e) => sum + parseInt(e.innerText), 0)`, "16")
+		b.want(`document.querySelectorAll("table.groups tbody tr").length`, "16")
+	}
+}
+
+func brokenKnowledgeHasAPage(t *testing.T, b *browser) {
+	const rules = timed + "knowledge: [heavy -> weight > 30]\nrules: [{name: r, expect: weight > 0}]"
+	b.visit(serve(t, decide(t, rules, events(0, 600, func(i int) string { return fmt.Sprintf(`"heavy":true,"weight":%d`, 25+i%20) }))).url)
+	b.follow("article h2 a")
+	b.want(shown("h2"), "violated $knowledge")
+	b.await("line heavy -> weight > 30", "Latest refuted records")
+	b.look("knowledge")
+}
+
 func oddValues(t *testing.T, b *browser) {
 	const rules = timed + `rules:
 - {name: r, expect: ok, by: [dest], validity: 100%, description: "<i>about</i>", owner: shop, runbook: "https://example.com/?a=<b>"}
@@ -209,7 +262,12 @@ fields: {x: {}}`
 		b.await(want)
 	}
 	b.want(`document.querySelector(".facts a").href`, "https://example.com/?a=%3cb%3e")
+	b.want(`/\u202e|x{81}/.test(document.body.innerText)`, "false")
 	b.look("values")
+	for text, want := range map[string]string{"DE": "dest DEN", `"\`: `dest q"\`, "masked": "dest masked", "u202e": `dest a\u202eb`} {
+		b.search(text)
+		b.want(all("table.groups td:first-child"), want)
+	}
 	b.visit(s.url + "?rule=hidden")
 	b.await("collect x, or", "javascript:alert(1)")
 	b.want(all(".summary code, .facts a"), "x")

@@ -113,9 +113,6 @@ type card struct {
 	Zoomed  bool
 }
 
-// Silent reports whether the rule as a whole has no data.
-func (c *card) Silent() bool { return c.Rule.GroupsMayRest && c.Groups[schemas.NoData] > 0 }
-
 func (c *card) draw(periods []schemas.Period, zoomed bool) {
 	c.ID, c.Chart, c.Zoomed = identify(c.Lead.Name), newChart(periods, c.Lead.Target), zoomed
 	c.Charted.From, c.Charted.To = extent(periods)

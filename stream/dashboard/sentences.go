@@ -48,10 +48,10 @@ func since(s *schemas.Standing) string {
 	return "since " + moment(s.Incident.Since)
 }
 
-// unsaidSince is a sentence about the start of an incident, unless the summary already has it.
+// unsaidSince is a sentence about the start of an incident, unless the summary has it, as that of a timed violation does.
 func unsaidSince(s *schemas.Standing) string {
 	switch start := since(s); {
-	case start == "" || strings.Contains(s.Summary, start):
+	case start == "" || s.State == schemas.Violated && s.Window != nil && !s.Window.From.IsZero():
 		return ""
 	case s.State == schemas.Violated:
 		return "Violated " + start + "."
