@@ -15,9 +15,9 @@ type Decimal struct {
 // ParseDecimal reads digits with an optional sign, point and exponent. An absurd exponent saturates.
 func ParseDecimal(text []byte) (d Decimal, ok bool) {
 	d.Sign, text = cutSign(text)
-	d.head, text = cutDigits(text)
+	d.head, text = cutManyDigits(text)
 	if len(text) > 0 && text[0] == '.' {
-		d.tail, text = cutDigits(text[1:])
+		d.tail, text = cutManyDigits(text[1:])
 	}
 	ok = d.Length() > 0
 	if len(text) > 0 && text[0]|0x20 == 'e' {
@@ -46,6 +46,15 @@ func trimZeros(digits []byte) []byte {
 }
 
 func cutDigits(text []byte) (digits, rest []byte) {
+	n := 0
+	for n < len(text) && isDigit(text[n]) {
+		n++
+	}
+	return text[:n], text[n:]
+}
+
+// cutManyDigits is cutDigits by eight bytes at a time.
+func cutManyDigits(text []byte) (digits, rest []byte) {
 	const zeros, tooHigh, highBits = 0x3030303030303030, 0x7676767676767676, 0x8080808080808080
 	n := 0
 	for ; n+8 <= len(text); n += 8 {
@@ -53,10 +62,8 @@ func cutDigits(text []byte) (digits, rest []byte) {
 			break
 		}
 	}
-	for n < len(text) && isDigit(text[n]) {
-		n++
-	}
-	return text[:n], text[n:]
+	_, rest = cutDigits(text[n:])
+	return text[:len(text)-len(rest)], rest
 }
 
 func cutSign(text []byte) (sign int, rest []byte) {

@@ -16,12 +16,15 @@ var errColumnar = errors.New(`the file is one JSON object that looks like a whol
 var columnarStart = regexp.MustCompile(`^\{\s*("[^"]*"\s*:\s*\{\s*"0"\s*:|"0"\s*:\s*\{|"(columns|index)"\s*:\s*\[|"schema"\s*:\s*\{\s*"fields"\s*:\s*\[\s*\{\s*"name")`)
 
 // isColumnar reports whether the start of a file, which may be all of it, belongs to a single object that holds a table.
-func isColumnar(start []byte, whole bool) bool {
+// Where the name promises a record on each line, it takes more than members of one shape to say so.
+func isColumnar(start []byte, whole, namedLines bool) bool {
 	switch {
 	case len(start) == 0 || start[0] != '{', whole && jsonrec.Validate(start) != nil, !whole && valueLength(start) >= 0:
 		return false
 	case columnarStart.Match(start):
 		return true
+	case namedLines:
+		return false
 	}
 	var first []string
 	members := 0

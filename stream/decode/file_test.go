@@ -112,6 +112,7 @@ func TestJSONAsItIsSaved(t *testing.T) {
 	} {
 		expectRows(t, readFile("f.json", table, schemas.Input{}, fields("a:any")), "!f.json: the file is one JSON object that looks like a whole table")
 	}
+	expectRows(t, readFile("f.jsonl", `{"a":[1,2],"b":[3,4]}`, schemas.Input{}, fields("a:any")), "there")
 	expectRows(t, readFile("f.json", `[{"a":[1,2],"b":[3,4]}]`, schemas.Input{}, fields("a:any")), "there")
 	expectRows(t, readFile("f.json", `{"a":[1,2],"b":[3,4]}`, schemas.Input{}, fields("a[1]:number")), "2")
 }

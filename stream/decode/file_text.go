@@ -38,10 +38,10 @@ func openText(s *source) (_ recordFile, err error) {
 		return openTable(s, t, '\t')
 	case s.extension == ".csv":
 	case vectors || strings.Contains(s.extension, "json"):
-		return openJSON(t, vectors), nil
+		return openJSON(s, t), nil
 	case s.input.Delimiter != "" || s.input.Header > 0:
 	case len(start) == 0 || start[0] == '{' || start[0] == '[':
-		return openJSON(t, false), nil
+		return openJSON(s, t), nil
 	}
 	return openTable(s, t, ',')
 }
@@ -51,14 +51,15 @@ func isDecomposed(text []byte) bool {
 	return !norm.NFC.IsNormal(text) && utf8.RuneCount(norm.NFC.Bytes(text)) < utf8.RuneCount(text)
 }
 
-func openJSON(t *text, vectors bool) recordFile {
+func openJSON(s *source, t *text) recordFile {
+	vectors, namedLines := s.input.Format == schemas.Vector, s.extension == ".jsonl" || s.extension == ".ndjson"
 	route.MendLineEnds(t.pending, t.ended)
 	head := t.head()
 	if len(head) == 0 {
 		head = t.pending
 	}
 	start := bytes.TrimLeft(head, " \t\r\n")
-	common := jsonFile{text: t, vectors: vectors, columnar: !vectors && isColumnar(bytes.TrimLeft(t.pending, " \t\r\n"), t.ended)}
+	common := jsonFile{text: t, vectors: vectors, columnar: !vectors && isColumnar(bytes.TrimLeft(t.pending, " \t\r\n"), t.ended, namedLines)}
 	lines, array := jsonShape(start)
 	if vectors {
 		array = isArrayOfVectors(start)

@@ -47,7 +47,11 @@ func (s *splitter) row(data []byte) (length int, found defect) {
 		}
 		switch {
 		case !quoted && plain:
-			s.cells = append(s.cells, s.trim(data[from:i]))
+			cell := data[from:i] // the padding before it is passed
+			if i > from && data[i-1] <= ' ' {
+				cell = s.trim(cell)
+			}
+			s.cells = append(s.cells, cell)
 		case !quoted:
 			i = s.addCell(data, from)
 		default:
