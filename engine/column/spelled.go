@@ -70,7 +70,8 @@ func abbreviates(word []byte, name string) bool {
 // parseTime reads ISO 8601 and the other English spellings of a date. One whose day, month and year could be told
 // apart in more than one way is ambiguous.
 func parseTime(text []byte) (t time.Time, ok, ambiguous bool) {
-	if t, ok = parseUsual(text); ok {
+	t, ok = parseUsual(text)
+	if ok {
 		return t, true, false
 	}
 	c := cursor(text)
@@ -125,7 +126,8 @@ func parseUsual(text []byte) (t time.Time, ok bool) {
 func (c *cursor) date() (year, month, day int, ambiguous bool) {
 	ahead := *c
 	if digits := ahead.digits(); len(digits) == 8 || len(digits) == 14 { // ISO 8601's basic form
-		if year = atoi(digits[:4]); year < 1900 || year > 2199 {
+		year = atoi(digits[:4])
+		if year < 1900 || year > 2199 {
 			return 0, 0, 0, false
 		}
 		*c = (*c)[8:]

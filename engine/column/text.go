@@ -54,7 +54,8 @@ func (c *Column) PutText(row int, text []byte) {
 		from := len(c.text)
 		binary.LittleEndian.PutUint64(cell[:8], uint64(from))
 		binary.LittleEndian.PutUint64(cell[8:], uint64(len(text)))
-		if c.text = append(c.text, text...); from > maxText {
+		c.text = append(c.text, text...)
+		if from > maxText {
 			c.batch.room = min(c.batch.room, row+1)
 		}
 	case cap(text) > MaxShort:

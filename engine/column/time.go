@@ -26,7 +26,8 @@ func (w *Writer) putScaled(row int, digits []byte, unit time.Duration) {
 	}
 	w.product = strconv.AppendInt(append(w.product, 'e'), exponent, 10)
 	var ok bool
-	if w.digits, ok = appendPlain(w.digits[:0], w.product); ok {
+	w.digits, ok = appendPlain(w.digits[:0], w.product)
+	if ok {
 		w.putPlain(row, w.digits)
 	} else {
 		w.set(row, Wrong)

@@ -115,7 +115,8 @@ func plain(native any) any {
 	case map[string]any:
 		object := map[string]any{}
 		for key, value := range native {
-			if object[key] = plain(value); len(native) == 1 && slices.Contains([]string{"int", "long", "double", "string", "t.E", "t.All"}, key) {
+			object[key] = plain(value)
+			if len(native) == 1 && slices.Contains([]string{"int", "long", "double", "string", "t.E", "t.All"}, key) {
 				return object[key]
 			}
 		}

@@ -67,7 +67,8 @@ func chunksOf(t testing.TB, name, contents, words string) workload {
 			for more := true; more; records += batch.Len {
 				var err error
 				batch.Reset()
-				if _, more, err = reader.Read(batch); err != nil {
+				_, more, err = reader.Read(batch)
+				if err != nil {
 					t.Fatal(err)
 				}
 			}

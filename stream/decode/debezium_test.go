@@ -51,7 +51,7 @@ func TestRemovalsAreKeptApartOnRequest(t *testing.T) {
 func TestPlaceholdersAreRedactedWithAllBeneath(t *testing.T) {
 	const words, hidden = "v:any v[0]:string v[40]:number v.k:any", "redacted|redacted|redacted|redacted"
 	text := `"` + column.Unavailable + `"`
-	numbers := strings.Join(strings.Fields(fmt.Sprint([]byte(column.Unavailable))), ",")
+	numbers := strings.Join(strings.Fields(fmt.Sprintf("%d", []byte(column.Unavailable))), ",")
 	for value, avroType := range map[string]string{
 		text:                                    `"string"`,
 		numbers:                                 `{"type":"array","items":"int"}`,

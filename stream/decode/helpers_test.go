@@ -155,7 +155,8 @@ func eachBatch(name string, contents []byte, input schemas.Input, schema *column
 		for more := true; more; {
 			var skips []Skip
 			batch.Reset()
-			if skips, more, err = reader.Read(batch); err != nil {
+			skips, more, err = reader.Read(batch)
+			if err != nil {
 				return err
 			}
 			visit(batch, skips)

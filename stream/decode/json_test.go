@@ -155,7 +155,8 @@ func jsonText(t *rapid.T, depth int) string {
 	items := make([]string, rapid.IntRange(0, 4).Draw(t, "items"))
 	object := depth == 0 || kind == 0
 	for i := range items {
-		if items[i] = space() + jsonText(t, depth+1) + space(); object {
+		items[i] = space() + jsonText(t, depth+1) + space()
+		if object {
 			items[i] = fmt.Sprintf("%s%q%s:%s", space(), rapid.SampledFrom([]string{"a", "b", "c", "a rather longer key"}).Draw(t, "key"), space(), items[i])
 		}
 	}

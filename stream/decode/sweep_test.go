@@ -238,7 +238,8 @@ func TestSweptLinesEqualMessages(t *testing.T) {
 		if line > 0 && random.IntN(40) == 0 {
 			text = pick(random, "", " ", text[:len(text)-1], "[]")
 		}
-		if lines = append(lines, text); strings.TrimSpace(text) != "" {
+		lines = append(lines, text)
+		if strings.TrimSpace(text) != "" {
 			want = append(want, strings.Replace(m.value(text), "!", fmt.Sprintf("!%d: ", line+1), 1))
 		}
 	}

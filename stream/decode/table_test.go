@@ -152,7 +152,8 @@ func checkTable(t interface{ Fatalf(string, ...any) }, rows [][]string, crlf boo
 	for i, record := range records[1:] {
 		object := map[string]any{}
 		for j, cell := range record {
-			if object["abc"[j:j+1]] = nil; cell != "" {
+			object["abc"[j:j+1]] = nil
+			if cell != "" {
 				object["abc"[j:j+1]] = cell
 			}
 		}

@@ -48,7 +48,8 @@ func OpenContainer(input *bufio.Reader) (*Container, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.sync, err = c.take(nil, 16); err != nil {
+	c.sync, err = c.take(nil, 16)
+	if err != nil {
 		return nil, err
 	}
 	if !slices.Contains([]string{"null", "deflate", "snappy", "zstandard", "bzip2"}, c.codec) {
@@ -133,10 +134,12 @@ func (c *Container) Next(dst []byte) ([]byte, int64, error) {
 	if err != nil {
 		return dst, 0, err
 	}
-	if dst, err = c.sized(dst); err != nil {
+	dst, err = c.sized(dst)
+	if err != nil {
 		return dst, 0, err
 	}
-	if c.mark, err = c.take(c.mark[:0], len(c.sync)); err != nil {
+	c.mark, err = c.take(c.mark[:0], len(c.sync))
+	if err != nil {
 		return dst, 0, err
 	}
 	if !bytes.Equal(c.mark, c.sync) || records < 0 || records > maxBlock || c.Schema.root.empty && records > maxEmptyItems {
@@ -170,7 +173,8 @@ func (z *Inflater) Inflate(block []byte) (plain []byte, err error) {
 		if z.flate == nil {
 			z.flate = flate.NewReader(nil)
 		}
-		if err = z.flate.(flate.Resetter).Reset(&z.source, nil); err == nil {
+		err = z.flate.(flate.Resetter).Reset(&z.source, nil)
+		if err == nil {
 			plain, err = z.drain(z.flate)
 		}
 	case "snappy":
@@ -203,7 +207,8 @@ func (z *Inflater) unsnap(block []byte) ([]byte, error) {
 	case size > maxBlock:
 		return nil, errTooLarge
 	}
-	if z.buffer, err = snappy.Decode(slices.Grow(z.buffer[:0], size)[:size], block[:end]); err != nil {
+	z.buffer, err = snappy.Decode(slices.Grow(z.buffer[:0], size)[:size], block[:end])
+	if err != nil {
 		return nil, err
 	}
 	if crc32.ChecksumIEEE(z.buffer) != binary.BigEndian.Uint32(block[end:]) {
@@ -214,11 +219,13 @@ func (z *Inflater) unsnap(block []byte) ([]byte, error) {
 
 func (z *Inflater) unzstd(block []byte) (_ []byte, err error) {
 	if z.zstd == nil {
-		if z.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxBlock)); err != nil {
+		z.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxBlock))
+		if err != nil {
 			return nil, err
 		}
 	}
-	if z.buffer, err = z.zstd.DecodeAll(block, z.buffer[:0]); errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+	z.buffer, err = z.zstd.DecodeAll(block, z.buffer[:0])
+	if errors.Is(err, zstd.ErrDecoderSizeExceeded) {
 		err = errTooLarge
 	}
 	return z.buffer, err

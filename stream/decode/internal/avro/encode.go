@@ -114,7 +114,8 @@ func (e *Encoder) native(t *datatype, value []byte, depth int) (any, error) {
 		entries := map[string]any{}
 		for key, member := range jsonrec.Members(value) {
 			var err error
-			if entries[jsonrec.Unquote(key)], err = e.native(t.items, member, depth+1); err != nil {
+			entries[jsonrec.Unquote(key)], err = e.native(t.items, member, depth+1)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -145,7 +146,8 @@ func (e *Encoder) union(t *datatype, value []byte, depth int) (any, error) {
 			}
 			var native any
 			records, unions := e.records.used, e.unions.used
-			if native, err = e.native(branch, value, depth); err != nil {
+			native, err = e.native(branch, value, depth)
+			if err != nil {
 				e.records.used, e.unions.used = records, unions
 				continue
 			}
@@ -189,7 +191,8 @@ func (e *Encoder) record(t *datatype, object []byte, depth int) (any, error) {
 			value = null
 		}
 		var err error
-		if record[l.strictNames[i]], err = e.native(f.datatype, value, depth); err != nil {
+		record[l.strictNames[i]], err = e.native(f.datatype, value, depth)
+		if err != nil {
 			return nil, fmt.Errorf("field %s: %w", name, err)
 		}
 	}

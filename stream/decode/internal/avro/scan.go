@@ -71,7 +71,8 @@ func varintValue(word uint64, size int) int64 {
 
 // integer reads an int or a long.
 func integer(k kind, data []byte, i int) (value int64, next int) {
-	if value, next = long(data, i); k == intKind && value != int64(int32(value)) {
+	value, next = long(data, i)
+	if k == intKind && value != int64(int32(value)) {
 		return 0, ^i
 	}
 	return value, next
@@ -126,7 +127,8 @@ func (t *datatype) raw(data []byte, i int) (taken []byte, next int) {
 func (r *Reader) items(t *datatype, data []byte, i int, item func(key []byte, i int) int) int {
 	for i >= 0 {
 		var count int64
-		if count, i = long(data, i); count == 0 {
+		count, i = long(data, i)
+		if count == 0 {
 			break
 		}
 		if count < 0 {
@@ -134,14 +136,16 @@ func (r *Reader) items(t *datatype, data []byte, i int, item func(key []byte, i 
 		}
 		left := uint64(max(count, -count))
 		if t.kind == arrayKind && t.items.empty {
-			if r.emptyItems += min(left, maxEmptyItems+1); r.emptyItems > maxEmptyItems {
+			r.emptyItems += min(left, maxEmptyItems+1)
+			if r.emptyItems > maxEmptyItems {
 				return tooMany
 			}
 		}
 		for ; left > 0 && i >= 0; left-- {
 			var key []byte
 			if t.kind == mapKind {
-				if key, i = sized(data, i); i < 0 {
+				key, i = sized(data, i)
+				if i < 0 {
 					break
 				}
 			}
@@ -161,7 +165,8 @@ func (r *Reader) skip(t *datatype, data []byte, i, depth int) int {
 		_, i = choice(data, i, len(t.symbols))
 	case t.kind == unionKind:
 		var branch int
-		if branch, i = choice(data, i, len(t.branches)); i >= 0 {
+		branch, i = choice(data, i, len(t.branches))
+		if i >= 0 {
 			i = r.skip(t.branches[branch], data, i, depth)
 		}
 	case t.scalar() && t.kind != recordKind:

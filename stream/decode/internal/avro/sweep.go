@@ -62,10 +62,12 @@ func (s *step) startsWithVarint() bool {
 // advance reads some fields of one record.
 func (r *Reader) advance(steps []step, run *route.Run, i, depth int) {
 	end := cutShort
-	if r.row = run.Row + i; run.At[i] <= run.End[i] {
+	r.row = run.Row + i
+	if run.At[i] <= run.End[i] {
 		end = r.fields(steps, run.Data[:run.End[i]], int(run.At[i]), depth)
 	}
-	if run.At[i] = uint32(end); end < 0 {
+	run.At[i] = uint32(end)
+	if end < 0 {
 		run.Leave(i)
 	}
 }

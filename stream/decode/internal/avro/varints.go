@@ -64,7 +64,8 @@ func readVarints(form *varintForm, data []byte, at []uint32, states []column.Sta
 
 func varintsPortable(form *varintForm, data []byte, at []uint32, states []column.State, numbers []float64, cells []column.Cell) {
 	for i, place := range at {
-		if states[i] = unread; int32(place) > form.last {
+		states[i] = unread
+		if int32(place) > form.last {
 			continue
 		}
 		window := (*[reach]byte)(data[place:])

@@ -42,7 +42,8 @@ func TestVarintKernelsAgree(t *testing.T) {
 			wanted, cells := map[bool]int{true: n}, make([]cell, n)
 			kernel(&form, data, at, states, numbers[:wanted[s.shortcut == readInteger]], texts[:wanted[to.Cells != nil]])
 			for i := range cells {
-				if cells[i].at, cells[i].state = at[i], states[i]; states[i] == column.Observed {
+				cells[i].at, cells[i].state = at[i], states[i]
+				if states[i] == column.Observed {
 					cells[i].number, cells[i].text = numbers[i], texts[i]
 					observed++
 				}

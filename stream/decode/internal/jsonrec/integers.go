@@ -22,7 +22,8 @@ func integersPortable(words, sizes []uint64, numbers []float64) {
 	for i, word := range words {
 		digits, sign := unsigned(word)
 		count := route.LeadingDigits(digits)
-		if sizes[i] = 0; wholeAndSmall(digits, sign, count) {
+		sizes[i] = 0
+		if wholeAndSmall(digits, sign, count) {
 			number, _ := route.Digits(digits, count)
 			sizes[i], numbers[i] = uint64(sign+count), signed(number, sign)
 		}

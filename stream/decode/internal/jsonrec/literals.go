@@ -34,7 +34,8 @@ func sweepLiterals(run *route.Run, some records, rest *[route.RunRecords]uint8, 
 		if from := uint(places[i]); from+8 <= uint(len(data)) {
 			word := binary.LittleEndian.Uint64(data[from : from+8])
 			if l := &literals[word%32]; word&l.mask == l.word {
-				if places[i] += l.size; states != nil {
+				places[i] += l.size
+				if states != nil {
 					states[i] = l.state
 				}
 				continue

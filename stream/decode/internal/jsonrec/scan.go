@@ -83,7 +83,8 @@ func scanString(data []byte, i int) (end int, escaped bool) {
 		case c < ' ':
 			return ^i, false
 		case c == '\\':
-			if i, escaped = scanEscape(data, i+1), true; i < 0 {
+			i, escaped = scanEscape(data, i+1), true
+			if i < 0 {
 				return i, false
 			}
 		case c < utf8.RuneSelf:
@@ -126,7 +127,8 @@ func unescape(dst, text []byte) []byte {
 			continue
 		}
 		r := codeUnit(after[1:])
-		if text = after[5:]; utf16.IsSurrogate(r) && bytes.HasPrefix(text, []byte(`\u`)) {
+		text = after[5:]
+		if utf16.IsSurrogate(r) && bytes.HasPrefix(text, []byte(`\u`)) {
 			if pair := utf16.DecodeRune(r, codeUnit(text[2:])); pair != utf8.RuneError {
 				r, text = pair, text[6:]
 			}
@@ -150,7 +152,8 @@ func scanNumber(data []byte, i int) int {
 		return i
 	}
 	if at(data, i) == '.' {
-		if i = someDigits(data, i+1); i < 0 {
+		i = someDigits(data, i+1)
+		if i < 0 {
 			return i
 		}
 	}
@@ -286,7 +289,8 @@ func Members(object []byte) iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {
 		for key, i := scanKey(object, 0, true); key != nil; key, i = scanKey(object, i, false) {
 			from := i
-			if i = skip(object, i, 1); i < 0 || !yield(key, object[from:i]) {
+			i = skip(object, i, 1)
+			if i < 0 || !yield(key, object[from:i]) {
 				return
 			}
 		}
@@ -298,7 +302,8 @@ func Elements(array []byte) iter.Seq[[]byte] {
 	return func(yield func(value []byte) bool) {
 		for more, i := scanElement(array, 0, true); more; more, i = scanElement(array, i, false) {
 			from := i
-			if i = skip(array, i, 1); i < 0 || !yield(array[from:i]) {
+			i = skip(array, i, 1)
+			if i < 0 || !yield(array[from:i]) {
 				return
 			}
 		}
@@ -313,7 +318,8 @@ func Validate(data []byte) *route.Rejection {
 // finish checks that the value which ended at i was whole, and that only space follows it.
 func finish(data []byte, i int) *route.Rejection {
 	if i >= 0 {
-		if i = skipSpace(data, i); i == len(data) {
+		i = skipSpace(data, i)
+		if i == len(data) {
 			return nil
 		}
 		i = ^i

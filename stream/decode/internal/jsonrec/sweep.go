@@ -155,14 +155,16 @@ func (r *Reader) sweepValues(t *turn, run *route.Run, some records, depth int) {
 func (r *Reader) advance(p *place, run *route.Run, i, depth int) {
 	data := run.Data[:run.End[i]]
 	end := skipSpace(data, int(run.At[i]))
-	if r.row, r.flat = run.Row+i, r.flat[:0]; p == nil {
+	r.row, r.flat = run.Row+i, r.flat[:0]
+	if p == nil {
 		end = skip(data, end, depth)
 	} else if c := at(data, end); c != '{' && c != '[' && p.simple() {
 		end = r.scalar(p.Node, nil, data, end, r.row)
 	} else {
 		end = r.value(p, data, end, depth)
 	}
-	if run.At[i] = uint32(end); end < 0 || len(r.flat) > 0 {
+	run.At[i] = uint32(end)
+	if end < 0 || len(r.flat) > 0 {
 		run.Leave(i)
 	}
 }
@@ -187,7 +189,8 @@ func (k *integers) sweep(run *route.Run, some records, rest *[route.RunRecords]u
 	states, presence, numbers := to.States, to.Presence, to.Numbers
 	for j, i := range some {
 		size := k.sizes[uint8(j)]
-		if places[i] += uint32(size); size == 0 {
+		places[i] += uint32(size)
+		if size == 0 {
 			rest[uint8(n)] = i
 			n++
 		} else if numbers != nil {
@@ -217,7 +220,8 @@ func sweepStrings(run *route.Run, some records, rest *[route.RunRecords]uint8, t
 			n++
 			continue
 		}
-		if places[i] = uint32(from + length + 1); states != nil {
+		places[i] = uint32(from + length + 1)
+		if states != nil {
 			states[i], presence[i] = column.Observed, column.Observed
 		}
 		if cells != nil {

@@ -157,7 +157,8 @@ func (l *Layout) gapsEverywhere(rows []sampleRow) bool {
 // findMarks gives a column the decimal mark that its numbers show beyond doubt, if they agree.
 func (l *Layout) findMarks(rows []sampleRow, declared string) {
 	l.marks = make([]byte, len(l.Names))
-	if l.declared = declared != ""; l.declared {
+	l.declared = declared != ""
+	if l.declared {
 		l.marks = bytes.Repeat([]byte(declared[:1]), len(l.Names))
 		return
 	}

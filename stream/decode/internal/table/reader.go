@@ -96,7 +96,7 @@ func (r *Reader) Read(row int) (blank bool, rejected *route.Rejection, err error
 		case min(cell[0], cell[len(cell)-1]) <= ' ':
 			cell = r.trim(cell)
 		}
-		if s.verbatim && r.valid && len(cell) > 0 && !spellsNothing(cell) {
+		if s.verbatim && r.valid && len(cell) > 0 && (!spellsNothing(cell) || !s.untyped && string(cell) == none) {
 			s.node.String(row, cell)
 		} else if s.node.PutTruth(row, cell) {
 			continue
