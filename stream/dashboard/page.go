@@ -116,10 +116,6 @@ type card struct {
 func (c *card) draw(periods []schemas.Period, zoomed bool) {
 	c.ID, c.Chart, c.Zoomed = identify(c.Lead.Name), newChart(periods, c.Lead.Target), zoomed
 	c.Charted.From, c.Charted.To = extent(periods)
-	if !zoomed {
-		c.Charted.Outcomes = c.Outcomes
-		return
-	}
 	for _, p := range periods {
 		c.Charted.Proved += p.Proved
 		c.Charted.Refuted += p.Refuted
