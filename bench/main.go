@@ -26,6 +26,7 @@ var rows = []row{
 	{name: "avro", run: pipeline(avroFormat, 5, 5)},
 	{name: "json", run: pipeline(jsonFormat, 3, 0)},
 	{name: "reasoning", run: reasoning},
+	{name: "arithmetic", run: arithmetic},
 	{name: "mining", run: mine},
 	{name: "file", run: file},
 	{name: "loss", run: semanticLoss},

@@ -18,7 +18,7 @@ func reasoning(ctx context.Context, l *lab) ([]line, error) {
 	var exported struct{ Ours, Gini sample }
 	sides := []side{
 		{"pacstream", func() (sample, error) {
-			if _, err := output(ctx, "go", "test", "./reasoning", "-run=^$", "-bench=Export", "-benchtime="+duration, "-export="+path); err != nil {
+			if _, err := output(ctx, "go", "test", "./reasoning", "-run=^$", "-bench=ExportClauses", "-benchtime="+duration, "-export="+path); err != nil {
 				return sample{}, err
 			}
 			text, err := os.ReadFile(path)

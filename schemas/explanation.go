@@ -20,6 +20,21 @@ type Explanation struct {
 	Steps       []Step        `json:"steps,omitempty"`
 	Completions []Completion  `json:"completions,omitempty"`
 	Collect     []MaskedField `json:"collect,omitempty"`
+	Ranges      []Range       `json:"ranges,omitempty"`
+	NearMisses  []NearMiss    `json:"near_misses,omitempty"`
+}
+
+// Range says what is left of a masked number, as conditions.
+type Range struct {
+	Known  string `json:"known,omitempty"`  // follows from the record and the knowledge
+	Needed string `json:"needed,omitempty"` // holds wherever the rule is true
+}
+
+// NearMiss is an equation that the record breaks by no more than a rounding error.
+type NearMiss struct {
+	Equation string `json:"equation"`
+	By       string `json:"by"`
+	Instead  string `json:"instead"` // the same with a tolerance
 }
 
 // Move is the kind of a Step.
@@ -29,6 +44,7 @@ type Move string
 const (
 	Observes  Move = "observed"   // the record shows the claim
 	Follows   Move = "follows"    // the claim follows from the knowledge and what came before
+	Computes  Move = "computed"   // the same, where the claim is the value or the range of a masked number
 	Supposes  Move = "case"       // the claim opens a case, whose steps are one deeper
 	Breaks    Move = "impossible" // what came before goes against the knowledge
 	Concludes Move = "conclusion"
@@ -67,6 +83,7 @@ type Premises struct {
 	Partial  bool      `json:"partial"` // the survey was full before the input ended
 	InScope  int64     `json:"in_scope"`
 	Proved   int64     `json:"proved"`
+	Computed int64     `json:"computed,omitempty"` // the proved records that take arithmetic on their values, and so meet no premise
 	Premises []Premise `json:"premises"`
 	// Contradictions counts the records that break the knowledge, which InScope leaves out.
 	Contradictions int64              `json:"contradictions"`

@@ -5,16 +5,14 @@ package reasoning
 import (
 	"compress/gzip"
 	"encoding/csv"
-	"flag"
 	"os"
 	"slices"
 	"strconv"
 	"testing"
 
 	"pacstream/engine/column"
+	"pacstream/stream/sharedtest"
 )
-
-var flightsPath = flag.String("flights", "../../../shared/data/tables/flights.csv.gz", "the nycflights13 table, as gzipped CSV")
 
 var flightKnowledge = []string{"distance > 2000 -> air_time > 180", "dep_delay > 180 -> arr_delay > 60"}
 
@@ -31,9 +29,9 @@ var flightRules = []string{
 }
 
 func readFlights(b *testing.B) [][]string {
-	file, err := os.Open(*flightsPath)
+	file, err := os.Open(sharedtest.Path(b, "data/tables/flights.csv.gz"))
 	if err != nil {
-		b.Skip(err)
+		b.Fatal(err)
 	}
 	defer file.Close()
 	text, err := gzip.NewReader(file)

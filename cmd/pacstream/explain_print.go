@@ -52,16 +52,18 @@ func printExplanation(to io.Writer, e schemas.Explanation, where string) error {
 		fmt.Fprintln(out, "\nIt is therefore judged without any knowledge.")
 	}
 	if e.OverBudget {
-		fmt.Fprintln(out, "\nA search ran out of steps; give the rule's proof more.")
+		fmt.Fprintln(out, "\nIts reasoning ran out of steps. If the rule names a proof, give that more.")
 	}
 	if e.Steps != nil {
-		if fmt.Fprintln(out); e.Shown != e.Outcome {
+		fmt.Fprintln(out)
+		if e.Shown != e.Outcome {
 			fmt.Fprintf(out, "The rule rests on %s. A full search finds more:\n", e.ProofSystem)
 		}
 		printSteps(out, e.Steps, outcomeWords[e.Shown].meaning)
 	} else if len(e.Completions) < 2 {
-		fmt.Fprintln(out, "\nThe knowledge is too hard for a search to say more within its budget.")
+		fmt.Fprintln(out, "\nA search found neither a proof nor two completions that the knowledge is sure to allow.")
 	}
+	printNumbers(out, e)
 	for _, c := range e.Completions {
 		fmt.Fprintf(out, "\nWith these values for what is masked, %s:\n", outcomeWords[c.Outcome].meaning)
 		for _, value := range some(c.Values) {
@@ -80,6 +82,27 @@ func printExplanation(to io.Writer, e schemas.Explanation, where string) error {
 	return out.Flush()
 }
 
+func printNumbers(out io.Writer, e schemas.Explanation) {
+	for _, miss := range e.NearMisses {
+		fmt.Fprintf(out, "\n%s is off by only %s, as if it was worked out in floating point. To allow for that, write:\n  %s\n",
+			lang.Shorten(miss.Equation, longestCondition), miss.By, lang.Shorten(miss.Instead, longestCondition))
+	}
+	var known, needed []string
+	for _, r := range e.Ranges {
+		known, needed = append(known, r.Known), append(needed, r.Needed)
+	}
+	list := func(heading string, conditions []string) {
+		for _, condition := range conditions {
+			if condition != "" {
+				fmt.Fprintf(out, "%s  %s\n", heading, lang.Shorten(condition, longestCondition))
+				heading = ""
+			}
+		}
+	}
+	list("\nThe knowledge leaves:\n", known)
+	list("\nThe rule can be true only if:\n", needed)
+}
+
 func printSteps(out io.Writer, steps []schemas.Step, conclusion string) {
 	var observed []string
 	for ; len(steps) > 0 && steps[0].Move == schemas.Observes; steps = steps[1:] {
@@ -91,9 +114,13 @@ func printSteps(out io.Writer, steps []schemas.Step, conclusion string) {
 	for _, s := range steps {
 		indent, claim := strings.Repeat("  ", 1+s.Depth), lang.Shorten(s.Claim, longestCondition)
 		words := map[schemas.Move]string{
-			schemas.Follows: "So " + claim, schemas.Supposes: "If " + claim, schemas.Breaks: "But this breaks", schemas.Concludes: "So " + conclusion,
+			schemas.Follows: "So " + claim, schemas.Computes: "So " + claim, schemas.Supposes: "If " + claim,
+			schemas.Breaks: "But this breaks", schemas.Concludes: "So " + conclusion,
 		}[s.Move]
 		switch {
+		case s.Move == schemas.Computes && len(s.Knowledge) == 1:
+			printKnowledge(out, indent+words+", since ", s.Knowledge)
+			continue
 		case s.Move == schemas.Supposes || s.Move == schemas.Breaks:
 			words += ":"
 		case s.Knowledge != nil:
@@ -125,10 +152,11 @@ func printPremises(to io.Writer, p schemas.Premises) error {
 		fmt.Fprintf(out, ", among the first %s", humanize.Comma(p.Records))
 	}
 	fmt.Fprintln(out, ".")
-	if printSubject(out, p.Subject); len(p.Premises) > 0 {
+	printSubject(out, p.Subject)
+	if len(p.Premises) > 0 {
 		fmt.Fprintln(out, "\nIt follows from any one of these premises:\n\nSUPPORT\tRECORDS\tNEW\tPREMISE")
 	}
-	rest, cited := p.Proved, map[schemas.KnowledgeLine]bool{}
+	rest, cited := p.Proved-p.Computed, map[schemas.KnowledgeLine]bool{}
 	for _, premise := range p.Premises {
 		// Rounding down keeps 100% for a premise that every record meets.
 		share := float64(premise.Support*10_000/p.InScope) / 100
@@ -141,6 +169,9 @@ func printPremises(to io.Writer, p schemas.Premises) error {
 		}
 		printKnowledge(out, "\t\t\t  by ", premise.Knowledge)
 		rest -= premise.Added
+	}
+	if p.Computed > 0 {
+		fmt.Fprintf(out, "\nFor %s it takes arithmetic on the values shown. To see the steps, explain one record.\n", english.Plural(int(p.Computed), "record", ""))
 	}
 	if rest > 0 {
 		fmt.Fprintf(out, "\nRarer premises account for the other %s.\n", english.Plural(int(rest), "record", ""))

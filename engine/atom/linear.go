@@ -74,7 +74,8 @@ func (l linear) signs() signFunc {
 		}
 	}
 	constant := rounded[constantColumn]
-	if delete(rounded, constantColumn); len(rounded) == 0 {
+	delete(rounded, constantColumn)
+	if len(rounded) == 0 {
 		return nil
 	}
 	columns, terms := slices.Sorted(maps.Keys(rounded)), make([]bitmap.Term, len(rounded))

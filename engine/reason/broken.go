@@ -36,6 +36,7 @@ func (j *Judge) classes(row int) func(variable int) int {
 // blame finds the lines that contradicting rows break.
 type blame struct {
 	alone       *runner
+	tasks       []*task // for the lines that arithmetic can break on their own
 	unexplained bitmap.Bitmap
 
 	encoding  *encoding
@@ -47,10 +48,16 @@ type blame struct {
 func (j *Judge) newBlame() *blame {
 	p := j.program
 	e := newEncoding(p.formulas, p.knowledge.components, false)
-	return &blame{
+	b := &blame{
 		alone: p.linePlan().newRunner(j.atoms), unexplained: bitmap.New(column.MaxRows),
 		encoding: e, variables: slices.Sorted(maps.Keys(e.cuts)), solver: newSolver(e.linears(), len(e.meanings)), together: newCache[[]int](),
 	}
+	for line, q := range p.linePlan().questions {
+		if q.linear != nil {
+			b.tasks = append(b.tasks, j.refiner.newTask(q.linear, b.alone.out[line:line+1]))
+		}
+	}
+	return b
 }
 
 // Broken yields, for the last batch, indexes into Lines with the rows that break that line on its own. A row that
@@ -74,6 +81,10 @@ func (j *Judge) brokenLines() []bitmap.Bitmap {
 	}
 	b := j.blame
 	b.alone.run(j.rows)
+	for _, t := range b.tasks {
+		copy(t.open, j.contradictions)
+		t.run()
+	}
 	copy(b.unexplained, j.contradictions)
 	for _, rows := range b.alone.out {
 		for w, contradicts := range j.contradictions[:bitmap.Words(j.rows)] {
@@ -91,7 +102,11 @@ func (j *Judge) brokenLines() []bitmap.Bitmap {
 		}
 		for _, line := range lines {
 			b.alone.out[line].Set(row)
+			b.unexplained.Clear(row)
 		}
+	}
+	if j.refiner != nil && b.unexplained.Any(0, j.rows) {
+		(&conflicts{j.refiner, b.alone.out, b.unexplained}).charge()
 	}
 	return b.alone.out
 }

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"pacstream/engine/column"
@@ -217,10 +218,13 @@ func batchOf(schema *column.Schema, records []record) *column.Batch {
 			case value == "":
 			case c.Kind == column.Text:
 				c.PutText(row, []byte(value))
-			case c.Kind == column.Number:
-				exact, _ := new(big.Rat).SetString(value)
-				number, _ := exact.Float64()
-				c.PutNumber(row, number)
+			case c.Kind.Numeric():
+				number, _ := strconv.ParseFloat(value, 64)
+				if len(value) >= 20 {
+					c.PutLong(row, number, []byte(value))
+				} else {
+					c.PutNumber(row, number)
+				}
 			case value == "true":
 				c.States[row] = column.True
 			default:

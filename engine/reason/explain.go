@@ -2,13 +2,12 @@ package reason
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"pacstream/engine/atom"
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
-	"pacstream/engine/logic"
+	"pacstream/engine/reals"
 )
 
 // Result is what a record counts as for a rule.
@@ -50,6 +49,9 @@ type Explanation struct {
 	// Completions disagree about an unknown record. Values for the fields to Collect would settle it.
 	Completions []Completion
 	Collect     []column.Path
+	Ranges      []Range
+	// NearMisses are in a rule that is refuted, or in lines that are contradicted.
+	NearMisses []NearMiss
 }
 
 // Argument leads from a few of a record's values, by a few lines of knowledge, to a conclusion.
@@ -58,10 +60,11 @@ type Argument struct {
 	Steps    []Step
 }
 
-// Observation is a field whose value, or only whose presence, an argument uses.
+// Observation is a field whose value, or only whose presence, an argument uses; or else the value of a call, as a Claim.
 type Observation struct {
 	Field    column.Path
 	Presence bool
+	Claim    *lang.Expr
 }
 
 // Completion gives values to the masked fields that bear on a rule, the rule's own first.
@@ -74,20 +77,66 @@ type Completion struct {
 // explanation may be missing.
 func (j *Judge) Explain(rule, row int) Explanation {
 	p, classOf := j.program, j.classes(row)
-	x := Explanation{Result: j.Outcome(rule).At(row)}
-	q := p.rules[rule].informed
-	// Propagation can miss a contradiction that a full search finds.
-	if x.Contradiction = p.argue(p.knowledge.components, truth, classOf); x.Contradiction != nil || j.contradictions.Get(row) {
+	x := Explanation{Result: j.Outcome(rule).At(row), Contradiction: j.argueContradiction(row)}
+	q, informed := p.rules[rule].informed, x.Contradiction == nil && !j.contradictions.Get(row)
+	if !informed {
 		q = p.rules[rule].uninformed
 	}
-	for shown, formula := range q.formulas {
-		if x.Argument = p.argue(q.given, formula.not(), classOf); x.Argument != nil {
-			x.Shown = Result(shown)
-			return x
+	var n *inquiry
+	var linear *linearQuestion
+	if p.arithmetic != nil {
+		linear = p.arithmetic.question(q.formulas, informed)
+		n = j.inquire(row, linear.own, informed)
+	}
+	byArithmetic := n != nil && slices.ContainsFunc(n.hidden, linear.links)
+	for shown := 0; shown < len(q.formulas) && x.Argument == nil; shown++ {
+		x.Shown, x.Argument = Result(shown), p.argue(q.given, q.formulas[shown].not(), classOf)
+		if x.Argument == nil && byArithmetic {
+			x.Argument = n.argue(q.formulas[shown].not())
 		}
 	}
-	x.Completions, x.Collect = p.disagree(q, classOf)
+	var passing *reals.Formula
+	if x.Argument == nil {
+		x.Shown = Unknown
+		x.Completions, x.Collect = p.disagree(q, classOf)
+		if byArithmetic {
+			x.Completions = n.completions(linear)
+		}
+		if j.mayOverlook(q, n, row) {
+			x.Completions = nil
+		}
+		if n != nil {
+			passing = n.formula(q.formulas[Proved])
+		}
+	}
+	if n != nil {
+		x.Ranges = n.ranges(linear.own, passing)
+	}
+	var suspects []*lang.Expr
+	if x.Result == Refuted {
+		suspects = append(suspects, p.rules[rule].Expect)
+	}
+	for _, step := range cmp.Or(x.Contradiction, &Argument{}).Steps {
+		suspects = append(suspects, step.Lines...)
+	}
+	x.NearMisses = j.nearMisses(row, suspects...)
 	return x
+}
+
+// argueContradiction may find one that the judge's bounded reasoning missed.
+func (j *Judge) argueContradiction(row int) *Argument {
+	p := j.program
+	if found := p.argue(p.knowledge.components, truth, j.classes(row)); found != nil || p.arithmetic == nil {
+		return found
+	}
+	for _, t := range j.refiner.consistency {
+		if n := j.inquire(row, t.question.linking, true); n != nil {
+			if found := n.argue(truth); found != nil {
+				return found
+			}
+		}
+	}
+	return nil
 }
 
 // argue shows that a record leaves no room for a formula, or returns nil.
@@ -132,74 +181,10 @@ func (p *Program) observations(variables []int) (observed []Observation) {
 			v := p.table.Variables[index]
 			for _, field := range v.Fields() {
 				if name := lang.FieldName(field); presence == (v.Subject.Op == lang.Has) && !seen[name] {
-					seen[name], observed = true, append(observed, Observation{field, presence})
+					seen[name], observed = true, append(observed, Observation{Field: field, Presence: presence})
 				}
 			}
 		}
 	}
 	return observed
-}
-
-// disagree finds completions with different results, and a few masked fields that decide between them.
-func (p *Program) disagree(q *question, classOf func(int) int) (completions []Completion, collect []column.Path) {
-	e := newEncoding(p.formulas, q.given, false)
-	outcomes, observed := e.literals(q.formulas), e.observe(classOf, nil)
-	shown := func(v int) bool { return classOf(v) != atom.Masked }
-	own := slices.DeleteFunc(slices.Clone(q.variables), shown)
-	others := slices.DeleteFunc(slices.Sorted(maps.Keys(e.cuts)), func(v int) bool { return shown(v) || slices.Contains(own, v) })
-	s := newSolver(e.linears(), len(e.meanings))
-	for result, outcome := range outcomes {
-		found := s.solve(append(observed, outcome), everyLine)
-		if found.verdict != satisfiable || len(completions) == 2 {
-			continue
-		}
-		c := Completion{Result: Result(result)}
-		for _, v := range slices.Concat(own, others) {
-			class := 0
-			for _, cut := range e.cuts[v] {
-				if found.model[codeOf(e.variables[cut])] {
-					class = int(p.gate(cut).bound)
-				}
-			}
-			c.Values = append(c.Values, p.table.Variables[v].Example(class))
-		}
-		completions = append(completions, c)
-	}
-	for _, o := range p.observations(p.deciding(e, outcomes, observed, own)) {
-		collect = append(collect, o.Field)
-	}
-	return completions, collect
-}
-
-// deciding shrinks a set of masked variables for as long as no two completions that agree on it have different
-// results. It searches two copies of the encoding, tied together at those variables.
-func (p *Program) deciding(e *encoding, outcomes, observed []logic.Lit, masked []int) []int {
-	size := logic.Lit(len(e.meanings) - 1)
-	twin := func(l logic.Lit) logic.Lit { return l + size*logic.Lit(cmp.Compare(l, 0)) }
-	constraints := e.linears()
-	for _, c := range constraints {
-		c.literals = slices.Clone(c.literals)
-		for i := range c.literals {
-			c.literals[i] += code(2 * size)
-		}
-		constraints = append(constraints, c)
-	}
-	for _, v := range masked {
-		for _, cut := range e.cuts[v] {
-			for _, l := range []logic.Lit{e.variables[cut], -e.variables[cut]} {
-				constraints = append(constraints, linear{literals: []code{codeOf(l), codeOf(-twin(l))}, bound: 1, origin: len(p.lines) + v})
-			}
-		}
-	}
-	both := slices.Clone(observed)
-	for _, l := range observed {
-		both = append(both, twin(l))
-	}
-	s := newSolver(constraints, 2*int(size)+1)
-	return shrink(masked, func(tied []int) bool {
-		inUse := func(origin int) bool { return origin < len(p.lines) || slices.Contains(tied, origin-len(p.lines)) }
-		return len(tied) > 0 && !slices.ContainsFunc(outcomes[:2], func(outcome logic.Lit) bool {
-			return s.solve(append(both, outcome, -twin(outcome)), inUse).verdict != unsatisfiable
-		})
-	})
 }

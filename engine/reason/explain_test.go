@@ -100,7 +100,7 @@ func TestArgumentGoesByCasesWhereItMust(t *testing.T) {
 	for _, step := range a.Steps {
 		told = append(told, fmt.Sprint(step.Depth, step.Move, step.Claim, len(step.Lines)))
 	}
-	want := `0 0 b or s = "p" 1|0 1 b 0|1 0 x > 2 1|1 3 <nil> 0|0 1 not b 0|1 0 x > 2.5 1|1 3 <nil> 0`
+	want := `0 0 b or s = "p" 1|0 2 b 0|1 0 x > 2 1|1 4 <nil> 0|0 2 not b 0|1 0 x > 2.5 1|1 4 <nil> 0`
 	if got := strings.Join(told, "|"); got != want || len(a.Observed) != 1 {
 		t.Errorf("got %s from %v", got, a.Observed)
 	}

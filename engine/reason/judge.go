@@ -25,22 +25,34 @@ type Judge struct {
 	rows           int
 	contradictions bitmap.Bitmap
 	contradicted   bool
-	blame          *blame // made when first needed
+	overBudget     bitmap.Bitmap
+	equations      map[int][]equation // by rule, found when first needed
+	offByRounding  bitmap.Bitmap
+	refiner        *refiner // nil if no condition names a number
+	blame          *blame   // made when first needed
 }
 
 // NewJudge adds the fields that the program reads to the schema.
 func (p *Program) NewJudge(schema *column.Schema) *Judge {
 	atoms := p.table.NewReader(schema)
-	j := &Judge{program: p, atoms: atoms, runner: p.plan.newRunner(atoms), searchers: map[*question]*searcher{}, contradictions: bitmap.New(column.MaxRows)}
+	j := &Judge{
+		program: p, atoms: atoms, runner: p.plan.newRunner(atoms), searchers: map[*question]*searcher{},
+		contradictions: bitmap.New(column.MaxRows), overBudget: bitmap.New(column.MaxRows),
+		equations: map[int][]equation{}, offByRounding: bitmap.New(column.MaxRows),
+	}
 	for _, q := range p.plan.questions {
 		if q.goals != nil {
 			j.searchers[q] = newSearcher(q)
 		}
 	}
+	if p.arithmetic != nil {
+		j.refiner = j.newRefiner()
+	}
 	return j
 }
 
-// Judge works out the outcomes for a sealed batch. They are valid until the next call. Only a rule with a Search allocates.
+// Judge works out the outcomes for a sealed batch. They are valid until the next call. Only a Search, or a pattern of
+// masks that arithmetic meets for the first time, allocates.
 func (j *Judge) Judge(b *column.Batch) {
 	j.rows = b.Len
 	j.atoms.Read(b)
@@ -49,6 +61,11 @@ func (j *Judge) Judge(b *column.Batch) {
 		s.run(j)
 	}
 	j.findContradictions()
+	if j.refiner != nil {
+		j.refiner.read(b)
+		j.refiner.refine(j.contradictions)
+	}
+	j.contradicted = j.contradictions.Any(0, j.rows)
 	if !j.contradicted {
 		return
 	}
@@ -90,7 +107,6 @@ func (j *Judge) findContradictions() {
 			}
 		}
 	}
-	j.contradicted = contradictions.Any(0, j.rows)
 }
 
 func (j *Judge) outcome(q *question) Outcome {
@@ -106,17 +122,34 @@ func (j *Judge) WithoutKnowledge(rule int) Outcome {
 	return j.outcome(j.program.rules[rule].uninformed)
 }
 
-// OverBudget returns the rows that are unknown after a search was cut short, or nil for a rule with no Search.
+// OverBudget returns the rows that are unknown after a search or an elimination was cut short, or nil for a rule that
+// needs neither. They are valid until the next call.
 func (j *Judge) OverBudget(rule int) bitmap.Bitmap {
 	r := j.program.rules[rule]
-	if r.Search == nil {
+	if r.Search == nil && r.informed.linear == nil {
 		return nil
 	}
-	over, bare := j.searchers[r.informed].overBudget, j.searchers[r.uninformed].overBudget
-	for w, contradicts := range j.contradictions[:bitmap.Words(j.rows)] {
-		over[w] = (over[w]&^contradicts | bare[w]&contradicts) & j.Outcome(rule).unknown(w)
+	over := j.overBudget[:bitmap.Words(j.rows)]
+	clear(over)
+	add := func(rows bitmap.Bitmap, q *question) {
+		for w, contradicts := range j.contradictions[:len(over)] {
+			if q == r.informed {
+				over[w] |= rows[w] &^ contradicts & j.Outcome(rule).unknown(w)
+			}
+			if q == r.uninformed {
+				over[w] |= rows[w] & contradicts & j.Outcome(rule).unknown(w)
+			}
+		}
 	}
-	return over
+	for _, q := range []*question{r.informed, r.uninformed} {
+		if s := j.searchers[q]; s != nil {
+			add(s.overBudget, q)
+		}
+		if q.linear != nil {
+			add(j.refiner.taskOf[q].overBudget, q)
+		}
+	}
+	return j.overBudget
 }
 
 // Contradictions returns the rows that have no completion.

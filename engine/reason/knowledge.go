@@ -25,7 +25,26 @@ type knowledge struct {
 }
 
 func newKnowledge(f *formulas, lines []ref) knowledge {
-	parent := make([]int, len(f.table.Variables))
+	var facts []fact
+	for line, formula := range lines {
+		for _, conjunct := range f.conjuncts(formula) {
+			variables := f.support(conjunct)
+			if conjunct == falsity {
+				variables = []int{0}
+			}
+			facts = append(facts, fact{conjunct, line, variables})
+		}
+	}
+	k := partition(facts, len(f.table.Variables))
+	for v, c := range k.componentOf {
+		c.bits += f.table.Variables[v].Bits()
+	}
+	return k
+}
+
+// partition splits facts over so many variables into components.
+func partition(facts []fact, variables int) knowledge {
+	parent := make([]int, variables)
 	for v := range parent {
 		parent[v] = v
 	}
@@ -35,17 +54,9 @@ func newKnowledge(f *formulas, lines []ref) knowledge {
 		}
 		return v
 	}
-	var facts []fact
-	for line, formula := range lines {
-		for _, conjunct := range f.conjuncts(formula) {
-			variables := f.support(conjunct)
-			if conjunct == falsity {
-				variables = []int{0}
-			}
-			for _, v := range variables {
-				parent[find(v)] = find(variables[0])
-			}
-			facts = append(facts, fact{conjunct, line, variables})
+	for _, fact := range facts {
+		for _, v := range fact.variables {
+			parent[find(v)] = find(fact.variables[0])
 		}
 	}
 	k := knowledge{componentOf: map[int]*component{}}
@@ -59,9 +70,7 @@ func newKnowledge(f *formulas, lines []ref) knowledge {
 		}
 		c.facts = append(c.facts, fact)
 		for _, v := range fact.variables {
-			if k.componentOf[v] == nil {
-				k.componentOf[v], c.bits = c, c.bits+f.table.Variables[v].Bits()
-			}
+			k.componentOf[v] = c
 		}
 	}
 	return k

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"pacstream/engine/lang"
+	"pacstream/engine/reals"
 )
 
 // longLine is the number of parts beyond which a conjunction, such as a file of clauses, counts as a line for each.
@@ -33,7 +34,11 @@ func (p *Program) Lines() []string {
 
 // LinesOf returns, in order, the lines that can change the rule's outcome.
 func (p *Program) LinesOf(rule int) (lines []int) {
-	for _, c := range p.rules[rule].informed.given {
+	q := p.rules[rule].informed
+	if q.linear != nil {
+		return p.arithmetic.linesOf(q.linear.facts())
+	}
+	for _, c := range q.given {
 		for _, fact := range c.facts {
 			lines = append(lines, fact.line)
 		}
@@ -59,6 +64,8 @@ func (p *Program) Follows(rule int) bool {
 	switch {
 	case !p.UsesKnowledge(rule):
 		return false
+	case q.linear != nil && p.arithmetic.impossible(q.linear.facts(), q.formulas[Refuted], &reals.Budget{Steps: patternSteps}):
+		return true
 	case !q.propagated:
 		return q.never[Refuted]
 	}

@@ -16,6 +16,7 @@ type Move uint8
 // The moves. Each case, and the argument as a whole, ends with Breaks or Concludes, or with two cases of its own.
 const (
 	Follows   Move = iota // the claim follows from the lines and what came before
+	Computes              // the same, where the claim is the value or the range of a masked number
 	Supposes              // the claim opens a case, whose steps are one deeper
 	Breaks                // what came before cannot be, given the lines
 	Concludes             // the conclusion follows from the lines, if any, and what came before
@@ -73,10 +74,10 @@ func (n *narrator) tired() bool { return n.work > solverSteps }
 
 func with(facts []logic.Lit, more logic.Lit) []logic.Lit { return append(slices.Clip(facts), more) }
 
-func (n *narrator) step(depth int, move Move, words *lang.Expr, lines ...int) Step {
+func (p *Program) step(depth int, move Move, words *lang.Expr, lines ...int) Step {
 	s := Step{Depth: depth, Move: move, Claim: words}
 	for _, line := range lines {
-		s.Lines = append(s.Lines, n.Program.lines[line])
+		s.Lines = append(s.Lines, p.lines[line])
 	}
 	return s
 }

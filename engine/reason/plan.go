@@ -25,6 +25,8 @@ type question struct {
 	given     []*component // largest first
 	output    int          // of the first formula; the others follow
 
+	linear *linearQuestion // if arithmetic is to go further
+
 	goals      []*goal // by formula, if a proof system is to search further
 	propagated bool    // it gets unit propagation, and not a circuit
 	never      []bool  // by formula: a circuit showed that it contradicts the knowledge
@@ -135,7 +137,8 @@ func (p *plan) compile(questions []*question) (rest []*question) {
 		}
 		if c.spent() {
 			rest, p.budget = questions[i:], max(p.budget*3/4, min(p.budget, leastBudget))
-			if q.propagated = i == 0; q.propagated && q.bits == 0 && len(q.given) == 1 {
+			q.propagated = i == 0
+			if q.propagated && q.bits == 0 && len(q.given) == 1 {
 				p.tangled[q.given[0]] = true
 			}
 			break

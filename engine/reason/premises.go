@@ -27,6 +27,8 @@ const (
 type Survey struct {
 	// InScope and Proved count among the Records surveyed. Those that contradict the knowledge are in neither.
 	Records, InScope, Proved, Contradictions int64
+	// Computed counts the Proved records that take arithmetic on their values, and so meet no premise.
+	Computed int64
 
 	judge     *Judge
 	rule      int
@@ -67,12 +69,19 @@ func (s *Survey) Add() bool {
 		if result == OutOfScope || j.contradictions.Get(row) {
 			continue
 		}
-		if s.InScope++; result == Proved {
-			key = j.restriction(key[:0], s.variables, row)
-			if s.counts[string(key)]++; s.counts[string(key)] == 1 {
-				s.bytes += len(key)
-			}
-			s.Proved++
+		s.InScope++
+		if result != Proved {
+			continue
+		}
+		s.Proved++
+		if q := j.program.rules[s.rule].informed; q.linear != nil && j.refiner.taskOf[q].open.Get(row) {
+			s.Computed++
+			continue
+		}
+		key = j.restriction(key[:0], s.variables, row)
+		s.counts[string(key)]++
+		if s.counts[string(key)] == 1 {
+			s.bytes += len(key)
 		}
 	}
 	s.Contradictions += int64(j.contradictions.Count(0, row))
@@ -114,7 +123,8 @@ func (s *Survey) Premises() (premises []Premise) {
 	for len(premises) < mostPremises {
 		best := -1
 		for i := range candidates {
-			if candidates[i].Added = weigh(covers[i], weights); best < 0 || candidates[i].Added > candidates[best].Added {
+			candidates[i].Added = weigh(covers[i], weights)
+			if best < 0 || candidates[i].Added > candidates[best].Added {
 				best = i
 			}
 		}

@@ -8,9 +8,7 @@ package reason
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"pacstream/engine/atom"
@@ -33,6 +31,9 @@ type Program struct {
 	lines     []*lang.Expr
 	knowledge knowledge
 	rules     []rule
+
+	arithmetic        *arithmetic     // nil if no condition names a number
+	arithmeticSystems func() []string // by rule
 
 	plan        *plan
 	consistency []*question // by component
@@ -65,6 +66,12 @@ func compile(types *lang.Types, userLines []*lang.Expr, rules []Rule, budget int
 	l := &lowerer{formulas: p.formulas, types: types, refs: p.refs}
 	lines := l.lowerAll(p.lines)
 	p.knowledge, p.plan = newKnowledge(p.formulas, lines), newPlan(p.formulas, budget)
+	// Arithmetic looks at all the gates, so those of the rules must be there.
+	l.lowerAll(conditions)
+	if l.err != nil {
+		return nil, l.err
+	}
+	p.arithmetic, p.arithmeticSystems = newArithmetic(newAlgebra(p.formulas, types), p.knowledge), sync.OnceValue(p.findArithmeticSystems)
 	for _, c := range p.knowledge.components {
 		q := p.plan.ask(knowledge{}, truth)
 		q.given, p.consistency = []*component{c}, append(p.consistency, q)
@@ -83,7 +90,7 @@ func compile(types *lang.Types, userLines []*lang.Expr, rules []Rule, budget int
 	p.linePlan = sync.OnceValue(func() *plan {
 		alone := newPlan(p.formulas, budget)
 		for _, line := range lines {
-			alone.ask(knowledge{}, line)
+			alone.ask(knowledge{}, line).linear = p.arithmetic.ask([]ref{line}, false)
 		}
 		alone.build()
 		return alone
@@ -107,61 +114,22 @@ func (p *Program) newRule(l *lowerer, r Rule) rule {
 	}
 	added := rule{Rule: r, informed: p.plan.ask(known, outcomes...)}
 	added.uninformed = added.informed
-	if len(added.informed.given) > 0 {
+	if !r.Bare {
+		added.informed.linear = p.arithmetic.ask(outcomes, true)
+	}
+	if q := added.informed; len(q.given) > 0 || q.linear != nil && len(q.linear.parts) > 0 {
 		added.uninformed = p.plan.ask(knowledge{}, outcomes...)
+		added.uninformed.linear = p.arithmetic.ask(outcomes, false)
 	}
 	if r.Search != nil {
 		system, err := r.Search.System.Complete()
 		added.Search = &Search{system, cmp.Or(r.Search.Steps, DefaultSteps)}
 		for _, q := range slices.Compact([]*question{added.informed, added.uninformed}) {
-			if err = cmp.Or(err, p.searchFor(q, *added.Search)); err != nil {
+			err = cmp.Or(err, p.searchFor(q, *added.Search))
+			if err != nil {
 				l.fail(r.Expect, "%v", err)
 			}
 		}
 	}
 	return added
-}
-
-// checkConsistency names a few lines that no record could satisfy together, if there are any.
-func (p *Program) checkConsistency() error {
-	const mostShown = 10
-	for _, q := range p.consistency {
-		if !q.never[0] && !q.propagated {
-			continue
-		}
-		e := newEncoding(p.formulas, q.given, false)
-		s := newSolver(e.linears(), len(e.meanings))
-		found := s.solve(nil, everyLine)
-		lines := found.origins
-		switch {
-		case found.verdict == unsatisfiable:
-			lines = s.fewestLines(nil, lines)
-		case q.never[0]:
-			for _, fact := range q.given[0].facts {
-				lines = append(lines, fact.line)
-			}
-		default:
-			continue
-		}
-		var list strings.Builder
-		for _, line := range lines[:min(len(lines), mostShown)] {
-			fmt.Fprintf(&list, "\n  %s: %s", p.lines[line].Place(), p.lines[line].Brief())
-		}
-		if len(lines) > mostShown {
-			fmt.Fprintf(&list, "\n  and %d more", len(lines)-mostShown)
-		}
-		return fmt.Errorf("%s: the knowledge contradicts itself; no record can satisfy:%s", p.lines[lines[0]].Place(), &list)
-	}
-	return nil
-}
-
-// ProofSystem names the incomplete reasoning that the rule's outcomes rest on. It is empty for a compiled rule.
-func (p *Program) ProofSystem(rule int) string {
-	switch r := p.rules[rule]; {
-	case r.Search != nil:
-		return r.Search.System.String()
-	case r.informed.propagated:
-		return "unit propagation"
-	}
-	return ""
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -84,7 +85,29 @@ func (x *Explainer) Explain(b *column.Batch, row int) schemas.Explanation {
 			e.Collect = append(e.Collect, schemas.MaskedField{Field: name, Because: why})
 		}
 	}
+	for _, r := range found.Ranges {
+		if shown := (schemas.Range{Known: spell(r.Known), Needed: spell(r.Needed)}); shown.Needed != "" || !claims(e.Steps, shown.Known) {
+			e.Ranges = append(e.Ranges, shown)
+		}
+	}
+	for _, miss := range found.NearMisses {
+		difference := miss.Equation.Combine(lang.Subtract, miss.Equation.Args...)
+		e.NearMisses = append(e.NearMisses, schemas.NearMiss{
+			Equation: miss.Equation.String(), By: new(big.Float).SetRat(miss.By).Text('g', 2), Instead: fmt.Sprintf("abs(%s) <= 0.005", difference),
+		})
+	}
 	return e
+}
+
+func claims(steps []schemas.Step, claim string) bool {
+	return slices.ContainsFunc(steps, func(s schemas.Step) bool { return s.Claim == claim })
+}
+
+func spell(condition *lang.Expr) string {
+	if condition == nil {
+		return ""
+	}
+	return condition.String()
 }
 
 func maskedBecause(state column.State) string {
@@ -94,7 +117,8 @@ func maskedBecause(state column.State) string {
 }
 
 var moves = map[reason.Move]schemas.Move{
-	reason.Follows: schemas.Follows, reason.Supposes: schemas.Supposes, reason.Breaks: schemas.Breaks, reason.Concludes: schemas.Concludes,
+	reason.Follows: schemas.Follows, reason.Computes: schemas.Computes,
+	reason.Supposes: schemas.Supposes, reason.Breaks: schemas.Breaks, reason.Concludes: schemas.Concludes,
 }
 
 func (x *Explainer) steps(a *reason.Argument, b *column.Batch, row int) (steps []schemas.Step) {
@@ -105,16 +129,15 @@ func (x *Explainer) steps(a *reason.Argument, b *column.Batch, row int) (steps [
 		steps = append(steps, schemas.Step{Move: schemas.Observes, Claim: x.observation(o, b, row)})
 	}
 	for _, s := range a.Steps {
-		step := schemas.Step{Move: moves[s.Move], Depth: s.Depth, Knowledge: knowledgeLines(s.Lines)}
-		if s.Claim != nil {
-			step.Claim = s.Claim.String()
-		}
-		steps = append(steps, step)
+		steps = append(steps, schemas.Step{Move: moves[s.Move], Depth: s.Depth, Claim: spell(s.Claim), Knowledge: knowledgeLines(s.Lines)})
 	}
 	return steps
 }
 
 func (x *Explainer) observation(o reason.Observation, b *column.Batch, row int) string {
+	if o.Claim != nil {
+		return o.Claim.String()
+	}
 	name := lang.FieldName(o.Field)
 	c := &b.Columns[x.columns[name]]
 	switch {
@@ -162,7 +185,7 @@ func (x *Explainer) CheckNames() error {
 // Premises returns the conditions that the surveyed records supplied, and from which the rule follows.
 func (x *Explainer) Premises() schemas.Premises {
 	s := x.survey
-	all := schemas.Premises{Subject: x.subject(), Records: s.Records, InScope: s.InScope, Proved: s.Proved, Premises: []schemas.Premise{}}
+	all := schemas.Premises{Subject: x.subject(), Records: s.Records, InScope: s.InScope, Proved: s.Proved, Computed: s.Computed, Premises: []schemas.Premise{}}
 	for _, p := range s.Premises() {
 		all.Premises = append(all.Premises, schemas.Premise{
 			Condition: lang.Conjunction(p.Conditions).String(), Support: p.Support, Added: p.Added, Knowledge: knowledgeLines(p.Lines),
