@@ -136,6 +136,9 @@ func (p *plan) compile(questions []*question) (rest []*question) {
 			answers[j] = c.m.And(known, c.node(formula))
 		}
 		if c.spent() {
+			if i == 0 {
+				i = p.compileTopDown(questions)
+			}
 			rest, p.budget = questions[i:], max(p.budget*3/4, min(p.budget, leastBudget))
 			q.propagated = i == 0
 			if q.propagated && q.bits == 0 && len(q.given) == 1 {
