@@ -16,16 +16,16 @@ type Explanation struct {
 	// Contradiction shows that the record breaks the knowledge, which all else then leaves out.
 	Contradiction []Step `json:"contradiction,omitempty"`
 	// Steps lead to Shown, which is the Outcome unless the rule's proof system was too weak to find them.
-	Shown       string        `json:"shown,omitempty"`
-	Steps       []Step        `json:"steps,omitempty"`
-	Completions []Completion  `json:"completions,omitempty"`
-	Collect     []MaskedField `json:"collect,omitempty"`
-	Ranges      []Range       `json:"ranges,omitempty"`
-	NearMisses  []NearMiss    `json:"near_misses,omitempty"`
+	Shown       string         `json:"shown,omitempty"`
+	Steps       []Step         `json:"steps,omitempty"`
+	Completions []Completion   `json:"completions,omitempty"`
+	Collect     []MaskedField  `json:"collect,omitempty"`
+	Ranges      []MaskedNumber `json:"ranges,omitempty"`
+	NearMisses  []NearMiss     `json:"near_misses,omitempty"`
 }
 
-// Range says what is left of a masked number, as conditions.
-type Range struct {
+// MaskedNumber says what is left of a masked number, as conditions.
+type MaskedNumber struct {
 	Known  string `json:"known,omitempty"`  // follows from the record and the knowledge
 	Needed string `json:"needed,omitempty"` // holds wherever the rule is true
 }

@@ -86,7 +86,7 @@ func (x *Explainer) Explain(b *column.Batch, row int) schemas.Explanation {
 		}
 	}
 	for _, r := range found.Ranges {
-		if shown := (schemas.Range{Known: spell(r.Known), Needed: spell(r.Needed)}); shown.Needed != "" || !claims(e.Steps, shown.Known) {
+		if shown := (schemas.MaskedNumber{Known: spell(r.Known), Needed: spell(r.Needed)}); shown.Needed != "" || !claims(e.Steps, shown.Known) {
 			e.Ranges = append(e.Ranges, shown)
 		}
 	}
