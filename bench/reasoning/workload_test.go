@@ -85,7 +85,8 @@ func newWorkload(s shape, records int) workload {
 	for range records {
 		for range 4 * s.fields {
 			field := 1 + random.IntN(s.fields)
-			if model[field] *= -1; slices.ContainsFunc(mentions[field], func(c []int) bool { return model.best(c) < 0 }) {
+			model[field] *= -1
+			if slices.ContainsFunc(mentions[field], func(c []int) bool { return model.best(c) < 0 }) {
 				model[field] *= -1
 			}
 		}

@@ -75,17 +75,20 @@ func (o *explainOptions) run(command *cobra.Command, args []string) (err error) 
 	if given("offset") {
 		load = o.stream.load
 	}
-	if o.rules, err = load(args[0]); err != nil {
+	o.rules, err = load(args[0])
+	if err != nil {
 		return err
 	}
 	m, err := monitor.New(o.rules)
 	if err != nil {
 		return err
 	}
-	if o.explainer, err = m.Validity.NewExplainer(args[1], &o.schema); err != nil {
+	o.explainer, err = m.Validity.NewExplainer(args[1], &o.schema)
+	if err != nil {
 		return fmt.Errorf("%s: %w", args[0], err)
 	}
-	if o.out = command.OutOrStdout(); len(files) == 1 && !given("line") {
+	o.out = command.OutOrStdout()
+	if len(files) == 1 && !given("line") {
 		files[0], o.line = cutLine(files[0])
 	}
 	switch {
@@ -171,7 +174,8 @@ func (o *explainOptions) explainFiles(names []string) error {
 	if err := o.explainer.CheckNames(); err != nil {
 		return err
 	}
-	if premises.Partial = !room; o.asJSON {
+	premises.Partial = !room
+	if o.asJSON {
 		return printJSON(o.out, premises)
 	}
 	return printPremises(o.out, premises)

@@ -48,7 +48,8 @@ func readDIMACSHeader(lines *Lines) (vars, clauses int, err error) {
 	if words := lines.Words; len(words) != 4 || words[0] != "p" || words[1] != "cnf" {
 		return 0, 0, lines.Errorf(`expected the header "p cnf VARIABLES CLAUSES"`)
 	}
-	if vars, err = lines.Int(2, "a number of variables", 0, MaxVars); err != nil {
+	vars, err = lines.Int(2, "a number of variables", 0, MaxVars)
+	if err != nil {
 		return 0, 0, err
 	}
 	clauses, err = lines.Int(3, "a number of clauses", 0, math.MaxInt32)

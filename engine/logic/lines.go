@@ -70,7 +70,8 @@ func scanLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
 func (l *Lines) Next() bool {
 	for l.scanner.Scan() {
 		l.number++
-		if l.Words = l.split(l.scanner.Text()); len(l.Words) > 0 {
+		l.Words = l.split(l.scanner.Text())
+		if len(l.Words) > 0 {
 			return true
 		}
 	}

@@ -15,6 +15,24 @@ func (l Lit) Var() int { return int(max(l, -l)) }
 // Not returns the opposite literal.
 func (l Lit) Not() Lit { return -l }
 
+// Code numbers literals densely, for indexing: twice the variable, plus one for a negation.
+type Code int32
+
+// Code returns the literal's number.
+func (l Lit) Code() Code { return Code(2*l.Var()) | Code(uint32(l)>>31) }
+
+// Lit is the inverse of Lit.Code.
+func (c Code) Lit() Lit { return Lit(c >> 1 * (1 - 2*(c&1))) }
+
+// Not returns the opposite literal.
+func (c Code) Not() Code { return c ^ 1 }
+
+// Positive returns the literal that says that the variable is true.
+func (c Code) Positive() Code { return c &^ 1 }
+
+// Negative reports whether the literal denies its variable.
+func (c Code) Negative() bool { return c&1 == 1 }
+
 // Clause is a disjunction of literals. The empty clause is false.
 type Clause []Lit
 

@@ -125,7 +125,8 @@ func (r record) completions() []interpreter {
 		var filled []interpreter
 		for _, partial := range all {
 			for _, value := range domains[name] {
-				if partial.completion[i] = value; r[name] == "" || r[name] == value {
+				partial.completion[i] = value
+				if r[name] == "" || r[name] == value {
 					filled = append(filled, partial)
 				}
 			}

@@ -29,7 +29,7 @@ func (p *Program) disagree(q *question, classOf func(int) int) (completions []Co
 		for _, v := range slices.Concat(own, others) {
 			class := 0
 			for _, cut := range e.cuts[v] {
-				if found.model[codeOf(e.variables[cut])] {
+				if found.model[e.variables[cut].Code()] {
 					class = int(p.gate(cut).bound)
 				}
 			}
@@ -52,14 +52,14 @@ func (p *Program) deciding(e *encoding, outcomes, observed []logic.Lit, masked [
 	for _, c := range constraints {
 		c.literals = slices.Clone(c.literals)
 		for i := range c.literals {
-			c.literals[i] += code(2 * size)
+			c.literals[i] += logic.Code(2 * size)
 		}
 		constraints = append(constraints, c)
 	}
 	for _, v := range masked {
 		for _, cut := range e.cuts[v] {
 			for _, l := range []logic.Lit{e.variables[cut], -e.variables[cut]} {
-				constraints = append(constraints, linear{literals: []code{codeOf(l), codeOf(-twin(l))}, bound: 1, origin: len(p.lines) + v})
+				constraints = append(constraints, linear{literals: []logic.Code{l.Code(), twin(l).Not().Code()}, bound: 1, origin: len(p.lines) + v})
 			}
 		}
 	}

@@ -161,15 +161,10 @@ func (e *encoding) observe(classOf func(variable int) int, into []logic.Lit) []l
 	return into
 }
 
-// code numbers literals densely: a variable's two are neighbours.
-type code = int32
-
-func codeOf(l logic.Lit) code { return code(2*l.Var()) | code(uint32(l)>>31) }
-
 // linear says that the weights of its true literals reach its bound. Weights are positive; a clause has none, and the
 // bound 1.
 type linear struct {
-	literals []code
+	literals []logic.Code
 	weights  []int64
 	bound    int64
 	origin   int
@@ -187,7 +182,7 @@ func (e *encoding) linears() (all []linear) {
 	add := func(origin int, terms []logic.Term, bound, sign int64) {
 		c := linear{bound: sign * bound, origin: origin}
 		for _, term := range terms {
-			weight, literal := sign*term.Coefficient, codeOf(term.Lits[0])
+			weight, literal := sign*term.Coefficient, term.Lits[0].Code()
 			if weight < 0 {
 				weight, literal, c.bound = -weight, literal^1, c.bound-weight
 			}
@@ -200,9 +195,9 @@ func (e *encoding) linears() (all []linear) {
 	for i, constraint := range e.constraints {
 		switch c := constraint.(type) {
 		case proof.Clause:
-			clause := linear{literals: make([]code, len(c)), bound: 1, origin: e.origins[i]}
+			clause := linear{literals: make([]logic.Code, len(c)), bound: 1, origin: e.origins[i]}
 			for j, l := range c {
-				clause.literals[j] = codeOf(l)
+				clause.literals[j] = l.Code()
 			}
 			all = append(all, clause)
 		case proof.Inequality:
@@ -227,24 +222,24 @@ func occurrences(constraints []linear, literals int) [][]int32 {
 }
 
 // agenda queues the items that must be looked at again, each at most once.
-type agenda struct {
-	ring       []int32
+type agenda[T ~int32] struct {
+	ring       []T
 	head, tail int
 	queued     []bool
 }
 
-func newAgenda(items int) agenda {
-	return agenda{ring: make([]int32, 1<<bits.Len(uint(items))), queued: make([]bool, items)}
+func newAgenda[T ~int32](items int) agenda[T] {
+	return agenda[T]{ring: make([]T, 1<<bits.Len(uint(items))), queued: make([]bool, items)}
 }
 
-func (a *agenda) push(item int32) {
+func (a *agenda[T]) push(item T) {
 	if !a.queued[item] {
 		a.queued[item], a.ring[a.tail&(len(a.ring)-1)] = true, item
 		a.tail++
 	}
 }
 
-func (a *agenda) pop() (item int32, ok bool) {
+func (a *agenda[T]) pop() (item T, ok bool) {
 	if a.head == a.tail {
 		return 0, false
 	}

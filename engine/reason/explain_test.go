@@ -36,7 +36,8 @@ func checkArgument(t *testing.T, a *Argument, r record, concluded func(interpret
 		case Supposes:
 			cases = append(cases[:step.Depth+1], satisfying(left, step.Claim))
 		case Follows:
-			if cases[step.Depth] = satisfying(cases[step.Depth], step.Claim); len(satisfying(left, step.Claim)) != len(left) {
+			cases[step.Depth] = satisfying(cases[step.Depth], step.Claim)
+			if len(satisfying(left, step.Claim)) != len(left) {
 				t.Errorf("%v does not follow", step)
 			}
 		default:
@@ -109,7 +110,8 @@ func TestArgumentGoesByCasesWhereItMust(t *testing.T) {
 func TestPremisesImplyTheRuleAndCoverTheProvedRecords(t *testing.T) {
 	var records []record
 	forRandomCases(t, 40, false, nodeBudget, nil, func(p problem, j *Judge, row int, r record) {
-		if records = append(records[:row], r); row < j.rows-1 {
+		records = append(records[:row], r)
+		if row < j.rows-1 {
 			return
 		}
 		for i, rule := range p.rules {

@@ -47,7 +47,8 @@ func newProblem(t testing.TB, declared []lang.Declaration, knowledge, rules []st
 		}
 	}
 	var err error
-	if p.types, err = lang.Check(declared, conditions); err != nil {
+	p.types, err = lang.Check(declared, conditions)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return p

@@ -180,7 +180,7 @@ func (a *algebra) define(e *lang.Expr, unknown int, r *reading) (definition *rea
 			return reals.True, false
 		}
 		excess = reals.Interval{Low: reals.End{Value: new(big.Rat).Neg(slack)}, High: reals.End{Value: slack}}
-	case name == "coalesce" && len(e.Args) == 2 && e.Args[1].Value != nil: // masked only if the field is there
+	case name == "coalesce" && len(e.Args) == 2 && e.Args[0].Op == lang.Field && e.Args[1].Value != nil: // masked only if the field is there
 		excess, complete = reals.Point(zero), true
 	default:
 		return reals.True, false

@@ -81,13 +81,15 @@ type patternVisitor interface {
 func (a *arithmetic) newPatterns() *patterns {
 	return &patterns{
 		arithmetic: a, masks: make([]bitmap.Bitmap, a.unknowns()), queued: make([]bool, a.unknowns()), included: make([]bool, len(a.facts)),
-		words: make(rowSet, 0, (mostMasked+2)*column.MaxRows/64),
 	}
 }
 
 // group visits each pattern among some rows. A question of consistency names no unknown, so each linking number starts
 // patterns of its own, and a row may have several.
 func (p *patterns) group(q *linearQuestion, rows bitmap.Bitmap, count int, visitor patternVisitor) {
+	if p.words == nil { // a set of rows for each depth of split
+		p.words = make(rowSet, 0, (mostMasked+2)*column.MaxRows/64)
+	}
 	p.question, p.visitor = q, visitor
 	if len(q.own) > 0 {
 		p.start(rows, count, q.own)

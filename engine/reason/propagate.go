@@ -14,7 +14,7 @@ import (
 const rounds = 3
 
 // always is the literal that pads a clause of fewer than three.
-const always code = 1
+const always logic.Code = 1
 
 // propagator answers questions by unit propagation over bitmaps. It finds fewer formulas impossible than a circuit
 // would, and never a wrong one.
@@ -22,21 +22,21 @@ type propagator struct {
 	inputs  []input
 	queries []query
 
-	gates    [2][]bitmap.Gate // the clauses of up to three literals, forward and backward
-	triggers [][][2]code      // by literal: the rest of each such clause that it goes against
+	gates    [2][]bitmap.Gate  // the clauses of up to three literals, forward and backward
+	triggers [][][2]logic.Code // by literal: the rest of each such clause that it goes against
 	others   []linear
 	occurs   [][]int32 // by literal: in others
 }
 
 // input is a literal that records observe: that a variable's class is this one or more.
 type input struct {
-	literal         code
+	literal         logic.Code
 	firstBit, width int
 	class           int64
 }
 
 type query struct {
-	literal code
+	literal logic.Code
 	output  int
 }
 
@@ -44,16 +44,16 @@ func newPropagator(f *formulas, questions []*question) *propagator {
 	e, p := newEncoding(f, givenAny(questions), false), &propagator{}
 	for _, q := range questions {
 		for i, formula := range q.formulas {
-			p.queries = append(p.queries, query{codeOf(e.literal(formula)), q.output + i})
+			p.queries = append(p.queries, query{e.literal(formula).Code(), q.output + i})
 		}
 	}
 	for v, meaning := range e.meanings {
 		if g := f.gate(meaning); g.kind == cutGate {
 			variable := f.table.Variables[g.variable]
-			p.inputs = append(p.inputs, input{codeOf(logic.Lit(v)), variable.FirstBit, variable.Bits(), g.bound})
+			p.inputs = append(p.inputs, input{logic.Lit(v).Code(), variable.FirstBit, variable.Bits(), g.bound})
 		}
 	}
-	p.triggers = make([][][2]code, 2*len(e.meanings))
+	p.triggers = make([][][2]logic.Code, 2*len(e.meanings))
 	for _, c := range e.linears() {
 		if c.weights != nil || len(c.literals) > 3 || len(c.literals) == 0 {
 			p.others = append(p.others, c)
@@ -62,7 +62,7 @@ func newPropagator(f *formulas, questions []*question) *propagator {
 		padded := append(slices.Clone(c.literals), always^1, always^1)
 		for i, l := range c.literals {
 			a, b := padded[(i+1)%3], padded[(i+2)%3]
-			p.triggers[l^1] = append(p.triggers[l^1], [2]code{a, b})
+			p.triggers[l^1] = append(p.triggers[l^1], [2]logic.Code{a, b})
 			p.gates[0] = append(p.gates[0], bitmap.NewGate(uint32(l), uint32(l), uint32(l), uint32(a^1), uint32(b^1)))
 		}
 	}
@@ -78,21 +78,22 @@ type propagation struct {
 	atoms          *atom.Reader
 	blocks, before []bitmap.Block // by literal: where it is true, after and before the last round
 
-	isTrue  []uint64 // by literal
-	fresh   []uint64 // the part of isTrue whose consequences are yet to be drawn
-	base    []uint64 // isTrue before the query at hand
-	changed []code   // since then
-	alive   uint64   // the rows that have met no conflict
+	isTrue  []uint64     // by literal
+	fresh   []uint64     // the part of isTrue whose consequences are yet to be drawn
+	base    []uint64     // isTrue before the query at hand
+	changed []logic.Code // since then
+	alive   uint64       // the rows that have met no conflict
 
-	literals, constraints agenda
+	literals    agenda[logic.Code]
+	constraints agenda[int32]
 }
 
 func (p *propagator) newPropagation(atoms *atom.Reader) *propagation {
 	n := len(p.triggers)
 	return &propagation{
 		propagator: p, atoms: atoms, blocks: make([]bitmap.Block, n), before: make([]bitmap.Block, n),
-		isTrue: make([]uint64, n), fresh: make([]uint64, n), base: make([]uint64, n), changed: make([]code, 0, n),
-		literals: newAgenda(n), constraints: newAgenda(len(p.others)),
+		isTrue: make([]uint64, n), fresh: make([]uint64, n), base: make([]uint64, n), changed: make([]logic.Code, 0, n),
+		literals: newAgenda[logic.Code](n), constraints: newAgenda[int32](len(p.others)),
 	}
 }
 
@@ -150,7 +151,7 @@ func (p *propagation) finish(w int) {
 		p.isTrue[l], p.fresh[l] = p.blocks[l][w], p.blocks[l][w]&^p.before[l][w]
 		p.alive &^= p.blocks[l][w] & p.blocks[l^1][w]
 		if p.fresh[l] != 0 {
-			p.literals.push(code(l))
+			p.literals.push(logic.Code(l))
 		}
 	}
 	for c := range p.others {
@@ -163,9 +164,10 @@ func (p *propagation) finish(w int) {
 }
 
 // assign makes a literal true in some rows. Those in which it is false are in conflict.
-func (p *propagation) assign(l code, rows uint64) {
+func (p *propagation) assign(l logic.Code, rows uint64) {
 	p.alive &^= rows & p.isTrue[l^1]
-	if rows &= p.alive &^ p.isTrue[l]; rows == 0 {
+	rows &= p.alive &^ p.isTrue[l]
+	if rows == 0 {
 		return
 	}
 	if p.isTrue[l] == p.base[l] {
@@ -188,7 +190,7 @@ func (p *propagation) settle() {
 	}
 }
 
-func (p *propagation) follow(l code) {
+func (p *propagation) follow(l logic.Code) {
 	rows, isTrue := p.fresh[l]&p.alive, p.isTrue
 	p.fresh[l] = 0
 	for _, rest := range p.triggers[l] {

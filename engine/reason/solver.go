@@ -9,7 +9,7 @@ import (
 // These bound one search, at about a tenth of a second.
 const (
 	solverSteps = 30_000_000
-	mostLessons = 2000
+	mostLearned = 2000
 )
 
 const noReason = -1
@@ -20,21 +20,21 @@ type solver struct {
 	constraints []linear
 	given       int // how many of them are not learned
 	occurs      [][]int32
-	lessons     []lesson // by learned constraint
+	derivations []derivation // by learned constraint
 
-	agenda   agenda
+	agenda   agenda[int32]
 	isTrue   []bool  // by literal
 	position []int   // by variable: on the trail
 	reason   []int32 // by variable
-	trail    []code
+	trail    []logic.Code
 	levels   []int // where each decision is on the trail
 	steps    int
 }
 
-// lesson says what a learned clause was derived from.
-type lesson struct {
+// derivation says what a learned clause was derived from.
+type derivation struct {
 	constraints []int32
-	fixed       []code // literals that were true before any decision
+	fixed       []logic.Code // literals that were true before any decision
 }
 
 type verdict uint8
@@ -56,7 +56,7 @@ type solution struct {
 // newSolver takes constraints on variables from 1 up to, but not including, the given one.
 func newSolver(constraints []linear, end int) *solver {
 	return &solver{
-		constraints: constraints, given: len(constraints), occurs: occurrences(constraints, 2*end), agenda: newAgenda(len(constraints) + mostLessons),
+		constraints: constraints, given: len(constraints), occurs: occurrences(constraints, 2*end), agenda: newAgenda[int32](len(constraints) + mostLearned),
 		isTrue: make([]bool, 2*end), position: make([]int, end), reason: make([]int32, end),
 	}
 }
@@ -68,7 +68,7 @@ func (s *solver) reset() {
 		}
 	}
 	clear(s.isTrue)
-	s.constraints, s.lessons, s.trail, s.levels, s.steps = s.constraints[:s.given], nil, s.trail[:0], s.levels[:0], 0
+	s.constraints, s.derivations, s.trail, s.levels, s.steps = s.constraints[:s.given], nil, s.trail[:0], s.levels[:0], 0
 	clear(s.agenda.queued)
 	s.agenda.head = s.agenda.tail
 }
@@ -83,14 +83,14 @@ func (s *solver) solve(assumptions []logic.Lit, inUse func(origin int) bool) sol
 		s.agenda.queued[i] = true // one that is not in use thus never gets on the agenda
 	}
 	for _, l := range assumptions {
-		if s.isTrue[codeOf(-l)] {
+		if s.isTrue[l.Not().Code()] {
 			return solution{verdict: unsatisfiable, assumptions: []logic.Lit{l, -l}}
 		}
-		if !s.isTrue[codeOf(l)] {
-			s.assign(codeOf(l), noReason)
+		if !s.isTrue[l.Code()] {
+			s.assign(l.Code(), noReason)
 		}
 	}
-	for next := code(2); s.steps < solverSteps && len(s.lessons) < mostLessons; {
+	for next := logic.Code(2); s.steps < solverSteps && len(s.derivations) < mostLearned; {
 		if conflict := s.propagate(); conflict != noReason {
 			if len(s.levels) == 0 {
 				return s.blame(conflict)
@@ -111,21 +111,21 @@ func (s *solver) solve(assumptions []logic.Lit, inUse func(origin int) bool) sol
 	return solution{}
 }
 
-func (s *solver) assigned(l code) bool { return s.isTrue[l] || s.isTrue[l^1] }
+func (s *solver) assigned(l logic.Code) bool { return s.isTrue[l] || s.isTrue[l^1] }
 
-// choose prefers a literal of a recent lesson that is not yet satisfied.
-func (s *solver) choose(otherwise code) code {
+// choose prefers a literal of a recently learned clause that is not yet satisfied.
+func (s *solver) choose(otherwise logic.Code) logic.Code {
 	const recent = 64
 	for _, c := range slices.Backward(s.constraints[max(s.given, len(s.constraints)-recent):]) {
 		s.steps += len(c.literals)
-		if !slices.ContainsFunc(c.literals, func(l code) bool { return s.isTrue[l] }) {
-			return c.literals[slices.IndexFunc(c.literals, func(l code) bool { return !s.assigned(l) })]
+		if !slices.ContainsFunc(c.literals, func(l logic.Code) bool { return s.isTrue[l] }) {
+			return c.literals[slices.IndexFunc(c.literals, func(l logic.Code) bool { return !s.assigned(l) })]
 		}
 	}
 	return otherwise
 }
 
-func (s *solver) assign(l code, reason int32) {
+func (s *solver) assign(l logic.Code, reason int32) {
 	s.isTrue[l], s.position[l>>1], s.reason[l>>1], s.trail = true, len(s.trail), reason, append(s.trail, l)
 	for _, c := range s.occurs[l^1] {
 		s.agenda.push(c)
@@ -157,8 +157,8 @@ func (s *solver) propagate() int32 {
 }
 
 // causes yields the true literals, placed before a spot on the trail, that went against a constraint.
-func (s *solver) causes(constraint int32, before int) func(yield func(code) bool) {
-	return func(yield func(code) bool) {
+func (s *solver) causes(constraint int32, before int) func(yield func(logic.Code) bool) {
+	return func(yield func(logic.Code) bool) {
 		for _, l := range s.constraints[constraint].literals {
 			if s.isTrue[l^1] && s.position[l>>1] < before && !yield(l^1) {
 				return
@@ -169,8 +169,8 @@ func (s *solver) causes(constraint int32, before int) func(yield func(code) bool
 
 // learn resolves back to the first unique implication point, and jumps to the level at which that is forced.
 func (s *solver) learn(conflict int32) {
-	var from lesson
-	clause, seen := []code{0}, map[code]bool{}
+	var from derivation
+	clause, seen := []logic.Code{0}, map[logic.Code]bool{}
 	open, latest := 0, -1 // causes at the last level; the last position of any other
 	for at, reason := len(s.trail), conflict; ; open-- {
 		from.constraints = append(from.constraints, reason)
@@ -190,7 +190,8 @@ func (s *solver) learn(conflict int32) {
 		for at--; !seen[s.trail[at]]; {
 			at--
 		}
-		if clause[0], reason = s.trail[at]^1, s.reason[s.trail[at]>>1]; open == 1 {
+		clause[0], reason = s.trail[at]^1, s.reason[s.trail[at]>>1]
+		if open == 1 {
 			break
 		}
 	}
@@ -203,15 +204,15 @@ func (s *solver) learn(conflict int32) {
 	for _, l := range clause {
 		s.occurs[l] = append(s.occurs[l], index)
 	}
-	s.constraints, s.lessons = append(s.constraints, linear{literals: clause, bound: 1}), append(s.lessons, from)
+	s.constraints, s.derivations = append(s.constraints, linear{literals: clause, bound: 1}), append(s.derivations, from)
 	s.assign(clause[0], index)
 }
 
 // blame traces a conflict before any decision back to assumptions and given constraints.
 func (s *solver) blame(conflict int32) solution {
 	result := solution{verdict: unsatisfiable}
-	blamed, traced := map[int32]bool{}, map[code]bool{}
-	var trace func(l code)
+	blamed, traced := map[int32]bool{}, map[logic.Code]bool{}
+	var trace func(l logic.Code)
 	var use func(constraint int32)
 	use = func(constraint int32) {
 		if blamed[constraint] {
@@ -222,7 +223,7 @@ func (s *solver) blame(conflict int32) solution {
 			result.origins = append(result.origins, s.constraints[constraint].origin)
 			return
 		}
-		from := s.lessons[int(constraint)-s.given]
+		from := s.derivations[int(constraint)-s.given]
 		for _, c := range from.constraints {
 			use(c)
 		}
@@ -230,11 +231,11 @@ func (s *solver) blame(conflict int32) solution {
 			trace(l)
 		}
 	}
-	trace = func(l code) {
+	trace = func(l logic.Code) {
 		switch reason := s.reason[l>>1]; {
 		case traced[l]:
 		case reason == noReason:
-			traced[l], result.assumptions = true, append(result.assumptions, logic.Lit(l>>1*(1-2*(l&1))))
+			traced[l], result.assumptions = true, append(result.assumptions, l.Lit())
 		default:
 			traced[l] = true
 			use(reason)

@@ -104,7 +104,8 @@ func (g sums) value(depth int) written {
 		divisor := constant(big.NewRat(int64([]int{-2, 3, 4}[g.IntN(3)]), 1))
 		return combine("(%s / %s)", "(/ %s %s)", a, divisor, func(x, y *big.Rat) *big.Rat { return new(big.Rat).Quo(x, y) })
 	case choice <= 5:
-		if b = constant(g.number()); g.products {
+		b = constant(g.number())
+		if g.products {
 			b = g.field()
 		}
 		return combine("(%s * %s)", "(* %s %s)", a, b, times)
@@ -165,7 +166,8 @@ type sumsCase struct {
 func (g sums) valuation() valuation {
 	v := valuation{}
 	for _, name := range realFields {
-		if v[name] = g.number(); g.integers[name] {
+		v[name] = g.number()
+		if g.integers[name] {
 			v[name] = big.NewRat(int64(g.IntN(8)-2), 1)
 		}
 	}

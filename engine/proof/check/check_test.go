@@ -46,7 +46,8 @@ func forRefutations(t *testing.T, test func(t *testing.T, r refutation)) {
 				t.Fatal(err)
 			}
 			p.Refute(r.given)
-			if r.steps = p.Proof(); r.check() != nil {
+			r.steps = p.Proof()
+			if r.check() != nil {
 				t.Fatal(r.check())
 			}
 			test(t, r)
@@ -69,7 +70,8 @@ func TestRejectsAProofOfAnotherQuestion(t *testing.T) {
 		for _, input := range r.steps.Inputs() {
 			other := r
 			other.formula = slices.Clone(r.formula)
-			if other.formula[input] = (proof.Clause{99}); other.check() == nil {
+			other.formula[input] = (proof.Clause{99})
+			if other.check() == nil {
 				t.Errorf("accepted without input %d", input)
 			}
 		}
@@ -87,7 +89,8 @@ func TestRejectsAProofOfAnotherQuestion(t *testing.T) {
 func TestRejectsAnUnfinishedProof(t *testing.T) {
 	forRefutations(t, func(t *testing.T, r refutation) {
 		for len(r.steps) > 0 {
-			if r.steps = r.steps[:len(r.steps)-1]; r.check() == nil {
+			r.steps = r.steps[:len(r.steps)-1]
+			if r.check() == nil {
 				t.Errorf("accepted the first %d steps", len(r.steps))
 			}
 		}

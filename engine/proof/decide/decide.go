@@ -112,13 +112,16 @@ type judge struct {
 
 func newJudge(q Query) (j judge, err error) {
 	const cachedRestrictions = 1 << 14
-	if j.both, err = search.New(slices.Concat(q.Background, q.Negation), q.System, q.Budget); err != nil {
+	j.both, err = search.New(slices.Concat(q.Background, q.Negation), q.System, q.Budget)
+	if err != nil {
 		return j, err
 	}
-	if j.background, err = search.New(q.Background, q.System, q.Budget); err != nil {
+	j.background, err = search.New(q.Background, q.System, q.Budget)
+	if err != nil {
 		return j, err
 	}
-	if j.negation, err = search.New(q.Negation, q.System, q.Budget); err != nil {
+	j.negation, err = search.New(q.Negation, q.System, q.Budget)
+	if err != nil {
 		return j, err
 	}
 	j.results, err = lru.New[string, result](cachedRestrictions)

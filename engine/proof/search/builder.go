@@ -76,7 +76,7 @@ func (b *builder) input(index int32, line proof.Line) int {
 		case proof.True:
 			given = append(given, l)
 		case proof.False:
-			given = append(given, l.not())
+			given = append(given, l.Not())
 		}
 	}
 	b.read[key] = b.add(proof.Step{Line: line, Rule: proof.Input, Input: in.index, Given: b.names(given)})

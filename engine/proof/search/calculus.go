@@ -124,7 +124,7 @@ func (c *calculus) addInput(index int32) {
 		for _, t := range terms {
 			c.expand(c.of(t.weight), nil, t.lits)
 			for _, l := range t.lits {
-				c.mentioned = append(c.mentioned, l.positive())
+				c.mentioned = append(c.mentioned, l.Positive())
 			}
 		}
 		c.reduce(origin{rule: rule, from: [2]int32{index}}, clause)
@@ -145,14 +145,14 @@ func (c *calculus) expand(value int64, variables, lits []lit) {
 		c.accumulate(c.monomialFor(variables), value)
 		return
 	}
-	if lits[0].negative() {
+	if lits[0].Negative() {
 		if c.stopped() {
 			return
 		}
 		c.expand(value, variables, lits[1:])
 		value = c.plus(0, -value)
 	}
-	c.expand(value, append(variables, lits[0].positive()), lits[1:])
+	c.expand(value, append(variables, lits[0].Positive()), lits[1:])
 }
 
 func (c *calculus) monomialFor(variables []lit) monomial {
@@ -191,7 +191,8 @@ func (c *calculus) multiply(p polynomial, v lit) {
 // accumulate adds to the polynomial being reduced.
 func (c *calculus) accumulate(m monomial, value int64) {
 	n := m.number()
-	if c.values[n] = c.plus(c.values[n], value); c.queued[n] {
+	c.values[n] = c.plus(c.values[n], value)
+	if c.queued[n] {
 		return
 	}
 	c.queued[n] = true
@@ -258,7 +259,8 @@ func (c *calculus) reduce(o origin, clause []lit) {
 	c.basis = append(c.basis, basisLine{left, o, clause, spanFrom(c.subtractions, start), scale})
 	c.leading[left[0].number()] = line + 1
 	c.keep(112 + 24*len(left) + 16*(len(c.subtractions)-start))
-	if c.refuted = left[0].monomial == 0; !c.refuted && left[0].degree() < c.degree {
+	c.refuted = left[0].monomial == 0
+	if !c.refuted && left[0].degree() < c.degree {
 		c.unmultiplied.push(2*line, 0)
 		c.unmultiplied.push(2*line+1, left[0].degree())
 	}

@@ -12,7 +12,8 @@ func (p *problem) clauses(in *input, limit int, m *meter, yield func([]lit)) {
 	if in.sides == nil {
 		m.spend(len(in.mentions))
 		var open bool
-		if p.clause, open = p.appendHidden(p.clause[:0], in.mentions, proof.True); open && len(p.clause) <= limit {
+		p.clause, open = p.appendHidden(p.clause[:0], in.mentions, proof.True)
+		if open && len(p.clause) <= limit {
 			yield(p.clause)
 		}
 		return
@@ -78,7 +79,7 @@ func (t term) spoilers() [][]lit {
 func negations(lits []lit) []lit {
 	opposite := make([]lit, len(lits))
 	for i, l := range lits {
-		opposite[i] = l.not()
+		opposite[i] = l.Not()
 	}
 	return opposite
 }

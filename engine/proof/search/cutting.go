@@ -94,7 +94,8 @@ func (c *cuttingPlanes) derive(p plane, o origin) int32 {
 	if len(p.coefficients) > c.width {
 		return -1
 	}
-	if p.bound = min(p.bound, c.norm-p.weight()); !c.fits(p) {
+	p.bound = min(p.bound, c.norm-p.weight())
+	if !c.fits(p) {
 		return -1
 	}
 	return c.add(p, o)

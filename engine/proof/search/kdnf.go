@@ -48,7 +48,7 @@ func (c *conjunctions) termFor(lits []lit, m *meter) lit {
 // addAxioms adds l or not l for the variables of the lines so far.
 func (r *resolution) addAxioms() {
 	for _, l := range r.terms {
-		r.add([]lit{l.positive(), l.positive().not()}, origin{rule: byAxiom})
+		r.add([]lit{l.Positive(), l.Positive().Not()}, origin{rule: byAxiom})
 	}
 }
 
@@ -57,7 +57,7 @@ func (r *resolution) inferWithTerms(line int32) {
 	terms := r.termsOf(line)
 	for i, t := range terms {
 		if r.isLiteral(t) {
-			r.cutLiterals(line, []lit{t}, t.not(), terms[i+1:])
+			r.cutLiterals(line, []lit{t}, t.Not(), terms[i+1:])
 			continue
 		}
 		rest := appendWithout(nil, terms, terms[i:i+1])
@@ -108,7 +108,7 @@ func (r *resolution) cutLiterals(line int32, lost []lit, opposite lit, later []l
 			return
 		}
 		r.spend(lookupSteps)
-		if t, ok := r.extension[keyOf(opposite, l.not())]; ok {
+		if t, ok := r.extension[keyOf(opposite, l.Not())]; ok {
 			more := append(slices.Clip(lost), l)
 			r.cutWith(line, more, t)
 			r.cutLiterals(line, more, t, later[i+1:])

@@ -57,7 +57,8 @@ func agree(t *testing.T, system proof.System, formulas int, next func(*rand.Rand
 	for range formulas {
 		f, want := next(random)
 		p := newVerified(t, f, system)
-		if p.walker = nil; p.refutes(nil) != want {
+		p.walker = nil
+		if p.refutes(nil) != want {
 			t.Fatalf("%v: refuted should be %v for %v", system, want, f)
 		}
 		if want {
@@ -173,7 +174,8 @@ func TestKDNFDerivesAllThatItsRulesAllow(t *testing.T) {
 				terms = append(terms, set)
 			}
 			d, _ := dnfOf(terms)
-			if derived[d] = true; line.rule <= byAxiom || !r.kept.hasSubset(0, r.termsOf(int32(i)), len(terms)-1, r.meter) {
+			derived[d] = true
+			if line.rule <= byAxiom || !r.kept.hasSubset(0, r.termsOf(int32(i)), len(terms)-1, r.meter) {
 				lines = append(lines, d)
 			}
 		}
@@ -192,7 +194,8 @@ type naivePlane [4]int64
 
 func (p naivePlane) within(w, norm int64) bool {
 	for i, c := range p {
-		if norm -= magnitude(c); c != 0 && i < 3 {
+		norm -= magnitude(c)
+		if c != 0 && i < 3 {
 			w--
 		}
 	}

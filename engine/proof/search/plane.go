@@ -16,7 +16,7 @@ type coefficient struct {
 // lit returns the literal that the coefficient favours.
 func (c coefficient) lit() lit {
 	if c.value < 0 {
-		return c.variable.not()
+		return c.variable.Not()
 	}
 	return c.variable
 }
@@ -33,7 +33,8 @@ func (c coefficient) resized(size int64) coefficient {
 func clausePlane(clause []lit) plane {
 	p := plane{make([]coefficient, len(clause)), 1}
 	for i, l := range clause {
-		if p.coefficients[i] = (coefficient{l.positive(), 1}); l.negative() {
+		p.coefficients[i] = (coefficient{l.Positive(), 1})
+		if l.Negative() {
 			p.coefficients[i].value = -1
 			p.bound--
 		}

@@ -12,11 +12,8 @@ import (
 )
 
 // A lit is 2v for the problem's variable v, counted from 0, or 2v+1 for its negation.
-type lit int32
-
-func (l lit) not() lit       { return l ^ 1 }
-func (l lit) positive() lit  { return l &^ 1 }
-func (l lit) negative() bool { return l&1 == 1 }
+// A lit is over the problem's own variables, which count from 0.
+type lit = logic.Code
 
 // A term is a weight times a product of literals, which are sorted and over distinct variables.
 type term struct {
@@ -66,8 +63,9 @@ func newProblem(f proof.Formula) (*problem, error) {
 				numbers[l.Var()] = n
 				p.variables = append(p.variables, logic.Lit(l.Var()))
 			}
-			if numbered[i] = n; l < 0 {
-				numbered[i] = n.not()
+			numbered[i] = n
+			if l < 0 {
+				numbered[i] = n.Not()
 			}
 		}
 		p.size += len(lits)
@@ -78,13 +76,15 @@ func newProblem(f proof.Formula) (*problem, error) {
 		var err error
 		switch c := c.(type) {
 		case proof.Clause:
-			if in.mentions = number(c); clashes(in.mentions) {
+			in.mentions = number(c)
+			if clashes(in.mentions) {
 				continue
 			}
 		case proof.Inequality:
 			err = in.setSum(c.Terms, c.Bound, number)
 		case proof.Equation:
-			if err = in.setSum(c.Terms, c.Value, number); err == nil {
+			err = in.setSum(c.Terms, c.Value, number)
+			if err == nil {
 				in.sides = append(in.sides, in.sides[0].negated())
 			}
 		default:
@@ -114,14 +114,14 @@ func (in *input) setSum(terms []logic.Term, bound int64, number func([]logic.Lit
 			s.bound -= t.Coefficient
 		case len(lits) > 1:
 			s.terms = append(s.terms, term{t.Coefficient, lits})
-		case lits[0].negative():
+		case lits[0].Negative():
 			s.bound -= t.Coefficient
-			weights[lits[0].not()] -= t.Coefficient
+			weights[lits[0].Not()] -= t.Coefficient
 		default:
 			weights[lits[0]] += t.Coefficient
 		}
 		for _, l := range lits {
-			in.mentions = append(in.mentions, l.positive())
+			in.mentions = append(in.mentions, l.Positive())
 		}
 	}
 	in.mentions = sortedSet(in.mentions)
@@ -134,8 +134,8 @@ func (in *input) setSum(terms []logic.Term, bound int64, number func([]logic.Lit
 	uses := map[lit]int{}
 	for _, t := range s.terms {
 		for _, l := range t.lits {
-			uses[l.positive()]++
-			in.shared = max(in.shared, uses[l.positive()])
+			uses[l.Positive()]++
+			in.shared = max(in.shared, uses[l.Positive()])
 		}
 	}
 	in.sides = []sum{s}
@@ -167,7 +167,7 @@ func sortedSet(lits []lit) []lit {
 // clashes says whether a sorted set holds a literal and its negation.
 func clashes(lits []lit) bool {
 	for i := 1; i < len(lits); i++ {
-		if lits[i] == lits[i-1].not() {
+		if lits[i] == lits[i-1].Not() {
 			return true
 		}
 	}
@@ -217,7 +217,7 @@ func (p *problem) restricted(s sum, m *meter) sum {
 }
 
 func (p *problem) name(l lit) logic.Lit {
-	if l.negative() {
+	if l.Negative() {
 		return p.variables[l/2].Not()
 	}
 	return p.variables[l/2]

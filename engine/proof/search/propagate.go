@@ -99,7 +99,7 @@ func (p *propagator) addLinear(input int, s sum) {
 		if t.weight > 0 {
 			p.entries = append(p.entries, entry{t.lits[0], t.weight})
 		} else {
-			p.entries = append(p.entries, entry{t.lits[0].not(), -t.weight})
+			p.entries = append(p.entries, entry{t.lits[0].Not(), -t.weight})
 		}
 	}
 	p.addRow(input, len(s.terms), s.slack())
@@ -143,7 +143,8 @@ func (p *propagator) begin() cause {
 		p.spend(len(occurrences))
 		for _, o := range occurrences {
 			before, heaviest := p.slack[o.row], p.rows[o.row].heaviest
-			if p.slack[o.row] -= o.weight; before >= heaviest && p.slack[o.row] < heaviest {
+			p.slack[o.row] -= o.weight
+			if before >= heaviest && p.slack[o.row] < heaviest {
 				tight = append(tight, o.row)
 			}
 		}
@@ -159,7 +160,7 @@ func (p *propagator) begin() cause {
 }
 
 func (p *propagator) assign(l lit, reason cause) {
-	p.value[l], p.value[l.not()] = proof.True, proof.False
+	p.value[l], p.value[l.Not()] = proof.True, proof.False
 	p.position[l], p.reason[l] = int32(len(p.trail)), reason
 	p.trail = append(p.trail, l)
 }
@@ -182,7 +183,7 @@ func (p *propagator) force(r cause) {
 func (p *propagator) propagate() cause {
 	conflict := none
 	for conflict == none && p.counted < len(p.trail) && p.spent.Steps <= p.budget.Steps {
-		occurrences := p.occurrencesOf(p.trail[p.counted].not())
+		occurrences := p.occurrencesOf(p.trail[p.counted].Not())
 		p.counted++
 		p.spend(1 + len(occurrences))
 		for _, o := range occurrences {
@@ -200,12 +201,12 @@ func (p *propagator) propagate() cause {
 // undo shortens the trail to the given length.
 func (p *propagator) undo(length int) {
 	for _, l := range p.trail[length:max(length, p.counted)] {
-		for _, o := range p.occurrencesOf(l.not()) {
+		for _, o := range p.occurrencesOf(l.Not()) {
 			p.slack[o.row] += o.weight
 		}
 	}
 	for _, l := range p.trail[length:] {
-		p.value[l], p.value[l.not()] = proof.Hidden, proof.Hidden
+		p.value[l], p.value[l.Not()] = proof.Hidden, proof.Hidden
 	}
 	p.trail, p.counted = p.trail[:length], min(p.counted, length)
 }

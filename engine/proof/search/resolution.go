@@ -43,7 +43,8 @@ const anyTerm lit = -1
 
 func newResolution(p *problem, m *meter, width, k int) *resolution {
 	most := len(p.variables)
-	if k = min(k, max(most, 1)); k == 1 {
+	k = min(k, max(most, 1))
+	if k == 1 {
 		width = min(width, most)
 	}
 	return &resolution{problem: p, meter: m, width: width, k: k}
@@ -119,7 +120,7 @@ func (r *resolution) takeUp(line int32) {
 	}
 	for i, t := range terms {
 		if r.isLiteral(t) && !r.stopped() {
-			r.cutWith(line, terms[i:i+1], t.not())
+			r.cutWith(line, terms[i:i+1], t.Not())
 		}
 	}
 	if r.k > 1 {
@@ -248,7 +249,7 @@ func (r *resolution) writeLine(b *builder, index int32) int {
 		case byCut:
 			step.Rule, step.On = proof.Cut, r.names(r.litsOf(line.on))
 			if r.k == 1 {
-				step.Rule, step.On = proof.Resolve, []logic.Lit{r.name(line.on.not())}
+				step.Rule, step.On = proof.Resolve, []logic.Lit{r.name(line.on.Not())}
 			}
 		}
 		for _, premise := range premises {

@@ -108,7 +108,8 @@ func TestTreelikePropagatesOverAWideInequality(t *testing.T) {
 	var lits []logic.Lit
 	given := make(proof.Assignment, 201)
 	for v := range logic.Lit(200) {
-		if lits = append(lits, v+1); v < 100 {
+		lits = append(lits, v+1)
+		if v < 100 {
 			given.Set(-v - 1)
 		}
 	}

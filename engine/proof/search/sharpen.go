@@ -50,7 +50,7 @@ func (c *cuttingPlanes) simplify(line int32) bool {
 		if c.stopped() {
 			return true
 		}
-		if c.unit[k.lit().not()] > 0 && replaced(c.sum(line, c.unit[k.lit().not()]-1)) {
+		if c.unit[k.lit().Not()] > 0 && replaced(c.sum(line, c.unit[k.lit().Not()]-1)) {
 			return true
 		}
 		if c.unit[k.lit()] > 0 {
@@ -85,7 +85,7 @@ func (c *cuttingPlanes) simplify(line int32) bool {
 func (c *cuttingPlanes) cancel(line int32) {
 	lits := c.lines[line].lits()
 	for _, l := range lits {
-		for _, partner := range c.favouring.under(keyOf(l.not(), 0), c.meter) {
+		for _, partner := range c.favouring.under(keyOf(l.Not(), 0), c.meter) {
 			if other := &c.lines[partner]; !other.retired && !other.outdone && !c.stopped() {
 				if c.sum(line, partner) >= 0 && len(lits) == 1 {
 					c.lines[partner].retired = true

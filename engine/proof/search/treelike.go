@@ -99,10 +99,10 @@ func (t *treelike) probe(space int) cause {
 		if refutation < 0 {
 			continue
 		}
-		if !slices.Contains(within(t.lits, t.nodes[refutation].lits), l.not()) {
+		if !slices.Contains(within(t.lits, t.nodes[refutation].lits), l.Not()) {
 			return lemma(refutation)
 		}
-		t.assign(l.not(), lemma(refutation))
+		t.assign(l.Not(), lemma(refutation))
 		if conflict := t.deepen(space - 1); conflict != none {
 			return conflict
 		}
@@ -114,7 +114,7 @@ func (t *treelike) probe(space int) cause {
 
 // worthTrying says whether the literal could force another, or, with space to spare, at least shorten an open row.
 func (t *treelike) worthTrying(l lit, space int) bool {
-	for _, o := range t.occurrencesOf(l.not()) {
+	for _, o := range t.occurrencesOf(l.Not()) {
 		t.spend(1)
 		if space == 2 {
 			if t.slack[o.row]-o.weight < t.rows[o.row].heaviest {
@@ -163,8 +163,9 @@ func (t *treelike) derive(conflict cause, from int) int32 {
 	}
 	take(conflict, noLit, len(t.trail))
 	for i := len(t.trail) - 1; i >= from; i-- {
-		if l := t.trail[i]; t.pending[l.not()] {
-			if t.pending[l.not()] = false; !t.stopped() {
+		if l := t.trail[i]; t.pending[l.Not()] {
+			t.pending[l.Not()] = false
+			if !t.stopped() {
 				take(t.reason[l], l, i)
 			}
 		}
@@ -195,7 +196,7 @@ func (t *treelike) nodeFor(c cause, forced lit, before int) int32 {
 	t.spend(len(t.entriesOf(c)))
 	for _, e := range t.entriesOf(c) {
 		l := e.lit
-		if l == forced || t.value[l] == proof.False && t.known[l] == proof.Hidden && int(t.position[l.not()]) < before {
+		if l == forced || t.value[l] == proof.False && t.known[l] == proof.Hidden && int(t.position[l.Not()]) < before {
 			t.lits = append(t.lits, l)
 		}
 	}
@@ -222,7 +223,8 @@ func (t *treelike) writeNode(b *builder, index int32) int {
 	}
 	from, on := make([]int, len(links)), make([]logic.Lit, len(links)-1)
 	for i, k := range slices.Backward(links) { // the order in which they were forced
-		if from[i] = t.writeNode(b, k.node); i > 0 {
+		from[i] = t.writeNode(b, k.node)
+		if i > 0 {
 			on[i-1] = t.name(k.on)
 		}
 	}

@@ -53,10 +53,10 @@ func (w *walker) firstGuess() bool {
 	for l := lit(0); int(l) < len(w.value); l += 2 {
 		switch {
 		case w.value[l] != proof.Hidden:
-		case len(w.occurrencesOf(l)) > len(w.occurrencesOf(l.not())):
+		case len(w.occurrencesOf(l)) > len(w.occurrencesOf(l.Not())):
 			w.guess = append(w.guess, l)
 		default:
-			w.guess = append(w.guess, l.not())
+			w.guess = append(w.guess, l.Not())
 		}
 	}
 	return true
@@ -70,7 +70,7 @@ func (w *walker) pass() bool {
 	for i, l := range w.guess {
 		switch w.value[l] {
 		case proof.False:
-			w.guess[i], changed = l.not(), true
+			w.guess[i], changed = l.Not(), true
 		case proof.Hidden:
 			w.assign(l, none)
 			for w.propagate() != none {
@@ -79,7 +79,7 @@ func (w *walker) pass() bool {
 		}
 	}
 	if !model && !changed {
-		w.guess[0] = w.guess[0].not()
+		w.guess[0] = w.guess[0].Not()
 	}
 	w.undo(forced)
 	return model
