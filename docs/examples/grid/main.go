@@ -22,7 +22,7 @@ const side, edges = 4, 24
 func main() { experiment.Main(read) }
 
 func read(r io.Reader) (task experiment.Task, err error) {
-	task = experiment.Task{Hidden: []int{50, 50, 50, 50}, Weight: 3, Epochs: 150}
+	task = experiment.Task{Hidden: []int{50, 50, 50, 50}, Epochs: 150}
 	lines := logic.NewTable(r)
 	for lines.Next() {
 		var sets [3][]bool

@@ -92,7 +92,7 @@ func read(r io.Reader, classColumn int) (t table, err error) {
 	return t, nil
 }
 
-// compare returns the mean accuracy on a fifth of the rows that training never sees.
+// compare returns the mean accuracy on a fifth of the rows that training never sees. Another fifth chooses the weight of the loss.
 func (t table) compare(labels, splits int) (plain, semantic float64, err error) {
 	if len(t.inputs) < 5 || labels < 1 || splits < 1 {
 		return 0, 0, fmt.Errorf("cannot make %d splits of %d rows with %d labels", splits, len(t.inputs), labels)
@@ -106,21 +106,30 @@ func (t table) compare(labels, splits int) (plain, semantic float64, err error) 
 		return 0, 0, err
 	}
 	for seed := range uint64(splits) {
-		plain += t.train(scorer, seed, labels, 0) / float64(splits)
-		semantic += t.train(scorer, seed, labels, 0.5) / float64(splits)
+		_, without := t.train(scorer, seed, labels, 0)
+		best, with := -1.0, 0.0
+		for _, weight := range experiment.Weights {
+			if validated, tested := t.train(scorer, seed, labels, weight); validated > best {
+				best, with = validated, tested
+			}
+		}
+		plain, semantic = plain+without/float64(splits), semantic+with/float64(splits)
 	}
 	return plain, semantic, nil
 }
 
-func (t table) train(scorer *circuit.Scorer, seed uint64, labels int, weight float64) (accuracy float64) {
+// train returns the accuracy on the validation part and on the test part.
+func (t table) train(scorer *circuit.Scorer, seed uint64, labels int, weight float64) (validated, tested float64) {
 	const steps, unlabelled, noise = 600, 64, 0.5
 	random := rand.New(rand.NewPCG(seed, 0))
 	order := random.Perm(len(t.inputs))
-	test, training := order[:len(order)/5], order[len(order)/5:]
+	fifth := len(order) / 5
+	test, validation, training := order[:fifth], order[fifth:2*fifth], order[2*fifth:]
 	var labelled []int
 	taken := make([]int, len(t.classes))
 	for _, row := range training {
-		if taken[t.labels[row]]++; taken[t.labels[row]] <= labels {
+		taken[t.labels[row]]++
+		if taken[t.labels[row]] <= labels {
 			labelled = append(labelled, row)
 		}
 	}
@@ -149,9 +158,13 @@ func (t table) train(scorer *circuit.Scorer, seed uint64, labels int, weight flo
 			}
 		})
 	}
-	for _, row := range test {
+	return t.accuracy(network, validation), t.accuracy(network, test)
+}
+
+func (t table) accuracy(network *experiment.Network, rows []int) (accuracy float64) {
+	for _, row := range rows {
 		if floats.MaxIdx(network.Logits(t.inputs[row:row+1]).RawRowView(0)) == t.labels[row] {
-			accuracy += 1 / float64(len(test))
+			accuracy += 1 / float64(len(rows))
 		}
 	}
 	return accuracy

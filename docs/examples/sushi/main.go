@@ -23,7 +23,7 @@ var seen, predicted = []int{1, 2, 3, 5, 7, 8}, []int{4, 6, 9, 10}
 func main() { experiment.Main(read) }
 
 func read(r io.Reader) (task experiment.Task, err error) {
-	task = experiment.Task{Hidden: []int{25, 25}, Weight: 0.5, Epochs: 60}
+	task = experiment.Task{Hidden: []int{25, 25}, Epochs: 60}
 	lines := logic.NewTable(r)
 	for lines.Next() {
 		if len(task.Examples) == 0 && len(lines.Words) != 1+kinds {

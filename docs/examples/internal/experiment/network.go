@@ -95,7 +95,8 @@ func (n *Network) Step(inputs [][]float64, gradient func(logits, slopes *mat.Den
 // AddCrossEntropy adds to slopes the gradient of the cross-entropy between sigmoids of the logits and the target.
 func AddCrossEntropy(slopes, logits []float64, target []bool) {
 	for i, logit := range logits {
-		if slopes[i] += 1 / (1 + math.Exp(-logit)); target[i] {
+		slopes[i] += 1 / (1 + math.Exp(-logit))
+		if target[i] {
 			slopes[i]--
 		}
 	}

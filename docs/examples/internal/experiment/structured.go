@@ -2,7 +2,6 @@ package experiment
 
 import (
 	"bytes"
-	"cmp"
 	"flag"
 	"fmt"
 	"io"
@@ -27,17 +26,38 @@ type Example struct {
 type Task struct {
 	Examples   []Example
 	Constraint circuit.Formula
-	Hidden     []int   // the widths of the hidden layers
-	Weight     float64 // of the semantic loss, beside the cross-entropy
+	Hidden     []int     // the widths of the hidden layers
+	Weights    []float64 // to try for the semantic loss, beside the cross-entropy
 	Epochs     int
 }
+
+// Weights are those that the examples try.
+var Weights = []float64{0.1, 0.3, 1, 3}
 
 // Accuracy holds the shares of outputs that are wholly right, of their variables that are right, and of outputs that
 // satisfy the constraint.
 type Accuracy struct{ Coherent, Incoherent, Constraint float64 }
 
 // Result compares training without and with the semantic loss, and then decoding the latter through the circuit.
-type Result struct{ Plain, Semantic, Decoded Accuracy }
+type Result struct {
+	Plain, Semantic, Decoded Accuracy
+	// The weight that each split's validation part chose.
+	SemanticWeights, DecodedWeights []float64
+}
+
+// candidate is a network at one epoch of training with one weight.
+type candidate struct {
+	weight     float64
+	validation float64 // coherent accuracy, which alone decides between candidates
+	test       Accuracy
+}
+
+func better(a, b candidate) candidate {
+	if b.validation > a.validation {
+		return b
+	}
+	return a
+}
 
 // NewScorer compiles a constraint for logits.
 func NewScorer(constraint circuit.Formula) (*circuit.Scorer, error) {
@@ -63,10 +83,15 @@ func (t Task) Run(splits int) (mean Result, err error) {
 	}
 	for seed := range uint64(splits) {
 		plain, _ := t.train(scorer, seed, 0)
-		semantic, decoded := t.train(scorer, seed, t.Weight)
-		mean.Plain.add(plain, splits)
-		mean.Semantic.add(semantic, splits)
-		mean.Decoded.add(decoded, splits)
+		semantic, decoded := t.train(scorer, seed, t.Weights[0])
+		for _, weight := range t.Weights[1:] {
+			byRounding, byDecoding := t.train(scorer, seed, weight)
+			semantic, decoded = better(semantic, byRounding), better(decoded, byDecoding)
+		}
+		mean.Plain.add(plain.test, splits)
+		mean.Semantic.add(semantic.test, splits)
+		mean.Decoded.add(decoded.test, splits)
+		mean.SemanticWeights, mean.DecodedWeights = append(mean.SemanticWeights, semantic.weight), append(mean.DecodedWeights, decoded.weight)
 	}
 	return mean, nil
 }
@@ -84,10 +109,11 @@ func (r Result) Print(w io.Writer) {
 		name := []string{"cross-entropy", "with semantic loss", "and decoded through the circuit"}[i]
 		fmt.Fprintf(w, "| %s | %.1f | %.1f | %.1f |\n", name, 100*a.Coherent, 100*a.Incoherent, 100*a.Constraint)
 	}
+	fmt.Fprintf(w, "\nWeights chosen on the validation parts: %v, and for decoding %v.\n", r.SemanticWeights, r.DecodedWeights)
 }
 
-// train returns the test accuracy of rounding and of decoding, each at the epoch where it did best on the validation part.
-func (t Task) train(scorer *circuit.Scorer, seed uint64, weight float64) (rounded, decoded Accuracy) {
+// train returns the best epoch for rounding, and that for decoding.
+func (t Task) train(scorer *circuit.Scorer, seed uint64, weight float64) (rounded, decoded candidate) {
 	const batchSize = 32
 	random := rand.New(rand.NewPCG(seed, 0))
 	all := slices.Clone(t.Examples)
@@ -96,7 +122,7 @@ func (t Task) train(scorer *circuit.Scorer, seed uint64, weight float64) (rounde
 	fifth := len(all) / 5
 	test, validation, training := all[:fifth], all[fifth:2*fifth], all[2*fifth:]
 	network := NewNetwork(random, slices.Concat([]int{len(all[0].Input)}, t.Hidden, []int{len(all[0].Target)})...)
-	best, result := [2]float64{-1, -1}, [2]Accuracy{}
+	best := [2]candidate{{validation: -1}, {validation: -1}}
 	for epoch := range t.Epochs {
 		shuffle(training)
 		for batch := range slices.Chunk(training, batchSize) {
@@ -115,12 +141,12 @@ func (t Task) train(scorer *circuit.Scorer, seed uint64, weight float64) (rounde
 			continue
 		}
 		for way, decode := range []bool{false, true} {
-			if coherent := measure(network, scorer, validation, decode).Coherent; coherent > best[way] {
-				best[way], result[way] = coherent, measure(network, scorer, test, decode)
+			if coherent := measure(network, scorer, validation, decode).Coherent; coherent > best[way].validation {
+				best[way] = candidate{weight, coherent, measure(network, scorer, test, decode)}
 			}
 		}
 	}
-	return result[0], result[1]
+	return best[0], best[1]
 }
 
 func inputs(examples []Example) (rows [][]float64) {
@@ -177,14 +203,17 @@ func measure(network *Network, scorer *circuit.Scorer, examples []Example, decod
 
 // Main is the program of a structured example: it reads a task from the file that is its argument, and runs it.
 func Main(read func(io.Reader) (Task, error)) {
-	weight := flag.Float64("weight", 0, "the weight of the semantic loss, in place of the example's own")
+	weight := flag.Float64("weight", 0, "the weight of the semantic loss, in place of the one that validation chooses")
 	splits := flag.Int("splits", 5, "how many random splits of the data to average over")
 	WithFile(func(r io.Reader) error {
 		task, err := read(r)
 		if err != nil {
 			return err
 		}
-		task.Weight = cmp.Or(*weight, task.Weight)
+		task.Weights = Weights
+		if *weight != 0 {
+			task.Weights = []float64{*weight}
+		}
 		result, err := task.Run(*splits)
 		if err == nil {
 			result.Print(os.Stdout)
@@ -196,7 +225,8 @@ func Main(read func(io.Reader) (Task, error)) {
 // WithFile parses the flags, opens the file that is the program's argument, and exits if that or run fails.
 func WithFile(run func(io.Reader) error) {
 	log.SetFlags(0)
-	if flag.Parse(); flag.NArg() != 1 {
+	flag.Parse()
+	if flag.NArg() != 1 {
 		log.Fatal("give the path of the data, after any flags")
 	}
 	data, err := os.ReadFile(flag.Arg(0))

@@ -14,10 +14,11 @@ func TestLossAndDecodingMakeOutputsValid(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	task, random := Task{Constraint: oneClass, Hidden: []int{8}, Weight: 2, Epochs: 30}, rand.New(rand.NewPCG(1, 1))
+	task, random := Task{Constraint: oneClass, Hidden: []int{8}, Weights: []float64{0.001, 2}, Epochs: 30}, rand.New(rand.NewPCG(1, 1))
 	for i := range 1500 {
 		hint, target := make([]bool, classes), make([]bool, classes)
-		if hint[i%classes] = true; random.IntN(5) == 0 {
+		hint[i%classes] = true
+		if random.IntN(5) == 0 {
 			target[i%classes] = true
 		} else {
 			target[random.IntN(classes)] = true
@@ -25,7 +26,7 @@ func TestLossAndDecodingMakeOutputsValid(t *testing.T) {
 		task.Examples = append(task.Examples, Example{Input: Numbers(hint), Target: target})
 	}
 	r, err := task.Run(1)
-	if err != nil || r.Plain.Constraint > 0.3 || r.Semantic.Constraint < 0.7 || r.Semantic.Coherent < 0.25 || r.Decoded.Constraint != 1 {
+	if err != nil || r.Plain.Constraint > 0.3 || r.Semantic.Constraint < 0.7 || r.Semantic.Coherent < 0.25 || r.Decoded.Constraint != 1 || r.SemanticWeights[0] != 2 {
 		t.Errorf("%+v, %v", r, err)
 	}
 }
