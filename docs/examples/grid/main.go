@@ -27,7 +27,8 @@ func read(r io.Reader) (task experiment.Task, err error) {
 	for lines.Next() {
 		var sets [3][]bool
 		for i, size := range []int{edges, side * side, edges} {
-			if sets[i], err = readSet(lines, i, size); err != nil {
+			sets[i], err = readSet(lines, i, size)
+			if err != nil {
 				return task, err
 			}
 		}

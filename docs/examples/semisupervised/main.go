@@ -64,7 +64,8 @@ func read(r io.Reader, classColumn int) (t table, err error) {
 	for c := range rows[0] {
 		numbers := make([]float64, len(rows))
 		for i, row := range rows {
-			if numbers[i], err = strconv.ParseFloat(row[c], 64); err != nil {
+			numbers[i], err = strconv.ParseFloat(row[c], 64)
+			if err != nil {
 				numbers[i] = math.NaN()
 			}
 		}

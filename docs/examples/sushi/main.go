@@ -32,7 +32,8 @@ func read(r io.Reader) (task experiment.Task, err error) {
 		count, err := lines.Int(0, "a number of people", 1, 10_000)
 		ranking := make([]int, kinds)
 		for i := 0; i < kinds && err == nil; i++ {
-			if ranking[i], err = lines.Int(1+i, "a kind of sushi", 1, kinds); slices.Contains(ranking[:i], ranking[i]) {
+			ranking[i], err = lines.Int(1+i, "a kind of sushi", 1, kinds)
+			if slices.Contains(ranking[:i], ranking[i]) {
 				err = lines.Errorf("kind %d is ranked twice", ranking[i])
 			}
 		}
