@@ -3,16 +3,35 @@ package operators
 import (
 	"cmp"
 	"slices"
+
+	"pacstream/engine/wire"
 )
 
+// Item is what a sample holds. Its order breaks ties of rank, which records of different sources can share.
+type Item[T any] interface{ Compare(T) int }
+
+// Packed is an Item that is only bytes.
+type Packed string
+
+// Compare orders by bytes.
+func (p Packed) Compare(other Packed) int { return cmp.Compare(p, other) }
+
 // Draw is an item with its rank.
-type Draw[T cmp.Ordered] struct {
+type Draw[T Item[T]] struct {
 	Rank uint64
 	Item T
 }
 
+// Compare orders draws by rank, and then by item.
+func (d Draw[T]) Compare(other Draw[T]) int {
+	if d.Rank != other.Rank {
+		return cmp.Compare(d.Rank, other.Rank)
+	}
+	return d.Item.Compare(other.Item)
+}
+
 // Lowest is a fair sample that does not depend on the order of its items: it keeps those of lowest rank.
-type Lowest[T cmp.Ordered] struct {
+type Lowest[T Item[T]] struct {
 	Room int
 	// Distinct keeps only one of draws that are equal.
 	Distinct bool
@@ -27,7 +46,8 @@ func (l *Lowest[T]) Admits(rank uint64) bool { return !l.full || rank <= l.bar }
 
 // Add offers items to the sample.
 func (l *Lowest[T]) Add(draws ...Draw[T]) {
-	if l.draws = append(l.draws, draws...); len(l.draws) >= 2*l.Room {
+	l.draws = append(l.draws, draws...)
+	if len(l.draws) >= 2*l.Room {
 		l.Draws()
 	}
 }
@@ -40,20 +60,33 @@ func (l *Lowest[T]) Merge(other *Lowest[T]) {
 
 // Draws returns the sample, lowest first.
 func (l *Lowest[T]) Draws() []Draw[T] {
-	slices.SortFunc(l.draws, func(a, b Draw[T]) int {
-		if a.Rank != b.Rank {
-			return cmp.Compare(a.Rank, b.Rank)
-		}
-		return cmp.Compare(a.Item, b.Item)
-	})
+	slices.SortFunc(l.draws, Draw[T].Compare)
 	if l.Distinct {
-		l.draws = slices.Compact(l.draws)
+		l.draws = slices.CompactFunc(l.draws, func(a, b Draw[T]) bool { return a.Compare(b) == 0 })
 	}
 	if len(l.draws) > l.Room {
 		l.full, l.bar = true, l.draws[l.Room].Rank
 		l.draws = slices.Delete(l.draws, l.Room, len(l.draws))
 	}
 	return l.draws
+}
+
+// Items returns the sample without its ranks, lowest first.
+func (l *Lowest[T]) Items() []T {
+	items := make([]T, len(l.Draws()))
+	for i, draw := range l.draws {
+		items[i] = draw.Item
+	}
+	return items
+}
+
+// Code writes or reads the draws, but not the Room, which must be set before.
+func (l *Lowest[T]) Code(c *wire.Codec, draw func(*wire.Codec, *Draw[T])) {
+	draws := l.Draws()
+	wire.Slice(c, &draws, draw)
+	if c.Reading() {
+		*l = Lowest[T]{Room: l.Room, Distinct: l.Distinct, draws: draws}
+	}
 }
 
 // Partial reports whether Draws has left an item out.

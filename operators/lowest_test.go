@@ -6,19 +6,24 @@ import (
 	"testing"
 )
 
+type number int
+
+func (n number) Compare(other number) int { return int(n - other) }
+
 func TestLowestKeepsWhatSortingEverythingWould(t *testing.T) {
 	const room = 20
 	random := rand.New(rand.NewPCG(1, 2))
 	for trial := range 200 {
 		distinct := trial%2 == 0
-		sum := Lowest[int]{Distinct: distinct}
-		var all, got []int
+		sum := Lowest[number]{Distinct: distinct}
+		var all, got []number
 		for range 1 + random.IntN(5) {
-			part := Lowest[int]{Room: room, Distinct: distinct}
+			part := Lowest[number]{Room: room, Distinct: distinct}
 			for range random.IntN(100) {
-				item := random.IntN(150)
-				if all = append(all, item); part.Admits(uint64(item / 4)) {
-					part.Add(Draw[int]{uint64(item / 4), item})
+				item := number(random.IntN(150))
+				all = append(all, item)
+				if part.Admits(uint64(item / 4)) {
+					part.Add(Draw[number]{uint64(item / 4), item})
 				}
 			}
 			sum.Merge(&part)

@@ -115,7 +115,8 @@ func (c *circuits) onChosenVtree(f circuit.Formula) (circuit.Formula, error) {
 }
 
 func (c *circuits) build(formulas ...circuit.Formula) (m *circuit.Manager, nodes []circuit.Node, err error) {
-	if formulas[0], err = c.onChosenVtree(formulas[0]); err != nil {
+	formulas[0], err = c.onChosenVtree(formulas[0])
+	if err != nil {
 		return nil, nil, err
 	}
 	return circuit.Compile(c.budget, formulas...)
@@ -124,7 +125,8 @@ func (c *circuits) build(formulas ...circuit.Formula) (m *circuit.Manager, nodes
 func (c *circuits) compile(paths ...string) (m *circuit.Manager, nodes []circuit.Node, err error) {
 	formulas := make([]circuit.Formula, len(paths))
 	for i, path := range paths {
-		if formulas[i], err = c.readFormula(path); err != nil {
+		formulas[i], err = c.readFormula(path)
+		if err != nil {
 			return nil, nil, err
 		}
 	}
@@ -162,7 +164,8 @@ func readWeights(r io.Reader, vars int) (func(logic.Lit) float64, error) {
 		if _, again := weights[l]; again || len(lines.Words) != 2 {
 			return nil, lines.Errorf("expected a literal that has no weight yet, and its weight")
 		}
-		if weights[l], err = lines.Float(1, "a weight of 0 or more", 0, math.MaxFloat64); err != nil {
+		weights[l], err = lines.Float(1, "a weight of 0 or more", 0, math.MaxFloat64)
+		if err != nil {
 			return nil, err
 		}
 	}

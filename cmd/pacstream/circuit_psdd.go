@@ -94,14 +94,16 @@ func (c *circuits) learn(ctx context.Context, path string, o learning) (p *psdd.
 	}
 	constraint := circuit.CNF(logic.CNF{Vars: vars})
 	if o.constraintPath != "" {
-		if constraint, err = c.readFormula(o.constraintPath); err != nil {
+		constraint, err = c.readFormula(o.constraintPath)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if constraint.Vars != vars {
 		return nil, fmt.Errorf("%s has %d variables, but the rows of %s have %d", o.constraintPath, constraint.Vars, path, vars)
 	}
-	if constraint, err = c.onChosenVtree(constraint); err != nil {
+	constraint, err = c.onChosenVtree(constraint)
+	if err != nil {
 		return nil, err
 	}
 	var violating []int

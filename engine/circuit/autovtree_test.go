@@ -75,7 +75,8 @@ func fields(count, atoms int, ordered bool) workload {
 			w.knowledge = append(w.knowledge, logic.Clause{-logic.Lit(v), logic.Lit(all[f][i])})
 		}
 	}
-	if w.exclusive = all; ordered {
+	w.exclusive = all
+	if ordered {
 		w.exclusive, w.ordered = nil, all
 	}
 	return w

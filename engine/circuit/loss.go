@@ -39,7 +39,8 @@ func (m *Manager) Loss(n Node) (*Loss, error) {
 	order, place := m.reachable([]Node{n}, false)
 	slot := make([]uint32, len(order))
 	for i, n := range order {
-		if slot[i] = uint32(n); m.isDecision(n) {
+		slot[i] = uint32(n)
+		if m.isDecision(n) {
 			slot[i], l.slots = l.slots, l.slots+1
 		}
 		for prime, sub := range m.cases(n) {

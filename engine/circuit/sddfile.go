@@ -53,7 +53,8 @@ func ReadSDD(r io.Reader, vtree *Vtree) (Formula, error) {
 	return Formula{vtree.Vars(), vtree, [][]int{identity(vtree.Vars() + 1)[1:]}, func(m *Manager) Node {
 		built := make([]Node, len(order))
 		for i, n := range order {
-			if built[i] = n.constant; n.literal != 0 {
+			built[i] = n.constant
+			if n.literal != 0 {
 				built[i] = m.Literal(n.literal)
 			}
 			elements := make([]Element, len(n.elements))
@@ -77,7 +78,8 @@ func (n *sddLine) read(lines *logic.Lines, nodes Nodes[*sddLine], vars int) (wor
 	default:
 		return 0, lines.Errorf("expected F, T, L or D, found %.40q", lines.Words[0])
 	}
-	if n.vnode, err = lines.Int(2, "a vtree node", 0, MaxID); err != nil {
+	n.vnode, err = lines.Int(2, "a vtree node", 0, MaxID)
+	if err != nil {
 		return 0, err
 	}
 	if lines.Words[0] == "L" {

@@ -52,7 +52,8 @@ func (n Nodes[T]) Read(lines *logic.Lines, define func() (node T, words int, err
 			return root, lines.Errorf("node %d is defined twice", id)
 		}
 		var words int
-		if root, words, err = define(); err != nil {
+		root, words, err = define()
+		if err != nil {
 			return root, err
 		}
 		if len(lines.Words) != words {
@@ -87,7 +88,8 @@ func ReadVtree(r io.Reader) (*Vtree, error) {
 		case "I":
 			var children [2]*Shape
 			for i := range children {
-				if children[i], err = shapes.At(lines, 2+i); err != nil {
+				children[i], err = shapes.At(lines, 2+i)
+				if err != nil {
 					return nil, 0, err
 				}
 				if hasParent[children[i]] {

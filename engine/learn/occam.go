@@ -52,10 +52,11 @@ func Cost(length float64, s Score) float64 {
 		return wrong + length/1e6
 	}
 	// Past one half, more mistakes would be cheaper to point out.
-	return redundancy*length + logChoose(total, min(wrong, total/2)) + max(0, wrong-total/2)
+	return redundancy*length + LogChoose(total, min(wrong, total/2)) + max(0, wrong-total/2)
 }
 
-func logChoose(n, k float64) float64 {
+// LogChoose is the logarithm of the binomial coefficient.
+func LogChoose(n, k float64) float64 {
 	all, _ := math.Lgamma(n + 1)
 	chosen, _ := math.Lgamma(k + 1)
 	rest, _ := math.Lgamma(n - k + 1)

@@ -114,7 +114,7 @@ func (c *counter) Count(b *operators.Batch, spans []operators.Span, _ func(schem
 		}
 		t.sample.Room = sampleRecords
 		for row := span.From; row < span.To && c.phase == sampling; row++ {
-			t.sample.Add(operators.Draw[string]{Rank: b.Position(row).Rank(), Item: string(mining.Pack(items, row))})
+			t.sample.Add(operators.Draw[operators.Packed]{Rank: b.Position(row).Rank(), Item: operators.Packed(mining.Pack(items, row))})
 		}
 	}
 	return tallies

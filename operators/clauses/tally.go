@@ -18,7 +18,7 @@ type Tally struct {
 	records int64
 	counts  map[uint64]mining.Counts // by the clause's id, so that they count under whichever plan they were made
 	choice  profile.Choice
-	sample  operators.Lowest[string] // of the atom bits of records
+	sample  operators.Lowest[operators.Packed] // of the atom bits of records
 }
 
 // Merge adds another tally.
@@ -58,15 +58,11 @@ func (t *Tally) Code(c *wire.Codec) {
 		t.counts[*id] = counts
 	})
 	t.choice.Code(c)
-	draws := t.sample.Draws()
-	wire.Slice(c, &draws, func(c *wire.Codec, d *operators.Draw[string]) {
+	t.sample.Room = sampleRecords
+	t.sample.Code(c, func(c *wire.Codec, d *operators.Draw[operators.Packed]) {
 		c.Uint64(&d.Rank)
 		wire.Text(c, &d.Item)
 	})
-	if c.Reading() {
-		t.sample = operators.Lowest[string]{Room: sampleRecords}
-		t.sample.Add(draws...)
-	}
 }
 
 func codeCounts(c *wire.Codec, counts *mining.Counts) { c.Ints(&counts.Observed, &counts.Violations) }

@@ -39,11 +39,13 @@ const (
 // Finder keeps a hash of each field of the records of lowest rank. Workers share it, and their order makes no difference.
 type Finder struct {
 	mutex   sync.Mutex
-	records operators.Lowest[string] // the label, and then the cells
+	records operators.Lowest[operators.Packed] // the label, and then the cells
 }
 
 // NewFinder returns a finder that looks at so many records.
-func NewFinder(room int) *Finder { return &Finder{records: operators.Lowest[string]{Room: room}} }
+func NewFinder(room int) *Finder {
+	return &Finder{records: operators.Lowest[operators.Packed]{Room: room}}
+}
 
 // Add offers the rows of a span for which describe says ok, as the given columns show them. No two records may share a
 // rank. Records that differ only in their label count as equal, unless the whole input is a multiple of a smaller one.
@@ -70,7 +72,7 @@ func (f *Finder) Add(b *column.Batch, span operators.Span, columns []int, descri
 			}
 			record = binary.LittleEndian.AppendUint32(record, crc32.Update(uint32(c.States[row])<<8, crc32.IEEETable, value))
 		}
-		f.records.Add(operators.Draw[string]{Rank: rank, Item: string(record)})
+		f.records.Add(operators.Draw[operators.Packed]{Rank: rank, Item: operators.Packed(record)})
 	}
 }
 
@@ -114,11 +116,11 @@ func (f *Finder) Originals(assume Assumption) *Originals {
 	return o
 }
 
-type record = operators.Draw[string]
+type record = operators.Draw[operators.Packed]
 
 // divide returns the table that the records repeat, and how many times they do.
 func divide(records []record) (table []record, factor int) {
-	counts := map[string]int{}
+	counts := map[operators.Packed]int{}
 	for _, r := range records {
 		counts[r.Item]++
 	}
@@ -141,7 +143,7 @@ func divide(records []record) (table []record, factor int) {
 
 // firstOfEach keeps the record of lowest rank among equal ones, whose label is thus a fair draw from theirs.
 func firstOfEach(records []record) (distinct []record) {
-	seen := map[string]bool{}
+	seen := map[operators.Packed]bool{}
 	for _, r := range records {
 		if cells := r.Item[1:]; !seen[cells] {
 			seen[cells] = true

@@ -15,11 +15,11 @@ import (
 	"pacstream/schemas"
 )
 
-type counter []*subjectCounter
+type counter []*entryCounter
 
-type subjectCounter struct {
-	*subject
-	order
+type entryCounter struct {
+	*entry
+	entryPlan
 	monitor     string
 	reader      *atom.Reader
 	evaluator   *psdd.Evaluator // nil until there is a model
@@ -30,24 +30,24 @@ type subjectCounter struct {
 
 // NewCounter makes the counter of one worker.
 func (o *Operator) NewCounter(schema *column.Schema, plans operators.Plans) (operators.Counter[*Tally], error) {
-	orders, err := readPlan(plans)
+	byEntry, err := readPlan(plans)
 	if err != nil {
 		return nil, err
 	}
 	var all counter
-	for _, s := range o.subjects {
-		c := &subjectCounter{
-			subject: s, order: order{bar: math.MaxUint64}, monitor: o.background.Rules.Name, reader: s.conditions.Table.NewReader(schema),
+	for _, s := range o.entries {
+		c := &entryCounter{
+			entry: s, entryPlan: entryPlan{bar: math.MaxUint64}, monitor: o.background.Rules.Name, reader: s.conditions.Table.NewReader(schema),
 			showColumns: o.background.TextColumns(schema, s.show), row: make(psdd.Row, s.Knowledge.Vars),
 		}
-		if order, ok := orders[s.id]; ok {
-			model, err := psdd.Read(bytes.NewReader(order.model))
+		if planned, ok := byEntry[s.id]; ok {
+			model, err := psdd.Read(bytes.NewReader(planned.model))
 			if err != nil || model.Vars() != len(c.row) {
 				return nil, fmt.Errorf("the model of %s: %w", s.Name.Value, wire.ErrCorrupt)
 			}
-			c.order, c.evaluator = order, model.NewEvaluator()
+			c.entryPlan, c.evaluator = planned, model.NewEvaluator()
 			if s.Fill {
-				c.fillable = s.fieldsBut(order.unobserved)
+				c.fillable = s.fieldsBut(planned.unobserved)
 			}
 		}
 		all = append(all, c)
@@ -55,7 +55,7 @@ func (o *Operator) NewCounter(schema *column.Schema, plans operators.Plans) (ope
 	return all, nil
 }
 
-// Stamp is constant: a tally names each subject, and a sample drawn under an older plan is only larger.
+// Stamp is constant: a tally names each entry, and a sample drawn under an older plan is only larger.
 func (counter) Stamp() uint64 { return 0 }
 
 func (all counter) Count(b *operators.Batch, spans []operators.Span, emit func(schemas.Published)) []*Tally {
@@ -72,13 +72,13 @@ func (all counter) Count(b *operators.Batch, spans []operators.Span, emit func(s
 	return tallies
 }
 
-func (c *subjectCounter) count(b *operators.Batch, span operators.Span, emit func(schemas.Published)) *part {
+func (c *entryCounter) count(b *operators.Batch, span operators.Span, emit func(schemas.Published)) *part {
 	// The decider's bar leaves about Sample of all the records, so twice that is room for any part of them.
-	p := &part{records: int64(span.To - span.From), room: 2 * c.Sample}
+	p := &part{records: int64(span.To - span.From), sample: operators.Lowest[record]{Room: 2 * c.Sample}}
 	for at := span.From; at < span.To; at++ {
 		c.read(at)
 		if b.Position(at).Rank() <= c.bar {
-			p.sample = append(p.sample, c.record(b, at, 0))
+			p.sample.Add(c.record(b, at, 0).draw())
 		}
 		if c.evaluator == nil {
 			continue
@@ -97,7 +97,7 @@ func (c *subjectCounter) count(b *operators.Batch, span operators.Span, emit fun
 	return p
 }
 
-func (c *subjectCounter) read(at int) {
+func (c *entryCounter) read(at int) {
 	word, shift := at>>6, at&63
 	for i := range c.row {
 		canBeTrue, canBeFalse := c.reader.CanBeTrue[i+1][word]>>shift&1, c.reader.CanBeFalse[i+1][word]>>shift&1
@@ -105,12 +105,12 @@ func (c *subjectCounter) read(at int) {
 	}
 }
 
-func (c *subjectCounter) record(b *operators.Batch, at int, logProbability float64) record {
+func (c *entryCounter) record(b *operators.Batch, at int, logProbability float64) record {
 	shown, _ := verdict.AppendKey(nil, b.Batch, c.showColumns, at)
 	return record{position: b.Position(at), shown: verdict.Key(shown), row: slices.Clone(c.row), logProbability: logProbability}
 }
 
-func (c *subjectCounter) event(kind, deed string, f fill) schemas.Event {
+func (c *entryCounter) event(kind, deed string, f fill) schemas.Event {
 	estimate := c.publish(f)
 	return schemas.Event{
 		Type: kind, Version: schemas.Version, Monitor: c.monitor, Rule: c.Name.Value, Record: &estimate,

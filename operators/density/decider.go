@@ -13,21 +13,21 @@ import (
 	"pacstream/schemas"
 )
 
-// firstLesson is the number of records at which a stream gets its first model, unless `every` comes first.
-const firstLesson = 100
+// firstModelAt is the number of records at which a stream gets its first model, unless `every` comes first.
+const firstModelAt = 100
 
 type decider struct {
 	*Operator
-	states   map[string]*state // by subject
+	states   map[string]*state // by entry
 	learning bool
 	ended    bool
 	horizon  time.Time
 	changed  map[string]func() []byte // by key; a nil function deletes it
 }
 
-// state is stored under the subject's id, and each record of its sample under a key of its own after that.
+// state is stored under the entry's id, and each record of its sample under a key of its own after that.
 type state struct {
-	*subject
+	*entry
 	records, scored, improbable int64
 	waitingSince                time.Time // the wall time from which records have waited for a model
 	findings                    findings
@@ -46,8 +46,8 @@ func (s *state) code(c *wire.Codec) {
 // NewDecider returns a decider that has seen no records.
 func (o *Operator) NewDecider() operators.Decider[*Tally] {
 	d := &decider{Operator: o, states: map[string]*state{}, changed: map[string]func() []byte{}}
-	for _, s := range o.subjects {
-		d.states[s.id] = &state{subject: s, sample: map[string]record{}}
+	for _, s := range o.entries {
+		d.states[s.id] = &state{entry: s, sample: map[string]record{}}
 	}
 	return d
 }
@@ -62,12 +62,11 @@ func (d *decider) Decide(_ operators.Tick, _ uint64, sum *Tally, step *operators
 			d.take(s, p)
 		}
 	}
-	d.study(step)
+	d.startTraining(step)
 }
 
 // take keeps the sample to the records of the window whose rank is below the bar, which is a fair draw of them.
 func (d *decider) take(s *state, p *part) {
-	p.trim()
 	s.records, s.scored, s.improbable = s.records+p.records, s.scored+p.scored, s.improbable+p.improbable
 	bar := s.barAfter(s.records)
 	expired := func(r record) bool { return r.arrival <= s.records-s.Window }
@@ -77,8 +76,9 @@ func (d *decider) take(s *state, p *part) {
 			d.changed[key] = nil
 		}
 	}
-	for _, r := range p.sample {
-		if r.arrival = s.records; r.position.Rank() <= bar && len(r.row) == s.Knowledge.Vars {
+	for _, r := range p.sample.Items() {
+		r.arrival = s.records
+		if r.position.Rank() <= bar && len(r.row) == s.Knowledge.Vars {
 			key := fmt.Sprintf("%s/%s/%d/%d", s.id, r.position.Name, r.position.Partition, r.position.Offset)
 			s.sample[key], d.changed[key] = r, func() []byte { return wire.Append(nil, func(c *wire.Codec) { codeRecord(c, &r) }) }
 		}
@@ -93,44 +93,46 @@ func (d *decider) take(s *state, p *part) {
 // due says whether to learn again: when the records have doubled, or have waited for `every`, or are all there.
 func (d *decider) due(s *state) bool {
 	waited := !s.waitingSince.IsZero() && d.horizon.Sub(s.waitingSince) >= s.Every
-	return s.records > s.findings.records && (d.ended || waited || s.records >= max(2*s.findings.records, firstLesson))
+	return s.records > s.findings.records && (d.ended || waited || s.records >= max(2*s.findings.records, firstModelAt))
 }
 
-func (d *decider) study(step *operators.Step) {
+func (d *decider) startTraining(step *operators.Step) {
 	if d.learning {
 		return
 	}
-	tasks := map[string]func(context.Context) (lesson, error){}
+	tasks := map[string]func(context.Context) (trained, error){}
 	for id, s := range d.states {
 		if d.due(s) {
-			subject, sample, suspects, records := s.subject, slices.Collect(maps.Values(s.sample)), slices.Clone(s.suspects), s.records
-			tasks[id] = func(ctx context.Context) (lesson, error) { return subject.learn(ctx, sample, suspects, records) }
+			entry, sample, suspects, records := s.entry, slices.Collect(maps.Values(s.sample)), slices.Clone(s.suspects), s.records
+			tasks[id] = func(ctx context.Context) (trained, error) { return entry.learn(ctx, sample, suspects, records) }
 		}
 	}
-	if d.learning = len(tasks) > 0; !d.learning {
+	d.learning = len(tasks) > 0
+	if !d.learning {
 		return
 	}
 	step.Job = func(ctx context.Context) (_ []byte, err error) {
-		lessons := map[string]lesson{}
+		results := map[string]trained{}
 		for id, task := range tasks {
-			if lessons[id], err = task(ctx); err != nil {
+			results[id], err = task(ctx)
+			if err != nil {
 				return nil, err
 			}
 		}
-		return wire.Append(nil, func(c *wire.Codec) { wire.Map(c, &lessons, codeLesson) }), nil
+		return wire.Append(nil, func(c *wire.Codec) { wire.Map(c, &results, codeTrained) }), nil
 	}
 }
 
 func (d *decider) Finish(result []byte, step *operators.Step) {
-	var lessons map[string]lesson
-	_ = wire.Read(result, func(c *wire.Codec) { wire.Map(c, &lessons, codeLesson) }) // the job has just written it
-	d.replan(step, lessons)
-	for _, subject := range d.subjects {
-		l, learned := lessons[subject.id]
+	var results map[string]trained
+	_ = wire.Read(result, func(c *wire.Codec) { wire.Map(c, &results, codeTrained) }) // the job has just written it
+	d.replan(step, results)
+	for _, entry := range d.entries {
+		l, learned := results[entry.id]
 		if !learned {
 			continue
 		}
-		s := d.states[subject.id]
+		s := d.states[entry.id]
 		since := slices.DeleteFunc(s.suspects, func(r record) bool { return r.arrival <= l.records })
 		s.findings, s.suspects, s.waitingSince = l.findings, leastProbable(l.suspects, since), time.Time{}
 		d.touch(s)
@@ -141,29 +143,30 @@ func (d *decider) Finish(result []byte, step *operators.Step) {
 		})
 	}
 	d.learning = false
-	d.study(step)
+	d.startTraining(step)
 }
 
-// replan keeps the orders of the subjects that are still in the rules file, and adds the new ones.
-func (d *decider) replan(step *operators.Step, lessons map[string]lesson) {
-	earlier, _ := readPlan(step.Plans) // an order that cannot be read is replaced by the next lesson
-	orders := plan{}
+// replan keeps the plans of the entries that are still in the rules file, and adds the new ones.
+func (d *decider) replan(step *operators.Step, results map[string]trained) {
+	earlier, _ := readPlan(step.Plans) // a plan that cannot be read is replaced by the next model
+	byEntry := plan{}
 	for id := range d.states {
-		if l, ok := lessons[id]; ok {
-			orders[id] = l.order
+		if l, ok := results[id]; ok {
+			byEntry[id] = l.entryPlan
 		} else if o, ok := earlier[id]; ok {
-			orders[id] = o
+			byEntry[id] = o
 		}
 	}
-	if delete(step.Plans, name); len(orders) > 0 {
-		step.Plans[name] = wire.Append(nil, orders.code)
+	delete(step.Plans, name)
+	if len(byEntry) > 0 {
+		step.Plans[name] = wire.Append(nil, byEntry.code)
 	}
 }
 
 func (d *decider) Resume(now time.Time, step *operators.Step) {
 	d.horizon = now
 	d.replan(step, nil)
-	d.study(step)
+	d.startTraining(step)
 }
 
 func (d *decider) Advance(horizon time.Time, step *operators.Step) {
@@ -174,12 +177,12 @@ func (d *decider) Advance(horizon time.Time, step *operators.Step) {
 			d.touch(s)
 		}
 	}
-	d.study(step)
+	d.startTraining(step)
 }
 
 func (d *decider) End(step *operators.Step) {
 	d.ended = true
-	d.study(step)
+	d.startTraining(step)
 }
 
 func (d *decider) Restore(key string, value []byte) error {
@@ -216,7 +219,7 @@ func (d *decider) Changes(store func(string, []byte)) {
 func (*decider) Counters() []schemas.Counters { return nil }
 
 func (d *decider) Report(status *schemas.Status, _ operators.View) {
-	for _, s := range d.subjects {
+	for _, s := range d.entries {
 		status.Density = append(status.Density, d.states[s.id].estimates())
 	}
 }

@@ -208,3 +208,17 @@ func TestConformance(t *testing.T) {
 	ticks[0] = draw(random, 500, 0.7, 0.1)
 	operatortest.Conform(t, mustCompile(t, parcels+"    fill: true\n    sample: 100\n    window: 600\n    every: 5s"), ticks)
 }
+
+func TestRemovingShowDeletesItsValuesFromTheState(t *testing.T) {
+	d, records := operatortest.New(t, mustCompile(t, parcels)), draw(rand.New(rand.NewPCG(1, 1)), 300, 0.5, 0.1)
+	for _, r := range records {
+		r["id"] = "s3cr3t"
+	}
+	d.Tick(records...)
+	stored := func() bool { return strings.Contains(fmt.Sprintf("%s", d.Stored), "s3cr3t") }
+	before := stored()
+	d.Restart(mustCompile(t, strings.Replace(parcels, "show: [id]", "", 1)))
+	if !before || stored() {
+		t.Errorf("the value is stored: %v with show, and %v without", before, stored())
+	}
+}

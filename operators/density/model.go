@@ -13,24 +13,24 @@ import (
 	"pacstream/schemas"
 )
 
-// order is a subject's part of the plan.
-type order struct {
+// entryPlan is an entry's part of the plan.
+type entryPlan struct {
 	model      []byte   // a .psdd file
 	threshold  float64  // a record whose log-probability is below this is improbable
 	bar        uint64   // the highest rank that the sample still takes
 	unobserved []string // fields of which the model knows nothing, and so does not fill in
 }
 
-func codeOrder(c *wire.Codec, o *order) {
+func codeEntryPlan(c *wire.Codec, o *entryPlan) {
 	wire.Text(c, &o.model)
 	c.Float(&o.threshold)
 	c.Uint64(&o.bar)
 	wire.Slice(c, &o.unobserved, wire.Text)
 }
 
-type plan map[string]order // by subject
+type plan map[string]entryPlan // by entry
 
-func (p *plan) code(c *wire.Codec) { wire.Map(c, (*map[string]order)(p), codeOrder) }
+func (p *plan) code(c *wire.Codec) { wire.Map(c, (*map[string]entryPlan)(p), codeEntryPlan) }
 
 func readPlan(plans operators.Plans) (p plan, err error) {
 	if len(plans[name]) > 0 {
@@ -40,7 +40,7 @@ func readPlan(plans operators.Plans) (p plan, err error) {
 }
 
 // barAfter is the rank below which a sample of the wanted size falls, out of so many records.
-func (s *subject) barAfter(records int64) uint64 {
+func (s *entry) barAfter(records int64) uint64 {
 	if covered := min(records, s.Window); covered > int64(s.Sample) {
 		return math.MaxUint64 / uint64(covered) * uint64(s.Sample)
 	}
@@ -75,22 +75,22 @@ func (f *findings) code(c *wire.Codec) {
 	})
 }
 
-// lesson is the result of a job, for one subject.
-type lesson struct {
-	order
+// trained is the result of a job, for one entry.
+type trained struct {
+	entryPlan
 	findings
 	suspects []record
 }
 
-func codeLesson(c *wire.Codec, l *lesson) {
-	codeOrder(c, &l.order)
+func codeTrained(c *wire.Codec, l *trained) {
+	codeEntryPlan(c, &l.entryPlan)
 	l.code(c)
 	wire.Slice(c, &l.suspects, codeRecord)
 }
 
 // learn fits a model to a sample, which it may change, and scores the earlier suspects again.
-func (s *subject) learn(ctx context.Context, sample, suspects []record, records int64) (l lesson, err error) {
-	slices.SortFunc(sample, byRank)
+func (s *entry) learn(ctx context.Context, sample, suspects []record, records int64) (l trained, err error) {
+	slices.SortFunc(sample, func(a, b record) int { return a.draw().Compare(b.draw()) })
 	rows := make([]psdd.Row, len(sample))
 	for i, r := range sample {
 		rows[i] = r.row
@@ -105,7 +105,8 @@ func (s *subject) learn(ctx context.Context, sample, suspects []record, records 
 	}
 	l.model, l.bar, l.records, l.sampled = file.Bytes(), s.barAfter(records), records, int64(len(rows)-len(violating))
 	// Scores must be those of the counters to the last bit, or the records at the threshold could all fall below it.
-	if p, err = psdd.Read(bytes.NewReader(l.model)); err != nil {
+	p, err = psdd.Read(bytes.NewReader(l.model))
+	if err != nil {
 		return l, err
 	}
 	e := p.NewEvaluator()
@@ -117,7 +118,8 @@ func (s *subject) learn(ctx context.Context, sample, suspects []record, records 
 	slices.SortFunc(sample, leastProbableFirst)
 	l.suspects = leastProbable(suspects, sample[:min(len(sample), examples)])
 	possible := sample[len(violating):]
-	if l.threshold = -math.MaxFloat64; s.Improbable > 0 && len(possible) > 0 {
+	l.threshold = -math.MaxFloat64
+	if s.Improbable > 0 && len(possible) > 0 {
 		l.threshold = possible[int(s.Improbable*float64(len(possible)))].logProbability
 	}
 	for _, r := range possible {
@@ -125,11 +127,11 @@ func (s *subject) learn(ctx context.Context, sample, suspects []record, records 
 	}
 	for _, f := range s.fields {
 		if !slices.ContainsFunc(rows, func(row psdd.Row) bool { return f.class(row) != atom.Masked }) {
-			l.order.unobserved = append(l.order.unobserved, f.name)
+			l.entryPlan.unobserved = append(l.entryPlan.unobserved, f.name)
 		}
 	}
-	l.findings.unobserved = l.order.unobserved
-	fillable := s.fieldsBut(l.order.unobserved)
+	l.findings.unobserved = l.entryPlan.unobserved
+	fillable := s.fieldsBut(l.entryPlan.unobserved)
 	gapped := slices.DeleteFunc(possible, func(r record) bool { return !fillable.anyMasked(r.row) })
 	for _, r := range first(examples, gapped, func(a, b record) int { return b.position.Compare(a.position) }) {
 		l.gapped = append(l.gapped, fillable.complete(e, r))
@@ -146,7 +148,7 @@ func leastProbable(newer, older []record) []record {
 	return first(examples, append(older, newer...), leastProbableFirst)
 }
 
-func (s *subject) answer(p *psdd.PSDD) (answers []float64) {
+func (s *entry) answer(p *psdd.PSDD) (answers []float64) {
 	for _, q := range s.queries {
 		probability, err := p.Probability(s.conditions.Formula(q.event), s.conditions.Formula(q.conditions()[1:]...), nodeBudget)
 		if err != nil {
@@ -160,7 +162,7 @@ func (s *subject) answer(p *psdd.PSDD) (answers []float64) {
 // fillable lists the fields that a model may fill in.
 type fillable []field
 
-func (s *subject) fieldsBut(names []string) fillable {
+func (s *entry) fieldsBut(names []string) fillable {
 	return slices.DeleteFunc(slices.Clone(s.fields), func(f field) bool { return slices.Contains(names, f.name) })
 }
 
@@ -183,7 +185,7 @@ func (fields fillable) complete(e *psdd.Evaluator, r record) fill {
 	return filled
 }
 
-func (s *subject) publish(f fill) schemas.EstimatedRecord {
+func (s *entry) publish(f fill) schemas.EstimatedRecord {
 	p := schemas.EstimatedRecord{
 		Sample: f.position.Sample(f.shown.Values(s.showNames)), Basis: schemas.ModelBasis,
 		Probability: math.Exp(f.logProbability), Filled: map[string]string{},

@@ -25,12 +25,12 @@ const nodeBudget = 1 << 19
 // Operator holds the compiled blocks.
 type Operator struct {
 	background *operators.Background
-	subjects   []*subject
+	entries    []*entry
 	places     map[string]string // where each field that is read is named
 }
 
-// subject is one block: what is to be modelled, and asked.
-type subject struct {
+// entry is one item of the `density` block: what is to be modelled, and asked.
+type entry struct {
 	schemas.Density
 	*space
 	id        string // covers all that a sample and a model depend on
@@ -56,7 +56,7 @@ func New(background *operators.Background) (*Operator, error) {
 }
 
 func (o *Operator) add(settings schemas.Density) (err error) {
-	s := &subject{Density: settings}
+	s := &entry{Density: settings}
 	var asked []*lang.Expr
 	for _, text := range settings.Queries {
 		q, err := parseQuery(text)
@@ -65,10 +65,12 @@ func (o *Operator) add(settings schemas.Density) (err error) {
 		}
 		s.queries, asked = append(s.queries, q), append(asked, q.conditions()...)
 	}
-	if s.show, s.showNames, err = operators.ParseFields(settings.Show); err != nil {
+	s.show, s.showNames, err = operators.ParseFields(settings.Show)
+	if err != nil {
 		return err
 	}
-	if s.space, err = newSpace(o.background, settings, asked); err != nil {
+	s.space, err = newSpace(o.background, settings, asked)
+	if err != nil {
 		return err
 	}
 	if _, _, err := psdd.Learn(context.Background(), s.Space, nil, nodeBudget); err != nil {
@@ -85,7 +87,7 @@ func (o *Operator) add(settings schemas.Density) (err error) {
 	}
 	own := fmt.Sprintf("%q %q %d %d", settings.Name.Value, s.showNames, settings.Sample, settings.Window)
 	s.id = fmt.Sprintf("%016x", operators.Hash(slices.Concat([]string{own}, s.definition, o.background.Reading(read))...))
-	o.subjects = append(o.subjects, s)
+	o.entries = append(o.entries, s)
 	return nil
 }
 
@@ -98,7 +100,8 @@ func parseQuery(text schemas.Text) (q query, err error) {
 	}
 	q.text = strings.TrimSpace(text.Value)
 	for _, word := range givenWord.FindAllStringIndex(text.Value, 8) {
-		if q.event, err = part(0, word[0]); err == nil {
+		q.event, err = part(0, word[0])
+		if err == nil {
 			q.given, err = part(word[1], len(text.Value))
 			return q, err
 		}
@@ -116,7 +119,7 @@ func (q query) conditions() []*lang.Expr {
 
 // Traits names the operator.
 func (o *Operator) Traits() operators.Traits {
-	return operators.Traits{Name: name, Coarse: true, Idle: len(o.subjects) == 0}
+	return operators.Traits{Name: name, Coarse: true, Idle: len(o.entries) == 0}
 }
 
 const name = "density"

@@ -19,7 +19,8 @@ func (s *state) estimates() schemas.Estimates {
 		LeastProbable: []schemas.EstimatedRecord{}, Filled: []schemas.EstimatedRecord{},
 	}
 	for i, q := range s.queries {
-		if e.Queries[i].Query = q.text; f.sampled > 0 && !math.IsNaN(f.answers[i]) && !s.asksOfUnobserved(q) {
+		e.Queries[i].Query = q.text
+		if f.sampled > 0 && !math.IsNaN(f.answers[i]) && !s.asksOfUnobserved(q) {
 			e.Queries[i].Probability = new(f.answers[i])
 		}
 	}

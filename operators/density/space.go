@@ -46,7 +46,8 @@ func newSpace(background *operators.Background, settings schemas.Density, asked 
 	own = append(own, asked...)
 	known := bearingOn(slices.Concat(listed, asked), slices.Concat(background.Knowledge, types.Knowledge()))
 	s := &space{all: slices.Concat(own, known), definition: []string{bound.Definition, fmt.Sprint(len(known))}}
-	if s.conditions, err = reason.Lower(types, s.all); err != nil {
+	s.conditions, err = reason.Lower(types, s.all)
+	if err != nil {
 		return nil, err
 	}
 	for _, e := range s.all {
@@ -99,13 +100,15 @@ func parseListed(settings schemas.Density) (listed []*lang.Expr, bound constrain
 // nothing is known is a Boolean, as anywhere in the language.
 func typeListed(background *operators.Background, listed, asked []*lang.Expr) (types *lang.Types, conditions []*lang.Expr, err error) {
 	isField := func(e *lang.Expr) bool { return e.Op == lang.Field }
-	if types, err = background.Types(append(slices.DeleteFunc(slices.Clone(listed), isField), asked...)); err != nil {
+	types, err = background.Types(append(slices.DeleteFunc(slices.Clone(listed), isField), asked...))
+	if err != nil {
 		return nil, nil, err
 	}
 	conditions = slices.DeleteFunc(slices.Clone(listed), func(e *lang.Expr) bool {
 		return isField(e) && types.Field(e.Path).Kind != column.Presence && types.Field(e.Path).Kind != column.Boolean
 	})
-	if types, err = background.Types(slices.Concat(conditions, asked)); err != nil {
+	types, err = background.Types(slices.Concat(conditions, asked))
+	if err != nil {
 		return nil, nil, err
 	}
 	for _, line := range types.Knowledge() {

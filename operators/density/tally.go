@@ -17,7 +17,7 @@ type record struct {
 	shown          verdict.Key
 	row            psdd.Row
 	logProbability float64 // under the model that last scored it
-	arrival        int64   // the subject's records, those of this one's tally included
+	arrival        int64   // the entry's records, those of this one's tally included
 }
 
 func codeRecord(c *wire.Codec, r *record) {
@@ -31,11 +31,13 @@ func codeRecord(c *wire.Codec, r *record) {
 	c.Ints(&r.arrival)
 }
 
-func byRank(a, b record) int {
-	if x, y := a.position.Rank(), b.position.Rank(); x != y {
-		return cmp.Compare(x, y)
-	}
-	return cmp.Or(a.position.Compare(b.position), slices.Compare(a.row, b.row), strings.Compare(string(a.shown), string(b.shown)))
+// Compare implements operators.Item.
+func (r record) Compare(other record) int {
+	return cmp.Or(r.position.Compare(other.position), slices.Compare(r.row, other.row), strings.Compare(string(r.shown), string(other.shown)))
+}
+
+func (r record) draw() operators.Draw[record] {
+	return operators.Draw[record]{Rank: r.position.Rank(), Item: r}
 }
 
 func leastProbableFirst(a, b record) int {
@@ -51,18 +53,13 @@ func first(most int, records []record, order func(a, b record) int) []record {
 // examples is how many improbable records, and how many filled ones, a report names.
 const examples = 5
 
-// Tally holds, for each subject, a sample of some records and what its model made of them all.
+// Tally holds, for each entry, a sample of some records and what its model made of them all.
 type Tally struct{ parts map[string]*part }
 
 type part struct {
 	records, scored, improbable int64
-	room                        int      // for the sample
-	sample                      []record // those of lowest rank; trim settles which
+	sample                      operators.Lowest[record]
 	suspects                    []record
-}
-
-func (p *part) trim() {
-	p.sample, p.suspects = first(p.room, p.sample, byRank), first(examples, p.suspects, leastProbableFirst)
 }
 
 // Merge adds another tally.
@@ -77,10 +74,8 @@ func (t *Tally) Merge(other *Tally) {
 			continue
 		}
 		p.records, p.scored, p.improbable = p.records+more.records, p.scored+more.scored, p.improbable+more.improbable
-		p.sample, p.suspects = append(p.sample, more.sample...), first(examples, append(p.suspects, more.suspects...), leastProbableFirst)
-		if len(p.sample) > 2*p.room {
-			p.trim()
-		}
+		p.sample.Merge(&more.sample)
+		p.suspects = first(examples, append(p.suspects, more.suspects...), leastProbableFirst)
 	}
 }
 
@@ -88,8 +83,8 @@ func (t *Tally) Merge(other *Tally) {
 func (t *Tally) Size() (size int) {
 	const perRecord = 100
 	for _, p := range t.parts {
-		if len(p.sample) > 0 {
-			size += len(p.sample) * (perRecord + len(p.sample[0].row) + len(p.sample[0].shown))
+		if held := p.sample.Held(); len(held) > 0 {
+			size += len(held) * (perRecord + len(held[0].Item.row) + len(held[0].Item.shown))
 		}
 	}
 	return size
@@ -102,11 +97,13 @@ func (t *Tally) Code(c *wire.Codec) {
 			*at = &part{}
 		}
 		p := *at
-		p.trim()
 		c.Ints(&p.records, &p.scored, &p.improbable)
-		wire.Int(c, &p.room)
-		c.Require(p.room >= 0)
-		wire.Slice(c, &p.sample, codeRecord)
+		wire.Int(c, &p.sample.Room)
+		c.Require(p.sample.Room >= 0)
+		p.sample.Code(c, func(c *wire.Codec, d *operators.Draw[record]) {
+			codeRecord(c, &d.Item)
+			d.Rank = d.Item.position.Rank()
+		})
 		wire.Slice(c, &p.suspects, codeRecord)
 	})
 }

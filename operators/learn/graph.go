@@ -100,7 +100,8 @@ func (n *network) nodeAtoms(table *schemas.Table) (atoms []*lang.Expr, err error
 	}
 	n.eachBatch(table, &schema, func(b *column.Batch) { counter.Count(&operators.Batch{Batch: b}, []operators.Span{{To: b.Len}}, nil) })
 	chooser := n.chooser
-	if chooser.Types, err = lang.Check(nil, nil); err != nil {
+	chooser.Types, err = lang.Check(nil, nil)
+	if err != nil {
 		return nil, err
 	}
 	chooser.Ignore = append(slices.Clip(chooser.Ignore), column.Keys(table.Columns[0]))

@@ -50,7 +50,8 @@ func (t *task) newString() (s *sequence, err error) {
 	case t.Formula.Value != "" && len(t.instance) > 1:
 		err = t.Formula.Errorf("a formula is about one position, x, but instance has %d", len(t.instance))
 	case t.Formula.Value != "":
-		if s.learner, err = mso.NewIndex(t.Formula.Value, s.text); err != nil {
+		s.learner, err = mso.NewIndex(t.Formula.Value, s.text)
+		if err != nil {
 			fault := &mso.SyntaxError{}
 			errors.As(err, &fault)
 			err = fmt.Errorf("%s: %w", t.Formula.Locate(fault.Offset), err)
@@ -85,7 +86,8 @@ func spell(file, contents string) (*text.String, error) {
 func spellFASTA(file, contents string) (*text.String, error) {
 	var residues strings.Builder
 	for i, line := range strings.Split(contents, "\n") {
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case strings.HasPrefix(line, ">") && residues.Len() > 0:
 			return nil, fmt.Errorf("%s:%d: a second sequence starts here, but positions need a file with one", file, i+1)
 		case !strings.HasPrefix(line, ">") && !strings.HasPrefix(line, ";"):

@@ -122,8 +122,10 @@ func TestTheErrorIsWithinItsBoundsOver200Runs(t *testing.T) {
 		records := make([]record, 600)
 		for i := range records {
 			x := random.IntN(8)
-			if records[i] = truthTable[x]; random.Float64() < noise {
-				if records[i] = bits(x, 1-x&(x>>1)&1); random.IntN(2) == 0 {
+			records[i] = truthTable[x]
+			if random.Float64() < noise {
+				records[i] = bits(x, 1-x&(x>>1)&1)
+				if random.IntN(2) == 0 {
 					records[i]["a"] = ""
 				}
 			}

@@ -21,7 +21,7 @@ type Sample struct {
 	operators.Finite
 
 	mutex   sync.Mutex
-	records operators.Lowest[string]
+	records operators.Lowest[operators.Packed]
 }
 
 // Nothing is the tally of a Sample.
@@ -77,7 +77,7 @@ func (s *Sample) add(b *operators.Batch, documents *column.Column, span operator
 		place := b.Position(row)
 		place.Offset += int64(crc32.ChecksumIEEE(documents.Bytes(row))) << 20
 		if rank := place.Rank(); s.records.Admits(rank) {
-			s.records.Add(operators.Draw[string]{Rank: rank, Item: string(documents.Bytes(row))})
+			s.records.Add(operators.Draw[operators.Packed]{Rank: rank, Item: operators.Packed(documents.Bytes(row))})
 		}
 	}
 }
@@ -87,7 +87,7 @@ func (s *Sample) Lines() string {
 	var lines strings.Builder
 	for _, record := range s.records.Draws() {
 		if s.records.Partial() {
-			lines.WriteString(record.Item + "\n")
+			lines.WriteString(string(record.Item) + "\n")
 		}
 	}
 	return lines.String()
@@ -97,7 +97,7 @@ func (s *Sample) Lines() string {
 func (s *Sample) Profile() *Summary {
 	var w walker
 	for _, record := range s.records.Draws() {
-		w.record(record.Item)
+		w.record(string(record.Item))
 	}
 	return w.finish()
 }

@@ -84,7 +84,8 @@ func TestOccamsPromiseIsKeptOver200Runs(t *testing.T) {
 			}
 			off := source.Error(h.Classify, nil)
 			promise := learn.Promise(h.LogClass(), learn.Test(h.Classify, examples), delta)
-			if promised += promise / runs; off*(1-source.Noise)+(1-off)*source.Noise > promise {
+			promised += promise / runs
+			if off*(1-source.Noise)+(1-off)*source.Noise > promise {
 				broken++
 			}
 			if off > 0 {

@@ -67,7 +67,8 @@ func (g *grower) provedBy(term learn.Term, s stake) stake {
 
 // with counts the rows of the stake that show a literal.
 func (g *grower) with(l learn.Literal, s stake) (positives, negatives int) {
-	if positives = learn.Common(s.positive, g.Positive.Shows[l]); positives == 0 {
+	positives = learn.Common(s.positive, g.Positive.Shows[l])
+	if positives == 0 {
 		return 0, 0
 	}
 	return positives, learn.Common(s.negative, g.Negative.Shows[l])

@@ -66,7 +66,8 @@ func (s *Stored) Join(from, to Node, relation string, directed bool) {
 	if len(*tail) <= len(*head) && slices.Contains(*tail, forth) || len(*tail) > len(*head) && slices.Contains(*head, back) {
 		return
 	}
-	if *tail = append(*tail, forth); back != forth {
+	*tail = append(*tail, forth)
+	if back != forth {
 		*head = append(*head, back)
 	}
 }

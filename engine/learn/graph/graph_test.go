@@ -20,7 +20,8 @@ type ring struct {
 func (r *ring) Name(n Node) string { return strconv.Itoa(int(n)) }
 
 func (r *ring) Labels(n Node) []string {
-	if r.accesses++; n%5 == 0 && len(r.steps) > 1 {
+	r.accesses++
+	if n%5 == 0 && len(r.steps) > 1 {
 		return []string{"red"}
 	}
 	return nil

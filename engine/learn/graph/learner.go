@@ -105,7 +105,8 @@ func (l Learner) survey(ctx context.Context, examples []learn.Example[Tuple]) (*
 	for i, example := range examples {
 		s.labels = append(s.labels, example.Label)
 		facts := e.facts(example.Instance)
-		if total += len(facts); total > maxFacts {
+		total += len(facts)
+		if total > maxFacts {
 			return nil, fmt.Errorf("the neighbourhoods of the first %d examples already hold over %d facts: lower the radius, the degree or the sample", i+1, maxFacts)
 		}
 		for _, fact := range facts {
@@ -193,7 +194,8 @@ func (s *survey) telling() []int {
 	lean := make([]float64, len(s.facts))
 	for _, f := range s.general {
 		for _, example := range s.holders[f] {
-			if lean[f] -= positives / float64(len(s.labels)); s.labels[example] {
+			lean[f] -= positives / float64(len(s.labels))
+			if s.labels[example] {
 				lean[f]++
 			}
 		}
@@ -234,7 +236,8 @@ func (s *survey) grow(ctx context.Context, facts []int) (Rule, []int, float64) {
 				used, rule.Facts = append(used, facts[l.Atom()]), append(rule.Facts, s.facts[facts[l.Atom()]])
 			}
 			length += quantifierLength * float64(s.facts[facts[l.Atom()]].Depth)
-			if term[i] = learn.Is(slices.Index(used, facts[l.Atom()])); l.Negated() {
+			term[i] = learn.Is(slices.Index(used, facts[l.Atom()]))
+			if l.Negated() {
 				term[i] = term[i].Not()
 			}
 		}

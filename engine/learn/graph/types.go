@@ -63,7 +63,8 @@ func (t *typing) count(example, change int) {
 		of.negatives += change
 	}
 	weigh(of, 1)
-	if t.tallies[t.types[example]] = of; of == (tally{}) {
+	t.tallies[t.types[example]] = of
+	if of == (tally{}) {
 		delete(t.tallies, t.types[example])
 	}
 }

@@ -67,7 +67,7 @@ func (fs Features) Correlate(values, products []float64) {
 }
 
 // Signs returns the labels as +1 and −1.
-func Signs(examples []learn.Example[learn.Row]) []float64 {
+func Signs[X any](examples []learn.Example[X]) []float64 {
 	signs := make([]float64, len(examples))
 	for i, e := range examples {
 		signs[i] = -1

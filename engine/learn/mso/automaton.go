@@ -47,7 +47,8 @@ func build[S comparable](c *compiler, tracks int, start S, step func(S, int) S, 
 	a := &automaton{symbols: c.letters() << tracks}
 	states, known := []S{start}, map[S]int32{start: 0}
 	for i := 0; i < len(states); i++ {
-		if c.effort += a.symbols; len(a.next) > maxTransitions || c.effort > maxEffort {
+		c.effort += a.symbols
+		if len(a.next) > maxTransitions || c.effort > maxEffort {
 			c.err = fmt.Errorf("the formula's automaton is too large (the limit is %d transitions): use fewer quantifiers or smaller offsets", maxTransitions)
 			return nil
 		}

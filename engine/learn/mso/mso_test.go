@@ -130,7 +130,8 @@ func (f *formula) holds(s *text.String, values map[string]int) bool {
 	}
 	inner := maps.Clone(values)
 	for v := first; v <= last; v++ {
-		if inner[f.left] = v; f.of[0].holds(s, inner) {
+		inner[f.left] = v
+		if f.of[0].holds(s, inner) {
 			return true
 		}
 	}
@@ -204,7 +205,8 @@ func TestLearningAgreesWithBruteForce(t *testing.T) {
 				}
 				least := len(examples)
 				for _, values := range all {
-					if least = min(least, wrong(values)); least == 0 {
+					least = min(least, wrong(values))
+					if least == 0 {
 						break
 					}
 				}

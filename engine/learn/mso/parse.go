@@ -177,7 +177,8 @@ func (p *parser) connected(level int) *formula {
 }
 
 func (p *parser) unary() *formula {
-	if p.nesting++; p.nesting > maxNesting {
+	p.nesting++
+	if p.nesting > maxNesting {
 		p.fail(p.tokens[0].offset, "the formula nests deeper than %d", maxNesting)
 	}
 	defer func() { p.nesting-- }()
@@ -265,7 +266,8 @@ func (p *parser) relation() *formula {
 		return f
 	}
 	f.offset = -p.shift()
-	if f.table = comparisons[p.tokens[0].text]; f.table == 0 {
+	f.table = comparisons[p.tokens[0].text]
+	if f.table == 0 {
 		p.expected("a comparison or in")
 	}
 	p.next()

@@ -84,7 +84,8 @@ func (m *monoid) split(factors []*node, colours []colour) *node {
 	}
 	counts, commonest := map[colour]int{}, colours[0]
 	for _, c := range colours {
-		if counts[c]++; counts[c] > counts[commonest] {
+		counts[c]++
+		if counts[c] > counts[commonest] {
 			commonest = c
 		}
 	}

@@ -42,7 +42,8 @@ func (x *Index) leastError(ctx context.Context, spots []text.Spot) []int {
 					if from.ignored == unreached || from.ignored+c.price >= to.ignored {
 						continue
 					}
-					if *to = (path{from.ignored + c.price, from.values}); placed != 0 {
+					*to = path{from.ignored + c.price, from.values}
+					if placed != 0 {
 						to.values = slices.Clone(to.values)
 						setEach(to.values, placed, offset+1)
 					}

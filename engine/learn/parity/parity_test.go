@@ -34,7 +34,8 @@ func (s Sum) classify() func(learn.Row) learn.Answer {
 // trace runs the original on a truth table until its error is at most epsilon, or for the given number of loops.
 func trace(l Learner, target learntest.Target, loops int) (last Sum, errors []float64) {
 	for sum, errorRate := range l.loops(learntest.TruthTable(target, len(l.Atoms))) {
-		if last, errors = sum, append(errors, errorRate); errorRate <= l.Epsilon || len(errors) > loops {
+		last, errors = sum, append(errors, errorRate)
+		if errorRate <= l.Epsilon || len(errors) > loops {
 			break
 		}
 	}
