@@ -95,7 +95,7 @@ func wantStory(t *testing.T, d *operatortest.Driver, want ...string) {
 }
 
 const (
-	whyLate = "learn: [{name: why-late, target: late, sample: 1000, hold: 0s}]"
+	whyLate = "learn: [{name: why-late, target: late, sample: 1000, hold: 0s, over: 0s}]"
 	bySea   = `carrier = "sea" and heavy`
 	byAir   = `carrier = "air" and heavy`
 )
@@ -110,7 +110,7 @@ func TestARuleIsCertifiedBreaksAndIsReplaced(t *testing.T) {
 	feed(d, drifting(0))
 	wantStory(t, d, bySea, "holds", "violated", "retired", "pending", byAir, "holds")
 	v := d.Verdicts()
-	if v[2].Incident.Open || v[2].Incident.ID != v[1].Incident.ID || v[4].RuleHash == v[0].RuleHash || v[4].Sequence != 5 {
+	if !v[2].Incident.Open || v[4].Incident.Open || v[4].Incident.ID != v[1].Incident.ID || v[4].RuleHash == v[0].RuleHash || v[4].Sequence != 5 {
 		t.Errorf("verdicts %+v", v)
 	}
 	if spent := 2 - v[0].Confidence - v[4].Confidence; spent > 0.001 {
@@ -235,7 +235,7 @@ func places(centres ...int) (ticks [][]record) {
 	return ticks
 }
 
-const local = "learn: [{name: a, target: bad, instance: at, sample: 400, hold: 0s, "
+const local = "learn: [{name: a, target: bad, instance: at, sample: 400, hold: 0s, over: 0s, "
 
 var localRules = map[string][2]string{
 	local + "with: graph, edges: edges.csv, nodes: nodes.csv}]": {
@@ -285,7 +285,7 @@ func TestFaultsAreNamedAndPlaced(t *testing.T) {
 		text + "text: two.fa}]":                                           "two.fa:3: a second sequence",
 		text + "text: empty.txt}]":                                        "holds no letters",
 		text + "text: app.log, letters: {a: '('}}]":                       "error parsing regexp",
-		text + "text: app.log, formula: 'z(x)'}]":                         `1:108: the string has no letter "z"`,
+		text + "text: app.log, formula: 'z(x)'}]":                         `1:118: the string has no letter "z"`,
 		text + "text: app.log, formula: 'a(x)', intervals: 3}]":           "formula and intervals ask for different kinds of rule",
 	} {
 		if _, err := load(t, rules, files...); err == nil || !strings.Contains(err.Error(), want) {
