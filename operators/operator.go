@@ -13,8 +13,7 @@ import (
 	"pacstream/schemas"
 )
 
-// Operator is the immutable, compiled form of one block of a rules file. It is built even when the block is absent,
-// so that it can retire what it stored.
+// Operator makes both halves. It is immutable.
 type Operator[T Tally[T]] interface {
 	Traits() Traits
 	// NewTally returns the tally of no records.
@@ -22,7 +21,17 @@ type Operator[T Tally[T]] interface {
 	// NewCounter makes the counter of one worker, and adds the fields that it reads to the schema.
 	// Counters are made anew whenever a plan changes.
 	NewCounter(schema *column.Schema, plans Plans) (Counter[T], error)
-	NewDecider() Decider[T]
+	NewDecider() (Decider[T], Roles)
+}
+
+// Block is the operator for one block of the rules file. It is built even when the block is absent, so that it can
+// retire what it stored.
+type Block[T Tally[T]] interface {
+	Operator[T]
+	// Names lists those under which it publishes verdicts.
+	Names() []schemas.Text
+	// Locate returns where the block first names a field, or "".
+	Locate(field string) string
 }
 
 // Traits tell the pipeline how to run an operator.
@@ -59,27 +68,49 @@ type Counter[T any] interface {
 	Count(b *Batch, spans []Span, emit func(schemas.Published)) []T
 }
 
-// Decider is the second half of an operator. It is a state machine: given the same calls it gives the same results,
-// also when it is restored from its Changes between any two of them.
+// Decider is the second half of an operator. With its Roles it is a state machine: given the same calls it gives the
+// same results, also when it is restored from its Changes between any two of them.
 type Decider[T any] interface {
+	// Decide weighs a tick. It is called once for each stamp among the tick's tallies.
+	Decide(tick Tick, stamp uint64, sum T, step *Step)
+}
+
+// Roles are what a decider does besides deciding. Each is nil if it does not do that.
+type Roles struct {
+	State  Keeper
+	Claims Claims
+	// Advance says that all which arrived before the horizon, in wall time, has been weighed.
+	Advance func(horizon time.Time, step *Step)
+	// End says that a finite input is over.
+	End func(step *Step)
+	// Finish takes the result of the job that the decider last asked for.
+	Finish func(result []byte, step *Step)
+	// Report fills in the operator's part of the status document.
+	Report func(status *schemas.Status, view View)
+	// Excuses reports whether the records so far had no reason to hold a field that the operator names.
+	Excuses func(field string) bool
+}
+
+// Keeper keeps a decider's state through restarts.
+type Keeper interface {
 	// Restore loads one key of stored state, in any order of keys. A key may come again with a later value, or nil.
 	Restore(key string, value []byte) error
 	// Resume is called after Restore, by the instance that is about to decide. It retires what has left the rules file.
 	Resume(now time.Time, step *Step)
-	// Decide weighs a tick. It is called once for each stamp among the tick's tallies.
-	Decide(tick Tick, stamp uint64, sum T, step *Step)
-	// Advance says that all which arrived before the horizon, in wall time, has been weighed.
-	Advance(horizon time.Time, step *Step)
-	// End says that a finite input is over.
-	End(step *Step)
-	// Finish takes the result of the job that the decider last asked for.
-	Finish(result []byte, step *Step)
 	// Changes stores each key that changed since the last call. A nil value deletes the key.
 	Changes(store func(key string, value []byte))
+}
+
+// Claims is the role of a decider that publishes verdicts. A verdict.Ledger has it.
+type Claims interface {
 	// Counters returns the totals, for the stats topic, of each rule and group that changed since the last call.
 	Counters() []schemas.Counters
-	// Report fills in the operator's part of the status document.
-	Report(status *schemas.Status, view View)
+	// Census sums up each rule, for metrics.
+	Census() []schemas.RuleCensus
+	// Firing returns what alerts now.
+	Firing() []schemas.Verdict
+	// Stalled says that nobody could look at the input between two wall times, so that was no silence.
+	Stalled(from, to time.Time)
 }
 
 // View is the stretch of records that a report judges.
@@ -101,7 +132,7 @@ type Step struct {
 	Job Job
 }
 
-// Job is slow work whose result goes to Decider.Finish.
+// Job is slow work whose result goes to Roles.Finish.
 type Job func(context.Context) ([]byte, error)
 
 // Publish adds an output record.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"pacstream/engine/reason"
 	"pacstream/operators"
 	"pacstream/operators/verdict"
 	"pacstream/operators/wording"
@@ -111,7 +112,7 @@ func (r *ruleRows) print(table io.Writer) (notes []string) {
 				name, humanize.Comma(g.Proved-bare.Proved)))
 		}
 	}
-	if g := r.worst[0]; g.ProofSystem != schemas.Exact && r.anyUnknown {
+	if g := r.worst[0]; g.ProofSystem != schemas.Exact && g.ProofSystem != reason.LinearArithmetic && r.anyUnknown {
 		notes = append(notes, fmt.Sprintf("%s rests on %s; deeper reasoning might settle some of its unknown records.", g.Name, g.ProofSystem))
 	}
 	if r.overflow > 0 {
@@ -160,7 +161,7 @@ func printIntake(out io.Writer, status *schemas.Status) {
 	}
 	list("  %s rejected: %s\n", status.RejectedBy)
 	list("  %s against: %s\n", status.BrokenKnowledge)
-	list("  %s unknown for %s, whose search ran out of steps\n", status.OverBudget)
+	list("  %s unknown for %s, whose reasoning ran out of steps\n", status.OverBudget)
 	list("  %s masked for a value of the wrong type in `%s`; if the data is right, give its type under fields\n", status.TypeErrors)
 }
 

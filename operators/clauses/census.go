@@ -22,7 +22,6 @@ import (
 
 // Census is the operator that counts every clause on every record of a finite input. It serves one run.
 type Census struct {
-	operators.Finite
 	// LeftOut is the number of atoms that the data suggests and for which there was no room.
 	LeftOut int
 	// Unmet lists the ignored fields that the profile does not have.
@@ -123,7 +122,9 @@ func (c censusCounter) Count(b *operators.Batch, spans []operators.Span, _ func(
 }
 
 // NewDecider returns the census itself.
-func (c *Census) NewDecider() operators.Decider[*Bits] { return c }
+func (c *Census) NewDecider() (operators.Decider[*Bits], operators.Roles) {
+	return c, operators.Roles{End: c.End}
+}
 
 // Decide counts the records, once there are enough to fill several tiles.
 func (c *Census) Decide(_ operators.Tick, _ uint64, sum *Bits, step *operators.Step) {

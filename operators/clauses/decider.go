@@ -65,12 +65,12 @@ func (s *state) code(c *wire.Codec) {
 }
 
 // NewDecider returns a decider that has seen no records.
-func (o *Operator) NewDecider() operators.Decider[*Tally] {
+func (o *Operator) NewDecider() (operators.Decider[*Tally], operators.Roles) {
 	d := &decider{Operator: o, pages: map[int][][]byte{}, unstoredPages: map[int]bool{}}
 	if o.settings != nil {
 		d.test = confidence.NewTest(1 - o.settings.Validity)
 	}
-	return d
+	return d, operators.Roles{State: d, Finish: d.Finish, Report: d.Report}
 }
 
 // Resume starts afresh if the settings have changed, or if the rules now give a field another type than an atom does.
@@ -138,15 +138,6 @@ func (d *decider) settle(step *operators.Step) {
 	plan := learned.Plan{Knowledge: wire.Append(nil, d.knowledge.Code), Orders: wire.Append(nil, d.orders().code)}
 	step.Plans[learned.PlanName], d.unstored = wire.Append(nil, plan.Code), true
 }
-
-// Advance does nothing: a clause speaks of records, and silence brings none.
-func (*decider) Advance(time.Time, *operators.Step) {}
-
-// End does nothing: a clause that is not certified by now never will be.
-func (*decider) End(*operators.Step) {}
-
-// Counters returns none: the status document has the counts of learned clauses.
-func (*decider) Counters() []schemas.Counters { return nil }
 
 func (d *decider) Changes(store func(string, []byte)) {
 	if d.unstored {

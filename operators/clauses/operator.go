@@ -184,3 +184,6 @@ func (o *Operator) Locate(field string) string {
 	}
 	return ""
 }
+
+// Names returns none, since it publishes no verdicts.
+func (*Operator) Names() []schemas.Text { return nil }

@@ -44,12 +44,12 @@ func (s *state) code(c *wire.Codec) {
 }
 
 // NewDecider returns a decider that has seen no records.
-func (o *Operator) NewDecider() operators.Decider[*Tally] {
+func (o *Operator) NewDecider() (operators.Decider[*Tally], operators.Roles) {
 	d := &decider{Operator: o, states: map[string]*state{}, changed: map[string]func() []byte{}}
 	for _, s := range o.entries {
 		d.states[s.id] = &state{entry: s, sample: map[string]record{}}
 	}
-	return d
+	return d, operators.Roles{State: d, Advance: d.Advance, End: d.End, Finish: d.Finish, Report: d.Report}
 }
 
 func (d *decider) touch(s *state) {
@@ -214,9 +214,6 @@ func (d *decider) Changes(store func(string, []byte)) {
 	}
 	clear(d.changed)
 }
-
-// Counters returns none, since estimates are no counts of a rule.
-func (*decider) Counters() []schemas.Counters { return nil }
 
 func (d *decider) Report(status *schemas.Status, _ operators.View) {
 	for _, s := range d.entries {

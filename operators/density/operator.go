@@ -129,3 +129,6 @@ func (*Operator) NewTally() *Tally { return &Tally{} }
 
 // Locate returns where the blocks name a field, or "" if they do not.
 func (o *Operator) Locate(field string) string { return o.places[field] }
+
+// Names returns none, since it publishes no verdicts.
+func (*Operator) Names() []schemas.Text { return nil }

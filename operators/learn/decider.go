@@ -21,12 +21,12 @@ type decider struct {
 }
 
 // NewDecider returns a decider that has seen no records.
-func (o *Operator) NewDecider() operators.Decider[*Tally] {
+func (o *Operator) NewDecider() (operators.Decider[*Tally], operators.Roles) {
 	d := &decider{monitor: o.monitor}
 	for _, t := range o.tasks {
 		d.course(t.Name.Value).task = t
 	}
-	return d
+	return d, operators.Roles{State: d, Claims: d, Advance: d.Advance, End: d.End, Finish: d.Finish, Report: d.Report}
 }
 
 func (d *decider) course(name string) *course {

@@ -243,3 +243,11 @@ func parseAtoms(texts []string) (atoms []*lang.Expr, err error) {
 	}
 	return atoms, err
 }
+
+// Names lists the entries.
+func (o *Operator) Names() (names []schemas.Text) {
+	for _, entry := range o.tasks {
+		names = append(names, entry.Name)
+	}
+	return names
+}

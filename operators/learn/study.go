@@ -35,7 +35,6 @@ type Passes struct {
 
 // pass is the operator that sums one duty over a finite input.
 type pass struct {
-	operators.Finite
 	duty func(*column.Schema) (counter, error)
 	sum  Tally
 }
@@ -47,7 +46,7 @@ func (p *pass) NewCounter(schema *column.Schema, _ operators.Plans) (operators.C
 	return p.duty(schema)
 }
 
-func (p *pass) NewDecider() operators.Decider[*Tally] { return p }
+func (p *pass) NewDecider() (operators.Decider[*Tally], operators.Roles) { return p, operators.Roles{} }
 
 func (p *pass) Decide(_ operators.Tick, _ uint64, sum *Tally, _ *operators.Step) { p.sum.Merge(sum) }
 

@@ -41,14 +41,14 @@ func (h *history) code(c *wire.Codec) {
 }
 
 // NewDecider returns a decider that has seen no records.
-func (o *Operator) NewDecider() operators.Decider[*Tally] {
+func (o *Operator) NewDecider() (operators.Decider[*Tally], operators.Roles) {
 	d := &decider{Operator: o, histories: map[string]*history{}, unstored: map[string]bool{}}
 	claims := make([]verdict.Claim, len(o.checks))
 	for i, c := range o.checks {
 		claims[i], d.histories[c.HashText()] = c.Claim, &history{}
 	}
 	d.Ledger = verdict.NewLedger(o.background.Rules.Name, claims)
-	return d
+	return d, operators.Roles{State: d, Claims: d, Advance: d.Advance, End: d.End, Report: d.Report}
 }
 
 func (d *decider) Decide(tick operators.Tick, _ uint64, sum *Tally, step *operators.Step) {
@@ -93,9 +93,6 @@ func Sentence(s schemas.LossSummary) string {
 	return fmt.Sprintf("%s has a mean loss of %.4g, and a mean probability of %.4g, over %s scored records.",
 		s.Name, *s.MeanLoss, *s.MeanProbability, humanize.Comma(s.Scored))
 }
-
-// Finish is never called, since checks need no jobs.
-func (*decider) Finish([]byte, *operators.Step) {}
 
 func (d *decider) Restore(key string, value []byte) error {
 	hash, isSummary := strings.CutPrefix(key, summaryPrefix)

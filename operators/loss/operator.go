@@ -105,3 +105,11 @@ func (o *Operator) Locate(field string) string {
 	}
 	return ""
 }
+
+// Names lists the checks.
+func (o *Operator) Names() (names []schemas.Text) {
+	for _, entry := range o.background.Rules.Loss {
+		names = append(names, entry.Name)
+	}
+	return names
+}

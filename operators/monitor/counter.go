@@ -37,7 +37,7 @@ func (m *Monitor) NewCounter(schema *column.Schema, plans operators.Plans) (*Cou
 		c.counters = append(c.counters, counter)
 	}
 	doubted := map[string]bool{}
-	for _, s := range m.slips {
+	for _, s := range m.typos {
 		doubted[s.path.String()] = true
 		schema.Add(column.Field{Path: s.path, Kind: column.Document}) // the one kind that no value can be wrong for
 	}

@@ -3,15 +3,12 @@ package monitor
 import (
 	"bytes"
 	"fmt"
-	"iter"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
 	"pacstream/engine/wire"
 	"pacstream/operators"
-	"pacstream/operators/validity"
 	"pacstream/schemas"
 )
 
@@ -25,7 +22,7 @@ const (
 // Decider is the deciders of all operators, with the totals of the input.
 type Decider struct {
 	monitor  *Monitor
-	deciders []operators.Decider[opaque]
+	deciders []decider
 
 	totals    Intake
 	lost      int64
@@ -39,6 +36,11 @@ type Decider struct {
 	planVersion   int
 }
 
+type decider struct {
+	operators.Decider[opaque]
+	operators.Roles
+}
+
 // NewDecider returns a decider that has seen no records.
 func (m *Monitor) NewDecider() *Decider {
 	d := &Decider{
@@ -46,7 +48,9 @@ func (m *Monitor) NewDecider() *Decider {
 		jobs: map[string]operators.Job{}, unstoredPlans: map[string]bool{},
 	}
 	for _, o := range m.operators {
-		d.deciders = append(d.deciders, o.NewDecider())
+		var added decider
+		added.Decider, added.Roles = o.NewDecider()
+		d.deciders = append(d.deciders, added)
 	}
 	return d
 }
@@ -58,10 +62,10 @@ func (d *Decider) WholeOnly() { d.wholeOnly = true }
 func (m *Monitor) NewMirror() *Decider { return m.NewDecider() }
 
 // call lets one operator's decider take a step, and notes the job and the plan that it asks for.
-func (d *Decider) call(i int, act func(operators.Decider[opaque])) {
+func (d *Decider) call(i int, act func(*decider)) {
 	name := d.monitor.operators[i].Traits().Name
 	plan := d.step.Plans[name]
-	act(d.deciders[i])
+	act(&d.deciders[i])
 	if d.step.Job != nil {
 		d.jobs[name], d.step.Job = d.step.Job, nil
 	}
@@ -71,7 +75,7 @@ func (d *Decider) call(i int, act func(operators.Decider[opaque])) {
 	}
 }
 
-func (d *Decider) callAll(act func(operators.Decider[opaque])) {
+func (d *Decider) callAll(act func(*decider)) {
 	for i := range d.deciders {
 		d.call(i, act)
 	}
@@ -79,7 +83,11 @@ func (d *Decider) callAll(act func(operators.Decider[opaque])) {
 
 // Resume starts deciding, after any calls of Restore.
 func (d *Decider) Resume(now time.Time) {
-	d.callAll(func(o operators.Decider[opaque]) { o.Resume(now, &d.step) })
+	d.callAll(func(o *decider) {
+		if o.State != nil {
+			o.State.Resume(now, &d.step)
+		}
+	})
 }
 
 // Decide weighs the summed tally of a slice, which must not be used again.
@@ -92,22 +100,39 @@ func (d *Decider) Decide(slice operators.Slice, sum *Tally) {
 		Records: sum.Records, Rejected: sum.Rejected, RejectedBy: sum.RejectedBy, TypeErrors: sum.typeErrors, Unseen: sum.unseen, WholeOnly: d.wholeOnly,
 	}
 	for _, p := range sum.parts {
-		d.call(p.operator, func(o operators.Decider[opaque]) { o.Decide(tick, p.stamp, p.tally, &d.step) })
+		d.call(p.operator, func(o *decider) { o.Decide(tick, p.stamp, p.tally, &d.step) })
 	}
 	sum.Release()
 }
 
 // Advance says that all which arrived before the horizon, in wall time, has been weighed.
 func (d *Decider) Advance(horizon time.Time) {
-	d.callAll(func(o operators.Decider[opaque]) { o.Advance(horizon, &d.step) })
+	d.callAll(func(o *decider) {
+		if o.Advance != nil {
+			o.Advance(horizon, &d.step)
+		}
+	})
+}
+
+// Stalled says that nobody could look at the input between two wall times, so that was no silence.
+func (d *Decider) Stalled(from, to time.Time) {
+	for claims := range d.claims {
+		claims.Stalled(from, to)
+	}
 }
 
 // End says that a finite input is over.
-func (d *Decider) End() { d.callAll(func(o operators.Decider[opaque]) { o.End(&d.step) }) }
+func (d *Decider) End() {
+	d.callAll(func(o *decider) {
+		if o.End != nil {
+			o.End(&d.step)
+		}
+	})
+}
 
 // Finish hands the named operator the result of its job.
 func (d *Decider) Finish(name string, result []byte) {
-	d.call(d.monitor.index(name), func(o operators.Decider[opaque]) { o.Finish(result, &d.step) })
+	d.call(d.monitor.index(name), func(o *decider) { o.Finish(result, &d.step) })
 }
 
 // Lose counts and announces records that no verdict will cover.
@@ -170,7 +195,9 @@ func (d *Decider) Changes(store func(key string, value []byte)) {
 		if d.unstoredPlans[name] {
 			store(PlanPrefix+name, d.step.Plans[name])
 		}
-		d.deciders[i].Changes(func(key string, value []byte) { store(name+"/"+key, value) })
+		if state := d.deciders[i].State; state != nil {
+			state.Changes(func(key string, value []byte) { store(name+"/"+key, value) })
+		}
 	}
 	clear(d.unstoredPlans)
 }
@@ -182,75 +209,11 @@ func (d *Decider) Restore(key string, value []byte) (err error) {
 		err = wire.Read(value, d.code)
 	} else if prefix+"/" == PlanPrefix {
 		d.step.Plans[rest] = value
-	} else if i := d.monitor.index(prefix); i >= 0 {
-		err = d.deciders[i].Restore(rest, value)
+	} else if i := d.monitor.index(prefix); i >= 0 && d.deciders[i].State != nil {
+		err = d.deciders[i].State.Restore(rest, value)
 	}
 	if err != nil {
 		return fmt.Errorf("state %q: %w", key, err)
 	}
 	return nil
-}
-
-// Stats yields the counters that changed since the last call, and a heartbeat.
-func (d *Decider) Stats(progress schemas.Progress) iter.Seq[schemas.Published] {
-	return func(yield func(schemas.Published) bool) {
-		stats := schemas.Stats{Type: "stats", Version: schemas.Version, Time: progress.UpdatedAt, Monitor: d.monitor.Rules.Name, Lag: progress.Lag}
-		for _, o := range d.deciders {
-			changed := o.Counters()
-			for i := range changed {
-				if stats.Counters = &changed[i]; !yield(stats) {
-					return
-				}
-			}
-		}
-		stats.Type, stats.Counters = "heartbeat", nil
-		stats.Heartbeat = &schemas.Heartbeat{
-			Records: d.totals.Records, Rejected: d.totals.Rejected, Lost: d.lost, Stalled: append([]string{}, progress.Stalled...),
-		}
-		yield(stats)
-	}
-}
-
-// Report returns the status document.
-func (d *Decider) Report(view operators.View) *schemas.Status {
-	return d.report(view, &schemas.Status{})
-}
-
-// Stream returns the status document with the entries of `rules` left to be made one by one, as its Standings are read.
-// That must be done before the decider moves on.
-func (d *Decider) Stream(view operators.View) *schemas.Status {
-	return d.report(view, &schemas.Status{Streamed: func(func(schemas.Standing) bool) {}})
-}
-
-// Dossiers returns the status document with one entry and one dossier for each rule, however many groups it has.
-func (d *Decider) Dossiers(view operators.View) *schemas.Status {
-	return d.report(view, &schemas.Status{Dossiers: []schemas.Dossier{}})
-}
-
-func (d *Decider) report(view operators.View, form *schemas.Status) *schemas.Status {
-	in := &d.totals
-	status := &schemas.Status{
-		Monitor: d.monitor.Rules.Name, Records: in.Records, Rejected: in.Rejected, Tombstones: in.Tombstones, Deletes: in.Deletes,
-		Lost: d.lost, TypeErrors: map[string]int64{}, RejectedBy: maps.Clone(in.RejectedBy), Rules: []schemas.Standing{},
-		Dossiers: form.Dossiers, Streamed: form.Streamed,
-	}
-	maps.Copy(status.TypeErrors, in.typeErrors)
-	for _, o := range d.deciders {
-		o.Report(status, view)
-	}
-	return status
-}
-
-// Unseen lists the fields that no record had, of those that something reads and the rules file does not describe,
-// and of those that may be Misdeclared.
-func (d *Decider) Unseen() []string {
-	if d.totals.Records == 0 {
-		return nil
-	}
-	// A field that only rules read is not missed while none of them has had a record in scope.
-	rules, isRules := d.deciders[0].(erasedDecider[*validity.Tally])
-	return slices.DeleteFunc(slices.Clone(d.totals.unseen), func(name string) bool {
-		return isRules && slices.Contains(d.monitor.Validity.Undescribed(), name) && d.monitor.locateBesideRules(name) == "" &&
-			!rules.Decider.(interface{ Wants(string) bool }).Wants(name)
-	})
 }

@@ -29,8 +29,9 @@ func (o erasedOperator[T]) NewCounter(schema *column.Schema, plans operators.Pla
 	return erasedCounter[T]{counter}, err
 }
 
-func (o erasedOperator[T]) NewDecider() operators.Decider[opaque] {
-	return erasedDecider[T]{o.Operator.NewDecider()}
+func (o erasedOperator[T]) NewDecider() (operators.Decider[opaque], operators.Roles) {
+	decider, roles := o.Operator.NewDecider()
+	return erasedDecider[T]{decider}, roles
 }
 
 type erasedTally[T operators.Tally[T]] struct{ tally T }

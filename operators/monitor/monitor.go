@@ -21,59 +21,40 @@ type Monitor struct {
 	Clauses   *clauses.Operator
 	Learn     *learn.Operator
 	operators []operator
-	locators  []func(field string) string
-	slips     []slip
+	locators  []func(field string) string // one for each operator of the rules file
+	names     []schemas.Text
+	typos     []suspectedTypo
 }
 
 // New compiles a rules file.
 func New(rules *schemas.Rules) (*Monitor, error) {
-	if err := checkNames(rules); err != nil {
-		return nil, err
-	}
 	background, err := operators.NewBackground(rules)
 	if err != nil {
 		return nil, err
 	}
 	m := &Monitor{Background: background}
-	if m.Validity, err = validity.New(background); err != nil {
+	m.Validity = add(m, validity.New, &err)
+	add(m, loss.New, &err)
+	m.Clauses = add(m, clauses.New, &err)
+	add(m, density.New, &err)
+	m.Learn = add(m, learn.New, &err)
+	if err := cmp.Or(err, m.checkNames()); err != nil {
 		return nil, err
 	}
-	m.operators = append(m.operators, erase(m.Validity))
-	if err := add(m, loss.New); err != nil {
-		return nil, err
-	}
-	if m.Clauses, err = clauses.New(background); err != nil {
-		return nil, err
-	}
-	m.operators = append(m.operators, erase(m.Clauses))
-	if err := add(m, density.New); err != nil {
-		return nil, err
-	}
-	if m.Learn, err = learn.New(background); err != nil {
-		return nil, err
-	}
-	m.operators = append(m.operators, erase(m.Learn))
 	if !slices.ContainsFunc(m.operators, func(o operator) bool { return !o.Traits().Idle }) {
 		return nil, rules.Place("rules").Errorf("there is nothing to judge; list some rules, each with a name and an expect")
 	}
-	m.slips = m.findSlips()
+	m.typos = m.findTypos()
 	return m, nil
 }
 
 // checkNames keeps all that publishes verdicts from sharing a key.
-func checkNames(rules *schemas.Rules) error {
-	var names []schemas.Text
-	for _, r := range rules.Rules {
-		names = append(names, r.Name)
-	}
-	for _, l := range rules.Loss {
-		names = append(names, l.Name)
-	}
-	for _, l := range rules.Learn {
-		names = append(names, l.Name)
-	}
+func (m *Monitor) checkNames() error {
 	first := map[string]schemas.Text{}
-	for _, name := range names {
+	for _, name := range m.names {
+		if name.Value == schemas.KnowledgeRule {
+			return name.Errorf("%q is the name under which broken knowledge has its verdicts", name.Value)
+		}
 		if earlier, taken := first[name.Value]; taken {
 			return name.Errorf("%q is already a name, at %s, and their verdicts would share a key", name.Value, earlier.Locate(0))
 		}
@@ -89,16 +70,15 @@ func Only[T operators.Tally[T]](m *Monitor, o operators.Operator[T]) *Monitor {
 	return &only
 }
 
-// add builds an operator that, like Locate, can say where its block names a field.
-func add[T operators.Tally[T], O interface {
-	operators.Operator[T]
-	Locate(field string) string
-}](m *Monitor, build func(*operators.Background) (O, error)) error {
-	o, err := build(m.Background)
-	if err == nil {
-		m.operators, m.locators = append(m.operators, erase[T](o)), append(m.locators, o.Locate)
+// add builds an operator, unless an earlier one has failed.
+func add[T operators.Tally[T], B operators.Block[T]](m *Monitor, build func(*operators.Background) (B, error), failed *error) (block B) {
+	if *failed == nil {
+		block, *failed = build(m.Background)
 	}
-	return err
+	if *failed == nil {
+		m.operators, m.locators, m.names = append(m.operators, erase[T](block)), append(m.locators, block.Locate), append(m.names, block.Names()...)
+	}
+	return block
 }
 
 // Plans reports whether an operator may change what the counters do.
@@ -113,19 +93,19 @@ func (m *Monitor) index(name string) int {
 
 // Locate returns where the rules file first names a field, or "" if an operator chose it from the data.
 func (m *Monitor) Locate(field string) string {
-	return cmp.Or(m.Validity.Locate(field), m.locateBesideRules(field))
+	place := m.locateTime(field)
+	for _, locate := range m.locators {
+		place = cmp.Or(place, locate(field))
+	}
+	return place
 }
 
-func (m *Monitor) locateBesideRules(field string) string {
+func (m *Monitor) locateTime(field string) string {
 	times, _ := m.TimeFields()
 	for i, f := range times {
 		if f.Path.String() == field {
 			return m.Rules.Input.Time.Fields[i].Locate(0)
 		}
 	}
-	place := cmp.Or(m.Clauses.Locate(field), m.Learn.Locate(field))
-	for _, locate := range m.locators {
-		place = cmp.Or(place, locate(field))
-	}
-	return place
+	return ""
 }

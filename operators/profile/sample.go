@@ -18,8 +18,6 @@ const sampleRecords = 4096
 // they never enter a tally: workers add to the sample itself, and their order makes no difference. The zero value is
 // empty, and serves one run.
 type Sample struct {
-	operators.Finite
-
 	mutex   sync.Mutex
 	records operators.Lowest[operators.Packed]
 }
@@ -43,7 +41,9 @@ func (*Sample) Traits() operators.Traits { return operators.Traits{Name: "sample
 func (*Sample) NewTally() Nothing { return Nothing{} }
 
 // NewDecider returns the sample itself.
-func (s *Sample) NewDecider() operators.Decider[Nothing] { return s }
+func (s *Sample) NewDecider() (operators.Decider[Nothing], operators.Roles) {
+	return s, operators.Roles{}
+}
 
 // Decide has nothing to weigh.
 func (*Sample) Decide(operators.Tick, uint64, Nothing, *operators.Step) {}

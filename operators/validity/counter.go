@@ -97,7 +97,8 @@ func (c *counter) countRecords(b *operators.Batch, spans []operators.Span, emit 
 			operators.AddCount(&tallies[i].broken, c.lines[line], int64(rows.Count(span.From, span.To)))
 		}
 	}
-	c.countOverBudget(tallies)
+	c.countByRule(tallies, c.judge.OverBudget, func(t *Tally) *map[string]int64 { return &t.overBudget })
+	c.countByRule(tallies, c.judge.OffByRounding, func(t *Tally) *map[string]int64 { return &t.offByRounding })
 	c.countTables(tallies, false, emit)
 	return tallies
 }

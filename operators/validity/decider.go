@@ -29,7 +29,7 @@ type decider struct {
 }
 
 // NewDecider returns a decider that has seen no records.
-func (o *Operator) NewDecider() operators.Decider[*Tally] {
+func (o *Operator) NewDecider() (operators.Decider[*Tally], operators.Roles) {
 	claims := make([]verdict.Claim, len(o.rules))
 	for i, r := range o.rules {
 		claims[i] = r.Claim
@@ -37,7 +37,8 @@ func (o *Operator) NewDecider() operators.Decider[*Tally] {
 	if !o.knowledge.Empty() && !o.Traits().Idle {
 		claims = append(claims, o.knowledge.Claim(o.knowledgeSettings()))
 	}
-	return &decider{Ledger: verdict.NewLedger(o.background.Rules.Name, claims), operator: o}
+	d := &decider{Ledger: verdict.NewLedger(o.background.Rules.Name, claims), operator: o}
+	return d, operators.Roles{State: d, Claims: d, Advance: d.Advance, End: d.End, Report: d.Report, Excuses: d.excuses}
 }
 
 // knowledgeSettings are a rule's defaults, but as quick as the quickest rule.
@@ -65,14 +66,18 @@ func (d *decider) weighLines(tick *operators.Tick, sum *Tally, step *operators.S
 	d.Weigh(len(d.operator.rules), tick, tallied, step)
 }
 
-// Wants reports whether a rule has had records that should have had the field.
-func (d *decider) Wants(field string) bool {
-	for i := range d.operator.rules {
-		if d.Ledger.Wants(i, field) {
-			return true
+// excuses a field while none of the rules that read it has had a record in scope.
+func (d *decider) excuses(field string) (excused bool) {
+	for i, r := range d.operator.rules {
+		if !slices.Contains(r.Undescribed, field) {
+			continue
 		}
+		if d.HadScope(i) || slices.Contains(r.Scoping, field) {
+			return false
+		}
+		excused = true
 	}
-	return false
+	return excused
 }
 
 func (d *decider) Decide(tick operators.Tick, _ uint64, sum *Tally, step *operators.Step) {
@@ -114,6 +119,7 @@ func (d *decider) Decide(tick operators.Tick, _ uint64, sum *Tally, step *operat
 		for section, i := range counted {
 			rows.rule, rows.section = &d.operator.rules[i], section
 			tallied.Breaches, tallied.Vanished = d.weigher.For(rows.rule.rests)
+			tallied.OffByRounding = sum.offByRounding[rows.rule.Claim.Rule.Name.Value]
 			d.Weigh(i, &tick, tallied, step)
 		}
 	}
@@ -163,9 +169,6 @@ func (x *observer) observe(i int) *verdict.Observation {
 	}
 	return o
 }
-
-// Finish is never called, since rules need no jobs.
-func (*decider) Finish([]byte, *operators.Step) {}
 
 func (d *decider) code(c *wire.Codec) {
 	c.Ints(&d.contradictions)

@@ -94,3 +94,9 @@ func TestTheHistoryOfAnAddedTopicIsCountedAndNotJudged(t *testing.T) {
 		t.Error("the history is not in the totals")
 	}
 }
+
+func TestASummaryPointsOutRoundingErrors(t *testing.T) {
+	d := start(t, "rules: [{name: r, expect: total = price * qty, validity: 100%}]")
+	d.Tick(record{"total": "0.30000000000000004", "price": "0.1", "qty": "3"}, record{"total": "7", "price": "0.1", "qty": "3"})
+	wantText(t, wantStates(t, d, "violated")[0].Summary, "2 of 2 records failed", "a rounding error is all that is wrong with 1 record")
+}

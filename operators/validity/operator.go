@@ -250,3 +250,11 @@ func (o *Operator) Undescribed() (names []string) {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
+
+// Names lists the rules.
+func (o *Operator) Names() (names []schemas.Text) {
+	for _, entry := range o.background.Rules.Rules {
+		names = append(names, entry.Name)
+	}
+	return names
+}

@@ -1,6 +1,7 @@
 package validity
 
 import (
+	"pacstream/engine/bitmap"
 	"pacstream/engine/proof"
 	"pacstream/engine/reason"
 	"pacstream/operators"
@@ -20,12 +21,12 @@ func parseProof(settings *schemas.Proof) (search *reason.Search, err error) {
 	return search, nil
 }
 
-// countOverBudget counts, for each rule with a proof system, the records that are unknown for want of steps.
-func (c *counter) countOverBudget(tallies []*Tally) {
+// countByRule adds, to a map of each span's tally, each rule's rows in a bitmap that may be nil.
+func (c *counter) countByRule(tallies []*Tally, rowsOf func(rule int) bitmap.Bitmap, counts func(*Tally) *map[string]int64) {
 	for i := range c.rules {
-		rows := c.judge.OverBudget(i)
+		rows := rowsOf(i)
 		for s := 0; rows != nil && s < len(c.spans); s++ {
-			operators.AddCount(&tallies[s].overBudget, c.rules[i].Claim.Rule.Name.Value, int64(rows.Count(c.spans[s].From, c.spans[s].To)))
+			operators.AddCount(counts(tallies[s]), c.rules[i].Claim.Rule.Name.Value, int64(rows.Count(c.spans[s].From, c.spans[s].To)))
 		}
 	}
 }

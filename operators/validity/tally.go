@@ -13,13 +13,13 @@ import (
 // During a rolling restart, instances count under different rules files. A merge keeps only the rules that both sides
 // counted: what some partitions say of a rule is not evidence about the topic.
 type Tally struct {
-	records, contradictions int64
-	broken                  map[string]int64 // contradictions by line of knowledge
-	overBudget              map[string]int64 // by rule
-	removals                int64            // the deletes and truncates that were judged besides
-	tables                  []table
-	lines                   knowledge.Tally
-	reader                  *Operator // that reads it, for its migration
+	records, contradictions   int64
+	broken                    map[string]int64 // contradictions by line of knowledge
+	overBudget, offByRounding map[string]int64 // by rule
+	removals                  int64            // the deletes and truncates that were judged besides
+	tables                    []table
+	lines                     knowledge.Tally
+	reader                    *Operator // that reads it, for its migration
 }
 
 // Merge adds another tally.
@@ -37,6 +37,7 @@ func (t *Tally) Merge(other *Tally) {
 	t.contradictions += other.contradictions
 	operators.AddCounts(&t.broken, other.broken)
 	operators.AddCounts(&t.overBudget, other.overBudget)
+	operators.AddCounts(&t.offByRounding, other.offByRounding)
 	t.tables = slices.DeleteFunc(t.tables, func(own table) bool { return other.table(own.layout.by) == nil })
 	for i := range t.tables {
 		t.tables[i].merge(other.table(t.tables[i].layout.by))
@@ -78,6 +79,7 @@ func (t *Tally) Code(c *wire.Codec) {
 	wire.Slice(c, &t.tables, codeTable)
 	if c.Since(wire.Guarded) {
 		c.Ints(&t.removals)
+		wire.Map(c, &t.offByRounding, wire.Int)
 		t.lines.Code(c)
 	} else if c.Require(true) {
 		t.tables = t.reader.migrate(t.tables)

@@ -89,6 +89,7 @@ func (r *ruleState) addDossier(status *schemas.Status, view operators.View) {
 // detailed is a standing that also says, of a whole input, since when it is violated.
 func (g *group) detailed(view operators.View) schemas.Standing {
 	s := g.standing(view)
+	s.Samples = g.rule.shown(g.samples, 0)
 	if s.State == schemas.Violated {
 		s.Incident = g.incident.published()
 	}

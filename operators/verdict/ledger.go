@@ -146,11 +146,8 @@ func (l *Ledger) End(step *operators.Step) {
 	}
 }
 
-// Wants reports whether the records so far should have had a field that the claim names.
-func (l *Ledger) Wants(claim int, field string) bool {
-	r := l.rules[claim]
-	return slices.Contains(r.Undescribed, field) && (r.inScope > 0 || slices.Contains(r.Scoping, field))
-}
+// HadScope reports whether some record may have been in the scope of the claim with the given index.
+func (l *Ledger) HadScope(claim int) bool { return l.rules[claim].inScope > 0 }
 
 // Counters returns the totals of the groups that changed since the last call.
 func (l *Ledger) Counters() []schemas.Counters {

@@ -28,7 +28,7 @@ func (c *conclusion) certifiedAt() time.Time {
 // Sentence adds what only a summary needs.
 func (c *conclusion) Sentence() string {
 	g, r := c.group, c.group.rule
-	c.Rule, c.Graded, c.Overall = &r.Rule, r.Graded, g == r.overall
+	c.Rule, c.Graded, c.Overall, c.OffByRounding = &r.Rule, r.Graded, g == r.overall, r.offByRounding
 	if g.key == OverflowKey {
 		c.Overflow = true
 	} else {

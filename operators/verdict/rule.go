@@ -28,7 +28,7 @@ type ruleState struct {
 	places
 	guards
 
-	records, rejected int64
+	records, rejected, offByRounding int64
 
 	premises      Premises
 	highestCharge float64 // since a premise was last dropped
@@ -54,6 +54,8 @@ type Tallied struct {
 	Observe func(int) *Observation
 	// Unjudged only adds the counts up. It is for a claim whose states nothing will read.
 	Unjudged bool
+	// OffByRounding is the refuted records in which an equation misses only by a rounding error.
+	OffByRounding int64
 	Knowledge
 }
 
@@ -83,6 +85,7 @@ type moment struct {
 func (r *ruleState) weigh(tick *operators.Tick, tallied Tallied, step *operators.Step) {
 	at := &moment{tick, instantOf(tick.From), instantOf(tick.To), instantOf(tick.Counted), !tallied.Unjudged}
 	r.records, r.rejected, r.unstored = r.records+tick.Records, r.rejected+tick.Rejected, true
+	r.offByRounding += tallied.OffByRounding
 	if tick.Backfill {
 		for i, key := range tallied.Keys {
 			o := tallied.Observe(i)

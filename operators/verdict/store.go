@@ -177,6 +177,7 @@ func (r *ruleState) code(c *wire.Codec) {
 		r.guards.code(c)
 		r.places.code(c)
 		wire.Int(c, &r.flowed)
+		c.Ints(&r.offByRounding)
 	} else {
 		r.inScope, r.flowed, r.opened = r.records, r.elapsed, notYetKnown
 	}

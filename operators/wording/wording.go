@@ -32,6 +32,8 @@ type Grounds struct {
 	Latest   schemas.Outcomes
 	Failures float64 // of Incident or else Window, before any rounding
 	Example  *operators.Position
+	// OffByRounding counts, over all the rule's groups and time, the refuted records that miss an equation only by that.
+	OffByRounding int64
 
 	BlockedBy []string
 	Types     map[string]string // by field
@@ -162,6 +164,9 @@ func (g *Grounds) violated() string {
 	const fewestFailures = 5
 	if latest := float64(g.Latest.Refuted) / float64(g.Latest.InScope()); g.Latest.Refuted >= fewestFailures && latest > 2*failed {
 		text += fmt.Sprintf(", and %s of the latest %s", rate(latest, allowed), humanize.Comma(g.Latest.InScope()))
+	}
+	if g.OffByRounding > 0 {
+		text += "; a rounding error is all that is wrong with " + Records(g.OffByRounding) + " so far, so allow a tolerance, as in abs(a - b) <= 0.005"
 	}
 	switch p := g.Example; {
 	case p == nil:

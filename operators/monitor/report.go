@@ -1,0 +1,114 @@
+package monitor
+
+import (
+	"iter"
+	"maps"
+	"slices"
+
+	"pacstream/operators"
+	"pacstream/schemas"
+)
+
+// Stats yields the counters that changed since the last call, and a heartbeat.
+func (d *Decider) Stats(progress schemas.Progress) iter.Seq[schemas.Published] {
+	return func(yield func(schemas.Published) bool) {
+		stats := schemas.Stats{Type: "stats", Version: schemas.Version, Time: progress.UpdatedAt, Monitor: d.monitor.Rules.Name, Lag: progress.Lag}
+		for claims := range d.claims {
+			changed := claims.Counters()
+			for i := range changed {
+				if stats.Counters = &changed[i]; !yield(stats) {
+					return
+				}
+			}
+		}
+		stats.Type, stats.Counters = "heartbeat", nil
+		stats.Heartbeat = &schemas.Heartbeat{
+			Records: d.totals.Records, Rejected: d.totals.Rejected, Lost: d.lost, Stalled: append([]string{}, progress.Stalled...),
+		}
+		yield(stats)
+	}
+}
+
+// Report returns the status document.
+func (d *Decider) Report(view operators.View) *schemas.Status {
+	return d.report(view, &schemas.Status{})
+}
+
+// Stream returns the status document with the entries of `rules` left to be made one by one, as its Standings are read.
+// That must be done before the decider moves on.
+func (d *Decider) Stream(view operators.View) *schemas.Status {
+	return d.report(view, &schemas.Status{Streamed: func(func(schemas.Standing) bool) {}})
+}
+
+// Dossiers returns the status document with one entry and one dossier for each rule, however many groups it has.
+func (d *Decider) Dossiers(view operators.View) *schemas.Status {
+	return d.report(view, &schemas.Status{Dossiers: []schemas.Dossier{}})
+}
+
+func (d *Decider) report(view operators.View, form *schemas.Status) *schemas.Status {
+	in := &d.totals
+	status := &schemas.Status{
+		Monitor: d.monitor.Rules.Name, Records: in.Records, Rejected: in.Rejected, Tombstones: in.Tombstones, Deletes: in.Deletes,
+		Lost: d.lost, TypeErrors: map[string]int64{}, RejectedBy: maps.Clone(in.RejectedBy), Rules: []schemas.Standing{},
+		Dossiers: form.Dossiers, Streamed: form.Streamed,
+	}
+	maps.Copy(status.TypeErrors, in.typeErrors)
+	for _, o := range d.deciders {
+		if o.Report != nil {
+			o.Report(status, view)
+		}
+	}
+	return status
+}
+
+// Unseen lists the fields that no record had, of those that something reads and the rules file does not describe,
+// and of those that may be Misdeclared.
+func (d *Decider) Unseen() []string {
+	if d.totals.Records == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(d.totals.unseen), d.excused)
+}
+
+// excused reports whether some operator names the field, and none has had a record that should hold it.
+func (d *Decider) excused(field string) (excused bool) {
+	for i, o := range d.deciders {
+		if d.monitor.locators[i](field) == "" {
+			continue
+		}
+		if o.Excuses == nil || !o.Excuses(field) {
+			return false
+		}
+		excused = true
+	}
+	return excused && d.monitor.locateTime(field) == ""
+}
+
+func (d *Decider) claims(yield func(operators.Claims) bool) {
+	for _, o := range d.deciders {
+		if o.Claims != nil && !yield(o.Claims) {
+			return
+		}
+	}
+}
+
+// Census returns the totals of the input and of each rule. It costs far less than Report.
+func (d *Decider) Census() *schemas.Census {
+	in := &d.totals
+	census := &schemas.Census{Records: in.Records, Rejected: in.Rejected, Tombstones: in.Tombstones, Deletes: in.Deletes, Lost: d.lost}
+	for _, n := range in.typeErrors {
+		census.TypeErrors += n
+	}
+	for claims := range d.claims {
+		census.Rules = append(census.Rules, claims.Census()...)
+	}
+	return census
+}
+
+// Firing returns what alerts now.
+func (d *Decider) Firing() (firing []schemas.Verdict) {
+	for claims := range d.claims {
+		firing = append(firing, claims.Firing()...)
+	}
+	return firing
+}
