@@ -28,7 +28,7 @@ type Event struct {
 type Lost struct {
 	Topic     string    `json:"topic"`
 	Partition int       `json:"partition"`
-	Records   int64     `json:"records"` // offsets, so an upper bound; for InputRecreated, only those that were known of
+	Records   int64     `json:"records"` // offsets, so an upper bound; for InputRecreated and InputTruncated, only those that were known of
 	Cause     LossCause `json:"cause"`
 }
 
@@ -38,7 +38,8 @@ type LossCause string
 // The causes of loss.
 const (
 	InputExpired   LossCause = "input_expired"   // retention deleted them before they were read
-	InputRewound   LossCause = "input_rewound"   // the partition was truncated under the monitor
+	InputTruncated LossCause = "input_truncated" // a new leader lacked them; those that were read stay counted
+	InputRewound   LossCause = "input_rewound"   // the partition ends before the position, and no leader epoch says why
 	InputRecreated LossCause = "input_recreated" // their topic was deleted, and a new one has its name
 	InputMoved     LossCause = "input_moved"     // they are in a copy of the topic, and may have been counted in the original
 	TalliesExpired LossCause = "tallies_expired" // retention deleted their tallies before those were weighed

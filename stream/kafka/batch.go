@@ -45,6 +45,7 @@ const (
 var (
 	castagnoli   = crc32.MakeTable(crc32.Castagnoli)
 	errMalformed = errors.New("its bytes are malformed")
+	errCutOff    = errors.New("it is cut off")
 	errChecksum  = errors.New("its checksum is wrong")
 )
 
@@ -62,6 +63,9 @@ type origin struct {
 	partition Partition
 	offset    int64
 }
+
+// First returns the batch's first offset.
+func (b *Batch) First() int64 { return b.int64At(atBaseOffset) }
 
 func (b *Batch) int64At(at int) int64 { return int64(binary.BigEndian.Uint64(b.data[at:])) }
 func (b *Batch) int32At(at int) int32 { return int32(binary.BigEndian.Uint32(b.data[at:])) }
@@ -107,7 +111,7 @@ func (f *Fetch) walk(from *origin, data []byte, aborted []abortedTransaction) er
 		if size > int64(len(data)) {
 			if f.Next == from.offset {
 				// The first batch always comes whole, so fetching again would never get further.
-				return (&Batch{data: data, origin: from}).unreadable(errors.New("it is cut off"))
+				return (&Batch{data: data, origin: from}).unreadable(errCutOff)
 			}
 			break
 		}
@@ -122,7 +126,10 @@ func (f *Fetch) walk(from *origin, data []byte, aborted []abortedTransaction) er
 		if err := f.admit(&b); err != nil {
 			return err
 		}
-		walked, f.Next = b.Next, max(f.Next, b.Next)
+		walked = b.Next
+		if b.Next > f.Next {
+			f.Next, f.Epochs.Batch = b.Next, epochOf(b.int32At(atLeaderEpoch))
+		}
 	}
 	return nil
 }

@@ -233,7 +233,7 @@ func TestBatchPastTheLimitIsRefused(t *testing.T) {
 	// A frame that declares a terabyte.
 	bomb := binary.LittleEndian.AppendUint64([]byte{0x28, 0xb5, 0x2f, 0xfd, 0xc0, 0}, 1<<40)
 	_, _, err := valuesOf(0, craft(at(0), packing{codec: zstdCodec, pack: func([]byte) []byte { return bomb }}, "a"))
-	fails(t, err, errBatchTooLarge)
+	fails(t, err, ErrBatchTooLarge)
 }
 
 func TestVarintMatchesTheStandardLibrary(t *testing.T) {
@@ -253,7 +253,7 @@ func FuzzWalk(f *testing.F) {
 	for _, p := range packings {
 		f.Add(slices.Concat(craft(by(1, 0), p, "x"), marker(1, 1, abortKey), craft(at(2), p, numbered(4)...)), int64(0))
 	}
-	withHeaders, _, _ := encodeBatch([]*Message{{Key: []byte("k"), Headers: []Header{{Key: []byte("h")}}}}, batchBytes, stamp{})
+	withHeaders, _, _ := encodeBatch([]*Message{{Key: []byte("k"), Headers: []Header{{Key: []byte("h")}}}}, batchBytes, true, stamp{})
 	f.Add(withHeaders[4:], int64(0))
 	var s Scanner
 	f.Fuzz(func(t *testing.T, data []byte, from int64) {

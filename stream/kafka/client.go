@@ -42,16 +42,22 @@ type Client struct {
 	tls         *tls.Config
 	login       sasl.Mechanism
 	patience    time.Duration
+	slowQueue   time.Duration
 	lastWarning atomic.Int64 // Unix nanoseconds
+	lz4Refused  atomic.Bool
+	stop        context.CancelFunc // ends the background work
+	background  sync.WaitGroup
 
 	mu           sync.Mutex
-	transports   map[string]*kafkago.Transport // by broker address; nil once closed
+	pools        map[string]*pool              // by broker address; nil once closed
 	versions     map[string]map[kmsg.Key]int16 // by broker address
 	brokers      []string                      // as the cluster last advertised them
 	informant    string                        // the seed or broker that answers questions about the cluster
-	leaders      map[string][]leader           // by topic; nil for a known topic whose leaders are stale
+	topics       map[string]topicLeaders
 	coordinators map[coordinator]string
-	appenders    []*writer // idle
+	pollers      map[pollKind]*poller
+	fetched      map[Partition]int // bytes, at the last fetch
+	appenders    []*writer         // idle
 }
 
 // Dial connects, and fails at once with the cause if the cluster cannot be used.
@@ -61,31 +67,44 @@ func Dial(ctx context.Context, config schemas.Kafka) (*Client, error) {
 	if len(seeds) == 0 {
 		return nil, errors.New("no Kafka brokers are given")
 	}
+	life, stop := context.WithCancel(context.Background())
 	c := &Client{
 		seeds:        seeds,
 		patience:     defaultPatience,
-		transports:   map[string]*kafkago.Transport{},
+		slowQueue:    defaultSlowQueue,
+		stop:         stop,
+		pools:        map[string]*pool{},
 		versions:     map[string]map[kmsg.Key]int16{},
-		leaders:      map[string][]leader{},
+		topics:       map[string]topicLeaders{},
 		coordinators: map[coordinator]string{},
+		pollers:      map[pollKind]*poller{},
+		fetched:      map[Partition]int{},
 	}
-	var err error
-	if c.tls, err = tlsfiles.Load(config.TLS); err != nil {
-		return nil, err
-	}
-	if c.login, err = mechanism(config.SASL); err != nil {
-		return nil, err
-	}
-	if err = c.reachAny(ctx, c.seeds); err != nil {
-		err = fmt.Errorf("cannot connect to Kafka: %w", err)
-	} else if err = c.reachAny(ctx, c.brokers); err != nil {
-		err = fmt.Errorf("cannot connect to the addresses that Kafka gives for itself (its advertised.listeners): %w", err)
-	}
-	if err != nil {
+	if err := c.open(ctx, config); err != nil {
 		c.Close()
 		return nil, err
 	}
+	first := c.informant
+	c.background.Go(func() { c.keepFresh(life, first) })
 	return c, nil
+}
+
+func (c *Client) open(ctx context.Context, config schemas.Kafka) (err error) {
+	c.tls, err = tlsfiles.Load(config.TLS)
+	if err != nil {
+		return err
+	}
+	c.login, err = mechanism(config.SASL)
+	if err != nil {
+		return err
+	}
+	if err := c.reachAny(ctx, c.seeds); err != nil {
+		return fmt.Errorf("cannot connect to Kafka: %w", err)
+	}
+	if err := c.reachAny(ctx, c.brokers); err != nil {
+		return fmt.Errorf("cannot connect to the addresses that Kafka gives for itself (its advertised.listeners): %w", err)
+	}
+	return nil
 }
 
 // reachAny tries all addresses at once, so that a dead one costs no time. The first to answer becomes the informant.
@@ -97,7 +116,8 @@ func (c *Client) reachAny(ctx context.Context, addresses []string) error {
 	var tries sync.WaitGroup
 	for i, address := range addresses {
 		tries.Go(func() {
-			if _, failures[i] = c.metadataFrom(ctx, address); failures[i] == nil && reached.CompareAndSwap(false, true) {
+			_, failures[i] = c.metadataFrom(ctx, address)
+			if failures[i] == nil && reached.CompareAndSwap(false, true) {
 				c.informant = address
 				cancel()
 			}
@@ -112,31 +132,33 @@ func (c *Client) reachAny(ctx context.Context, addresses []string) error {
 
 // Close ends the connections. Later calls fail.
 func (c *Client) Close() {
+	c.stop()
+	c.background.Wait()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, transport := range c.transports {
-		transport.CloseIdleConnections()
+	for _, p := range c.pools {
+		p.transport.CloseIdleConnections()
 	}
-	c.transports = nil
+	c.pools = nil
 }
 
-func (c *Client) transport(address string) (*kafkago.Transport, error) {
+func (c *Client) pool(address string) (*pool, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.transports == nil {
+	if c.pools == nil {
 		return nil, errors.New("the Kafka client is closed")
 	}
-	if c.transports[address] == nil {
-		c.transports[address] = &kafkago.Transport{
+	if c.pools[address] == nil {
+		c.pools[address] = newPool(&kafkago.Transport{
 			Dial:     c.connect,
 			ClientID: clientID,
 			SASL:     c.login,
 			// Its own metadata goes unused, so it asks rarely and about no topic.
 			MetadataTTL:    time.Minute,
 			MetadataTopics: []string{},
-		}
+		})
 	}
-	return c.transports[address], nil
+	return c.pools[address], nil
 }
 
 // exchange is a request that kafka-go hands a connection to, without routing it or answering it from a cache.
@@ -165,12 +187,31 @@ type talk func(conn *protocol.Conn, version int16, progress func()) (protocol.Me
 // oldestVersions are those of Kafka 2.5, the first in which a producer can move to a new epoch.
 var oldestVersions = map[protocol.ApiKey]int16{protocol.Fetch: fetchByName, protocol.InitProducerId: 3}
 
+// queues reports whether a request takes turns with others. One that the broker holds would block them, and a
+// heartbeat must not wait.
+func queues(key protocol.ApiKey, wait time.Duration) bool {
+	switch key {
+	case protocol.JoinGroup, protocol.SyncGroup, protocol.Heartbeat:
+		return false
+	case protocol.Fetch:
+		return wait <= time.Millisecond
+	default:
+		return true
+	}
+}
+
 // roundTrip makes one attempt, which the broker may rightly hold for as long as wait.
 // After an error, run may still be running.
 func (c *Client) roundTrip(ctx context.Context, address string, request protocol.Message, wait time.Duration, run talk) (protocol.Message, error) {
-	transport, err := c.transport(address)
+	pool, err := c.pool(address)
 	if err != nil {
 		return nil, err
+	}
+	if queues(request.ApiKey(), wait) {
+		if err := pool.acquire(ctx, c.slowQueue); err != nil {
+			return nil, err
+		}
+		defer pool.release()
 	}
 	attempt, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -178,7 +219,7 @@ func (c *Client) roundTrip(ctx context.Context, address string, request protocol
 	watchdog := time.AfterFunc(wait+patience, cancel)
 	defer watchdog.Stop()
 
-	response, err := transport.RoundTrip(attempt, kafkago.TCP(address), &exchange{
+	response, err := pool.transport.RoundTrip(attempt, kafkago.TCP(address), &exchange{
 		Message: request,
 		run: func(conn *protocol.Conn, version int16) (protocol.Message, error) {
 			if version < oldestVersions[request.ApiKey()] {
@@ -194,17 +235,17 @@ func (c *Client) roundTrip(ctx context.Context, address string, request protocol
 	})
 	switch {
 	case err == nil:
+		pool.failures.Store(0)
 		return response.(answer).Message, nil
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case attempt.Err() != nil:
 		err = fmt.Errorf("no answer in %v", wait+patience)
 	}
-	// The other idle connections to this broker are likely dead too, and it may come back as another release.
-	transport.CloseIdleConnections()
+	pool.fail()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	delete(c.versions, address)
+	delete(c.versions, address) // It may come back as another release.
 	return nil, c.explain(address, err)
 }
 

@@ -24,7 +24,8 @@ const (
 	zstdCodec
 )
 
-var errBatchTooLarge = fmt.Errorf("it decompresses to more than the limit of %d MiB", maxBatchBytes>>20)
+// ErrBatchTooLarge means that a batch can never be read. The batches after it can.
+var ErrBatchTooLarge = fmt.Errorf("it decompresses to more than the limit of %d MiB", maxBatchBytes>>20)
 
 // decompressor reuses one buffer and each codec's tables. The batch's CRC has been checked, so the codecs'
 // own checksums are skipped where that is possible.
@@ -53,7 +54,7 @@ func (d *decompressor) decompress(c codec, src []byte) ([]byte, error) {
 		err = fmt.Errorf("compression codec %d is unknown", c)
 	}
 	if len(dst) > maxBatchBytes {
-		err = errBatchTooLarge
+		err = ErrBatchTooLarge
 	}
 	if err != nil {
 		return nil, err
@@ -72,21 +73,37 @@ type gunzipper struct {
 	reader gzip.Reader
 }
 
+// measure returns what a stream decompresses to, without keeping it, so that a batch past the limit takes no memory.
+func measure(stream io.Reader) (int, error) {
+	size, err := io.Copy(io.Discard, io.LimitReader(stream, maxBatchBytes+1))
+	if size > maxBatchBytes {
+		return 0, ErrBatchTooLarge
+	}
+	return int(size), err
+}
+
+// withRoom returns an empty buffer for a batch of the given size, and for slightly larger ones after it.
+func withRoom(size int) []byte { return make([]byte, 0, size+min(size, 1<<20)+64<<10) }
+
 func (g *gunzipper) decode(dst, src []byte) ([]byte, error) {
 	g.source.Reset(src)
 	err := g.reader.Reset(&g.source)
-	for err == nil && len(dst) <= maxBatchBytes {
-		if len(dst) == cap(dst) {
-			dst = doubled(dst)
-		}
+	for err == nil && len(dst) < cap(dst) {
 		var n int
 		n, err = g.reader.Read(dst[len(dst):cap(dst)])
 		dst = dst[:len(dst)+n]
 	}
 	if errors.Is(err, io.EOF) {
-		err = nil
+		return dst, nil
 	}
-	return dst, err
+	if err != nil {
+		return nil, err
+	}
+	rest, err := measure(&g.reader)
+	if err != nil {
+		return nil, err
+	}
+	return g.decode(withRoom(len(dst)+rest), src)
 }
 
 // decodeSnappy reads both a bare block and the xerial framing of Java clients.
@@ -97,24 +114,44 @@ func decodeSnappy(dst, src []byte) ([]byte, error) {
 			return out, err
 		}
 		if cap(dst) > maxBatchBytes {
-			return nil, errBatchTooLarge
+			return nil, ErrBatchTooLarge
 		}
 		dst = doubled(dst)
 	}
 }
 
+func newZstdDecoder(stream io.Reader) (*zstd.Decoder, error) {
+	return zstd.NewReader(stream, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxBatchBytes), zstd.WithDecodeAllCapLimit(true), zstd.IgnoreChecksum(true))
+}
+
 func (d *decompressor) decodeZstd(dst, src []byte) (_ []byte, err error) {
 	if d.zstd == nil {
-		d.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxBatchBytes), zstd.IgnoreChecksum(true))
+		d.zstd, err = newZstdDecoder(nil)
 		if err != nil {
 			return nil, err
 		}
 	}
 	dst, err = d.zstd.DecodeAll(src, dst)
-	if errors.Is(err, zstd.ErrDecoderSizeExceeded) {
-		err = errBatchTooLarge
+	if err == nil {
+		return dst, nil
 	}
-	return dst, err
+	if header := new(zstd.Header); header.Decode(src) == nil && header.FrameContentSize > maxBatchBytes {
+		return nil, ErrBatchTooLarge
+	}
+	// Most likely dst is too small. Any other fault shows again.
+	stream, err := newZstdDecoder(bytes.NewReader(src))
+	if err != nil {
+		return nil, err
+	}
+	defer stream.Close()
+	size, err := measure(stream)
+	if errors.Is(err, zstd.ErrDecoderSizeExceeded) || errors.Is(err, zstd.ErrWindowSizeExceeded) {
+		err = ErrBatchTooLarge
+	}
+	if err != nil {
+		return nil, err
+	}
+	return d.zstd.DecodeAll(src, withRoom(size))
 }
 
 // decodeLZ4 walks a frame itself, because lz4.Reader allocates for each frame and copies each block.
@@ -142,11 +179,13 @@ func decodeLZ4(dst, src []byte) ([]byte, error) {
 			return dst, nil
 		}
 		size := int(head &^ stored)
-		if at += 4; size > len(src)-at {
+		at += 4
+		if size > len(src)-at {
 			break
 		}
 		block := src[at : at+size]
-		if at += size; flags&blockChecksums != 0 {
+		at += size
+		if flags&blockChecksums != 0 {
 			at += 4
 		}
 		if head&stored != 0 {

@@ -31,7 +31,7 @@ var encoders = sync.Pool{New: func() any { return &encoder{lz4: *lz4.NewWriter(n
 
 // encodeBatch encodes the first message, and those after it while the batch is within limit bytes before
 // compression. It returns how many it took. The batch has its size in front, as kafka-go expects.
-func encodeBatch(messages []*Message, limit int, s stamp) (batch []byte, count int, err error) {
+func encodeBatch(messages []*Message, limit int, compress bool, s stamp) (batch []byte, count int, err error) {
 	e := encoders.Get().(*encoder)
 	defer encoders.Put(e)
 	header := kmsg.RecordBatch{
@@ -58,11 +58,13 @@ func encodeBatch(messages []*Message, limit int, s stamp) (batch []byte, count i
 	}
 
 	header.Records = e.records
-	if err := e.compress(); err != nil {
-		return nil, 0, err
-	}
-	if e.compressed.Len() < len(e.records) {
-		header.Records, header.Attributes = e.compressed.Bytes(), int16(lz4Codec)
+	if compress {
+		if err := e.compress(); err != nil {
+			return nil, 0, err
+		}
+		if e.compressed.Len() < len(e.records) {
+			header.Records, header.Attributes = e.compressed.Bytes(), int16(lz4Codec)
+		}
 	}
 	if s.transactional {
 		header.Attributes |= transactionalBit
@@ -73,6 +75,22 @@ func encodeBatch(messages []*Message, limit int, s stamp) (batch []byte, count i
 	seal(batch[4:])
 	return batch, count, nil
 }
+
+// NewBatch returns what a fetch from the offset from would, of messages that were written at the offset base.
+// It is for logs that are kept in memory.
+func NewBatch(p Partition, base, from int64, messages []Message) Batch {
+	list := make([]*Message, len(messages))
+	for i := range messages {
+		list[i] = &messages[i]
+	}
+	sized, _, _ := encodeBatch(list, math.MaxInt, false, stamp{}) // Only compression can fail.
+	b := Batch{Records: len(list), Next: base + int64(len(list)), data: sized[4:], origin: &origin{p, from}}
+	binary.BigEndian.PutUint64(b.data[atBaseOffset:], uint64(base))
+	return b
+}
+
+// isCompressed takes what encodeBatch returned.
+func isCompressed(sized []byte) bool { return (&Batch{data: sized[4:]}).attributes()&codecBits != 0 }
 
 func seal(batch []byte) {
 	binary.BigEndian.PutUint32(batch[atCRC:], crc32.Checksum(batch[atAttributes:], castagnoli))

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math/rand/v2"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	kafkago "github.com/segmentio/kafka-go"
 )
 
@@ -18,6 +18,8 @@ var (
 	ErrReplaced = errors.New("the topic was replaced")
 	// ErrDenied means a refused login or a missing permission.
 	ErrDenied = errors.New("access denied")
+	// ErrMisconfigured means that the cluster's settings rule out transactions or groups.
+	ErrMisconfigured = errors.New("Kafka is not set up for transactions and groups") //nolint:staticcheck // a name
 	// ErrFenced means that a Producer has lost its transactional id, to a newer owner or to a timeout.
 	ErrFenced = errors.New("fenced")
 	// ErrOutOfRange means that an offset is before the start of its partition, or after the end.
@@ -33,7 +35,7 @@ func (t transient) Unwrap() error { return t.error }
 
 func isTransient(err error) bool { return errors.As(err, new(transient)) }
 
-// missing is a broker's word that a topic does not exist. Brokers learn of new topics one by one,
+// missing is a broker's word that a topic does not exist. Brokers learn of changes one by one,
 // so it is believed only once it has been repeated for a while.
 type missing struct {
 	error
@@ -82,8 +84,8 @@ func (a access) incomplete() error {
 }
 
 const (
-	firstPause   = 4 * time.Millisecond
-	longestPause = 500 * time.Millisecond
+	firstPause   = 3 * time.Millisecond
+	longestPause = 375 * time.Millisecond
 	warnAfter    = 2 * time.Second
 	warnEvery    = 10 * time.Second
 )
@@ -93,7 +95,8 @@ func (c *Client) retry(ctx context.Context, attempt func() error) error {
 	began := time.Now()
 	var missingSince time.Time
 	var last error
-	for pause := firstPause; ctx.Err() == nil; pause = min(pause*3/2, longestPause) {
+	pauses := backoff.ExponentialBackOff{InitialInterval: firstPause, MaxInterval: longestPause, Multiplier: 1.5, RandomizationFactor: 1.0 / 3}
+	for ctx.Err() == nil {
 		err := attempt()
 		if err == nil {
 			return nil
@@ -106,13 +109,13 @@ func (c *Client) retry(ctx context.Context, attempt func() error) error {
 		switch {
 		case isTransient(err):
 			missingSince = time.Time{}
-			c.warn(began, err)
+			c.warn(ctx, began, err)
 		case isMissing && missingSince.IsZero():
 			missingSince = time.Now()
 		case !isMissing || time.Since(missingSince) >= absent.doubt:
 			return err
 		}
-		sleep(ctx, pause/2+rand.N(pause/2))
+		sleep(ctx, pauses.NextBackOff())
 	}
 	if last != nil {
 		return fmt.Errorf("%w, after: %s", ctx.Err(), last.Error())
@@ -120,11 +123,11 @@ func (c *Client) retry(ctx context.Context, attempt func() error) error {
 	return ctx.Err()
 }
 
-func (c *Client) warn(began time.Time, err error) {
+func (c *Client) warn(ctx context.Context, began time.Time, err error) {
 	now, last := time.Now(), c.lastWarning.Load()
 	failing := now.Sub(began)
 	if failing >= warnAfter && now.Sub(time.Unix(0, last)) >= warnEvery && c.lastWarning.CompareAndSwap(last, now.UnixNano()) {
-		slog.Warn("Kafka is not answering as it should; still trying", "for", failing.Round(time.Second), "cause", err)
+		slog.WarnContext(ctx, "Kafka is not answering as it should; still trying", "for", failing.Round(time.Second), "cause", err)
 	}
 }
 

@@ -57,7 +57,8 @@ func askInPlace[Response kmsg.Response](ctx context.Context, c *Client, address 
 		if _, err := conn.Write(formatter.AppendRequest(nil, request, 0)); err != nil {
 			return nil, err
 		}
-		if data, err = readFrame(conn, data, progress); err != nil {
+		data, err = readFrame(conn, data, progress)
+		if err != nil {
 			return nil, err
 		}
 		body := kbin.Reader{Src: data}

@@ -210,12 +210,12 @@ func TestLastingTroubleIsWarnedOfOnce(t *testing.T) {
 	defer slog.SetDefault(slog.Default())
 	slog.SetDefault(slog.New(slog.NewTextHandler(lines, nil)))
 	c, trouble := new(Client), errors.New("broker 127.0.0.1:9092: unreachable")
-	c.warn(time.Now(), trouble)
+	c.warn(t.Context(), time.Now(), trouble)
 	if len(lines) != 0 {
 		t.Fatalf("warned at the first failure: %s", <-lines)
 	}
 	for range 3 {
-		c.warn(time.Now().Add(-time.Minute), trouble)
+		c.warn(t.Context(), time.Now().Add(-time.Minute), trouble)
 	}
 	if len(lines) != 1 || !strings.Contains(<-lines, trouble.Error()) {
 		t.Fatal("want one warning that names the cause")

@@ -93,7 +93,8 @@ func (m *member) check(code int16) error {
 func (m *member) countPartitions(ctx context.Context) (counts map[string]int, err error) {
 	counts = map[string]int{}
 	for _, topic := range m.Topics {
-		if counts[topic], err = m.client.Partitions(ctx, topic); err != nil {
+		counts[topic], err = m.client.Partitions(ctx, topic)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -102,7 +103,8 @@ func (m *member) countPartitions(ctx context.Context) (counts map[string]int, er
 
 // enter takes part in a rebalance.
 func (m *member) enter(ctx context.Context) (g *Generation, err error) {
-	if m.counts, err = m.countPartitions(ctx); err != nil {
+	m.counts, err = m.countPartitions(ctx)
+	if err != nil {
 		return nil, err
 	}
 	subscription, err := m.subscription()
@@ -170,7 +172,8 @@ func (m *member) sync(ctx context.Context, address string, shares map[string][]P
 		}
 		request.Assignments = append(request.Assignments, syncgroup.RequestAssignment{MemberID: id, Assignment: data})
 	}
-	response, err := ask[*syncgroup.Response](ctx, m.client, address, m.SessionTimeout, request)
+	// An assigner that has died is found out within a session. The embedded broker may then drop this request unanswered.
+	response, err := ask[*syncgroup.Response](ctx, m.client, address, m.SessionTimeout+time.Second-m.client.patience, request)
 	if err != nil {
 		return nil, err
 	}

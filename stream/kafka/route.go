@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
-	"github.com/segmentio/kafka-go/protocol/findcoordinator"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
@@ -30,6 +30,22 @@ type leader struct {
 	topic   TopicID
 }
 
+// topicLeaders is the latest that any broker has said of a topic.
+type topicLeaders struct {
+	leaders []leader // by partition; never changed in place
+	doubted bool     // they must be looked up before they are used again
+}
+
+// after returns the address that follows the given one, going round.
+func after(address string, addresses []string) string {
+	sorted := slices.Compact(slices.Sorted(slices.Values(addresses)))
+	i, found := slices.BinarySearch(sorted, address)
+	if found {
+		i++
+	}
+	return sorted[i%len(sorted)]
+}
+
 // withAnyBroker makes one attempt, and turns to the next broker for later ones if it fails.
 func (c *Client) withAnyBroker(attempt func(address string) error) error {
 	c.mu.Lock()
@@ -39,12 +55,42 @@ func (c *Client) withAnyBroker(attempt func(address string) error) error {
 	if err != nil {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		known := slices.Concat(c.brokers, c.seeds)
-		slices.Sort(known)
-		known = slices.Compact(known)
-		c.informant = known[(slices.Index(known, address)+1)%len(known)]
+		c.informant = after(address, slices.Concat(c.brokers, c.seeds))
 	}
 	return err
+}
+
+// refreshEvery bounds, with a turn for each broker that is cut off, how long a deposed leader is believed.
+const refreshEvery = 3 * time.Second
+
+// keepFresh asks the brokers in turn about every known topic. A broker that is cut off from the controller goes on
+// naming itself as leader, and answers fetches with no error and no records, so only another can tell.
+func (c *Client) keepFresh(ctx context.Context, asked string) {
+	for sleep(ctx, refreshEvery) {
+		asked = c.refreshFromNext(ctx, asked)
+	}
+}
+
+func (c *Client) refreshFromNext(ctx context.Context, previous string) (asked string) {
+	c.mu.Lock()
+	asked, topics := after(previous, c.brokers), slices.Collect(maps.Keys(c.topics))
+	c.mu.Unlock()
+	view, err := c.metadataFrom(ctx, asked, topics...)
+	if err != nil {
+		return asked
+	}
+	for _, topic := range view.Topics {
+		if topic.Topic == nil {
+			continue
+		}
+		if _, err := c.learn(view, *topic.Topic, topic); err != nil {
+			c.doubtLeaders(*topic.Topic)
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.informant = asked
+	return asked
 }
 
 // cluster is a broker's view of the cluster.
@@ -54,13 +100,17 @@ type cluster struct {
 }
 
 func (c *Client) metadataFrom(ctx context.Context, address string, topics ...string) (cluster, error) {
+	return c.askMetadata(ctx, address, new(kmsg.MetadataRequest), topics)
+}
+
+func (c *Client) askMetadata(ctx context.Context, address string, request *kmsg.MetadataRequest, topics []string) (cluster, error) {
 	newest, err := c.newestVersions(ctx, address)
 	if err != nil {
 		return cluster{}, err
 	}
 	const withTopicIDs = 10
 	// A nil list would ask for every topic.
-	request := &kmsg.MetadataRequest{Version: min(newest[kmsg.Metadata], withTopicIDs), Topics: []kmsg.MetadataRequestTopic{}}
+	request.Version, request.Topics = min(newest[kmsg.Metadata], withTopicIDs), []kmsg.MetadataRequestTopic{}
 	for _, topic := range topics {
 		request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &topic})
 	}
@@ -90,42 +140,55 @@ func (c *Client) lookUp(ctx context.Context, topic string) (leaders []leader, er
 		if err != nil {
 			return err
 		}
-		found := view.Topics[0]
-		if kafkago.Error(found.ErrorCode) == kafkago.UnknownTopicOrPartition {
-			return c.missing(topic, fmt.Errorf("%w: %q", ErrNoTopic, topic))
+		leaders, err = c.learn(view, topic, view.Topics[0])
+		return err
+	})
+	return leaders, err
+}
+
+// learn takes in a broker's word on a topic, but for the partitions of which a later leader is known.
+func (c *Client) learn(view cluster, topic string, found kmsg.MetadataResponseTopic) ([]leader, error) {
+	if kafkago.Error(found.ErrorCode) == kafkago.UnknownTopicOrPartition {
+		return nil, c.missing(topic, fmt.Errorf("%w: %q", ErrNoTopic, topic))
+	}
+	describe := onTopic("Describe", topic)
+	if err := describe.check(found.ErrorCode, ""); err != nil {
+		return nil, err
+	}
+	if len(found.Partitions) == 0 {
+		return nil, describe.incomplete()
+	}
+	var id TopicID
+	if found.TopicID != [16]byte{} {
+		id = TopicID(found.TopicID[:])
+	}
+	leaders := make([]leader, len(found.Partitions))
+	for _, p := range found.Partitions {
+		if uint(p.Partition) < uint(len(leaders)) {
+			leaders[p.Partition] = leader{view.addresses[p.Leader], p.LeaderEpoch, id}
 		}
-		describe := onTopic("Describe", topic)
-		if err := describe.check(found.ErrorCode, ""); err != nil {
-			return err
-		}
-		if len(found.Partitions) == 0 {
-			return describe.incomplete()
-		}
-		var id TopicID
-		if found.TopicID != [16]byte{} {
-			id = TopicID(found.TopicID[:])
-		}
-		leaders = make([]leader, len(found.Partitions))
-		for _, p := range found.Partitions {
-			if uint(p.Partition) < uint(len(leaders)) {
-				leaders[p.Partition] = leader{view.addresses[p.Leader], p.LeaderEpoch, id}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	// Epochs start again in a recreated topic, so they compare only under one id.
+	if known := c.topics[topic].leaders; id != "" && len(known) > 0 && known[0].topic == id {
+		for i, l := range known {
+			if i == len(leaders) {
+				leaders = append(leaders, l)
+			} else if leaders[i].epoch >= 0 && l.epoch > leaders[i].epoch {
+				leaders[i] = l
 			}
 		}
-		return nil
-	})
-	if err == nil {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.leaders[topic] = leaders
 	}
-	return leaders, err
+	c.topics[topic] = topicLeaders{leaders: leaders}
+	return leaders, nil
 }
 
 // missing doubts a topic's absence for longer if the topic has been seen.
 func (c *Client) missing(topic string, err error) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if _, seen := c.leaders[topic]; seen {
+	if _, seen := c.topics[topic]; seen {
 		return missing{err, 2 * time.Second}
 	}
 	return missing{err, briefDoubt}
@@ -133,10 +196,10 @@ func (c *Client) missing(topic string, err error) error {
 
 func (c *Client) leader(ctx context.Context, p Partition) (leader, error) {
 	c.mu.Lock()
-	leaders := c.leaders[p.Topic]
+	known := c.topics[p.Topic]
 	c.mu.Unlock()
-	if uint(p.Index) < uint(len(leaders)) && leaders[p.Index].address != "" {
-		return leaders[p.Index], nil
+	if !known.doubted && uint(p.Index) < uint(len(known.leaders)) && known.leaders[p.Index].address != "" {
+		return known.leaders[p.Index], nil
 	}
 	leaders, err := c.lookUp(ctx, p.Topic)
 	switch {
@@ -150,10 +213,10 @@ func (c *Client) leader(ctx context.Context, p Partition) (leader, error) {
 	return leaders[p.Index], nil
 }
 
-func (c *Client) forgetLeaders(topic string) {
+func (c *Client) doubtLeaders(topic string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.leaders[topic] = nil
+	c.topics[topic] = topicLeaders{c.topics[topic].leaders, true}
 }
 
 // withLeader retries attempt on whichever broker leads p.
@@ -163,50 +226,9 @@ func (c *Client) withLeader(ctx context.Context, p Partition, attempt func(leade
 		if err != nil {
 			return err
 		}
-		if err = attempt(l); isTransient(err) {
-			c.forgetLeaders(p.Topic)
-		}
-		return err
-	})
-}
-
-// coordinator names the broker in charge of a group or a transactional id.
-type coordinator struct {
-	access
-	keyType kafkago.CoordinatorKeyType
-}
-
-func (c *Client) findCoordinator(ctx context.Context, of coordinator) (found string, err error) {
-	c.mu.Lock()
-	found = c.coordinators[of]
-	c.mu.Unlock()
-	if found != "" {
-		return found, nil
-	}
-	err = c.withAnyBroker(func(address string) error {
-		response, err := ask[*findcoordinator.Response](ctx, c, address, 0, &findcoordinator.Request{Key: of.name, KeyType: int8(of.keyType)})
-		if err != nil {
-			return err
-		}
-		found = hostPort(response.Host, response.Port)
-		return of.check(response.ErrorCode, "")
-	})
-	return found, err
-}
-
-// withCoordinator retries attempt on whichever broker is the coordinator.
-func (c *Client) withCoordinator(ctx context.Context, of coordinator, attempt func(address string) error) error {
-	return c.retry(ctx, func() error {
-		address, err := c.findCoordinator(ctx, of)
-		if err != nil {
-			return err
-		}
-		err = attempt(address)
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.coordinators[of] = address
-		if ctx.Err() != nil || isTransient(err) && !errors.Is(err, kafkago.ConcurrentTransactions) {
-			delete(c.coordinators, of)
+		err = attempt(l)
+		if isTransient(err) && !errors.Is(err, errThrottled) {
+			c.doubtLeaders(p.Topic)
 		}
 		return err
 	})

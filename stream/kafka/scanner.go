@@ -52,7 +52,8 @@ func (s *Scanner) Start(b *Batch) error {
 	records := b.data[atRecords:]
 	if codec := codec(b.attributes() & codecBits); codec != uncompressed {
 		var err error
-		if records, err = s.decompressor.decompress(codec, records); err != nil {
+		records, err = s.decompressor.decompress(codec, records)
+		if err != nil {
 			s.fail(err)
 			return s.err
 		}
@@ -101,7 +102,8 @@ func (s *Scanner) Scan(records, bytes int) int {
 			wanted = 1 // which may be too early to yield
 		}
 		found := s.find(wanted, min(s.at+bytes, len(r.Data)))
-		if s.left -= found; found == 0 {
+		s.left -= found
+		if found == 0 {
 			s.fail(errMalformed)
 		} else if s.previous >= s.from {
 			r.Len = found
@@ -142,7 +144,8 @@ func (s *Scanner) findOne(i int) bool {
 	size, at := varint(record, at)
 	_, at = take(record, at, size)
 	size, at = varint(record, at)
-	if r.From[i] = uint32(at); size == nilSize {
+	r.From[i] = uint32(at)
+	if size == nilSize {
 		r.From[i]++
 	}
 	_, at = take(record, at, size)
@@ -180,22 +183,27 @@ func (s *Scanner) findShort(found, wanted int, stop uint, offsetDelta uint64) in
 			break
 		}
 		zigzag, word, next = short(word>>8, next+1)
-		if s.Run.Timestamps[i] = int64(zigzag); zigzag >= tooLong {
+		s.Run.Timestamps[i] = int64(zigzag)
+		if zigzag >= tooLong {
 			break
 		}
-		if zigzag, word, next = short(word, next); zigzag != offsetDelta {
+		zigzag, word, next = short(word, next)
+		if zigzag != offsetDelta {
 			break
 		}
 		// The size of a nil key is 1 as a zigzag.
-		if next += 1 + uint(byte(word)>>1); byte(word) != 1 && word&0x81 != 0 || next+2 > end {
+		next += 1 + uint(byte(word)>>1)
+		if byte(word) != 1 && word&0x81 != 0 || next+2 > end {
 			break
 		}
 		zigzag, _, next = short(uint64(binary.LittleEndian.Uint16(data[next:next+2])), next)
 		s.Run.From[i] = uint32(next)
-		if next += uint(zigzag >> 1); zigzag&(tooLong|1) != 0 || next >= end {
+		next += uint(zigzag >> 1)
+		if zigzag&(tooLong|1) != 0 || next >= end {
 			break
 		}
-		if s.Run.To[i] = uint32(next); next+1 < end {
+		s.Run.To[i] = uint32(next)
+		if next+1 < end {
 			s.Run.HasHeaders = true
 		}
 		at, offsetDelta = end, offsetDelta+2

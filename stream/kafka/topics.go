@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
 	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
@@ -11,6 +14,7 @@ import (
 	"github.com/segmentio/kafka-go/protocol/createtopics"
 	"github.com/segmentio/kafka-go/protocol/describeconfigs"
 	"github.com/segmentio/kafka-go/protocol/listoffsets"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // Partitions asks the cluster how many partitions a topic has. It never creates the topic.
@@ -36,11 +40,12 @@ func (c *Client) describe(ctx context.Context, topic string) (leaders []leader, 
 	return leaders, err
 }
 
-// Topic describes a topic that must exist. Config applies only if the topic has to be created.
+// Topic describes a topic that must exist. Its settings apply only if it has to be created.
 type Topic struct {
 	Name       string
 	Partitions int
 	Config     map[string]string
+	Preferred  map[string]string // settings that it does without if the cluster refuses them, as hosted ones do
 }
 
 // Ensure creates topics with the broker's default replication, or adds partitions to them, and returns once they are
@@ -97,12 +102,45 @@ func (c *Client) grow(ctx context.Context, topic Topic, has int) error {
 }
 
 func (c *Client) create(ctx context.Context, address string, topic Topic) error {
+	const inEarnest, asTrial = false, true
+	err := c.askToCreate(ctx, address, topic, inEarnest, topic.Config, topic.Preferred)
+	if !refusesSettings(err) || len(topic.Preferred) == 0 {
+		return err
+	}
+	// Each service words its refusal in its own way, so each setting is tried alone.
+	accepted := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(topic.Preferred)) {
+		value := topic.Preferred[name]
+		switch err := c.askToCreate(ctx, address, topic, asTrial, topic.Config, map[string]string{name: value}); {
+		case refusesSettings(err):
+			slog.InfoContext(ctx, "creating a topic without a setting that Kafka refuses", "topic", topic.Name, "setting", name+"="+value, "cause", err)
+		case err != nil:
+			return err
+		default:
+			accepted[name] = value
+		}
+	}
+	err = c.askToCreate(ctx, address, topic, inEarnest, topic.Config, accepted)
+	if refusesSettings(err) && len(accepted) > 0 { // Not every service applies its limits to a trial.
+		slog.InfoContext(ctx, "creating a topic with only the settings that it needs", "topic", topic.Name, "cause", err)
+		return c.askToCreate(ctx, address, topic, inEarnest, topic.Config)
+	}
+	return err
+}
+
+func refusesSettings(err error) bool {
+	return errors.Is(err, kafkago.PolicyViolation) || errors.Is(err, kafkago.InvalidConfiguration) || errors.Is(err, kafkago.InvalidRequest)
+}
+
+func (c *Client) askToCreate(ctx context.Context, address string, topic Topic, validateOnly bool, settings ...map[string]string) error {
 	wanted := createtopics.RequestTopic{Name: topic.Name, NumPartitions: int32(topic.Partitions), ReplicationFactor: -1}
-	for name, value := range topic.Config {
-		wanted.Configs = append(wanted.Configs, createtopics.RequestConfig{Name: name, Value: value})
+	for _, some := range settings {
+		for name, value := range some {
+			wanted.Configs = append(wanted.Configs, createtopics.RequestConfig{Name: name, Value: value})
+		}
 	}
 	response, err := ask[*createtopics.Response](ctx, c, address, c.brokerTimeout(),
-		&createtopics.Request{Topics: []createtopics.RequestTopic{wanted}, TimeoutMs: milliseconds(c.brokerTimeout())})
+		&createtopics.Request{Topics: []createtopics.RequestTopic{wanted}, TimeoutMs: milliseconds(c.brokerTimeout()), ValidateOnly: validateOnly})
 	if err != nil {
 		return err
 	}
@@ -132,26 +170,54 @@ func (c *Client) addPartitions(ctx context.Context, address string, topic Topic,
 }
 
 // Config returns a topic's settings, defaults included.
-func (c *Client) Config(ctx context.Context, topic string) (map[string]string, error) {
-	const topicResource = 2
-	describe := onTopic("DescribeConfigs", topic)
-	request := &describeconfigs.Request{Resources: []describeconfigs.RequestResource{{ResourceType: topicResource, ResourceName: topic}}}
-	config := map[string]string{}
-	err := c.withLeader(ctx, Partition{Topic: topic}, func(l leader) error {
-		response, err := ask[*describeconfigs.Response](ctx, c, l.address, 0, request)
-		if err != nil {
-			return err
-		}
-		if len(response.Resources) == 0 {
-			return describe.incomplete()
-		}
-		result := response.Resources[0]
-		for _, entry := range result.ConfigEntries {
-			config[entry.ConfigName] = entry.ConfigValue
-		}
-		return describe.check(result.ErrorCode, result.ErrorMessage)
+func (c *Client) Config(ctx context.Context, topic string) (config map[string]string, err error) {
+	resource := describeconfigs.RequestResource{ResourceType: int8(kmsg.ConfigResourceTypeTopic), ResourceName: topic}
+	err = c.withLeader(ctx, Partition{Topic: topic}, func(l leader) (err error) {
+		config, err = c.describeConfig(ctx, l.address, onTopic("DescribeConfigs", topic), resource)
+		return err
 	})
 	return config, err
+}
+
+func (c *Client) describeConfig(ctx context.Context, address string, describe access, resource describeconfigs.RequestResource) (map[string]string, error) {
+	response, err := ask[*describeconfigs.Response](ctx, c, address, 0, &describeconfigs.Request{Resources: []describeconfigs.RequestResource{resource}})
+	if err != nil {
+		return nil, err
+	}
+	if len(response.Resources) == 0 {
+		return nil, describe.incomplete()
+	}
+	result, config := response.Resources[0], map[string]string{}
+	for _, entry := range result.ConfigEntries {
+		config[entry.ConfigName] = entry.ConfigValue
+	}
+	return config, describe.check(result.ErrorCode, result.ErrorMessage)
+}
+
+// CheckWrite names each of the topics on which the permission Write is missing, and writes nothing. A cluster that
+// does not tell its clients what they may do passes.
+func (c *Client) CheckWrite(ctx context.Context, topics ...string) error {
+	var view cluster
+	topics = slices.Compact(slices.Sorted(slices.Values(topics)))
+	err := c.retry(ctx, func() error {
+		return c.withAnyBroker(func(address string) (err error) {
+			view, err = c.askMetadata(ctx, address, &kmsg.MetadataRequest{IncludeTopicAuthorizedOperations: true}, topics)
+			return err
+		})
+	})
+	if err != nil {
+		return err
+	}
+	var refusals []error
+	for _, topic := range view.Topics {
+		may := func(operation kmsg.ACLOperation) bool { return topic.AuthorizedOperations&(1<<operation) != 0 }
+		hidden := kafkago.Error(topic.ErrorCode) == kafkago.TopicAuthorizationFailed
+		// Whoever gets an answer may describe the topic, so a list without that operation was not filled in.
+		if topic.Topic != nil && (hidden || may(kmsg.ACLOperationDescribe) && !may(kmsg.ACLOperationWrite)) {
+			refusals = append(refusals, onTopic("Write", *topic.Topic).check(int16(kafkago.TopicAuthorizationFailed), ""))
+		}
+	}
+	return errors.Join(refusals...)
 }
 
 // Offsets are the bounds of a partition.
@@ -173,10 +239,12 @@ const (
 
 // Offsets returns the bounds of a partition, with Start ≤ Stable ≤ End.
 func (c *Client) Offsets(ctx context.Context, p Partition) (o Offsets, err error) {
-	if o.Start, err = c.listOffset(ctx, p, earliest, readUncommitted); err != nil {
+	o.Start, err = c.listOffset(ctx, p, earliest, readUncommitted)
+	if err != nil {
 		return Offsets{}, err
 	}
-	if o.Stable, err = c.listOffset(ctx, p, latest, readCommitted); err != nil {
+	o.Stable, err = c.listOffset(ctx, p, latest, readCommitted)
+	if err != nil {
 		return Offsets{}, err
 	}
 	o.Stable = max(o.Stable, o.Start)

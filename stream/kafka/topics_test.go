@@ -16,7 +16,7 @@ func TestRacedEnsureEndsWithTheMostPartitions(t *testing.T) {
 	var rivals errgroup.Group
 	for _, partitions := range []int{1, 4, 2, 4, 3} {
 		rivals.Go(func() error {
-			return w.client.Ensure(w.ctx, Topic{name, partitions, map[string]string{"cleanup.policy": "compact"}})
+			return w.client.Ensure(w.ctx, Topic{Name: name, Partitions: partitions, Config: map[string]string{"cleanup.policy": "compact"}})
 		})
 	}
 	w.ok(rivals.Wait())

@@ -82,7 +82,8 @@ func (p *Producer) Write(ctx context.Context, messages []Message) error {
 }
 
 func (p *Producer) spend(ctx context.Context, err error) error {
-	if p.spent = err; err != nil && !errors.Is(err, ErrFenced) {
+	p.spent = err
+	if err != nil && !errors.Is(err, ErrFenced) {
 		p.abort(ctx)
 	}
 	return err
@@ -150,7 +151,7 @@ func (p *Producer) checkAdded(response *addpartitionstotxn.Response) error {
 		for _, result := range topic.Results {
 			err := p.writer.check(topic.Name, result.ErrorCode, "")
 			if errors.Is(err, kafkago.UnknownTopicOrPartition) {
-				p.writer.client.forgetLeaders(topic.Name)
+				p.writer.client.doubtLeaders(topic.Name)
 			}
 			switch {
 			case result.ErrorCode == notAttempted:

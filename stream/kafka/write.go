@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"log/slog"
 	"maps"
 	"math"
 	"slices"
@@ -125,7 +126,8 @@ func (w *writer) enqueue(messages []Message) (queues []*queue) {
 	for i := range messages {
 		m := &messages[i]
 		if q == nil || q.partition != m.Partition {
-			if q = w.queues[m.Partition]; q == nil {
+			q = w.queues[m.Partition]
+			if q == nil {
 				q = &queue{partition: m.Partition, limit: batchBytes}
 				w.queues[m.Partition] = q
 			}
@@ -166,7 +168,7 @@ func (w *writer) round(ctx context.Context, queues []*queue) error {
 			continue
 		}
 		if q.batch == nil {
-			q.batch, q.count, err = encodeBatch(q.messages, q.limit, stamp{w.id, w.epoch, q.sequence, w.transactionalID != ""})
+			q.batch, q.count, err = encodeBatch(q.messages, q.limit, !w.client.lz4Refused.Load(), stamp{w.id, w.epoch, q.sequence, w.transactionalID != ""})
 			if err != nil {
 				return err
 			}
@@ -183,7 +185,7 @@ func (w *writer) round(ctx context.Context, queues []*queue) error {
 	var failure error
 	for _, q := range queues {
 		if isTransient(q.err) {
-			w.client.forgetLeaders(q.partition.Topic)
+			w.client.doubtLeaders(q.partition.Topic)
 			failure = q.err
 		} else if q.err != nil {
 			return q.err
@@ -214,14 +216,16 @@ func (w *writer) send(ctx context.Context, address string, queues []*queue) {
 	}
 	for _, q := range queues {
 		if result, ok := results[q.partition]; ok {
-			q.err = w.settle(q, result)
-		} else if q.err = err; err == nil {
+			q.err = w.settle(ctx, q, result)
+		} else if err != nil {
+			q.err = err
+		} else {
 			q.err = onTopic("Write", q.partition.Topic).incomplete()
 		}
 	}
 }
 
-func (w *writer) settle(q *queue, result produce.ResponsePartition) error {
+func (w *writer) settle(ctx context.Context, q *queue, result produce.ResponsePartition) error {
 	switch kafkago.Error(result.ErrorCode) {
 	case 0, kafkago.DuplicateSequenceNumber:
 		q.sequence = (q.sequence + int32(q.count)) & math.MaxInt32
@@ -236,6 +240,14 @@ func (w *writer) settle(q *queue, result produce.ResponsePartition) error {
 		}
 		q.limit, q.batch = q.limit/2, nil
 		return nil
+	case kafkago.UnsupportedCompressionType, kafkago.UnsupportedForMessageFormat: // Azure Event Hubs gives the second.
+		if isCompressed(q.batch) {
+			if !w.client.lz4Refused.Swap(true) {
+				slog.InfoContext(ctx, "Kafka refuses lz4, so records are written uncompressed")
+			}
+			q.batch = nil
+			return nil
+		}
 	}
 	return w.check(q.partition.Topic, result.ErrorCode, result.ErrorMessage)
 }
