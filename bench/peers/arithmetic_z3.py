@@ -48,7 +48,7 @@ def parse(condition):
 
 class Judge:
     def __init__(self, knowledge, rules):
-        self.solver = z3.SimpleSolver()
+        self.solver = z3.SolverFor("QF_LRA")
         self.solver.add(*knowledge)
         self.rules = rules
         self.cpu = 0

@@ -125,15 +125,15 @@ func (b *Box) Allows(c *Check) bool {
 	b.before = b.before[:0]
 	for i := range c.terms {
 		b.before = append(b.before, sum)
-		sum = sum.plus(b.term(&c.terms[i]))
+		sum = sum.plus(b.term(c, i))
 	}
 	ends := span{c.low, c.high}.widened()
 	return sum.low <= ends.high && ends.low <= sum.high
 }
 
-func (b *Box) term(t *roundedTerm) span {
-	product := b.spans[t.first].scaled(t.coefficient)
-	for _, v := range t.others {
+func (b *Box) term(c *Check, i int) span {
+	product := b.spans[c.terms[i].first].scaled(c.terms[i].coefficient)
+	for _, v := range c.otherFactors(i) {
 		product = product.times(b.spans[v])
 	}
 	return product
@@ -167,10 +167,10 @@ func (b *Box) narrow(c *Check) bool {
 	left := span{c.low, c.high}.widened() // for the terms up to the one at hand
 	for i := len(c.terms) - 1; i >= 0 && !math.IsInf(c.endSize, 1); i-- {
 		t := &c.terms[i]
-		if len(t.others) == 0 && b.masked[t.first] {
-			b.tighten(t.first, left.minus(b.before[i]).scaled(1/t.coefficient))
+		if !t.product && b.masked[t.first] {
+			b.tighten(int(t.first), left.minus(b.before[i]).scaled(1/t.coefficient))
 		}
-		left = left.minus(b.term(t))
+		left = left.minus(b.term(c, i))
 	}
 	return true
 }

@@ -18,16 +18,33 @@ type arithmetic struct {
 	namedBy []int   // by unknown: the one variable of the knowledge that names it, or several, or 0 for none
 	parts   []*part
 
+	definitions   []definition
+	definitionsOf [][]int // by unknown
+
 	residuals *residualCache
 }
 
 const several = -1
 
+// The classes of a comparison.
+const (
+	less = iota
+	equal
+	greater
+)
+
+// definition is a linear equation that the knowledge states outright. It gives the value of any one of its unknowns.
+type definition struct {
+	facts    [2]int // one for each direction
+	unknowns []int
+}
+
 // part is knowledge that shares no unknown with the rest.
 type part struct {
-	facts     []int
-	variables []int // of the table
-	unknowns  []int
+	facts       []int
+	definitions []int
+	variables   []int // of the table
+	unknowns    []int
 	// consistency asks whether a record has a completion. It is nil if no number links.
 	consistency *linearQuestion
 	checks      func() []*reals.Check // by fact
@@ -55,7 +72,10 @@ func newArithmetic(algebra *algebra, known knowledge) *arithmetic {
 		return nil
 	}
 	n := algebra.unknowns()
-	a := &arithmetic{algebra: algebra, factsOf: make([][]int, n), partOf: make([]*part, n), namedBy: make([]int, n), residuals: newResidualCache()}
+	a := &arithmetic{
+		algebra: algebra, factsOf: make([][]int, n), partOf: make([]*part, n), namedBy: make([]int, n),
+		definitionsOf: make([][]int, n), residuals: newResidualCache(),
+	}
 	var facts []fact
 	for _, c := range known.components {
 		for _, f := range c.facts {
@@ -99,12 +119,36 @@ func (a *arithmetic) newPart(facts []fact) *part {
 		p.facts, a.facts, formulas = append(p.facts, len(a.facts)), append(a.facts, f), append(formulas, f.formula)
 	}
 	slices.Sort(p.unknowns)
+	a.findDefinitions(p)
 	p.variables, p.checks = a.support(formulas...), a.lazyChecks(formulas)
 	linking := slices.DeleteFunc(slices.Clone(p.unknowns), func(unknown int) bool { return a.namedBy[unknown] != several })
 	if len(linking) > 0 {
 		p.consistency = &linearQuestion{formulas: []ref{truth}, parts: []*part{p}, linking: linking, all: p.unknowns}
 	}
 	return p
+}
+
+func (a *arithmetic) findDefinitions(p *part) {
+	notLess := map[int]int{} // by variable: the fact that says so
+	for _, f := range p.facts {
+		if r := a.facts[f].formula; a.gate(r).kind == cutGate && a.gate(r).bound == equal && !r.negated() {
+			notLess[a.gate(r).variable] = f
+		}
+	}
+	for _, f := range p.facts {
+		r := a.facts[f].formula
+		g := a.gate(r)
+		other, found := notLess[g.variable]
+		if !found || g.kind != cutGate || g.bound != greater || !r.negated() {
+			continue
+		}
+		if reading := &a.readings[g.variable]; reading.value != nil && reading.free && a.table.Variables[g.variable].Against != nil {
+			for _, unknown := range reading.unknowns {
+				a.definitionsOf[unknown] = append(a.definitionsOf[unknown], len(a.definitions))
+			}
+			p.definitions, a.definitions = append(p.definitions, len(a.definitions)), append(a.definitions, definition{[2]int{other, f}, reading.unknowns})
+		}
+	}
 }
 
 func (a *algebra) lazyChecks(formulas []ref) func() []*reals.Check {

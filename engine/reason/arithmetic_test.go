@@ -47,6 +47,8 @@ func TestArithmeticOnMaskedNumbers(t *testing.T) {
 		{"total = net + tax; tax >= 0", "total < 0.3", "net=0.3", Refuted, ""},
 		{"total = net + tax", "total = 0.3", "net=0.1 tax=0.2", Proved, ""},
 		{"total = net + tax", "total > 12345678901234567890", "net=12345678901234567890 tax=0.001", Proved, ""},
+		{"total = net + tax", "total <= 0.3", "net=0.1 tax=0.20000000000000000001", Refuted, ""},
+		{"total = net + tax", "total <= 0.3", "net=0.1 tax=0.20000000000000004", Refuted, ""},
 		{"b <= 10", "b + 1 < 20", "", Proved, ""},
 		{"", "x < y and y < z -> x < z", "", Proved, ""},
 		{"x < y", "y > 5 => x < 0", "x=7", Refuted, ""},

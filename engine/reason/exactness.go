@@ -100,6 +100,9 @@ func (t *trial) fits(q *linearQuestion) bool {
 			}
 		}
 	}
+	for _, p := range q.parts {
+		t.findSolvable(p, rows)
+	}
 	t.failed = false
 	t.group(q, slices.Repeat(bitmap.Bitmap{^uint64(0)}, bitmap.Words(rows)), rows, t)
 	t.tried[q] = !t.failed

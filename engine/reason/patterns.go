@@ -53,15 +53,17 @@ func (s rowSet) chunks(buffer *[64]int32) iter.Seq[uint64] {
 
 // patterns groups rows by the masks that matter to a question. A pattern is the masked unknowns that the question
 // names, those that share a fact with one of them, and so on. Whatever else a record masks is cut off by values that it
-// shows, so a wide record has few patterns for each rule even if it has many as a whole.
+// shows, or that a definition gives, so a wide record has few patterns for each rule even if it has many as a whole.
 type patterns struct {
 	*arithmetic
-	masks []bitmap.Bitmap // by unknown: the rows that mask it
+	masks    []bitmap.Bitmap // by unknown: the rows that mask it
+	solvable []bitmap.Bitmap // by definition: the rows that mask at most one of its unknowns
 
 	// The pattern at hand, which a visitor reads.
 	question *linearQuestion
 	masked   []int
-	facts    []int // those that name a masked unknown
+	solvedBy []int // for each of those: one more than the definition that gives its value, or 0
+	facts    []int // those definitions, and all facts that name one of the others
 
 	visitor  patternVisitor
 	queue    []int  // the unknowns whose masks matter
@@ -81,14 +83,31 @@ type patternVisitor interface {
 func (a *arithmetic) newPatterns() *patterns {
 	return &patterns{
 		arithmetic: a, masks: make([]bitmap.Bitmap, a.unknowns()), queued: make([]bool, a.unknowns()), included: make([]bool, len(a.facts)),
+		solvable: make([]bitmap.Bitmap, len(a.definitions)),
+	}
+}
+
+// findSolvable follows any change to the masks of a part's unknowns.
+func (p *patterns) findSolvable(of *part, count int) {
+	for _, d := range of.definitions {
+		if p.solvable[d] == nil {
+			p.solvable[d] = bitmap.New(column.MaxRows)
+		}
+		for w := range bitmap.Words(count) {
+			var some, several uint64
+			for _, unknown := range p.definitions[d].unknowns {
+				some, several = some|p.masks[unknown][w], several|some&p.masks[unknown][w]
+			}
+			p.solvable[d][w] = ^several
+		}
 	}
 }
 
 // group visits each pattern among some rows. A question of consistency names no unknown, so each linking number starts
 // patterns of its own, and a row may have several.
 func (p *patterns) group(q *linearQuestion, rows bitmap.Bitmap, count int, visitor patternVisitor) {
-	if p.words == nil { // a set of rows for each depth of split
-		p.words = make(rowSet, 0, (mostMasked+2)*column.MaxRows/64)
+	if p.words == nil { // two sets of rows for each masked unknown
+		p.words = make(rowSet, 0, 2*(mostMasked+2)*column.MaxRows/64)
 	}
 	p.question, p.visitor = q, visitor
 	if len(q.own) > 0 {
@@ -127,22 +146,35 @@ func (p *patterns) dequeue(keep int) {
 	p.queue = p.queue[:keep]
 }
 
+// take moves the rows that a bitmap has to a new set on top of the others, and returns that and what is left.
+func (p *patterns) take(rows rowSet, by bitmap.Bitmap) (taken, left rowSet) {
+	top := len(p.words)
+	taken = p.words[top : top+len(rows)]
+	with, without := 0, 0
+	for _, w := range rows {
+		in, out := w.bits&by[w.index], w.bits&^by[w.index]
+		taken[with], rows[without] = rowWord{w.index, in}, rowWord{w.index, out}
+		with, without = with+int((in|-in)>>63), without+int((out|-out)>>63)
+	}
+	p.words = p.words[:top+with]
+	return taken[:with], rows[:without]
+}
+
+func (p *patterns) release(taken rowSet) { p.words = p.words[:len(p.words)-len(taken)] }
+
 // split parts the rows that mask each queued unknown from those that show it. It overwrites the set.
 func (p *patterns) split(rows rowSet, next int) {
+	if len(p.masked) > mostMasked || len(p.masked) > fewMasked && p.coupling > mostCoupling {
+		p.visitor.visit(rows, true)
+		return
+	}
 	for ; next < len(p.queue) && len(rows) > 0; next++ {
-		mask, top := p.masks[p.queue[next]], len(p.words)
-		hiding, hidden, shown := p.words[top:top+len(rows)], 0, 0
-		for _, w := range rows {
-			with, without := w.bits&mask[w.index], w.bits&^mask[w.index]
-			hiding[hidden], rows[shown] = rowWord{w.index, with}, rowWord{w.index, without}
-			hidden, shown = hidden+int((with|-with)>>63), shown+int((without|-without)>>63)
+		var hiding rowSet
+		hiding, rows = p.take(rows, p.masks[p.queue[next]])
+		if len(hiding) > 0 {
+			p.extend(hiding, next)
 		}
-		rows = rows[:shown]
-		if hidden > 0 {
-			p.words = p.words[:top+hidden]
-			p.extend(hiding[:hidden], next)
-			p.words = p.words[:top]
-		}
+		p.release(hiding)
 	}
 	if len(rows) > 0 && p.linking > 0 {
 		p.visitor.visit(rows, len(p.masked) > fewMasked && len(p.masked)*(len(p.queue)-len(p.masked)) > mostVariety)
@@ -151,38 +183,56 @@ func (p *patterns) split(rows rowSet, next int) {
 
 // extend adds a queued unknown to the pattern, for the rows that mask it.
 func (p *patterns) extend(rows rowSet, at int) {
-	unknown, queued, facts, coupling, linking := p.queue[at], len(p.queue), len(p.facts), p.coupling, p.linking
+	unknown, depth, linking := p.queue[at], len(p.masked), p.linking
+	informed, consistent := len(p.question.parts) > 0, len(p.question.own) > 0
 	if p.question.links(unknown) {
-		if len(p.question.own) == 0 && unknown < p.queue[0] {
+		if !consistent && unknown < p.queue[0] {
 			return // an earlier start has found this pattern
 		}
 		p.linking++
 	}
-	p.masked = append(p.masked, unknown)
-	for _, f := range p.factsOf[unknown] {
-		if !p.included[f] && len(p.question.parts) > 0 {
-			unknowns := p.arithmetic.facts[f].variables
-			p.included[f], p.facts, p.coupling = true, append(p.facts, f), p.coupling+min(len(unknowns)-1, 1)
-			p.enqueue(unknowns)
+	p.masked, p.solvedBy = append(p.masked, unknown), append(p.solvedBy, 0)
+	queued, facts, coupling := len(p.queue), len(p.facts), p.coupling
+	// In a record that is known to be consistent, other facts add nothing to a value that a definition gives.
+	for i := 0; informed && consistent && i < len(p.definitionsOf[unknown]) && len(rows) > 0; i++ {
+		d := p.definitionsOf[unknown][i]
+		var solved rowSet
+		solved, rows = p.take(rows, p.solvable[d])
+		if len(solved) > 0 {
+			p.solvedBy[depth], p.facts = 1+d, append(p.facts, p.definitions[d].facts[:]...)
+			p.split(solved, at+1)
+			p.solvedBy[depth], p.facts = 0, p.facts[:facts]
 		}
+		p.release(solved)
 	}
-	if len(p.masked) > mostMasked || len(p.masked) > fewMasked && p.coupling > mostCoupling {
-		p.visitor.visit(rows, true)
-	} else {
+	if len(rows) > 0 {
+		if informed {
+			p.include(p.factsOf[unknown])
+		}
 		p.split(rows, at+1)
 	}
 	for _, f := range p.facts[facts:] {
 		p.included[f] = false
 	}
-	p.masked, p.facts, p.coupling, p.linking = p.masked[:len(p.masked)-1], p.facts[:facts], coupling, linking
+	p.masked, p.solvedBy, p.facts, p.coupling, p.linking = p.masked[:depth], p.solvedBy[:depth], p.facts[:facts], coupling, linking
 	p.dequeue(queued)
+}
+
+func (p *patterns) include(facts []int) {
+	for _, f := range facts {
+		if !p.included[f] {
+			unknowns := p.arithmetic.facts[f].variables
+			p.included[f], p.facts, p.coupling = true, append(p.facts, f), p.coupling+min(len(unknowns)-1, 1)
+			p.enqueue(unknowns)
+		}
+	}
 }
 
 // residual returns that of the pattern at hand. If lines is not nil, only those lines of knowledge count.
 func (p *patterns) residual(lines []int) *residual {
 	p.key = p.key[:0]
-	for _, unknown := range p.masked {
-		p.key = binary.AppendUvarint(p.key, uint64(1+unknown))
+	for i, unknown := range p.masked {
+		p.key = binary.AppendUvarint(binary.AppendUvarint(p.key, uint64(1+unknown)), uint64(p.solvedBy[i]))
 	}
 	if lines != nil {
 		p.key = append(p.key, 0)

@@ -54,9 +54,10 @@ func (j *Judge) newRefiner() *refiner {
 		patterns: a.newPatterns(), atoms: j.atoms, indexes: make([]int, a.unknowns()), columns: make([]*column.Column, a.unknowns()),
 		taskOf: map[*question]*task{}, infinite: map[int]bitmap.Bitmap{}, anyRow: bitmap.New(column.MaxRows), scratch: bitmap.New(column.MaxRows),
 	}
-	r.records = reals.Records{Floats: make([][]float64, a.unknowns()), Compare: func(sum reals.Polynomial, number *big.Rat, row int) int {
+	r.records = reals.Records{Floats: make([][]float64, a.unknowns()), Long: bitmap.New(column.MaxRows)}
+	r.records.Compare = func(sum reals.Polynomial, number *big.Rat, row int) int {
 		return r.atoms.Compare(sum, number, r.columns, row)
-	}}
+	}
 	for unknown := len(a.table.Variables); unknown < a.unknowns(); unknown++ {
 		r.indexes[unknown] = j.atoms.Column(a.number(unknown).Expr)
 	}
@@ -97,6 +98,7 @@ func (r *refiner) read(b *column.Batch) {
 		r.records.Floats[unknown] = r.columns[unknown].Numbers
 	}
 	clear(r.infinite)
+	clear(r.records.Long)
 	for _, unknown := range r.active {
 		mask, c := r.masks[unknown][:bitmap.Words(b.Len)], r.columns[unknown]
 		if c == nil {
@@ -110,9 +112,15 @@ func (r *refiner) read(b *column.Batch) {
 		bitmap.Below(c.Numbers[:b.Len], -math.MaxFloat64, r.scratch)
 		for w := range mask {
 			mask[w], r.scratch[w] = ^c.Observed[w], c.Observed[w]&(r.scratch[w]|^r.anyRow[w])
+			r.records.Long[w] |= c.Long[w]
 		}
 		if r.scratch.Any(0, b.Len) {
 			r.infinite[unknown] = slices.Clone(r.scratch)
+		}
+	}
+	for _, p := range r.parts {
+		if len(p.definitions) > 0 && !slices.ContainsFunc(p.unknowns, func(unknown int) bool { return r.masks[unknown] == nil }) {
+			r.findSolvable(p, b.Len)
 		}
 	}
 }
@@ -169,12 +177,7 @@ func (t *task) visit(rows rowSet, tooLarge bool) {
 		return
 	}
 	for filled := range rows.chunks(&t.chunk) {
-		var possible [OutOfScope + 1]uint64
-		for i, answers := range t.answers {
-			for k, row := range t.chunk[:bits.Len64(filled)] {
-				possible[i] |= answers[row>>6] >> (row & 63) & 1 << k
-			}
-		}
+		possible := t.possible(filled)
 		t.readClasses(left, filled)
 		// Most records pass, and the last outcome that is left needs no check. So passing goes last.
 		for i := len(t.answers) - 1; i >= 0; i-- {
@@ -189,6 +192,19 @@ func (t *task) visit(rows rowSet, tooLarge bool) {
 			}
 		}
 	}
+}
+
+// possible returns, for each formula, the rows of the chunk in which a circuit found that it may be true.
+func (t *task) possible(filled uint64) (possible [OutOfScope + 1]uint64) {
+	if t.exhaustive && t.question.formulas[OutOfScope] == falsity { // what is unknown can then both pass and fail
+		return [...]uint64{filled, filled, 0}
+	}
+	for i, answers := range t.answers {
+		for k, row := range t.chunk[:bits.Len64(filled)] {
+			possible[i] |= answers[row>>6] >> (row & 63) & 1 << k
+		}
+	}
+	return possible
 }
 
 // readClasses gives the classes that a residual tests their values in the rows of the chunk.

@@ -70,7 +70,7 @@ func (a *arithmetic) eliminate(q *linearQuestion, masked, facts []int) *residual
 // residualCache is shared by all the judges of a program. A residual depends on its key alone, so what happens to be
 // kept changes no outcome.
 type residualCache struct {
-	mutex sync.Mutex
+	mutex sync.RWMutex
 	kept  *lru.LRU[residualKey, *residual]
 	size  int
 }
@@ -87,9 +87,17 @@ func newResidualCache() *residualCache {
 }
 
 func (c *residualCache) get(q *linearQuestion, pattern []byte) (*residual, bool) {
+	key := residualKey{q, string(pattern)}
+	c.mutex.RLock()
+	r, found := c.kept.Peek(key)
+	roomy := c.size < cachedTerms/2
+	c.mutex.RUnlock()
+	if !found || roomy { // the order of use does not matter yet, so judges need not wait for one another
+		return r, found
+	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return c.kept.Get(residualKey{q, string(pattern)})
+	return c.kept.Get(key)
 }
 
 func (c *residualCache) add(q *linearQuestion, pattern []byte, r *residual) {

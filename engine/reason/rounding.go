@@ -40,7 +40,6 @@ func (p *Program) equations(condition *lang.Expr) (equations []equation) {
 
 func (j *Judge) nearlyHolds(e *equation, row int) bool {
 	class := j.atoms.Class(j.program.table.Variables[j.program.table.Tests(e.Expr)[0].Variable], row)
-	const less, greater = 0, 2
 	return (class == less || class == greater) && j.refiner.records.Nearly(&e.check, row)
 }
 
