@@ -37,6 +37,7 @@ type Learn struct {
 	Runbook     string            `yaml:"runbook"`
 
 	Atoms          []Text `yaml:"atoms" unique:"true" most:"2000" for:"dnf conjunction cnf tree halfspace parity"`
+	Numbers        []Text `yaml:"numbers" unique:"true" most:"100" for:"halfspace"`
 	Ignore         []Text `yaml:"ignore" unique:"true" for:"dnf conjunction cnf tree halfspace parity graph"`
 	MaxAtoms       int    `yaml:"max_atoms" default:"500" min:"1" max:"2000" for:"dnf conjunction cnf tree halfspace parity graph"`
 	Width          int    `yaml:"width" default:"2" min:"1" max:"8" for:"cnf"`
@@ -108,6 +109,8 @@ type Occam struct {
 	LogClass float64 `json:"log_class"` // ln |C|
 	Needed   int64   `json:"needed"`    // the records on which a perfect score would promise the validity
 	Promise  float64 `json:"promise"`   // the bound on errors and abstentions that the actual score gives
+	// VCDimension is set for an infinite class. |C| is then the most ways in which it labels twice the training records.
+	VCDimension int `json:"vc_dimension,omitempty"`
 }
 
 // Range is a position that the examples cannot tell from any other from Low to High.

@@ -70,8 +70,12 @@ func describeLearned(settings schemas.Learn, l *schemas.Learned) (lines []string
 		say("Learned with %s: %s right, %s wrong, %s abstained.", l.With, n(trained.Right), n(trained.Wrong), n(trained.Abstained))
 		if o := l.Occam; o != nil {
 			_, promise := verdict.Bounds(schemas.Validity{High: o.Promise}, 1-settings.Validity)
-			say("Occam's bound: with ln |C| = %.1f, %s records all right would promise %s validity; these promise an error of at most %s.",
-				o.LogClass, n(o.Needed), verdict.Percent(settings.Validity), promise)
+			class := fmt.Sprintf("Occam's bound: with ln |C| = %.1f", o.LogClass)
+			if o.VCDimension > 0 {
+				class = fmt.Sprintf("The VC bound: with dimension %d", o.VCDimension)
+			}
+			say("%s, %s records all right would promise %s validity; these promise an error of at most %s.",
+				class, n(o.Needed), verdict.Percent(settings.Validity), promise)
 		}
 	}
 	if c := l.Copies; c != nil {

@@ -101,6 +101,9 @@ func (c *counter) follow(t *task, o orders, schema *column.Schema) error {
 			put(&into.choices, stamp, profiler.Count(b, span))
 		})
 	case sampling:
+		if len(t.Numbers) > 0 {
+			r.keepNumbers(schema)
+		}
 		*c = append(*c, func(b *operators.Batch, span operators.Span, into *Tally) {
 			put(&into.samples, stamp, r.sample(b.Batch, span, t.sampleSize(), func(row int) uint64 { return b.Position(row).Rank() }))
 		})

@@ -229,7 +229,7 @@ func (r *result) code(c *wire.Codec) {
 
 // job learns from the sample. A learner's refusal is a result, since an error would stop the decider.
 func (c *course) job() operators.Job {
-	t, atoms, examples, r := c.task, c.atoms, c.sample.examples, result{name: c.task.Name.Value, round: c.round}
+	t, atoms, examples, r := c.task, c.atoms, c.sample.examples.Items(), result{name: c.task.Name.Value, round: c.round}
 	c.running, c.changed = true, true
 	return func(ctx context.Context) (_ []byte, err error) {
 		if r.lesson, err = t.lesson(ctx, atoms, examples); err != nil {

@@ -97,7 +97,14 @@ func newTask(background *operators.Background, settings schemas.Learn) (t *task,
 			return nil, err
 		}
 	}
-	for _, text := range settings.Atoms {
+	if len(settings.Numbers) > 0 && len(settings.Atoms) > 0 {
+		return nil, settings.Numbers[0].Errorf("numbers and atoms ask for different kinds of rule; keep one")
+	}
+	atoms, err := numberAtoms(settings.Numbers)
+	if err != nil {
+		return nil, err
+	}
+	for _, text := range append(atoms, settings.Atoms...) {
 		atom, err := operators.ParseFormula(schemas.Formula{Text: text})
 		if err != nil {
 			return nil, err

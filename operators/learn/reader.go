@@ -2,6 +2,7 @@ package learn
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"pacstream/engine/column"
@@ -17,6 +18,7 @@ type reader struct {
 	subject  subject
 	judge    *reason.Judge
 	columns  []int // of the vocabulary's fields, which start with those of the instance
+	numbers  []int // the columns of a point
 	outcomes []reason.Outcome
 	scratch  instance
 }
@@ -28,7 +30,7 @@ func (t *task) newReader(schema *column.Schema, atoms []string, typing ...string
 	}
 	r := &reader{
 		vocabulary: v, subject: t.subject, judge: v.program.NewJudge(schema), outcomes: make([]reason.Outcome, 1+len(atoms)),
-		scratch: instance{make(learn.Row, len(atoms)), make([]int, len(t.instance))},
+		scratch: instance{row: make(learn.Row, len(atoms)), tuple: make([]int, len(t.instance))},
 	}
 	for _, field := range v.fields {
 		r.columns = append(r.columns, schema.Add(field))
@@ -76,29 +78,48 @@ func (r *reader) read(b *column.Batch, row int) (instance, bool) {
 func (r *reader) sample(b *column.Batch, span operators.Span, limit int, rank func(row int) uint64) *sample {
 	r.judge.Judge(b)
 	r.view(r.judge.Outcome)
-	type ranked struct {
-		rank uint64
-		row  int
-	}
-	var rows []ranked
-	s := &sample{limit: limit}
+	rows, s := operators.Lowest[rowNumber]{Room: limit}, &sample{examples: operators.Lowest[example]{Room: limit}}
 	for row := span.From; row < span.To; row++ {
 		if label := r.label(row); label != positive && label != negative {
 			continue
 		}
 		if r.locate(b, row) {
-			rows = append(rows, ranked{rank(row), row})
+			s.labelled++
+			rows.Add(operators.Draw[rowNumber]{Rank: rank(row), Item: rowNumber(row)})
 		} else {
 			s.strays++
 		}
 	}
-	slices.SortFunc(rows, func(a, b ranked) int { return cmp.Compare(a.rank, b.rank) })
-	s.labelled = int64(len(rows))
-	for _, at := range rows[:min(len(rows), limit)] {
-		x, _ := r.read(b, at.row)
-		s.examples = append(s.examples, example{at.rank, r.label(at.row) == positive, instance{slices.Clone(x.row), slices.Clone(x.tuple)}})
+	for _, drawn := range rows.Draws() {
+		row := int(drawn.Item)
+		x, _ := r.read(b, row)
+		x = instance{slices.Clone(x.row), slices.Clone(x.tuple), r.point(b, row)}
+		s.examples.Add(operators.Draw[example]{Rank: drawn.Rank, Item: example{r.label(row) == positive, x}})
 	}
 	return s
+}
+
+// rowNumber stands for a row until it is known to be worth reading.
+type rowNumber int
+
+func (n rowNumber) Compare(other rowNumber) int { return cmp.Compare(n, other) }
+
+// keepNumbers has samples hold the values of the fields that atoms compare with a threshold.
+func (r *reader) keepNumbers(schema *column.Schema) {
+	for _, path := range numericFields(r.atoms) {
+		r.numbers = append(r.numbers, schema.Add(r.types.Field(path)))
+	}
+}
+
+func (r *reader) point(b *column.Batch, row int) (point []float64) {
+	for _, index := range r.numbers {
+		value := math.NaN()
+		if c := &b.Columns[index]; c.Observed.Get(row) {
+			value = c.Numbers[row]
+		}
+		point = append(point, value)
+	}
+	return point
 }
 
 // tester applies a hypothesis.

@@ -88,11 +88,11 @@ func (o *Operator) Study(ctx context.Context, input Passes, options Options) (*s
 	if originals != nil {
 		learned.Copies, times = &schemas.Copies{Among: int64(originals.Seen), Distinct: int64(originals.Len())}, originals.Factor
 	}
-	examples := slices.DeleteFunc(s.examples, func(e example) bool { return !originals.Has(e.rank) })
+	examples := s.keep(originals.Has)
 	learned.Strays = s.strays
 	learned.TruthTable = s.labelled == int64(times*len(examples)) && isTruthTable(examples, len(learned.Atoms))
 	if !learned.TruthTable {
-		examples = slices.DeleteFunc(examples, func(e example) bool { return heldOut(e.rank) })
+		examples = s.keep(func(rank uint64) bool { return originals.Has(rank) && !heldOut(rank) })
 		examples = examples[:min(len(examples), t.fileSampleSize())]
 	}
 	switch {
@@ -143,6 +143,16 @@ func (t *task) comparedFields(used, chosen []string) ([]column.Field, error) {
 	return fields, nil
 }
 
+// keep returns the examples whose rank passes, lowest first.
+func (s *sample) keep(passes func(rank uint64) bool) (examples []example) {
+	for _, drawn := range s.examples.Draws() {
+		if passes(drawn.Rank) {
+			examples = append(examples, drawn.Item)
+		}
+	}
+	return examples
+}
+
 // withHeldOut returns how many records to draw, so that the given number are left to learn from.
 func withHeldOut(examples int) int {
 	const slack = 100 // for a sample that happens to have more than its share held out
@@ -163,6 +173,12 @@ func (t *task) gather(input Passes, atoms []string, finder *copies.Finder, compa
 	var labels atomic.Uint32
 	p := &pass{duty: func(schema *column.Schema) (counter, error) {
 		r, err := t.newReader(schema, atoms)
+		if err != nil {
+			return nil, err
+		}
+		if t.With == schemas.Halfspace && len(t.Atoms) == 0 { // Nothing of a finite input is stored, so numbers need not be listed.
+			r.keepNumbers(schema)
+		}
 		var columns []int
 		for _, field := range compared {
 			columns = append(columns, schema.Add(field))
@@ -177,7 +193,7 @@ func (t *task) gather(input Passes, atoms []string, finder *copies.Finder, compa
 					labels.Or(uint32(label))
 				}
 			}
-		}}, err
+		}}, nil
 	}}
 	err := input.Run(p)
 	return cmp.Or(p.sum.samples[""], &sample{}), truth(labels.Load()), err

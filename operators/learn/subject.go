@@ -17,10 +17,11 @@ import (
 	"pacstream/schemas"
 )
 
-// instance is what a learner sees of a record: its atoms, or the nodes or positions that it names.
+// instance is what a learner sees of a record: its atoms and perhaps its numbers, or the nodes or positions that it names.
 type instance struct {
 	row   learn.Row
 	tuple []int
+	point []float64
 }
 
 // subject is what rules are about: atoms, a graph or a string.
@@ -77,13 +78,24 @@ func teach[X any](ctx context.Context, t *task, learner learn.Learner[X], exampl
 		Name: t.Name.Value, With: t.With, Target: t.label.Expect.String(), Rule: h.String(),
 		Training: schemas.Score{Right: int64(score.Right), Wrong: int64(score.Wrong), Abstained: int64(score.Abstained)},
 	}}
+	l.Occam = t.occam(h.LogClass(), l.Training)
 	if t.label.When != nil {
 		l.When = t.label.When.String()
 	}
-	if class, delta := h.LogClass(), 1-t.Confidence; !math.IsInf(class, 0) {
-		l.Occam = &schemas.Occam{LogClass: class, Needed: int64(learn.Needed(class, 1-t.Validity, delta)), Promise: learn.Promise(class, score, delta)}
-	}
 	return l, h, nil
+}
+
+// occam returns nil for a class that is not finite.
+func (t *task) occam(logClass float64, training schemas.Score) *schemas.Occam {
+	if math.IsInf(logClass, 0) {
+		return nil
+	}
+	delta := 1 - t.Confidence
+	return &schemas.Occam{LogClass: logClass, Needed: int64(learn.Needed(logClass, 1-t.Validity, delta)), Promise: learn.Promise(logClass, scoreOf(training), delta)}
+}
+
+func scoreOf(s schemas.Score) learn.Score {
+	return learn.Score{Right: int(s.Right), Wrong: int(s.Wrong), Abstained: int(s.Abstained)}
 }
 
 // rows is the subject of the learners that read atoms.
@@ -93,6 +105,9 @@ func (r rows) digest() string {
 	digest := fmt.Sprint(r.Width, r.Depth, r.FreezeConstant)
 	if r.Ties != string(parity.First) {
 		digest += fmt.Sprint(" ", r.Ties, " ", r.Seed)
+	}
+	if len(r.Numbers) > 0 {
+		digest += " numbers"
 	}
 	return digest
 }
@@ -149,6 +164,13 @@ func operand(e *lang.Expr) string {
 }
 
 func (r rows) learn(ctx context.Context, conditions []*lang.Expr, examples []example) (*lesson, error) {
+	if len(examples) > 0 && len(examples[0].point) > 0 {
+		return r.learnHalfspace(ctx, conditions, examples)
+	}
+	return r.learnFormula(ctx, conditions, examples)
+}
+
+func (r rows) learnFormula(ctx context.Context, conditions []*lang.Expr, examples []example) (*lesson, error) {
 	l, h, err := teach(ctx, r.task, r.learner(conditions), examples, func(x instance) learn.Row { return x.row })
 	if err != nil {
 		return nil, err

@@ -78,59 +78,51 @@ func (t *Tally) Code(c *wire.Codec) {
 	code(c, &t.tests)
 }
 
-// example is a labelled record, as a rank and atom bits. The record's values are not kept.
+// example is a labelled record, as atom bits. Of its values only those are kept that a halfspace is to weigh.
 type example struct {
-	rank  uint64
 	label bool
 	instance
 }
 
-// compare is total, since records of different topics can share a rank.
-func (e example) compare(other example) int {
-	if e.rank != other.rank {
-		return cmp.Compare(e.rank, other.rank)
-	}
-	return cmp.Or(cmp.Compare(learn.Known(e.label), learn.Known(other.label)), slices.Compare(e.row, other.row), slices.Compare(e.tuple, other.tuple))
+// Compare implements operators.Item.
+func (e example) Compare(other example) int {
+	return cmp.Or(cmp.Compare(learn.Known(e.label), learn.Known(other.label)),
+		slices.Compare(e.row, other.row), slices.Compare(e.tuple, other.tuple), slices.Compare(e.point, other.point))
 }
 
 // sample keeps the examples of lowest rank.
 type sample struct {
-	limit    int
-	examples []example // in order
-	labelled int64     // the examples that there were
-	strays   int64     // labelled records that name no node or position
+	examples operators.Lowest[example]
+	labelled int64 // the examples that there were
+	strays   int64 // labelled records that name no node or position
 }
 
 func (s *sample) Merge(other *sample) {
-	s.limit, s.labelled, s.strays = max(s.limit, other.limit), s.labelled+other.labelled, s.strays+other.strays
-	a, b := s.examples, other.examples
-	s.examples = make([]example, min(len(a)+len(b), s.limit))
-	for i := range s.examples {
-		if len(b) == 0 || len(a) > 0 && a[0].compare(b[0]) <= 0 {
-			s.examples[i], a = a[0], a[1:]
-		} else {
-			s.examples[i], b = b[0], b[1:]
-		}
-	}
+	s.labelled, s.strays = s.labelled+other.labelled, s.strays+other.strays
+	s.examples.Merge(&other.examples)
 }
 
 func (s *sample) Size() int {
-	if len(s.examples) == 0 {
+	held := s.examples.Held()
+	if len(held) == 0 {
 		return 0
 	}
-	const perExample = 16
-	return len(s.examples) * (perExample + len(s.examples[0].row)/4)
+	const perExample, perNumber = 16, 8
+	return len(held) * (perExample + len(held[0].Item.row)/4 + perNumber*len(held[0].Item.point))
 }
 
 func (s *sample) Code(c *wire.Codec) {
-	wire.Int(c, &s.limit)
-	c.Require(s.limit >= 0)
+	wire.Int(c, &s.examples.Room)
+	c.Require(s.examples.Room >= 0)
 	c.Ints(&s.labelled, &s.strays)
-	wire.Slice(c, &s.examples, func(c *wire.Codec, e *example) {
-		c.Uint64(&e.rank)
-		c.Bool(&e.label)
-		wire.Slice(c, &e.tuple, wire.Int)
-		codeRow(c, &e.row)
+	s.examples.Code(c, func(c *wire.Codec, d *operators.Draw[example]) {
+		c.Uint64(&d.Rank)
+		c.Bool(&d.Item.label)
+		wire.Slice(c, &d.Item.tuple, wire.Int)
+		codeRow(c, &d.Item.row)
+		if c.Since(wire.Guarded) {
+			wire.Slice(c, &d.Item.point, (*wire.Codec).Float)
+		}
 	})
 }
 
