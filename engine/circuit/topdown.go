@@ -21,8 +21,8 @@ type search struct {
 	dnnf
 	clauses []logic.Clause
 	lasting int       // clauses from here on hold for one root only
-	occurs  [][]int32 // by slot: the clauses with that literal
-	isTrue  []bool    // by slot
+	occurs  [][]int32 // by logic.Code: the clauses with that literal
+	isTrue  []bool    // by logic.Code
 	trail   []logic.Lit
 	rank    []float64 // by variable; from 0, for the first to try, to 1
 
@@ -39,8 +39,6 @@ type search struct {
 	mentions     []int32 // by variable: the open clauses that have it
 	queue, open  []int32
 }
-
-func slot(l logic.Lit) int { return 2*l.Var() + int(uint32(l)>>31) }
 
 func newSearch(cnf logic.CNF, budget int) *search {
 	s := &search{cache: map[string]decisionID{}, budget: min(budget, maxBudget), dnnf: newDNNF()}
@@ -63,7 +61,7 @@ func (s *search) add(cnf logic.CNF) {
 	for _, clause := range cnf.Clauses {
 		clause = slices.Compact(slices.Sorted(slices.Values(clause)))
 		for _, l := range clause {
-			s.occurs[slot(l)] = append(s.occurs[slot(l)], int32(len(s.clauses)))
+			s.occurs[l.Code()] = append(s.occurs[l.Code()], int32(len(s.clauses)))
 		}
 		s.clauses, s.clauseMark = append(s.clauses, clause), append(s.clauseMark, 0)
 	}
@@ -95,7 +93,7 @@ func (s *search) compile(more logic.CNF) conjunctionID {
 		root = s.branch(variables, units...)
 	}
 	for _, l := range slices.Concat(s.clauses[first:]...) {
-		s.occurs[slot(l)] = s.occurs[slot(l)][:len(s.occurs[slot(l)])-1]
+		s.occurs[l.Code()] = s.occurs[l.Code()][:len(s.occurs[l.Code()])-1]
 	}
 	return root
 }
@@ -131,17 +129,17 @@ func (s *search) decide(c component) decisionID {
 
 func (s *search) undo(length int) {
 	for _, l := range s.trail[length:] {
-		s.isTrue[slot(l)] = false
+		s.isTrue[l.Code()] = false
 	}
 	s.trail = s.trail[:length]
 }
 
 // assign makes a literal true, and reports whether it could be.
 func (s *search) assign(l logic.Lit) bool {
-	if !s.isTrue[slot(l)] {
-		s.isTrue[slot(l)], s.trail = true, append(s.trail, l)
+	if !s.isTrue[l.Code()] {
+		s.isTrue[l.Code()], s.trail = true, append(s.trail, l)
 	}
-	return !s.isTrue[slot(l)^1]
+	return !s.isTrue[l.Code().Not()]
 }
 
 // propagate assigns the literals and all that clauses then force, and reports whether no clause is false.
@@ -154,14 +152,14 @@ func (s *search) propagate(literals []logic.Lit) bool {
 	}
 	for ; next < len(s.trail); next++ {
 	clauses:
-		for _, id := range s.occurs[slot(s.trail[next])^1] {
+		for _, id := range s.occurs[s.trail[next].Code().Not()] {
 			s.visits += int64(len(s.clauses[id]))
 			var only logic.Lit
 			for _, l := range s.clauses[id] {
-				if s.isTrue[slot(l)^1] {
+				if s.isTrue[l.Code().Not()] {
 					continue
 				}
-				if s.isTrue[slot(l)] || only != 0 {
+				if s.isTrue[l.Code()] || only != 0 {
 					continue clauses
 				}
 				only = l
@@ -236,7 +234,7 @@ func (s *search) explore(start, component int32) {
 				clause := s.clauses[id]
 				s.visits += int64(len(clause))
 				for _, l := range clause {
-					if s.isTrue[slot(l)] {
+					if s.isTrue[l.Code()] {
 						continue clauses
 					}
 				}
@@ -244,7 +242,7 @@ func (s *search) explore(start, component int32) {
 				for _, l := range clause {
 					v := int32(l.Var())
 					switch {
-					case s.isTrue[slot(l)^1]:
+					case s.isTrue[l.Code().Not()]:
 						whole = false
 					case s.variableMark[v] != s.stamp:
 						s.variableMark[v], s.componentOf[v], s.mentions[v], s.queue = s.stamp, component, 1, append(s.queue, v)

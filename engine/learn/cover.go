@@ -6,16 +6,17 @@ import (
 	"slices"
 
 	"pacstream/engine/bitmap"
+	"pacstream/engine/logic"
 )
 
 // Term is a conjunction of literals.
-type Term []Literal
+type Term []logic.Code
 
 // Without returns a copy of the term that lacks its i-th literal.
 func (t Term) Without(i int) Term { return slices.Delete(slices.Clone(t), i, i+1) }
 
 // With returns a copy of the term with one more literal.
-func (t Term) With(l Literal) Term { return append(slices.Clip(t), l) }
+func (t Term) With(l logic.Code) Term { return append(slices.Clip(t), l) }
 
 // AnyOf returns the disjunction of the terms.
 func AnyOf(terms []Term) Formula {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"pacstream/engine/logic"
 )
 
 // Row is a masked example: what one record shows of each atom.
@@ -13,20 +15,8 @@ type Row []Answer
 // Atom spells a condition and its negation, each so that it can stand beside `and` without brackets.
 type Atom struct{ True, False string }
 
-// Literal is atom a as 2a, or its negation as 2a+1.
-type Literal int32
-
-// Is returns the literal that says that the atom is true.
-func Is(atom int) Literal { return Literal(2 * atom) }
-
-// Atom returns the literal's atom.
-func (l Literal) Atom() int { return int(l >> 1) }
-
-// Not returns the opposite literal.
-func (l Literal) Not() Literal { return l ^ 1 }
-
-// Negated reports whether the literal denies its atom.
-func (l Literal) Negated() bool { return l&1 == 1 }
+// Is returns the literal that says that the atom is true. Atoms are variables that count from 0.
+func Is(atom int) logic.Code { return logic.Code(2 * atom) }
 
 // Op is the kind of a formula.
 type Op uint8
@@ -42,15 +32,15 @@ const (
 
 // Formula is a Boolean function of atoms. An And of nothing is true, and an Or of nothing false.
 type Formula struct {
-	Op      Op        `json:",omitempty"`
-	Literal Literal   `json:",omitempty"` // of a Leaf
-	Of      []Formula `json:",omitempty"`
-	Weights []int     `json:",omitempty"` // of AtLeast: how many times each operand counts
-	Need    int       `json:",omitempty"` // of AtLeast
+	Op      Op         `json:",omitempty"`
+	Literal logic.Code `json:",omitempty"` // of a Leaf
+	Of      []Formula  `json:",omitempty"`
+	Weights []int      `json:",omitempty"` // of AtLeast: how many times each operand counts
+	Need    int        `json:",omitempty"` // of AtLeast
 }
 
 // Join connects literals.
-func Join(op Op, literals []Literal) Formula {
+func Join(op Op, literals []logic.Code) Formula {
 	f := Formula{Op: op}
 	for _, l := range literals {
 		f.Of = append(f.Of, Formula{Literal: l})
@@ -62,10 +52,10 @@ func Join(op Op, literals []Literal) Formula {
 func (f Formula) Classify(row Row) Answer {
 	switch f.Op {
 	case Leaf:
-		if f.Literal.Negated() {
-			return row[f.Literal.Atom()].Not()
+		if f.Literal.Negative() {
+			return row[f.Literal.Var()].Not()
 		}
-		return row[f.Literal.Atom()]
+		return row[f.Literal.Var()]
 	case AtLeast:
 		var weight [3]int
 		for i := range f.Of {
@@ -126,10 +116,10 @@ func (f Formula) Text(atoms []Atom) string { return f.text(atoms, false) }
 
 func (f Formula) text(atoms []Atom, operand bool) string {
 	switch {
-	case f.Op == Leaf && f.Literal.Negated():
-		return atoms[f.Literal.Atom()].False
+	case f.Op == Leaf && f.Literal.Negative():
+		return atoms[f.Literal.Var()].False
 	case f.Op == Leaf:
-		return atoms[f.Literal.Atom()].True
+		return atoms[f.Literal.Var()].True
 	case len(f.Of) == 0:
 		return strconv.FormatBool(f.Classify(nil) == Yes)
 	case f.Op == AtLeast && (len(f.Of) > 1 || f.Need < 1 || f.Need > f.Weights[0]):
@@ -182,7 +172,7 @@ func (f Formula) Compact() (Formula, []int) {
 
 func (f Formula) renumbered(number func(atom int) int) Formula {
 	if f.Op == Leaf {
-		f.Literal = Is(number(f.Literal.Atom())) | f.Literal&1
+		f.Literal = Is(number(f.Literal.Var())) | f.Literal&1
 	}
 	f.Of = slices.Clone(f.Of)
 	for i := range f.Of {

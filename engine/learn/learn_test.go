@@ -8,11 +8,12 @@ import (
 
 	"pacstream/engine/learn"
 	"pacstream/engine/learn/learntest"
+	"pacstream/engine/logic"
 )
 
 func randomFormula(random *rand.Rand, depth int) learn.Formula {
 	if depth == 0 {
-		return learn.Formula{Literal: learn.Literal(random.IntN(8))}
+		return learn.Formula{Literal: logic.Code(random.IntN(8))}
 	}
 	f := learn.Formula{Op: learn.Op(1 + random.IntN(4)), Need: random.IntN(5)}
 	for range random.IntN(4) {
@@ -48,7 +49,7 @@ func TestTableScoresLikeTheFormula(t *testing.T) {
 		terms := make([]learn.Term, random.IntN(4))
 		for i := range terms {
 			for range random.IntN(4) {
-				terms[i] = terms[i].With(learn.Literal(random.IntN(8)))
+				terms[i] = terms[i].With(logic.Code(random.IntN(8)))
 			}
 		}
 		if got, want := table.Score(terms), learn.Test(learn.AnyOf(terms).Classify, examples); got != want {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"pacstream/engine/bitmap"
+	"pacstream/engine/logic"
 )
 
 // Columns holds rows as one bitmap for each literal. Bits past Len are zero.
@@ -48,7 +49,7 @@ func (c Columns) Shown(row int) Term {
 	var term Term
 	for l, rows := range c.Shows {
 		if rows.Get(row) {
-			term = append(term, Literal(l))
+			term = append(term, logic.Code(l))
 		}
 	}
 	return term
@@ -127,7 +128,7 @@ type Table struct {
 func (t Table) Strict() Table {
 	possible := make([]bitmap.Bitmap, len(t.Negative.Shows))
 	for l := range possible {
-		possible[l] = t.Negative.Sparing(Term{Literal(l).Not()}, t.Negative.All)
+		possible[l] = t.Negative.Sparing(Term{logic.Code(l).Not()}, t.Negative.All)
 	}
 	t.Negative.Shows, t.strict = possible, true
 	return t
@@ -142,7 +143,7 @@ func (t Table) Missing(term Term, among bitmap.Bitmap) bitmap.Bitmap {
 }
 
 // IsGuarded reports whether the literal takes two to write.
-func (t Table) IsGuarded(l Literal) bool { return l.Atom() >= t.Atoms-t.Guarded }
+func (t Table) IsGuarded(l logic.Code) bool { return l.Var() >= t.Atoms-t.Guarded }
 
 // HasGaps reports whether any atom is masked in any example.
 func (t Table) HasGaps() bool {

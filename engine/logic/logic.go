@@ -24,6 +24,9 @@ func (l Lit) Code() Code { return Code(2*l.Var()) | Code(uint32(l)>>31) }
 // Lit is the inverse of Lit.Code.
 func (c Code) Lit() Lit { return Lit(c >> 1 * (1 - 2*(c&1))) }
 
+// Var returns the literal's variable.
+func (c Code) Var() int { return int(c >> 1) }
+
 // Not returns the opposite literal.
 func (c Code) Not() Code { return c ^ 1 }
 

@@ -4,13 +4,13 @@ import "pacstream/schemas"
 
 // Census sums up each entry of the rules file. One that has no hypothesis yet is pending.
 func (d *decider) Census() (rules []schemas.RuleCensus) {
-	for _, c := range d.courses {
-		if c.task == nil {
+	for _, c := range d.states {
+		if c.entry == nil {
 			continue
 		}
-		census := c.books().Census()
+		census := c.openLedger().Census()
 		if len(census) == 0 {
-			census = []schemas.RuleCensus{{Name: c.name, Target: c.task.Validity, Groups: map[schemas.State]int{schemas.Pending: 1}}}
+			census = []schemas.RuleCensus{{Name: c.name, Target: c.entry.Validity, Groups: map[schemas.State]int{schemas.Pending: 1}}}
 		}
 		rules = append(rules, census...)
 	}
@@ -19,8 +19,8 @@ func (d *decider) Census() (rules []schemas.RuleCensus) {
 
 // Firing returns the hypotheses that alert now.
 func (d *decider) Firing() (firing []schemas.Verdict) {
-	for _, c := range d.courses {
-		firing = append(firing, c.books().Firing()...)
+	for _, c := range d.states {
+		firing = append(firing, c.openLedger().Firing()...)
 	}
 	return firing
 }

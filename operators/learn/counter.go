@@ -26,18 +26,18 @@ func (s stage) String() string { return [...]string{"surveying", "sampling", "le
 // streamSample is the default of `sample` on a stream, and for a graph, whose examples are dear.
 const streamSample = 5000
 
-func (t *task) sampleSize() int { return cmp.Or(t.Sample, streamSample) }
+func (t *entry) sampleSize() int { return cmp.Or(t.Sample, streamSample) }
 
-// orders is what the decider asks of the counters for one entry.
-type orders struct {
+// entryPlan is what the decider asks of the counters for one entry.
+type entryPlan struct {
 	definition uint64
 	round      int64
 	stage      stage
-	atoms      []string // of the sample
-	lesson     *lesson  // under test; it stays so while its successor is sought
+	atoms      []string    // of the sample
+	hypothesis *hypothesis // under test; it stays so while its successor is sought
 }
 
-func (o *orders) codeSearch(c *wire.Codec) {
+func (o *entryPlan) codeSearch(c *wire.Codec) {
 	c.Uint64(&o.definition)
 	c.Ints(&o.round)
 	wire.Int(c, &o.stage)
@@ -45,27 +45,27 @@ func (o *orders) codeSearch(c *wire.Codec) {
 	wire.Slice(c, &o.atoms, wire.Text)
 }
 
-func (o *orders) code(c *wire.Codec) {
+func (o *entryPlan) code(c *wire.Codec) {
 	o.codeSearch(c)
-	codeLesson(c, &o.lesson)
+	codeHypothesis(c, &o.hypothesis)
 }
 
-// stamp names what a choice of atoms or a sample answers. A test goes by its lesson's hash.
-func (o *orders) stamp() string {
+// stamp names what a choice of atoms or a sample answers. A test goes by its hypothesis's hash.
+func (o *entryPlan) stamp() string {
 	return fmt.Sprintf("%016x", operators.Hash(string(wire.Bare(o.codeSearch))))
 }
 
-// plan holds the orders by the name of the entry.
-type plan map[string]orders
+// plan holds each entryPlan by the name of the entry.
+type plan map[string]entryPlan
 
 func (p *plan) code(c *wire.Codec) {
-	wire.Map(c, (*map[string]orders)(p), func(c *wire.Codec, o *orders) { o.code(c) })
+	wire.Map(c, (*map[string]entryPlan)(p), func(c *wire.Codec, o *entryPlan) { o.code(c) })
 }
 
-// counter does each of its duties on every span.
+// counter calls each of its functions on every span.
 type counter []func(b *operators.Batch, span operators.Span, into *Tally)
 
-// NewCounter makes the counter of one worker. It passes over the orders of a decider with other settings.
+// NewCounter makes the counter of one worker. It passes over the plans of a decider with other settings.
 func (o *Operator) NewCounter(schema *column.Schema, plans operators.Plans) (operators.Counter[*Tally], error) {
 	var p plan
 	if coded := plans[operatorName]; len(coded) > 0 {
@@ -74,9 +74,9 @@ func (o *Operator) NewCounter(schema *column.Schema, plans operators.Plans) (ope
 		}
 	}
 	var c counter
-	for _, t := range o.tasks {
-		if orders := p[t.Name.Value]; orders.definition == t.definition {
-			if err := c.follow(t, orders, schema); err != nil {
+	for _, t := range o.entries {
+		if planned := p[t.Name.Value]; planned.definition == t.definition {
+			if err := c.follow(t, planned, schema); err != nil {
 				return nil, fmt.Errorf("the plan for %s: %w", t.Name.Value, err)
 			}
 		}
@@ -84,7 +84,7 @@ func (o *Operator) NewCounter(schema *column.Schema, plans operators.Plans) (ope
 	return c, nil
 }
 
-func (c *counter) follow(t *task, o orders, schema *column.Schema) error {
+func (c *counter) follow(t *entry, o entryPlan, schema *column.Schema) error {
 	stamp := o.stamp()
 	// The label is read at every stage, so that a misspelt field is noticed before there is a hypothesis.
 	r, err := t.newReader(schema, o.atoms)
@@ -108,10 +108,10 @@ func (c *counter) follow(t *task, o orders, schema *column.Schema) error {
 			put(&into.samples, stamp, r.sample(b.Batch, span, t.sampleSize(), func(row int) uint64 { return b.Position(row).Rank() }))
 		})
 	}
-	if o.lesson == nil {
+	if o.hypothesis == nil {
 		return nil
 	}
-	tester, err := t.newTester(schema, o.lesson)
+	tester, err := t.newTester(schema, o.hypothesis)
 	if err != nil {
 		return err
 	}
@@ -119,7 +119,7 @@ func (c *counter) follow(t *task, o orders, schema *column.Schema) error {
 	*c = append(*c, func(b *operators.Batch, span operators.Span, into *Tally) {
 		result := tester.test(b, span, func(int) bool { return true })
 		result.lines, result.mistyped = lines.Count(b, []operators.Span{span})[0], tester.countMistyped(b.Batch, span)
-		put(&into.tests, o.lesson.RuleHash, result)
+		put(&into.tests, o.hypothesis.RuleHash, result)
 	})
 	return nil
 }
@@ -131,8 +131,8 @@ func (c counter) Count(b *operators.Batch, spans []operators.Span, _ func(schema
 	tallies := make([]*Tally, len(spans))
 	for i, span := range spans {
 		tallies[i] = &Tally{}
-		for _, duty := range c {
-			duty(b, span, tallies[i])
+		for _, count := range c {
+			count(b, span, tallies[i])
 		}
 	}
 	return tallies

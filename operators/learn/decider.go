@@ -13,28 +13,28 @@ import (
 	"pacstream/schemas"
 )
 
-// A stored key is the entry's name in quotes, then nothing for its course or else a key of its ledger.
+// A stored key is the entry's name in quotes, then nothing for its state or else a key of its ledger.
 type decider struct {
 	monitor string
-	courses []*course // those of the rules file first
-	busy    bool      // a job is under way, even if its round has been called off
+	states  []*entryState // those of the rules file first
+	busy    bool          // a job is under way, even if its round has been called off
 }
 
 // NewDecider returns a decider that has seen no records.
 func (o *Operator) NewDecider() (operators.Decider[*Tally], operators.Roles) {
 	d := &decider{monitor: o.monitor}
-	for _, t := range o.tasks {
-		d.course(t.Name.Value).task = t
+	for _, t := range o.entries {
+		d.stateOf(t.Name.Value).entry = t
 	}
 	return d, operators.Roles{State: d, Claims: d, Advance: d.Advance, End: d.End, Finish: d.Finish, Report: d.Report}
 }
 
-func (d *decider) course(name string) *course {
-	at := slices.IndexFunc(d.courses, func(c *course) bool { return c.name == name })
+func (d *decider) stateOf(name string) *entryState {
+	at := slices.IndexFunc(d.states, func(c *entryState) bool { return c.name == name })
 	if at < 0 {
-		at, d.courses = len(d.courses), append(d.courses, &course{name: name, monitor: d.monitor, stored: map[string][]byte{}, unstored: map[string][]byte{}})
+		at, d.states = len(d.states), append(d.states, &entryState{name: name, monitor: d.monitor, stored: map[string][]byte{}, unstored: map[string][]byte{}})
 	}
-	return d.courses[at]
+	return d.states[at]
 }
 
 func (d *decider) Restore(key string, value []byte) error {
@@ -43,8 +43,9 @@ func (d *decider) Restore(key string, value []byte) error {
 		return wire.ErrCorrupt
 	}
 	name, _ := strconv.Unquote(quoted)
-	c := d.course(name)
-	if c.ledger = nil; key != quoted {
+	c := d.stateOf(name)
+	c.ledger = nil
+	if key != quoted {
 		c.stored[key[len(quoted):]] = value
 		return verdict.NewLedger(d.monitor, nil).Restore(key[len(quoted):], value) // only to refuse what is corrupt
 	}
@@ -52,7 +53,7 @@ func (d *decider) Restore(key string, value []byte) error {
 }
 
 func (d *decider) Changes(store func(key string, value []byte)) {
-	for _, c := range d.courses {
+	for _, c := range d.states {
 		prefix := strconv.Quote(c.name)
 		if c.flush(); c.changed {
 			store(prefix, wire.Append(nil, c.code))
@@ -66,18 +67,19 @@ func (d *decider) Changes(store func(key string, value []byte)) {
 }
 
 // each lets the entries of the rules file act, and then asks for what they need next.
-func (d *decider) each(step *operators.Step, act func(*course)) {
+func (d *decider) each(step *operators.Step, act func(*entryState)) {
 	p := plan{}
-	var next *course
-	for _, c := range d.courses {
-		if c.task == nil {
+	var next *entryState
+	for _, c := range d.states {
+		if c.entry == nil {
 			continue
 		}
 		if act(c); c.stage == learning && (next == nil || c.running) {
 			next = c
 		}
-		if p[c.name] = c.orders; c.stage == learning { // counters need no atoms for that
-			p[c.name] = orders{definition: c.definition, stage: learning, lesson: c.lesson}
+		p[c.name] = c.entryPlan
+		if c.stage == learning { // counters need no atoms for that
+			p[c.name] = entryPlan{definition: c.definition, stage: learning, hypothesis: c.hypothesis}
 		}
 	}
 	if len(p) > 0 {
@@ -91,25 +93,25 @@ func (d *decider) each(step *operators.Step, act func(*course)) {
 }
 
 func (d *decider) Resume(now time.Time, step *operators.Step) {
-	removed := slices.DeleteFunc(slices.Clone(d.courses), func(c *course) bool { return c.task != nil })
-	slices.SortFunc(removed, func(a, b *course) int { return strings.Compare(a.name, b.name) })
+	removed := slices.DeleteFunc(slices.Clone(d.states), func(c *entryState) bool { return c.entry != nil })
+	slices.SortFunc(removed, func(a, b *entryState) int { return strings.Compare(a.name, b.name) })
 	for _, c := range removed {
 		c.resume(now, step)
 	}
-	d.each(step, func(c *course) { c.resume(now, step) })
+	d.each(step, func(c *entryState) { c.resume(now, step) })
 }
 
 func (d *decider) Decide(tick operators.Tick, _ uint64, sum *Tally, step *operators.Step) {
-	d.each(step, func(c *course) { c.decide(tick, sum, step) })
+	d.each(step, func(c *entryState) { c.decide(tick, sum, step) })
 }
 
 func (d *decider) Advance(horizon time.Time, step *operators.Step) {
-	d.each(step, func(c *course) { c.watch(step, func() { c.books().Advance(horizon, step) }) })
+	d.each(step, func(c *entryState) { c.watch(step, func() { c.openLedger().Advance(horizon, step) }) })
 }
 
 func (d *decider) End(step *operators.Step) {
-	for _, c := range d.courses {
-		c.books().End(step)
+	for _, c := range d.states {
+		c.openLedger().End(step)
 	}
 }
 
@@ -119,7 +121,7 @@ func (d *decider) Finish(coded []byte, step *operators.Step) {
 		panic("learn: a job's own result cannot be read: " + err.Error())
 	}
 	d.busy = false
-	d.each(step, func(c *course) {
+	d.each(step, func(c *entryState) {
 		if c.name == r.name && c.round == r.round && c.stage == learning {
 			c.finish(r, step)
 		}
@@ -127,21 +129,21 @@ func (d *decider) Finish(coded []byte, step *operators.Step) {
 }
 
 func (d *decider) Counters() (counters []schemas.Counters) {
-	for _, c := range d.courses {
-		counters = append(counters, c.books().Counters()...)
+	for _, c := range d.states {
+		counters = append(counters, c.openLedger().Counters()...)
 	}
 	return counters
 }
 
 func (d *decider) Stalled(from, to time.Time) {
-	for _, c := range d.courses {
-		c.books().Stalled(from, to)
+	for _, c := range d.states {
+		c.openLedger().Stalled(from, to)
 	}
 }
 
 func (d *decider) Report(status *schemas.Status, view operators.View) {
-	for _, c := range d.courses {
-		if c.task != nil {
+	for _, c := range d.states {
+		if c.entry != nil {
 			c.report(status, view)
 		}
 	}

@@ -22,15 +22,15 @@ import (
 // remembered is how many tuples' answers a counter keeps. Records name the same nodes again and again.
 const remembered = 1 << 14
 
-// network is the subject of the graph learner.
-type network struct {
-	*task
+// graphDomain is the domain of the graph learner.
+type graphDomain struct {
+	*entry
 	graph   graph.Stored
 	learner graph.Learner
 }
 
-func (t *task) newGraph() (*network, error) {
-	n := &network{task: t}
+func (t *entry) newGraph() (*graphDomain, error) {
+	n := &graphDomain{entry: t}
 	n.learner = graph.Learner{Graph: &n.graph, Locality: graph.Locality{Radius: t.Radius, MaxDegree: t.MaxDegree}, Parameters: 1}
 	if t.Parameters != nil {
 		n.learner.Parameters = *t.Parameters
@@ -47,7 +47,7 @@ func (t *task) newGraph() (*network, error) {
 }
 
 // addNodes names each node by its first column, and labels it with the atoms that are true of the other columns.
-func (n *network) addNodes(table *schemas.Table) error {
+func (n *graphDomain) addNodes(table *schemas.Table) error {
 	for i, cells := range table.Rows {
 		if _, listed := n.graph.Find(cells[0]); listed || cells[0] == "" {
 			return fmt.Errorf("%s:%d: the first column must name each node once", table.File, table.Lines[i])
@@ -91,7 +91,7 @@ func (n *network) addNodes(table *schemas.Table) error {
 }
 
 // nodeAtoms chooses atoms from the node table as they are chosen from records.
-func (n *network) nodeAtoms(table *schemas.Table) (atoms []*lang.Expr, err error) {
+func (n *graphDomain) nodeAtoms(table *schemas.Table) (atoms []*lang.Expr, err error) {
 	var schema column.Schema
 	var sample profile.Sample
 	counter, err := sample.NewCounter(&schema, nil)
@@ -110,7 +110,7 @@ func (n *network) nodeAtoms(table *schemas.Table) (atoms []*lang.Expr, err error
 }
 
 // eachBatch visits the rows of a table as columns. A row's offset is its index.
-func (n *network) eachBatch(table *schemas.Table, schema *column.Schema, visit func(*column.Batch)) {
+func (n *graphDomain) eachBatch(table *schemas.Table, schema *column.Schema, visit func(*column.Batch)) {
 	b, missing, first := column.NewBatch(schema), n.background.Rules.Input.Missing, 0
 	for rows := range slices.Chunk(table.Rows, len(b.Offsets)) {
 		b.Reset()
@@ -162,7 +162,7 @@ func endColumns(table *schemas.Table, relation int) (columns []int) {
 	return columns
 }
 
-func (n *network) addEdges(table *schemas.Table) error {
+func (n *graphDomain) addEdges(table *schemas.Table) error {
 	relation := slices.Index(table.Columns, n.Relation.Value)
 	if n.Relation.Value != "" && relation < 0 {
 		return n.Relation.Errorf("%s has no column %q; its columns are %q", table.File, n.Relation.Value, table.Columns)
@@ -188,7 +188,7 @@ func (n *network) addEdges(table *schemas.Table) error {
 	return nil
 }
 
-func (n *network) digest() string {
+func (n *graphDomain) digest() string {
 	parts := []string{fmt.Sprint(n.learner.Locality, n.learner.Parameters, n.Directed, n.MaxAtoms), n.Relation.Value}
 	for _, table := range []*schemas.Table{n.EdgeTable, n.NodeTable} {
 		if table != nil {
@@ -198,7 +198,7 @@ func (n *network) digest() string {
 	return fmt.Sprint(operators.Hash(parts...))
 }
 
-func (n *network) find(c *column.Column, row int) (int, bool) {
+func (n *graphDomain) find(c *column.Column, row int) (int, bool) {
 	node, found := n.graph.Find(string(c.Bytes(row)))
 	return int(node), found
 }
@@ -211,8 +211,8 @@ func nodes(x instance) graph.Tuple {
 	return tuple
 }
 
-func (n *network) learn(ctx context.Context, _ []*lang.Expr, examples []example) (*lesson, error) {
-	l, h, err := teach(ctx, n.task, n.learner, examples, nodes)
+func (n *graphDomain) learn(ctx context.Context, _ []*lang.Expr, examples []example) (*hypothesis, error) {
+	l, h, err := fit(ctx, n.entry, n.learner, examples, nodes)
 	if err != nil {
 		return nil, err
 	}
@@ -220,7 +220,7 @@ func (n *network) learn(ctx context.Context, _ []*lang.Expr, examples []example)
 	return l, nil
 }
 
-func (n *network) classifier(model []byte) (func(instance) learn.Answer, error) {
+func (n *graphDomain) classifier(model []byte) (func(instance) learn.Answer, error) {
 	var rule graph.Rule
 	err := json.Unmarshal(model, &rule)
 	rule = rule.On(&n.graph)

@@ -38,12 +38,12 @@ func numericFields(atoms []*lang.Expr) (fields []column.Path) {
 
 // learnHalfspace learns an inequality over the numbers. Unless those were listed it also learns a vote of the atoms, and
 // keeps the one of less learn.Cost.
-func (r rows) learnHalfspace(ctx context.Context, atoms []*lang.Expr, examples []example) (*lesson, error) {
+func (r atomDomain) learnHalfspace(ctx context.Context, atoms []*lang.Expr, examples []example) (*hypothesis, error) {
 	var learner classic.Hyperplane
 	for _, path := range numericFields(atoms) {
 		learner.Fields = append(learner.Fields, lang.FieldName(path))
 	}
-	l, h, err := teach(ctx, r.task, learner, examples, func(x instance) classic.Point { return x.point })
+	l, h, err := fit(ctx, r.entry, learner, examples, func(x instance) classic.Point { return x.point })
 	if err != nil {
 		return nil, err
 	}

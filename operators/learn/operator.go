@@ -30,7 +30,7 @@ const (
 // Operator holds the entries of the `learn` block.
 type Operator struct {
 	monitor string
-	tasks   []*task
+	entries []*entry
 }
 
 // New compiles the entries.
@@ -38,18 +38,18 @@ func New(background *operators.Background) (*Operator, error) {
 	rules := background.Rules
 	o := &Operator{monitor: rules.Name}
 	for _, settings := range rules.Learn {
-		t, err := newTask(background, settings)
+		t, err := newEntry(background, settings)
 		if err != nil {
 			return nil, err
 		}
-		o.tasks = append(o.tasks, t)
+		o.entries = append(o.entries, t)
 	}
 	return o, nil
 }
 
 // Traits names the operator.
 func (o *Operator) Traits() operators.Traits {
-	return operators.Traits{Name: operatorName, Coarse: true, Idle: len(o.tasks) == 0}
+	return operators.Traits{Name: operatorName, Coarse: true, Idle: len(o.entries) == 0}
 }
 
 // NewTally returns the tally of no records.
@@ -58,7 +58,7 @@ func (*Operator) NewTally() *Tally { return &Tally{} }
 // Locate returns where an entry first names a field, or "" if none does.
 func (o *Operator) Locate(field string) string {
 	named := func(path column.Path) bool { return path.String() == field }
-	for _, t := range o.tasks {
+	for _, t := range o.entries {
 		for _, condition := range slices.Concat(t.conditions(), t.given) {
 			if i := slices.IndexFunc(condition.Fields(), named); i >= 0 {
 				return condition.Locate(condition.Fields()[i])
@@ -71,29 +71,31 @@ func (o *Operator) Locate(field string) string {
 	return ""
 }
 
-// task is one entry, compiled. It is safe to share.
-type task struct {
+// entry is one item of the block, compiled. It is safe to share.
+type entry struct {
 	schemas.Learn
 	background *operators.Background
 	label      reason.Rule    // `when` and the target
 	given      []*lang.Expr   // the listed atoms
 	instance   []column.Field // those that name nodes or positions
 	chooser    profile.Chooser
-	subject    subject
+	domain     domain
 	definition uint64
 
 	survey   profile.Survey
 	compiled *lru.Cache[uint64, *vocabulary] // all workers need the same ones at the same time
 }
 
-func newTask(background *operators.Background, settings schemas.Learn) (t *task, err error) {
-	t = &task{Learn: settings, background: background}
+func newEntry(background *operators.Background, settings schemas.Learn) (t *entry, err error) {
+	t = &entry{Learn: settings, background: background}
 	t.compiled, _ = lru.New[uint64, *vocabulary](4) // only a size below 1 is an error
-	if t.label.Expect, err = operators.ParseFormula(settings.Target); err != nil {
+	t.label.Expect, err = operators.ParseFormula(settings.Target)
+	if err != nil {
 		return nil, err
 	}
 	if settings.When != nil {
-		if t.label.When, err = operators.ParseFormula(*settings.When); err != nil {
+		t.label.When, err = operators.ParseFormula(*settings.When)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -111,7 +113,8 @@ func newTask(background *operators.Background, settings schemas.Learn) (t *task,
 		}
 		t.given = append(t.given, atom)
 	}
-	if t.chooser, err = profile.NewChooser(background, slices.Concat(t.conditions(), t.given), settings.Ignore, settings.MaxAtoms); err != nil {
+	t.chooser, err = profile.NewChooser(background, slices.Concat(t.conditions(), t.given), settings.Ignore, settings.MaxAtoms)
+	if err != nil {
 		return nil, err
 	}
 	t.chooser.Ignore = append(t.chooser.Ignore, t.label.Expect.Fields()...)
@@ -126,7 +129,8 @@ func newTask(background *operators.Background, settings schemas.Learn) (t *task,
 		}
 		t.instance = append(t.instance, field)
 	}
-	if t.subject, err = t.newSubject(); err != nil {
+	t.domain, err = t.newDomain()
+	if err != nil {
 		return nil, err
 	}
 	v, err := t.vocabulary(t.listed())
@@ -137,14 +141,14 @@ func newTask(background *operators.Background, settings schemas.Learn) (t *task,
 	return t, nil
 }
 
-func (t *task) conditions() []*lang.Expr {
+func (t *entry) conditions() []*lang.Expr {
 	if t.label.When == nil {
 		return []*lang.Expr{t.label.Expect}
 	}
 	return []*lang.Expr{t.label.When, t.label.Expect}
 }
 
-func (t *task) listed() (atoms []string) {
+func (t *entry) listed() (atoms []string) {
 	for _, atom := range t.given {
 		atoms = append(atoms, atom.String())
 	}
@@ -152,11 +156,11 @@ func (t *task) listed() (atoms []string) {
 }
 
 // surveys reports whether the atoms come from the data.
-func (t *task) surveys() bool { return len(t.given) == 0 && len(t.instance) == 0 }
+func (t *entry) surveys() bool { return len(t.given) == 0 && len(t.instance) == 0 }
 
 // hash covers all that a hypothesis or its evidence depends on. Any declared field may come to be an atom.
-func (t *task) hash(v *vocabulary) uint64 {
-	parts := []string{t.Name.Value, t.subject.digest(), fmt.Sprintf("%s %v %v %q %q", t.With, t.Validity, t.Confidence, t.listed(), t.chooser.Ignore)}
+func (t *entry) hash(v *vocabulary) uint64 {
+	parts := []string{t.Name.Value, t.domain.digest(), fmt.Sprintf("%s %v %v %q %q", t.With, t.Validity, t.Confidence, t.listed(), t.chooser.Ignore)}
 	var read []column.Path
 	for _, condition := range t.conditions() {
 		parts = append(parts, condition.String())
@@ -183,7 +187,7 @@ type vocabulary struct {
 }
 
 // vocabulary compiles the atoms. The further ones only say what types the fields have.
-func (t *task) vocabulary(atoms []string, typing ...string) (*vocabulary, error) {
+func (t *entry) vocabulary(atoms []string, typing ...string) (*vocabulary, error) {
 	key := operators.Hash(slices.Concat(atoms, []string{""}, typing)...)
 	if v, found := t.compiled.Get(key); found {
 		return v, nil
@@ -197,12 +201,14 @@ func (t *task) vocabulary(atoms []string, typing ...string) (*vocabulary, error)
 		rules = append(rules, reason.Rule{Expect: atom})
 	}
 	conditions := slices.Concat(t.conditions(), v.atoms)
-	if v.types, err = t.background.Types(slices.Concat(t.conditions(), parsed)); err != nil {
+	v.types, err = t.background.Types(slices.Concat(t.conditions(), parsed))
+	if err != nil {
 		return nil, err
 	}
 	var withLines []reason.Rule
 	v.lines, withLines = knowledge.New(v.types, t.background.Knowledge, rules)
-	if v.program, err = reason.Compile(v.types, t.background.Knowledge, withLines); err != nil {
+	v.program, err = reason.Compile(v.types, t.background.Knowledge, withLines)
+	if err != nil {
 		return nil, err
 	}
 	var lines []int
@@ -253,7 +259,7 @@ func parseAtoms(texts []string) (atoms []*lang.Expr, err error) {
 
 // Names lists the entries.
 func (o *Operator) Names() (names []schemas.Text) {
-	for _, entry := range o.tasks {
+	for _, entry := range o.entries {
 		names = append(names, entry.Name)
 	}
 	return names

@@ -15,7 +15,7 @@ import (
 // reader turns the rows of a batch into labels and instances, for one worker.
 type reader struct {
 	*vocabulary
-	subject  subject
+	domain   domain
 	judge    *reason.Judge
 	columns  []int // of the vocabulary's fields, which start with those of the instance
 	numbers  []int // the columns of a point
@@ -23,13 +23,13 @@ type reader struct {
 	scratch  instance
 }
 
-func (t *task) newReader(schema *column.Schema, atoms []string, typing ...string) (*reader, error) {
+func (t *entry) newReader(schema *column.Schema, atoms []string, typing ...string) (*reader, error) {
 	v, err := t.vocabulary(atoms, typing...)
 	if err != nil {
 		return nil, err
 	}
 	r := &reader{
-		vocabulary: v, subject: t.subject, judge: v.program.NewJudge(schema), outcomes: make([]reason.Outcome, 1+len(atoms)),
+		vocabulary: v, domain: t.domain, judge: v.program.NewJudge(schema), outcomes: make([]reason.Outcome, 1+len(atoms)),
 		scratch: instance{row: make(learn.Row, len(atoms)), tuple: make([]int, len(t.instance))},
 	}
 	for _, field := range v.fields {
@@ -57,7 +57,8 @@ func (r *reader) locate(b *column.Batch, row int) (found bool) {
 		if !c.Observed.Get(row) {
 			return false
 		}
-		if r.scratch.tuple[i], found = r.subject.find(c, row); !found {
+		r.scratch.tuple[i], found = r.domain.find(c, row)
+		if !found {
 			return false
 		}
 	}
@@ -128,12 +129,12 @@ type tester struct {
 	classify func(instance) learn.Answer
 }
 
-func (t *task) newTester(schema *column.Schema, l *lesson) (*tester, error) {
+func (t *entry) newTester(schema *column.Schema, l *hypothesis) (*tester, error) {
 	r, err := t.newReader(schema, l.Atoms, l.Typing...)
 	if err != nil {
 		return nil, err
 	}
-	classify, err := t.subject.classifier(l.Model)
+	classify, err := t.domain.classifier(l.Model)
 	return &tester{r, classify}, err
 }
 
@@ -186,7 +187,8 @@ func (t *tester) testWithoutKnowledge(b *column.Batch, span operators.Span, take
 	for row := span.From; row < span.To; row++ {
 		if takes(row) {
 			label := t.label(row)
-			if result.without[label][t.answer(b, row, label)]++; t.judge.Contradictions().Get(row) {
+			result.without[label][t.answer(b, row, label)]++
+			if t.judge.Contradictions().Get(row) {
 				result.contradictions++
 			}
 		}

@@ -26,15 +26,15 @@ const otherLine = "other"
 
 var fastaExtensions = []string{".fa", ".fasta", ".fna", ".faa"}
 
-// sequence is the subject of the string learner.
-type sequence struct {
-	*task
+// stringDomain is the domain of the string learner.
+type stringDomain struct {
+	*entry
 	text    *text.String
 	learner learn.Learner[text.Tuple]
 }
 
-func (t *task) newString() (s *sequence, err error) {
-	s = &sequence{task: t}
+func (t *entry) newString() (s *stringDomain, err error) {
+	s = &stringDomain{entry: t}
 	switch {
 	case len(t.Letters) > 0:
 		s.text, err = spellLog(t.Contents, t.Letters)
@@ -122,17 +122,17 @@ func spellLog(contents string, letters []schemas.Letter) (*text.String, error) {
 	return s, nil
 }
 
-func (s *sequence) digest() string {
+func (s *stringDomain) digest() string {
 	return fmt.Sprint(operators.Hash(string(s.text.Letters), s.Formula.Value, string(schemas.Marshal(s.Parameters)), fmt.Sprintf("%q %d", s.text.Alphabet, s.Intervals)))
 }
 
-func (s *sequence) find(c *column.Column, row int) (int, bool) {
+func (s *stringDomain) find(c *column.Column, row int) (int, bool) {
 	position := c.Numbers[row]
 	return int(position), position >= 1 && position <= float64(len(s.text.Letters))
 }
 
-func (s *sequence) learn(ctx context.Context, _ []*lang.Expr, examples []example) (*lesson, error) {
-	l, h, err := teach(ctx, s.task, s.learner, examples, func(x instance) text.Tuple { return x.tuple })
+func (s *stringDomain) learn(ctx context.Context, _ []*lang.Expr, examples []example) (*hypothesis, error) {
+	l, h, err := fit(ctx, s.entry, s.learner, examples, func(x instance) text.Tuple { return x.tuple })
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +145,7 @@ func (s *sequence) learn(ctx context.Context, _ []*lang.Expr, examples []example
 	return l, nil
 }
 
-func (s *sequence) classifier(model []byte) (func(instance) learn.Answer, error) {
+func (s *stringDomain) classifier(model []byte) (func(instance) learn.Answer, error) {
 	var h learn.Hypothesis[text.Tuple]
 	var err error
 	if index, ok := s.learner.(*mso.Index); ok {

@@ -13,7 +13,7 @@ import (
 	"pacstream/schemas"
 )
 
-// Tally holds what some records are for each entry. Each part is filed under the stamp of the orders that it answers, so
+// Tally holds what some records are for each entry. Each part is filed under the stamp of the plan that it answers, so
 // a change of plan for one entry costs the others nothing.
 type Tally struct {
 	choices map[string]*profile.Choice
@@ -171,7 +171,8 @@ func (c *confusion) counts() (counts verdict.Counts) {
 			case label&outOfScope == 0 && !canPass:
 				counts.Refuted += n
 			default:
-				if counts.Unknown += n; canPass {
+				counts.Unknown += n
+				if canPass {
 					counts.MayPass += n
 				}
 				if canFail {

@@ -76,7 +76,7 @@ func survivors(ctx context.Context, t learn.Table, width int) []learn.Term {
 			if longer := term.With(l); pure {
 				found = append(found, slices.Clip(longer))
 			} else {
-				extend(longer, l.Atom()+1, t.Positive.Proving(learn.Term{l}, positive), t.Negative.Proving(learn.Term{l}, negative))
+				extend(longer, l.Var()+1, t.Positive.Proving(learn.Term{l}, positive), t.Negative.Proving(learn.Term{l}, negative))
 			}
 		}
 	}

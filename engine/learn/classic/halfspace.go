@@ -7,6 +7,7 @@ import (
 
 	"pacstream/engine/learn"
 	"pacstream/engine/learn/linear"
+	"pacstream/engine/logic"
 )
 
 const (
@@ -34,7 +35,7 @@ func (h Halfspace) Learn(ctx context.Context, examples []learn.Example[learn.Row
 		slopes := linear.Fit(features, signs, weights, ridge, steps)
 		votes := make([]linear.Vote, len(used))
 		for i, atom := range used {
-			votes[i] = linear.Vote{Odd: []learn.Literal{learn.Is(atom)}, Weight: weights[i+1]}
+			votes[i] = linear.Vote{Odd: []logic.Code{learn.Is(atom)}, Weight: weights[i+1]}
 		}
 		if f, cost := linear.Round(votes, columns, signs); cost < bestCost {
 			best, bestCost, stale = f, cost, 0

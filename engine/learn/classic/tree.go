@@ -6,6 +6,7 @@ import (
 
 	"pacstream/engine/bitmap"
 	"pacstream/engine/learn"
+	"pacstream/engine/logic"
 )
 
 // Tree learns a decision tree of at most Depth levels: it splits by information gain, and prunes the splits that
@@ -52,7 +53,7 @@ func split(ctx context.Context, t learn.Table, positive, negative bitmap.Bitmap,
 		}
 	}
 	if b.atom >= 0 {
-		child := func(l learn.Literal) *branch {
+		child := func(l logic.Code) *branch {
 			return split(ctx, t, t.Positive.Proving(learn.Term{l}, positive), t.Negative.Proving(learn.Term{l}, negative), depth-1)
 		}
 		b.yes, b.no = child(learn.Is(b.atom)), child(learn.Is(b.atom).Not())

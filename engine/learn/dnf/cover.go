@@ -8,6 +8,7 @@ import (
 
 	"pacstream/engine/bitmap"
 	"pacstream/engine/learn"
+	"pacstream/engine/logic"
 )
 
 const (
@@ -29,7 +30,7 @@ func monotoneCover(ctx context.Context, t learn.Table) ([]learn.Term, bool) {
 		if offers[row] >= orders {
 			continue
 		}
-		whole := slices.DeleteFunc(t.Positive.Shown(row), learn.Literal.Negated)
+		whole := slices.DeleteFunc(t.Positive.Shown(row), logic.Code.Negative)
 		for range orders {
 			random.Shuffle(len(whole), func(i, j int) { whole[i], whole[j] = whole[j], whole[i] })
 			term, ok := shrinker.shrink(whole)

@@ -9,6 +9,7 @@ import (
 	"pacstream/engine/learn"
 	"pacstream/engine/learn/learntest"
 	"pacstream/engine/learn/parity"
+	"pacstream/engine/logic"
 )
 
 type trial struct {
@@ -198,7 +199,7 @@ func TestGuardedTermsScoreAsTheirFormulaAndItsParitiesDo(t *testing.T) {
 		terms := make([]learn.Term, random.IntN(4))
 		for i := range terms {
 			for range random.IntN(4) {
-				terms[i] = terms[i].With(learn.Literal(random.IntN(2 * table.Atoms)))
+				terms[i] = terms[i].With(logic.Code(random.IntN(2 * table.Atoms)))
 			}
 		}
 		f := l.formula(terms)

@@ -9,6 +9,7 @@ import (
 
 	"pacstream/engine/bitmap"
 	"pacstream/engine/learn"
+	"pacstream/engine/logic"
 )
 
 const (
@@ -66,7 +67,7 @@ func (g *grower) provedBy(term learn.Term, s stake) stake {
 }
 
 // with counts the rows of the stake that show a literal.
-func (g *grower) with(l learn.Literal, s stake) (positives, negatives int) {
+func (g *grower) with(l logic.Code, s stake) (positives, negatives int) {
 	positives = learn.Common(s.positive, g.Positive.Shows[l])
 	if positives == 0 {
 		return 0, 0
@@ -79,7 +80,7 @@ func (g *grower) worth(positives, negatives int, size float64) float64 {
 }
 
 // size is how many times the price some literals must earn.
-func (g *grower) size(literals ...learn.Literal) (size float64) {
+func (g *grower) size(literals ...logic.Code) (size float64) {
 	for _, l := range literals {
 		size++
 		if g.IsGuarded(l) {
@@ -97,7 +98,7 @@ func (g *grower) extend(ctx context.Context, terms []learn.Term, limit int) []le
 	}
 	every := make(learn.Term, 2*g.Atoms)
 	for l := range every {
-		every[l] = learn.Literal(l)
+		every[l] = logic.Code(l)
 	}
 	for failures := 0; failures <= restarts && len(terms) < limit && ctx.Err() == nil; {
 		open := slices.Collect(s.positive.Ones(0, g.Positive.Len))
@@ -124,7 +125,7 @@ func (g *grower) sprout(choices learn.Term, s stake) learn.Term {
 	bestWorth := math.Inf(-1)
 	for negatives > 0 && len(term) < g.width {
 		before := math.Log(float64(positives) / float64(positives+negatives))
-		next, most := learn.Literal(-1), math.Inf(-1)
+		next, most := logic.Code(-1), math.Inf(-1)
 		for _, l := range choices {
 			if p, n := g.with(l, s); p > 0 && n < negatives {
 				if gain := float64(p) * (math.Log(float64(p)/float64(p+n)) - before); gain > most {
@@ -156,7 +157,7 @@ func (g *grower) improve(term learn.Term, s stake) (learn.Term, float64) {
 		if len(base) == g.width || g.worth(positives, 0, size+1) <= bestWorth {
 			return
 		}
-		for l := range learn.Literal(2 * g.Atoms) {
+		for l := range logic.Code(2 * g.Atoms) {
 			longer, p := size+g.size(l), learn.Common(proved.positive, g.Positive.Shows[l])
 			if p == 0 || g.worth(p, 0, longer) <= bestWorth {
 				continue

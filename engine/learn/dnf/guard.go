@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"pacstream/engine/learn"
+	"pacstream/engine/logic"
 )
 
 // Guard pairs an atom with the one that says whether its field is present: x > 5 with has(x).
@@ -33,19 +34,19 @@ func withGuards(t learn.Table, guards []Guard) learn.Table {
 }
 
 // parts returns the literals that spell one: all of them hold if it is affirmed, and any of them if it is negated.
-func (l Learner) parts(literal learn.Literal) learn.Term {
-	if literal.Atom() < len(l.Atoms) {
+func (l Learner) parts(literal logic.Code) learn.Term {
+	if literal.Var() < len(l.Atoms) {
 		return learn.Term{literal}
 	}
-	parts := guarded(l.Guards, literal.Atom()-len(l.Atoms))
-	if literal.Negated() {
+	parts := guarded(l.Guards, literal.Var()-len(l.Atoms))
+	if literal.Negative() {
 		return learn.Term{parts[0].Not(), parts[1].Not()}
 	}
 	return parts
 }
 
 // test returns a literal without its guard.
-func (l Learner) test(literal learn.Literal) learn.Literal {
+func (l Learner) test(literal logic.Code) logic.Code {
 	parts := l.parts(literal)
 	return parts[len(parts)-1]
 }
@@ -64,10 +65,10 @@ func (l Learner) unguarded(terms []learn.Term) []learn.Term {
 func (l Learner) formula(terms []learn.Term) learn.Formula {
 	f := learn.Formula{Op: learn.Or}
 	for _, term := range terms {
-		all, seen := learn.Formula{Op: learn.And}, map[learn.Literal]bool{}
-		for _, literal := range slices.SortedFunc(slices.Values(term), func(a, b learn.Literal) int { return int(l.test(a) - l.test(b)) }) {
+		all, seen := learn.Formula{Op: learn.And}, map[logic.Code]bool{}
+		for _, literal := range slices.SortedFunc(slices.Values(term), func(a, b logic.Code) int { return int(l.test(a) - l.test(b)) }) {
 			parts := l.parts(literal)
-			if len(parts) > 1 && literal.Negated() {
+			if len(parts) > 1 && literal.Negative() {
 				all.Of = append(all.Of, learn.Join(learn.Or, parts))
 				continue
 			}

@@ -232,12 +232,12 @@ func (s *survey) grow(ctx context.Context, facts []int) (Rule, []int, float64) {
 	var used []int
 	for _, term := range terms {
 		for i, l := range term {
-			if !slices.Contains(used, facts[l.Atom()]) {
-				used, rule.Facts = append(used, facts[l.Atom()]), append(rule.Facts, s.facts[facts[l.Atom()]])
+			if !slices.Contains(used, facts[l.Var()]) {
+				used, rule.Facts = append(used, facts[l.Var()]), append(rule.Facts, s.facts[facts[l.Var()]])
 			}
-			length += quantifierLength * float64(s.facts[facts[l.Atom()]].Depth)
-			term[i] = learn.Is(slices.Index(used, facts[l.Atom()]))
-			if l.Negated() {
+			length += quantifierLength * float64(s.facts[facts[l.Var()]].Depth)
+			term[i] = learn.Is(slices.Index(used, facts[l.Var()]))
+			if l.Negative() {
 				term[i] = term[i].Not()
 			}
 		}

@@ -9,6 +9,7 @@ import (
 
 	"pacstream/engine/bitmap"
 	"pacstream/engine/learn"
+	"pacstream/engine/logic"
 )
 
 // maxVotes bounds the operands of a rounded formula, in which a weight is spelled by repetition.
@@ -16,7 +17,7 @@ const maxVotes = 1024
 
 // Vote is a parity of literals (most often of one) that counts for the target by its weight, or against if negative.
 type Vote struct {
-	Odd    []learn.Literal
+	Odd    []logic.Code
 	Weight float64
 }
 
@@ -101,7 +102,7 @@ func threshold(total int, margins, cast, signs []float64) (need int, score learn
 }
 
 // Odd returns the feature that is +1 where an odd number of the literals are true.
-func Odd(c learn.Columns, literals []learn.Literal) Feature {
+func Odd(c learn.Columns, literals []logic.Code) Feature {
 	even, odd := slices.Clone(c.All), make(bitmap.Bitmap, len(c.All))
 	for _, l := range literals {
 		yes, no := c.Shows[l], c.Shows[l.Not()]

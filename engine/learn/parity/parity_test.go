@@ -10,6 +10,7 @@ import (
 
 	"pacstream/engine/learn"
 	"pacstream/engine/learn/learntest"
+	"pacstream/engine/logic"
 )
 
 // classify is the definition of a sum's sign, for rows with nothing masked.
@@ -116,7 +117,7 @@ func TestFormulasAndSumsAgree(t *testing.T) {
 			sum.Weights[1+random.Uint64N(31)] = 2*random.IntN(7) - 6
 			var term learn.Term
 			for _, atom := range random.Perm(5)[:random.IntN(5)] {
-				term = append(term, learn.Is(atom)+learn.Literal(random.IntN(2)))
+				term = append(term, learn.Is(atom)+logic.Code(random.IntN(2)))
 			}
 			terms = append(terms, term)
 		}

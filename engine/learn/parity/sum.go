@@ -10,6 +10,7 @@ import (
 
 	"pacstream/engine/learn"
 	"pacstream/engine/learn/linear"
+	"pacstream/engine/logic"
 )
 
 // maxAtoms is the width of a mask.
@@ -25,8 +26,8 @@ type Sum struct {
 func (s Sum) Masks() []uint64 { return slices.Sorted(maps.Keys(s.Weights)) }
 
 // Literals returns the atoms of a parity.
-func (s Sum) Literals(mask uint64) []learn.Literal {
-	var literals []learn.Literal
+func (s Sum) Literals(mask uint64) []logic.Code {
+	var literals []logic.Code
 	for ; mask != 0; mask &= mask - 1 {
 		literals = append(literals, learn.Is(s.Atoms[bits.TrailingZeros64(mask)]))
 	}
@@ -78,8 +79,8 @@ func Expand(f learn.Formula) (Sum, error) {
 	}
 	for _, part := range f.Of {
 		for _, leaf := range part.Of {
-			if !slices.Contains(s.Atoms, leaf.Literal.Atom()) {
-				s.Atoms = append(s.Atoms, leaf.Literal.Atom())
+			if !slices.Contains(s.Atoms, leaf.Literal.Var()) {
+				s.Atoms = append(s.Atoms, leaf.Literal.Var())
 			}
 		}
 		longest = max(longest, len(part.Of))
@@ -95,9 +96,9 @@ func Expand(f learn.Formula) (Sum, error) {
 	for i, part := range f.Of {
 		var mask, negated uint64
 		for _, leaf := range part.Of {
-			bit := uint64(1) << slices.Index(s.Atoms, leaf.Literal.Atom())
+			bit := uint64(1) << slices.Index(s.Atoms, leaf.Literal.Var())
 			mask |= bit
-			if leaf.Literal.Negated() {
+			if leaf.Literal.Negative() {
 				negated |= bit
 			}
 		}

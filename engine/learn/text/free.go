@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"pacstream/engine/learn"
+	"pacstream/engine/logic"
 )
 
 // maxWork bounds the examples that are typed, over all the choices of parameters.
@@ -170,8 +171,8 @@ func (q QuantifierFree) rule(parameters []int, arity int, examples []learn.Examp
 	table := learn.NewTable(types, len(rule.Tests))
 	var terms []learn.Term
 	for row := range table.Positive.Len {
-		term := slices.DeleteFunc(table.Positive.Shown(row), func(l learn.Literal) bool {
-			return l.Negated() && rule.Tests[l.Atom()].Letter != nil
+		term := slices.DeleteFunc(table.Positive.Shown(row), func(l logic.Code) bool {
+			return l.Negative() && rule.Tests[l.Var()].Letter != nil
 		})
 		terms = append(terms, table.Shorten(term))
 	}

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"pacstream/engine/learn"
+	"pacstream/engine/logic"
 )
 
 // Letter is an index into an alphabet.
@@ -123,7 +124,7 @@ func (r Rule) LogClass() float64 {
 }
 
 // literal adds a test to the rule, and returns the literal that affirms it.
-func (r *Rule) literal(t Test) learn.Literal {
+func (r *Rule) literal(t Test) logic.Code {
 	r.Tests = append(r.Tests, t)
 	return learn.Is(len(r.Tests) - 1)
 }
@@ -134,16 +135,16 @@ func (r *Rule) finish(terms []learn.Term, examples []learn.Example[Tuple]) {
 	for _, term := range terms {
 		var among []Tuple // the examples at the term's letters
 		for _, e := range examples {
-			if !slices.ContainsFunc(term, func(l learn.Literal) bool {
-				test := r.Tests[l.Atom()]
-				return test.Letter != nil && test.holds(r.text, e.Instance) == l.Negated()
+			if !slices.ContainsFunc(term, func(l logic.Code) bool {
+				test := r.Tests[l.Var()]
+				return test.Letter != nil && test.holds(r.text, e.Instance) == l.Negative()
 			}) {
 				among = append(among, e.Instance)
 			}
 		}
 		for _, l := range slices.Sorted(slices.Values(term)) {
-			if test := r.Tests[l.Atom()]; test.Letter == nil && test.Other == nil {
-				if p := r.bound(test, l.Negated(), among); !slices.Contains(r.Parameters, p) {
+			if test := r.Tests[l.Var()]; test.Letter == nil && test.Other == nil {
+				if p := r.bound(test, l.Negative(), among); !slices.Contains(r.Parameters, p) {
 					r.Parameters = append(r.Parameters, p)
 				}
 			}

@@ -20,12 +20,12 @@ import (
 // Each round that leads to no rule that holds doubles the records that the next one samples from, this many times.
 const maxBackoff = 10
 
-// course is the state of one entry: its hypothesis, and the search for the next.
-type course struct {
-	task          *task // nil once the entry has left the rules file
+// entryState is the state of one entry: its hypothesis, and the search for the next.
+type entryState struct {
+	entry         *entry // nil once the entry has left the rules file
 	name, monitor string
 
-	orders
+	entryPlan
 	sample   sample
 	number   int64  // of the latest hypothesis
 	failures int    // rounds since a hypothesis last held
@@ -48,8 +48,8 @@ type course struct {
 	rests   knowledge.Rests
 }
 
-func (c *course) code(w *wire.Codec) {
-	c.orders.code(w)
+func (c *entryState) code(w *wire.Codec) {
+	c.entryPlan.code(w)
 	c.sample.Code(w)
 	w.Ints(&c.number, &c.rejected)
 	wire.Int(w, &c.failures)
@@ -64,10 +64,10 @@ func (c *course) code(w *wire.Codec) {
 }
 
 // current reports whether the state was stored under today's settings.
-func (c *course) current() bool { return c.task != nil && c.definition == c.task.definition }
+func (c *entryState) current() bool { return c.entry != nil && c.definition == c.entry.definition }
 
 // claim says that a hypothesis predicts the target.
-func (t *task) claim(l *lesson, sure float64) (verdict.Claim, error) {
+func (t *entry) claim(l *hypothesis, sure float64) (verdict.Claim, error) {
 	v, err := t.vocabulary(l.Atoms, l.Typing...)
 	if err != nil {
 		return verdict.Claim{}, err
@@ -85,21 +85,22 @@ func (t *task) claim(l *lesson, sure float64) (verdict.Claim, error) {
 
 // confidenceOf gives the n-th hypothesis its share of the chance of error, rounded down to one digit, so that trying
 // again and again cannot get a lucky certificate.
-func (t *task) confidenceOf(number int64) float64 {
+func (t *entry) confidenceOf(number int64) float64 {
 	delta := (1 - t.Confidence) * confidence.Weight(number-1) * (1 + 1e-9)
 	scale := math.Pow10(-int(math.Floor(math.Log10(delta))))
 	return (scale - math.Floor(delta*scale)) / scale
 }
 
 // open builds the ledger for the present hypothesis from the stored keys.
-func (c *course) open() error {
+func (c *entryState) open() error {
 	var claims []verdict.Claim
-	if c.current() && c.lesson != nil {
-		v, err := c.task.vocabulary(c.lesson.Atoms, c.lesson.Typing...)
+	if c.current() && c.hypothesis != nil {
+		v, err := c.entry.vocabulary(c.hypothesis.Atoms, c.hypothesis.Typing...)
 		if err != nil {
 			return err
 		}
-		if c.claim, err = c.task.claim(c.lesson, c.task.confidenceOf(c.number)); err != nil {
+		c.claim, err = c.entry.claim(c.hypothesis, c.entry.confidenceOf(c.number))
+		if err != nil {
 			return err
 		}
 		c.weigher, c.rests = v.lines.NewWeigher(&c.lines), v.rests
@@ -114,8 +115,8 @@ func (c *course) open() error {
 	return nil
 }
 
-// books returns the ledger. State that cannot be read is dropped, and the entry starts afresh.
-func (c *course) books() *verdict.Ledger {
+// openLedger returns the ledger. State that cannot be read is dropped, and the entry starts afresh.
+func (c *entryState) openLedger() *verdict.Ledger {
 	if c.ledger == nil {
 		if err := c.open(); err != nil {
 			c.definition, c.trouble, c.ledger = 0, "its stored state could not be read: "+err.Error(), verdict.NewLedger(c.monitor, nil)
@@ -125,15 +126,15 @@ func (c *course) books() *verdict.Ledger {
 }
 
 // flush moves the ledger's changes to the stored keys.
-func (c *course) flush() {
-	c.books().Changes(func(key string, value []byte) { c.stored[key], c.unstored[key] = value, value })
+func (c *entryState) flush() {
+	c.openLedger().Changes(func(key string, value []byte) { c.stored[key], c.unstored[key] = value, value })
 }
 
-func (c *course) resume(now time.Time, step *operators.Step) {
-	if c.books(); !c.current() && (c.task != nil || c.definition != 0) {
-		c.orders, c.failures = orders{round: c.round}, 0
-		if c.enter(testing, nil); c.task != nil {
-			c.definition = c.task.definition
+func (c *entryState) resume(now time.Time, step *operators.Step) {
+	if c.openLedger(); !c.current() && (c.entry != nil || c.definition != 0) {
+		c.entryPlan, c.failures = entryPlan{round: c.round}, 0
+		if c.enter(testing, nil); c.entry != nil {
+			c.definition = c.entry.definition
 			c.search()
 		}
 	}
@@ -141,21 +142,22 @@ func (c *course) resume(now time.Time, step *operators.Step) {
 }
 
 // enter starts a stage with nothing gathered.
-func (c *course) enter(s stage, atoms []string) {
+func (c *entryState) enter(s stage, atoms []string) {
 	c.stage, c.atoms, c.sample, c.running, c.changed = s, atoms, sample{}, false, true
 }
 
-func (c *course) search() {
-	if c.round++; c.task.surveys() {
-		c.task.survey.Restart()
+func (c *entryState) search() {
+	c.round++
+	if c.entry.surveys() {
+		c.entry.survey.Restart()
 		c.enter(surveying, nil)
 	} else {
-		c.enter(sampling, c.task.listed())
+		c.enter(sampling, c.entry.listed())
 	}
 }
 
 // watch lets the ledger act, and follows its verdicts: a violation starts a search, and holding ends it.
-func (c *course) watch(step *operators.Step, act func()) {
+func (c *entryState) watch(step *operators.Step, act func()) {
 	before := len(step.Outputs)
 	act()
 	for _, output := range step.Outputs[before:] {
@@ -171,9 +173,11 @@ func (c *course) watch(step *operators.Step, act func()) {
 	}
 }
 
-func (c *course) wanted() int64 { return int64(c.task.sampleSize()) << min(c.failures, maxBackoff) }
+func (c *entryState) wanted() int64 {
+	return int64(c.entry.sampleSize()) << min(c.failures, maxBackoff)
+}
 
-func (c *course) decide(tick operators.Tick, sum *Tally, step *operators.Step) {
+func (c *entryState) decide(tick operators.Tick, sum *Tally, step *operators.Step) {
 	stamp := c.stamp()
 	if part := sum.choices[stamp]; part != nil {
 		if atoms, done := part.Atoms(); done {
@@ -191,12 +195,12 @@ func (c *course) decide(tick operators.Tick, sum *Tally, step *operators.Step) {
 	}
 	whole.Rejected, c.rejected, c.time, c.changed = tick.TotalRejected-c.rejected, tick.TotalRejected, tick.To, true
 	whole.RejectedBy, whole.TypeErrors = since(&c.rejectedBy, tick.TotalRejectedBy), since(&c.typeErrors, tick.TotalTypeErrors)
-	if c.lesson == nil {
+	if c.hypothesis == nil {
 		return
 	}
-	if part := sum.tests[c.lesson.RuleHash]; part != nil {
+	if part := sum.tests[c.hypothesis.RuleHash]; part != nil {
 		whole.Records = part.records
-		ledger, tallied := c.books(), part.tallied(&c.claim)
+		ledger, tallied := c.openLedger(), part.tallied(&c.claim)
 		c.weigher.Add(&part.lines, part.records)
 		tallied.Breaches, tallied.Vanished = c.weigher.For(c.rests)
 		c.watch(step, func() { ledger.Weigh(0, &whole, tallied, step) })
@@ -214,32 +218,33 @@ func since(before *map[string]int64, totals map[string]int64) (gained map[string
 
 // result is what a job hands back.
 type result struct {
-	name    string
-	round   int64
-	lesson  *lesson
-	trouble string
+	name       string
+	round      int64
+	hypothesis *hypothesis
+	trouble    string
 }
 
 func (r *result) code(c *wire.Codec) {
 	wire.Text(c, &r.name)
 	c.Ints(&r.round)
-	codeLesson(c, &r.lesson)
+	codeHypothesis(c, &r.hypothesis)
 	wire.Text(c, &r.trouble)
 }
 
 // job learns from the sample. A learner's refusal is a result, since an error would stop the decider.
-func (c *course) job() operators.Job {
-	t, atoms, examples, r := c.task, c.atoms, c.sample.examples.Items(), result{name: c.task.Name.Value, round: c.round}
+func (c *entryState) job() operators.Job {
+	t, atoms, examples, r := c.entry, c.atoms, c.sample.examples.Items(), result{name: c.entry.Name.Value, round: c.round}
 	c.running, c.changed = true, true
 	return func(ctx context.Context) (_ []byte, err error) {
-		if r.lesson, err = t.lesson(ctx, atoms, examples); err != nil {
+		r.hypothesis, err = t.train(ctx, atoms, examples)
+		if err != nil {
 			r.trouble = err.Error()
 		}
 		return wire.Append(nil, r.code), ctx.Err()
 	}
 }
 
-func (t *task) lesson(ctx context.Context, atoms []string, examples []example) (*lesson, error) {
+func (t *entry) train(ctx context.Context, atoms []string, examples []example) (*hypothesis, error) {
 	if len(atoms) == 0 && len(t.instance) == 0 {
 		return nil, errors.New("no field but the target gives an atom: each is constant, rare, an identifier or free text; list some atoms")
 	}
@@ -247,7 +252,7 @@ func (t *task) lesson(ctx context.Context, atoms []string, examples []example) (
 	if err != nil {
 		return nil, err
 	}
-	l, err := t.subject.learn(ctx, v.atoms, examples)
+	l, err := t.domain.learn(ctx, v.atoms, examples)
 	if err != nil {
 		return nil, err
 	}
@@ -259,18 +264,20 @@ func (t *task) lesson(ctx context.Context, atoms []string, examples []example) (
 	return l, nil
 }
 
-// stamp gives the lesson its number, and the hash under which it is tested.
-func (l *lesson) stamp(t *task, number int64) {
+// stamp gives the hypothesis its number, and the hash under which it is tested.
+func (l *hypothesis) stamp(t *entry, number int64) {
 	l.Number, l.RuleHash = number, fmt.Sprintf("%016x", operators.Hash(fmt.Sprint(t.definition, number), l.Rule))
 }
 
 // finish puts a new hypothesis to the test. One that says the same as the violated one leaves its incident open.
-func (c *course) finish(r result, step *operators.Step) {
+func (c *entryState) finish(r result, step *operators.Step) {
 	event := schemas.Event{Version: schemas.Version, Time: c.time.UTC(), Monitor: c.monitor, Rule: r.name}
-	if c.failures++; r.lesson != nil && c.lesson != nil && r.lesson.Rule == c.lesson.Rule {
-		r.lesson, r.trouble = nil, "the sample gave the same rule again"
+	c.failures++
+	if r.hypothesis != nil && c.hypothesis != nil && r.hypothesis.Rule == c.hypothesis.Rule {
+		r.hypothesis, r.trouble = nil, "the sample gave the same rule again"
 	}
-	if c.trouble = r.trouble; r.lesson == nil {
+	c.trouble = r.trouble
+	if r.hypothesis == nil {
 		event.Type, event.Summary = "learning_failed", fmt.Sprintf("%s has no new rule: %s.", r.name, r.trouble)
 		step.Publish(event)
 		c.search()
@@ -278,39 +285,39 @@ func (c *course) finish(r result, step *operators.Step) {
 	}
 	c.flush()
 	c.number++
-	r.lesson.stamp(c.task, c.number)
-	c.lesson, c.ledger = r.lesson, nil
+	r.hypothesis.stamp(c.entry, c.number)
+	c.hypothesis, c.ledger = r.hypothesis, nil
 	c.enter(testing, nil)
-	c.books().Resume(c.time, step)
-	score := c.lesson.Training
-	event.Type, event.Hypothesis = "hypothesis", &c.lesson.Hypothesis
+	c.openLedger().Resume(c.time, step)
+	score := c.hypothesis.Training
+	event.Type, event.Hypothesis = "hypothesis", &c.hypothesis.Hypothesis
 	event.Summary = fmt.Sprintf("%s learned rule %d from %d records, and tests it on those that follow: %s",
-		r.name, c.number, score.Right+score.Wrong+score.Abstained, c.lesson.Rule)
+		r.name, c.number, score.Right+score.Wrong+score.Abstained, c.hypothesis.Rule)
 	step.Publish(event)
 }
 
-func (c *course) report(status *schemas.Status, view operators.View) {
-	entry := schemas.Learning{Name: c.task.Name.Value, Stage: c.stage.String(), Summary: c.summary()}
-	if ledger := c.books(); c.current() && c.lesson != nil {
-		entry.Hypothesis = &c.lesson.Hypothesis
+func (c *entryState) report(status *schemas.Status, view operators.View) {
+	entry := schemas.Learning{Name: c.entry.Name.Value, Stage: c.stage.String(), Summary: c.summary()}
+	if ledger := c.openLedger(); c.current() && c.hypothesis != nil {
+		entry.Hypothesis = &c.hypothesis.Hypothesis
 		ledger.Report(status, view)
 	} else {
-		rule := schemas.Rule{Name: c.task.Name, Validity: c.task.Validity, Confidence: c.task.Confidence}
+		rule := schemas.Rule{Name: c.entry.Name, Validity: c.entry.Validity, Confidence: c.entry.Confidence}
 		verdict.NewLedger(c.monitor, []verdict.Claim{{Rule: rule}}).Report(status, operators.Latest)
 		status.Rules[len(status.Rules)-1].Summary = entry.Summary
 	}
 	status.Learning = append(status.Learning, entry)
 }
 
-func (c *course) summary() string {
-	text := c.task.Name.Value + [...]string{
+func (c *entryState) summary() string {
+	text := c.entry.Name.Value + [...]string{
 		surveying: " is surveying the fields for atoms.",
 		sampling:  fmt.Sprintf(" has seen %d of the %d labelled records that it will sample from.", c.sample.labelled, c.wanted()),
 		learning:  " is learning from its sample.",
 		testing:   fmt.Sprintf(" is testing rule %d.", c.number),
 	}[c.stage]
 	if c.sample.strays > 0 {
-		text += fmt.Sprintf(" %d more name nothing in the %s.", c.sample.strays, c.task.With)
+		text += fmt.Sprintf(" %d more name nothing in the %s.", c.sample.strays, c.entry.With)
 	}
 	if c.trouble != "" {
 		text += " Its last try failed: " + c.trouble + "."

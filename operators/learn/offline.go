@@ -33,17 +33,17 @@ type Passes struct {
 	Run     func(operators.Operator[*Tally]) error
 }
 
-// pass is the operator that sums one duty over a finite input.
+// pass is the operator that sums one counter over a finite input.
 type pass struct {
-	duty func(*column.Schema) (counter, error)
-	sum  Tally
+	newCounter func(*column.Schema) (counter, error)
+	sum        Tally
 }
 
 func (*pass) Traits() operators.Traits { return operators.Traits{Name: operatorName} }
 func (*pass) NewTally() *Tally         { return &Tally{} }
 
 func (p *pass) NewCounter(schema *column.Schema, _ operators.Plans) (operators.Counter[*Tally], error) {
-	return p.duty(schema)
+	return p.newCounter(schema)
 }
 
 func (p *pass) NewDecider() (operators.Decider[*Tally], operators.Roles) { return p, operators.Roles{} }
@@ -63,9 +63,9 @@ type Options struct {
 	Parities     bool // also write the rule as a sum of parities
 }
 
-// Study learns the first entry's rule from a finite input, and bounds its error on the records that it held out.
-func (o *Operator) Study(ctx context.Context, input Passes, options Options) (*schemas.Learned, error) {
-	t := o.tasks[0]
+// LearnOffline learns the first entry's rule from a finite input, and bounds its error on the records that it held out.
+func (o *Operator) LearnOffline(ctx context.Context, input Passes, options Options) (*schemas.Learned, error) {
+	t := o.entries[0]
 	data, err := input.Profile()
 	if err != nil {
 		return nil, err
@@ -80,7 +80,7 @@ func (o *Operator) Study(ctx context.Context, input Passes, options Options) (*s
 		return nil, err
 	}
 	finder := copies.NewFinder(withHeldOut(max(t.fileSampleSize(), fileSample)))
-	s, labels, err := t.gather(input, learned.Atoms, finder, compared)
+	s, labels, err := t.drawSample(input, learned.Atoms, finder, compared)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func (o *Operator) Study(ctx context.Context, input Passes, options Options) (*s
 	case labels != positive|negative:
 		return nil, t.constantTarget(data, labels == positive)
 	}
-	l, err := t.lesson(ctx, learned.Atoms, examples)
+	l, err := t.train(ctx, learned.Atoms, examples)
 	if err != nil {
 		return nil, err
 	}
@@ -117,12 +117,12 @@ func (o *Operator) Study(ctx context.Context, input Passes, options Options) (*s
 			return nil, err
 		}
 	}
-	return learned, t.examine(input, l, originals, learned)
+	return learned, t.testHeldOut(input, l, originals, learned)
 }
 
 // comparedFields returns those in which a copy equals its original: all that name an instance, or that an atom in use
 // or one chosen from the data tests. So a new identifier or time does not hide a copy.
-func (t *task) comparedFields(used, chosen []string) ([]column.Field, error) {
+func (t *entry) comparedFields(used, chosen []string) ([]column.Field, error) {
 	atoms, err := parseAtoms(slices.Concat(used, chosen))
 	if err != nil {
 		return nil, err
@@ -159,19 +159,19 @@ func withHeldOut(examples int) int {
 	return examples*holdOut/(holdOut-1) + slack
 }
 
-func (t *task) fileSampleSize() int {
+func (t *entry) fileSampleSize() int {
 	if len(t.instance) > 0 {
 		return t.sampleSize()
 	}
 	return cmp.Or(t.Sample, fileSample)
 }
 
-// gather samples the labelled records, those to be held out among them. It also returns the labels that the whole input
+// drawSample samples the labelled records, those to be held out among them. It also returns the labels that the whole input
 // has, since a sample may miss a rare one.
-func (t *task) gather(input Passes, atoms []string, finder *copies.Finder, compared []column.Field) (*sample, truth, error) {
+func (t *entry) drawSample(input Passes, atoms []string, finder *copies.Finder, compared []column.Field) (*sample, truth, error) {
 	limit := withHeldOut(t.fileSampleSize())
 	var labels atomic.Uint32
-	p := &pass{duty: func(schema *column.Schema) (counter, error) {
+	p := &pass{newCounter: func(schema *column.Schema) (counter, error) {
 		r, err := t.newReader(schema, atoms)
 		if err != nil {
 			return nil, err
@@ -200,7 +200,7 @@ func (t *task) gather(input Passes, atoms []string, finder *copies.Finder, compa
 }
 
 // constantTarget refuses a target that is the same for all records, most likely because a value in it is misspelled.
-func (t *task) constantTarget(data *profile.Summary, met bool) error {
+func (t *entry) constantTarget(data *profile.Summary, met bool) error {
 	problem := "no record in scope meets the target"
 	if met {
 		problem = "every record in scope that shows the target meets it"
@@ -243,10 +243,10 @@ func isTruthTable(examples []example, atoms int) bool {
 	return len(rows) == 1<<atoms
 }
 
-// examine tests the lesson on the originals that were held out.
-func (t *task) examine(input Passes, l *lesson, originals *copies.Originals, learned *schemas.Learned) error {
+// testHeldOut tests the hypothesis on the originals that were held out.
+func (t *entry) testHeldOut(input Passes, l *hypothesis, originals *copies.Originals, learned *schemas.Learned) error {
 	const unseen, everything = "held out", "all"
-	p := &pass{duty: func(schema *column.Schema) (counter, error) {
+	p := &pass{newCounter: func(schema *column.Schema) (counter, error) {
 		tester, err := t.newTester(schema, l)
 		return counter{func(b *operators.Batch, span operators.Span, into *Tally) {
 			put(&into.tests, unseen, tester.test(b, span, func(row int) bool {
@@ -289,7 +289,7 @@ func (t *test) bound(claim verdict.Claim) (schemas.Validity, schemas.Tested) {
 	return bounds, t.with.tested()
 }
 
-func (l *lesson) parities() (terms []schemas.ParityTerm, err error) {
+func (l *hypothesis) parities() (terms []schemas.ParityTerm, err error) {
 	var formula learn.Formula
 	if err := json.Unmarshal(l.Model, &formula); err != nil {
 		return nil, err
@@ -298,7 +298,7 @@ func (l *lesson) parities() (terms []schemas.ParityTerm, err error) {
 	for _, mask := range sum.Masks() {
 		term := schemas.ParityTerm{Atoms: []string{}, Weight: sum.Weights[mask]}
 		for _, literal := range sum.Literals(mask) {
-			term.Atoms = append(term.Atoms, l.Atoms[literal.Atom()])
+			term.Atoms = append(term.Atoms, l.Atoms[literal.Var()])
 		}
 		terms = append(terms, term)
 	}

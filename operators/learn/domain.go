@@ -24,17 +24,17 @@ type instance struct {
 	point []float64
 }
 
-// subject is what rules are about: atoms, a graph or a string.
-type subject interface {
+// domain is where instances come from: atoms, a graph or a string.
+type domain interface {
 	// digest covers the graph or the string, and how it is read.
 	digest() string
 	// find returns the node or position that a cell names, if there is one.
 	find(c *column.Column, row int) (int, bool)
-	learn(ctx context.Context, atoms []*lang.Expr, examples []example) (*lesson, error)
+	learn(ctx context.Context, atoms []*lang.Expr, examples []example) (*hypothesis, error)
 	classifier(model []byte) (func(instance) learn.Answer, error)
 }
 
-func (t *task) newSubject() (subject, error) {
+func (t *entry) newDomain() (domain, error) {
 	switch t.With {
 	case schemas.Graph:
 		return t.newGraph()
@@ -42,11 +42,11 @@ func (t *task) newSubject() (subject, error) {
 		return t.newString()
 	}
 	t.chooser.Fine = true
-	return rows{t}, nil
+	return atomDomain{t}, nil
 }
 
-// lesson is a hypothesis, with what counters need to apply it.
-type lesson struct {
+// hypothesis is a learned rule, with what counters need to apply it.
+type hypothesis struct {
 	schemas.Hypothesis
 	Atoms []string // those that the model reads
 	// Typing holds atoms that the model does not read, but without which a field that it reads would have no type.
@@ -54,8 +54,8 @@ type lesson struct {
 	Model  json.RawMessage
 }
 
-// codeLesson writes or reads a lesson, which may be nil.
-func codeLesson(c *wire.Codec, l **lesson) {
+// codeHypothesis writes or reads a hypothesis, which may be nil.
+func codeHypothesis(c *wire.Codec, l **hypothesis) {
 	text := schemas.Marshal(*l)
 	if wire.Text(c, &text); c.Reading() {
 		*l = nil
@@ -63,8 +63,8 @@ func codeLesson(c *wire.Codec, l **lesson) {
 	}
 }
 
-// teach runs a learner, and describes its hypothesis as far as all have in common.
-func teach[X any](ctx context.Context, t *task, learner learn.Learner[X], examples []example, view func(instance) X) (*lesson, learn.Hypothesis[X], error) {
+// fit runs a learner, and describes its hypothesis as far as all have in common.
+func fit[X any](ctx context.Context, t *entry, learner learn.Learner[X], examples []example, view func(instance) X) (*hypothesis, learn.Hypothesis[X], error) {
 	viewed := make([]learn.Example[X], len(examples))
 	for i, e := range examples {
 		viewed[i] = learn.Example[X]{Instance: view(e.instance), Label: e.label}
@@ -74,7 +74,7 @@ func teach[X any](ctx context.Context, t *task, learner learn.Learner[X], exampl
 		return nil, nil, err
 	}
 	score := learn.Test(h.Classify, viewed)
-	l := &lesson{Hypothesis: schemas.Hypothesis{
+	l := &hypothesis{Hypothesis: schemas.Hypothesis{
 		Name: t.Name.Value, With: t.With, Target: t.label.Expect.String(), Rule: h.String(),
 		Training: schemas.Score{Right: int64(score.Right), Wrong: int64(score.Wrong), Abstained: int64(score.Abstained)},
 	}}
@@ -86,7 +86,7 @@ func teach[X any](ctx context.Context, t *task, learner learn.Learner[X], exampl
 }
 
 // occam returns nil for a class that is not finite.
-func (t *task) occam(logClass float64, training schemas.Score) *schemas.Occam {
+func (t *entry) occam(logClass float64, training schemas.Score) *schemas.Occam {
 	if math.IsInf(logClass, 0) {
 		return nil
 	}
@@ -98,10 +98,10 @@ func scoreOf(s schemas.Score) learn.Score {
 	return learn.Score{Right: int(s.Right), Wrong: int(s.Wrong), Abstained: int(s.Abstained)}
 }
 
-// rows is the subject of the learners that read atoms.
-type rows struct{ *task }
+// atomDomain is the domain of the learners that read atoms.
+type atomDomain struct{ *entry }
 
-func (r rows) digest() string {
+func (r atomDomain) digest() string {
 	digest := fmt.Sprint(r.Width, r.Depth, r.FreezeConstant)
 	if r.Ties != string(parity.First) {
 		digest += fmt.Sprint(" ", r.Ties, " ", r.Seed)
@@ -112,9 +112,9 @@ func (r rows) digest() string {
 	return digest
 }
 
-func (rows) find(*column.Column, int) (int, bool) { return 0, false }
+func (atomDomain) find(*column.Column, int) (int, bool) { return 0, false }
 
-func (r rows) learner(conditions []*lang.Expr) learn.Learner[learn.Row] {
+func (r atomDomain) learner(conditions []*lang.Expr) learn.Learner[learn.Row] {
 	atoms := make([]learn.Atom, len(conditions))
 	for i, condition := range conditions {
 		atoms[i] = learn.Atom{True: operand(condition), False: operand(condition.Negated())}
@@ -163,15 +163,15 @@ func operand(e *lang.Expr) string {
 	return e.String()
 }
 
-func (r rows) learn(ctx context.Context, conditions []*lang.Expr, examples []example) (*lesson, error) {
+func (r atomDomain) learn(ctx context.Context, conditions []*lang.Expr, examples []example) (*hypothesis, error) {
 	if len(examples) > 0 && len(examples[0].point) > 0 {
 		return r.learnHalfspace(ctx, conditions, examples)
 	}
 	return r.learnFormula(ctx, conditions, examples)
 }
 
-func (r rows) learnFormula(ctx context.Context, conditions []*lang.Expr, examples []example) (*lesson, error) {
-	l, h, err := teach(ctx, r.task, r.learner(conditions), examples, func(x instance) learn.Row { return x.row })
+func (r atomDomain) learnFormula(ctx context.Context, conditions []*lang.Expr, examples []example) (*hypothesis, error) {
+	l, h, err := fit(ctx, r.entry, r.learner(conditions), examples, func(x instance) learn.Row { return x.row })
 	if err != nil {
 		return nil, err
 	}
@@ -183,7 +183,7 @@ func (r rows) learnFormula(ctx context.Context, conditions []*lang.Expr, example
 	return l, nil
 }
 
-func (rows) classifier(model []byte) (func(instance) learn.Answer, error) {
+func (atomDomain) classifier(model []byte) (func(instance) learn.Answer, error) {
 	var formula learn.Formula
 	err := json.Unmarshal(model, &formula)
 	return func(x instance) learn.Answer { return formula.Classify(x.row) }, err
