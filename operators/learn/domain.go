@@ -41,7 +41,8 @@ func (t *entry) newDomain() (domain, error) {
 	case schemas.String:
 		return t.newString()
 	}
-	t.chooser.Fine = true
+	// The others take on all atoms at once, and near twins would only crowd them.
+	t.chooser.Fine = slices.Contains([]schemas.Learner{schemas.DNF, schemas.Tree, schemas.Conjunction}, t.With)
 	return atomDomain{t}, nil
 }
 

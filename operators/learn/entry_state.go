@@ -297,16 +297,16 @@ func (c *entryState) finish(r result, step *operators.Step) {
 }
 
 func (c *entryState) report(status *schemas.Status, view operators.View) {
-	entry := schemas.Learning{Name: c.entry.Name.Value, Stage: c.stage.String(), Summary: c.summary()}
+	progress := schemas.Learning{Name: c.entry.Name.Value, Stage: c.stage.String(), Summary: c.summary()}
 	if ledger := c.openLedger(); c.current() && c.hypothesis != nil {
-		entry.Hypothesis = &c.hypothesis.Hypothesis
+		progress.Hypothesis = &c.hypothesis.Hypothesis
 		ledger.Report(status, view)
 	} else {
 		rule := schemas.Rule{Name: c.entry.Name, Validity: c.entry.Validity, Confidence: c.entry.Confidence}
 		verdict.NewLedger(c.monitor, []verdict.Claim{{Rule: rule}}).Report(status, operators.Latest)
-		status.Rules[len(status.Rules)-1].Summary = entry.Summary
+		status.Rules[len(status.Rules)-1].Summary = progress.Summary
 	}
-	status.Learning = append(status.Learning, entry)
+	status.Learning = append(status.Learning, progress)
 }
 
 func (c *entryState) summary() string {
