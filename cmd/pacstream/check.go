@@ -48,7 +48,7 @@ Exit status: 0 every rule holds, 1 a rule is violated, 2 an error, 3 some rule i
 			} else if len(args) == 1 {
 				return printNeeds(out, m, tests, report.asJSON)
 			}
-			paceCollections()
+			paceCollections(usualGrowth)
 			files := input.files(args[1:])
 			files.Ticks, files.Published, files.Rejected = report.timeline || report.html != "", report.published, report.rejected()
 			decider, err := files.Decide(command.Context(), m)

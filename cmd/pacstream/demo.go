@@ -12,7 +12,9 @@ import (
 
 	"pacstream/operators/monitor"
 	"pacstream/stream/broker"
-	"pacstream/stream/pipeline"
+	"pacstream/stream/live"
+	"pacstream/stream/offline"
+	"pacstream/stream/output"
 	"pacstream/stream/rulesfile"
 	"pacstream/stream/web"
 )
@@ -76,24 +78,24 @@ func runDemo(ctx context.Context, command *cobra.Command, serve bool) error {
 	}
 	defer b.Close()
 	rules.Kafka.Brokers = []string{b.Addr()}
-	files := pipeline.Files{Names: []string{demoData}, Open: func(name string) (io.ReadCloser, error) { return demoFiles.Open(name) }}
+	files := offline.Files{Names: []string{demoData}, Open: func(name string) (io.ReadCloser, error) { return demoFiles.Open(name) }}
 	produced, err := files.Produce(ctx, m)
 	if err != nil {
 		return err
 	}
-	live, err := pipeline.Connect(ctx, m)
+	running, err := live.NewHost().Connect(ctx, m)
 	if err != nil {
 		return err
 	}
-	defer live.Close()
+	defer running.Close()
 
 	ctx, finish := context.WithCancel(ctx)
 	defer finish()
 	tasks, ctx := errgroup.WithContext(ctx)
-	tasks.Go(func() error { return live.Run(ctx) })
+	tasks.Go(func() error { return running.Run(ctx) })
 	tasks.Go(func() error {
 		defer finish()
-		if err := showDemo(ctx, out, m, live, produced); err != nil || !serve {
+		if err := showDemo(ctx, out, m, running, produced); err != nil || !serve {
 			return err
 		}
 		listener, err := listen(command)
@@ -101,23 +103,23 @@ func runDemo(ctx context.Context, command *cobra.Command, serve bool) error {
 			return err
 		}
 		fmt.Fprintf(out, "\nOpen the dashboard at http://%s/\nKafka is at %s. Ctrl-C stops both.\n", listener.Addr(), b.Addr())
-		return web.Serve(ctx, listener, func() web.Monitor { return live })
+		return web.Serve(ctx, listener, web.Routes(func() []web.Monitor { return []web.Monitor{running} }, false))
 	})
 	return tasks.Wait()
 }
 
 // showDemo waits until every record is weighed, and prints the verdicts as a consumer of the topic gets them.
-func showDemo(ctx context.Context, out io.Writer, m *monitor.Monitor, live *pipeline.Live, records int64) error {
-	status, err := live.Status(ctx)
+func showDemo(ctx context.Context, out io.Writer, m *monitor.Monitor, running *live.Monitor, records int64) error {
+	status, err := running.Status(ctx)
 	for err == nil && status.Records < records {
 		time.Sleep(50 * time.Millisecond)
-		status, err = live.Status(ctx)
+		status, err = running.Status(ctx)
 	}
 	if err != nil {
 		return err
 	}
 	fmt.Fprintf(out, "Verdicts, read back from the topic %s:\n\n", m.Rules.Output.Verdicts)
-	tail := pipeline.Tail{Rules: m.Rules, Topics: []string{m.Rules.Output.Verdicts}, Show: func(record []byte) error { return printRecord(out, record) }}
+	tail := output.Tail{Rules: m.Rules, Topics: []string{m.Rules.Output.Verdicts}, Show: func(record []byte) error { return printRecord(out, record) }}
 	if err := tail.Run(ctx); err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ import (
 	"pacstream/operators/validity"
 	"pacstream/schemas"
 	"pacstream/stream/decode"
-	"pacstream/stream/pipeline"
+	"pacstream/stream/offline"
 	"pacstream/stream/rulesfile"
 )
 
@@ -97,9 +97,9 @@ func (o *explainOptions) run(command *cobra.Command, args []string) (err error) 
 	case given("record"):
 		oneLine := strings.NewReplacer("\r", " ", "\n", " ").Replace(o.record)
 		open := func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(oneLine)), nil }
-		return o.explainLine(pipeline.Files{Names: []string{"record.jsonl"}, Open: open}, 1, "the record")
+		return o.explainLine(offline.Files{Names: []string{"record.jsonl"}, Open: open}, 1, "the record")
 	case o.line > 0:
-		return o.explainLine(pipeline.Files{Names: files, Open: openInput}, o.line, fmt.Sprintf("%s:%d", files[0], o.line))
+		return o.explainLine(offline.Files{Names: files, Open: openInput}, o.line, fmt.Sprintf("%s:%d", files[0], o.line))
 	}
 	return o.explainFiles(files)
 }
@@ -121,14 +121,14 @@ func (o *explainOptions) explainMessage(command *cobra.Command) error {
 		o.at.Name = topics[0]
 	}
 	where := fmt.Sprintf("topic %s, partition %d, offset %d", o.at.Name, o.at.Partition, o.at.Offset)
-	batch, err := pipeline.RecordAt(command.Context(), o.rules, o.at, &o.schema)
+	batch, err := offline.RecordAt(command.Context(), o.rules, o.at, &o.schema)
 	if err != nil {
 		return fmt.Errorf("%s: %w", where, err)
 	}
 	return o.print(o.explainer.Explain(batch, 0), where)
 }
 
-func (o *explainOptions) explainLine(files pipeline.Files, line int64, where string) error {
+func (o *explainOptions) explainLine(files offline.Files, line int64, where string) error {
 	var found *schemas.Explanation
 	problem := fmt.Errorf("%s: no record to judge starts there", where)
 	files.Rejected = func(_ string, skip decode.Skip) {

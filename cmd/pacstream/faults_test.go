@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -19,20 +20,24 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"pacstream/schemas"
+	"pacstream/stream/kafka"
 	"pacstream/stream/kafka/kafkatest"
+	"pacstream/stream/live"
+	"pacstream/stream/live/livetest"
 )
 
 const (
 	// clusterVariable names the folder of a three-broker cluster that .ci/kafka started.
 	clusterVariable = "PACSTREAM_TEST_CLUSTER"
 	seedVariable    = "PACSTREAM_TEST_SEED"
-	cutVariable     = "PACSTREAM_TEST_CUT"
-	sessionTimeout  = 3 * time.Second
+	// faultsVariable asks for more faults than the usual 50, in steps of 50.
+	faultsVariable = "PACSTREAM_TEST_FAULTS"
+	cutVariable    = "PACSTREAM_TEST_CUT"
+	sessionTimeout = time.Second
 )
 
 // In a monitor that this test starts, SIGUSR1 cuts the process's own connections to the brokers under its feet.
@@ -55,37 +60,23 @@ func init() {
 	}()
 }
 
-const faultRules = `
+const faultSettings = `
 kafka: {brokers: %q, session_timeout: %s}
 input: {topics: %s}
 output: {every: 1s}
 tick: 100ms
-knowledge: [heavy -> weight > 30]
-rules:
-  - {name: ok, expect: ok, validity: 90%%, hold: 0s}
-  - {name: by-region, when: heavy, expect: ok, validity: 90%%, hold: 0s, by: [region]}
-  - {name: weight, expect: weight > 1, refuted: %[3]s.refuted}
 `
 
-// traffic produces until the context ends, and returns all that it sent. Its phases keep the verdicts changing.
+// traffic produces until the context ends, and returns all that it sent.
 func traffic(ctx context.Context, t *testing.T, client *kgo.Client, seed uint64) []byte {
+	const burstsInPhase = 15
 	random := rand.New(rand.NewPCG(seed, 1))
 	var sent []byte
-	for burst := 0; ctx.Err() == nil; burst++ {
-		for range 100 {
-			weight, ok := strconv.Itoa(random.IntN(100)), fmt.Sprint(random.Float64() > []float64{0.01, 0.4}[burst/50%2])
-			if random.IntN(4) == 0 {
-				weight = "null"
-			}
-			if burst/50%5 == 4 {
-				ok = "null"
-			}
-			value := fmt.Appendf(nil, `{"ok":%s,"weight":%s,"heavy":%v,"region":"r%d"}`, ok, weight, weight == "null" && random.IntN(2) == 0, random.IntN(5))
-			if random.IntN(2000) == 0 {
-				value = []byte("not a record")
-			}
+	for burst := int64(0); ctx.Err() == nil; burst++ {
+		for range 10 {
+			value := livetest.Record(random, burst/burstsInPhase)
 			sent = append(append(sent, value...), '\n')
-			client.Produce(t.Context(), &kgo.Record{Value: value}, func(_ *kgo.Record, err error) {
+			client.Produce(t.Context(), kgo.StringRecord(value), func(_ *kgo.Record, err error) {
 				if err != nil {
 					t.Error(err)
 				}
@@ -127,21 +118,21 @@ func (f *faults) kill() {
 
 func (f *faults) joinAndLeave() {
 	f.join()
-	time.Sleep(time.Duration(f.random.IntN(1500)) * time.Millisecond)
+	time.Sleep(time.Duration(f.random.IntN(600)) * time.Millisecond)
 	f.remove(syscall.SIGTERM)
 }
 
 func (f *faults) pause() {
 	p := f.monitors[f.victim()]
 	p.signal(syscall.SIGSTOP)
-	time.Sleep(sessionTimeout + 2*time.Second)
+	time.Sleep(sessionTimeout * 3 / 2)
 	p.signal(syscall.SIGCONT)
 }
 
 func (f *faults) cut() {
 	for range 5 {
 		f.monitors[f.victim()].signal(syscall.SIGUSR1)
-		time.Sleep(time.Duration(f.random.IntN(200)) * time.Millisecond)
+		time.Sleep(time.Duration(f.random.IntN(60)) * time.Millisecond)
 	}
 }
 
@@ -195,10 +186,17 @@ func TestExactlyOnceThroughFaults(t *testing.T) {
 		t.Skip("needs a three-broker Apache Kafka cluster; see .ci/run")
 	}
 	seed, _ := strconv.ParseUint(os.Getenv(seedVariable), 10, 64)
+	count, _ := strconv.Atoi(os.Getenv(faultsVariable))
 	brokers := kafkatest.Brokers(t)
 	name, client := newTopic(t, brokers, 6)
 	rules := filepath.Join(t.TempDir(), name+".yaml")
-	must(t, os.WriteFile(rules, fmt.Appendf(nil, faultRules, strings.Join(brokers, ","), sessionTimeout, name), 0o600))
+	must(t, os.WriteFile(rules, fmt.Appendf(nil, faultSettings+"%s", strings.Join(brokers, ","), sessionTimeout, name, livetest.Rules(name)), 0o600))
+	// Short segments keep the log cleaner at work under the takeovers.
+	compacted := map[string]*string{"cleanup.policy": new("compact"), "segment.ms": new("10000")}
+	for topic, partitions := range map[string]int32{".state": 2, ".positions": 6} {
+		_, err := kadm.NewClient(client).CreateTopic(t.Context(), partitions, -1, compacted, name+topic)
+		must(t, err)
+	}
 
 	ctx, stopTraffic := context.WithCancel(t.Context())
 	defer stopTraffic()
@@ -213,18 +211,19 @@ func TestExactlyOnceThroughFaults(t *testing.T) {
 	for range 3 {
 		f.join()
 	}
-	plan := slices.Concat(
-		slices.Repeat([]func(){f.kill, f.joinAndLeave, f.cut}, 11),
-		slices.Repeat([]func(){f.pause, f.moveLeaders}, 8),
-		slices.Repeat([]func(){f.restartBroker}, 3),
+	// Those that take longest are rarest.
+	round := slices.Concat(
+		slices.Repeat([]func(){f.kill, f.joinAndLeave, f.cut}, 13),
+		slices.Repeat([]func(){f.pause}, 7), slices.Repeat([]func(){f.moveLeaders}, 3), []func(){f.restartBroker},
 	)
+	plan := slices.Repeat(round, max((count+len(round)-1)/len(round), 1))
 	f.random.Shuffle(len(plan), func(i, j int) { plan[i], plan[j] = plan[j], plan[i] })
 	for _, fault := range plan {
-		// Most faults wait until records are being weighed again, so that they strike in the middle of work.
-		if weighed := f.monitors[0].awaitStatus(func(*schemas.Status) bool { return true }).Records; f.random.IntN(4) > 0 {
+		// Half of the faults wait until records are being weighed again, so that they strike in the middle of work.
+		if weighed := f.monitors[0].awaitStatus(func(*schemas.Status) bool { return true }).Records; f.random.IntN(2) > 0 {
 			f.monitors[0].awaitStatus(func(s *schemas.Status) bool { return s.Records > weighed })
 		}
-		time.Sleep(time.Duration(f.random.IntN(700)) * time.Millisecond)
+		time.Sleep(time.Duration(f.random.IntN(200)) * time.Millisecond)
 		fault()
 	}
 	stopTraffic()
@@ -236,78 +235,46 @@ func TestExactlyOnceThroughFaults(t *testing.T) {
 	command.Stdin = bytes.NewReader(records)
 	out, _ := command.Output()
 	must(t, json.Unmarshal(out, &want))
+	outcome := livetest.Outcome{Want: &want, Published: func(topic string) []kafka.Message { return readCommitted(t, client, name+"."+topic) }}
 	for _, p := range f.monitors {
-		got := p.awaitStatus(func(s *schemas.Status) bool {
+		p.awaitStatus(func(s *schemas.Status) bool {
 			return s.Records+s.Rejected >= want.Records+want.Rejected && s.Progress.Lag == 0
 		})
-		if diff := cmp.Diff(totalsOf(&want), totalsOf(got)); diff != "" {
-			t.Fatal(diff)
-		}
 	}
-	final := f.monitors[0].awaitStatus(func(*schemas.Status) bool { return true })
+	// A job may still end and publish, so the status is read when nothing runs.
 	for len(f.monitors) > 0 {
 		f.remove(syscall.SIGTERM)
 	}
-	verdicts := checkVerdicts(t, readCommitted(t, client, name+".verdicts"), final)
-	checkOnce(t, readCommitted(t, client, name+".rejected"), want.Rejected, func(r *kgo.Record) string { return fmt.Sprint(r.Headers) })
-	checkOnce(t, readCommitted(t, client, name+".refuted"), want.Rules[len(want.Rules)-1].Refuted, func(r *kgo.Record) string { return string(r.Value) })
-	t.Logf("%d faults, %d records, %d dead letters, %d verdicts", len(plan), want.Records, want.Rejected, verdicts)
-}
-
-func totalsOf(s *schemas.Status) []string {
-	totals := []string{fmt.Sprint(s.Records, s.Rejected, s.Contradictions, s.Lost)}
-	for _, rule := range s.Rules {
-		totals = append(totals, fmt.Sprint(rule.Name, rule.Group, rule.Outcomes))
-	}
-	return totals
+	compiled, err := loadMonitor(rules)
+	must(t, err)
+	onlooker, err := live.NewHost().Connect(t.Context(), compiled)
+	must(t, err)
+	defer onlooker.Close()
+	final, err := onlooker.Status(t.Context())
+	must(t, err)
+	outcome.Statuses = []*schemas.Status{final}
+	counts := map[string]int{}
+	must(t, errors.Join(outcome.Check(counts), livetest.AllAtWork(counts)))
+	t.Logf("%d faults, %d records, %d dead letters, %v", len(plan), want.Records, want.Rejected, counts)
 }
 
 // readCommitted reads a topic of one partition up to a marker that it writes.
-func readCommitted(t *testing.T, client *kgo.Client, topic string) (records []*kgo.Record) {
-	must(t, client.ProduceSync(t.Context(), &kgo.Record{Topic: topic}).FirstErr())
+func readCommitted(t *testing.T, client *kgo.Client, topic string) (messages []kafka.Message) {
+	const marker = "end"
+	must(t, client.ProduceSync(t.Context(), &kgo.Record{Topic: topic, Key: []byte(marker)}).FirstErr())
 	client.AddConsumeTopics(topic)
 	defer client.PurgeTopicsFromConsuming(topic)
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
-	for len(records) == 0 || records[len(records)-1].Value != nil {
-		records = append(records, client.PollFetches(ctx).Records()...)
+	for len(messages) == 0 || string(messages[len(messages)-1].Key) != marker {
+		client.PollFetches(ctx).EachRecord(func(r *kgo.Record) {
+			m := kafka.Message{Key: r.Key, Value: r.Value}
+			for _, h := range r.Headers {
+				m.Headers = append(m.Headers, kafka.Header{Key: []byte(h.Key), Value: h.Value})
+			}
+			messages = append(messages, m)
+		})
 		must(t, ctx.Err())
 	}
-	return records[:len(records)-1]
-}
-
-func checkVerdicts(t *testing.T, records []*kgo.Record, final *schemas.Status) int {
-	last := map[string]schemas.Verdict{}
-	for _, rule := range final.Rules {
-		last[rule.Name+string(rule.Group)] = schemas.Verdict{State: schemas.Pending}
-	}
-	for _, r := range records {
-		var v schemas.Verdict
-		must(t, json.Unmarshal(r.Value, &v))
-		key := v.Rule + string(v.Group)
-		if before := last[key]; v.Sequence != before.Sequence+1 || v.Previous != before.State || v.State == v.Previous {
-			t.Fatalf("%s does not follow %s", r.Value, schemas.Marshal(before))
-		}
-		last[key] = v
-	}
-	for _, rule := range final.Rules {
-		if v := last[rule.Name+string(rule.Group)]; v.State != rule.State {
-			t.Errorf("%s %s is %s, but its last verdict says %s", rule.Name, rule.Group, rule.State, v.State)
-		}
-	}
-	if len(records) < 50 {
-		t.Errorf("only %d verdicts were at stake", len(records))
-	}
-	return len(records)
-}
-
-func checkOnce(t *testing.T, records []*kgo.Record, want int64, identity func(*kgo.Record) string) {
-	t.Helper()
-	distinct := map[string]bool{}
-	for _, r := range records {
-		distinct[identity(r)] = true
-	}
-	if want == 0 || int64(len(records)) != want || len(distinct) != len(records) {
-		t.Errorf("%d records, %d distinct, want %d", len(records), len(distinct), want)
-	}
+	return messages[:len(messages)-1]
 }

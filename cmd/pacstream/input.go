@@ -15,8 +15,9 @@ import (
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
 	"pacstream/stream/decode"
-	"pacstream/stream/pipeline"
+	"pacstream/stream/offline"
 	"pacstream/stream/rulesfile"
+	"pacstream/stream/worker"
 )
 
 func loadMonitor(path string) (*monitor.Monitor, error) {
@@ -49,7 +50,7 @@ func (f *streamFlags) load(path string) (*schemas.Rules, error) {
 
 // fileFlags are the flags of the commands that read files of records.
 type fileFlags struct {
-	mask     pipeline.Mask
+	mask     worker.Mask
 	rejected int
 	noted    sync.Map // some commands pass over their files more than once
 }
@@ -62,8 +63,8 @@ func (f *fileFlags) register(command *cobra.Command) {
 // Rejected records beyond these are counted but not listed.
 const rejectionsListed = 10
 
-func (f *fileFlags) files(names []string) pipeline.Files {
-	return pipeline.Files{Names: names, Mask: f.mask, Open: openInput, Noted: f.note, Rejected: func(file string, skip decode.Skip) {
+func (f *fileFlags) files(names []string) offline.Files {
+	return offline.Files{Names: names, Mask: f.mask, Open: openInput, Noted: f.note, Rejected: func(file string, skip decode.Skip) {
 		f.rejected++
 		if f.rejected <= rejectionsListed {
 			fmt.Fprintf(os.Stderr, "%s:%d: rejected: %s\n", file, skip.Offset, skip.Detail)

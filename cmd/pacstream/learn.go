@@ -17,7 +17,7 @@ import (
 	"pacstream/operators/monitor"
 	"pacstream/operators/profile"
 	"pacstream/schemas"
-	"pacstream/stream/pipeline"
+	"pacstream/stream/offline"
 	"pacstream/stream/rulesfile"
 )
 
@@ -154,7 +154,7 @@ func (f *learnFlags) study(ctx context.Context, m *monitor.Monitor, files []stri
 	}
 	defer input.close()
 	learned, err = m.Learn.Study(ctx, learn.Passes{
-		Profile: func() (*profile.Summary, error) { return pipeline.Profile(ctx, input.first, m) },
+		Profile: func() (*profile.Summary, error) { return offline.Profile(ctx, input.first, m) },
 		Run: func(pass operators.Operator[*learn.Tally]) error {
 			if status != nil {
 				_, err := input.first.Decide(ctx, monitor.Only(m, pass))

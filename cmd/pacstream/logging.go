@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"os"
 
+	"pacstream/stream/live"
+
 	"github.com/spf13/cobra"
 )
 
@@ -27,9 +29,9 @@ func registerLogging(root *cobra.Command) {
 		}
 		switch options := (&slog.HandlerOptions{Level: least}); format {
 		case "text":
-			slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, options)))
+			slog.SetDefault(slog.New(live.NamingHandler{Handler: slog.NewTextHandler(os.Stderr, options)}))
 		case "json":
-			slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, options)))
+			slog.SetDefault(slog.New(live.NamingHandler{Handler: slog.NewJSONHandler(os.Stderr, options)}))
 		default:
 			return fmt.Errorf("--log-format %s: choose text or json", format)
 		}
@@ -39,7 +41,8 @@ func registerLogging(root *cobra.Command) {
 
 // reportFatal keeps standard error all JSON for a collector that was promised it.
 func reportFatal(err error) {
-	if _, structured := slog.Default().Handler().(*slog.JSONHandler); structured {
+	naming, _ := slog.Default().Handler().(live.NamingHandler)
+	if _, structured := naming.Handler.(*slog.JSONHandler); structured {
 		slog.Error("stopped", "error", err)
 	} else {
 		fmt.Fprintln(os.Stderr, "pacstream:", err)

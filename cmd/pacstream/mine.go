@@ -17,7 +17,7 @@ import (
 	"pacstream/operators/profile"
 	"pacstream/operators/verdict"
 	"pacstream/schemas"
-	"pacstream/stream/pipeline"
+	"pacstream/stream/offline"
 	"pacstream/stream/rulesfile"
 )
 
@@ -173,8 +173,8 @@ func (f *mineFlags) mine(ctx context.Context, rules *schemas.Rules, typed *rules
 }
 
 // prepare samples the input if that is needed: to choose atoms, or to prune a great many clauses.
-func (f *mineFlags) prepare(ctx context.Context, m *monitor.Monitor, input pipeline.Finite) (*clauses.Census, error) {
-	sample := sync.OnceValues(func() (*profile.Sample, error) { return pipeline.Sample(ctx, input, m) })
+func (f *mineFlags) prepare(ctx context.Context, m *monitor.Monitor, input offline.Finite) (*clauses.Census, error) {
+	sample := sync.OnceValues(func() (*profile.Sample, error) { return offline.Sample(ctx, input, m) })
 	var data *profile.Summary
 	if m.Clauses.NeedsProfile() {
 		records, err := sample()
@@ -190,7 +190,7 @@ func (f *mineFlags) prepare(ctx context.Context, m *monitor.Monitor, input pipel
 	if trial := census.Trial(); trial != nil && !f.all {
 		records, err := sample()
 		if err == nil {
-			err = pipeline.Rehearse(ctx, records, monitor.Only(m, trial))
+			err = offline.Rehearse(ctx, records, monitor.Only(m, trial))
 		}
 		if err != nil {
 			return nil, err

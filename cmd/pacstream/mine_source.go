@@ -9,15 +9,13 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"pacstream/schemas"
-	"pacstream/stream/pipeline"
+	"pacstream/stream/offline"
 	"pacstream/stream/rulesfile"
 )
 
@@ -91,23 +89,16 @@ func (f *sourceFlags) load(files []string) (rules *schemas.Rules, typed *rulesfi
 
 // source is an input for several passes. Only the last lists the records that it rejects.
 type source struct {
-	first, last pipeline.Finite
+	first, last offline.Finite
 	close       func()
 }
 
-// deferFirstCollection lets the heap reach 32 MB, and not 4, before it is first collected, so a short input never waits for that.
-func deferFirstCollection() {
-	if os.Getenv("GOGC") == "" {
-		runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, debug.SetGCPercent(800))
-	}
-}
-
 func (f *sourceFlags) open(ctx context.Context, rules *schemas.Rules, names []string) (s source, err error) {
-	deferFirstCollection()
+	paceCollections(quickStartGrowth)
 	files := new(fileFlags).files(names)
 	if len(names) > 0 {
 		files.Open, s.close, err = spool(names)
-		files.Held = &pipeline.Held{}
+		files.Held = &offline.Held{}
 		s.last, files.Rejected = files, nil
 		s.first = files
 		return s, err

@@ -22,7 +22,7 @@ import (
 	"pacstream/stream/kafka/kafkatest"
 )
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -30,7 +30,7 @@ func must(t *testing.T, err error) {
 }
 
 // await polls until done. Its limit only matters when the test is about to fail.
-func await(t *testing.T, what string, done func() bool) {
+func await(t testing.TB, what string, done func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(4 * time.Minute); !done(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -41,26 +41,32 @@ func await(t *testing.T, what string, done func() bool) {
 
 // process is a real `pacstream run`.
 type process struct {
-	t       *testing.T
+	t       testing.TB
 	command *exec.Cmd
 	log     string
 	exited  chan struct{}
 }
 
 func startProcess(t *testing.T, rules string, environment ...string) *process {
-	p := &process{t: t, log: filepath.Join(t.TempDir(), "log"), exited: make(chan struct{})}
+	command := exec.Command("pacstream", "run", rules, "--listen", "127.0.0.1:0")
+	command.Env = append(os.Environ(), environment...)
+	return startCommand(t, command)
+}
+
+func startCommand(t testing.TB, command *exec.Cmd) *process {
+	p := &process{t: t, command: command, log: filepath.Join(t.TempDir(), "log"), exited: make(chan struct{})}
 	log, err := os.Create(p.log)
 	must(t, err)
 	defer log.Close()
-	p.command = exec.Command("pacstream", "run", rules, "--listen", "127.0.0.1:0")
-	p.command.Stderr, p.command.Env = log, append(os.Environ(), environment...)
+	p.command.Stderr = log
 	must(t, p.command.Start())
 	go func() {
 		_ = p.command.Wait()
 		close(p.exited)
 	}()
 	t.Cleanup(func() {
-		if p.end(syscall.SIGKILL); t.Failed() {
+		p.end(syscall.SIGKILL)
+		if t.Failed() {
 			t.Logf("process %d:\n%s", p.command.Process.Pid, p.logged())
 		}
 	})
@@ -109,7 +115,7 @@ func (p *process) awaitStatus(done func(*schemas.Status) bool) (status *schemas.
 }
 
 // newTopic returns a client that produces to a new topic.
-func newTopic(t *testing.T, brokers []string, partitions int32) (string, *kgo.Client) {
+func newTopic(t testing.TB, brokers []string, partitions int32) (string, *kgo.Client) {
 	name := kafkatest.Name(t)
 	client, err := kgo.NewClient(kgo.SeedBrokers(brokers...), kgo.DefaultProduceTopic(name), kgo.RecordPartitioner(kgo.RoundRobinPartitioner()),
 		kgo.MetadataMinAge(100*time.Millisecond), kgo.UnknownTopicRetries(-1), kgo.FetchIsolationLevel(kgo.ReadCommitted()))

@@ -46,7 +46,7 @@ The exit status is 0 if the search finished, either way, and 3 if its budget ran
 			if err := o.examples.check(command.Flags().Changed); err != nil {
 				return err
 			}
-			return prove(command, args[0], o)
+			return prove(command, args[0], &o)
 		},
 	}
 	usual := func(kind proof.Kind) proof.System {
@@ -73,7 +73,7 @@ The exit status is 0 if the search finished, either way, and 3 if its budget ran
 	return command
 }
 
-func prove(command *cobra.Command, path string, o proveOptions) error {
+func prove(command *cobra.Command, path string, o *proveOptions) error {
 	system, err := o.system.Complete()
 	if err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
-	"pacstream/stream/pipeline"
+	"pacstream/stream/offline"
 	"pacstream/stream/rulesfile"
 )
 
@@ -66,7 +66,7 @@ Exit status: 0 every rule holds, 1 a rule was violated at some time, 2 an error,
 }
 
 // openHistory takes the value of --since.
-func openHistory(ctx context.Context, rules *schemas.Rules, since string) (*pipeline.History, error) {
+func openHistory(ctx context.Context, rules *schemas.Rules, since string) (*offline.History, error) {
 	from, err := time.Parse(time.RFC3339, since)
 	if err != nil && since != "" {
 		ago, err := rulesfile.ParseDuration(since)
@@ -75,5 +75,5 @@ func openHistory(ctx context.Context, rules *schemas.Rules, since string) (*pipe
 		}
 		from = time.Now().Add(-ago)
 	}
-	return pipeline.OpenHistory(ctx, rules, from)
+	return offline.OpenHistory(ctx, rules, from)
 }

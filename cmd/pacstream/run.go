@@ -7,38 +7,41 @@ import (
 	"net"
 	"os"
 	"os/signal"
-	"sync/atomic"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
 	"pacstream/operators/monitor"
-	"pacstream/stream/pipeline"
+	"pacstream/stream/live"
 	"pacstream/stream/web"
 )
 
 func runCommand() *cobra.Command {
-	s := &service{}
+	var stream streamFlags
 	command := &cobra.Command{
-		Use:   "run RULES",
+		Use:   "run RULES...",
 		Short: "Monitor Kafka topics and publish verdicts",
 		Long: `Monitor the input topics and publish verdicts. Start it again elsewhere to scale out.
-SIGHUP reloads the rules file; SIGTERM stops cleanly.`,
-		Example: "  pacstream run orders.yaml --brokers kafka-1:9092,kafka-2:9092",
-		Args:    arguments(1, 1),
+Each RULES is a rules file, or a folder of them. Several monitors share one process and one port.
+SIGHUP reloads the files, and adds and removes monitors; SIGTERM stops cleanly.`,
+		Example: "  pacstream run orders.yaml --brokers kafka-1:9092,kafka-2:9092\n  pacstream run /etc/pacstream",
+		Args:    arguments(1, -1),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx, stop := untilStopped(command)
 			defer stop()
-			s.path = args[0]
-			paceCollections()
-			if err := s.run(ctx, command); ctx.Err() == nil {
+			paceCollections(usualGrowth)
+			if err := runService(ctx, command, args, &stream); ctx.Err() == nil {
 				return err
 			}
 			return nil
 		},
 	}
-	s.stream.register(command)
+	stream.register(command)
 	registerListen(command)
 	return command
 }
@@ -56,80 +59,76 @@ func listen(command *cobra.Command) (net.Listener, error) {
 	return listener, err
 }
 
-// service is a monitor that outlives reloads of its rules file.
-type service struct {
-	path   string
-	stream streamFlags
-	name   string
-	live   atomic.Pointer[pipeline.Live]
-}
-
-func (s *service) run(ctx context.Context, command *cobra.Command) error {
+func runService(ctx context.Context, command *cobra.Command, args []string, stream *streamFlags) error {
 	reloads := make(chan os.Signal, 1)
 	signal.Notify(reloads, syscall.SIGHUP)
 	defer signal.Stop(reloads)
-	live, err := s.connect(ctx)
-	if err != nil {
-		return err
-	}
-	s.live.Store(live)
 	listener, err := listen(command)
 	if err != nil {
-		live.Close()
 		return err
 	}
-	slog.Info("running", "monitor", s.name, "dashboard", fmt.Sprintf("http://%s/", listener.Addr()), "status", fmt.Sprintf("http://%s/api/status", listener.Addr()))
-	tasks, ctx := errgroup.WithContext(ctx)
-	tasks.Go(func() error {
-		return web.Serve(ctx, listener, func() web.Monitor { return s.live.Load() })
-	})
-	tasks.Go(func() (err error) {
-		for err == nil && ctx.Err() == nil {
-			err = s.runUntilReload(ctx, reloads)
+	// A folder has a list even of one monitor, so that no address changes when a second is added.
+	listed := len(args) > 1 || isFolder(args[0])
+	address := fmt.Sprintf("http://%s/", listener.Addr())
+	service := &live.Service{Host: live.NewHost(), Renames: listed}
+	service.List = func() ([]string, error) { return rulesFiles(args) }
+	service.Load = func(path string) (*monitor.Monitor, error) {
+		rules, err := stream.load(path)
+		if err != nil {
+			return nil, err
 		}
-		return err
-	})
+		return monitor.New(rules)
+	}
+	service.Started = func(ctx context.Context, name string) {
+		home := address
+		if listed {
+			home += "monitors/" + name + "/"
+		}
+		slog.InfoContext(ctx, "running", "dashboard", home, "status", home+"api/status")
+	}
+	monitors := func() (all []web.Monitor) {
+		for _, m := range service.Monitors() {
+			all = append(all, m)
+		}
+		return all
+	}
+	if listed {
+		slog.Info("serving", "monitors", address)
+	}
+	tasks, ctx := errgroup.WithContext(ctx)
+	tasks.Go(func() error { return web.Serve(ctx, listener, web.Routes(monitors, listed)) })
+	tasks.Go(func() error { return service.Run(ctx, reloads) })
 	return tasks.Wait()
 }
 
-func (s *service) connect(ctx context.Context) (*pipeline.Live, error) {
-	rules, err := s.stream.load(s.path)
-	if err != nil {
-		return nil, err
-	}
-	if s.name != "" && rules.Name != s.name {
-		return nil, fmt.Errorf("the name changed from %s to %s, which makes it another monitor; restart to run that", s.name, rules.Name)
-	}
-	s.name = rules.Name
-	m, err := monitor.New(rules)
-	if err != nil {
-		return nil, err
-	}
-	return pipeline.Connect(ctx, m)
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
-// runUntilReload stops the running rules only once new ones have passed every start-up check.
-func (s *service) runUntilReload(ctx context.Context, reloads <-chan os.Signal) error {
-	live := s.live.Load()
-	defer live.Close()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	stopped := make(chan error, 1)
-	go func() { stopped <- live.Run(ctx) }()
-	for {
-		select {
-		case err := <-stopped:
-			return err
-		case <-reloads:
-			next, err := s.connect(ctx)
-			if err != nil {
-				slog.Error("not reloaded; the old rules keep running", "error", err)
-				continue
+// rulesFileName leaves out hidden files, such as an editor's and Kubernetes' own.
+var rulesFileName, testsFileName = regexp.MustCompile(`(?i)^[^.].*\.ya?ml$`), regexp.MustCompile(`(?i)\.test\.ya?ml$`)
+
+// rulesFiles replaces each folder with the rules files in it.
+func rulesFiles(args []string) (paths []string, err error) {
+	for _, arg := range args {
+		if !isFolder(arg) {
+			paths = append(paths, filepath.Clean(arg))
+			continue
+		}
+		entries, err := os.ReadDir(arg)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if name := entry.Name(); rulesFileName.MatchString(name) && !testsFileName.MatchString(name) {
+				paths = append(paths, filepath.Join(arg, name))
 			}
-			slog.Info("reloaded", "rules", s.path)
-			s.live.Store(next)
-			cancel()
-			return <-stopped
 		}
 	}
+	if len(paths) == 0 {
+		return nil, fmt.Errorf("%s has no rules file, whose name would end in .yaml or .yml", strings.Join(args, ", "))
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths), nil
 }

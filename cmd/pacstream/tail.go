@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pacstream/schemas"
-	"pacstream/stream/pipeline"
+	"pacstream/stream/output"
 )
 
 func tailCommand() *cobra.Command {
@@ -27,7 +27,7 @@ func tailCommand() *cobra.Command {
 				return err
 			}
 			out := command.OutOrStdout()
-			tail := pipeline.Tail{Rules: rules, Follow: follow, Show: func(record []byte) error { return printRecord(out, record) }}
+			tail := output.Tail{Rules: rules, Follow: follow, Show: func(record []byte) error { return printRecord(out, record) }}
 			if asJSON {
 				tail.Show = func(record []byte) error {
 					_, err := fmt.Fprintf(out, "%s\n", record)
@@ -40,6 +40,9 @@ func tailCommand() *cobra.Command {
 			for _, kind := range kinds {
 				if topics[kind] == "" {
 					return fmt.Errorf("--topics %s: choose from verdicts, events, stats and rejected", kind)
+				}
+				if topics[kind] == schemas.Off {
+					return fmt.Errorf("--topics %s: the rules file turns that topic off", kind)
 				}
 				tail.Topics = append(tail.Topics, topics[kind])
 			}

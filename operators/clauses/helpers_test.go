@@ -13,7 +13,7 @@ import (
 	"pacstream/operators/operatortest"
 	"pacstream/operators/profile"
 	"pacstream/schemas"
-	"pacstream/stream/pipeline"
+	"pacstream/stream/offline"
 	"pacstream/stream/rulesfile"
 )
 
@@ -104,19 +104,19 @@ func names(count int) (list []string) {
 }
 
 // table is a file of rows that have so many fields.
-func table(fields int, rows string) pipeline.Files {
+func table(fields int, rows string) offline.Files {
 	header := strings.Join(names(fields), ",") + "\n"
-	return pipeline.Files{Names: []string{"table.csv"}, Open: func(string) (io.ReadCloser, error) {
+	return offline.Files{Names: []string{"table.csv"}, Open: func(string) (io.ReadCloser, error) {
 		return io.NopCloser(io.MultiReader(strings.NewReader(header), strings.NewReader(rows))), nil
 	}}
 }
 
 // mine does as the command does.
-func mine(t testing.TB, rules string, input pipeline.Files, all bool) []schemas.Clause {
+func mine(t testing.TB, rules string, input offline.Files, all bool) []schemas.Clause {
 	m := compile(rules)
 	var data *profile.Summary
 	if m.Clauses.NeedsProfile() {
-		data = must(pipeline.Profile(t.Context(), input, m))
+		data = must(offline.Profile(t.Context(), input, m))
 	}
 	census := must(m.Clauses.NewCensus(data))
 	must(input.Decide(t.Context(), monitor.Only(m, census)))

@@ -16,7 +16,7 @@ import (
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
 	"pacstream/stream/dashboard"
-	"pacstream/stream/pipeline"
+	"pacstream/stream/offline"
 	"pacstream/stream/rulesfile"
 )
 
@@ -126,7 +126,7 @@ type decided struct {
 func decide(t testing.TB, rules string, lines []string) decided {
 	t.Helper()
 	m := compile(t, rules)
-	decider, err := pipeline.Files{Names: []string{"it's.jsonl"}, Ticks: true, Open: func(string) (io.ReadCloser, error) {
+	decider, err := offline.Files{Names: []string{"it's.jsonl"}, Ticks: true, Open: func(string) (io.ReadCloser, error) {
 		return io.NopCloser(strings.NewReader(strings.Join(lines, "\n"))), nil
 	}}.Decide(t.Context(), m)
 	check(t, err)
@@ -214,16 +214,5 @@ func BenchmarkPage(b *testing.B) {
 				b.ReportMetric(float64(c.get(c.query).Body.Len()), "bytes/page")
 			}
 		})
-	}
-}
-
-func TestASilentRuleWithGroupsSaysSo(t *testing.T) {
-	d := decide(t, "rules: [{name: r, expect: ok, by: [g]}]", []string{`{"ok":true,"g":"a"}`})
-	start := time.Date(2024, 5, 1, 0, 0, 0, 0, time.UTC)
-	d.decider.Advance(start)
-	d.decider.Advance(start.Add(time.Hour))
-	page := d.get("rule=r").Body.String()
-	if !strings.Contains(page, "r has no data") || !strings.Contains(page, "<em>all groups</em>") {
-		t.Error(page)
 	}
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"pacstream/stream/kafka/kafkatest"
-	"pacstream/stream/pipeline"
+	"pacstream/stream/live"
 	"pacstream/stream/web"
 )
 
@@ -45,10 +45,12 @@ func twoInstances(t *testing.T, b *browser) {
 	defer stopServing()
 	var homes []string
 	for range 2 {
-		instance, listener := must(pipeline.Connect(t.Context(), m)), must(net.Listen("tcp", "127.0.0.1:0"))
+		instance, listener := must(live.NewHost().Connect(t.Context(), m)), must(net.Listen("tcp", "127.0.0.1:0"))
 		t.Cleanup(instance.Close)
 		tasks.Go(func() { _ = instance.Run(working) })
-		tasks.Go(func() { _ = web.Serve(serving, listener, func() web.Monitor { return instance }) })
+		tasks.Go(func() {
+			_ = web.Serve(serving, listener, web.Routes(func() []web.Monitor { return []web.Monitor{instance} }, false))
+		})
 		homes = append(homes, "http://"+listener.Addr().String()+"/")
 	}
 

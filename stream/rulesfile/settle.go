@@ -19,6 +19,8 @@ func settle(n *node, block any) error {
 		if (block.Cert == "") != (block.Key == "") {
 			return n.Errorf("mutual TLS needs both cert and key")
 		}
+	case *schemas.Output:
+		return settleOutput(n, block)
 	case *schemas.Test:
 		return settleTest(n, block)
 	case *schemas.Expectation:
@@ -92,6 +94,20 @@ type output struct {
 
 func outputs(o *schemas.Output) []output {
 	return []output{{"verdicts", &o.Verdicts}, {"stats", &o.Stats}, {"events", &o.Events}, {"rejected", &o.Rejected}}
+}
+
+// settleOutput keeps an attempt to turn a topic off from naming one.
+func settleOutput(n *node, block *schemas.Output) error {
+	for _, o := range outputs(block) {
+		switch {
+		case !slices.Contains([]string{"off", "false", "no", "none"}, strings.ToLower(*o.topic)):
+		case o.topic != &block.Rejected:
+			return n.get(o.key).Errorf("%s names a topic, and cannot be turned off", o.key)
+		case *o.topic != schemas.Off:
+			return n.get(o.key).Errorf("to keep no dead letters, write rejected: off")
+		}
+	}
+	return nil
 }
 
 func nameTopics(rules *schemas.Rules, defaultName string) {

@@ -16,7 +16,7 @@ import (
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
 	"pacstream/stream/decode"
-	"pacstream/stream/pipeline"
+	"pacstream/stream/offline"
 )
 
 // Run returns each way in which a test fails, starting with its place. An error is a test that cannot be run.
@@ -49,7 +49,7 @@ func (r *run) fail(at schemas.Text, format string, args ...any) {
 
 // judge weighs the given records, or with none the test's file.
 func (r *run) judge(records []schemas.Record, repeat int) (*schemas.Status, error) {
-	files := pipeline.Files{Names: []string{r.test.File}, Open: func(name string) (io.ReadCloser, error) { return os.Open(name) }}
+	files := offline.Files{Names: []string{r.test.File}, Open: func(name string) (io.ReadCloser, error) { return os.Open(name) }}
 	if len(records) > 0 {
 		var lines strings.Builder
 		for _, record := range records {
@@ -59,7 +59,7 @@ func (r *run) judge(records []schemas.Record, repeat int) (*schemas.Status, erro
 		for i := range copies {
 			copies[i] = strings.NewReader(lines.String())
 		}
-		files = pipeline.Files{
+		files = offline.Files{
 			Names: []string{"records.jsonl"}, AllowUnseen: true,
 			Open: func(string) (io.ReadCloser, error) { return io.NopCloser(io.MultiReader(copies...)), nil },
 		}

@@ -60,7 +60,8 @@ func (l *Log) assemble(entries []Entry, r *kafka.Record) ([]Entry, error) {
 		return entries, nil
 	}
 	l.partial.Value, l.partial.Next = append(l.partial.Value, e.body...), r.Offset+1
-	if l.partial.parts++; l.partial.parts == e.parts {
+	l.partial.parts++
+	if l.partial.parts == e.parts {
 		entries, l.partial = append(entries, l.partial), Entry{}
 	}
 	return entries, nil

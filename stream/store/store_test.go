@@ -6,22 +6,16 @@ import (
 	"testing"
 	"time"
 
+	"pacstream/engine/must"
 	"pacstream/engine/wire"
 	"pacstream/schemas"
 	"pacstream/stream/kafka"
 	"pacstream/stream/kafka/kafkatest"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func TestATableKeepsLargeValuesAndLeavesNoPartBehind(t *testing.T) {
 	ctx, partition := t.Context(), kafka.Partition{Topic: kafkatest.Name(t)}
-	client := must(kafka.Dial(ctx, schemas.Kafka{Brokers: kafkatest.Brokers(t)}))
+	client := must.Get(kafka.Dial(ctx, schemas.Kafka{Brokers: kafkatest.Brokers(t)}))
 	defer client.Close()
 	if err := client.Ensure(ctx, kafka.Topic{Name: partition.Topic, Partitions: 1}); err != nil {
 		t.Fatal(err)
@@ -29,14 +23,14 @@ func TestATableKeepsLargeValuesAndLeavesNoPartBehind(t *testing.T) {
 	follower, large := NewTable(client, partition), wire.Join(wire.Latest, bytes.Repeat([]byte("0123456789"), partBytes/2))
 	var stored []byte
 	for _, value := range [][]byte{large, large[:partBytes+2], large[:1], large[:partBytes+1], nil} {
-		producer, table := must(client.Own(ctx, partition.Topic)), NewTable(client, partition)
-		if got := must(table.TakeOver(ctx))["key"]; !bytes.Equal(got, stored) || (got == nil) != (stored == nil) {
+		producer, table := must.Get(client.Own(ctx, partition.Topic)), NewTable(client, partition)
+		if got := must.Get(table.TakeOver(ctx))["key"]; !bytes.Equal(got, stored) || (got == nil) != (stored == nil) {
 			t.Fatalf("a new owner reads %d bytes, want %d", len(got), len(stored))
 		}
 		if err := producer.Commit(ctx, table.Put(nil, "key", value)); err != nil {
 			t.Fatal(err)
 		}
-		if got, changed := must(follower.Changes(ctx, time.Minute))["key"]; !changed || !bytes.Equal(got, value) {
+		if got, changed := must.Get(follower.Changes(ctx, time.Minute))["key"]; !changed || !bytes.Equal(got, value) {
 			t.Fatalf("a follower reads %d bytes, want %d", len(got), len(value))
 		}
 		stored = value
@@ -60,7 +54,7 @@ func TestPartsWithoutTheirFirstArePassedOver(t *testing.T) {
 	var log Log
 	var entries []Entry
 	for offset, m := range append(messages[1:], messages...) {
-		entries = must(log.assemble(entries, &kafka.Record{Offset: int64(offset), Key: m.Key, Value: m.Value}))
+		entries = must.Get(log.assemble(entries, &kafka.Record{Offset: int64(offset), Key: m.Key, Value: m.Value}))
 	}
 	if len(entries) != 1 || entries[0].Offset != 2 || entries[0].Next != 5 || !bytes.Equal(entries[0].Value, value) {
 		t.Errorf("%d entries", len(entries))
@@ -81,7 +75,7 @@ func TestOtherFormatsAreNotMisread(t *testing.T) {
 func FuzzEnvelope(f *testing.F) {
 	f.Add(envelope{wire.Latest, 1, 2, []byte("body")}.encode())
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if e, err := decodeEnvelope(data); err == nil && !bytes.Equal(must(decodeEnvelope(e.encode())).body, e.body) {
+		if e, err := decodeEnvelope(data); err == nil && !bytes.Equal(must.Get(decodeEnvelope(e.encode())).body, e.body) {
 			t.Error("the body does not survive")
 		}
 	})

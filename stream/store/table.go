@@ -23,6 +23,9 @@ func NewTableFrom(client Reader, partition kafka.Partition, offset int64) *Table
 	return &Table{log: NewLog(client, partition, offset), parts: map[string]int{}}
 }
 
+// Offset is where the next read begins.
+func (t *Table) Offset() int64 { return t.log.cursor.offset }
+
 // TakeOver returns the whole table to a new owner, who must have fenced the old one. It reads to the high watermark,
 // since a committed transaction can stand behind one that is still open.
 func (t *Table) TakeOver(ctx context.Context) (map[string][]byte, error) {

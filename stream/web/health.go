@@ -4,16 +4,18 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
-	"pacstream/stream/pipeline"
+	"pacstream/stream/live"
 )
 
 // healthTimeout is well under the 10 seconds that Prometheus gives a scrape.
 const healthTimeout = 3 * time.Second
 
-func look(r *http.Request, m Monitor) pipeline.Health {
+func look(r *http.Request, m Monitor) live.Health {
 	ctx, cancel := context.WithTimeout(r.Context(), healthTimeout)
 	defer cancel()
 	return m.Health(ctx)
@@ -26,20 +28,22 @@ type stall struct {
 	detail  string
 }
 
-func stalls(h pipeline.Health) []stall {
+func stalls(h live.Health) []stall {
 	decider := "no instance has decided yet"
 	if at := h.Progress.UpdatedAt; !at.IsZero() {
 		decider = "no instance has decided since " + at.UTC().Format(time.RFC3339)
 	}
 	return []stall{
+		{"stopped", h.Stopped != nil, fmt.Sprint("it is not running: ", h.Stopped)},
 		{"kafka", h.Unreachable != nil, fmt.Sprint("this instance cannot read from Kafka: ", h.Unreachable)},
+		{"publish", len(h.Unpublished) > 0, "this instance cannot publish: " + strings.Join(h.Unpublished, "; ")},
 		{"decider", h.Undecided, decider},
 		{"partition", len(h.Progress.Stalled) > 0, "verdicts wait for " + strings.Join(h.Progress.Stalled, ", ") +
 			", which nobody counts or whose schema registry is unreachable"},
 	}
 }
 
-func presentStalls(h pipeline.Health) (details []string) {
+func presentStalls(h live.Health) (details []string) {
 	for _, s := range stalls(h) {
 		if s.present {
 			details = append(details, s.detail)
@@ -49,17 +53,38 @@ func presentStalls(h pipeline.Health) (details []string) {
 }
 
 // probe answers with the given status, and the causes, while the monitor is stalled.
-func probe(current func() Monitor, whenStalled int) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		var lines []string
-		for _, detail := range presentStalls(look(r, current())) {
-			lines = append(lines, "stalled: "+detail)
-		}
-		status := whenStalled
-		if lines == nil {
-			status, lines = http.StatusOK, []string{"ok"}
-		}
-		w.Header().Set("Cache-Control", "no-store")
-		http.Error(w, strings.Join(lines, "\n"), status) // for its plain-text headers
+func probe(whenStalled int) func(http.ResponseWriter, *http.Request, Monitor) {
+	return func(w http.ResponseWriter, r *http.Request, m Monitor) {
+		lines, ready := healthLines(r, m, "")
+		answerProbe(w, lines, ready, whenStalled)
 	}
+}
+
+// probeAll fails only if no monitor makes verdicts, or one that is stalled would take the others' pages out of service.
+func probeAll(w http.ResponseWriter, r *http.Request, monitors []Monitor, whenStalled int) {
+	var anyReady atomic.Bool
+	lines := askEach(monitors, func(m Monitor) []string {
+		lines, ready := healthLines(r, m, m.Name()+": ")
+		anyReady.CompareAndSwap(false, ready)
+		return lines
+	})
+	answerProbe(w, slices.Concat(lines...), anyReady.Load(), whenStalled)
+}
+
+func healthLines(r *http.Request, m Monitor, prefix string) (lines []string, ready bool) {
+	for _, detail := range presentStalls(look(r, m)) {
+		lines = append(lines, prefix+"stalled: "+detail)
+	}
+	if lines == nil {
+		return []string{prefix + "ok"}, true
+	}
+	return lines, false
+}
+
+func answerProbe(w http.ResponseWriter, lines []string, ready bool, status int) {
+	if ready {
+		status = http.StatusOK
+	}
+	w.Header().Set("Cache-Control", "no-store")
+	http.Error(w, strings.Join(lines, "\n"), status) // for its plain-text headers
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"pacstream/schemas"
-	"pacstream/stream/pipeline"
+	"pacstream/stream/live"
 )
 
 type metric struct {
@@ -46,31 +46,35 @@ var (
 	alertsArmed   = gauge("alerts_armed", "Whether alerts are sent. A new receiver waits until the input's history is weighed.")
 	alertRequests = counter("alert_requests", "Requests to a receiver of alerts.", "receiver", "result")
 	alertsDropped = counter("alerts_dropped", "Verdicts that a webhook refused, and was not sent again.", "receiver")
+	alertsBacklog = gauge("alerts_backlog", "Verdicts or changed alerts that are queued for a receiver.", "receiver")
 	alertFailing  = gauge("alert_receiver_failing", "Whether delivery to a receiver is failing.", "receiver")
 )
 
-func metrics(current func() Monitor) http.HandlerFunc {
+func metrics(monitors func() []Monitor) http.HandlerFunc {
 	process := prometheus.NewRegistry()
 	process.MustRegister(collectors.NewGoCollector(), collectors.NewBuildInfoCollector(),
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return func(w http.ResponseWriter, r *http.Request) {
 		own := prometheus.NewRegistry()
-		own.MustRegister(scrape{Health: look(r, current())})
+		for _, s := range askEach(monitors(), func(m Monitor) scrape { return scrape{Health: look(r, m), monitor: m.Name()} }) {
+			own.MustRegister(s)
+		}
 		promhttp.HandlerFor(prometheus.Gatherers{process, own}, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}).ServeHTTP(w, r)
 	}
 }
 
 // scrape turns one look at the monitor into metrics.
 type scrape struct {
-	pipeline.Health
-	out chan<- prometheus.Metric
+	live.Health
+	monitor string
+	out     chan<- prometheus.Metric
 }
 
 // Describe says nothing, since the metrics depend on whether this instance decides.
 func (scrape) Describe(chan<- *prometheus.Desc) {}
 
 func (s scrape) emit(m metric, value float64, labels ...string) {
-	sample, err := prometheus.NewConstMetric(m.desc, m.kind, value, append(labels, s.Monitor)...)
+	sample, err := prometheus.NewConstMetric(m.desc, m.kind, value, append(labels, s.monitor)...)
 	if err != nil {
 		sample = prometheus.NewInvalidMetric(m.desc, err)
 	}
@@ -99,6 +103,7 @@ func (s scrape) Collect(out chan<- prometheus.Metric) {
 		s.emit(alertRequests, float64(r.Sent.Load()), r.Name, "sent")
 		s.emit(alertRequests, float64(r.Failed.Load()), r.Name, "failed")
 		s.emit(alertsDropped, float64(r.Dropped.Load()), r.Name)
+		s.emit(alertsBacklog, float64(r.Backlog.Load()), r.Name)
 		s.emit(alertFailing, oneIf(r.Failing.Load()), r.Name)
 	}
 	// Only the decider reports totals, so that a sum over instances counts nothing twice.

@@ -1,4 +1,4 @@
-// Package web serves a running monitor's dashboard, status, health and metrics over HTTP.
+// Package web serves the dashboard, status, health and metrics of running monitors over HTTP.
 package web
 
 import (
@@ -7,50 +7,105 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"pacstream/operators/monitor"
+	"pacstream/schemas"
 	"pacstream/stream/dashboard"
-	"pacstream/stream/pipeline"
+	"pacstream/stream/live"
 )
 
-// Monitor is a running monitor.
+// Monitor is a monitor of this process.
 type Monitor interface {
 	dashboard.Source
+	Name() string
 	StatusJSON(context.Context) (io.Reader, error)
-	Health(context.Context) pipeline.Health
+	Health(context.Context) live.Health
 }
 
 // statusTimeout turns an unreachable cluster into an answer, so that a broken monitor looks broken.
 const statusTimeout = 20 * time.Second
 
-// Serve answers requests until the context ends. The current monitor changes when its rules are reloaded.
-func Serve(ctx context.Context, listener net.Listener, current func() Monitor) error {
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
-		m := current()
-		dashboard.Serve(w, r, m, presentStalls(look(r, m)))
+// Routes serves the monitors that there are at the time of each request. If they are listed, the first page lists
+// them, and each has its addresses under /monitors/NAME. Otherwise there is one, and it has them at the top.
+func Routes(monitors func() []Monitor, listed bool) http.Handler {
+	mux, prefix, home := http.NewServeMux(), "", ""
+	mux.Handle("GET /metrics", metrics(monitors))
+	if listed {
+		prefix, home = "/monitors/{name}", "../../"
+		mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { dashboard.ServeList(w, r, list(r, monitors())) })
+		mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, r *http.Request) { probeAll(w, r, monitors(), http.StatusOK) })
+		mux.HandleFunc("GET /-/ready", func(w http.ResponseWriter, r *http.Request) {
+			probeAll(w, r, monitors(), http.StatusServiceUnavailable)
+		})
+	}
+	handle := func(path string, serve func(http.ResponseWriter, *http.Request, Monitor)) {
+		mux.HandleFunc("GET "+prefix+path, func(w http.ResponseWriter, r *http.Request) {
+			all := monitors()
+			i := slices.IndexFunc(all, func(m Monitor) bool { return !listed || m.Name() == r.PathValue("name") })
+			if i < 0 {
+				http.Error(w, "no such monitor runs here", http.StatusNotFound)
+				return
+			}
+			serve(w, r, all[i])
+		})
+	}
+	handle("/{$}", func(w http.ResponseWriter, r *http.Request, m Monitor) {
+		dashboard.ServeAmong(w, r, m, presentStalls(look(r, m)), home)
 	})
-	mux.Handle("GET /metrics", metrics(current))
 	// A restart mends no stall, so a liveness probe must not fail for one.
-	mux.Handle("GET /-/healthy", probe(current, http.StatusOK))
-	mux.Handle("GET /-/ready", probe(current, http.StatusServiceUnavailable))
-	mux.HandleFunc("GET /api/status", func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), statusTimeout)
-		defer cancel()
-		document, err := current().StatusJSON(ctx)
-		if err != nil {
-			http.Error(w, "cannot read the monitor's state: "+err.Error(), http.StatusServiceUnavailable)
-			return
+	handle("/-/healthy", probe(http.StatusOK))
+	handle("/-/ready", probe(http.StatusServiceUnavailable))
+	handle("/api/status", serveStatus)
+	return mux
+}
+
+func serveStatus(w http.ResponseWriter, r *http.Request, m Monitor) {
+	ctx, cancel := context.WithTimeout(r.Context(), statusTimeout)
+	defer cancel()
+	document, err := m.StatusJSON(ctx)
+	if err != nil {
+		http.Error(w, "cannot read the monitor's state: "+err.Error(), http.StatusServiceUnavailable)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "no-store")
+	_, _ = io.Copy(w, document)
+}
+
+// askEach asks all monitors at once, so that one whose cluster hangs costs the others nothing.
+func askEach[T any](monitors []Monitor, ask func(Monitor) T) []T {
+	answers := make([]T, len(monitors))
+	var asking sync.WaitGroup
+	for i, m := range monitors {
+		asking.Go(func() { answers[i] = ask(m) })
+	}
+	asking.Wait()
+	return answers
+}
+
+func list(r *http.Request, monitors []Monitor) []dashboard.Listed {
+	ctx, cancel := context.WithTimeout(r.Context(), 2*healthTimeout)
+	defer cancel()
+	return askEach(monitors, func(m Monitor) dashboard.Listed {
+		entry := dashboard.Listed{Name: m.Name(), Link: "monitors/" + url.PathEscape(m.Name()) + "/", Stalls: presentStalls(look(r, m))}
+		err := m.Inspect(ctx, func(_ *monitor.Monitor, status *schemas.Status) { entry.Status = status })
+		if err != nil && len(entry.Stalls) == 0 {
+			entry.Stalls = []string{"its state cannot be read: " + err.Error()}
 		}
-		w.Header().Set("Content-Type", "application/json")
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		w.Header().Set("Cache-Control", "no-store")
-		_, _ = io.Copy(w, document)
+		return entry
 	})
-	var handler http.Handler = mux
+}
+
+// Serve answers requests until the context ends.
+func Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	if address, ok := listener.Addr().(*net.TCPAddr); ok && address.IP.IsLoopback() {
-		handler = localOnly(mux)
+		handler = localOnly(handler)
 	}
 	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
 	defer context.AfterFunc(ctx, func() { server.Close() })()

@@ -12,17 +12,21 @@ import (
 	"testing"
 
 	"pacstream/schemas"
-	"pacstream/stream/pipeline"
+	"pacstream/stream/live"
 )
 
 // fixed is a monitor that always gives the same answers.
 type fixed struct {
 	Monitor
 	broken bool
-	health pipeline.Health
+	health live.Health
 }
 
-func (f fixed) Health(context.Context) pipeline.Health { return f.health }
+func only(m Monitor) http.Handler { return Routes(func() []Monitor { return []Monitor{m} }, false) }
+
+func (fixed) Name() string { return "fixed" }
+
+func (f fixed) Health(context.Context) live.Health { return f.health }
 
 func (f fixed) StatusJSON(context.Context) (io.Reader, error) {
 	if f.broken {
@@ -38,7 +42,7 @@ func TestStatusIsReadOnlyLocalAndHonest(t *testing.T) {
 	}
 	var broken atomic.Bool
 	go func() {
-		_ = Serve(t.Context(), listener, func() Monitor { return fixed{broken: broken.Load()} })
+		_ = Serve(t.Context(), listener, Routes(func() []Monitor { return []Monitor{fixed{broken: broken.Load()}} }, false))
 	}()
 	for _, c := range []struct {
 		method, host string

@@ -1,0 +1,117 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	sure "pacstream/engine/must"
+	"pacstream/stream/kafka/kafkatest"
+)
+
+// awaitPage waits until a page of a process with several monitors has the status, and matches the pattern.
+func (p *process) awaitPage(path string, status int, pattern string) {
+	p.t.Helper()
+	address := strings.TrimPrefix(p.awaitLog(`monitors=http://\S+`), "monitors=")
+	await(p.t, fmt.Sprint(path, " to give ", status, " and ", pattern), func() bool {
+		response := sure.Get(http.Get(address + path))
+		defer response.Body.Close()
+		return response.StatusCode == status && regexp.MustCompile(pattern).Match(sure.Get(io.ReadAll(response.Body)))
+	})
+}
+
+func TestAFolderOfMonitors(t *testing.T) {
+	brokers, folder := kafkatest.Brokers(t), t.TempDir()
+	topic, client := newTopic(t, brokers, 2)
+	write := func(file, input, rule string) {
+		text := fmt.Sprintf("name: %s-%s\nkafka: {brokers: %q}\ninput: {topics: %s}\ntick: 50ms\nrules: [{name: r, validity: 100%%, expect: %s}]\n",
+			topic, file[:1], strings.Join(brokers, ","), input, rule)
+		sure.Pass(t, os.WriteFile(filepath.Join(folder, file), []byte(text), 0o600))
+	}
+	under := func(letter string) string { return "monitors/" + topic + "-" + letter + "/" }
+	write("a.yaml", topic, "n > 0")
+	write("b.yml", topic, "n > 1")
+	write("c.yaml", topic+"-later", "n > 0")
+	write("d.yaml", topic, "n >")
+	write("a2.yaml", topic, "n > 5")
+	write("e.test.yaml", topic, "n >")
+	write(".f.yaml", topic, "n >")
+	sure.Pass(t, client.ProduceSync(t.Context(), kgo.StringRecord(`{"n":1}`)).FirstErr())
+	p := startProcess(t, folder)
+
+	p.awaitPage(under("a")+"api/status", 200, `"state":"holds"`)
+	p.awaitPage(under("b")+"api/status", 200, `"state":"violated"`)
+	p.awaitPage(strings.TrimSuffix(under("b"), "/"), 200, `href="\.\./\.\./"`)
+	p.awaitPage(under("c")+"-/ready", 503, "not running.*never creates an input topic")
+	p.awaitPage("-/ready", 200, `a2.yaml: \S+a.yaml has the name.*\n.*d.yaml:5:.*\n.*-a: ok\n.*-b: ok\n.*-c: stalled.*\n$`)
+	p.awaitPage("", 200, `(?s)`+under("b")+`.*`+under("c")+`.*`+under("a"))
+	p.awaitPage("metrics", 200, `(?s)records_total\{monitor="\S+-a"\} 1.*records_total\{monitor="\S+-b"\} 1.*stalled\{cause="stopped",monitor="\S+-c"\} 1`)
+	p.awaitLog(`msg=deciding monitor=\S+-a `)
+	p.awaitLog(`msg="stopped; the other monitors go on" monitor=\S+-c `)
+
+	// The one that failed starts without help, once its topic is there.
+	sure.Get(kadm.NewClient(client).CreateTopic(t.Context(), 1, -1, nil, topic+"-later"))
+	p.awaitPage(under("c")+"-/ready", 200, "ok")
+
+	write("a.yaml", topic, "n >")
+	write("c.yaml", topic+"-later", "m > 0, by: [edited]")
+	write("d.yaml", topic, "n > 0")
+	sure.Pass(t, os.Remove(filepath.Join(folder, "a2.yaml")))
+	sure.Pass(t, os.Remove(filepath.Join(folder, "b.yml")))
+	p.signal(syscall.SIGHUP)
+	p.awaitLog(`msg="not reloaded.* monitor=\S+-a `)
+	p.awaitLog(`msg=reloaded monitor=\S+-c`)
+	p.awaitPage(under("d")+"api/status", 200, `"state":"holds"`)
+	p.awaitPage(under("b"), 404, "no such monitor")
+	p.awaitPage("-/ready", 200, `^\S+-a: ok\n\S+-c: ok\n\S+-d: ok\n$`)
+	if status := p.end(syscall.SIGTERM); status != 0 {
+		t.Errorf("exit status %d after SIGTERM", status)
+	}
+}
+
+func TestRunEndsWhenEveryMonitorHasFailed(t *testing.T) {
+	for want, args := range map[string][]string{`(?s)pacstream: .*a\.yaml.*\n.*b\.yaml`: {"a.yaml", "b.yaml"}, "has no rules file": {t.TempDir()}} {
+		command := exec.Command("pacstream", append([]string{"run", "--listen", "127.0.0.1:0"}, args...)...)
+		if out, _ := command.CombinedOutput(); command.ProcessState.ExitCode() != 2 || !regexp.MustCompile(want).Match(out) {
+			t.Errorf("%v: status %d, %s", args, command.ProcessState.ExitCode(), out)
+		}
+	}
+}
+
+// BenchmarkIdleMonitors reports the resident memory of 20 monitors, of 10 rules on 3 partitions each, that have had
+// some records and then none for half a minute.
+func BenchmarkIdleMonitors(b *testing.B) {
+	brokers, folder, binary := kafkatest.Brokers(b), b.TempDir(), filepath.Join(b.TempDir(), "pacstream")
+	sure.Pass(b, exec.Command("go", "build", "-o", binary, ".").Run())
+	for range 20 {
+		topic, client := newTopic(b, brokers, 3)
+		text := fmt.Sprintf("kafka: {brokers: %q}\ninput: {topics: %s}\nrules:\n", strings.Join(brokers, ","), topic)
+		for rule := range 10 {
+			text += fmt.Sprintf("- {name: r%d, expect: n > %[1]d}\n", rule)
+		}
+		sure.Pass(b, os.WriteFile(filepath.Join(folder, topic+".yaml"), []byte(text), 0o600))
+		for range 1000 {
+			client.Produce(b.Context(), kgo.StringRecord(`{"n":50}`), nil)
+		}
+		sure.Pass(b, client.Flush(b.Context()))
+	}
+	p := startCommand(b, exec.Command(binary, "run", folder, "--listen", "127.0.0.1:0"))
+	p.awaitPage("metrics", 200, `(pacstream_records_total\S+ 1000\n){20}`)
+	time.Sleep(30 * time.Second)
+	kilobytes := sure.Get(exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(p.command.Process.Pid)).Output())
+	b.ReportMetric(float64(sure.Get(strconv.Atoi(strings.TrimSpace(string(kilobytes)))))*1024/1e6, "MB")
+}

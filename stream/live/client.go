@@ -1,0 +1,54 @@
+package live
+
+import (
+	"context"
+
+	"pacstream/schemas"
+	"pacstream/stream/kafka"
+	"pacstream/stream/output"
+	"pacstream/stream/store"
+)
+
+// client is what a monitor asks of Kafka. The methods are those of a kafka.Client; a simulation has others.
+type client interface {
+	store.Reader
+	output.Admin
+	CheckWrite(ctx context.Context, topics ...string) error
+	TopicID(ctx context.Context, topic string) (kafka.TopicID, error)
+	FetchAt(context.Context, kafka.Partition, kafka.Position, kafka.Wait, *kafka.Fetch) error
+	Holds(context.Context, kafka.Partition, kafka.TopicID, kafka.Mark) (bool, error)
+	Append(context.Context, []kafka.Message) error
+	own(ctx context.Context, transactionalID string) (producer, error)
+	join(context.Context, kafka.Membership, func(context.Context, assignment) error) error
+	Close()
+}
+
+// producer is a kafka.Producer.
+type producer interface {
+	Write(context.Context, []kafka.Message) error
+	Commit(context.Context, []kafka.Message) error
+}
+
+// assignment is an instance's share of the work between two rebalances.
+type assignment struct {
+	partitions []kafka.Partition
+	decides    bool
+	advertise  func(offsets map[kafka.Partition]int64) error
+}
+
+type kafkaClient struct{ *kafka.Client }
+
+func dialKafka(ctx context.Context, config schemas.Kafka) (client, error) {
+	dialled, err := kafka.Dial(ctx, config)
+	return kafkaClient{dialled}, err
+}
+
+func (k kafkaClient) own(ctx context.Context, transactionalID string) (producer, error) {
+	return k.Own(ctx, transactionalID)
+}
+
+func (k kafkaClient) join(ctx context.Context, m kafka.Membership, work func(context.Context, assignment) error) error {
+	return k.Join(ctx, m, func(ctx context.Context, g *kafka.Generation) error {
+		return work(ctx, assignment{g.Partitions, g.Leads, g.Advertise})
+	})
+}

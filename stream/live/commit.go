@@ -1,0 +1,201 @@
+package live
+
+import (
+	"bytes"
+	"context"
+	"iter"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"pacstream/engine/wire"
+	"pacstream/operators/monitor"
+	"pacstream/schemas"
+)
+
+const (
+	// After a commit the decider works for this many times as long before the next, unless it has news to publish.
+	workPerCommit = 4
+	// The tallies are a log from which a successor can weigh again what published nothing. So state is stored only when
+	// it costs no more than this many bytes for each message weighed, which also keeps that work in step with its size.
+	stateBytesPerMessage = 8
+	longestUnstored      = time.Hour
+)
+
+// progress is the last record of each of the decider's transactions.
+type progress struct {
+	schemas.Progress
+	horizon  time.Time // the merger's
+	weighed  int64     // the most messages that a heartbeat or a metric has covered
+	unstored int64     // the messages that were weighed and that the stored state lacks
+}
+
+func (p *progress) code(c *wire.Codec) {
+	c.Time(&p.UpdatedAt)
+	c.Ints(&p.Lag)
+	wire.Slice(c, &p.Stalled, wire.Text)
+	if !c.Since(wire.Guarded) {
+		p.horizon = p.UpdatedAt
+		return
+	}
+	c.Time(&p.horizon)
+	c.Ints(&p.weighed, &p.unstored)
+}
+
+// commits is what the decider has yet to commit, and what it knows of its last commits.
+type commits struct {
+	transaction *transaction
+	outputs     []schemas.Published
+	moved       bool // there is progress, or a change in the alerts
+	mustStore   bool // the state has a change that no replay of the tallies would bring
+	unmarked    bool // the state is of the original format, and lacks createdKey
+
+	progress                       progress
+	committed, statsDue, censusDue time.Time
+	commitTook                     time.Duration
+
+	// Of the last commit that stored the state.
+	stored            time.Time
+	storedWeighed     int64
+	storedBytes       int
+	storedPlans       int
+	storedCheckpoints []byte
+}
+
+// storeNeeded reports whether something outside waits for the state to be stored.
+func (d *decider) storeNeeded() bool {
+	watched := d.requests.waiting.Load() > 0 || d.remoteWaits.Load()
+	return len(d.outputs) > 0 || d.mustStore || d.operators.PlanVersion() != d.storedPlans || watched && d.unstoredMessages() > 0
+}
+
+func (d *decider) unstoredMessages() int64 { return d.merger.Weighed() - d.storedWeighed }
+
+// storeDue reports whether the next commit should store the state.
+func (d *decider) storeDue(now time.Time) bool {
+	unstored := d.unstoredMessages()
+	return d.storeNeeded() || unstored == 0 || unstored*stateBytesPerMessage >= int64(d.storedBytes) || now.Sub(d.stored) >= longestUnstored
+}
+
+// commitDue hurries verdicts, unless they are of a backlog.
+func (d *decider) commitDue() time.Time {
+	pause := max(d.flushInterval()/2, workPerCommit*d.commitTook)
+	switch {
+	case len(d.outputs) > 0 && !d.merger.Backlogged():
+		pause = d.commitTook
+	case len(d.outputs) == 0 && d.transaction.failing() && !d.caughtUp():
+		// A heartbeat would say that all is well before the verdict that could not be published has been tried again.
+		return d.began.Add(d.stallAfter())
+	case !d.moved && !d.storeNeeded():
+		return d.statsDue
+	}
+	if d.requests.waiting.Load() > 0 || d.remoteWaits.Load() {
+		pause = min(pause, longestWait)
+	}
+	return earlier(d.statsDue, d.committed.Add(pause))
+}
+
+func earlier(a, b time.Time) time.Time {
+	if a.Before(b) {
+		return a
+	}
+	return b
+}
+
+// commit writes the outputs, the progress, and the stats and the state if they are due, in one transaction.
+func (d *decider) commit(ctx context.Context) error {
+	began, stalledBefore := time.Now(), d.progress.Stalled
+	// Published totals must not fall while this decider weighs again what its predecessor did not store.
+	replaying := d.merger.Weighed() < d.progress.weighed && began.Sub(d.began) < d.stallAfter()
+	statsDue := !began.Before(d.statsDue)
+	if err := d.transact(ctx, began, statsDue && !replaying, d.storeDue(began)); err != nil {
+		return err
+	}
+	if stalled := d.progress.Stalled; len(stalled) > 0 && !slices.Equal(stalled, stalledBefore) {
+		slog.WarnContext(ctx, "verdicts wait for partitions that nobody is counting", "partitions", stalled)
+	}
+	d.outputs, d.moved, d.committed, d.commitTook = nil, false, time.Now(), time.Since(began)
+	d.alerts.Committed(ctx)
+	d.reports.requests.Store(d.requests)
+	if replaying {
+		d.statsDue = d.committed.Add(d.flushInterval())
+		return nil
+	}
+	d.takeCensus()
+	if statsDue {
+		d.statsDue = began.Add(max(d.monitor.Rules.Output.Every, workPerCommit*d.commitTook))
+	}
+	return nil
+}
+
+// storeOnLeaving spares a successor the work of weighing again. If it fails, nothing is lost.
+func (d *decider) storeOnLeaving(ctx context.Context) {
+	if d.unstoredMessages() > 0 {
+		now, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		_ = d.transact(now, time.Now(), false, true)
+	}
+}
+
+func (d *decider) transact(ctx context.Context, now time.Time, withStats, withState bool) error {
+	t, p := d.transaction, &d.progress
+	p.Progress, p.weighed = d.merger.Progress(now, now.Add(-d.stallAfter())), max(p.weighed, d.merger.Weighed())
+	if horizon := d.merger.Horizon(); horizon.After(p.horizon) {
+		p.horizon = horizon
+	}
+	return t.commit(ctx, func(ctx context.Context) error {
+		err := d.publish(ctx, slices.Values(d.outputs))
+		if err == nil && withStats {
+			err = d.publish(ctx, d.operators.Stats(p.Progress))
+		}
+		if withState {
+			d.storeState(ctx, now)
+		}
+		d.alerts.Changes(d.outputs, now, func(key string, value []byte) { t.put(ctx, d.state, key, value) })
+		p.unstored = d.unstoredMessages()
+		t.put(ctx, d.state, progressKey, wire.Append(nil, p.code)) // last, where Health looks for it
+		return err
+	})
+}
+
+func (d *decider) publish(ctx context.Context, outputs iter.Seq[schemas.Published]) error {
+	for output := range outputs {
+		m, err := d.publisher.Message(output)
+		if err != nil {
+			return err
+		}
+		d.transaction.add(ctx, m)
+	}
+	return nil
+}
+
+// storeState adds what has changed of the operators' state, and the checkpoints that go with it.
+func (d *decider) storeState(ctx context.Context, now time.Time) {
+	size := 0
+	put := func(key string, value []byte) {
+		const envelope = 16
+		table := d.state
+		if strings.HasPrefix(key, monitor.PlanPrefix) {
+			table = d.shared
+		}
+		d.transaction.put(ctx, table, key, value)
+		size += len(key) + len(value) + envelope
+	}
+	d.operators.Changes(put)
+	if checkpoints := wire.Append(nil, d.merger.State().Code); !bytes.Equal(checkpoints, d.storedCheckpoints) {
+		d.storedCheckpoints = checkpoints
+		put(checkpointsKey, checkpoints)
+	}
+	if d.stored.IsZero() {
+		put(topicIDsKey, wire.Append(nil, d.codeTopicIDs))
+	}
+	if d.unmarked {
+		put(createdKey, emptyValue)
+	}
+	if d.unstoredMessages() > 0 {
+		d.storedBytes = size
+	}
+	d.stored, d.storedWeighed, d.storedPlans = now, d.merger.Weighed(), d.operators.PlanVersion()
+	d.mustStore, d.unmarked = false, false
+	d.remoteWaits.Store(false)
+}

@@ -1,0 +1,260 @@
+package live
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"pacstream/engine/wire"
+	"pacstream/operators"
+	"pacstream/operators/monitor"
+	"pacstream/stream/alert"
+	"pacstream/stream/kafka"
+	"pacstream/stream/store"
+	"pacstream/stream/tick"
+	"pacstream/stream/worker"
+)
+
+// ticksAtOnce bounds the work between two looks at the clock.
+const ticksAtOnce = 256
+
+// decider is the task that weighs the tallies of all partitions. A monitor has one.
+type decider struct {
+	*setup
+	inputs    []kafka.Partition
+	receivers *alert.Receivers
+	reports   *reports
+	began     time.Time
+
+	state, shared *store.Table
+	topicIDs      map[string]kafka.TopicID // of the internal topics, when this decider began
+	operators     *monitor.Decider
+	merger        *tick.Merger
+	alerts        *alert.Dispatcher
+	historyEnds   time.Time
+
+	// What other goroutines hand to the loop. Each then wakes it.
+	wake         chan struct{}
+	feeds        []feed // one for each queue of the merger
+	idle         chan idleReport
+	finished     chan func()
+	requests     *statusRequests
+	remoteWaits  atomic.Bool // another instance waits for the state to be stored
+	goroutines   *errgroup.Group
+	requestsDue  time.Time
+	queuesByName map[operators.Source]*tick.Queue
+
+	commits
+}
+
+// feed holds the flushes of one fetch. The next is made once they are queued, so a slow decider makes lag, not memory.
+type feed struct {
+	fetched chan []arrival
+	emptied chan struct{}
+	left    []arrival
+}
+
+type arrival struct {
+	tick.Flush
+	offset, next int64
+}
+
+func (m *Monitor) newDecider(inputs []kafka.Partition) *decider {
+	d := &decider{
+		setup: &m.setup, inputs: inputs, receivers: m.receivers, reports: &m.reports, began: time.Now(), operators: m.monitor.NewDecider(),
+		wake: make(chan struct{}, 1), idle: make(chan idleReport, 16), finished: make(chan func()), queuesByName: map[operators.Source]*tick.Queue{},
+	}
+	d.requests, d.alerts = newStatusRequests(d.wake), d.newDispatcher()
+	return d
+}
+
+func (d *decider) run(ctx context.Context, t *transaction) error {
+	defer d.reports.withdraw(d.requests)
+	defer d.alerts.Close()
+	d.transaction = t
+	d.operators.Resume(time.Now())
+	slog.InfoContext(ctx, "deciding", "took", time.Since(d.began).Round(time.Millisecond))
+	d.goroutines, ctx = errgroup.WithContext(ctx)
+	reader := pinnedReader{d.client, d.topicIDs}
+	d.feeds = make([]feed, len(d.inputs))
+	for i, queue := range d.merger.Queues {
+		d.feeds[i], d.queuesByName[queue.Source] = feed{fetched: make(chan []arrival, 1), emptied: make(chan struct{}, 1)}, queue
+		log := store.NewLog(reader, d.topics.tallies(d.inputs[i]), queue.Checkpoint().Offset)
+		d.goroutines.Go(func() error { return d.followTallies(ctx, log, &d.feeds[i]) })
+	}
+	d.goroutines.Go(func() error { return d.followShared(ctx, store.NewLog(reader, d.topics.shared(), d.shared.Offset())) })
+	d.goroutines.Go(func() error { return d.loop(ctx) })
+	return d.goroutines.Wait()
+}
+
+func signal(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
+
+func (d *decider) followTallies(ctx context.Context, log *store.Log, in *feed) error {
+	for {
+		entries, err := log.Read(ctx, time.Second)
+		if err != nil {
+			return err
+		}
+		if len(entries) == 0 {
+			continue
+		}
+		arrivals := make([]arrival, len(entries))
+		for i, e := range entries {
+			arrivals[i].offset, arrivals[i].next = e.Offset, e.Next
+			if err := wire.Read(e.Value, arrivals[i].Code); err != nil {
+				return fmt.Errorf("tallies at offset %d: %w", e.Offset, err)
+			}
+		}
+		in.fetched <- arrivals
+		signal(d.wake)
+		select {
+		case <-in.emptied:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (d *decider) followShared(ctx context.Context, log *store.Log) error {
+	for {
+		entries, err := log.Read(ctx, time.Second)
+		if err != nil {
+			return err
+		}
+		for _, e := range entries {
+			switch e.Key {
+			case requestKey:
+				d.remoteWaits.Store(true)
+			case idleKey:
+				var report idleReport
+				if err := wire.Read(e.Value, report.code); err != nil {
+					return err
+				}
+				select {
+				case d.idle <- report:
+				case <-ctx.Done():
+					return ctx.Err()
+				}
+			}
+			signal(d.wake)
+		}
+	}
+}
+
+func (d *decider) loop(ctx context.Context) (err error) {
+	defer worker.Recover(&err)
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		select {
+		case <-d.wake:
+		case <-timer.C:
+		case finish := <-d.finished:
+			finish()
+		case <-ctx.Done():
+		}
+		if ctx.Err() != nil {
+			d.storeOnLeaving(ctx)
+			return ctx.Err()
+		}
+		busy, err := d.weigh()
+		if err != nil {
+			return err
+		}
+		d.startJobs(ctx)
+		d.outputs = append(d.outputs, d.operators.Outputs()...)
+		if !time.Now().Before(d.commitDue()) {
+			if err := d.commit(ctx); err != nil {
+				return err
+			}
+		}
+		due := d.serveRequests()
+		if err := d.tendAlerts(ctx); err != nil {
+			return err
+		}
+		if busy {
+			due = time.Now()
+		}
+		timer.Reset(time.Until(earlier(due, d.commitDue())))
+	}
+}
+
+// weigh decides the ticks that are ready, and reports whether there may be more.
+func (d *decider) weigh() (busy bool, err error) {
+	for range ticksAtOnce {
+		if err := d.receive(); err != nil {
+			return false, err
+		}
+		busy, err = d.merger.Weigh(d.operators, d.monitor.Decode)
+		if err != nil {
+			return false, err
+		}
+		if !busy {
+			break
+		}
+		d.moved = true
+	}
+	if stalled := d.merger.Advance(d.operators); stalled {
+		d.mustStore = true // A successor would not know of it.
+	}
+	return busy, nil
+}
+
+// receive queues what has been fetched, as far as there is room.
+func (d *decider) receive() error {
+	now := time.Now()
+	for i, queue := range d.merger.Queues {
+		in := &d.feeds[i]
+		if len(in.fetched) > 0 {
+			in.left = <-in.fetched
+		}
+		for len(in.left) > 0 && !queue.Full() {
+			a := &in.left[0]
+			if err := queue.Receive(&a.Flush, a.offset, a.next, now); err != nil {
+				return err
+			}
+			*a, in.left = arrival{}, in.left[1:]
+			if len(in.left) == 0 {
+				signal(in.emptied)
+			}
+		}
+	}
+	for len(d.idle) > 0 {
+		report := <-d.idle
+		for topic, partitions := range report.topics {
+			for _, p := range partitions {
+				// During a rolling restart, others may count topics that this instance does not have.
+				if queue := d.queuesByName[operators.Source{Name: topic, Partition: int(p.index)}]; queue != nil {
+					queue.ReceiveEnd(p.consumed, report.counted, now)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (d *decider) startJobs(ctx context.Context) {
+	for name, job := range d.operators.Jobs() {
+		d.goroutines.Go(func() (err error) {
+			defer worker.Recover(&err)
+			result, err := d.host.runJob(ctx, name, job)
+			if err != nil {
+				return err
+			}
+			select {
+			case d.finished <- func() { d.operators.Finish(name, result); d.mustStore = true }:
+			case <-ctx.Done():
+			}
+			return nil
+		})
+	}
+}

@@ -1,0 +1,66 @@
+package live
+
+import (
+	"context"
+	"log/slog"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"pacstream/operators"
+	"pacstream/schemas"
+	"pacstream/stream/worker"
+)
+
+// Host is what the monitors of one process share: the workers, and the memory for fetches.
+type Host struct {
+	pool       *worker.Pool
+	partitions atomic.Int64 // that are being counted
+
+	// A simulation replaces these.
+	dial   func(context.Context, schemas.Kafka) (client, error)
+	runJob func(ctx context.Context, operator string, job operators.Job) ([]byte, error)
+	// jitter keeps two owners who each believe in their claim from fencing each other in step.
+	jitter float64
+}
+
+// NewHost returns a host for monitors on Kafka.
+func NewHost() *Host {
+	runJob := func(ctx context.Context, _ string, job operators.Job) ([]byte, error) { return job(ctx) }
+	return &Host{pool: worker.NewPool(), dial: dialKafka, runJob: runJob, jitter: backoff.DefaultRandomizationFactor}
+}
+
+// fetchShare divides a megabyte for each core among the partitions, so that more of them take little more memory.
+// A lone partition gets double, since no other's records keep the workers busy while it waits for the broker.
+func (h *Host) fetchShare() int {
+	const most = 8 << 20
+	all, partitions := runtime.GOMAXPROCS(0)<<20, int(h.partitions.Load())
+	if partitions <= 1 {
+		all, partitions = 2*all, 1
+	}
+	return min(max(all/partitions, fetchBytes), most)
+}
+
+func (h *Host) pauses(shortest, longest time.Duration) backoff.BackOff {
+	return &backoff.ExponentialBackOff{InitialInterval: shortest, MaxInterval: longest, Multiplier: 2, RandomizationFactor: h.jitter}
+}
+
+type nameKey struct{}
+
+func withName(ctx context.Context, monitor string) context.Context {
+	return context.WithValue(ctx, nameKey{}, monitor)
+}
+
+// NamingHandler adds the monitor's name to whatever is logged with the context of one of its tasks.
+type NamingHandler struct{ slog.Handler }
+
+// Handle passes the record on.
+func (h NamingHandler) Handle(ctx context.Context, r slog.Record) error {
+	name, named := ctx.Value(nameKey{}).(string)
+	if !named {
+		return h.Handler.Handle(ctx, r)
+	}
+	return h.Handler.WithAttrs([]slog.Attr{slog.String("monitor", name)}).Handle(ctx, r)
+}

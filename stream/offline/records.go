@@ -1,0 +1,135 @@
+package offline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"pacstream/engine/column"
+	"pacstream/operators"
+	"pacstream/schemas"
+	"pacstream/stream/decode"
+	"pacstream/stream/kafka"
+	"pacstream/stream/worker"
+)
+
+var errEnough = errors.New("the visitor wants no more")
+
+// Batches decodes the files in order, on one goroutine, until the visitor returns false. Each batch is sealed, and is
+// overwritten by the next.
+func (f Files) Batches(input schemas.Input, schema *column.Schema, visit func(*operators.Batch) bool) error {
+	batch, ordinal := column.NewBatch(schema), int64(0)
+	err := f.eachFile(input, func(name string, file *decode.File) error {
+		return f.eachBatch(name, file, schema, batch, func() error {
+			f.Mask.Apply(batch, operators.Span{To: batch.Len}, ordinal, &worker.TimeReader{})
+			batch.Seal()
+			ordinal += int64(batch.Len)
+			if !visit(&operators.Batch{Batch: batch, Source: operators.Source{Name: name, Partition: operators.NoPartition}}) {
+				return errEnough
+			}
+			return nil
+		})
+	})
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
+}
+
+// eachBatch fills the batch from the file again and again, and ends with io.EOF.
+func (f Files) eachBatch(name string, file *decode.File, schema *column.Schema, batch *column.Batch, visit func() error) error {
+	reader, err := file.NewReader(schema)
+	if err != nil {
+		return err
+	}
+	var chunk decode.Chunk
+	for {
+		if err := file.Next(&chunk); err != nil {
+			return err
+		}
+		reader.Start(&chunk)
+		for more := true; more; {
+			batch.Reset()
+			var skips []decode.Skip
+			if skips, more, err = reader.Read(batch); err != nil {
+				return err
+			}
+			for _, s := range skips {
+				if s.Cause == decode.Rejected && f.Rejected != nil {
+					f.Rejected(name, s)
+				}
+			}
+			if err := visit(); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// RecordAt reads one record of a topic into a sealed batch. It joins no group and commits nothing.
+func RecordAt(ctx context.Context, rules *schemas.Rules, at operators.Position, schema *column.Schema) (*column.Batch, error) {
+	format, err := decode.NewFormat(rules.Input)
+	if err != nil {
+		return nil, err
+	}
+	decoder, err := format.NewDecoder(schema)
+	if err != nil {
+		return nil, err
+	}
+	message, err := fetchMessage(ctx, rules.Kafka, kafka.Partition{Topic: at.Name, Index: at.Partition}, at.Offset)
+	if err != nil {
+		return nil, err
+	}
+	batch := column.NewBatch(schema)
+	switch skip, err := decoder.Decode(ctx, message, batch); {
+	case err != nil:
+		return nil, err
+	case skip != nil && skip.Cause == decode.Rejected:
+		return nil, fmt.Errorf("the record is rejected: %s", skip.Detail)
+	case skip != nil && skip.Kept:
+		batch.Seal()
+		return batch.Removals, nil
+	case skip != nil:
+		return nil, errors.New("the record is a tombstone or a delete, which no rule judges")
+	}
+	batch.Seal()
+	return batch, nil
+}
+
+func fetchMessage(ctx context.Context, config schemas.Kafka, p kafka.Partition, offset int64) (*decode.Message, error) {
+	client, err := kafka.Dial(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+	count, err := client.Partitions(ctx, p.Topic)
+	if err != nil {
+		return nil, err
+	}
+	if p.Index < 0 || p.Index >= count {
+		return nil, fmt.Errorf("the topic has partitions 0 to %d", count-1)
+	}
+	offsets, err := client.Offsets(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	if offset < offsets.Start || offset >= offsets.Stable {
+		return nil, fmt.Errorf("the partition holds only the offsets from %d up to, but not including, %d", offsets.Start, offsets.Stable)
+	}
+	var fetch kafka.Fetch
+	if err := client.Fetch(ctx, p, offset, kafka.Wait{Bytes: 1}, &fetch); err != nil {
+		return nil, err
+	}
+	var s kafka.Scanner
+	if len(fetch.Batches) > 0 {
+		if err := s.Start(&fetch.Batches[0]); err != nil {
+			return nil, err
+		}
+		if s.Next() && s.Offset == offset {
+			m := &decode.Message{Topic: p.Topic, Partition: p.Index}
+			m.Offset, m.Key, m.Value, m.Headers = offset, s.Key, s.Value, worker.AppendHeaders(nil, &s)
+			return m, nil
+		}
+	}
+	return nil, errors.Join(errors.New("no committed record has that offset"), s.Err())
+}

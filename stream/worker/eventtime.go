@@ -1,0 +1,71 @@
+package worker
+
+import (
+	"math"
+	"time"
+
+	"pacstream/engine/column"
+	"pacstream/operators"
+	"pacstream/stream/tick"
+)
+
+// TimeReader reads each record's event time from the columns that `input.time` names.
+type TimeReader struct {
+	columns   []int
+	lastParts [6]float64
+	lastTime  int64
+}
+
+// Event times outside the years 1000 to 9000 count as missing, since output could not spell them all.
+const earliestTime, latestTime = -30_610_224_000_000, 221_845_392_000_000
+
+func plausible(milliseconds float64) int64 {
+	if milliseconds < earliestTime || milliseconds > latestTime {
+		return tick.NoTime
+	}
+	return int64(math.Floor(milliseconds))
+}
+
+// NewTimeReader adds those columns to the schema.
+func NewTimeReader(background *operators.Background, schema *column.Schema) (*TimeReader, error) {
+	fields, err := background.TimeFields()
+	if err != nil {
+		return nil, err
+	}
+	r := &TimeReader{lastTime: tick.NoTime}
+	for _, field := range fields {
+		r.columns = append(r.columns, schema.Add(field))
+	}
+	return r, nil
+}
+
+// Read overwrites times, in milliseconds, for the records that have one.
+func (r *TimeReader) Read(b *column.Batch, times []int64) {
+	if len(r.columns) == 0 {
+		return
+	}
+	for row := range b.Len {
+		if t := r.timeOf(b, row); t != tick.NoTime {
+			times[row] = t
+		}
+	}
+}
+
+func (r *TimeReader) timeOf(b *column.Batch, row int) int64 {
+	parts := [6]float64{0, 1, 1} // year, month, day, hour, minute, second
+	for i, index := range r.columns {
+		c := &b.Columns[index]
+		if c.States[row]&column.Observed != column.Observed {
+			return tick.NoTime
+		}
+		parts[i] = c.Numbers[row]
+	}
+	if len(r.columns) == 1 {
+		return plausible(parts[0] / 1000)
+	}
+	if parts != r.lastParts {
+		t := time.Date(int(parts[0]), time.Month(parts[1]), int(parts[2]), int(parts[3]), int(parts[4]), 0, 0, time.UTC)
+		r.lastParts, r.lastTime = parts, plausible(float64(t.UnixMilli())+1000*parts[5])
+	}
+	return r.lastTime
+}
