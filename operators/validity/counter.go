@@ -116,28 +116,65 @@ func (c *counter) countTables(tallies []*Tally, removals bool, emit func(schemas
 			continue
 		}
 		c.reset()
+		var bulky []int // spans
 		for i, span := range c.spans {
-			tallies[i].tables[g] = c.newTable(grouping, span)
-			c.add(span, &tallies[i].tables[g])
+			t := &tallies[i].tables[g]
+			t.layout = grouping.layout
+			if firsts := c.firstRows(&grouping, span); grouping.rowsInPart(len(firsts)) > 0 {
+				bulky = append(bulky, i)
+			} else {
+				*t = c.newTable(&grouping, firsts)
+				c.add(span, t)
+			}
 		}
-		c.count(contradictionsCounter, c.judge.Contradictions())
-		for section, rule := range grouping.rules {
-			c.countRule(rule, section, grouping.layout.sections[section].from, emit)
+		c.countParts(&grouping, emit)
+		for _, i := range bulky {
+			c.countPacked(&grouping, c.spans[i], &tallies[i].tables[g], emit)
 		}
 	}
 }
 
-func (c *counter) newTable(g grouping, span operators.Span) table {
-	if span.From == span.To {
+// countParts counts the spans that were added to the subtotals.
+func (c *counter) countParts(g *grouping, emit func(schemas.Published)) {
+	if len(c.parts) == 0 {
+		return
+	}
+	c.count(contradictionsCounter, c.judge.Contradictions())
+	for section, rule := range g.rules {
+		c.countRule(rule, section, g.layout.sections[section].from, emit)
+	}
+}
+
+func (c *counter) countPacked(g *grouping, span operators.Span, into *table, emit func(schemas.Published)) {
+	rows := g.rowsInPart(span.To - span.From)
+	for from := span.From; from < span.To; from += rows {
+		some := operators.Span{From: from, To: min(from+rows, span.To)}
+		part := c.newTable(g, c.firstRows(g, some))
+		c.reset()
+		c.add(some, &part)
+		c.countParts(g, emit)
+		into.pack(&part)
+	}
+}
+
+// firstRows numbers the groups of a span, and returns the first row of each. They are valid until the next call.
+func (c *counter) firstRows(g *grouping, span operators.Span) []int32 {
+	switch by := c.columns[g.rules[0]].by; {
+	case span.From == span.To:
+		return nil
+	case len(by) == 0:
+		return []int32{int32(span.From)}
+	default:
+		c.grouper.number(c.batch.Batch, by, span)
+		return c.grouper.firsts
+	}
+}
+
+func (c *counter) newTable(g *grouping, firsts []int32) table {
+	if len(firsts) == 0 {
 		return table{layout: g.layout}
 	}
-	by := c.columns[g.rules[0]].by
-	firsts := []int32{int32(span.From)}
-	if len(by) > 0 {
-		c.grouper.number(c.batch.Batch, by, span)
-		firsts = c.grouper.firsts
-	}
-	t := emptyTable(g.layout, c.batch.Source, len(firsts))
+	t, by := emptyTable(g.layout, c.batch.Source, len(firsts)), c.columns[g.rules[0]].by
 	for _, row := range firsts {
 		t.addGroup(c.groupKey(by, int(row)), place{offset: c.batch.Offsets[row]})
 	}

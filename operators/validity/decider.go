@@ -111,16 +111,18 @@ func (d *decider) Decide(tick operators.Tick, _ uint64, sum *Tally, step *operat
 				return !ok
 			})
 		}
-		rows := observer{table: t, order: t.byArrival(), version: d.version}
-		tallied := verdict.Tallied{
-			Keys: t.keysOf(rows.order), Observe: rows.observe, Unjudged: tick.WholeOnly,
-			Knowledge: verdict.Knowledge{Contradictions: sum.contradictions, Broken: sum.broken},
-		}
-		for section, i := range counted {
-			rows.rule, rows.section = &d.operator.rules[i], section
-			tallied.Breaches, tallied.Vanished = d.weigher.For(rows.rule.rests)
-			tallied.OffByRounding = sum.offByRounding[rows.rule.Claim.Rule.Name.Value]
-			d.Weigh(i, &tick, tallied, step)
+		for part, more := range t.parts() {
+			rows := observer{table: part, order: part.byArrival(), version: d.version}
+			tallied := verdict.Tallied{
+				Keys: part.keysOf(rows.order), Observe: rows.observe, More: more, Unjudged: tick.WholeOnly,
+				Knowledge: verdict.Knowledge{Contradictions: sum.contradictions, Broken: sum.broken},
+			}
+			for section, i := range counted {
+				rows.rule, rows.section = &d.operator.rules[i], section
+				tallied.Breaches, tallied.Vanished = d.weigher.For(rows.rule.rests)
+				tallied.OffByRounding = sum.offByRounding[rows.rule.Claim.Rule.Name.Value]
+				d.Weigh(i, &tick, tallied, step)
+			}
 		}
 	}
 }

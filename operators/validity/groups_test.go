@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"pacstream/operators"
 	"pacstream/operators/operatortest"
 	"pacstream/schemas"
@@ -192,6 +194,41 @@ func TestAMirrorDropsAGroupThatIsDeleted(t *testing.T) {
 		}
 		if group := mirror.Report(operators.Latest).Rules[0].Group; (group == schemas.NoGroup) != deleted {
 			t.Errorf("deleted %v: %s", deleted, group)
+		}
+	}
+}
+
+// So many rules and keys take the path that packs rows. Each rule alone has rows too narrow for that.
+func TestPackedRowsCountAsOthersDo(t *testing.T) {
+	rule := func(i int) string {
+		return fmt.Sprintf("\n- {name: r%d, when: n > 0, expect: n != %d, by: [g], max_groups: 5, show: [n], validity: 50%%}", i, i)
+	}
+	all, random := "rules:", rand.New(rand.NewPCG(1, 1))
+	for i := range 60 {
+		all += rule(i)
+	}
+	records := make([]record, 6000)
+	for i := range records {
+		records[i] = record{"g": fmt.Sprint(random.IntN(1 + i)), "n": strings.TrimPrefix(fmt.Sprint(random.IntN(60)), "5")}
+	}
+	wide := start(t, all)
+	tally := wide.Count(records...)
+	if size := tally.Size(); size > 2<<20 {
+		t.Errorf("the rows were not packed: %d bytes", size)
+	}
+	m := compile(t, all)
+	decoded, err := m.Decode(m.Encode(tally))
+	if err != nil {
+		t.Fatal(err)
+	}
+	wide.Weigh(decoded)
+	for _, i := range []int{1, 33} {
+		narrow := start(t, "rules:"+rule(i))
+		narrow.Tick(records...)
+		want := narrow.Status(operators.Latest).Rules
+		got := slices.DeleteFunc(wide.Status(operators.Latest).Rules, func(s schemas.Standing) bool { return s.Name != want[0].Name })
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Error(diff)
 		}
 	}
 }

@@ -41,10 +41,11 @@ type rule struct {
 
 // grouping is the rules that have the same `by`, and so share the work of finding each record's group.
 type grouping struct {
-	layout   *layout
-	by       uint64 // the hash of its fields
-	removals bool
-	rules    []int
+	layout     *layout
+	by         uint64 // the hash of its fields
+	removals   bool
+	rules      []int
+	mostGroups int
 }
 
 // New compiles the rules.
@@ -209,7 +210,7 @@ func (o *Operator) place(i int) {
 	}
 	g := &o.groupings[at]
 	g.layout.add(r.Hash, r.width())
-	g.rules = append(g.rules, i)
+	g.rules, g.mostGroups = append(g.rules, i), max(g.mostGroups, r.Claim.Rule.MaxGroups)
 }
 
 // Traits names the operator.

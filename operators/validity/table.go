@@ -25,6 +25,8 @@ type table struct {
 	samples []sample
 	shows   bool // some sample has values
 
+	packed []packedPart // further rows
+
 	index keyindex.Index // of groups; made by the first merge
 }
 
@@ -93,6 +95,7 @@ func (t *table) merge(other *table) {
 		t.narrow(common)
 		other.narrow(common)
 	}
+	t.packed = append(t.packed, other.packed...)
 	sources := make([]int32, len(other.sources))
 	for i, source := range other.sources {
 		own := slices.Index(t.sources, source)
@@ -202,6 +205,9 @@ func (t *table) narrow(to *layout) {
 func (t *table) size() int {
 	const perShown, perIndexed = 100, 16
 	size := bytesOf(t.groups) + bytesOf(t.keys) + bytesOf(t.counts) + bytesOf(t.heads) + bytesOf(t.samples) + t.index.Len()*perIndexed
+	for _, part := range t.packed {
+		size += packedWeight * len(part.bytes)
+	}
 	if t.shows {
 		size += perShown * len(t.samples)
 	}
@@ -214,6 +220,13 @@ func bytesOf[T any](items []T) int {
 }
 
 func codeTable(c *wire.Codec, t *table) {
+	codeRows(c, t)
+	if c.Since(wire.Guarded) {
+		t.codePacked(c)
+	}
+}
+
+func codeRows(c *wire.Codec, t *table) {
 	codeLayout(c, &t.layout)
 	wire.Slice(c, &t.sources, func(c *wire.Codec, s *operators.Source) {
 		wire.Text(c, &s.Name)

@@ -93,18 +93,14 @@ func (g *group) failing() bool {
 	return g.incident != nil || float64(g.counts.Refuted) > float64(g.counts.InScope())*(1-g.rule.Rule.Validity)
 }
 
-// flow moves the claim's own clock to a tick, which endFlow takes back if the tick has no record in scope. So silence
-// of the whole claim makes no group gone.
-func (r *ruleState) flow(at *moment, passed time.Duration) { r.flowed += flowIn(at, passed) }
+// flow is what the tick adds to the time that has flowed.
+func (at *moment) flow() time.Duration { return min(at.passed, max(longestLull, at.To.Sub(at.From))) }
 
-func flowIn(at *moment, passed time.Duration) time.Duration {
-	return min(passed, max(longestLull, at.To.Sub(at.From)))
-}
-
-// endFlow closes the incidents of the groups that are gone.
-func (r *ruleState) endFlow(at *moment, passed time.Duration, inScope bool, step *operators.Step) {
-	before := r.flowed - flowIn(at, passed)
-	if !inScope {
+// endFlow closes the incidents of the groups that are gone. A tick with no record in scope is no flow after all, so
+// silence of the whole claim makes no group gone.
+func (r *ruleState) endFlow(at *moment, step *operators.Step) {
+	before := r.flowed - at.flow()
+	if at.sum.inScope == 0 {
 		r.flowed = before
 	}
 	if r.flowed/failingStays != before/failingStays {

@@ -42,6 +42,8 @@ type ruleState struct {
 	// flowed is the event time in which records in scope have been coming.
 	flowed time.Duration
 
+	at *moment // the tick that is being weighed
+
 	history  history
 	unstored bool
 }
@@ -52,6 +54,8 @@ type Tallied struct {
 	Keys []Key
 	// Observe returns what the tick holds for the key with an index. It may reuse the observation.
 	Observe func(int) *Observation
+	// More says that the tick has further groups, which come in another call that is otherwise the same.
+	More bool
 	// Unjudged only adds the counts up. It is for a claim whose states nothing will read.
 	Unjudged bool
 	// OffByRounding is the refuted records in which an equation misses only by a rounding error.
@@ -75,61 +79,82 @@ func (r *ruleState) describe(claim Claim) {
 // made is false for a claim that is known only from its stored keys.
 func (r *ruleState) made() bool { return r.test.Refuted != nil }
 
-// moment is a tick, with its times as groups keep them.
+// moment is a tick that is being weighed, with its times as groups keep them.
 type moment struct {
 	*operators.Tick
 	from, to, counted instant
 	judged            bool
+
+	passed      time.Duration // since the last tick
+	period      *period
+	sum         scopeCounts
+	allAffected bool // a guard has risen or fallen
 }
 
 func (r *ruleState) weigh(tick *operators.Tick, tallied Tallied, step *operators.Step) {
-	at := &moment{tick, instantOf(tick.From), instantOf(tick.To), instantOf(tick.Counted), !tallied.Unjudged}
-	r.records, r.rejected, r.unstored = r.records+tick.Records, r.rejected+tick.Rejected, true
-	r.offByRounding += tallied.OffByRounding
-	if tick.Backfill {
-		for i, key := range tallied.Keys {
-			o := tallied.Observe(i)
-			r.admit(key, o, at, step).addTotals(o)
-		}
-		return
+	if r.at == nil {
+		r.at = r.begin(tick, &tallied)
 	}
-	if len(r.waiting) == 0 {
-		r.periodStart, r.periodStartedCounted = tick.Elapsed-tick.To.Sub(tick.From), tick.Counted
-	}
-	passed := tick.Elapsed - r.elapsed
-	r.time, r.elapsed, r.total = tick.To, tick.Elapsed, tick.Total
-	r.flow(at, passed)
-	allAffected := r.guardKnowledge(tick, &tallied.Knowledge)
-	period := r.history.open(tick)
-	var sum scopeCounts
+	at := r.at
 	for i, key := range tallied.Keys {
 		if i%fetchedAtOnce == 0 && r.groups.len() > fewGroups {
 			r.fetchKeys(tallied.Keys[i:])
 		}
-		o := tallied.Observe(i)
-		weighed := r.weighed(o)
-		period.add(weighed)
-		sum.add(o, r.UsesKnowledge)
-		if weighed.InScope() > 0 {
-			r.hear(at, step)
-		}
-		g := r.admit(key, o, at, step)
-		g.add(o, at)
-		troubled := (o.Mistyped > 0 || g.mistyped != nil) && g.guardTypes(o, tick)
-		if (troubled || g.state == schemas.NoData) && r.Rule.Tick > 0 {
-			g.settle(r.time, step) // Neither trouble nor the end of a silence waits for the end of the period.
-		}
+		r.add(key, tallied.Observe(i), at, step)
 	}
-	allAffected = r.guardInput(tick, sum, &tallied.Knowledge) || allAffected
+	if tallied.More {
+		return
+	}
+	r.at = nil
+	if tick.Backfill {
+		return
+	}
+	at.allAffected = r.guardInput(tick, at.sum, &tallied.Knowledge) || at.allAffected
 	if !tick.Timed() || r.elapsed-r.periodStart >= r.Rule.Tick {
 		r.closePeriod(step)
 	}
-	if allAffected {
+	if at.allAffected {
 		for _, g := range r.ordered() {
 			g.settle(r.time, step)
 		}
 	}
-	r.endFlow(at, passed, sum.inScope > 0, step)
+	r.endFlow(at, step)
+}
+
+func (r *ruleState) begin(tick *operators.Tick, tallied *Tallied) *moment {
+	at := &moment{Tick: tick, from: instantOf(tick.From), to: instantOf(tick.To), counted: instantOf(tick.Counted), judged: !tallied.Unjudged}
+	r.records, r.rejected, r.unstored = r.records+tick.Records, r.rejected+tick.Rejected, true
+	r.offByRounding += tallied.OffByRounding
+	if tick.Backfill {
+		return at
+	}
+	if len(r.waiting) == 0 {
+		r.periodStart, r.periodStartedCounted = tick.Elapsed-tick.To.Sub(tick.From), tick.Counted
+	}
+	at.passed = tick.Elapsed - r.elapsed
+	r.time, r.elapsed, r.total = tick.To, tick.Elapsed, tick.Total
+	r.flowed += at.flow()
+	at.allAffected, at.period = r.guardKnowledge(tick, &tallied.Knowledge), r.history.open(tick)
+	return at
+}
+
+func (r *ruleState) add(key Key, o *Observation, at *moment, step *operators.Step) {
+	if at.Backfill {
+		r.admit(key, o, at, step).addTotals(o)
+		return
+	}
+	weighed := r.weighed(o)
+	at.period.add(weighed)
+	at.sum.add(o, r.UsesKnowledge)
+	if weighed.InScope() > 0 {
+		r.hear(at, step)
+	}
+	g := r.admit(key, o, at, step)
+	g.add(o, at)
+	troubled := (o.Mistyped > 0 || g.mistyped != nil) && g.guardTypes(o, at.Tick)
+	if (troubled || g.state == schemas.NoData) && r.Rule.Tick > 0 {
+		g.settle(r.time, step) // Neither trouble nor the end of a silence waits for the end of the period.
+	}
 }
 
 // weighed leaves out the knowledge while that is distrusted.
