@@ -87,7 +87,7 @@ func (c *entryCounter) count(b *operators.Batch, span operators.Span, emit func(
 		logProbability := c.evaluator.LogProbability(c.row)
 		if logProbability < c.threshold {
 			r := c.record(b, at, logProbability)
-			p.improbable, p.suspects = p.improbable+1, first(examples, append(p.suspects, r), leastProbableFirst)
+			p.improbable, p.suspects = p.improbable+1, firstFew(append(p.suspects, r), leastProbableFirst)
 			emit(c.event("improbable_record", "finds a record improbable", fill{record: r}))
 		}
 		if c.fillable.anyMasked(c.row) && !math.IsInf(logProbability, -1) {

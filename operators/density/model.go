@@ -133,7 +133,7 @@ func (s *entry) learn(ctx context.Context, sample, suspects []record, records in
 	l.findings.unobserved = l.entryPlan.unobserved
 	fillable := s.fieldsBut(l.entryPlan.unobserved)
 	gapped := slices.DeleteFunc(possible, func(r record) bool { return !fillable.anyMasked(r.row) })
-	for _, r := range first(examples, gapped, func(a, b record) int { return b.position.Compare(a.position) }) {
+	for _, r := range firstFew(gapped, func(a, b record) int { return b.position.Compare(a.position) }) {
 		l.gapped = append(l.gapped, fillable.complete(e, r))
 	}
 	l.answers = s.answer(p)
@@ -145,7 +145,7 @@ func leastProbable(newer, older []record) []record {
 	older = slices.DeleteFunc(slices.Clone(older), func(r record) bool {
 		return slices.ContainsFunc(newer, func(other record) bool { return other.position == r.position })
 	})
-	return first(examples, append(older, newer...), leastProbableFirst)
+	return firstFew(append(older, newer...), leastProbableFirst)
 }
 
 func (s *entry) answer(p *psdd.PSDD) (answers []float64) {

@@ -44,10 +44,10 @@ func leastProbableFirst(a, b record) int {
 	return cmp.Or(cmp.Compare(a.logProbability, b.logProbability), b.position.Compare(a.position))
 }
 
-// first keeps the first few records in some order.
-func first(most int, records []record, order func(a, b record) int) []record {
+// firstFew keeps the first few records in some order.
+func firstFew(records []record, order func(a, b record) int) []record {
 	slices.SortFunc(records, order)
-	return slices.Clip(records[:min(len(records), most)])
+	return slices.Clip(records[:min(len(records), examples)])
 }
 
 // examples is how many improbable records, and how many filled ones, a report names.
@@ -75,7 +75,7 @@ func (t *Tally) Merge(other *Tally) {
 		}
 		p.records, p.scored, p.improbable = p.records+more.records, p.scored+more.scored, p.improbable+more.improbable
 		p.sample.Merge(&more.sample)
-		p.suspects = first(examples, append(p.suspects, more.suspects...), leastProbableFirst)
+		p.suspects = firstFew(append(p.suspects, more.suspects...), leastProbableFirst)
 	}
 }
 

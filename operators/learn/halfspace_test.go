@@ -3,6 +3,7 @@ package learn_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -27,7 +28,7 @@ func plane(ticks int) (all [][]record) {
 }
 
 func TestAHalfspaceIsALineOrAVoteWhicheverFits(t *testing.T) {
-	records := append(plane(2)[0], plane(2)[1]...)
+	records := slices.Concat(plane(2)...)
 	line := learnFrom(t, compile(t, "learn: [{name: a, target: above, with: halfspace}]"), records, learn.Options{})
 	if line.Rule != "x1 - 0.5 * x2 > 4" || line.Occam.VCDimension != 3 || line.Occam.Promise > 0.15 || line.Tested.Wrong+line.Tested.Abstained > 0 {
 		t.Errorf("got %s, with %+v and %+v", line.Rule, line.Occam, line.Tested)

@@ -168,7 +168,7 @@ func withAbsentFields(absent, noise float64) (Learner, []learn.Example[learn.Row
 		has := "has(" + l.Atoms[atom].True + ")"
 		l.Atoms, l.Guards = append(l.Atoms, learn.Atom{True: has, False: "not " + has}), append(l.Guards, Guard{atom, 4 + atom})
 		for i, e := range examples {
-			examples[i].Instance = append(e.Instance, learn.Known(e.Instance[atom] != learn.Unknown))
+			examples[i].Instance = append(examples[i].Instance, learn.Known(e.Instance[atom] != learn.Unknown))
 		}
 	}
 	return l, examples
