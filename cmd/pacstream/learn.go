@@ -33,6 +33,7 @@ var learnKeys = []struct {
 	{key: "confidence", usage: "the `SHARE` of runs in which the bounds are true (default 99.9%)"},
 	{key: "sample", usage: "learn from at most `N` records (default 50000; 5000 for graph and string)"},
 	{key: "atoms", flag: "atom", form: '+', usage: "a `CONDITION` to build the rule from, in place of those chosen from the data; repeat it for each"},
+	{key: "numbers", form: ',', usage: "halfspace: weigh the values of these fields, as `A,B`, in place of atoms"},
 	{key: "ignore", form: ',', usage: "leave out these fields, as `A,B`"},
 	{key: "max_atoms", usage: "choose at most `N` atoms (default 500)"},
 	{key: "width", usage: "cnf: at most `N` literals in a clause (default 2)"},
@@ -127,14 +128,17 @@ func (f *learnFlags) run(command *cobra.Command, files []string) error {
 	if err != nil {
 		return err
 	}
-	learned, status, err := f.study(command.Context(), m, files)
+	learned, status, err := f.learn(command.Context(), m, files)
 	if err != nil {
 		return nameFlag(err)
 	}
 	if f.asJSON {
 		err = printJSON(command.OutOrStdout(), learned)
-	} else if err = keepLearnedTypes(typed, m, learned); err == nil {
-		err = printLearned(command.OutOrStdout(), rules, typed, learned)
+	} else {
+		err = keepLearnedTypes(typed, m, learned)
+		if err == nil {
+			err = printLearned(command.OutOrStdout(), rules, typed, learned)
+		}
 	}
 	for _, field := range operators.Ranked(status.TypeErrors) {
 		fmt.Fprintf(os.Stderr, "Values of `%s` masked for being of the wrong type: %s.\n", field, humanize.Comma(status.TypeErrors[field]))
@@ -146,14 +150,14 @@ func (f *learnFlags) run(command *cobra.Command, files []string) error {
 	return err
 }
 
-// study also returns the totals of the pass that took the sample, which is the one that lists rejected records.
-func (f *learnFlags) study(ctx context.Context, m *monitor.Monitor, files []string) (learned *schemas.Learned, status *schemas.Status, err error) {
+// learn also returns the totals of the pass that took the sample, which is the one that lists rejected records.
+func (f *learnFlags) learn(ctx context.Context, m *monitor.Monitor, files []string) (learned *schemas.Learned, status *schemas.Status, err error) {
 	input, err := f.open(ctx, m.Rules, files)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer input.close()
-	learned, err = m.Learn.Study(ctx, learn.Passes{
+	learned, err = m.Learn.LearnOffline(ctx, learn.Passes{
 		Profile: func() (*profile.Summary, error) { return offline.Profile(ctx, input.first, m) },
 		Run: func(pass operators.Operator[*learn.Tally]) error {
 			if status != nil {

@@ -63,8 +63,8 @@ type Options struct {
 	Parities     bool // also write the rule as a sum of parities
 }
 
-// Study learns the first entry's rule from a finite input, and bounds its error on the records that it held out.
-func (o *Operator) Study(ctx context.Context, input Passes, options Options) (*schemas.Learned, error) {
+// LearnOffline learns the first entry's rule from a finite input, and bounds its error on the records that it held out.
+func (o *Operator) LearnOffline(ctx context.Context, input Passes, options Options) (*schemas.Learned, error) {
 	t := o.entries[0]
 	data, err := input.Profile()
 	if err != nil {

@@ -23,7 +23,7 @@ func bits(x, y int) record {
 
 func learnFrom(t *testing.T, m *monitor.Monitor, records []record, options learn.Options) *schemas.Learned {
 	t.Helper()
-	learned, err := m.Learn.Study(t.Context(), learn.Passes{
+	learned, err := m.Learn.LearnOffline(t.Context(), learn.Passes{
 		Profile: func() (*profile.Summary, error) {
 			var sample profile.Sample
 			operatortest.New(t, monitor.Only(m, &sample)).Tick(records...)
