@@ -59,9 +59,10 @@ func readCounts(records int64, counters []int64) (c verdict.Counts) {
 
 // layout says which rules a table's rows count, and where. It is shared, and never changes once built.
 type layout struct {
-	by       uint64
-	sections []section
-	width    int
+	by         uint64
+	sections   []section
+	width      int
+	mostGroups int // the largest `max_groups` of the rules, or 0 if that is not known
 }
 
 type section struct {
@@ -92,6 +93,7 @@ func (l *layout) index() map[uint64]int {
 // common returns the layout of the rules that both have.
 func (l *layout) common(other *layout) *layout {
 	both, index := newLayout(l.by), other.index()
+	both.mostGroups = max(l.mostGroups, other.mostGroups)
 	for _, s := range l.sections {
 		if i, ok := index[s.rule]; ok && other.sections[i].width == s.width {
 			both.add(s.rule, s.width)
@@ -114,8 +116,12 @@ func codeLayout(c *wire.Codec, shared **layout) {
 		wire.Int(c, &s.width)
 		c.Require(s.width >= outcomeCounters && s.width < maxSectionWidth)
 	})
+	if c.Since(wire.Guarded) {
+		wire.Int(c, &l.mostGroups)
+	}
 	if c.Reading() {
 		*shared = newLayout(l.by)
+		(*shared).mostGroups = l.mostGroups
 		for _, s := range l.sections {
 			(*shared).add(s.rule, s.width)
 		}

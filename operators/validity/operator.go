@@ -41,11 +41,10 @@ type rule struct {
 
 // grouping is the rules that have the same `by`, and so share the work of finding each record's group.
 type grouping struct {
-	layout     *layout
-	by         uint64 // the hash of its fields
-	removals   bool
-	rules      []int
-	mostGroups int
+	layout   *layout
+	by       uint64 // the hash of its fields
+	removals bool
+	rules    []int
 }
 
 // New compiles the rules.
@@ -210,7 +209,7 @@ func (o *Operator) place(i int) {
 	}
 	g := &o.groupings[at]
 	g.layout.add(r.Hash, r.width())
-	g.rules, g.mostGroups = append(g.rules, i), max(g.mostGroups, r.Claim.Rule.MaxGroups)
+	g.rules, g.layout.mostGroups = append(g.rules, i), max(g.layout.mostGroups, r.Claim.Rule.MaxGroups)
 }
 
 // Traits names the operator.

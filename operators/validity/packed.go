@@ -27,13 +27,24 @@ type packedPart struct {
 }
 
 // rowsInPart is how many of a span's records to count at a time, or 0 if a table of so many groups is fine as it is.
-func (g *grouping) rowsInPart(groups int) int {
+func (g *grouping) rowsInPart(groups int) int { return g.layout.rowsInPart(groups) }
+
+func (l *layout) rowsInPart(groups int) int {
 	const bytesInCounter, fewestRows = 8, 64
-	rows := max(partBytes/bytesInCounter/g.layout.width, fewestRows)
-	if groups <= 2*rows || groups <= 2*g.mostGroups {
+	rows := max(partBytes/bytesInCounter/l.width, fewestRows)
+	if groups <= rows || l.mostGroups == 0 || groups <= l.mostGroups+1 {
 		return 0
 	}
 	return rows
+}
+
+// packOwn packs a table that merging has made bulky.
+func (t *table) packOwn() {
+	if t.layout.rowsInPart(len(t.groups)) > 0 {
+		own := *t
+		*t = table{layout: t.layout, packed: t.packed}
+		t.pack(&own)
+	}
 }
 
 // pack takes in the rows of another table.

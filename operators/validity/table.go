@@ -142,6 +142,7 @@ func (t *table) merge(other *table) {
 		}
 	}
 	other.release()
+	t.packOwn()
 }
 
 // release hands the table's arrays to later tables.
