@@ -18,9 +18,26 @@ type TLS struct {
 	ServerName string `yaml:"server_name"`
 }
 
-// SASL is a login. Mechanism is plain, scram-sha-256 or scram-sha-512.
+// The mechanisms that log in with a token. The others take a user and a password.
+const (
+	OAuthBearer = "oauthbearer"
+	AWSMSKIAM   = "aws-msk-iam"
+)
+
+// SASL is a login. Its mechanism says which of the other keys it has.
 type SASL struct {
-	Mechanism string `yaml:"mechanism" required:"true" choices:"plain scram-sha-256 scram-sha-512"`
-	User      string `yaml:"user" required:"true"`
-	Password  Secret `yaml:"password" required:"true"`
+	Mechanism string `yaml:"mechanism" required:"true" choices:"plain scram-sha-256 scram-sha-512 oauthbearer aws-msk-iam"`
+	User      string `yaml:"user"`
+	Password  Secret `yaml:"password"`
+
+	// For OAuthBearer.
+	TokenURL     Secret            `yaml:"token_url" as:"url"`
+	TokenTLS     *TLS              `yaml:"token_tls"`
+	ClientID     string            `yaml:"client_id"`
+	ClientSecret Secret            `yaml:"client_secret"`
+	Scope        string            `yaml:"scope"`
+	Audience     string            `yaml:"audience"`
+	Extensions   map[string]string `yaml:"extensions"`
+
+	Region string `yaml:"region"` // for AWSMSKIAM
 }

@@ -26,7 +26,10 @@ func Start(listen string, topics map[string]int) (*Broker, error) {
 		kfake.NumBrokers(1),
 		kfake.DefaultNumPartitions(1),
 		kfake.GroupMinSessionTimeout(100 * time.Millisecond),
-		kfake.ListenFn(func(network, _ string) (net.Listener, error) { return net.Listen(network, address.String()) }),
+		kfake.ListenFn(func(network, _ string) (net.Listener, error) {
+			listener, err := net.Listen(network, address.String())
+			return patientListener{listener}, err
+		}),
 	}
 	for name, partitions := range topics {
 		if partitions < 1 || partitions > maxPartitions {

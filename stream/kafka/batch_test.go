@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"testing"
@@ -234,6 +235,28 @@ func TestBatchPastTheLimitIsRefused(t *testing.T) {
 	bomb := binary.LittleEndian.AppendUint64([]byte{0x28, 0xb5, 0x2f, 0xfd, 0xc0, 0}, 1<<40)
 	_, _, err := valuesOf(0, craft(at(0), packing{codec: zstdCodec, pack: func([]byte) []byte { return bomb }}, "a"))
 	fails(t, err, ErrBatchTooLarge)
+}
+
+func TestFindingABatchTooLargeTakesLittleMemory(t *testing.T) {
+	if testing.Short() {
+		t.Skip("unpacks 260 MiB")
+	}
+	zeros := make([]byte, 1<<20)
+	for _, p := range packings {
+		if p.codec != gzipCodec && p.name != "zstd-streamed" {
+			continue
+		}
+		// Both formats allow one stream after another.
+		bomb := craft(at(0), packing{codec: p.codec, pack: func([]byte) []byte { return bytes.Repeat(p.pack(zeros), 260) }}, "a")
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, _, err := valuesOf(0, bomb)
+		runtime.ReadMemStats(&after)
+		fails(t, err, ErrBatchTooLarge)
+		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 16<<20 {
+			t.Errorf("%s: %d bytes were allocated", p.name, allocated)
+		}
+	}
 }
 
 func TestVarintMatchesTheStandardLibrary(t *testing.T) {

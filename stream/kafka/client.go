@@ -80,23 +80,30 @@ func Dial(ctx context.Context, config schemas.Kafka) (*Client, error) {
 		pollers:      map[pollKind]*poller{},
 		fetched:      map[Partition]int{},
 	}
-	if err := c.open(ctx, config); err != nil {
+	if err := c.open(ctx, life, config); err != nil {
 		c.Close()
 		return nil, err
 	}
-	first := c.informant
-	c.background.Go(func() { c.keepFresh(life, first) })
 	return c, nil
 }
 
-func (c *Client) open(ctx context.Context, config schemas.Kafka) (err error) {
+// open makes the first connections within ctx, and starts the work that goes on for the client's life.
+func (c *Client) open(ctx, life context.Context, config schemas.Kafka) (err error) {
 	c.tls, err = tlsfiles.Load(config.TLS)
 	if err != nil {
 		return err
 	}
-	c.login, err = mechanism(config.SASL)
+	c.login, err = mechanism(config)
 	if err != nil {
 		return err
+	}
+	if bearer, ok := c.login.(*bearerLogin); ok {
+		token, err := bearer.renew(ctx)
+		if err != nil {
+			return fmt.Errorf("cannot get a token for Kafka: %w", err)
+		}
+		// A broker may cut a connection when its token expires, and kafka-go cannot log in again on the same one.
+		c.background.Go(func() { bearer.keepRenewed(life, token, c.retireConnections) })
 	}
 	if err := c.reachAny(ctx, c.seeds); err != nil {
 		return fmt.Errorf("cannot connect to Kafka: %w", err)
@@ -104,6 +111,8 @@ func (c *Client) open(ctx context.Context, config schemas.Kafka) (err error) {
 	if err := c.reachAny(ctx, c.brokers); err != nil {
 		return fmt.Errorf("cannot connect to the addresses that Kafka gives for itself (its advertised.listeners): %w", err)
 	}
+	first := c.informant
+	c.background.Go(func() { c.keepFresh(life, first) })
 	return nil
 }
 
@@ -140,6 +149,15 @@ func (c *Client) Close() {
 		p.transport.CloseIdleConnections()
 	}
 	c.pools = nil
+}
+
+// retireConnections closes each connection as soon as it is idle. Later requests get new ones.
+func (c *Client) retireConnections() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, p := range c.pools {
+		p.transport.CloseIdleConnections()
+	}
 }
 
 func (c *Client) pool(address string) (*pool, error) {

@@ -17,16 +17,26 @@ import (
 	"pacstream/schemas"
 )
 
-func mechanism(login *schemas.SASL) (sasl.Mechanism, error) {
+func mechanism(config schemas.Kafka) (sasl.Mechanism, error) {
+	login := config.SASL
 	if login == nil {
 		return nil, nil
 	}
-	if login.Mechanism == "plain" {
+	switch login.Mechanism {
+	case "plain":
 		return plain.Mechanism{Username: login.User, Password: login.Password.Reveal()}, nil
+	case schemas.OAuthBearer:
+		source, err := clientCredentials(login)
+		return &bearerLogin{source: source, extensions: login.Extensions}, err
+	case schemas.AWSMSKIAM:
+		if config.TLS == nil {
+			return nil, errors.New("the mechanism aws-msk-iam needs TLS: set kafka.tls to true")
+		}
+		return &bearerLogin{source: mskIAM(login.Region)}, nil
 	}
 	hash, ok := map[string]scram.Algorithm{"scram-sha-256": scram.SHA256, "scram-sha-512": scram.SHA512}[login.Mechanism]
 	if !ok {
-		return nil, fmt.Errorf("SASL mechanism %q is not plain, scram-sha-256 or scram-sha-512", login.Mechanism)
+		return nil, fmt.Errorf("SASL mechanism %q is not known", login.Mechanism)
 	}
 	m, err := scram.Mechanism(hash, login.User, login.Password.Reveal())
 	if err != nil {
@@ -81,7 +91,12 @@ func (c *brokerConn) Read(p []byte) (int, error) {
 
 // explain names the likely cause of a failed exchange.
 func (c *Client) explain(address string, err error) error {
+	bearer, hasToken := c.login.(*bearerLogin)
 	switch {
+	case errors.Is(err, ErrDenied): // by a token server
+		return err
+	case errors.Is(err, kafkago.SASLAuthenticationFailed) && hasToken:
+		return bearer.explainRefusal(address)
 	case errors.Is(err, kafkago.SASLAuthenticationFailed):
 		return fmt.Errorf("%w: broker %s refused the login: check the SASL user, password and mechanism", ErrDenied, address)
 	case errors.Is(err, kafkago.UnsupportedSASLMechanism), errors.Is(err, kafkago.IllegalSASLState):

@@ -52,7 +52,9 @@ func login(mechanism, password string) *schemas.SASL {
 }
 
 func secured(t *testing.T, config schemas.Kafka) *world {
-	w := &world{TB: t, ctx: t.Context(), brokers: config.Brokers}
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	t.Cleanup(cancel)
+	w := &world{TB: t, ctx: ctx, brokers: config.Brokers}
 	w.client = w.dial(config)
 	return w
 }
@@ -165,6 +167,9 @@ func TestMissingPermissionsAreNamed(t *testing.T) {
 	denied(err, `Write on transactional id "theirs"`)
 	denied(c.Ensure(w.ctx, Topic{Name: "absent"}), `Create on topic "absent"`)
 	denied(c.Ensure(w.ctx, Topic{Name: "seen", Partitions: 2}), `Alter on topic "seen"`)
+	w.ok(c.CheckWrite(w.ctx, "writable"))
+	denied(c.CheckWrite(w.ctx, "writable", "seen", "seen"), `Write on topic "seen"`)
+	denied(c.CheckWrite(w.ctx, "hidden"), `Write on topic "hidden"`)
 	denied(c.Fetch(w.ctx, seen, 0, Wait{}, new(Fetch)), `Read on topic "seen"`)
 	denied(c.Append(w.ctx, messages(seen, "a")), `Write on topic "seen"`)
 	denied(w.own("mine").Commit(w.ctx, append(messages(writable, "a"), messages(seen, "a")...)), `Write on topic "seen"`)

@@ -22,7 +22,7 @@ import (
 	"pacstream/schemas"
 )
 
-func fakeCluster(t *testing.T, options ...kfake.Opt) *kfake.Cluster {
+func fakeCluster(t testing.TB, options ...kfake.Opt) *kfake.Cluster {
 	t.Helper()
 	cluster, err := kfake.NewCluster(append([]kfake.Opt{kfake.NumBrokers(1), kfake.GroupMinSessionTimeout(time.Millisecond)}, options...)...)
 	if err != nil {

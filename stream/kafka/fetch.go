@@ -47,11 +47,6 @@ func (c *Client) Fetch(ctx context.Context, p Partition, offset int64, wait Wait
 	return c.FetchAt(ctx, p, Position{Offset: offset}, wait, into)
 }
 
-// FetchFrom is Fetch from the topic with the given id, unless that is empty. It returns ErrReplaced if another has its name.
-func (c *Client) FetchFrom(ctx context.Context, p Partition, id TopicID, offset int64, wait Wait, into *Fetch) error {
-	return c.FetchAt(ctx, p, Position{Topic: id, Offset: offset}, wait, into)
-}
-
 // FetchAt is Fetch that makes sure that a position still means what it did. It returns ErrReplaced if another topic
 // has the name, and a *Truncation if the log no longer leads up to the position.
 func (c *Client) FetchAt(ctx context.Context, p Partition, at Position, wait Wait, into *Fetch) error {

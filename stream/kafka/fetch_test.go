@@ -200,7 +200,7 @@ func TestAFetchByIDNeverReadsTheTopicThatTookTheName(t *testing.T) {
 			id, err := w.client.TopicID(w.ctx, p.Topic)
 			w.ok(err)
 			var f Fetch
-			w.ok(w.client.FetchFrom(w.ctx, p, id, 0, Wait{}, &f))
+			w.ok(w.client.FetchAt(w.ctx, p, Position{Topic: id}, Wait{}, &f))
 			mark := f.Batches[0].Mark()
 			if holds, err := w.client.Holds(w.ctx, p, id, mark); !holds || err != nil || (id == "") != (name == "no ids") {
 				t.Fatalf("id %x holds its own batch: %v, %v", id, holds, err)
@@ -212,7 +212,7 @@ func TestAFetchByIDNeverReadsTheTopicThatTookTheName(t *testing.T) {
 			w.ok(other.client.Ensure(w.ctx, Topic{Name: p.Topic}))
 			w.ok(other.client.Append(w.ctx, messages(p, "new")))
 			w.ok(other.client.Append(w.ctx, messages(p, "newer")))
-			if err := w.client.FetchFrom(w.ctx, p, id, 1, Wait{}, &f); id == "" {
+			if err := w.client.FetchAt(w.ctx, p, Position{Topic: id, Offset: 1}, Wait{}, &f); id == "" {
 				w.ok(err)
 			} else {
 				fails(t, err, ErrReplaced, p.Topic)

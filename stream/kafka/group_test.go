@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"pacstream/stream/kafka/kafkatest"
 )
@@ -132,5 +134,44 @@ func TestAssignRespectsWhatEachMemberLists(t *testing.T) {
 	want := map[string][]Partition{"old": {{"a", 0}, {"a", 1}, {"a", 2}}, "new": {{"b", 0}, {"b", 1}, {"a", 3}, {"state", 0}}}
 	if !maps.EqualFunc(got, want, slices.Equal) {
 		t.Fatalf("got %v, want %v", got, want)
+	}
+}
+
+// Whether the embedded broker lost track of such a member was a matter of chance, so there are several tries.
+func TestAMemberThatDiesWhileJoiningExpires(t *testing.T) {
+	t.Parallel()
+	if kafkatest.External() {
+		t.Skip("talks to the embedded broker, which is every group's coordinator")
+	}
+	w := worldOn(t, kafkatest.Brokers(t))
+	var groups [][]*joined
+	for range 12 {
+		m := w.membership(2)
+		m.SessionTimeout = time.Second
+		// A silent member holds up the rebalance, so that the second is dead before its answer comes.
+		w.joinAndDie(m, true)
+		w.joinAndDie(m, false)
+		groups = append(groups, []*joined{w.join(w.client, m)})
+	}
+	for _, members := range groups {
+		w.shared(2, members...)
+	}
+}
+
+func (w *world) joinAndDie(m Membership, answered bool) {
+	conn, err := net.Dial("tcp", w.brokers[0])
+	w.ok(err)
+	defer conn.Close()
+	subscription, err := (&member{Membership: m, counts: map[string]int{m.Topics[0]: 2}}).subscription()
+	w.ok(err)
+	const withoutMemberID = 3 // the last version that joins in one request
+	_, err = conn.Write(formatter.AppendRequest(nil, &kmsg.JoinGroupRequest{
+		Version: withoutMemberID, Group: m.Group, SessionTimeoutMillis: milliseconds(m.SessionTimeout), RebalanceTimeoutMillis: milliseconds(2 * m.SessionTimeout),
+		ProtocolType: groupProtocolType, Protocols: []kmsg.JoinGroupRequestProtocol{{Name: groupProtocol, Metadata: subscription}},
+	}, 0))
+	w.ok(err)
+	if answered {
+		_, err = readFrame(conn, nil, func() {})
+		w.ok(err)
 	}
 }

@@ -15,6 +15,8 @@ func settle(n *node, block any) error {
 	switch block := block.(type) {
 	case *schemas.Kafka:
 		block.Brokers = strings.Split(strings.Join(block.Brokers, ","), ",")
+	case *schemas.SASL:
+		return settleSASL(n, block)
 	case *schemas.TLS:
 		if (block.Cert == "") != (block.Key == "") {
 			return n.Errorf("mutual TLS needs both cert and key")

@@ -1,0 +1,148 @@
+package kafka
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"pacstream/schemas"
+)
+
+var bearerGreeting = regexp.MustCompile("^n,,\x01auth=Bearer ([^\x01]+)\x01(.*)\x01$")
+
+// bearerCluster imitates brokers that ask for OAUTHBEARER.
+func bearerCluster(t *testing.T, accepts func(token, extensions string) bool, options ...kfake.Opt) []string {
+	cluster := fakeCluster(t, options...)
+	cluster.Control(func(request kmsg.Request) (kmsg.Response, error, bool) {
+		cluster.KeepControl()
+		switch response := request.ResponseKind().(type) {
+		case *kmsg.SASLHandshakeResponse:
+			return response, nil, request.(*kmsg.SASLHandshakeRequest).Mechanism == "OAUTHBEARER"
+		case *kmsg.SASLAuthenticateResponse:
+			if parts := bearerGreeting.FindStringSubmatch(string(request.(*kmsg.SASLAuthenticateRequest).SASLAuthBytes)); parts == nil || !accepts(parts[1], parts[2]) {
+				response.SASLAuthBytes = []byte(`{"status":"invalid_token"}`)
+			}
+			return response, nil, true
+		}
+		return nil, nil, false
+	})
+	return cluster.ListenAddrs()
+}
+
+func oauthLogin(t *testing.T, serve http.HandlerFunc) *schemas.SASL {
+	server := httptest.NewServer(serve)
+	t.Cleanup(server.Close)
+	return &schemas.SASL{
+		Mechanism: schemas.OAuthBearer, TokenURL: schemas.NewSecret(server.URL + "/token?key=" + url.QueryEscape(password)), ClientID: "monitor",
+		ClientSecret: schemas.NewSecret(password), Scope: "read write", Audience: "kafka", Extensions: map[string]string{"pool": "p", "cluster": "c"},
+	}
+}
+
+// issuing numbers its tokens, and fails while it is down.
+func issuing(issued *atomic.Int32, seconds int, down *atomic.Bool) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		user, secret, _ := r.BasicAuth()
+		switch {
+		case down.Load():
+			w.WriteHeader(http.StatusServiceUnavailable)
+		case user != "monitor" || secret != url.QueryEscape(password) || r.FormValue("grant_type") != "client_credentials" ||
+			r.FormValue("scope") != "read write" || r.FormValue("audience") != "kafka":
+			w.WriteHeader(http.StatusUnauthorized)
+		default:
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = fmt.Fprintf(w, `{"access_token":"token-%d","expires_in":%d}`, issued.Add(1), seconds)
+		}
+	}
+}
+
+func TestConnectionsMoveOnToARenewedToken(t *testing.T) {
+	t.Parallel()
+	var issued atomic.Int32
+	var renewed atomic.Bool
+	brokers := bearerCluster(t, func(token, extensions string) bool {
+		renewed.CompareAndSwap(false, token != "token-1")
+		return extensions == "cluster=c\x01pool=p\x01"
+	})
+	w := secured(t, schemas.Kafka{Brokers: brokers, SASL: oauthLogin(t, issuing(&issued, 1, new(atomic.Bool)))})
+	p := w.topic(1)
+	w.eventually("a connection has a new token", func() bool { return w.settled(p) == 0 && renewed.Load() })
+}
+
+func TestATokenServesWhileItsServerIsDownAndIsReplacedIfRevoked(t *testing.T) {
+	t.Parallel()
+	var issued atomic.Int32
+	var down, revoked atomic.Bool
+	brokers := bearerCluster(t, func(token, _ string) bool { return token != "token-1" || !revoked.Load() })
+	w := secured(t, schemas.Kafka{Brokers: brokers, SASL: oauthLogin(t, issuing(&issued, 3600, &down))})
+	down.Store(true)
+	w.client.retireConnections()
+	p := w.topic(1)
+	down.Store(false)
+	revoked.Store(true)
+	w.client.retireConnections()
+	w.ok(w.client.Append(w.ctx, messages(p, "a")))
+	if issued.Load() < 2 {
+		t.Errorf("%d tokens were issued", issued.Load())
+	}
+}
+
+func TestTokenTroubleIsNamedWithoutAnySecret(t *testing.T) {
+	t.Parallel()
+	brokers := bearerCluster(t, func(string, string) bool { return false })
+	answer := func(status int, body string) *schemas.SASL {
+		return oauthLogin(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			w.Header().Set("Location", "/elsewhere")
+			w.WriteHeader(status)
+			_, _ = w.Write([]byte(strings.ReplaceAll(body, "SECRET", password)))
+		})
+	}
+	for want, login := range map[string]*schemas.SASL{
+		"401 Unauthorized (invalid_client): check client_id": answer(401, `{"error":"invalid_client","error_description":"SECRET"}`),
+		"400 Bad Request:":       answer(400, `{"error":"SECRET"}`),
+		"307 Temporary Redirect": answer(307, ``),
+		"not an OAuth token":     answer(200, `<html>SECRET`),
+		"refused the token":      answer(200, `{"access_token":"SECRET"}`),
+		"is unreachable":         oauthLogin(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),
+	} {
+		_, err := Dial(t.Context(), schemas.Kafka{Brokers: brokers, SASL: login})
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "horse") {
+			t.Errorf("got error %v, want %q", err, want)
+		}
+	}
+}
+
+func TestIAMSendsASignedRequestToConnect(t *testing.T) {
+	// With these the SDK looks nowhere else for credentials.
+	absent := filepath.Join(t.TempDir(), "absent")
+	for name, value := range map[string]string{
+		"AWS_EC2_METADATA_DISABLED": "true", "AWS_ACCESS_KEY_ID": "MADEUPKEY", "AWS_SECRET_ACCESS_KEY": "made-up-secret", "AWS_SESSION_TOKEN": "",
+		"AWS_PROFILE": "", "AWS_DEFAULT_PROFILE": "", "AWS_CONFIG_FILE": absent, "AWS_SHARED_CREDENTIALS_FILE": absent,
+	} {
+		t.Setenv(name, value)
+	}
+	signed := regexp.MustCompile(`^https://kafka\.eu-west-1\.amazonaws\.com/\?Action=kafka-cluster%3AConnect&.*` +
+		`X-Amz-Credential=MADEUPKEY%2F\d{8}%2Feu-west-1%2Fkafka-cluster%2Faws4_request&.*X-Amz-Signature=[0-9a-f]{64}`)
+	files, server := identity(t)
+	config := schemas.Kafka{SASL: &schemas.SASL{Mechanism: schemas.AWSMSKIAM, Region: "eu-west-1"}, Brokers: bearerCluster(t, func(token, _ string) bool {
+		request, _ := base64.RawURLEncoding.DecodeString(token)
+		return signed.Match(request) && !strings.Contains(string(request), "made-up-secret")
+	}, kfake.TLS(server))}
+	_, err := Dial(t.Context(), config)
+	fails(t, err, nil, "needs TLS")
+	config.TLS = &files
+	secured(t, config).relay(numbered(2), func() {})
+	config.SASL.Region = "us-east-1"
+	_, err = Dial(t.Context(), config)
+	fails(t, err, ErrDenied, "refused the token")
+}

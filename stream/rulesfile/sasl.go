@@ -1,0 +1,49 @@
+package rulesfile
+
+import (
+	"reflect"
+	"regexp"
+	"slices"
+
+	"pacstream/schemas"
+)
+
+// What RFC 7628 allows in an extension.
+var (
+	extensionName  = regexp.MustCompile(`^[A-Za-z]+$`)
+	extensionValue = regexp.MustCompile(`^[ -~]+$`)
+)
+
+// settleSASL checks that a login has the keys of its mechanism, and no others.
+func settleSASL(n *node, login *schemas.SASL) error {
+	required, optional := []string{"user", "password"}, []string(nil)
+	switch login.Mechanism {
+	case schemas.OAuthBearer:
+		required, optional = []string{"token_url", "client_id", "client_secret"}, []string{"token_tls", "scope", "audience", "extensions"}
+	case schemas.AWSMSKIAM:
+		required = []string{"region"}
+	}
+	given := func(name string) bool { return n.get(name) != nil && !n.get(name).isNull() }
+	for _, k := range keysOf(reflect.TypeFor[schemas.SASL]()) {
+		if given(k.name) && !k.is("required") && !slices.Contains(required, k.name) && !slices.Contains(optional, k.name) {
+			return n.get(k.name).Errorf("the mechanism %s does not use %s; %s", login.Mechanism, k.name, suggest("", slices.Concat(required, optional)))
+		}
+	}
+	for _, name := range required {
+		if !given(name) {
+			return n.Errorf("the key %q is missing here", name)
+		}
+	}
+	if len(login.Extensions) == 0 {
+		return nil
+	}
+	for _, e := range n.get("extensions").entries {
+		if !extensionName.MatchString(e.key.Value) || e.key.Value == "auth" {
+			return e.key.Errorf("an extension's name has only ASCII letters, and is not auth")
+		}
+		if !extensionValue.MatchString(login.Extensions[e.key.Value]) {
+			return e.value.Errorf("an extension's value is one line of printable ASCII")
+		}
+	}
+	return nil
+}
