@@ -140,13 +140,14 @@ func (d *Decider) Lose(lost schemas.Lost, now time.Time) {
 	d.lost, d.unstored = d.lost+lost.Records, true
 	why := map[schemas.LossCause]string{
 		schemas.InputExpired:   "retention deleted them before they were read",
+		schemas.InputTruncated: "a replica that lacked them became its leader, so reading went on with the records that replaced them",
 		schemas.InputRewound:   "the partition was recreated or truncated, so reading went on from its end",
 		schemas.InputRecreated: "the topic was deleted and created again, so reading went on from the start of the new one",
 		schemas.InputMoved:     "the topic is a copy with other offsets, so reading went on from its end",
 		schemas.TalliesExpired: "retention deleted their tallies before they were weighed",
 	}
 	records := fmt.Sprintf("up to %d records", lost.Records)
-	if lost.Cause == schemas.InputRecreated {
+	if lost.Cause == schemas.InputRecreated || lost.Cause == schemas.InputTruncated {
 		records = "any records that were still unread"
 	}
 	d.step.Publish(schemas.Event{
