@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -67,12 +68,15 @@ output: {every: 1s}
 tick: 100ms
 `
 
-// traffic produces until the context ends, and returns all that it sent.
-func traffic(ctx context.Context, t *testing.T, client *kgo.Client, seed uint64) []byte {
+// traffic produces until the context ends, and returns all that it sent. It stays in its first phase until it may change.
+func traffic(ctx context.Context, t *testing.T, client *kgo.Client, seed uint64, changing *atomic.Bool) []byte {
 	const burstsInPhase = 15
 	random := rand.New(rand.NewPCG(seed, 1))
 	var sent []byte
-	for burst := int64(0); ctx.Err() == nil; burst++ {
+	for burst := int64(0); ctx.Err() == nil; {
+		if changing.Load() {
+			burst++
+		}
 		for range 10 {
 			value := livetest.Record(random, burst/burstsInPhase)
 			sent = append(append(sent, value...), '\n')
@@ -201,7 +205,8 @@ func TestExactlyOnceThroughFaults(t *testing.T) {
 	ctx, stopTraffic := context.WithCancel(t.Context())
 	defer stopTraffic()
 	sent := make(chan []byte, 1)
-	go func() { sent <- traffic(ctx, t, client, seed) }()
+	var changing atomic.Bool
+	go func() { sent <- traffic(ctx, t, client, seed, &changing) }()
 	f := &faults{t: t, random: rand.New(rand.NewPCG(seed, 2)), admin: kadm.NewClient(client), name: name}
 	f.start = func() *process {
 		p := startProcess(t, rules, cutVariable+"="+strings.Join(brokers, ","))
@@ -211,6 +216,8 @@ func TestExactlyOnceThroughFaults(t *testing.T) {
 	for range 3 {
 		f.join()
 	}
+	f.monitors[0].awaitStatus(func(s *schemas.Status) bool { return len(s.Clauses) > 0 })
+	changing.Store(true)
 	// Those that take longest are rarest.
 	round := slices.Concat(
 		slices.Repeat([]func(){f.kill, f.joinAndLeave, f.cut}, 13),
@@ -238,7 +245,7 @@ func TestExactlyOnceThroughFaults(t *testing.T) {
 	outcome := livetest.Outcome{Want: &want, Published: func(topic string) []kafka.Message { return readCommitted(t, client, name+"."+topic) }}
 	for _, p := range f.monitors {
 		p.awaitStatus(func(s *schemas.Status) bool {
-			return s.Records+s.Rejected >= want.Records+want.Rejected && s.Progress.Lag == 0
+			return s.Records+s.Rejected >= want.Records+want.Rejected && s.Progress.Lag == 0 && s.Density[0].Records >= want.Records
 		})
 	}
 	// A job may still end and publish, so the status is read when nothing runs.

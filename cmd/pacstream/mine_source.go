@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -97,7 +94,7 @@ func (f *sourceFlags) open(ctx context.Context, rules *schemas.Rules, names []st
 	paceCollections(quickStartGrowth)
 	files := new(fileFlags).files(names)
 	if len(names) > 0 {
-		files.Open, s.close, err = spool(names)
+		s.close, err = files.Spool()
 		files.Held = &offline.Held{}
 		s.last, files.Rejected = files, nil
 		s.first = files
@@ -110,52 +107,4 @@ func (f *sourceFlags) open(ctx context.Context, rules *schemas.Rules, names []st
 	listing := *history
 	listing.Rejected = files.Rejected
 	return source{history, &listing, history.Close}, nil
-}
-
-// spool copies the inputs that can be read only once, such as standard input and pipes, to temporary files.
-func spool(names []string) (open func(string) (io.ReadCloser, error), remove func(), err error) {
-	copies := map[string]*os.File{}
-	remove = func() {
-		for _, file := range copies {
-			file.Close()
-			os.Remove(file.Name())
-		}
-	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		if info, err := os.Stat(name); name != "-" && (err != nil || info.Mode().IsRegular()) {
-			continue
-		}
-		if copies[name], err = copyAside(name); err != nil {
-			delete(copies, name)
-			remove()
-			return nil, nil, err
-		}
-	}
-	return func(name string) (io.ReadCloser, error) {
-		if file := copies[name]; file != nil {
-			_, err := file.Seek(0, io.SeekStart)
-			return io.NopCloser(file), err
-		}
-		return openInput(name)
-	}, remove, nil
-}
-
-func copyAside(name string) (*os.File, error) {
-	input, err := openInput(name)
-	if err != nil {
-		return nil, err
-	}
-	defer input.Close()
-	file, err := os.CreateTemp("", "pacstream-")
-	if err != nil {
-		return nil, err
-	}
-	// Where an open file can be removed, no interrupt then leaves records behind.
-	os.Remove(file.Name())
-	if _, err := io.Copy(file, input); err != nil {
-		file.Close()
-		os.Remove(file.Name())
-		return nil, fmt.Errorf("copying %s aside, to read it twice: %w", name, err)
-	}
-	return file, nil
 }

@@ -92,26 +92,59 @@ func TestRunEndsWhenEveryMonitorHasFailed(t *testing.T) {
 	}
 }
 
+// startBuilt runs the real program, since the test's own binary takes more memory.
+func startBuilt(b *testing.B, folder string) *process {
+	binary := filepath.Join(b.TempDir(), "pacstream")
+	sure.Pass(b, exec.Command("go", "build", "-o", binary, ".").Run())
+	return startCommand(b, exec.Command(binary, "run", folder, "--listen", "127.0.0.1:0"))
+}
+
+func (p *process) residentMB() float64 {
+	kilobytes := sure.Get(exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(p.command.Process.Pid)).Output())
+	return float64(sure.Get(strconv.Atoi(strings.TrimSpace(string(kilobytes))))) * 1024 / 1e6
+}
+
+// writeRules puts a rules file for a new topic in the folder, and fills the topic.
+func writeRules(b *testing.B, brokers []string, folder string, partitions int32, rules, records int, by string) {
+	topic, client := newTopic(b, brokers, partitions)
+	text := fmt.Sprintf("kafka: {brokers: %q}\ninput: {topics: %s}\nrules:\n", strings.Join(brokers, ","), topic)
+	for rule := range rules {
+		text += fmt.Sprintf("- {name: r%d, expect: n > %[1]d%s}\n", rule, by)
+	}
+	sure.Pass(b, os.WriteFile(filepath.Join(folder, topic+".yaml"), []byte(text), 0o600))
+	for i := range records {
+		client.Produce(b.Context(), kgo.StringRecord(fmt.Sprintf(`{"user":"user-%d","n":%d}`, i, i*7919%20000)), nil)
+	}
+	sure.Pass(b, client.Flush(b.Context()))
+}
+
+// BenchmarkManyUsers reports the cost of 100 rules by user, on 600,000 users in 12 partitions.
+func BenchmarkManyUsers(b *testing.B) {
+	folder := b.TempDir()
+	writeRules(b, kafkatest.Brokers(b), folder, 12, 100, 600_000, ", by: [user]")
+	p, peak := startBuilt(b, folder), 0.0
+	address := p.awaitLog(`http://\S+/`)
+	await(b, "the records to be weighed", func() bool {
+		peak = max(peak, p.residentMB())
+		response := sure.Get(http.Get(address + "metrics"))
+		defer response.Body.Close()
+		time.Sleep(200 * time.Millisecond)
+		return regexp.MustCompile(`pacstream_records_total\S+ 600000\n`).Match(sure.Get(io.ReadAll(response.Body)))
+	})
+	p.end(syscall.SIGTERM)
+	b.ReportMetric(peak, "MB")
+	b.ReportMetric((p.command.ProcessState.UserTime() + p.command.ProcessState.SystemTime()).Seconds(), "cpu-s")
+}
+
 // BenchmarkIdleMonitors reports the resident memory of 20 monitors, of 10 rules on 3 partitions each, that have had
 // some records and then none for half a minute.
 func BenchmarkIdleMonitors(b *testing.B) {
-	brokers, folder, binary := kafkatest.Brokers(b), b.TempDir(), filepath.Join(b.TempDir(), "pacstream")
-	sure.Pass(b, exec.Command("go", "build", "-o", binary, ".").Run())
+	brokers, folder := kafkatest.Brokers(b), b.TempDir()
 	for range 20 {
-		topic, client := newTopic(b, brokers, 3)
-		text := fmt.Sprintf("kafka: {brokers: %q}\ninput: {topics: %s}\nrules:\n", strings.Join(brokers, ","), topic)
-		for rule := range 10 {
-			text += fmt.Sprintf("- {name: r%d, expect: n > %[1]d}\n", rule)
-		}
-		sure.Pass(b, os.WriteFile(filepath.Join(folder, topic+".yaml"), []byte(text), 0o600))
-		for range 1000 {
-			client.Produce(b.Context(), kgo.StringRecord(`{"n":50}`), nil)
-		}
-		sure.Pass(b, client.Flush(b.Context()))
+		writeRules(b, brokers, folder, 3, 10, 1000, "")
 	}
-	p := startCommand(b, exec.Command(binary, "run", folder, "--listen", "127.0.0.1:0"))
+	p := startBuilt(b, folder)
 	p.awaitPage("metrics", 200, `(pacstream_records_total\S+ 1000\n){20}`)
 	time.Sleep(30 * time.Second)
-	kilobytes := sure.Get(exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(p.command.Process.Pid)).Output())
-	b.ReportMetric(float64(sure.Get(strconv.Atoi(strings.TrimSpace(string(kilobytes)))))*1024/1e6, "MB")
+	b.ReportMetric(p.residentMB(), "MB")
 }

@@ -21,6 +21,10 @@ const (
 	// it costs no more than this many bytes for each message weighed, which also keeps that work in step with its size.
 	stateBytesPerMessage = 8
 	longestUnstored      = time.Hour
+	// A verdict needs the state stored. One that bears on no alert or incident waits until that costs no more than this
+	// many bytes a second, or thousands of groups that come to hold one by one would each store all the others.
+	stateBytesPerSecond = 16 << 10
+	longestQuietWait    = time.Minute
 )
 
 // progress is the last record of each of the decider's transactions.
@@ -47,6 +51,7 @@ func (p *progress) code(c *wire.Codec) {
 type commits struct {
 	transaction *transaction
 	outputs     []schemas.Published
+	quiet       int  // how many of the first outputs are known to be able to wait
 	moved       bool // there is progress, or a change in the alerts
 	mustStore   bool // the state has a change that no replay of the tallies would bring
 	unmarked    bool // the state is of the original format, and lacks createdKey
@@ -63,30 +68,50 @@ type commits struct {
 	storedCheckpoints []byte
 }
 
+// canWait reports whether an output is a verdict that bears on no alert or incident.
+func canWait(output schemas.Published) bool {
+	calm := func(s schemas.State) bool { return s == schemas.Pending || s == schemas.Holds }
+	v, isVerdict := output.(schemas.Verdict)
+	return isVerdict && v.Incident == nil && calm(v.State) && calm(v.Previous)
+}
+
+// outputsDue is when the outputs must be published, if there are any.
+func (d *decider) outputsDue() time.Time {
+	for d.quiet < len(d.outputs) && canWait(d.outputs[d.quiet]) {
+		d.quiet++
+	}
+	if d.quiet < len(d.outputs) || d.storePays() {
+		return d.stored
+	}
+	return d.stored.Add(min(time.Duration(d.storedBytes)*time.Second/stateBytesPerSecond, longestQuietWait))
+}
+
 // storeNeeded reports whether something outside waits for the state to be stored.
 func (d *decider) storeNeeded() bool {
 	watched := d.requests.waiting.Load() > 0 || d.remoteWaits.Load()
-	return len(d.outputs) > 0 || d.mustStore || d.operators.PlanVersion() != d.storedPlans || watched && d.unstoredMessages() > 0
+	return len(d.outputs) > 0 && !time.Now().Before(d.outputsDue()) ||
+		d.mustStore || d.operators.PlanVersion() != d.storedPlans || watched && d.unstoredMessages() > 0
 }
 
 func (d *decider) unstoredMessages() int64 { return d.merger.Weighed() - d.storedWeighed }
 
-// storeDue reports whether the next commit should store the state.
-func (d *decider) storeDue(now time.Time) bool {
+func (d *decider) storePays() bool {
 	unstored := d.unstoredMessages()
-	return d.storeNeeded() || unstored == 0 || unstored*stateBytesPerMessage >= int64(d.storedBytes) || now.Sub(d.stored) >= longestUnstored
+	return unstored == 0 || unstored*stateBytesPerMessage >= int64(d.storedBytes)
 }
 
 // commitDue hurries verdicts, unless they are of a backlog.
 func (d *decider) commitDue() time.Time {
 	pause := max(d.flushInterval()/2, workPerCommit*d.commitTook)
-	switch {
-	case len(d.outputs) > 0 && !d.merger.Backlogged():
+	switch needed := d.storeNeeded(); {
+	case needed && len(d.outputs) > 0 && !d.merger.Backlogged():
 		pause = d.commitTook
 	case len(d.outputs) == 0 && d.transaction.failing() && !d.caughtUp():
 		// A heartbeat would say that all is well before the verdict that could not be published has been tried again.
 		return d.began.Add(d.stallAfter())
-	case !d.moved && !d.storeNeeded():
+	case !d.moved && !needed && len(d.outputs) > 0:
+		return earlier(d.statsDue, d.outputsDue())
+	case !d.moved && !needed:
 		return d.statsDue
 	}
 	if d.requests.waiting.Load() > 0 || d.remoteWaits.Load() {
@@ -102,19 +127,20 @@ func earlier(a, b time.Time) time.Time {
 	return b
 }
 
-// commit writes the outputs, the progress, and the stats and the state if they are due, in one transaction.
+// commit writes the progress in one transaction with whatever is due: the stats, and the state with the outputs.
 func (d *decider) commit(ctx context.Context) error {
 	began, stalledBefore := time.Now(), d.progress.Stalled
 	// Published totals must not fall while this decider weighs again what its predecessor did not store.
 	replaying := d.merger.Weighed() < d.progress.weighed && began.Sub(d.began) < d.stallAfter()
 	statsDue := !began.Before(d.statsDue)
-	if err := d.transact(ctx, began, statsDue && !replaying, d.storeDue(began)); err != nil {
+	withState := d.storeNeeded() || d.storePays() || began.Sub(d.stored) >= longestUnstored
+	if err := d.transact(ctx, began, statsDue && !replaying, withState); err != nil {
 		return err
 	}
 	if stalled := d.progress.Stalled; len(stalled) > 0 && !slices.Equal(stalled, stalledBefore) {
 		slog.WarnContext(ctx, "verdicts wait for partitions that nobody is counting", "partitions", stalled)
 	}
-	d.outputs, d.moved, d.committed, d.commitTook = nil, false, time.Now(), time.Since(began)
+	d.moved, d.committed, d.commitTook = false, time.Now(), time.Since(began)
 	d.alerts.Committed(ctx)
 	d.reports.requests.Store(d.requests)
 	if replaying {
@@ -143,15 +169,19 @@ func (d *decider) transact(ctx context.Context, now time.Time, withStats, withSt
 	if horizon := d.merger.Horizon(); horizon.After(p.horizon) {
 		p.horizon = horizon
 	}
+	var outputs []schemas.Published
+	if withState {
+		outputs, d.outputs, d.quiet = d.outputs, nil, 0
+	}
 	return t.commit(ctx, func(ctx context.Context) error {
-		err := d.publish(ctx, slices.Values(d.outputs))
+		err := d.publish(ctx, slices.Values(outputs))
 		if err == nil && withStats {
 			err = d.publish(ctx, d.operators.Stats(p.Progress))
 		}
 		if withState {
 			d.storeState(ctx, now)
 		}
-		d.alerts.Changes(d.outputs, now, func(key string, value []byte) { t.put(ctx, d.state, key, value) })
+		d.alerts.Changes(outputs, now, func(key string, value []byte) { t.put(ctx, d.state, key, value) })
 		p.unstored = d.unstoredMessages()
 		t.put(ctx, d.state, progressKey, wire.Append(nil, p.code)) // last, where Health looks for it
 		return err

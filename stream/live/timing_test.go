@@ -151,13 +151,15 @@ func TestStateCostsLessThanTheInputAndEveryInstanceShowsItFresh(t *testing.T) {
 				s.produce("in", 0, now, values...)
 			}
 		}
-		s.run(time.Minute)
+		early := s.written("m.state")
+		s.run(*stateWarmUp)
+		_, earlyBytes := early()
 		input, state := s.written("in"), s.written("m.state")
 		s.run(*stateSpan)
 		_, inputBytes := input()
 		_, stateBytes := state()
 		perDay := float64(24*time.Hour) / float64(*stateSpan) / 1e6
-		t.Logf("MB a day: %.0f of input, %.0f of state", float64(inputBytes)*perDay, float64(stateBytes)*perDay)
+		t.Logf("%d MB of state while warming up; then, in MB a day, %.0f of input and %.0f of state", earlyBytes/1e6, float64(inputBytes)*perDay, float64(stateBytes)*perDay)
 		if stateBytes >= inputBytes {
 			t.Errorf("%d bytes of state for %d of input", stateBytes, inputBytes)
 		}
@@ -169,7 +171,10 @@ func TestStateCostsLessThanTheInputAndEveryInstanceShowsItFresh(t *testing.T) {
 	})
 }
 
-var stateSpan = flag.Duration("span", 10*time.Minute, "for how long to simulate the writing of state")
+var (
+	stateWarmUp = flag.Duration("warm", 2*time.Minute, "how long to simulate before measuring the writing of state")
+	stateSpan   = flag.Duration("span", 10*time.Minute, "and for how long to measure it")
+)
 
 func TestAnAddedTopicPagesOnlyForWhatStillFails(t *testing.T) {
 	simulate(t, 1, func(s *simulation) {
@@ -209,5 +214,36 @@ func TestAnAddedTopicPagesOnlyForWhatStillFails(t *testing.T) {
 		s.each = func() { s.produce("added", 0, time.Now(), bad, bad) }
 		s.run(5 * time.Second)
 		s.wantStates(schemas.Holds, schemas.Violated)
+	})
+}
+
+func TestGroupsThatComeToHoldOneByOneDoNotEachStoreAllTheOthers(t *testing.T) {
+	const groups, seconds = 1000, 120
+	rules := simRules(t, fmt.Sprintf(oneRule, ", validity: 100%, by: [shop], max_groups: 2000"))
+	simulate(t, 1, func(s *simulation) {
+		s.create("in", 1)
+		s.start(rules)
+		shops, ok := groups, true
+		s.each = func() {
+			if now := time.Now(); now.Nanosecond() == 0 {
+				shops++
+				values := make([]string, shops)
+				for shop := range values {
+					values[shop] = fmt.Sprintf(`{"shop":%d,"ok":%v}`, shop, ok || shop > 0)
+				}
+				s.produce("in", 0, now, values...)
+			}
+		}
+		s.run(5 * time.Second)
+		state := s.written("m.state")
+		s.run(seconds * time.Second)
+		if messages, _ := state(); messages > groups*seconds/4 || len(s.log.committed("m.verdicts")) < shops-60 {
+			t.Errorf("%d records of state, and %d verdicts for %d groups", messages, len(s.log.committed("m.verdicts")), shops)
+		}
+		ok = false
+		s.run(2500 * time.Millisecond)
+		if !slices.ContainsFunc(published[schemas.Verdict](s, "m.verdicts"), func(v schemas.Verdict) bool { return v.State == schemas.Violated }) {
+			t.Error("a violation waited")
+		}
 	})
 }
