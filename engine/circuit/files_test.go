@@ -8,15 +8,9 @@ import (
 	"testing"
 
 	"pacstream/engine/logic"
+	"pacstream/engine/must"
 	"pacstream/stream/sharedtest"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func compiled(t testing.TB, f Formula) (*Manager, Node) {
 	t.Helper()
@@ -41,11 +35,11 @@ func TestPublishedFormulas(t *testing.T) {
 		"C17_mince": {"32", 92, 45}, "majority_mince": {"32", 132, 61}, "b1_mince": {"8", 169, 84},
 		"cm152a_mince": {"2048", 127, 62}, "s208.1.scan": {"262144", 1942, 927},
 	} {
-		f := CNF(must(logic.ReadDIMACS(published(t, "cnf/"+name+".cnf"))))
+		f := CNF(must.Get(logic.ReadDIMACS(published(t, "cnf/"+name+".cnf"))))
 		if m, n := compiled(t, f); m.Count(n).String() != want.models {
 			t.Errorf("%s: %v models, want %s", name, m.Count(n), want.models)
 		}
-		f.Vtree = must(ReadVtree(published(t, "cnf/"+name+".min.vtree")))
+		f.Vtree = must.Get(ReadVtree(published(t, "cnf/"+name+".min.vtree")))
 		m, n := compiled(t, f)
 		if decisions, elements := m.Size(n); decisions != want.decisions || elements != want.elements {
 			t.Errorf("%s: %d decisions and %d elements, want %v", name, decisions, elements, want)
@@ -63,8 +57,8 @@ func TestPublishedSDDs(t *testing.T) {
 		{"sdd/xor-32.sdd", "sdd/xor-32.vtree", "2147483648", 122},
 		{"semantic-loss/4-grid-all-pairs-sd.sdd", "semantic-loss/4-grid-out.vtree.sd", "14248", 4985},
 	} {
-		for _, vtree := range []*Vtree{must(ReadVtree(published(t, c.vtree))), nil} {
-			m, n := compiled(t, must(ReadSDD(published(t, c.sdd), vtree)))
+		for _, vtree := range []*Vtree{must.Get(ReadVtree(published(t, c.vtree))), nil} {
+			m, n := compiled(t, must.Get(ReadSDD(published(t, c.sdd), vtree)))
 			if _, elements := m.Size(n); m.Count(n).String() != c.models || elements != c.elements {
 				t.Errorf("%s: %v models and %d elements, want %v", c.sdd, m.Count(n), elements, c)
 			}
@@ -77,13 +71,13 @@ func TestFilesReadBackAsWritten(t *testing.T) {
 		m, nodes, _ := randomFunctions(seed)
 		var vtreeFile, again bytes.Buffer
 		err := m.vtree.Write(&vtreeFile)
-		vtree := must(ReadVtree(strings.NewReader(vtreeFile.String())))
+		vtree := must.Get(ReadVtree(strings.NewReader(vtreeFile.String())))
 		if err := errors.Join(err, vtree.Write(&again)); err != nil || again.String() != vtreeFile.String() {
 			t.Fatalf("wrote %s, then %s, %v", &vtreeFile, &again, err)
 		}
 		for _, n := range nodes {
 			var file bytes.Buffer
-			if err := m.WriteSDD(&file, n); err != nil || must(ReadSDD(&file, vtree)).Build(m) != n {
+			if err := m.WriteSDD(&file, n); err != nil || must.Get(ReadSDD(&file, vtree)).Build(m) != n {
 				t.Fatalf("seed %d: node %d changed, %v", seed, n, err)
 			}
 		}

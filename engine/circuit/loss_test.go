@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"pacstream/engine/logic"
+	"pacstream/engine/must"
 )
 
 func near(got, want, tolerance float64) bool {
@@ -40,7 +41,7 @@ func (t table) probability(p []float64) float64 {
 
 func score(m *Manager, n Node, scale Scale, outputs ...float64) (loss float64, gradient []float64) {
 	losses, gradient := make([]float64, 1), make([]float64, len(outputs))
-	must(m.Loss(n)).NewScorer(scale).Score(outputs, losses, gradient)
+	must.Get(m.Loss(n)).NewScorer(scale).Score(outputs, losses, gradient)
 	return losses[0], gradient
 }
 
@@ -54,7 +55,7 @@ func randomOutputs(seed uint64, count int) []float64 {
 }
 
 func TestKnownLosses(t *testing.T) {
-	m, n := compiled(t, must(ExactlyOne(3)))
+	m, n := compiled(t, must.Get(ExactlyOne(3)))
 	for _, c := range []struct{ p, want []float64 }{
 		{[]float64{0.1, 0.7, 0.3}, []float64{0.543, 0.610646, 0.681400, -0.534070, 0.718232}},
 		{[]float64{0.9, 0.05, 0.05}, []float64{0.82175, 0.196319, -0.982659, 0.930940, 0.930940}},
@@ -83,7 +84,7 @@ func TestScorerAgreesWithEnumeration(t *testing.T) {
 			if n == False {
 				continue
 			}
-			loss := must(m.Loss(n))
+			loss := must.Get(m.Loss(n))
 			s := loss.NewScorer(Probabilities)
 			s.Score(outputs, losses, gradients)
 			for row := range rows {
@@ -125,7 +126,7 @@ func TestScorerAgreesWithEnumeration(t *testing.T) {
 }
 
 func TestTinyProbabilitiesStayFinite(t *testing.T) {
-	m, n := compiled(t, must(Ranking(4)))
+	m, n := compiled(t, must.Get(Ranking(4)))
 	loss, gradient := score(m, n, Probabilities, slices.Repeat([]float64{1e-200}, 16)...)
 	if !near(loss, 800*math.Ln10-math.Log(24), 1e-12) || !near(gradient[0], -0.25e200, 1e-9) {
 		t.Errorf("probabilities: loss %v, slope %v", loss, gradient[0])
@@ -142,7 +143,7 @@ func TestTinyProbabilitiesStayFinite(t *testing.T) {
 
 func TestEquivalentConstraintsHaveEqualLoss(t *testing.T) {
 	p := randomOutputs(1, 3)
-	m, n := compiled(t, must(ExactlyOne(3)))
+	m, n := compiled(t, must.Get(ExactlyOne(3)))
 	want, _ := score(m, n, Probabilities, p...)
 	clauses := CNF(logic.CNF{Vars: 3, Clauses: []logic.Clause{{1, 2, 3}, {-1, -2}, {-1, -3}, {-2, -3}}})
 	clauses.Vtree = NewVtree(pair(balancedOver([]int{3, 1}), &Shape{Variable: 2}))
@@ -188,8 +189,8 @@ func TestLossesAddOverDisjointVariables(t *testing.T) {
 
 func BenchmarkScore(b *testing.B) {
 	const rows = 1024
-	m, n := compiled(b, must(must(Grid(4, 4)).Path("", "")))
-	s := must(m.Loss(n)).NewScorer(Probabilities)
+	m, n := compiled(b, must.Get(must.Get(Grid(4, 4)).Path("", "")))
+	s := must.Get(m.Loss(n)).NewScorer(Probabilities)
 	outputs, losses, gradient := randomOutputs(4, rows*s.Vars()), make([]float64, rows), make([]float64, rows*s.Vars())
 	b.ReportAllocs()
 	for b.Loop() {

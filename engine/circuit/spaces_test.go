@@ -9,10 +9,11 @@ import (
 	"testing"
 
 	"pacstream/engine/logic"
+	"pacstream/engine/must"
 )
 
 func cornerPaths(side int) Formula {
-	return must(must(Grid(side, side)).Path("0", strconv.Itoa(side*side-1)))
+	return must.Get(must.Get(Grid(side, side)).Path("0", strconv.Itoa(side*side-1)))
 }
 
 // course is (P∨L) ∧ (A→P) ∧ (K→A∨L), over L, K, P and A.
@@ -27,10 +28,10 @@ func TestKnownCounts(t *testing.T) {
 		"corner paths, 4×4": {cornerPaths(4), 184},
 		"corner paths, 5×5": {cornerPaths(5), 8512},
 		"corner paths, 8×8": {cornerPaths(8), 789360053252},
-		"all paths, 4×4":    {must(must(Grid(4, 4)).Path("", "")), 14248},
-		"rankings of 4":     {must(Ranking(4)), 24},
-		"rankings of 10":    {must(Ranking(10)), 3628800},
-		"one of 1000":       {must(ExactlyOne(1000)), 1000},
+		"all paths, 4×4":    {must.Get(must.Get(Grid(4, 4)).Path("", "")), 14248},
+		"rankings of 4":     {must.Get(Ranking(4)), 24},
+		"rankings of 10":    {must.Get(Ranking(10)), 3628800},
+		"one of 1000":       {must.Get(ExactlyOne(1000)), 1000},
 		"course":            {course, 9},
 		"no variables":      {CNF(logic.CNF{}), 1},
 		"terms":             {DNF(logic.CNF{Vars: 4, Clauses: []logic.Clause{{1, 2}, {2, 3}, {3, 4}}}), 8},
@@ -52,7 +53,7 @@ func TestPathsOfTheFourByFourGrid(t *testing.T) {
 		}
 	}
 	var edgesOf [16][]int
-	for e, edge := range must(Grid(4, 4)).Edges {
+	for e, edge := range must.Get(Grid(4, 4)).Edges {
 		edgesOf[edge[0]], edgesOf[edge[1]] = append(edgesOf[edge[0]], e+1), append(edgesOf[edge[1]], e+1)
 	}
 	degrees := True
@@ -70,8 +71,8 @@ func TestPathsOfTheFourByFourGrid(t *testing.T) {
 }
 
 func TestOpenPathsAreThePublishedGridCircuit(t *testing.T) {
-	theirs := must(ReadSDD(published(t, "semantic-loss/4-grid-all-pairs-sd.sdd"), nil))
-	if _, nodes, err := Compile(1<<22, must(must(Grid(4, 4)).Path("", "")), theirs); err != nil || nodes[0] != nodes[1] {
+	theirs := must.Get(ReadSDD(published(t, "semantic-loss/4-grid-all-pairs-sd.sdd"), nil))
+	if _, nodes, err := Compile(1<<22, must.Get(must.Get(Grid(4, 4)).Path("", "")), theirs); err != nil || nodes[0] != nodes[1] {
 		t.Errorf("nodes %v, %v", nodes, err)
 	}
 }
@@ -83,7 +84,7 @@ func TestPathsAgreeWithDepthFirstSearch(t *testing.T) {
 		for range 1 + random.IntN(14) {
 			g.Edges = append(g.Edges, [2]int(random.Perm(len(g.Vertices))))
 		}
-		m, n := compiled(t, must(g.Path("a", "b")))
+		m, n := compiled(t, must.Get(g.Path("a", "b")))
 		var search func(at, visited, used int) (found int64)
 		search = func(at, visited, used int) (found int64) {
 			if at == 1 && m.holds(n, used) {

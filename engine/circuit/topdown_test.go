@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"pacstream/engine/logic"
+	"pacstream/engine/must"
 )
 
 // randomCNF has some clauses that repeat a variable, and some variables in no clause.
@@ -81,8 +82,8 @@ func TestConjunctionsAnswerAsConjoinedNodesDo(t *testing.T) {
 
 func TestCountsHardCircuits(t *testing.T) {
 	for name, want := range map[string]string{"s953": "35184372088832", "s1423": "2475880078570760549798248448"} {
-		cnf := must(logic.ReadDIMACS(published(t, "hard/"+name+".scan.cnf")))
-		if got := must(CompileModels(1<<20, cnf, nil)).Count(); got.String() != want {
+		cnf := must.Get(logic.ReadDIMACS(published(t, "hard/"+name+".scan.cnf")))
+		if got := must.Get(CompileModels(1<<20, cnf, nil)).Count(); got.String() != want {
 			t.Errorf("%s has %v models, want %s", name, got, want)
 		}
 		if _, err := CompileModels(1000, cnf, nil); !errors.Is(err, ErrBudget) {

@@ -12,21 +12,15 @@ import (
 
 	"pacstream/engine/circuit"
 	"pacstream/engine/logic"
+	"pacstream/engine/must"
 	"pacstream/stream/sharedtest"
 )
 
 const budget = 1 << 20
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func rowsOf(r io.Reader) (rows []Row) {
 	for row, err := range ReadRows(r, 0) {
-		rows = append(rows, must(row, err))
+		rows = append(rows, must.Get(row, err))
 	}
 	return rows
 }
@@ -56,8 +50,8 @@ var enrolments = map[string]struct {
 // course learns the example of Kisa et al., from its counts and one row that breaks its constraint.
 func course(t *testing.T) *PSDD {
 	constraint := clauses(4, logic.Clause{3, 1}, logic.Clause{-4, 3}, logic.Clause{-2, 4, 1})
-	constraint.Vtree = must(circuit.ReadVtree(strings.NewReader("vtree 7\nL 0 1\nL 2 2\nI 1 0 2\nL 4 3\nL 6 4\nI 5 4 6\nI 3 1 5")))
-	p, rows := must(New(constraint, budget)), []Row{row("0000")}
+	constraint.Vtree = must.Get(circuit.ReadVtree(strings.NewReader("vtree 7\nL 0 1\nL 2 2\nI 1 0 2\nL 4 3\nL 6 4\nI 5 4 6\nI 3 1 5")))
+	p, rows := must.Get(New(constraint, budget)), []Row{row("0000")}
 	for text, e := range enrolments {
 		rows = append(rows, slices.Repeat([]Row{row(text)}, e.count)...)
 	}
@@ -86,7 +80,7 @@ func TestCourseExample(t *testing.T) {
 	for _, r := range allRows(4, 2) {
 		expect(t, r.String(), math.Exp(e.LogProbability(r)), enrolments[r.String()].probability, 1e-12)
 	}
-	for i, marginal := range must(e.Marginals(row("****"))) {
+	for i, marginal := range must.Get(e.Marginals(row("****"))) {
 		expect(t, "marginal", marginal, []float64{0.30, 0.34, 0.82, 0.67}[i], 1e-12)
 	}
 	for given, want := range map[string]string{"****": "0011", "1***": "1100"} {
@@ -96,9 +90,9 @@ func TestCourseExample(t *testing.T) {
 		}
 	}
 	is := func(l logic.Lit) circuit.Formula { return clauses(4, logic.Clause{l}) }
-	expect(t, "L given P", must(p.Probability(is(1), is(3), budget)), 0.146341, 1e-6)
-	expect(t, "K given A", must(p.Probability(is(2), is(4), budget)), 0.185075, 1e-6)
-	expect(t, "1100 given L", must(p.Probability(clauses(4, logic.Clause{2}, logic.Clause{-3}), is(1), budget)), 0.48, 1e-12)
+	expect(t, "L given P", must.Get(p.Probability(is(1), is(3), budget)), 0.146341, 1e-6)
+	expect(t, "K given A", must.Get(p.Probability(is(2), is(4), budget)), 0.185075, 1e-6)
+	expect(t, "1100 given L", must.Get(p.Probability(clauses(4, logic.Clause{2}, logic.Clause{-3}), is(1), budget)), 0.48, 1e-12)
 	if _, err := p.Probability(is(2), clauses(4, logic.Clause{-1}, logic.Clause{-3}), budget); !errors.Is(err, ErrImpossible) {
 		t.Errorf("given the impossible: %v", err)
 	}
@@ -143,7 +137,7 @@ func TestQueriesAgreeWithEnumeration(t *testing.T) {
 		known, asked := clause(), clause()
 		space := Space{[][]int{{1, 2}, {3}, {4}, {5}}, clauses(vars, known)}
 		p, _, err := Learn(t.Context(), space, noisyCopies(random, 300, vars, 0.2), budget)
-		e := must(p, err).NewEvaluator()
+		e := must.Get(p, err).NewEvaluator()
 		joint, event := map[string]float64{}, 0.0
 		for _, r := range allRows(vars, 2) {
 			if joint[r.String()] = math.Exp(e.LogProbability(r)); (joint[r.String()] > 0) != holds(known, r) {
@@ -153,7 +147,7 @@ func TestQueriesAgreeWithEnumeration(t *testing.T) {
 				event += joint[r.String()]
 			}
 		}
-		expect(t, "event", must(p.Probability(clauses(vars, asked), clauses(vars), budget)), event, 1e-12)
+		expect(t, "event", must.Get(p.Probability(clauses(vars, asked), clauses(vars), budget)), event, 1e-12)
 		for _, partial := range allRows(vars, 3) {
 			var sum, best, first float64
 			for _, r := range allRows(vars, 2) {
@@ -163,7 +157,7 @@ func TestQueriesAgreeWithEnumeration(t *testing.T) {
 			}
 			expect(t, "marginal", math.Exp(e.LogProbability(partial)), sum, 1e-12)
 			if marginals, err := e.Marginals(partial); sum > 0 {
-				expect(t, "conditional", must(marginals, err)[0], first/sum, 1e-12)
+				expect(t, "conditional", must.Get(marginals, err)[0], first/sum, 1e-12)
 			}
 			completed := slices.Clone(partial)
 			e.Complete(completed)
@@ -203,7 +197,7 @@ func TestRowsCountTheSameTogetherAndOneByOne(t *testing.T) {
 	for _, vars := range []int{1, 5, 40, 1500} { // the last is past the range of a float64
 		rows, knowledge := noisyCopies(random, 8*lanes+3, vars, 0.3), clauses(vars, logic.Clause{1, logic.Lit(-vars)}, logic.Clause{logic.Lit(vars/2 + 1), -1})
 		space := Booleans(knowledge)
-		p := must(space.build([][]int{{0, vars / 3}, {vars / 3, vars - 1}}, 1<<20))
+		p := must.Get(space.build([][]int{{0, vars / 3}, {vars / 3, vars - 1}}, 1<<20))
 		for i := range p.elements {
 			// Some rows need an element that is too improbable for a dense pass.
 			if p.elements[i].logWeight -= random.Float64(); i == 1 {
@@ -241,7 +235,7 @@ func TestGapsCostLittle(t *testing.T) {
 	test := noisyCopies(random, 3000, 10, 0)
 	score := func(masked float64) float64 {
 		p, _, err := Learn(t.Context(), Booleans(clauses(10)), noisyCopies(random, 3000, 10, masked), budget)
-		return meanLogLikelihood(must(p, err), test)
+		return meanLogLikelihood(must.Get(p, err), test)
 	}
 	expect(t, "with 30% masked", score(0.3), score(0), 0.1)
 }
@@ -250,7 +244,7 @@ func TestGapsCostLittle(t *testing.T) {
 func published(t *testing.T, name string) io.Reader {
 	text := strings.NewReader(sharedtest.Read(t, "data/circuits/"+name))
 	if strings.HasSuffix(name, ".gz") {
-		return must(gzip.NewReader(text))
+		return must.Get(gzip.NewReader(text))
 	}
 	return text
 }
@@ -260,7 +254,7 @@ func TestPublishedModels(t *testing.T) {
 		"nltcs.clt.psdd": -6.759045, "nltcs.psdd": -6.044764, "plants.psdd.gz": -13.354223, "msnbc.psdd.gz": -6.051873,
 	} {
 		data, _, _ := strings.Cut(name, ".")
-		p := must(Read(published(t, "psdd/"+name)))
+		p := must.Get(Read(published(t, "psdd/"+name)))
 		expect(t, name, meanLogLikelihood(p, rowsOf(published(t, "density/"+data+".test.data.gz"))), want, 1e-6)
 	}
 }
@@ -269,7 +263,7 @@ func TestLearningBeatsChowLiu(t *testing.T) {
 	for data, chowLiu := range map[string]float64{"nltcs": -6.759045, "plants": -16.524015} {
 		train := rowsOf(published(t, "density/"+data+".train.data.gz"))
 		p, _, err := Learn(t.Context(), Booleans(clauses(len(train[0]))), train, budget)
-		got := meanLogLikelihood(must(p, err), rowsOf(published(t, "density/"+data+".test.data.gz")))
+		got := meanLogLikelihood(must.Get(p, err), rowsOf(published(t, "density/"+data+".test.data.gz")))
 		if got < chowLiu+0.5 {
 			t.Errorf("%s: %v, against %v", data, got, chowLiu)
 		}
@@ -278,12 +272,12 @@ func TestLearningBeatsChowLiu(t *testing.T) {
 
 func written(p *PSDD) string {
 	var file strings.Builder
-	return must(&file, p.Write(&file)).String()
+	return must.Get(&file, p.Write(&file)).String()
 }
 
 func TestFileReadsBackAsWritten(t *testing.T) {
 	p := course(t)
-	again := must(Read(strings.NewReader(written(p))))
+	again := must.Get(Read(strings.NewReader(written(p))))
 	for _, r := range allRows(4, 2) {
 		expect(t, r.String(), math.Exp(again.NewEvaluator().LogProbability(r)), enrolments[r.String()].probability, 1e-12)
 	}
@@ -325,7 +319,7 @@ func FuzzRead(f *testing.F) {
 			if p.NewEvaluator().Complete(r); slices.Contains(r, Masked) {
 				t.Error("no completion")
 			}
-			must(Read(strings.NewReader(written(p))))
+			must.Get(Read(strings.NewReader(written(p))))
 		}
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"pacstream/engine/must"
 	"pacstream/operators"
 	"pacstream/operators/operatortest"
 	"pacstream/schemas"
@@ -41,7 +42,7 @@ func TestNothingIsLearnedOfFairCoins(t *testing.T) {
 	m := compile(nearly)
 	for seed := range uint64(100) {
 		input := table(5, newSource(seed, 0.6).rows(coins(5), 2048))
-		streamed := must(input.Decide(t.Context(), m)).Report(operators.Whole).Clauses
+		streamed := must.Get(input.Decide(t.Context(), m)).Report(operators.Whole).Clauses
 		if found := append(mine(t, []string{"mine: {}", nearly}[seed%2], input, true), streamed...); len(found) > 0 {
 			t.Fatalf("seed %d: learned %+v", seed, found)
 		}

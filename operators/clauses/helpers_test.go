@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"pacstream/engine/must"
 	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/operators/operatortest"
@@ -17,15 +18,8 @@ import (
 	"pacstream/stream/rulesfile"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func compile(text string) *monitor.Monitor {
-	return must(monitor.New(must(rulesfile.Parse("test.yaml", []byte(text)))))
+	return must.Get(monitor.New(must.Get(rulesfile.Parse("test.yaml", []byte(text)))))
 }
 
 // world draws the Boolean fields x1, x2, … of one record.
@@ -116,11 +110,11 @@ func mine(t testing.TB, rules string, input offline.Files, all bool) []schemas.C
 	m := compile(rules)
 	var data *profile.Summary
 	if m.Clauses.NeedsProfile() {
-		data = must(offline.Profile(t.Context(), input, m))
+		data = must.Get(offline.Profile(t.Context(), input, m))
 	}
-	census := must(m.Clauses.NewCensus(data))
-	must(input.Decide(t.Context(), monitor.Only(m, census)))
-	return must(census.Clauses(m.Rules.Mine.Validity, all))
+	census := must.Get(m.Clauses.NewCensus(data))
+	must.Get(input.Decide(t.Context(), monitor.Only(m, census)))
+	return must.Get(census.Clauses(m.Rules.Mine.Validity, all))
 }
 
 func rulesOf(clauses []schemas.Clause) (rules []string) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"pacstream/engine/must"
 	"pacstream/operators"
 	"pacstream/operators/operatortest"
 	"pacstream/schemas"
@@ -40,7 +41,7 @@ func timeline(t *testing.T, rules string, fields int, rows string) (*schemas.Sta
 			verdicts[v.Rule] = append(verdicts[v.Rule], v)
 		}
 	}
-	return must(input.Decide(t.Context(), compile(rules))).Report(operators.Latest), verdicts
+	return must.Get(input.Decide(t.Context(), compile(rules))).Report(operators.Latest), verdicts
 }
 
 func statesOf(verdicts []schemas.Verdict) (states []string) {
