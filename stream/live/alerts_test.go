@@ -313,10 +313,11 @@ func TestHistoryPagesNobodyButWhatStillFiresDoes(t *testing.T) {
 	late.wantAlerts(c, map[string]bool{"open violated": false, "open violated!": false})
 }
 
+// No group of the overflow fails, or it would displace another, whose records only the totals keep.
 func TestTheCensusAgreesWithTheStatus(t *testing.T) {
 	var records strings.Builder
 	for i := range 3000 {
-		fmt.Fprintf(&records, `{"g":%d,"ok":%s}`+"\n", i%5, []string{"true", "false", "null", "true", "false"}[i%5])
+		fmt.Fprintf(&records, `{"g":%d,"ok":%s}`+"\n", i%5, []string{"true", "false", "null", "true", "true"}[i%5])
 	}
 	files := inMemory("in.jsonl", records.String())
 	files.Ticks = true
@@ -328,7 +329,7 @@ func TestTheCensusAgreesWithTheStatus(t *testing.T) {
 			want.OpenIncidents++
 		}
 	}
-	if got := decider.Census().Rules[0]; fmt.Sprint(got) != fmt.Sprint(want) || len(decider.Firing()) != 2 {
+	if got := decider.Census().Rules[0]; fmt.Sprint(got) != fmt.Sprint(want) || len(decider.Firing()) != 1 {
 		t.Errorf("got %v and %d firing, want %v", got, len(decider.Firing()), want)
 	}
 }
