@@ -51,6 +51,7 @@ Exit status: 0 every rule holds, 1 a rule is violated, 2 an error, 3 some rule i
 			paceCollections(usualGrowth)
 			files := input.files(args[1:])
 			files.Ticks, files.Published, files.Rejected = report.timeline || report.html != "", report.published, report.rejected()
+			files.Coarse = !report.timeline
 			decider, err := files.Decide(command.Context(), m)
 			if err != nil {
 				return err

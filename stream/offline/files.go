@@ -19,6 +19,8 @@ type Files struct {
 	Mask  worker.Mask
 	// Ticks weighs the records tick by tick, as a live run does. Without it only the final report means anything.
 	Ticks bool
+	// Coarse joins the ticks of a long input, the more so the more rules there are. It is enough for a chart.
+	Coarse bool
 	// AllowUnseen is for a few records, which may well lack a field that the rules name.
 	AllowUnseen bool
 	// Published and Rejected are called in the order of the input. Either may be nil.
@@ -36,6 +38,9 @@ type Files struct {
 // A file with no time field has ticks of untimedTick records. In one whose time stands still they end at longestTick.
 const untimedTick, longestTick = 64, 4096
 
+// Weighing costs time for each tick and rule, so coarse ticks keep the product of the two about the same.
+const growthTimesRules, leastGrowth = 64_000, 48
+
 // Decide runs the monitor over the files, and returns the decider that has weighed them all.
 func (f Files) Decide(ctx context.Context, m *monitor.Monitor) (*monitor.Decider, error) {
 	c := newCutter(m)
@@ -43,6 +48,9 @@ func (f Files) Decide(ctx context.Context, m *monitor.Monitor) (*monitor.Decider
 		c.Longest, c.Timed = untimedTick, m.Rules.Input.Time != nil
 		if c.Timed {
 			c.Longest = longestTick
+		}
+		if f.Coarse {
+			c.Growth = max(growthTimesRules/int64(max(len(m.Rules.Rules), 1)), leastGrowth)
 		}
 	}
 	r := &run{monitor: m, mask: f.Mask, ticks: f.Ticks, published: f.Published, rejected: f.Rejected}

@@ -14,6 +14,9 @@ type Cutter struct {
 	Clock   Clock
 	Timed   bool  // ticks end when the clock moves
 	Longest int64 // unless it is zero, ticks end after this many messages
+	// Growth, unless it is zero, joins ticks until each holds one message for so many that came before it. Their number
+	// then grows with the logarithm of the messages.
+	Growth int64
 	// Epochs are runs of messages, between which plans may change. They end at fixed points, so that no batch size
 	// changes a result. EpochLimit, unless it is zero, stands for LongestEpoch.
 	Epochs     bool
@@ -24,6 +27,8 @@ type Cutter struct {
 	source            operators.Source
 	tick, inTick      int64
 	consumed, records int64
+	// With Growth, the fewest messages of the open tick, and the slice in which it began.
+	shortest, firstSlice int64
 }
 
 // TurnTo says whose records come next.
@@ -107,8 +112,13 @@ func (c *Cutter) Cut(s Stretch, times []int64) (parts []Part) {
 	}
 	c.consumed, c.records = c.consumed+s.Len(), c.records+int64(s.To-s.From)
 	for s.Len() > 0 {
-		n := cmp.Or(c.Longest, unlimited) - c.inTick
-		if moves {
+		n := max(cmp.Or(c.Longest, unlimited)-c.inTick, 0)
+		if lacking := c.shortest - c.inTick; lacking > 0 {
+			n = lacking
+			if head, _ := s.Split(n); moves && head.From < head.To {
+				slice = times[head.To-1]
+			}
+		} else if moves {
 			same := s.From
 			for same < s.To && int64(same-s.From) < n && times[same] == slice {
 				same++
@@ -120,12 +130,19 @@ func (c *Cutter) Cut(s Stretch, times []int64) (parts []Part) {
 			if moves && s.before(s.From) == 0 {
 				slice = times[s.From]
 			}
+			if c.Growth > 0 {
+				c.shortest, c.firstSlice = (c.consumed-s.Len())/c.Growth, slice
+			}
 			continue
 		}
 		var head Stretch
 		head, s = s.Split(n)
 		c.inTick += head.Len()
-		parts = append(parts, Part{head, c.tick, c.Clock.bounds(slice)})
+		bounds := c.Clock.bounds(slice)
+		if c.shortest > 0 && c.firstSlice != NoTime && c.firstSlice < slice {
+			bounds.From = c.Clock.bounds(c.firstSlice).From
+		}
+		parts = append(parts, Part{head, c.tick, bounds})
 	}
 	return parts
 }
