@@ -131,6 +131,9 @@ func ParseFields(texts []schemas.Text) (paths []column.Path, names []string, err
 		if err != nil {
 			return nil, nil, err
 		}
+		if path.InElements() {
+			return nil, nil, text.Errorf("%s has a value for each element, and this needs one for the record", path)
+		}
 		if slices.Contains(names, path.String()) {
 			return nil, nil, text.Errorf("%s is listed twice", path)
 		}

@@ -2,10 +2,10 @@ package schemas
 
 import "time"
 
-// Field declares what is known of one field. Type is empty, boolean, number, integer, string, timestamp or duration.
+// Field declares what is known of one field. Type is empty, boolean, number, integer, string, timestamp, duration or array.
 type Field struct {
 	Name     Text          `yaml:"-" key:"true"`
-	Type     string        `yaml:"type" short:"true" choices:"boolean number integer string timestamp duration"`
+	Type     string        `yaml:"type" short:"true" choices:"boolean number integer string timestamp duration array"`
 	Values   []Literal     `yaml:"values"`
 	Min      *Literal      `yaml:"min"`
 	Max      *Literal      `yaml:"max"`

@@ -1,6 +1,7 @@
 package atom
 
 import (
+	"cmp"
 	"math"
 	"math/big"
 	"math/bits"
@@ -13,7 +14,8 @@ import (
 // term is arithmetic bound to columns. Its sign is found in up to three ways, each dearer and rarer than the last:
 // floats with a bound on their error, fractions of machine words, and fractions of any size.
 type term struct {
-	op          lang.Op // Number, Field, Add, Subtract, Multiply or Divide
+	op          lang.Op // Number, Field, Add, Subtract, Multiply or Divide; or Call, for abs, min and max
+	side        int     // of a Call: -1 for the lesser operand, 1 for the greater, and 0 for the size of the only one
 	left, right *term
 	column      int
 	constant    value
@@ -29,22 +31,31 @@ func constantTerm(number *big.Rat) *term {
 }
 
 func (r *Reader) bind(e *lang.Expr, columns *[]int) *term {
-	switch e.Op {
-	case lang.Number, lang.Time, lang.Duration:
+	switch {
+	case e.Value != nil:
 		return constantTerm(e.Value)
-	case lang.Field:
-		*columns = append(*columns, r.column(e))
-		return &term{op: lang.Field, column: r.column(e)}
-	case lang.Negate:
+	case e.Op == lang.Negate:
 		return &term{op: lang.Subtract, left: constantTerm(new(big.Rat)), right: r.bind(e.Args[0], columns)}
+	case e.Calls("abs"):
+		return &term{op: lang.Call, left: r.bind(e.Args[0], columns), right: constantTerm(new(big.Rat))}
+	case e.Op.Arithmetic() || e.PiecewiseLinear():
+		t := r.bind(e.Args[0], columns)
+		for _, arg := range e.Args[1:] {
+			t = &term{op: e.Op, side: int(bit(e.Calls("max"))) - int(bit(e.Calls("min"))), left: t, right: r.bind(arg, columns)}
+		}
+		return t
 	}
-	return &term{op: e.Op, left: r.bind(e.Args[0], columns), right: r.bind(e.Args[1], columns)}
+	*columns = append(*columns, r.column(e))
+	return &term{op: lang.Field, column: r.column(e)}
 }
 
 func (r *Reader) readArithmetic(left, right *lang.Expr) readFunc {
 	var columns []int
 	difference := &term{op: lang.Subtract, left: r.bind(left, &columns), right: r.bind(right, &columns)}
-	signs := difference.linear().signs()
+	var signs signFunc
+	if !left.Contains((*lang.Expr).PiecewiseLinear) && !right.Contains((*lang.Expr).PiecewiseLinear) {
+		signs = difference.linear().signs()
+	}
 	if signs == nil {
 		signs = difference.signs()
 	}
@@ -117,6 +128,18 @@ func (t *term) estimate(b *column.Batch, w int, stack []estimates) {
 	t.left.estimate(b, w, stack)
 	t.right.estimate(b, w, stack[1:])
 	switch y := &stack[1]; t.op {
+	case lang.Call:
+		for i := range x {
+			x[i].error += y[i].error
+			switch t.side {
+			case 0:
+				x[i].value = math.Abs(x[i].value)
+			case 1:
+				x[i].value = max(x[i].value, y[i].value)
+			default:
+				x[i].value = min(x[i].value, y[i].value)
+			}
+		}
 	case lang.Multiply:
 		for i := range x {
 			product := x[i].value * y[i].value
@@ -159,7 +182,18 @@ func (t *term) exact(b *column.Batch, row int) *big.Rat {
 	case lang.Field:
 		return b.Columns[t.column].Exact(row)
 	}
-	return lang.Apply(t.op, t.left.exact(b, row), t.right.exact(b, row))
+	switch x, y := t.left.exact(b, row), t.right.exact(b, row); {
+	case t.op != lang.Call:
+		return lang.Apply(t.op, x, y)
+	case x == nil || y == nil:
+		return nil
+	case t.side == 0:
+		return new(big.Rat).Abs(x)
+	case y.Cmp(x) == t.side:
+		return y
+	default:
+		return x
+	}
 }
 
 // fraction has a positive denominator, and is not reduced.
@@ -185,6 +219,13 @@ func (r *Reader) fraction(t *term, b *column.Batch, row int) fraction {
 	}
 	var c checked
 	switch t.op {
+	case lang.Call:
+		order := cmp.Compare(c.multiply(y.numerator, x.denominator), c.multiply(x.numerator, y.denominator))
+		if t.side == 0 {
+			x.numerator = c.multiply(x.numerator, int64(-order))
+		} else if order == t.side {
+			x = y
+		}
 	case lang.Multiply:
 		x = fraction{c.multiply(x.numerator, y.numerator), c.multiply(x.denominator, y.denominator)}
 	case lang.Divide:
@@ -218,16 +259,16 @@ func (r *Reader) fractionOf(c *column.Column, row int) fraction {
 	}
 	const mostDigits = 19
 	d, f := r.decimal(0, c, row), fraction{0, 1}
-	if max(d.exponent, d.length(), d.length()-d.exponent) > mostDigits {
+	if max(d.Exponent, d.Length(), d.Length()-d.Exponent) > mostDigits {
 		return tooLarge
 	}
 	var checks checked
 	var magnitude uint64
-	for i := range max(d.length(), d.exponent) {
-		magnitude = 10*magnitude + uint64(d.digit(i))
+	for i := range max(d.Length(), d.Exponent) {
+		magnitude = 10*magnitude + uint64(d.Digit(i))
 	}
-	f.numerator, checks.overflowed = int64(d.sign)*int64(magnitude), magnitude > math.MaxInt64
-	for range d.length() - d.exponent {
+	f.numerator, checks.overflowed = int64(d.Sign)*int64(magnitude), magnitude > math.MaxInt64
+	for range d.Length() - d.Exponent {
 		f.denominator = checks.multiply(f.denominator, 10)
 	}
 	if checks.overflowed {

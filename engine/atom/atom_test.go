@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"pacstream/engine/column"
+	"pacstream/engine/derive"
 	"pacstream/engine/lang"
 )
 
@@ -34,7 +35,7 @@ func newBench(t testing.TB, predicates []string, rows int, cell func(field strin
 	}
 	types, err := lang.Check(nil, b.predicates)
 	if err == nil {
-		b.table, err = NewTable(types, b.predicates)
+		b.table, err = NewTable(derive.New(types, nil), nil, b.predicates)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -45,7 +46,9 @@ func newBench(t testing.TB, predicates []string, rows int, cell func(field strin
 	for row := range rows {
 		for i := range b.batch.Columns {
 			c := &b.batch.Columns[i]
-			store(c, row, cell(c.Path.String(), row))
+			if !c.Derived {
+				store(c, row, cell(c.Path.String(), row))
+			}
 		}
 		b.batch.Accept(0)
 	}
@@ -205,8 +208,7 @@ func everydayCell(field string, row int) string {
 func TestEverydayPredicatesAllocateNothing(t *testing.T) {
 	for name, predicate := range everyday {
 		b := newBench(t, []string{predicate}, 200, everydayCell)
-		// Package regexp pools its memory, and under the race detector a pool drops items on purpose.
-		if allocations := testing.AllocsPerRun(3, func() { b.reader.Read(b.batch) }); allocations != 0 && name != "regexp" {
+		if allocations := testing.AllocsPerRun(3, func() { b.reader.Read(b.batch) }); allocations != 0 {
 			t.Errorf("%s: %v allocations", name, allocations)
 		}
 	}

@@ -15,21 +15,21 @@ import (
 // ruler places numbers on a scale. Floats do the work, and digits settle only the ties of Long numbers.
 type ruler struct {
 	*scale
-	nearest []float64 // of each point, then infinity up to a power of two
-	tied    []int32   // by point: the cell of the ordinary number that its float stands for
-	digits  []decimal // by point; a zero sign where it has no finite decimal form
+	nearest []float64        // of each point, then infinity up to a power of two
+	tied    []int32          // by point: the cell of the ordinary number that its float stands for
+	digits  []column.Decimal // by point; a zero sign where it has no finite decimal form
 	cuts    []cut
 }
 
 func newRuler(s *scale) *ruler {
 	n := len(s.points)
-	r := &ruler{scale: s, nearest: make([]float64, 1<<bits.Len(uint(n))), tied: make([]int32, n), digits: make([]decimal, n)}
+	r := &ruler{scale: s, nearest: make([]float64, 1<<bits.Len(uint(n))), tied: make([]int32, n), digits: make([]column.Decimal, n)}
 	for i := range r.nearest {
 		r.nearest[i] = math.Inf(1)
 	}
 	for i, point := range s.points {
 		r.nearest[i] = point.nearest
-		if digits, ok := parseDecimal([]byte(lang.Decimal(point.number))); ok {
+		if digits, ok := column.ParseDecimal([]byte(lang.Decimal(point.number))); ok {
 			r.digits[i] = digits
 		}
 	}
@@ -58,17 +58,17 @@ func (r *ruler) below(number float64) int {
 
 // cellOfDigits places a number whose float is that of the given point, and of no earlier one.
 func (r *ruler) cellOfDigits(first int, text []byte) int {
-	number, _ := parseDecimal(text)
+	number, _ := column.ParseDecimal(text)
 	tied := 1
 	for first+tied < len(r.points) && r.nearest[first+tied] == r.nearest[first] {
 		tied *= 2
 	}
 	i, found := sort.Find(min(tied, len(r.points)-first), func(i int) int {
-		if point := r.points[first+i].number; r.digits[first+i].sign != point.Sign() {
+		if point := r.points[first+i].number; r.digits[first+i].Sign != point.Sign() {
 			exact, _ := new(big.Rat).SetString(string(text))
 			return exact.Cmp(point)
 		}
-		return number.compare(&r.digits[first+i])
+		return number.Compare(&r.digits[first+i])
 	})
 	return 2*(first+i) + int(bit(found))
 }
@@ -141,20 +141,20 @@ func (r *Reader) compareNumbers(left, right *column.Column, observed bitmap.Bitm
 	}
 	for row := range ties.Ones(0, rows) {
 		x, y := r.decimal(0, left, row), r.decimal(1, right, row)
-		put(bits, row, equal+x.compare(&y))
+		put(bits, row, equal+x.Compare(&y))
 	}
 }
 
 // decimal takes a number apart, in one of the reader's two buffers if it must.
-func (r *Reader) decimal(buffer int, c *column.Column, row int) decimal {
+func (r *Reader) decimal(buffer int, c *column.Column, row int) column.Decimal {
 	if c.States[row] == column.Long {
-		d, _ := parseDecimal(c.Bytes(row))
+		d, _ := column.ParseDecimal(c.Bytes(row))
 		return d
 	}
 	r.digits[buffer] = strconv.AppendFloat(r.digits[buffer][:0], c.Numbers[row], 'e', -1, 64)
-	d, finite := parseDecimal(r.digits[buffer])
+	d, finite := column.ParseDecimal(r.digits[buffer])
 	if !finite {
-		return decimal{sign: int(math.Copysign(1, c.Numbers[row])), exponent: math.MaxInt32}
+		return column.Decimal{Sign: int(math.Copysign(1, c.Numbers[row])), Exponent: math.MaxInt32}
 	}
 	return d
 }

@@ -1,10 +1,9 @@
 package atom
 
 import (
-	"regexp"
-
 	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
+	"pacstream/engine/derive"
 	"pacstream/engine/lang"
 )
 
@@ -14,7 +13,7 @@ type Reader struct {
 	CanBeTrue, CanBeFalse []bitmap.Bitmap
 
 	table     *Table
-	schema    *column.Schema
+	columns   *derive.Evaluator
 	variables []variableReader
 	scratch   []bitmap.Bitmap
 	classes   []int32 // by row
@@ -44,7 +43,7 @@ func Bitmaps(count int) []bitmap.Bitmap {
 // NewReader adds the fields that it reads to the schema.
 func (t *Table) NewReader(schema *column.Schema) *Reader {
 	r := &Reader{
-		CanBeTrue: Bitmaps(t.Bits + 1), CanBeFalse: Bitmaps(t.Bits + 1), table: t, schema: schema,
+		CanBeTrue: Bitmaps(t.Bits + 1), CanBeFalse: Bitmaps(t.Bits + 1), table: t, columns: t.derived.NewEvaluator(schema),
 		scratch: Bitmaps(2), classes: make([]int32, column.MaxRows), plane: make([]byte, column.MaxRows),
 	}
 	for _, v := range t.Variables[constant+1:] {
@@ -54,8 +53,9 @@ func (t *Table) NewReader(schema *column.Schema) *Reader {
 	return r
 }
 
-// Read fills the bitmaps from a sealed batch.
+// Read fills the derived columns of a sealed batch, and then the bitmaps.
 func (r *Reader) Read(b *column.Batch) {
+	r.columns.Fill(b)
 	words := bitmap.Words(b.Len)
 	for _, v := range r.variables {
 		observed := v.read(b, v.canBeTrue)[:words]
@@ -86,18 +86,21 @@ func (r *Reader) Class(v *Variable, row int) int {
 	return class
 }
 
-func (r *Reader) column(field *lang.Expr) int { return r.schema.Add(r.table.types.Field(field.Path)) }
+func (r *Reader) column(e *lang.Expr) int { return r.columns.Column(e) }
+
+// Evidence returns what a row of the last batch shows of a condition or a value, in the user's words.
+func (r *Reader) Evidence(e *lang.Expr, b *column.Batch, row int) []string {
+	return r.columns.Evidence(e, b, row)
+}
 
 func (r *Reader) readFunc(v *Variable) readFunc {
 	switch subject := v.Subject; {
 	case v.scale != nil:
 		return r.readScale(r.column(subject), v.scale)
-	case v.Against != nil && (subject.Op != lang.Field || v.Against.Op != lang.Field):
+	case v.Against != nil && (!hasScale(subject) || !hasScale(v.Against)):
 		return r.readArithmetic(subject, v.Against)
 	case v.Against != nil:
 		return r.readPair(subject, v.Against)
-	case subject.Op == lang.Matches:
-		return r.readMatch(r.column(subject.Args[0]), regexp.MustCompile(subject.Args[1].Text))
 	case subject.Op == lang.Has:
 		return readPresence(r.column(subject.Args[0]))
 	}
@@ -142,14 +145,6 @@ func readPresence(index int) readFunc {
 	}
 }
 
-func (r *Reader) readMatch(index int, pattern *regexp.Regexp) readFunc {
-	return r.readByRow(index, func(c *column.Column, rows int, classes []int32) {
-		for row := range rows {
-			classes[row] = int32(bit(c.Observed.Get(row) && pattern.Match(c.Bytes(row))))
-		}
-	})
-}
-
 // readByRow reads a column whose rows must be classified one at a time.
 func (r *Reader) readByRow(index int, classify func(c *column.Column, rows int, classes []int32)) readFunc {
 	return func(b *column.Batch, bits []bitmap.Bitmap) bitmap.Bitmap {
@@ -161,14 +156,14 @@ func (r *Reader) readByRow(index int, classify func(c *column.Column, rows int, 
 
 // readPair compares two fields.
 func (r *Reader) readPair(leftField, rightField *lang.Expr) readFunc {
-	leftIndex, rightIndex, loose := r.column(leftField), r.column(rightField), r.table.types.Field(leftField.Path).Loose
+	leftIndex, rightIndex, field := r.column(leftField), r.column(rightField), r.table.types.Column(leftField)
 	return func(b *column.Batch, bits []bitmap.Bitmap) bitmap.Bitmap {
 		left, right, observed := &b.Columns[leftIndex], &b.Columns[rightIndex], r.scratch[0]
 		for w := range bitmap.Words(b.Len) {
 			observed[w] = left.Observed[w] & right.Observed[w]
 		}
-		if left.Kind == column.Text {
-			r.compareTexts(left, right, loose, observed, b.Len)
+		if field.Kind == column.Text {
+			r.compareTexts(left, right, field.Loose, observed, b.Len)
 			r.spread(b.Len, bits)
 		} else {
 			r.compareNumbers(left, right, observed, b.Len, bits)

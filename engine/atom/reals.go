@@ -14,7 +14,7 @@ func (v *Variable) Numeric(types *lang.Types) bool {
 	if v.scale == nil && v.Against == nil {
 		return false
 	}
-	return v.Subject.Op != lang.Field || types.Field(v.Subject.Path).Kind.Numeric()
+	return types.Kind(v.Subject).Numeric()
 }
 
 // Intervals returns the values of a Numeric variable's number that put it in the wanted classes.

@@ -13,12 +13,13 @@ const maxCuts = 32
 // scale divides a field's values at the constants that it is compared with. Cell 2i+1 is point i, and the even cells
 // are the gaps around the points.
 type scale struct {
-	field   column.Field
-	uses    []use
-	points  []value
-	classOf []int32 // by cell
-	ordered bool    // some use is a threshold
-	rising  bool    // classes rise with the values, and are few
+	field     column.Field
+	low, high *big.Rat // the range of a derived number; nil is no bound
+	uses      []use
+	points    []value
+	classOf   []int32 // by cell
+	ordered   bool    // some use is a threshold
+	rising    bool    // classes rise with the values, and are few
 
 	// All readers share one of these, according to the field's kind.
 	ruler      *ruler
@@ -51,6 +52,8 @@ func (s *scale) cut(u use) (int, bool) {
 func (s *scale) empty(cell int) bool {
 	i := cell / 2
 	switch {
+	case s.low != nil && cell < s.cell(*newNumber(s.low)), s.high != nil && cell > s.cell(*newNumber(s.high)):
+		return true
 	case cell%2 == 1:
 		return s.field.Integer && !s.points[i].number.IsInt()
 	case i == len(s.points):
@@ -104,6 +107,11 @@ func (s *scale) labels() []int {
 func (s *scale) classify() int {
 	for _, u := range s.uses {
 		s.points = append(s.points, u.constants...)
+	}
+	for _, end := range []*big.Rat{s.low, s.high} {
+		if end != nil {
+			s.points = append(s.points, *newNumber(end))
+		}
 	}
 	slices.SortFunc(s.points, value.compare)
 	s.points = slices.CompactFunc(s.points, func(a, b value) bool { return a.compare(b) == 0 })

@@ -10,14 +10,16 @@ import (
 	"fmt"
 	"math/big"
 	"math/bits"
+	"slices"
 	"strings"
 
 	"pacstream/engine/column"
+	"pacstream/engine/derive"
 	"pacstream/engine/lang"
 )
 
-// Variable is something that each record either shows or hides as a whole: a field, the presence of a field, or the
-// outcome of a predicate that is treated as a free proposition.
+// Variable is something that each record either shows or hides as a whole: a field or a value derived from
+// fields, the presence of a field, or the outcome of a predicate that is treated as a free proposition.
 type Variable struct {
 	Subject  *lang.Expr // the field or the predicate; for a comparison, its left side
 	Against  *lang.Expr // the right side of a comparison, whose classes are less, equal and greater
@@ -67,16 +69,21 @@ type Table struct {
 	Variables []*Variable
 	Bits      int
 
-	types  *lang.Types
-	byName map[string]int
-	tests  map[*lang.Expr][]*Test
+	types     *lang.Types
+	derived   *derive.Program
+	byName    map[string]int
+	tests     map[*lang.Expr][]*Test
+	shortcuts map[*lang.Expr][]derive.Shortcut
 }
 
-// NewTable finds the predicates within the conditions.
-func NewTable(types *lang.Types, conditions []*lang.Expr) (*Table, error) {
-	t := &Table{Variables: []*Variable{constant: {Classes: 1}}, types: types, byName: map[string]int{}, tests: map[*lang.Expr][]*Test{}}
-	for _, e := range conditions {
-		if err := t.add(e); err != nil {
+// NewTable finds the predicates within some lines of knowledge and other conditions, and prepares their derived values.
+func NewTable(derived *derive.Program, lines, conditions []*lang.Expr) (*Table, error) {
+	t := &Table{
+		Variables: []*Variable{constant: {Classes: 1}}, types: derived.Types, derived: derived,
+		byName: map[string]int{}, tests: map[*lang.Expr][]*Test{}, shortcuts: map[*lang.Expr][]derive.Shortcut{},
+	}
+	for i, e := range slices.Concat(lines, conditions) {
+		if err := t.add(e, i < len(lines)); err != nil {
 			return nil, err
 		}
 	}
@@ -94,6 +101,9 @@ func NewTable(types *lang.Types, conditions []*lang.Expr) (*Table, error) {
 // nil for a condition that is made of other conditions.
 func (t *Table) Tests(e *lang.Expr) []*Test { return t.tests[e] }
 
+// Shortcuts returns what can settle a predicate while its own tests cannot.
+func (t *Table) Shortcuts(e *lang.Expr) []derive.Shortcut { return t.shortcuts[e] }
+
 func (t *Table) variable(name string, v Variable) int {
 	index, ok := t.byName[name]
 	if !ok {
@@ -103,22 +113,44 @@ func (t *Table) variable(name string, v Variable) int {
 	return index
 }
 
-func (t *Table) add(e *lang.Expr) error {
+func (t *Table) add(e *lang.Expr, inKnowledge bool) (err error) {
+	parts := e.Args
 	switch {
 	case t.tests[e] != nil:
-	case e.Op == lang.Has || e.Op == lang.Matches || e.Op == lang.Field:
+		return nil
+	case e.Op == lang.Has || e.Op.Column():
 		t.tests[e] = []*Test{{t.variable(e.String(), Variable{Subject: e, Classes: 2}), []Range{{1, 2}}}}
+		parts, err = t.prepare(e, inKnowledge)
 	case e.Op.Comparison() && !t.types.ComparesConditions(e):
-		return t.addComparison(e)
-	default:
-		for _, arg := range e.Args {
-			if err := t.add(arg); err != nil {
-				return err
-			}
+		parts, err = t.prepare(e, inKnowledge)
+		err = cmp.Or(err, t.addComparison(e))
+	}
+	for i := 0; i < len(parts) && err == nil; i++ {
+		err = t.add(parts[i], inKnowledge)
+	}
+	return err
+}
+
+// prepare compiles a predicate's derived values, and returns the conditions that its shortcuts add.
+func (t *Table) prepare(e *lang.Expr, inKnowledge bool) (added []*lang.Expr, err error) {
+	values := e.Args
+	if e.Op.Column() {
+		values = []*lang.Expr{e}
+	}
+	for _, value := range values {
+		if err := t.derived.Prepare(value); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	shortcuts, err := t.derived.Shortcuts(e, inKnowledge)
+	for _, s := range shortcuts {
+		t.shortcuts[e], added = append(t.shortcuts[e], s), append(added, s.True, s.False)
+	}
+	return added, err
 }
+
+// hasScale reports whether a value's comparisons with constants divide a column into classes.
+func hasScale(e *lang.Expr) bool { return e.Op.Column() && !e.PiecewiseLinear() }
 
 func (t *Table) addComparison(e *lang.Expr) error {
 	left := e.Args[0]
@@ -139,10 +171,10 @@ func (t *Table) addComparison(e *lang.Expr) error {
 			if e.Op.Accepts(leftValue.compare(*rightValue)) {
 				test.Ranges = []Range{{0, 1}}
 			}
-		case left.Op == lang.Field && rightValue != nil:
+		case hasScale(left) && rightValue != nil:
 			listed = append(listed, *rightValue)
 			continue
-		case right.Op == lang.Field && leftValue != nil:
+		case hasScale(right) && leftValue != nil:
 			test = t.onScale(right, wanted.mirrored(), []value{*leftValue})
 		default:
 			test = t.free(left, right, wanted)
@@ -160,7 +192,8 @@ func (t *Table) onScale(field *lang.Expr, wanted Range, constants []value) *Test
 	test := &Test{Variable: t.variable(field.String(), Variable{Subject: field})}
 	v := t.Variables[test.Variable]
 	if v.scale == nil {
-		v.scale = &scale{field: t.types.Field(field.Path)}
+		v.scale = &scale{field: t.types.Column(field)}
+		v.scale.low, v.scale.high = t.types.Range(field)
 	}
 	v.scale.uses = append(v.scale.uses, use{test, wanted, constants})
 	return test
@@ -207,6 +240,20 @@ func (v value) compare(other value) int {
 		return cmp.Compare(v.nearest, other.nearest)
 	}
 	return v.number.Cmp(other.number)
+}
+
+// Derived returns the variable as one expression if it rests on a derived value, and otherwise nil.
+func (v *Variable) Derived() *lang.Expr {
+	e := v.Subject
+	if v.Against != nil {
+		e = e.Combine(lang.Equal, e, v.Against)
+	}
+	if !e.Contains(func(part *lang.Expr) bool {
+		return part.Op.Column() && part.Op != lang.Field && part.Op != lang.Matches
+	}) {
+		return nil
+	}
+	return e
 }
 
 // Fields returns the fields whose values decide the variable.

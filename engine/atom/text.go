@@ -115,7 +115,7 @@ func (s *scale) search(c *column.Column, rows int, classes []int32) {
 func (r *Reader) compareTexts(left, right *column.Column, loose bool, observed bitmap.Bitmap, rows int) {
 	for row := range observed.Ones(0, rows) {
 		order := bytes.Compare(left.Bytes(row), right.Bytes(row))
-		if order != 0 && loose && sameNumber(left.Bytes(row), right.Bytes(row)) {
+		if order != 0 && loose && column.SameNumber(left.Bytes(row), right.Bytes(row)) {
 			order = 0
 		}
 		r.classes[row] = int32(equal + order)

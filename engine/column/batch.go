@@ -26,16 +26,20 @@ type Batch struct {
 	// Removals holds the deletes and truncates that were met among these records. It is nil unless the schema asks for them.
 	Removals *Batch
 
-	room int // in rows; cut short once a column holds maxText
+	room   int // in rows; cut short once a column holds maxText, or a list many elements
+	schema *Schema
 }
 
 // NewBatch returns an empty batch with a column for each of the schema's fields.
 func NewBatch(schema *Schema) *Batch {
 	rows := min(max(maxCells/max(len(schema.Fields), 1), bitmap.BlockRows), MaxRows)
-	rows -= rows % bitmap.BlockRows
-	b := &Batch{Columns: make([]Column, len(schema.Fields)), Offsets: make([]int64, rows), room: rows}
+	return newBatch(schema, rows-rows%bitmap.BlockRows)
+}
+
+func newBatch(schema *Schema, rows int) *Batch {
+	b := &Batch{Columns: make([]Column, len(schema.Fields)), Offsets: make([]int64, rows), room: rows, schema: schema}
 	states := newSlab[State](schema, rows, func(Kind) bool { return true })
-	numbers, cells := newSlab[float64](schema, rows, Kind.Numeric), newSlab[Cell](schema, rows, Kind.textual)
+	numbers, cells := newSlab[float64](schema, rows, Kind.hasNumbers), newSlab[Cell](schema, rows, Kind.hasCells)
 	for i, field := range schema.Fields {
 		c := &b.Columns[i]
 		*c = Column{Field: field, States: states.take(), batch: b}
@@ -43,11 +47,14 @@ func NewBatch(schema *Schema) *Batch {
 			*bits = bitmap.New(rows)
 		}
 		switch {
-		case field.Kind.Numeric():
+		case field.Kind.hasNumbers():
 			c.Numbers = numbers.take()
-		case field.Kind.textual():
+		case field.Kind.hasCells():
 			c.Cells = cells.take()
 		}
+	}
+	for _, list := range schema.lists {
+		b.Columns[list.column].Elements = newElements(list.elements)
 	}
 	if schema.Removals {
 		same := *schema
@@ -85,7 +92,9 @@ func (s *slab[T]) take() []T {
 	return cells
 }
 
-func (k Kind) textual() bool { return k == Text || k == Document }
+func (k Kind) hasNumbers() bool { return k.Numeric() || k == Size }
+
+func (k Kind) hasCells() bool { return k == Text || k == Document || k == Type || k.IsList() }
 
 // Limit makes the batch full at so many records, until it is reset.
 func (b *Batch) Limit(rows int) { b.room = min(b.room, rows) }
@@ -107,6 +116,9 @@ func (b *Batch) Discard() { b.Erase(b.Len) }
 
 // Erase forgets what was written to a row that is not yet accepted.
 func (b *Batch) Erase(row int) {
+	for _, list := range b.schema.lists {
+		b.Columns[list.column].release(row)
+	}
 	for i := range b.Columns {
 		b.Columns[i].States[row] = Unnamed
 	}
@@ -130,10 +142,13 @@ func (b *Batch) Adopt(from int, offsets []int64) {
 	b.Len += copy(b.Offsets[b.Len:], offsets)
 }
 
-// Seal derives each column's bitmaps from its states.
+// Seal derives the bitmaps of each column that is not Derived from its states.
 func (b *Batch) Seal() {
+	b.summarise()
 	for i := range b.Columns {
-		b.Columns[i].seal(b.Len)
+		if c := &b.Columns[i]; !c.Derived {
+			c.Seal(b.Len)
+		}
 	}
 	if b.Removals != nil {
 		b.Removals.Seal()
@@ -143,9 +158,10 @@ func (b *Batch) Seal() {
 // Reset empties the batch and keeps its memory.
 func (b *Batch) Reset() {
 	for i := range b.Columns {
-		c := &b.Columns[i]
-		clear(c.States[:b.Len])
-		c.text = c.text[:0]
+		b.Columns[i].Clear(b.Len)
+	}
+	for _, list := range b.schema.lists {
+		b.Columns[list.column].Elements.resetElements()
 	}
 	b.Len, b.room = 0, len(b.Offsets)
 	if b.Removals != nil {

@@ -36,9 +36,10 @@ const (
 // from that decimal is Long, and keeps its digits too. Rounding preserves order, so only ties need the digits.
 type Column struct {
 	Field
-	States  []State
-	Numbers []float64 // meaningful where observed, for the numeric kinds
-	Cells   []Cell    // meaningful where observed for a text, and where Long for a number
+	States   []State
+	Numbers  []float64 // meaningful where observed, for the numeric kinds
+	Cells    []Cell    // meaningful where observed for a text, and where Long for a number
+	Elements *Batch    // of a list, in all rows together
 
 	// Batch.Seal derives these from States.
 	Named, Present, Observed, Wrong, True, Long bitmap.Bitmap
@@ -66,6 +67,12 @@ func (c *Column) PutLong(row int, nearest float64, digits []byte) {
 	c.States[row], c.Numbers[row] = Long, nearest
 }
 
+// PutDigits stores a number that is spelled with no exponent and no spare zeros. One past a float's range is Wrong.
+func (c *Column) PutDigits(row int, digits []byte) {
+	w := Writer{Column: c}
+	w.putPlain(row, digits)
+}
+
 // AppendDigits appends an observed number, exactly.
 func (c *Column) AppendDigits(dst []byte, row int) []byte {
 	if c.States[row] == Long {
@@ -80,7 +87,14 @@ func (c *Column) Exact(row int) *big.Rat {
 	return exact
 }
 
-func (c *Column) seal(rows int) {
+// Clear masks the first rows, and frees the column's texts for reuse.
+func (c *Column) Clear(rows int) {
+	clear(c.States[:rows])
+	c.text = c.text[:0]
+}
+
+// Seal derives the bitmaps of the first rows.
+func (c *Column) Seal(rows int) {
 	for bit, plane := range c.bitmaps() {
 		bitmap.Plane(c.States[:rows], bit, *plane)
 	}

@@ -20,14 +20,18 @@ const (
 	Time     // a number of microseconds since 1970-01-01T00:00:00Z
 	Duration // a number of microseconds
 	Document // the whole value as JSON text; with an empty path, the whole record
+	List     // an array, whose elements are rows of Column.Elements
+	Keyset   // the keys of an object, held as a List is
+	Size     // a number: the characters of a text, or the elements of an array
+	Type     // a text: the name that JSON has for the value's type
 )
 
 // String names the kind as a rules file does.
 func (k Kind) String() string {
-	return [...]string{"any", "boolean", "number", "string", "timestamp", "duration", "document"}[k]
+	return [...]string{"any", "boolean", "number", "string", "timestamp", "duration", "document", "array", "object", "string or array", "any"}[k]
 }
 
-// Numeric reports whether the kind keeps its values in Column.Numbers.
+// Numeric reports whether the kind is a number, a time or a duration.
 func (k Kind) Numeric() bool { return k == Number || k == Time || k == Duration }
 
 // Step leads from an object to a member, or from an array to an element.
@@ -35,7 +39,11 @@ type Step struct {
 	Key     string
 	Index   int
 	Element bool // Index applies, and not Key
+	Each    bool // it leads to every element
 }
+
+// EachKey leads from an object to every one of its keys.
+var EachKey = Step{Key: "keys", Each: true}
 
 // Path leads from a record to a field. A first key that starts with $ names a part of the Kafka record or envelope.
 type Path []Step
@@ -54,6 +62,8 @@ func (p Path) String() string {
 	var name strings.Builder
 	for i, step := range p {
 		switch {
+		case step.Each:
+			name.WriteString("[" + step.Key + "]")
 		case step.Element:
 			name.WriteString("[" + strconv.Itoa(step.Index) + "]")
 		case i > 0:
@@ -65,6 +75,14 @@ func (p Path) String() string {
 	return name.String()
 }
 
+// InElements reports whether the path leads to a value in every element of an array, and so to no single value.
+func (p Path) InElements() bool { return p.firstEach() >= 0 }
+
+func (p Path) firstEach() int { return slices.IndexFunc(p, func(step Step) bool { return step.Each }) }
+
+// IsKey reports whether the path leads to the keys of an object.
+func (p Path) IsKey() bool { return slices.Contains(p, EachKey) }
+
 // Field says where a column's values are found and how they are read.
 type Field struct {
 	Path     Path
@@ -74,35 +92,11 @@ type Field struct {
 	Unit     time.Duration // what a bare number counts in a Time or Duration; zero lets a Time go by its magnitude
 	Layout   string        // how a Time is spelled, when not in ISO 8601
 	Redacted []string      // spellings of a value that was withheld
+	// Derived says that no decoder fills the column: whoever added it to the schema does, once the batch is sealed.
+	Derived bool
 }
 
 func (f Field) readsLike(other Field) bool {
 	return slices.Equal(f.Path, other.Path) && f.Kind == other.Kind && f.Integer == other.Integer && f.Loose == other.Loose &&
 		f.Unit == other.Unit && f.Layout == other.Layout && slices.Equal(f.Redacted, other.Redacted)
-}
-
-// Schema lists the columns of a batch. Readers add the fields that they need; decoders fill those and no others.
-// One path may feed several columns of different kinds.
-type Schema struct {
-	Fields []Field
-	// Removals asks for Debezium's deletes and truncates too. They go to Batch.Removals, and so change no other count.
-	Removals bool
-
-	byName map[string][]int
-}
-
-// Add returns the index of the field's column, which is new unless another reader asked for the same.
-func (s *Schema) Add(field Field) int {
-	name := field.Path.String()
-	for _, i := range s.byName[name] {
-		if s.Fields[i].readsLike(field) {
-			return i
-		}
-	}
-	if s.byName == nil {
-		s.byName = map[string][]int{}
-	}
-	s.byName[name] = append(s.byName[name], len(s.Fields))
-	s.Fields = append(s.Fields, field)
-	return len(s.Fields) - 1
 }

@@ -87,10 +87,38 @@ func (w *Writer) ambiguous(why Ambiguity) {
 
 // Opaque writes a value that is there but that no kind can read, such as an object or an array.
 func (w *Writer) Opaque(row int) {
-	if w.field.Kind == Presence {
+	switch w.field.Kind {
+	case Presence:
 		w.set(row, Observed)
-	} else {
+	case Type:
+		w.Column.PutText(row, objectType)
+	default:
 		w.set(row, Wrong)
+	}
+}
+
+// The values of a Type.
+var (
+	stringType, numberType, booleanType = []byte("string"), []byte("number"), []byte("boolean")
+	arrayType, objectType               = []byte("array"), []byte("object")
+)
+
+// Array follows Opaque for an array.
+func (w *Writer) Array(row, length int) {
+	switch w.field.Kind {
+	case Size:
+		w.Column.PutNumber(row, float64(length))
+	case Type:
+		w.Column.PutText(row, arrayType)
+	}
+}
+
+// other writes a value that the column's kind cannot hold, and that was sent with the given type.
+func (w *Writer) other(row int, sent []byte) {
+	if w.field.Kind == Type {
+		w.Column.PutText(row, sent)
+	} else {
+		w.Opaque(row)
 	}
 }
 
@@ -105,7 +133,7 @@ func (w *Writer) Bool(row int, value bool) {
 		w.text = strconv.AppendBool(w.text[:0], value)
 		w.Column.PutText(row, w.text)
 	default:
-		w.Opaque(row)
+		w.other(row, booleanType)
 	}
 }
 
@@ -153,7 +181,7 @@ func (w *Writer) Infinity(row, sign int) {
 		w.digits = append(w.digits[:0], "-Infinity"[max(sign, 0):]...)
 		w.String(row, w.digits)
 	default:
-		w.Opaque(row)
+		w.other(row, numberType)
 	}
 }
 
@@ -168,7 +196,7 @@ func (w *Writer) Decimal(row int, text []byte) {
 	case w.field.Kind == Document: // out of range, and so no more readable when the document is read again
 		w.Column.PutText(row, text)
 	default:
-		w.Opaque(row)
+		w.other(row, numberType)
 	}
 }
 
@@ -184,7 +212,8 @@ func (w *Writer) decimal(row int, text []byte) bool {
 		}
 	}
 	var ok bool
-	if w.digits, ok = appendPlain(w.digits[:0], text); ok {
+	w.digits, ok = appendPlain(w.digits[:0], text)
+	if ok {
 		w.plain(row, w.digits)
 	}
 	return ok
@@ -205,12 +234,14 @@ func (w *Writer) plain(row int, digits []byte) {
 		w.Bool(row, digits[0] == '1')
 	case kind == Number && (!w.field.Integer || bytes.IndexByte(digits, '.') < 0):
 		w.putPlain(row, digits)
+	case kind == Size:
+		w.Column.PutNumber(row, float64(len(digits)))
 	case kind == Time:
 		w.bareTime(row, digits)
 	case kind == Duration && w.field.Unit != 0:
 		w.putScaled(row, digits, w.field.Unit)
 	default:
-		w.Opaque(row)
+		w.other(row, numberType)
 	}
 }
 
@@ -229,6 +260,12 @@ func (w *Writer) String(row int, text []byte) {
 	case Document:
 	case Text:
 		w.Column.PutText(row, text)
+	case Size:
+		w.Column.PutNumber(row, float64(utf8.RuneCount(text)))
+	case Type:
+		w.Column.PutText(row, stringType)
+	case List, Keyset:
+		w.set(row, Wrong)
 	case Presence:
 		w.set(row, Observed)
 		if string(text) == notANumber {
@@ -332,11 +369,11 @@ func (w *Writer) Timestamp(row int, t time.Time, layout string) {
 		w.Opaque(row)
 	case kind == Time:
 		w.putMicros(row, seconds, int64(t.Nanosecond()))
-	case kind == Text || kind == Document:
+	case kind == Text || kind == Document || kind == Size:
 		w.digits = t.UTC().AppendFormat(w.digits[:0], layout)
 		w.String(row, w.digits)
 	default:
-		w.Opaque(row)
+		w.other(row, numberType)
 	}
 }
 
@@ -345,11 +382,11 @@ func (w *Writer) Duration(row int, span time.Duration) {
 	switch w.field.Kind {
 	case Duration:
 		w.putMicros(row, int64(span/time.Second), int64(span%time.Second))
-	case Text, Document:
+	case Text, Document, Size:
 		w.digits = appendClock(w.digits[:0], span)
 		w.String(row, w.digits)
 	default:
-		w.Opaque(row)
+		w.other(row, numberType)
 	}
 }
 

@@ -1,7 +1,6 @@
 package lang
 
 import (
-	"fmt"
 	"slices"
 
 	"pacstream/engine/column"
@@ -12,12 +11,13 @@ type Types struct {
 	byName map[string]*field
 	fields []*field // in order of first mention
 	lines  []*Expr
+	arrays []column.Path // by depth: the elements that the variables of the enclosing quantifiers stand for
 
-	// Inference narrows each field's kinds until all comparisons agree.
+	// Inference narrows each field's kinds until all comparisons and calls agree.
 	comparisons []*Expr
 	pending     []*Expr
 	queued      map[*Expr]bool
-	possible    map[*Expr]kinds // of the arithmetic in the comparison at hand
+	possible    map[*Expr]kinds // of the computed values in the comparison or call at hand
 }
 
 type field struct {
@@ -28,7 +28,7 @@ type field struct {
 	kinds    kinds
 	first    place
 	reason   place   // where kinds was last narrowed
-	uses     []*Expr // the comparisons that name it
+	uses     []*Expr // the comparisons and calls that name it
 	read     bool    // its value matters, not only its presence
 	loose    bool
 }
@@ -85,7 +85,7 @@ func Check(declared []Declaration, conditions []*Expr) (*Types, error) {
 // Field says how to read a field. One whose type is not known has Kind Presence.
 func (t *Types) Field(path column.Path) column.Field {
 	result := column.Field{Path: path}
-	f := t.byName[FieldName(path)]
+	f := t.byName[FieldName(t.InRecord(path))]
 	if f == nil {
 		return result
 	}
@@ -103,47 +103,67 @@ func (t *Types) field(path column.Path, at place) *field {
 	name := FieldName(path)
 	f := t.byName[name]
 	if f == nil {
-		f = &field{path: path, name: name, kinds: anyKind, first: at, reason: at}
+		f = &field{path: path, name: name, kinds: anyKind | listKind, first: at, reason: at}
+		switch {
+		case name == "$timestamp":
+			f.kinds = timeKind
+		case path.IsKey():
+			f.kinds = textKind
+		}
 		t.byName[name], t.fields = f, append(t.fields, f)
 	}
 	return f
 }
 
+// named returns the field that a Field or an Element reads.
+func (t *Types) named(e *Expr) *field { return t.field(e.Source(), e.at) }
+
 func (t *Types) condition(e *Expr) error {
-	args := e.Args
+	parts := e.Args
 	switch {
-	case e.Op == Field:
-		return t.require(e, booleanKind, "; compare it with something, or ask has("+FieldName(e.Path)+")")
-	case e.Op == Has:
-		t.field(args[0].Path, args[0].at)
-		return nil
-	case e.Op == Matches:
-		return t.require(args[0], textKind, "")
+	case e.Op.named():
+		return t.require(e, booleanKind, "; compare it with something, or ask has("+e.String()+")")
 	case e.Op.Comparison():
 		return t.comparison(e)
 	case e.Op == String:
 		return e.at.errorf("expected a condition, found the string %s; a field's name goes in `backticks`, not quotes", e.Brief())
-	case e.Op.Arithmetic() || e.Value != nil:
-		return e.at.errorf("expected a condition, found %s; compare it with something", e.Brief())
-	case e.Op >= Exactly:
-		args = args[1:]
+	case e.Op.Arithmetic() || e.Value != nil || e.Op == Count || e.Op == Sum:
+		return notCondition(e)
+	case e.Op == Call || e.Op == Has || e.Op == Matches || e.Op == Distinct:
+		if err := t.operands(e, e); err != nil {
+			return err
+		}
+		t.pending = append(t.pending, e)
+		return t.settle()
+	case e.Op.Quantifier():
+		return t.operands(e, e)
+	case e.Op.Cardinality():
+		parts = parts[1:]
 	}
-	for _, arg := range args {
-		if err := t.condition(arg); err != nil {
+	for _, part := range parts {
+		if err := t.condition(part); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func notCondition(e *Expr) error {
+	return e.at.errorf("expected a condition, found %s; compare it with something", e.Brief())
+}
+
 func (t *Types) require(named *Expr, kind kinds, advice string) error {
-	f := t.field(named.Path, named.at)
+	f := t.named(named)
 	if f.kinds&kind == 0 {
-		return named.at.errorf("%s is used as %s here, but is %s at %s%s", f.name, kind, f.kinds, f.reason, advice)
+		return f.misused(named, kind, advice)
 	}
 	f.read = true
 	t.narrow(f, kind, named.at)
 	return t.settle()
+}
+
+func (f *field) misused(named *Expr, as kinds, advice string) error {
+	return named.at.errorf("%s is used as %s here, but is %s at %s%s", f.name, as, f.kinds, f.reason, advice)
 }
 
 func (t *Types) comparison(e *Expr) error {
@@ -154,7 +174,7 @@ func (t *Types) comparison(e *Expr) error {
 		if err := t.operand(arg, e); err != nil {
 			return err
 		}
-		if ordered := Less <= e.Op && e.Op <= GreaterEqual; ordered && arg.Op == String && numberPattern.MatchString(arg.Text) {
+		if e.Op.Ordering() && arg.Op == String && numberPattern.MatchString(arg.Text) {
 			return arg.at.errorf(`%s would be ordered as text, where "10" comes before "9": drop the quotes`, arg.Brief())
 		}
 	}
@@ -165,149 +185,49 @@ func (t *Types) comparison(e *Expr) error {
 	return t.checkValues(e)
 }
 
-// operand notes the fields that a comparison reads, and checks the conditions within it.
-func (t *Types) operand(e, comparison *Expr) error {
+// operand notes the fields that a comparison or a call reads, and checks the conditions within it.
+func (t *Types) operand(e, reader *Expr) error {
 	switch {
-	case e.Op == Field:
-		f := t.field(e.Path, e.at)
-		if f.read, f.uses = true, append(f.uses, comparison); e.counted {
+	case e.Op.named():
+		f := t.named(e)
+		f.read, f.uses = true, append(f.uses, reader)
+		if e.counted {
 			return t.condition(e)
 		}
-	case e.Op.Arithmetic():
-		for _, arg := range e.Args {
-			if err := t.operand(arg, comparison); err != nil {
-				return err
-			}
-		}
+	case e.Op.Arithmetic() || e.Op == Call || e.Op == Count || e.Op == Sum:
+		return t.operands(e, reader)
 	case !e.Op.Constant():
 		return t.condition(e)
 	}
 	return nil
 }
 
-func (t *Types) narrow(f *field, to kinds, at place) {
-	if !f.narrow(to, at) {
-		return
-	}
-	for _, use := range f.uses {
-		if !t.queued[use] {
-			t.queued[use], t.pending = true, append(t.pending, use)
+// operands is operand for the parts of arithmetic, of a call or of a quantifier.
+func (t *Types) operands(e, reader *Expr) (err error) {
+	for i, arg := range e.Args {
+		switch {
+		case e.Op.Quantifier() && arg.Op.named():
+			err = t.require(arg, listKind, "")
+		case e.inspects(i):
+			t.named(arg)
+		default:
+			err = t.operand(arg, reader)
+		}
+		if err != nil {
+			return err
 		}
 	}
-}
-
-// settle revisits each comparison whose fields were narrowed, until none is.
-func (t *Types) settle() error {
-	for len(t.pending) > 0 {
-		e := t.pending[0]
-		t.pending = t.pending[1:]
-		delete(t.queued, e)
-		shared := anyKind
-		if Less <= e.Op && e.Op <= GreaterEqual {
-			shared &^= booleanKind
+	for _, part := range e.Body {
+		if e.Op == Sum || e.Op == Distinct {
+			err = t.operand(part, reader)
+		} else {
+			err = t.condition(part)
 		}
-		witness := e.Args[0]
-		counting := slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Op.Arithmetic() })
-		for _, arg := range e.Args {
-			possible, err := t.infer(arg)
-			if counting {
-				possible = possible.counted()
-			}
-			switch {
-			case err != nil:
-				return err
-			case shared&possible == 0 && arg == witness:
-				return arg.at.errorf("cannot put %s in order", t.describe(arg))
-			case shared&possible == 0:
-				return arg.at.errorf("cannot compare %s with %s%s", t.describe(witness), t.describe(arg), comparisonAdvice(shared, arg))
-			case shared&possible != shared:
-				shared, witness = shared&possible, arg
-			}
+		if err != nil {
+			return err
 		}
-		if counting {
-			shared = shared.uncounted()
-		}
-		for _, arg := range e.Args {
-			t.impose(arg, shared)
-		}
-		clear(t.possible)
 	}
 	return nil
-}
-
-func comparisonAdvice(wanted kinds, found *Expr) string {
-	switch {
-	case wanted&timeKind != 0 && found.Op == String:
-		return "; write timestamp(" + found.Brief() + ")"
-	case wanted == durationKind && found.Op == Number:
-		return "; give it a unit, as in " + found.Brief() + "s"
-	case wanted == booleanKind && found.Op.Constant():
-		return "; write true or false"
-	case wanted == textKind && found.Op.Constant():
-		return "; write " + Quote(found.Brief())
-	}
-	return ""
-}
-
-// infer works out, from the leaves up, which kinds a value may have.
-func (t *Types) infer(e *Expr) (kinds, error) {
-	if !e.Op.Arithmetic() {
-		return t.kindsOf(e), nil
-	}
-	for _, arg := range e.Args {
-		if _, err := t.infer(arg); err != nil {
-			return 0, err
-		}
-	}
-	left, right := e.Args[0], e.Args[len(e.Args)-1]
-	t.possible[e] = fit(e.Op, signature{t.kindsOf(left), t.kindsOf(right), anyKind}).result
-	switch {
-	case t.possible[e] != 0:
-		return t.possible[e], nil
-	case e.Op == Negate:
-		return 0, e.at.errorf("cannot negate %s", t.describe(left))
-	}
-	return 0, e.at.errorf("cannot apply%sto %s and %s", spellings[e.Op], t.describe(left), t.describe(right))
-}
-
-func (t *Types) kindsOf(e *Expr) kinds {
-	switch {
-	case e.Op.Constant():
-		return constantKinds[e.Op]
-	case e.Op == Field:
-		return t.field(e.Path, e.at).kinds
-	case e.Op.Arithmetic():
-		return t.possible[e]
-	}
-	return booleanKind
-}
-
-// impose passes the kinds that a value must have down to its fields. A field named twice may have been narrowed past
-// them on the way; its comparison is then pending again, and reports the clash.
-func (t *Types) impose(e *Expr, required kinds) {
-	switch {
-	case e.Op == Field:
-		if f := t.field(e.Path, e.at); f.kinds&required != 0 {
-			t.narrow(f, required, e.at)
-		}
-	case e.Op.Arithmetic():
-		left, right := e.Args[0], e.Args[len(e.Args)-1]
-		fitting := fit(e.Op, signature{t.kindsOf(left), t.kindsOf(right), required})
-		t.impose(left, fitting.left)
-		if e.Op != Negate {
-			t.impose(right, fitting.right)
-		}
-	}
-}
-
-func (t *Types) describe(e *Expr) string {
-	if e.Op == Field {
-		if f := t.field(e.Path, e.at); f.kinds != anyKind {
-			return fmt.Sprintf("%s (%s at %s)", f.name, f.kinds, f.reason)
-		}
-		return e.Brief()
-	}
-	return fmt.Sprintf("%s (%s)", e.Brief(), t.kindsOf(e))
 }
 
 // applyDefaults gives one kind to each field that could still have several. Fields with a unit or a layout go first,
@@ -322,7 +242,7 @@ func (t *Types) applyDefaults() error {
 		}
 	}
 	for _, f := range t.fields {
-		f.loose = f.read && f.kinds == anyKind
+		f.loose = f.read && f.kinds&anyKind == anyKind
 	}
 	for _, f := range t.fields {
 		if f.loose {

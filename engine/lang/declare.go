@@ -27,8 +27,8 @@ type Declaration struct {
 }
 
 var (
-	typeNames = []string{"boolean", "number", "integer", "string", "timestamp", "duration"}
-	typeKinds = []column.Kind{column.Boolean, column.Number, column.Number, column.Text, column.Time, column.Duration}
+	typeNames = []string{"boolean", "number", "integer", "string", "timestamp", "duration", "array"}
+	typeKinds = []column.Kind{column.Boolean, column.Number, column.Number, column.Text, column.Time, column.Duration, column.List}
 )
 
 // as reads the literal as a constant of the kind, or returns nil.
@@ -65,10 +65,21 @@ func (t *Types) declare(d *Declaration) error {
 		return at.errorf("%s is already declared at %s", f.name, f.first)
 	}
 	f.declared = d
+	for i, step := range path {
+		if !step.Each {
+			continue
+		}
+		if err := t.require(&Expr{Op: Field, Path: path[:i], at: at}, listKind, ""); err != nil {
+			return err
+		}
+	}
 	if d.Type != "" {
 		i := slices.Index(typeNames, d.Type)
 		if i < 0 {
 			return at.errorf("%s has the unknown type %q%s", f.name, d.Type, suggest(d.Type, typeNames))
+		}
+		if f.kinds == listKind && typeKinds[i] != column.List {
+			return at.errorf("%s is declared as a %s here, but is an array at %s", f.name, d.Type, f.reason)
 		}
 		f.kinds, f.read = only(typeKinds[i]), true
 	}
@@ -112,11 +123,13 @@ func (f *field) lines() []*Expr {
 	var lines []*Expr
 	add := func(op Op, literals ...Literal) {
 		at := place{&literals[0].Source, 0}
-		args := []*Expr{{Op: Field, Path: f.path, at: at}}
-		for i := range literals {
-			args = append(args, literals[i].as(f.kind()))
-		}
-		lines = append(lines, node(op, at, args...))
+		lines = append(lines, ofEach(&Expr{Op: Field, Path: f.path, at: at}, 'i', func(value *Expr) *Expr {
+			args := []*Expr{value}
+			for i := range literals {
+				args = append(args, literals[i].as(f.kind()))
+			}
+			return node(op, at, args...)
+		}))
 	}
 	if len(f.declared.Values) > 0 {
 		add(In, f.declared.Values...)
@@ -130,6 +143,18 @@ func (f *field) lines() []*Expr {
 	return lines
 }
 
+// ofEach states a condition of a field. For one such as items[].price, that takes a forall for each [].
+func ofEach(named *Expr, letter rune, condition func(value *Expr) *Expr) *Expr {
+	each := slices.IndexFunc(named.Path, func(step column.Step) bool { return step.Each })
+	if each < 0 {
+		return condition(named)
+	}
+	array := *named
+	array.Path = named.Path[:each]
+	v := &Variable{string(letter), &array}
+	return quantifier(Forall, named.at, v, ofEach(&Expr{Op: Element, Variable: v, Path: named.Path[each+1:], at: named.at}, letter+1, condition))
+}
+
 // checkValues refuses a test of a field against a string that is not among its declared values: that is a typo.
 func (t *Types) checkValues(comparison *Expr) error {
 	if op := comparison.Op; op != Equal && op != NotEqual && op != In && op != NotIn {
@@ -137,13 +162,19 @@ func (t *Types) checkValues(comparison *Expr) error {
 	}
 	for _, other := range comparison.Args[1:] {
 		named, constant := comparison.Args[0], other
-		if constant.Op == Field {
+		if named.Op == String {
 			named, constant = constant, named
 		}
-		if named.Op != Field || constant.Op != String {
+		if constant.Op != String {
 			continue
 		}
-		f := t.field(named.Path, named.at)
+		if named.Op == Call && named.Function.values != nil && !slices.Contains(named.Function.values, Quote(constant.Text)) {
+			return constant.at.errorf("%s is never %s%s", named.Brief(), constant.Brief(), suggest(Quote(constant.Text), named.Function.values))
+		}
+		if !named.Op.named() {
+			continue
+		}
+		f := t.named(named)
 		if f.declared == nil || len(f.declared.Values) == 0 {
 			continue
 		}

@@ -1,12 +1,12 @@
-// Package lang is the rule language: it parses conditions on a record, infers the types of their fields and prints
-// them back in one canonical spelling.
+// Package lang is the rule language. A condition goes through four passes: it is parsed; grounded, which resolves its
+// names and writes out the quantifiers over domains; normalised; and checked, which infers the types of its fields.
+// It prints back in one canonical spelling.
 package lang
 
 import (
 	"fmt"
 	"iter"
 	"math/big"
-	"slices"
 
 	"pacstream/engine/column"
 )
@@ -35,83 +35,29 @@ func (p place) errorf(format string, args ...any) error {
 	return fmt.Errorf("%s: %w", p, fmt.Errorf(format, args...))
 }
 
-// Op is the kind of an expression.
-type Op uint8
-
-// The kinds of expression. And, Or and Xor take two or more arguments. In and NotIn take the value and then the
-// list; Exactly, AtMost and AtLeast the count and then the conditions.
-const (
-	True Op = iota
-	False
-	Number
-	String
-	Time
-	Duration
-	Field
-
-	Negate
-	Add
-	Subtract
-	Multiply
-	Divide
-
-	Equal
-	NotEqual
-	Less
-	LessEqual
-	Greater
-	GreaterEqual
-	In
-	NotIn
-
-	Not
-	And
-	Xor
-	Or
-	Implies
-	Iff
-
-	Has
-	Matches
-	Exactly
-	AtMost
-	AtLeast
-)
-
-// Constant reports whether the expression is a literal.
-func (op Op) Constant() bool { return op < Field }
-
-// Arithmetic reports whether the expression computes a number, a time or a duration.
-func (op Op) Arithmetic() bool { return Negate <= op && op <= Divide }
-
-// Comparison reports whether the expression compares values.
-func (op Op) Comparison() bool { return Equal <= op && op <= NotIn }
-
-// Negative reports whether a comparison is != or not in.
-func (op Op) Negative() bool { return op == NotEqual || op == NotIn }
-
-// Accepts reports whether a comparison, or the opposite of a Negative one, holds of values in the given order.
-func (op Op) Accepts(order int) bool {
-	switch {
-	case order < 0:
-		return op == Less || op == LessEqual
-	case order > 0:
-		return op == Greater || op == GreaterEqual
-	}
-	return op != Less && op != Greater
-}
-
-// Expr is a condition or a value. It never changes once parsed.
+// Expr is a condition or a value. It never changes once Parse has returned it.
 type Expr struct {
-	Op    Op
-	Args  []*Expr
-	Path  column.Path // of a Field
-	Text  string      // of a String
-	Value *big.Rat    // of a Number; in microseconds for a Time or Duration
+	Op       Op
+	Args     []*Expr
+	Path     column.Path // of a Field; for an Element, from the element on
+	Text     string      // of a String
+	Value    *big.Rat    // of a Number; in microseconds for a Time or Duration
+	Function *Function   // of a Call
+
+	// A quantifier's one argument is its array. Body is about each element of that, which Variable stands for.
+	Body     []*Expr
+	Variable *Variable // also of an Element
 
 	at      place
 	height  int
-	counted bool // a Field that is a condition even within arithmetic
+	counted bool    // a Field that is a condition even within arithmetic
+	syntax  *syntax // until it is grounded
+}
+
+// Variable stands for each element of an array in turn.
+type Variable struct {
+	Name  string
+	array *Expr
 }
 
 func node(op Op, at place, args ...*Expr) *Expr {
@@ -119,6 +65,12 @@ func node(op Op, at place, args ...*Expr) *Expr {
 	for _, arg := range args {
 		e.height = max(e.height, arg.height+1)
 	}
+	return e
+}
+
+func quantifier(op Op, at place, v *Variable, body ...*Expr) *Expr {
+	e := node(op, at, v.array)
+	e.Variable, e.Body = v, body
 	return e
 }
 
@@ -137,15 +89,36 @@ func join(op Op, at place, args []*Expr) *Expr {
 
 // Negation returns the opposite condition, in the words that a person would choose.
 func (e *Expr) Negation() *Expr {
+	if e.Op == True || e.Op == False {
+		return truthOf(e.Op == False, e.at)
+	}
+	return e.Negated()
+}
+
+// Negated is Negation, but spells the opposite of a constant with not.
+func (e *Expr) Negated() *Expr {
+	if opposite, ok := opposites[e.Op]; ok {
+		return node(opposite, e.at, e.Args...)
+	}
 	if e.Op == Not {
 		return e.Args[0]
 	}
-	for _, pair := range [...][2]Op{{True, False}, {Equal, NotEqual}, {Less, GreaterEqual}, {LessEqual, Greater}, {In, NotIn}} {
-		if i := slices.Index(pair[:], e.Op); i >= 0 {
-			return node(pair[1-i], e.at, e.Args...)
-		}
-	}
 	return node(Not, e.at, e)
+}
+
+// Combine returns an operator over other expressions, at this one's place. And and Or take any number of them.
+func (e *Expr) Combine(op Op, args ...*Expr) *Expr {
+	if op == And || op == Or {
+		return join(op, e.at, args)
+	}
+	return node(op, e.at, args...)
+}
+
+func truthOf(holds bool, at place) *Expr {
+	if holds {
+		return node(True, at)
+	}
+	return node(False, at)
 }
 
 // Conjunction returns the condition that all the given ones hold.
@@ -154,46 +127,34 @@ func Conjunction(conditions []*Expr) *Expr { return join(And, place{source: &Sou
 // Place returns where the expression starts.
 func (e *Expr) Place() string { return e.at.String() }
 
-// All yields the expression and everything within it, in reading order.
+// All yields the expression and everything within it, in reading order, but not the bodies of quantifiers.
 func (e *Expr) All() iter.Seq[*Expr] {
-	return func(yield func(*Expr) bool) { e.walk(yield) }
+	return func(yield func(*Expr) bool) { e.walk(false, yield) }
 }
 
-func (e *Expr) walk(yield func(*Expr) bool) bool {
+// withBodies is All with the bodies too.
+func (e *Expr) withBodies() iter.Seq[*Expr] {
+	return func(yield func(*Expr) bool) { e.walk(true, yield) }
+}
+
+func (e *Expr) walk(bodies bool, yield func(*Expr) bool) bool {
 	if !yield(e) {
 		return false
 	}
 	for _, arg := range e.Args {
-		if !arg.walk(yield) {
+		if !arg.walk(bodies, yield) {
+			return false
+		}
+	}
+	for i := 0; bodies && i < len(e.Body); i++ {
+		if !e.Body[i].walk(bodies, yield) {
 			return false
 		}
 	}
 	return true
 }
 
-// Fields returns the distinct fields that the expression names, in order of first use.
-func (e *Expr) Fields() []column.Path {
-	var paths []column.Path
-	seen := map[string]bool{}
-	for part := range e.All() {
-		if part.Op != Field {
-			continue
-		}
-		if name := FieldName(part.Path); !seen[name] {
-			seen[name] = true
-			paths = append(paths, part.Path)
-		}
-	}
-	return paths
-}
-
-// Locate returns where the field is first named, or else where the expression starts.
-func (e *Expr) Locate(field column.Path) string {
-	name := FieldName(field)
-	for part := range e.All() {
-		if part.Op == Field && FieldName(part.Path) == name {
-			return part.Place()
-		}
-	}
-	return e.Place()
+// Contains reports whether the expression, or a part of it outside the bodies of quantifiers, is as wanted.
+func (e *Expr) Contains(wanted func(*Expr) bool) bool {
+	return !e.walk(false, func(part *Expr) bool { return !wanted(part) })
 }

@@ -15,9 +15,10 @@ const (
 	textKind     kinds = 1 << column.Text
 	timeKind     kinds = 1 << column.Time
 	durationKind kinds = 1 << column.Duration
+	listKind     kinds = 1 << column.List
 
 	numericKinds = numberKind | timeKind | durationKind
-	anyKind      = booleanKind | textKind | numericKinds
+	anyKind      = booleanKind | textKind | numericKinds // that can be compared
 )
 
 func only(kind column.Kind) kinds { return 1 << kind }
@@ -25,7 +26,7 @@ func only(kind column.Kind) kinds { return 1 << kind }
 // all yields the members, the likeliest first.
 func (k kinds) all() iter.Seq[column.Kind] {
 	return func(yield func(column.Kind) bool) {
-		for _, kind := range [...]column.Kind{column.Number, column.Boolean, column.Text, column.Time, column.Duration} {
+		for _, kind := range [...]column.Kind{column.Number, column.Boolean, column.Text, column.Time, column.Duration, column.List} {
 			if k&only(kind) != 0 && !yield(kind) {
 				return
 			}
@@ -40,9 +41,14 @@ func (k kinds) likeliest() column.Kind {
 	return column.Presence
 }
 
-func (k kinds) String() string { return "a " + k.likeliest().String() }
+func (k kinds) String() string {
+	if k == listKind {
+		return "an array"
+	}
+	return "a " + k.likeliest().String()
+}
 
-var constantKinds = [...]kinds{True: booleanKind, False: booleanKind, Number: numberKind, String: textKind, Time: timeKind, Duration: durationKind}
+var constantKinds = map[Op]kinds{True: booleanKind, False: booleanKind, Number: numberKind, String: textKind, Time: timeKind, Duration: durationKind}
 
 // counted gives the kinds that a value has in arithmetic, where a condition counts as a number.
 func (k kinds) counted() kinds {

@@ -1,10 +1,6 @@
 package lang
 
 import (
-	"cmp"
-	"maps"
-	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -17,7 +13,6 @@ const (
 	maxBytes   = 4 << 20
 	maxNesting = 200
 	maxHeight  = 10_000 // a chain of arithmetic leans left, so this bounds its length
-	maxIndex   = 1_000_000
 )
 
 // The levels at which operators bind, loosest first.
@@ -35,34 +30,43 @@ const (
 	operandLevel
 )
 
-type operator struct {
-	op    Op
-	level int
-}
+// infix inverts the table of operators. The word not starts not in, and % is a Call.
+var infix = func() map[string]Op {
+	infix := map[string]Op{"not": NotIn, remainder: Call}
+	for op, row := range operators {
+		if row.level != notLevel && row.level < negateLevel {
+			infix[row.spelling] = Op(op)
+		}
+	}
+	return infix
+}()
 
-var infix = map[string]operator{
-	"<->": {Iff, iffLevel}, "->": {Implies, impliesLevel}, "or": {Or, orLevel}, "xor": {Xor, xorLevel}, "and": {And, andLevel},
-	"=": {Equal, comparisonLevel}, "!=": {NotEqual, comparisonLevel}, "<": {Less, comparisonLevel},
-	"<=": {LessEqual, comparisonLevel}, ">": {Greater, comparisonLevel}, ">=": {GreaterEqual, comparisonLevel},
-	"in": {In, comparisonLevel}, "not": {NotIn, comparisonLevel},
-	"+": {Add, sumLevel}, "-": {Subtract, sumLevel}, "*": {Multiply, productLevel}, "/": {Divide, productLevel},
-}
-
-var functions = map[string]Op{
-	"has": Has, "matches": Matches, "exactly": Exactly, "at_most": AtMost, "at_least": AtLeast, "timestamp": Time,
+// infixLevel returns the level of the operator that the token starts, or -1.
+func infixLevel(t token) int {
+	switch op, ok := infix[t.text]; {
+	case !ok || t.kind != symbolToken:
+		return -1
+	case op == Call:
+		return productLevel
+	default:
+		return operators[op].level
+	}
 }
 
 const nullAdvice = "write has(field) to ask whether a field has a value, and not has(field) for null"
+
+const replayAdvice = "there is no present time, since a replay must give the same verdicts; " +
+	"use $timestamp, the Kafka record's time, as in $timestamp - created_at < 5m"
 
 // borrowed gives advice on words that other languages use.
 var borrowed = map[string]string{
 	"is": nullAdvice, "isnull": nullAdvice, "exists": nullAdvice,
 	"between":  "write x >= low and x <= high",
 	"like":     `write matches(field, "regexp")`,
-	"contains": `write matches(field, "regexp")`,
+	"contains": `write contains(field, "text")`,
 	"implies":  "write ->", "then": "write condition -> consequence", "if": "write condition -> consequence",
-	"iff": "write <->",
-	"abs": "write x <= limit and x >= -limit",
+	"iff": "write <->", "mod": "write x % y",
+	"now": replayAdvice, "today": replayAdvice, "current_timestamp": replayAdvice, "current_date": replayAdvice,
 }
 
 // parser keeps its first error, and from then on sees only the end of the text.
@@ -72,35 +76,44 @@ type parser struct {
 	nesting int
 	err     error
 
-	scope    *Scope
-	bound    map[string]Member
-	rows     map[string]map[string]bool // of each relation that was looked up
-	tokens   int                        // read so far, in all copies of the text
-	grounded bool
+	tokens  int // read so far, outside the bodies of the quantifiers that are closed
+	lookout int // tokens left to read, those that are read again included
 }
 
-// Parse reads one condition.
+// Parse reads one condition, grounds it and normalises it.
 func Parse(source Source) (*Expr, error) {
 	p := newParser(&source)
-	e := p.expression(iffLevel)
+	parsed := p.expression(iffLevel)
 	if p.token.kind != endToken {
-		p.unexpected(e, "an operator")
+		p.unexpected(parsed, "an operator")
 	}
 	if p.err != nil {
 		return nil, p.err
 	}
-	if p.grounded {
-		e = e.simplified()
+	g := newGrounder(&source)
+	g.spend(p.tokens)
+	e := g.ground(parsed)
+	if g.err != nil {
+		return nil, g.err
+	}
+	if g.substituted {
+		e = e.normalised()
 	}
 	return e, nil
 }
 
-// ParseField reads a path as a condition would name it, or else a plain name such as Wildlife Size.
+// ParseField reads a path as a condition would name it, or else a plain name such as Wildlife Size. In a path, []
+// stands for each element of an array.
 func ParseField(source Source) (column.Path, error) {
 	p := newParser(&source)
 	if p.token.kind == wordToken || p.token.kind == nameToken {
-		if e := p.field(p.take()); p.err == nil && p.token.kind == endToken {
-			return e.Path, nil
+		parsed, g := p.field(p.take()), newGrounder(&source)
+		if p.err == nil && p.token.kind == endToken {
+			path := g.path(parsed.syntax.steps)
+			if g.err == nil {
+				return path, nil
+			}
+			p.err = g.err
 		}
 	}
 	name := strings.TrimSpace(source.Text)
@@ -112,9 +125,7 @@ func ParseField(source Source) (column.Path, error) {
 }
 
 func newParser(source *Source) *parser {
-	p := &parser{scanner: scanner{source: source}, token: token{at: place{source, 0}}, scope: cmp.Or(source.Scope, &Scope{})}
-	p.bound, p.rows, p.grounded = map[string]Member{}, map[string]map[string]bool{}, len(p.scope.Bound) > 0
-	maps.Copy(p.bound, p.scope.Bound)
+	p := &parser{scanner: scanner{source: source}, token: token{at: place{source, 0}}, lookout: 2 * maxTokens}
 	switch {
 	case len(source.Text) > maxBytes:
 		p.fail(p.token.at.errorf("this condition is longer than %d MiB", maxBytes>>20))
@@ -135,11 +146,18 @@ func (p *parser) fail(err error) *Expr {
 
 func (p *parser) take() token {
 	taken := p.token
-	if p.spend(1); p.err == nil {
-		var err error
-		if p.token, err = p.scanner.next(); err != nil {
-			p.fail(err)
-		}
+	p.tokens++
+	p.lookout--
+	if p.lookout < 0 {
+		p.fail(tooLong(p.scanner.source))
+	}
+	if p.err != nil {
+		return taken
+	}
+	next, err := p.scanner.next()
+	p.token = next
+	if err != nil {
+		p.fail(err)
 	}
 	return taken
 }
@@ -164,7 +182,7 @@ func (p *parser) unexpected(after *Expr, wanted string) {
 			advice = ": " + known
 		} else if after.Op == Field && strings.EqualFold(after.Path.String(), "if") {
 			advice = ": " + borrowed["if"]
-		} else if name := strings.ToLower(after.Path.String()); after.Op == Field && slices.Contains(quantifiers[:2], name) {
+		} else if name := strings.ToLower(after.Path.String()); after.Op == Field && slices.Contains([]string{"forall", "exists"}, name) {
 			advice = ": write " + name + "(i in domain, condition)"
 		} else if after.Op == Field && p.continuesName() {
 			advice = "; a field with spaces in its name goes in `backticks`"
@@ -181,7 +199,7 @@ func (p *parser) continuesName() bool {
 	ahead := p.scanner
 	next, _ := ahead.next()
 	_, near := spelling.Nearest(p.token.text, keywords[:5])
-	return !near || next.kind == symbolToken && infix[next.text].level == comparisonLevel || p.token.text == "of"
+	return !near || infixLevel(next) == comparisonLevel || p.token.text == "of"
 }
 
 func (p *parser) close(opening token, closing string, last *Expr) {
@@ -196,7 +214,8 @@ func (p *parser) close(opening token, closing string, last *Expr) {
 
 // nested parses an expression inside brackets, or after an operator that groups to the right.
 func (p *parser) nested(level int) *Expr {
-	if p.nesting++; p.nesting > maxNesting {
+	p.nesting++
+	if p.nesting > maxNesting {
 		return p.fail(p.token.at.errorf("this condition is nested more than %d deep", maxNesting))
 	}
 	e := p.expression(level)
@@ -207,27 +226,30 @@ func (p *parser) nested(level int) *Expr {
 // expression parses operators that bind at the given level or tighter.
 func (p *parser) expression(level int) *Expr {
 	left := p.operand()
-	for p.token.kind == symbolToken {
-		operator, ok := infix[p.token.text]
-		if !ok || operator.level < level {
-			break
-		}
+	for infixLevel(p.token) >= level {
+		op, own := infix[p.token.text], infixLevel(p.token)
 		symbol := p.take()
-		switch operator.op {
+		switch op {
 		case And, Or, Xor:
-			args := []*Expr{left, p.expression(operator.level + 1)}
+			args := []*Expr{left, p.expression(own + 1)}
 			for p.accept(symbol.text) {
-				args = append(args, p.expression(operator.level+1))
+				args = append(args, p.expression(own+1))
 			}
-			left = node(operator.op, left.at, args...)
+			left = node(op, left.at, args...)
 		case Implies:
 			left = node(Implies, left.at, left, p.nested(impliesLevel))
 		case In, NotIn:
-			left = p.membership(operator.op, left, symbol)
+			left = p.membership(op, left, symbol)
+		case Call:
+			if p.token.kind == endToken || p.token.kind == symbolToken && !p.sees("(") && !p.sees("-") {
+				return p.fail(symbol.at.errorf("unexpected %%: write a share as a decimal, such as 0.05"))
+			}
+			left = node(Call, left.at, left, p.expression(own+1))
+			left.syntax = &syntax{name: symbol}
 		default:
-			left = node(operator.op, left.at, left, p.expression(operator.level+1))
+			left = node(op, left.at, left, p.expression(own+1))
 		}
-		if operator.level == comparisonLevel && p.token.kind == symbolToken && infix[p.token.text].level == comparisonLevel && !p.sees("not") {
+		if own == comparisonLevel && infixLevel(p.token) == comparisonLevel && !p.sees("not") {
 			return p.fail(p.token.at.errorf("comparisons do not chain: write a < b and b < c"))
 		}
 		if left.height > maxHeight {
@@ -241,8 +263,10 @@ func (p *parser) membership(op Op, value *Expr, symbol token) *Expr {
 	if op == NotIn && !p.accept("in") {
 		return p.fail(symbol.at.errorf("%s cannot follow a value: write !=, not in (…), or put and or or before it", symbol))
 	}
-	if p.token.kind == wordToken {
-		return node(op, value.at, append([]*Expr{value}, p.listed(p.take())...)...)
+	if p.token.kind == wordToken || p.token.kind == nameToken {
+		e := node(op, value.at, value)
+		e.syntax = &syntax{collection: p.operand()}
+		return e
 	}
 	if !p.sees("(") && !p.sees("[") {
 		return p.fail(p.token.at.errorf(`expected a list such as ("a", "b"), found %s`, p.token))
@@ -275,9 +299,6 @@ func (p *parser) operand() *Expr {
 		if t.kind == wordToken && p.sees("(") {
 			return p.call(t)
 		}
-		if member, ok := p.bound[t.text]; ok && t.kind == wordToken {
-			return constantOf(member, t.at)
-		}
 		return p.field(t)
 	}
 	switch t.text {
@@ -294,11 +315,7 @@ func (p *parser) operand() *Expr {
 			return p.operand()
 		}
 	case "-":
-		e := p.nested(negateLevel)
-		if e.Op == Number || e.Op == Duration {
-			return &Expr{Op: e.Op, Value: new(big.Rat).Neg(e.Value), at: t.at}
-		}
-		return node(Negate, t.at, e)
+		return node(Negate, t.at, p.nested(negateLevel))
 	case "(":
 		e := p.nested(iffLevel)
 		p.close(t, ")", e)
@@ -319,88 +336,4 @@ func (p *parser) number(t token) *Expr {
 		return p.fail(err)
 	}
 	return e
-}
-
-func (p *parser) field(first token) *Expr {
-	e := &Expr{Op: Field, Path: column.Keys(p.key(first)), at: first.at}
-	for len(e.Path) <= maxNesting {
-		switch opening := p.token; {
-		case p.accept("."):
-			key := p.take()
-			if key.kind == symbolToken && isWordStart(rune(key.typed[0])) {
-				key.kind, key.text = wordToken, key.typed
-			}
-			if key.kind != wordToken && key.kind != nameToken {
-				return p.fail(key.at.errorf("expected a name after the dot, found %s", key))
-			}
-			e.Path = append(e.Path, column.Step{Key: p.key(key)})
-		case p.accept("["):
-			e.Path = append(e.Path, p.index())
-			p.close(opening, "]", e)
-		default:
-			return e
-		}
-	}
-	return p.fail(first.at.errorf("this field is nested more than %d deep", maxNesting))
-}
-
-func (p *parser) index() column.Step {
-	e := p.nested(sumLevel)
-	if e.Op == String {
-		return column.Step{Key: e.Text}
-	}
-	index, _ := e.Fold()
-	if index == nil || !index.IsInt() || index.Sign() < 0 || index.Cmp(big.NewRat(maxIndex, 1)) > 0 {
-		p.fail(e.at.errorf("expected an index from 0 to %d or a key in quotes, found %s", maxIndex, e.Brief()))
-		return column.Step{}
-	}
-	return column.Step{Index: int(index.Num().Int64()), Element: true}
-}
-
-func (p *parser) call(name token) *Expr {
-	op, ok := functions[strings.ToLower(name.text)]
-	switch {
-	case ok:
-	case slices.Contains(quantifiers, strings.ToLower(name.text)):
-		return p.quantifier(name)
-	case p.scope.Sets[name.text] != nil:
-		return p.related(name)
-	default:
-		return p.fail(name.at.errorf("unknown function %s%s", shorten(name.text), p.functionAdvice(name.text)))
-	}
-	args := p.list()
-	switch op {
-	case Has:
-		if len(args) != 1 || args[0].Op != Field {
-			return p.fail(name.at.errorf("has takes one field, with no quotes, as in has(tracking_id)"))
-		}
-	case Matches:
-		if len(args) != 2 || args[0].Op != Field || args[1].Op != String {
-			return p.fail(name.at.errorf(`matches takes a field and a regexp in quotes, as in matches(code, "^[A-Z]+$")`))
-		}
-		if _, err := regexp.Compile(args[1].Text); err != nil {
-			return p.fail(args[1].at.errorf("%s", shorten(err.Error())))
-		}
-	case Time:
-		if e := parseTime(args[0].Text, name.at); e != nil && len(args) == 1 {
-			return e
-		}
-		return p.fail(args[0].at.errorf(`timestamp takes a date in quotes, such as "2024-05-01" or "2024-05-01T12:00:00Z"`))
-	default:
-		if count := args[0]; len(args) < 2 || count.Op != Number || !count.Value.IsInt() || count.Value.Sign() < 0 {
-			return p.fail(name.at.errorf("%[1]s takes a whole number and then conditions, as in %[1]s(1, a, b, c)", name.text))
-		}
-	}
-	return node(op, name.at, args...)
-}
-
-func (p *parser) functionAdvice(name string) string {
-	if advice, ok := borrowed[strings.ToLower(name)]; ok {
-		return ": " + advice
-	}
-	names := slices.Concat(slices.Sorted(maps.Keys(functions)), quantifiers, slices.Sorted(maps.Keys(p.scope.Sets)))
-	if nearest, ok := spelling.Nearest(name, append(names, "not")); ok {
-		return "; did you mean " + nearest + "?"
-	}
-	return "; the functions are " + shorten(strings.Join(names, ", "))
 }

@@ -4,26 +4,11 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
 	"pacstream/engine/column"
 )
-
-// spellings and levels invert the parser's tables.
-var spellings, levels = func() (map[Op]string, map[Op]int) {
-	spellings := map[Op]string{True: "true", False: "false", Not: "not ", Negate: "-"}
-	levels := map[Op]int{Not: notLevel, Negate: negateLevel}
-	for text, operator := range infix {
-		spellings[operator.op], levels[operator.op] = " "+text+" ", operator.level
-	}
-	for name, op := range functions {
-		spellings[op] = name
-	}
-	spellings[NotIn] = " not in "
-	return spellings, levels
-}()
 
 // String is the canonical spelling: it parses back to the same expression, and does not depend on how that was spaced
 // or how its operators and constants were spelled.
@@ -38,14 +23,20 @@ func (e *Expr) Brief() string { return shorten(e.String()) }
 
 // print brackets the expression if it binds more loosely than its surroundings require.
 func (e *Expr) print(text *strings.Builder, required int) {
-	level, ok := levels[e.Op]
-	if ok && level < required {
+	spelling, level := operators[e.Op].spelling, operators[e.Op].level
+	if e.Op == Call {
+		spelling = e.Function.Name
+	}
+	if spelling == remainder {
+		level = productLevel
+	}
+	if level < required {
 		text.WriteByte('(')
 		defer text.WriteByte(')')
 	}
 	switch e.Op {
 	case True, False:
-		text.WriteString(spellings[e.Op])
+		text.WriteString(spelling)
 	case Number:
 		text.WriteString(Decimal(e.Value))
 	case String:
@@ -56,26 +47,46 @@ func (e *Expr) print(text *strings.Builder, required int) {
 		text.WriteString(formatDuration(e.Value))
 	case Field:
 		text.WriteString(FieldName(e.Path))
-	case Not, Negate:
-		text.WriteString(spellings[e.Op])
+	case Element:
+		text.WriteString(FieldName(append(column.Keys(e.Variable.Name), e.Path...)))
+	case Not:
+		text.WriteString("not ")
+		e.Args[0].print(text, level)
+	case Negate:
+		text.WriteString(spelling)
 		e.Args[0].print(text, level)
 	case In, NotIn:
 		e.Args[0].print(text, level+1)
-		text.WriteString(spellings[e.Op])
+		text.WriteString(" " + spelling + " ")
 		printList(text, e.Args[1:])
-	case Has, Matches, Exactly, AtMost, AtLeast:
-		text.WriteString(spellings[e.Op])
-		printList(text, e.Args)
+	case Forall, Exists, Distinct, Count, Sum:
+		text.WriteString(spelling + "(" + e.Variable.Name + " in ")
+		e.Args[0].print(text, iffLevel)
+		for _, part := range e.Body {
+			text.WriteString(", ")
+			part.print(text, iffLevel)
+		}
+		text.WriteByte(')')
 	default:
-		for i, arg := range e.Args {
-			if i > 0 {
-				text.WriteString(spellings[e.Op])
-			}
-			if groupsLeft := e.Op.Arithmetic() || e.Op == Iff; i == 0 && groupsLeft || i == 1 && e.Op == Implies {
-				arg.print(text, level)
-			} else {
-				arg.print(text, level+1)
-			}
+		if level == operandLevel {
+			text.WriteString(spelling)
+			printList(text, e.Args)
+		} else {
+			e.printChain(text, " "+spelling+" ", level)
+		}
+	}
+}
+
+func (e *Expr) printChain(text *strings.Builder, operator string, level int) {
+	groupsLeft := level >= sumLevel || e.Op == Iff
+	for i, arg := range e.Args {
+		if i > 0 {
+			text.WriteString(operator)
+		}
+		if i == 0 && groupsLeft || i == 1 && e.Op == Implies {
+			arg.print(text, level)
+		} else {
+			arg.print(text, level+1)
 		}
 	}
 }
@@ -104,13 +115,13 @@ func Constant(kind column.Kind, value *big.Rat) string {
 
 // FieldName spells a path as a condition names it. Different paths have different names.
 func FieldName(path column.Path) string {
-	if len(path) == 1 && !path[0].Element {
+	if len(path) == 1 && !path[0].Element && !path[0].Each {
 		return quoteKey(path[0].Key)
 	}
 	var name strings.Builder
 	for i, step := range path {
-		if step.Element {
-			name.WriteString("[" + strconv.Itoa(step.Index) + "]")
+		if step.Element || step.Each {
+			name.WriteString(path[i : i+1].String())
 			continue
 		}
 		if i > 0 {

@@ -50,7 +50,7 @@ var symbols = []struct{ typed, means, advice string }{
 	{typed: "=~", advice: `write matches(field, "regexp")`},
 	{typed: "==", means: "="}, {typed: "&&", means: "and"}, {typed: "||", means: "or"},
 	{typed: "!="}, {typed: "<="}, {typed: ">="}, {typed: "!", means: "not"},
-	{typed: "="}, {typed: "<"}, {typed: ">"}, {typed: "+"}, {typed: "-"}, {typed: "*"}, {typed: "/"},
+	{typed: "="}, {typed: "<"}, {typed: ">"}, {typed: "+"}, {typed: "-"}, {typed: "*"}, {typed: "/"}, {typed: remainder},
 	{typed: "("}, {typed: ")"}, {typed: "["}, {typed: "]"}, {typed: ","}, {typed: "."},
 }
 
@@ -67,7 +67,6 @@ var strays = map[string]string{
 	"→⇒":       "write ->",
 	"↔⇔":       "write <->",
 	"×":        "write *",
-	"%":        "write a share as a decimal, such as 0.05",
 	"{}":       "write a list as (a, b)",
 }
 

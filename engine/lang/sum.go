@@ -1,13 +1,14 @@
 package lang
 
-import "pacstream/engine/column"
+import (
+	"math/big"
+
+	"pacstream/engine/column"
+)
 
 // IsCondition reports whether an expression is true or false, and not a value of some other type.
 func (t *Types) IsCondition(e *Expr) bool {
-	if e.Op == Field {
-		return t.Field(e.Path).Kind == column.Boolean
-	}
-	return !e.Op.Arithmetic() && (!e.Op.Constant() || e.Op == True || e.Op == False)
+	return !e.Op.Arithmetic() && t.Kind(e) == column.Boolean
 }
 
 // ComparesConditions reports whether a comparison is between conditions, or between arithmetic on them, in which true
@@ -33,10 +34,33 @@ func firstOperand(e *Expr, wanted func(*Expr) bool) *Expr {
 // checkSum refuses arithmetic that mixes conditions with fields that hold numbers.
 func (t *Types) checkSum(comparison *Expr) error {
 	condition := firstOperand(comparison, t.IsCondition)
-	other := firstOperand(comparison, func(e *Expr) bool { return e.Op == Field && !t.IsCondition(e) })
+	other := firstOperand(comparison, func(e *Expr) bool { return !e.Op.Constant() && !t.IsCondition(e) })
 	if condition == nil || other == nil {
 		return nil
 	}
+	if !other.Op.named() {
+		return other.at.errorf("%s cannot share a sum with the condition %s", other.Brief(), condition.Brief())
+	}
 	return other.at.errorf("%s cannot share a sum with the condition %s; if it is true or false, give it type: boolean under fields",
 		t.describe(other), condition.Brief())
+}
+
+// total adds terms up. Even one term makes arithmetic, in which a condition counts as 0 or 1.
+func total(at place, terms []*Expr) *Expr {
+	switch len(terms) {
+	case 0:
+		return &Expr{Op: Number, Value: new(big.Rat), at: at}
+	case 1:
+		return node(Multiply, at, &Expr{Op: Number, Value: big.NewRat(1, 1), at: at}, terms[0])
+	}
+	// Short runs read naturally, and pairing them keeps the tree low.
+	const run = 64
+	if len(terms) > run {
+		return node(Add, at, total(at, terms[:len(terms)/2]), total(at, terms[len(terms)/2:]))
+	}
+	sum := terms[0]
+	for _, term := range terms[1:] {
+		sum = node(Add, at, sum, term)
+	}
+	return sum
 }

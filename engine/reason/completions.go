@@ -38,7 +38,11 @@ func (p *Program) disagree(q *question, classOf func(int) int) (completions []Co
 		completions = append(completions, c)
 	}
 	for _, o := range p.observations(p.deciding(e, outcomes, observed, own)) {
-		collect = append(collect, o.Field)
+		for _, field := range o.Fields() {
+			if !slices.ContainsFunc(collect, func(other column.Path) bool { return slices.Equal(field, other) }) {
+				collect = append(collect, field)
+			}
+		}
 	}
 	return completions, collect
 }

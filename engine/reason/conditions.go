@@ -26,7 +26,7 @@ type Conditions struct {
 
 // Lower prepares conditions on which the types have been checked.
 func Lower(types *lang.Types, conditions []*lang.Expr) (*Conditions, error) {
-	table, err := atom.NewTable(types, conditions)
+	table, err := newPlainTable(types, conditions)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,8 @@ func OverBooleans(e *lang.Expr, expected string, variable func(column.Path) int)
 			continue
 		}
 		c.firstBit[i] = variable(v.Subject.Path)
-		if c.vars = max(c.vars, c.firstBit[i]); c.firstBit[i] == 0 || v.Subject.Op != lang.Field || v.Against != nil || types.Field(v.Subject.Path).Kind != column.Boolean {
+		c.vars = max(c.vars, c.firstBit[i])
+		if c.firstBit[i] == 0 || v.Subject.Op != lang.Field || v.Against != nil || types.Field(v.Subject.Path).Kind != column.Boolean {
 			return circuit.Formula{}, fmt.Errorf("%s: expected only %s, as Booleans; found %s", v.Subject.Place(), expected, v.Subject.Brief())
 		}
 	}

@@ -60,11 +60,21 @@ type Argument struct {
 	Steps    []Step
 }
 
-// Observation is a field whose value, or only whose presence, an argument uses; or else the value of a call, as a Claim.
+// Observation is a field whose value, or only whose presence, an argument uses; or else the value of a call, as a Claim;
+// or else something Derived from fields, for which Judge.Evidence has the words.
 type Observation struct {
 	Field    column.Path
 	Presence bool
 	Claim    *lang.Expr
+	Derived  *lang.Expr
+}
+
+// Fields returns the fields from which the observation comes.
+func (o Observation) Fields() []column.Path {
+	if e := cmp.Or(o.Claim, o.Derived); e != nil {
+		return e.Fields()
+	}
+	return []column.Path{o.Field}
 }
 
 // Completion gives values to the masked fields that bear on a rule, the rule's own first.
@@ -179,6 +189,12 @@ func (p *Program) observations(variables []int) (observed []Observation) {
 	for _, presence := range []bool{false, true} {
 		for _, index := range variables {
 			v := p.table.Variables[index]
+			if derived := v.Derived(); derived != nil {
+				if presence {
+					observed = append(observed, Observation{Derived: derived})
+				}
+				continue
+			}
 			for _, field := range v.Fields() {
 				if name := lang.FieldName(field); presence == (v.Subject.Op == lang.Has) && !seen[name] {
 					seen[name], observed = true, append(observed, Observation{Field: field, Presence: presence})

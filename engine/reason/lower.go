@@ -17,7 +17,7 @@ type lowerer struct {
 func (l *lowerer) lower(e *lang.Expr) ref {
 	r, ok := l.refs[e]
 	if !ok {
-		r = l.condition(e)
+		r = l.withShortcuts(e, l.condition(e))
 		l.refs[e] = r
 	}
 	return r
@@ -37,7 +37,7 @@ func (l *lowerer) condition(e *lang.Expr) ref {
 		return l.predicate(e).not()
 	case e.Op.Comparison() || l.table.Tests(e) != nil:
 		return l.predicate(e)
-	case e.Op == lang.Exactly || e.Op == lang.AtMost || e.Op == lang.AtLeast:
+	case e.Op.Cardinality():
 		return l.count(e)
 	}
 	args := l.lowerAll(e.Args)

@@ -113,8 +113,7 @@ func (a *algebra) value(e *lang.Expr, r *reading) *reals.Piecewise {
 	if e.Value != nil {
 		return reals.Piece(reals.Constant(e.Value))
 	}
-	name := functionName(e)
-	if !e.Op.Arithmetic() && name != "abs" && name != "min" && name != "max" {
+	if !e.Op.Arithmetic() && !e.PiecewiseLinear() {
 		unknown := a.unknownOf(e)
 		r.unknowns = append(r.unknowns, a.number(unknown).unknowns...)
 		return reals.Piece(reals.Variable(unknown))
@@ -133,7 +132,7 @@ func (a *algebra) value(e *lang.Expr, r *reading) *reals.Piecewise {
 			if divisor, _ := arg.Fold(); divisor == nil || divisor.Sign() == 0 {
 				r.divisors = append(r.divisors, other)
 			}
-		case name == "min":
+		case e.Calls("min"):
 			value = value.Min(other)
 		default:
 			value = value.Max(other)
@@ -142,7 +141,7 @@ func (a *algebra) value(e *lang.Expr, r *reading) *reals.Piecewise {
 	switch {
 	case e.Op == lang.Negate:
 		return value.Negated()
-	case name == "abs":
+	case e.Calls("abs"):
 		return value.Max(value.Negated())
 	}
 	return value
@@ -154,8 +153,8 @@ func (a *algebra) unknownOf(e *lang.Expr) int {
 		return unknown
 	}
 	unknown := a.unknowns()
-	a.byName[name], a.numbers = unknown, append(a.numbers, number{Expr: e, Field: columnOf(a.types, e), unknowns: []int{unknown}})
-	low, high := rangeOf(a.types, e)
+	a.byName[name], a.numbers = unknown, append(a.numbers, number{Expr: e, Field: a.types.Column(e), unknowns: []int{unknown}})
+	low, high := a.types.Range(e)
 	axiom := reals.Within(reals.Variable(unknown), reals.Interval{Low: reals.End{Value: low}, High: reals.End{Value: high}})
 	var r reading
 	definition, complete := a.define(e, unknown, &r)
@@ -167,20 +166,20 @@ func (a *algebra) unknownOf(e *lang.Expr) int {
 // define ties a masked call to its first argument, and reports whether nothing more is to be said of it.
 func (a *algebra) define(e *lang.Expr, unknown int, r *reading) (definition *reals.Formula, complete bool) {
 	var excess reals.Interval // of the call over its argument
-	switch name := functionName(e); {
+	switch {
 	case e.Op == lang.Field:
 		return reals.True, true
-	case name == "floor":
+	case e.Calls("floor"):
 		excess, complete = reals.Interval{Low: reals.End{Value: big.NewRat(-1, 1), Open: true}, High: reals.End{Value: zero}}, true
-	case name == "ceil":
+	case e.Calls("ceil"):
 		excess, complete = reals.Interval{Low: reals.End{Value: zero}, High: reals.End{Value: one, Open: true}}, true
-	case name == "round":
+	case e.Calls("round"):
 		slack := roundingSlack(e)
 		if slack == nil {
 			return reals.True, false
 		}
 		excess = reals.Interval{Low: reals.End{Value: new(big.Rat).Neg(slack)}, High: reals.End{Value: slack}}
-	case name == "coalesce" && len(e.Args) == 2 && e.Args[0].Op == lang.Field && e.Args[1].Value != nil: // masked only if the field is there
+	case e.Calls("coalesce") && len(e.Args) == 2 && e.Args[0].Op == lang.Field && e.Args[1].Value != nil: // masked only if the field is there
 		excess, complete = reals.Point(zero), true
 	default:
 		return reals.True, false
@@ -222,8 +221,3 @@ func (a *algebra) unknownsOf(variables []int) (unknowns []int) {
 	slices.Sort(unknowns)
 	return slices.Compact(unknowns)
 }
-
-// STANDINS
-func functionName(e *lang.Expr) string                    { return "" }
-func columnOf(t *lang.Types, e *lang.Expr) column.Field   { return t.Field(e.Path) }
-func rangeOf(t *lang.Types, e *lang.Expr) (l, h *big.Rat) { return nil, nil }

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"sync"
 
-	"pacstream/engine/atom"
 	"pacstream/engine/lang"
 )
 
@@ -58,7 +57,7 @@ func compile(types *lang.Types, userLines []*lang.Expr, rules []Rule, budget int
 	for _, r := range rules {
 		conditions = append(conditions, cmp.Or(r.When, r.Expect), r.Expect)
 	}
-	table, err := atom.NewTable(types, conditions)
+	table, err := newTable(types, p.lines, conditions[len(p.lines):])
 	if err != nil {
 		return nil, err
 	}

@@ -83,8 +83,6 @@ func extreme(sign int) func(x, y *big.Rat) *big.Rat {
 	}
 }
 
-const haveCalls = false
-
 func (g sums) value(depth int) written {
 	if depth == 0 || g.IntN(4) == 0 {
 		return g.field()
@@ -94,11 +92,11 @@ func (g sums) value(depth int) written {
 		b = constant(g.number())
 	}
 	switch choice := g.IntN(12); {
-	case choice == 0 && haveCalls:
+	case choice == 0:
 		return combine("abs(%s - %s)", "(magnitude (- %s %s))", a, b, func(x, y *big.Rat) *big.Rat { return new(big.Rat).Abs(minus(x, y)) })
-	case choice == 1 && haveCalls:
+	case choice == 1:
 		return combine("min(%s, %s)", "(lesser %s %s)", a, b, extreme(-1))
-	case choice == 2 && haveCalls:
+	case choice == 2:
 		return combine("max(%s, %s)", "(greater %s %s)", a, b, extreme(1))
 	case choice == 3:
 		divisor := constant(big.NewRat(int64([]int{-2, 3, 4}[g.IntN(3)]), 1))

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"pacstream/engine/atom"
 	"pacstream/engine/lang"
 	"pacstream/engine/logic"
 )
@@ -29,7 +28,7 @@ type topic struct {
 // NewTheory makes condition i variable i+1. The types must have been checked on the knowledge and the conditions.
 func NewTheory(types *lang.Types, knowledge, conditions []*lang.Expr) (*Theory, error) {
 	lines := slices.Concat(knowledge, types.Knowledge())
-	table, err := atom.NewTable(types, slices.Concat(lines, conditions))
+	table, err := newPlainTable(types, slices.Concat(lines, conditions))
 	if err != nil {
 		return nil, err
 	}

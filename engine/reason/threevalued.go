@@ -52,13 +52,11 @@ func (p *Program) ThreeValued() *ThreeValued {
 	return t
 }
 
-func connective(op lang.Op) bool { return lang.Not <= op && op <= lang.Iff }
-
 func (p *Program) appendPredicates(predicates []ref, e *lang.Expr) []ref {
 	if e == nil {
 		return predicates
 	}
-	if !connective(e.Op) {
+	if !e.Op.Connective() {
 		return append(predicates, p.refs[e])
 	}
 	for _, arg := range e.Args {
@@ -82,7 +80,7 @@ func (p *Program) readOnce(predicates []ref) bool {
 }
 
 func (t *ThreeValued) condition(e *lang.Expr) truths {
-	if !connective(e.Op) {
+	if !e.Op.Connective() {
 		return t.predicate(t.program.refs[e])
 	}
 	left := t.condition(e.Args[0])

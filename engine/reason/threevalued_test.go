@@ -12,7 +12,7 @@ import (
 // kleene is the naive twin: 1 is true, -1 false and 0 unknown. Which predicates are constant, and so never unknown,
 // it takes from the program.
 func kleene(j *Judge, row int, in interpreter, e *lang.Expr) int {
-	if !connective(e.Op) {
+	if !e.Op.Connective() {
 		p := j.program
 		if slices.ContainsFunc(p.support(p.refs[e]), func(v int) bool { return j.atoms.Class(p.table.Variables[v], row) == atom.Masked }) {
 			return 0

@@ -116,13 +116,16 @@ func (o *Operator) serve(validity float64, rule *lang.Expr) {
 // takeAtoms adds the predicates within the conditions, while there is room.
 func (o *Operator) takeAtoms(conditions []*lang.Expr) {
 	for _, e := range conditions {
-		if !e.Op.Comparison() && e.Op != lang.Field && e.Op != lang.Has && e.Op != lang.Matches {
+		if !e.Op.Comparison() && e.Op != lang.Has && !e.Op.Column() {
 			o.takeAtoms(e.Args)
-		} else if fields := e.Fields(); len(fields) > 0 && len(o.given) < o.mostAtoms() && !slices.ContainsFunc(fields, o.chooser.Ignores) {
+		} else if fields := e.Fields(); len(fields) > 0 && (e.Op == lang.Has || !e.Contains(hidesPresence)) && len(o.given) < o.mostAtoms() && !slices.ContainsFunc(fields, o.chooser.Ignores) {
 			o.given = union(o.given, positive(e).String())
 		}
 	}
 }
+
+// hidesPresence reports a value that depends on masks in a way that mining cannot allow for, as it does for has.
+func hidesPresence(e *lang.Expr) bool { return e.Op.Column() && e.DependsOnMasks() }
 
 // definition hashes what learned clauses depend on. The rules are not in it, so that editing one withdraws nothing.
 func (o *Operator) definition() uint64 {

@@ -83,10 +83,14 @@ func (v *vocabulary) findFields(e *lang.Expr, a *mining.Atom) {
 			*to = append(*to, number)
 		}
 	}
-	switch e.Op {
-	case lang.Has:
+	switch {
+	case e.Op == lang.Has || e.Calls("shown", "redacted"):
 		add(&a.Has, e.Args[0].Path)
-	case lang.Field:
+	case e.Op.Quantifier() || e.Calls("coalesce"):
+		for _, path := range e.Fields() {
+			add(&a.Has, path)
+		}
+	case e.Op == lang.Field:
 		add(&a.Compares, e.Path)
 	default:
 		for _, arg := range e.Args {

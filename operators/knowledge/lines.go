@@ -61,14 +61,12 @@ func New(types *lang.Types, knowledge []*lang.Expr, rules []reason.Rule) (*Lines
 		}
 		added := line{text: e.String()}
 		added.key = keyOf(added.text)
-		for _, path := range e.Fields() {
-			if types.Field(path).Kind == column.Presence {
-				continue
+		for _, field := range types.Compared(e) {
+			name := field.Path.String() + " " + field.Kind.String()
+			if _, known := places[name]; !known {
+				places[name], l.fields = len(l.fields), append(l.fields, field)
 			}
-			if _, known := places[path.String()]; !known {
-				places[path.String()], l.fields = len(l.fields), append(l.fields, types.Field(path))
-			}
-			added.fields = append(added.fields, places[path.String()])
+			added.fields = append(added.fields, places[name])
 		}
 		rules, l.lines, l.scopes[0].lines = append(rules, rule), append(l.lines, added), append(l.scopes[0].lines, i)
 	}

@@ -33,15 +33,11 @@ func (o *Operator) assume(r *rule) {
 		return
 	}
 	// Masks may depend on one another, so complete records are no fair sample for a rule that asks about masks.
-	r.sampleIsFair = !slices.ContainsFunc(r.conditions(), asksPresence)
+	r.sampleIsFair = !slices.ContainsFunc(r.conditions(), (*lang.Expr).DependsOnMasks)
 	r.served = learned.Serves(rules, r.Claim.Rule)
 	r.Independent = r.sampleIsFair || r.served
 	// A learned clause may link the rule to any line of knowledge.
 	r.UsesKnowledge = r.UsesKnowledge || r.served && len(o.lines) > 0
-}
-
-func asksPresence(e *lang.Expr) bool {
-	return e.Op == lang.Has || slices.ContainsFunc(e.Args, asksPresence)
 }
 
 // assumer is the part of a counter that only independent masking needs.

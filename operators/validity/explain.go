@@ -48,7 +48,11 @@ func (o *Operator) NewExplainer(name string, schema *column.Schema) (*Explainer,
 func (o *Operator) newExplainer(schema *column.Schema) *Explainer {
 	x := &Explainer{operator: o, judge: o.program.NewJudge(schema), columns: map[string]int{}, named: map[string]bool{}}
 	for i, field := range schema.Fields {
-		x.columns[lang.FieldName(field.Path)] = i
+		// A field may have several columns, of which that for len, type or keys has no value to show.
+		name, shape := lang.FieldName(field.Path), field.Kind == column.Size || field.Kind == column.Type || field.Kind == column.Keyset
+		if _, known := x.columns[name]; !known || !shape {
+			x.columns[name] = i
+		}
 	}
 	return x
 }
@@ -81,7 +85,7 @@ func (x *Explainer) Explain(b *column.Batch, row int) schemas.Explanation {
 	}
 	for _, path := range found.Collect {
 		name := lang.FieldName(path)
-		if why := maskedBecause(b.Columns[x.columns[name]].States[row]); why != "" {
+		if why := maskedBecause(&b.Columns[x.columns[name]], row); why != "" {
 			e.Collect = append(e.Collect, schemas.MaskedField{Field: name, Because: why})
 		}
 	}
@@ -110,7 +114,11 @@ func spell(condition *lang.Expr) string {
 	return condition.String()
 }
 
-func maskedBecause(state column.State) string {
+func maskedBecause(c *column.Column, row int) string {
+	state := c.States[row]
+	if c.Path.InElements() && !c.Observed.Get(row) && !c.Wrong.Get(row) {
+		return "not shown by every element"
+	}
 	return map[column.State]string{
 		column.Unnamed: "not in the record", column.Null: "absent", column.Redacted: "redacted", column.Wrong: "of the wrong type",
 	}[state]
@@ -126,12 +134,23 @@ func (x *Explainer) steps(a *reason.Argument, b *column.Batch, row int) (steps [
 		return nil
 	}
 	for _, o := range a.Observed {
-		steps = append(steps, schemas.Step{Move: schemas.Observes, Claim: x.observation(o, b, row)})
+		for _, claim := range x.observations(o, b, row) {
+			if !claims(steps, claim) {
+				steps = append(steps, schemas.Step{Move: schemas.Observes, Claim: claim})
+			}
+		}
 	}
 	for _, s := range a.Steps {
 		steps = append(steps, schemas.Step{Move: moves[s.Move], Depth: s.Depth, Claim: spell(s.Claim), Knowledge: knowledgeLines(s.Lines)})
 	}
 	return steps
+}
+
+func (x *Explainer) observations(o reason.Observation, b *column.Batch, row int) []string {
+	if o.Derived != nil {
+		return x.judge.Evidence(o.Derived, b, row)
+	}
+	return []string{x.observation(o, b, row)}
 }
 
 func (x *Explainer) observation(o reason.Observation, b *column.Batch, row int) string {

@@ -129,13 +129,9 @@ func (r *rule) read() []column.Path {
 
 // describe completes the claim, but for its hash.
 func (r *rule) describe(background *operators.Background, types *lang.Types) {
-	for _, condition := range r.conditions() {
-		for _, path := range compared(condition) {
-			if !slices.Contains(r.Fields, path.String()) {
-				r.Fields, r.masks = append(r.Fields, path.String()), append(r.masks, types.Field(path))
-				r.Types = append(r.Types, verdict.TypeName(types.Field(path)))
-			}
-		}
+	r.masks = types.Compared(r.conditions()...)
+	for _, field := range r.masks {
+		r.Fields, r.Types = append(r.Fields, field.Path.String()), append(r.Types, verdict.TypeName(field))
 	}
 	for _, path := range r.read() {
 		if name := path.String(); !background.Describes(name) && !slices.Contains(r.Undescribed, name) {
@@ -181,19 +177,6 @@ func (r *rule) asksAboutRemovals() bool {
 		}
 	}
 	return false
-}
-
-// compared lists the fields whose values a condition reads. has(f) reads none, so it is never unknown.
-func compared(e *lang.Expr) (paths []column.Path) {
-	if e.Op == lang.Field {
-		return []column.Path{e.Path}
-	}
-	if e.Op != lang.Has {
-		for _, arg := range e.Args {
-			paths = append(paths, compared(arg)...)
-		}
-	}
-	return paths
 }
 
 func (o *Operator) place(i int) {

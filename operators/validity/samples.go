@@ -57,8 +57,8 @@ func (x *SampleExplainer) fill(values map[string]*string, others column.State) {
 	x.batch.Reset()
 	for i, field := range x.schema.Fields {
 		x.batch.Columns[i].States[0] = others
-		// A value of about the longest length may have been cut.
-		if value := values[field.Path.String()]; value != nil && len(*value) <= verdict.MaxValueBytes-utf8.UTFMax {
+		// A value of about the longest length may have been cut, and text does not tell with which type it was sent.
+		if value := values[field.Path.String()]; value != nil && len(*value) <= verdict.MaxValueBytes-utf8.UTFMax && field.Kind != column.Type {
 			writer := column.NewWriter(field, nil)
 			writer.Column = &x.batch.Columns[i]
 			writer.String(0, []byte(*value))
@@ -69,5 +69,7 @@ func (x *SampleExplainer) fill(values map[string]*string, others column.State) {
 }
 
 func (x *SampleExplainer) guessed(o reason.Observation) bool {
-	return !x.batch.Columns[x.columns[lang.FieldName(o.Field)]].Observed.Get(0)
+	return slices.ContainsFunc(o.Fields(), func(field column.Path) bool {
+		return !x.batch.Columns[x.columns[lang.FieldName(field)]].Observed.Get(0)
+	})
 }

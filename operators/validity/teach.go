@@ -105,7 +105,7 @@ func (s *shortener) spell(clause logic.Clause) (literals []*lang.Expr) {
 
 // shorten returns a condition that is equivalent to the given one wherever the clauses hold.
 func (s *shortener) shorten(e *lang.Expr) *lang.Expr {
-	if e.Op < lang.Not || e.Op > lang.Iff {
+	if !e.Op.Connective() {
 		return e
 	}
 	// A conjunction is false just where the clause of its negated literals is true.

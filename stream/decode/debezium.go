@@ -66,7 +66,7 @@ func watchChanges(event *route.Node) *changes {
 
 func watchImage(event *route.Node, name string) *image {
 	i := &image{Node: event.Step(column.Step{Key: name}), name: name}
-	i.json, i.needed = jsonrec.NewReader(i.Node, false), !i.Leaf() || event.HasDocument()
+	i.json, i.needed = jsonrec.NewReader(i.Node, false), !i.Leaf() || i.HasDocument() || event.HasDocument()
 	i.OnString = func(text []byte) { i.text, i.inText = append(i.text[:0], text...), true }
 	return i
 }

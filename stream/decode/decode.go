@@ -17,6 +17,7 @@ type Message struct {
 	Topic      string
 	Partition  int
 	Offset     int64
+	Timestamp  int64 // in milliseconds since 1970; negative if it has none
 	Key, Value []byte
 	Headers    []Header
 }
@@ -55,7 +56,7 @@ type Decoder struct {
 // NewDecoder returns a decoder that fills batches of the schema.
 func (f *Format) NewDecoder(schema *column.Schema) (*Decoder, error) {
 	d := &Decoder{records: newRecords(f.input, &f.notes), hasRegistry: f.registry != nil}
-	for index, field := range schema.Fields {
+	for index, field := range schema.Decoded() {
 		if !isMetadata(field.Path) {
 			d.add(index, field)
 			continue
@@ -65,7 +66,7 @@ func (f *Format) NewDecoder(schema *column.Schema) (*Decoder, error) {
 		}
 		d.metadata.add(index, field)
 	}
-	d.prepare(f.input)
+	d.prepare(f.input, schema)
 	if d.metadata != nil {
 		d.metadata.prepare(f.registry)
 	}

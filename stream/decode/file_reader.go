@@ -22,10 +22,10 @@ type Reader struct {
 // NewReader returns a reader that fills batches of the schema.
 func (f *File) NewReader(schema *column.Schema) (_ *Reader, err error) {
 	r := &Reader{records: newRecords(f.input, &f.notes), file: f, reported: map[*column.Writer]column.Notations{}}
-	for index, field := range schema.Fields {
+	for index, field := range schema.Decoded() {
 		r.add(index, field)
 	}
-	r.prepare(f.input)
+	r.prepare(f.input, schema)
 	r.alone = r.readOne
 	r.chunk, err = f.format.compile(r.records)
 	if err != nil {

@@ -3,6 +3,7 @@ package decode
 import (
 	"context"
 	"slices"
+	"time"
 
 	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/route"
@@ -10,14 +11,14 @@ import (
 
 // metadata fills the columns that read the Kafka record rather than its value.
 type metadata struct {
-	root                      *route.Node
-	topic, partition, headers *route.Node // nil if not read
-	key                       *keyReader
-	topicName                 []byte
+	root                                 *route.Node
+	topic, partition, timestamp, headers *route.Node // nil if not read
+	key                                  *keyReader
+	topicName                            []byte
 }
 
 func isMetadata(path column.Path) bool {
-	return len(path) > 0 && slices.Contains([]string{"$key", "$topic", "$partition", "$headers"}, path[0].Key)
+	return len(path) > 0 && slices.Contains([]string{"$key", "$topic", "$partition", "$timestamp", "$headers"}, path[0].Key)
 }
 
 func (m *metadata) add(index int, field column.Field) {
@@ -30,7 +31,7 @@ func (m *metadata) add(index int, field column.Field) {
 
 func (m *metadata) prepare(registry *registry) {
 	parts := m.root.Members
-	m.topic, m.partition, m.headers = parts["$topic"], parts["$partition"], parts["$headers"]
+	m.topic, m.partition, m.timestamp, m.headers = parts["$topic"], parts["$partition"], parts["$timestamp"], parts["$headers"]
 	if key := parts["$key"]; key != nil {
 		m.key = newKeyReader(key, registry)
 	}
@@ -49,6 +50,11 @@ func (m *metadata) read(ctx context.Context, message *Message, row int) error {
 	}
 	if m.partition != nil {
 		m.partition.Int(row, int64(message.Partition))
+	}
+	if m.timestamp != nil && message.Timestamp < 0 {
+		m.timestamp.Null(row)
+	} else if m.timestamp != nil {
+		m.timestamp.LogicalInt(row, message.Timestamp, route.Logical{Meaning: route.Timestamp, Unit: time.Millisecond})
 	}
 	if m.headers != nil {
 		m.readHeaders(message, row)

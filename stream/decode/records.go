@@ -22,8 +22,7 @@ type records struct {
 	vector   *vectorReader
 	changes  *changes // nil unless the records are Debezium's events
 
-	documents bool // some column is one
-	sweeper   sweeper
+	sweeper sweeper
 
 	// The record at hand goes to row Len of target, which is the batch or its Removals.
 	batch, target *column.Batch
@@ -44,7 +43,7 @@ func (n *notes) add(note string) {
 
 func newRecords(input schemas.Input, notes *notes) *records {
 	r := &records{tree: route.NewTree(input.Missing), envelope: input.Envelope}
-	r.root = r.tree.Root()
+	r.root, r.tree.Keys = r.tree.Root(), jsonrec.Keys
 	if input.Format == schemas.Vector {
 		r.envelope = schemas.NoEnvelope
 	}
@@ -67,16 +66,23 @@ func (r *records) add(index int, field column.Field) {
 	root, path := r.root, field.Path
 	if r.envelope == schemas.Debezium {
 		root, path = locateInChange(root, path)
+		if len(path) == 0 && root == r.root && field.Kind == column.Keyset {
+			root = root.Step(column.Step{Key: "after"})
+		}
 	}
+	root.Add(path, index, r.adapt(field))
+}
+
+func (r *records) adapt(field column.Field) column.Field {
 	if r.fromConnect() { // elsewhere it would only slow every UUID
 		field.Redacted = append(slices.Clip(field.Redacted), route.UnavailableUUID)
 	}
-	root.Add(path, index, field)
-	r.documents = r.documents || field.Kind == column.Document
+	return field
 }
 
 // prepare follows the last add.
-func (r *records) prepare(input schemas.Input) {
+func (r *records) prepare(input schemas.Input, schema *column.Schema) {
+	r.tree.AddElements(schema, r.adapt)
 	if r.envelope == schemas.Debezium {
 		r.changes = watchChanges(r.root)
 	}

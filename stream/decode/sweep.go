@@ -46,7 +46,7 @@ func (r *records) startRun(data []byte, from, to []uint32, b *column.Batch) *rou
 		s.resting--
 		return nil
 	}
-	if n < shortestRun || int64(to[n-1])-int64(from[0]) > route.MaxRecord || r.changes != nil || r.documents {
+	if n < shortestRun || int64(to[n-1])-int64(from[0]) > route.MaxRecord || r.changes != nil || r.tree.Documents {
 		return nil
 	}
 	r.tree.Bind(b)

@@ -126,7 +126,7 @@ func fetchMessage(ctx context.Context, config schemas.Kafka, p kafka.Partition, 
 			return nil, err
 		}
 		if s.Next() && s.Offset == offset {
-			m := &decode.Message{Topic: p.Topic, Partition: p.Index}
+			m := &decode.Message{Topic: p.Topic, Partition: p.Index, Timestamp: s.Timestamp}
 			m.Offset, m.Key, m.Value, m.Headers = offset, s.Key, s.Value, worker.AppendHeaders(nil, &s)
 			return m, nil
 		}

@@ -189,7 +189,7 @@ func recordTime(timestamp int64) int64 {
 func (r *messageReader) selected(i int) *decode.Message {
 	s, m := &r.scanner, &r.message
 	s.Select(i)
-	m.Offset, m.Key, m.Value, m.Headers = s.Offset, s.Key, s.Value, m.Headers[:0]
+	m.Offset, m.Timestamp, m.Key, m.Value, m.Headers = s.Offset, s.Timestamp, s.Key, s.Value, m.Headers[:0]
 	if s.Run.HasHeaders && r.decoder.NeedsHeaders() {
 		m.Headers = AppendHeaders(m.Headers, s)
 	}

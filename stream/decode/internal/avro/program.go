@@ -30,6 +30,7 @@ type step struct {
 
 	steps   []step           // for a record's fields, a union's branches or the node's elements
 	members map[string]*step // for a map
+	each    *step            // for every element of an array
 }
 
 // Program reads the records of one writer's schema into the columns under one root.
@@ -70,6 +71,9 @@ func (c compiler) compile(t *datatype, node *route.Node) step {
 	case t.kind == arrayKind:
 		for _, element := range node.Elements {
 			s.steps = append(s.steps, c.compile(t.items, element.Node))
+		}
+		if node.Each != nil {
+			s.each = new(c.compile(t.items, node.Each))
 		}
 	case t.kind == mapKind:
 		s.members = map[string]*step{}

@@ -77,10 +77,13 @@ func (r *Reader) value(s *step, data []byte, i, depth int) int {
 		return tooDeep
 	case t.kind == recordKind:
 		end = r.fields(s.steps, data, i, depth+1)
+		s.node.Opaque(r.row)
+	case t.kind == arrayKind:
+		end = r.array(s, data, i, depth+1)
 	default:
-		end = r.collection(s, data, i, depth+1)
+		end = r.entries(s, data, i, depth+1)
+		s.node.Opaque(r.row)
 	}
-	s.node.Opaque(r.row)
 	if end >= 0 && (s.node.HasDocument() || t.mayBePlaceholder(data[i:end])) {
 		counted := r.emptyItems
 		r.document.JSON, r.emptyItems, r.rendering = r.document.JSON[:0], 0, i
@@ -120,28 +123,32 @@ func (r *Reader) fields(steps []step, data []byte, i, depth int) int {
 			switch n := s.node; {
 			case ahead[0]&s.tagMask != s.tag:
 				if ahead[0] == s.tag^2 { // null
-					if i++; n != nil {
+					i++
+					if n != nil {
 						n.Null(row)
 					}
 					continue
 				}
 			case s.shortcut <= readInteger:
 				if more := word >> 7 & 1; word&0x8080 != 0x8080 && (n == nil || s.takesIntegers()) {
-					if i += start + 1 + int(more); n != nil {
+					i += start + 1 + int(more)
+					if n != nil {
 						zigzag := word&0x7f | word>>1&0x3f80&-more
 						n.PutNumber(row, float64(int64(zigzag>>1)^-int64(zigzag&1)))
 					}
 					continue
 				}
 				if size := varintSize(word); size <= 4 || size <= 8 && s.branch.kind == longKind {
-					if i += start + size; n != nil {
+					i += start + size
+					if n != nil {
 						n.LogicalInt(row, varintValue(word, size), s.branch.logical)
 					}
 					continue
 				}
 			case s.shortcut <= readString:
 				if from, to := i+start+1, i+start+1+int(first>>1); first&0x81 == 0 && to <= len(data) {
-					if i = to; n != nil {
+					i = to
+					if n != nil {
 						n.String(row, data[from:to])
 					}
 					continue
@@ -149,14 +156,16 @@ func (r *Reader) fields(steps []step, data []byte, i, depth int) int {
 			case s.shortcut <= readDouble:
 				number := math.Float64frombits(word)
 				if n == nil || n.TakesFractions && math.Abs(number) <= math.MaxFloat64 {
-					if i += start + 8; n != nil {
+					i += start + 8
+					if n != nil {
 						n.PutNumber(row, number+0)
 					}
 					continue
 				}
 			case s.shortcut <= readChoice:
 				if t := s.branch; t.kind == booleanKind && first <= 1 || first&0x81 == 0 && int(first>>1) < len(t.symbols) {
-					if i += start + 1; n != nil && t.kind == booleanKind {
+					i += start + 1
+					if n != nil && t.kind == booleanKind {
 						n.Bool(row, first == 1)
 					} else if n != nil {
 						n.String(row, t.symbols[first>>1])
@@ -168,7 +177,8 @@ func (r *Reader) fields(steps []step, data []byte, i, depth int) int {
 		if i > len(data) {
 			break
 		}
-		if i = r.value(s, data, i, depth); i < 0 {
+		i = r.value(s, data, i, depth)
+		if i < 0 {
 			return i
 		}
 	}
@@ -178,14 +188,32 @@ func (r *Reader) fields(steps []step, data []byte, i, depth int) int {
 	return i
 }
 
-func (r *Reader) collection(s *step, data []byte, i, depth int) int {
-	index, wanted := -1, 0
-	return r.items(s.datatype, data, i, func(key []byte, i int) int {
+func (r *Reader) array(s *step, data []byte, i, depth int) int {
+	row, index, wanted := r.row, -1, 0
+	array := s.node.StartArray(row)
+	end := r.items(s.datatype, data, i, func(_ []byte, start int) (end int) {
 		index++
+		element, kept := array.Next()
+		if kept {
+			r.row = element
+			end, r.row = r.value(s.each, data, start, depth), row
+		}
 		if wanted < len(s.steps) && s.node.Elements[wanted].Index == index {
 			wanted++
-			return r.value(&s.steps[wanted-1], data, i, depth)
+			return r.value(&s.steps[wanted-1], data, start, depth)
 		}
+		if !kept {
+			return r.skip(s.datatype.items, data, start, depth)
+		}
+		return end
+	})
+	s.node.Opaque(row)
+	array.End()
+	return end
+}
+
+func (r *Reader) entries(s *step, data []byte, i, depth int) int {
+	return r.items(s.datatype, data, i, func(key []byte, i int) int {
 		if member := s.members[string(key)]; member != nil {
 			member.node.Forget(r.row) // of two entries with one key, the last counts
 			return r.value(member, data, i, depth)
@@ -204,7 +232,8 @@ func (r *Reader) scalar(t *datatype, n *route.Node, data []byte, i, row int) int
 		n.LogicalInt(row, value, t.logical)
 	case enumKind:
 		var symbol int
-		if symbol, i = choice(data, i, len(t.symbols)); i >= 0 {
+		symbol, i = choice(data, i, len(t.symbols))
+		if i >= 0 {
 			n.String(row, t.symbols[symbol])
 		}
 	case recordKind:
@@ -214,7 +243,8 @@ func (r *Reader) scalar(t *datatype, n *route.Node, data []byte, i, row int) int
 		n.Unscaled(row, digits, scale)
 	default:
 		var raw []byte
-		if raw, i = t.raw(data, i); i >= 0 {
+		raw, i = t.raw(data, i)
+		if i >= 0 {
 			r.write(t, n, raw, row)
 		}
 	}
@@ -273,7 +303,8 @@ func (r *Reader) render(t *datatype, data []byte, i, depth int) int {
 		return tooLarge
 	case t.kind == unionKind:
 		var branch int
-		if branch, i = choice(data, i, len(t.branches)); i >= 0 {
+		branch, i = choice(data, i, len(t.branches))
+		if i >= 0 {
 			i = r.render(t.branches[branch], data, i, depth)
 		}
 	case t.scalar():

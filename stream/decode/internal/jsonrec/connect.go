@@ -135,6 +135,9 @@ func (p *place) apply(t *Typing) {
 	for _, element := range p.elements {
 		element.apply(t.member(nil))
 	}
+	if p.each != nil {
+		p.each.apply(t.member(nil))
+	}
 }
 
 // logical writes a valid value by its logical type, unless it is not in that type's usual form.

@@ -5,6 +5,7 @@ package jsonrec
 import (
 	"bytes"
 	"encoding/binary"
+	"iter"
 
 	"pacstream/stream/decode/internal/route"
 )
@@ -39,6 +40,7 @@ type place struct {
 	other    member  // stands for the keys that are not remembered
 	members  map[string]*member
 	elements []*place
+	each     *place
 	order    order
 }
 
@@ -76,6 +78,9 @@ func newPlace(node *route.Node, places map[*route.Node]*place) *place {
 	}
 	for _, element := range node.Elements {
 		p.elements = append(p.elements, newPlace(element.Node, places))
+	}
+	if node.Each != nil {
+		p.each = newPlace(node.Each, places)
 	}
 	for key, nested := range node.Flat {
 		if p.members == nil {
@@ -141,12 +146,13 @@ func (r *Reader) value(p *place, data []byte, i, depth int) int {
 		return tooDeep
 	case c == '{' && p.members != nil:
 		end = r.object(p, data, i, depth+1)
-	case c == '[' && p.elements != nil:
+		p.Opaque(r.row)
+	case c == '[' && (p.elements != nil || p.ReadsArray()):
 		end = r.array(p, data, i, depth+1)
 	default:
 		end = skipNested(data, i, depth)
+		p.Opaque(r.row)
 	}
-	p.Opaque(r.row)
 	if end >= 0 && (p.HasDocument() || depth > 0 && mayBePlaceholder(p.typing, data[i:end])) {
 		r.document.JSON = r.document.JSON[:0]
 		r.render(p.typing, data, i)
@@ -173,8 +179,11 @@ func (r *Reader) object(p *place, data []byte, i, depth int) int {
 		if m.foresees(data, i) {
 			i += len(m.lead.text)
 			m = m.next
-		} else if m, i = r.learn(p, m, data, i); m == nil {
-			return i
+		} else {
+			m, i = r.learn(p, m, data, i)
+			if m == nil {
+				return i
+			}
 		}
 
 		// Small integers and plain strings are most values, so they are read here.
@@ -190,7 +199,8 @@ func (r *Reader) object(p *place, data []byte, i, depth int) int {
 		if c-'-' <= '9'-'-' && i+8 <= len(data) && (child == nil || child.TakesIntegers && child.simple()) {
 			word, sign := unsigned(binary.LittleEndian.Uint64(data[i:]))
 			if count := route.LeadingDigits(word); wholeAndSmall(word, sign, count) {
-				if i += sign + count; child != nil {
+				i += sign + count
+				if child != nil {
 					number, _ := route.Digits(word, count)
 					child.PutNumber(row, signed(number, sign))
 				}
@@ -256,19 +266,50 @@ func (r *Reader) unquote(quoted []byte) []byte {
 }
 
 func (r *Reader) array(p *place, data []byte, i, depth int) int {
+	row := r.row
+	array := p.StartArray(row)
 	for index, wanted := 0, 0; i >= 0; index++ {
-		var more bool
-		if more, i = scanElement(data, i, index == 0); !more {
+		more, start := scanElement(data, i, index == 0)
+		i = start
+		if !more {
 			break
 		}
+		if element, ok := array.Next(); ok {
+			r.row = element
+			i, r.row = r.value(p.each, data, start, depth), row
+		}
 		if wanted < len(p.Elements) && p.Elements[wanted].Index == index {
-			i = r.value(p.elements[wanted], data, i, depth)
+			i = r.value(p.elements[wanted], data, start, depth)
 			wanted++
-		} else {
-			i = skip(data, i, depth)
+		} else if i == start {
+			i = skip(data, start, depth)
 		}
 	}
+	p.Opaque(row)
+	array.End()
 	return i
+}
+
+// ReadNested writes the text to the row if it is one valid array or object, and reports whether it is.
+func (r *Reader) ReadNested(text []byte, row int) bool {
+	if c := at(text, 0); c != '[' && c != '{' || Validate(text) != nil {
+		return false
+	}
+	r.row = row
+	return r.value(r.root, text, 0, 1) >= 0
+}
+
+// Keys yields the keys of a valid object. Each lasts until the next.
+func Keys(object []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		var text []byte
+		for key := range Members(object) {
+			text = unescape(text[:0], key[1:len(key)-1])
+			if !yield(text) {
+				return
+			}
+		}
+	}
 }
 
 func (r *Reader) scalar(n *route.Node, t *Typing, data []byte, i, row int) int {

@@ -3,6 +3,7 @@
 package route
 
 import (
+	"iter"
 	"slices"
 
 	"pacstream/engine/column"
@@ -16,23 +17,39 @@ type Tree struct {
 	// OnBase64 is told of each field that is not read as a number because of Node.SuspectBase64.
 	OnBase64 func(*column.Field)
 
-	base64 bool
+	// Keys yields the keys of the object in a document.
+	Keys func(document []byte) iter.Seq[[]byte]
+	// Documents says that some node needs its values rendered.
+	Documents bool
 
+	base64  bool
 	missing []string
+	writers []*column.Writer
+	records level
+	spare   *[cellCount]float64 // takes the numbers of nodes that only note presence
+}
+
+// level is the part of a tree that writes to one batch: that of the records, or that of a list's elements.
+type level struct {
 	columns []int // of each writer
 	writers []*column.Writer
 	nodes   []*Node
-	batch   *column.Batch
-	spare   *[cellCount]float64 // takes the numbers of nodes that only note presence
+	lists   []*list
+	left    *int // as for the list that the level belongs to; nil for the records
+
+	batch *column.Batch
+	page  int // the first of the MaxRows rows that the nodes' short ways reach
 }
 
 // NewTree returns a tree with no columns, given the input's spellings of a missing value.
 func NewTree(missing []string) *Tree { return &Tree{missing: missing} }
 
 // Root returns a new node that no path leads to.
-func (t *Tree) Root() *Node {
-	n := &Node{tree: t}
-	t.nodes = append(t.nodes, n)
+func (t *Tree) Root() *Node { return t.newNode(&t.records) }
+
+func (t *Tree) newNode(l *level) *Node {
+	n := &Node{tree: t, level: l}
+	l.nodes = append(l.nodes, n)
 	return n
 }
 
@@ -41,17 +58,17 @@ func (t *Tree) Writers() []*column.Writer { return t.writers }
 
 // Bind directs all writing to the batch.
 func (t *Tree) Bind(b *column.Batch) {
-	if b != t.batch {
-		t.bind(b)
+	if b != t.records.batch {
+		t.records.bind(b, 0)
 	}
 }
 
-func (t *Tree) bind(b *column.Batch) {
-	t.batch = b
-	for i, w := range t.writers {
-		w.Column = &b.Columns[t.columns[i]]
+func (l *level) bind(b *column.Batch, page int) {
+	l.batch, l.page = b, page
+	for i, w := range l.writers {
+		w.Column = &b.Columns[l.columns[i]]
 	}
-	for _, n := range t.nodes {
+	for _, n := range l.nodes {
 		n.bind()
 	}
 }
@@ -70,6 +87,7 @@ type Node struct {
 
 	Members  map[string]*Node
 	Elements []Element        // by ascending index
+	Each     *Node            // takes every element, in a row of its own: see StartArray
 	Flat     map[string]*Node // the nodes further down, by names such as a.b[2], which tables use
 	// Reshape, if set, rewrites the node's document.
 	Reshape func(dst, document []byte) []byte
@@ -78,11 +96,14 @@ type Node struct {
 	// Nested is set when an object or array is found here, and is for the caller to clear.
 	Nested bool
 
-	tree      *Tree
-	writers   []*column.Writer
-	documents []*column.Writer // those among the writers
-	below     []*column.Writer
-	scratch   []byte
+	tree        *Tree
+	level       *level
+	array, keys *list
+	readsArray  bool
+	writers     []*column.Writer
+	documents   []*column.Writer // those among the writers
+	below       []*column.Writer
+	scratch     []byte
 }
 
 // Element is a place in an array.
@@ -96,7 +117,7 @@ func (n *Node) Step(step column.Step) *Node {
 	if step.Element {
 		i, found := slices.BinarySearchFunc(n.Elements, step.Index, func(e Element, index int) int { return e.Index - index })
 		if !found {
-			n.Elements = slices.Insert(n.Elements, i, Element{step.Index, n.tree.Root()})
+			n.Elements = slices.Insert(n.Elements, i, Element{step.Index, n.tree.newNode(n.level)})
 		}
 		return n.Elements[i].Node
 	}
@@ -104,7 +125,7 @@ func (n *Node) Step(step column.Step) *Node {
 		n.Members = map[string]*Node{}
 	}
 	if n.Members[step.Key] == nil {
-		n.Members[step.Key] = n.tree.Root()
+		n.Members[step.Key] = n.tree.newNode(n.level)
 	}
 	return n.Members[step.Key]
 }
@@ -114,23 +135,33 @@ func (n *Node) Add(path column.Path, index int, field column.Field) {
 	t := n.tree
 	w := column.NewWriter(field, t.missing)
 	w.OnAmbiguous = func(why column.Ambiguity) { t.Ambiguous, t.Ambiguity = w.Field(), why }
-	t.writers, t.columns = append(t.writers, w), append(t.columns, index)
+	t.writers = append(t.writers, w)
+	n.level.writers, n.level.columns = append(n.level.writers, w), append(n.level.columns, index)
 
 	end := n
 	for _, step := range path {
 		end.below = append(end.below, w)
 		end = end.Step(step)
 	}
-	if len(path) > 1 {
+	if len(path) > 1 && n.level == &t.records {
 		if n.Flat == nil {
 			n.Flat = map[string]*Node{}
 		}
 		n.Flat[path.String()] = end
 	}
 	end.writers = append(end.writers, w)
-	if field.Kind == column.Document {
+	switch field.Kind {
+	case column.Document:
 		end.documents = append(end.documents, w)
+	case column.Keyset:
+		end.keys = end.addList(w, index)
+	case column.List:
+		end.array = end.addList(w, index)
+		end.Each, end.readsArray = end.array.elements, true
+	case column.Size, column.Type:
+		end.readsArray = true
 	}
+	t.Documents = t.Documents || end.HasDocument()
 }
 
 // bind opens the short ways into a node that feeds at most one number or text, and at most one presence.
@@ -145,7 +176,7 @@ func (n *Node) bind() {
 		case kind == column.Presence && presence == nil:
 			presence = w.Column
 		case kind == column.Boolean && len(n.writers) == 1:
-			n.states, n.boolean = cells(w.Column.States), !sentinels
+			n.states, n.boolean = cells(w.Column.States[n.level.page:]), !sentinels
 			return
 		case (kind == column.Number || kind == column.Text) && value == nil:
 			value = w.Column
@@ -161,7 +192,7 @@ func (n *Node) bind() {
 	case presence == nil:
 		presence = value
 	}
-	n.states, n.presence = cells(value.States), cells(presence.States)
+	n.states, n.presence = cells(value.States[n.level.page:]), cells(presence.States[n.level.page:])
 	switch value.Kind {
 	case column.Text:
 		n.text = value
@@ -172,7 +203,7 @@ func (n *Node) bind() {
 		}
 		n.numbers, n.onlyPresence = n.tree.spare, true
 	default:
-		n.numbers = cells(value.Numbers)
+		n.numbers = cells(value.Numbers[n.level.page:])
 	}
 	n.TakesIntegers, n.TakesFractions = !sentinels, !sentinels && !value.Integer
 }
@@ -186,7 +217,7 @@ func cells[T any](rows []T) *[cellCount]T { return (*[cellCount]T)(rows[:cellCou
 func (n *Node) Writers() []*column.Writer { return n.writers }
 
 // HasDocument reports whether an object or array at this place must be rendered for PutDocument.
-func (n *Node) HasDocument() bool { return len(n.documents) > 0 }
+func (n *Node) HasDocument() bool { return len(n.documents) > 0 || n.keys != nil }
 
 // Present reports whether a value has been written.
 func (n *Node) Present(row int) bool {

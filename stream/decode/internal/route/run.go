@@ -69,7 +69,7 @@ func (r *Run) Finish() {
 }
 
 // Leaf reports whether nothing is read below the node.
-func (n *Node) Leaf() bool { return len(n.below) == 0 }
+func (n *Node) Leaf() bool { return len(n.below) == 0 && n.Each == nil }
 
 // TakesTexts reports whether the node stores strings as they are, or only notes them, unless their length is masked.
 func (n *Node) TakesTexts() bool { return n.text != nil || n.onlyPresence }

@@ -1,6 +1,8 @@
 package route
 
 import (
+	"bytes"
+
 	"pacstream/engine/column"
 )
 
@@ -44,6 +46,9 @@ func (n *Node) PutDocument(row int, document []byte) {
 	}
 	for _, w := range n.documents {
 		w.Column.PutText(row, document)
+	}
+	if n.keys != nil && bytes.HasPrefix(document, []byte("{")) {
+		n.putKeys(row, n.tree.Keys(document))
 	}
 }
 
@@ -123,7 +128,8 @@ func (n *Node) Decimal(row int, digits []byte) {
 // String writes a string.
 func (n *Node) String(row int, text []byte) {
 	if n.TakesTexts() && !n.masks.Admit(text) {
-		if n.presence[row] = column.Observed; n.text != nil {
+		n.presence[row&(column.MaxRows-1)] = column.Observed
+		if n.text != nil {
 			n.text.PutText(row, text)
 		}
 		return

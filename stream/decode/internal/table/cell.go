@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"pacstream/engine/column"
+	"pacstream/stream/decode/internal/jsonrec"
 	"pacstream/stream/decode/internal/route"
 )
 
@@ -17,10 +18,11 @@ type source struct {
 	index    int
 	node     *route.Node
 	use      use
-	plain    bool // any number with a point is as it seems
-	verbatim bool // every column takes a cell as a string
-	padded   bool // its cells keep their spaces, which only a column of text has any use for
-	untyped  bool // it is only asked for its presence or compared with its like, so nothing says what it holds
+	plain    bool            // any number with a point is as it seems
+	verbatim bool            // every column takes a cell as a string
+	padded   bool            // its cells keep their spaces, which only a column of text has any use for
+	nested   *jsonrec.Reader // for a cell that holds JSON, if its shape is read
+	untyped  bool            // it is only asked for its presence or compared with its like, so nothing says what it holds
 }
 
 // use is the most that the kinds which read a column say of it.
@@ -29,16 +31,16 @@ type use uint8
 const (
 	unread  use = iota // or only shown
 	asText             // or only asked for its presence
-	asValue            // as a Boolean, a time or a duration
+	asValue            // as a Boolean, a time, a duration, an array or an object
 	asNumber
 )
 
 func useOf(node *route.Node) (most use) {
 	for _, w := range node.Writers() {
 		switch w.Field().Kind {
-		case column.Text, column.Presence:
+		case column.Text, column.Presence, column.Size, column.Type:
 			most = max(most, asText)
-		case column.Boolean, column.Time, column.Duration:
+		case column.Boolean, column.Time, column.Duration, column.List, column.Keyset:
 			most = max(most, asValue)
 		case column.Number:
 			most = asNumber
@@ -96,7 +98,10 @@ func (r *Reader) add(index int, name string, node *route.Node) error {
 	}
 	mark := r.layout.marks[index]
 	s := source{index: index, node: node, use: useOf(node), plain: mark == '.' || mark == 0 && !r.layout.pointUnsure}
-	s.verbatim = s.use == asText && !node.HasDocument()
+	if slices.ContainsFunc(node.Writers(), readsShape) {
+		s.nested = jsonrec.NewReader(node, false)
+	}
+	s.verbatim = s.use == asText && !node.HasDocument() && s.nested == nil
 	s.untyped = slices.ContainsFunc(node.Writers(), func(w *column.Writer) bool { return w.Field().Kind == column.Presence || w.Field().Loose })
 	s.padded = r.keepSpaces && s.use >= asValue && !slices.ContainsFunc(node.Writers(), func(w *column.Writer) bool { return w.Field().Kind == column.Text })
 	r.sources = append(r.sources, s)
@@ -104,6 +109,11 @@ func (r *Reader) add(index int, name string, node *route.Node) error {
 		r.uses[index], r.members[index] = s.use, member(name)
 	}
 	return nil
+}
+
+func readsShape(w *column.Writer) bool {
+	kind := w.Field().Kind
+	return kind.IsList() || kind == column.Size || kind == column.Type
 }
 
 // put writes a cell.
@@ -132,10 +142,16 @@ func (r *Reader) put(s *source, cell []byte, row int) error {
 				r.layout.Names[s.index], cell)
 		}
 	}
+	nested := s.nested != nil && s.nested.ReadNested(cell, row)
 	for _, w := range s.node.Writers() {
 		field := w.Field()
 		numeric := field.Kind.Numeric() && field.Layout == "" || field.Kind == column.Boolean
 		switch {
+		case nested && readsShape(w):
+			continue
+		case field.Kind == column.Type:
+			r.putType(w, s.index, cell, row)
+			continue
 		case field.Kind == column.Document:
 			r.putValue(w, s.index, cell, row)
 			continue
@@ -237,6 +253,29 @@ func (r *Reader) putValue(w *column.Writer, index int, cell []byte, row int) {
 	case asString, asMasked:
 		w.String(row, cell)
 	}
+}
+
+// putType gives a cell the type that it would have as JSON.
+func (r *Reader) putType(w *column.Writer, index int, cell []byte, row int) {
+	switch {
+	case w.Masked(cell):
+		w.String(row, cell)
+	case bytes.EqualFold(cell, []byte("true")) || bytes.EqualFold(cell, []byte("false")):
+		w.Bool(row, true)
+	case r.isNumber(index, cell):
+		w.Infinity(row, 1) // any number that is not a masked spelling
+	default:
+		w.String(row, cell)
+	}
+}
+
+// isNumber takes a number with zeros in front for a code.
+func (r *Reader) isNumber(index int, cell []byte) bool {
+	number, doubtful := r.localNumber(index, cell)
+	if number == nil {
+		number = cell
+	}
+	return doubtful || column.SameNumber(number, number)
 }
 
 // putDocument writes the row as an object.

@@ -1,0 +1,88 @@
+package derive
+
+import "math"
+
+// fraction is exact arithmetic at the speed of floats. Both parts are whole numbers below 2⁵³, the denominator is
+// positive, and they are not reduced. A result that would not fit has NaN for a numerator, and so has all that is
+// computed from it.
+type fraction struct{ numerator, denominator float64 }
+
+var noFraction = fraction{math.NaN(), 1}
+
+func (f fraction) valid() bool { return !math.IsNaN(f.numerator) }
+
+// fitting returns the fraction, if its parts and the largest step on the way to them are exact.
+func fitting(numerator, denominator, step float64) fraction {
+	if math.Abs(numerator) < 1<<53 && denominator < 1<<53 && math.Abs(step) < 1<<53 {
+		return fraction{numerator, denominator}
+	}
+	return noFraction
+}
+
+// fractionOf returns the shortest decimal that rounds to the float, if that has few digits. A decimal of at most 15
+// that rounds to it is the shortest.
+func fractionOf(x float64) fraction {
+	if x == math.Trunc(x) {
+		return fitting(x, 1, 0)
+	}
+	for scale := 100.0; scale <= 1e12 && math.Abs(x)*scale < 1e15; scale *= 100 {
+		if scaled := math.RoundToEven(x * scale); scaled/scale == x {
+			return fraction{scaled, scale}
+		}
+	}
+	return noFraction
+}
+
+func (f fraction) plus(g fraction) fraction {
+	if f.denominator == g.denominator {
+		return fitting(f.numerator+g.numerator, f.denominator, 0)
+	}
+	return f.plusUnlike(g)
+}
+
+// plusUnlike keeps the larger denominator when the other divides it, as it does for decimals.
+func (f fraction) plusUnlike(g fraction) fraction {
+	if f.denominator < g.denominator {
+		f, g = g, f
+	}
+	if times := f.denominator / g.denominator; times == math.Trunc(times) {
+		scaled := g.numerator * times
+		return fitting(f.numerator+scaled, f.denominator, scaled)
+	}
+	left, right := f.numerator*g.denominator, g.numerator*f.denominator
+	return fitting(left+right, f.denominator*g.denominator, math.Abs(left)+math.Abs(right))
+}
+
+func (f fraction) negated() fraction { return fraction{-f.numerator, f.denominator} }
+
+func (f fraction) times(g fraction) fraction {
+	return fitting(f.numerator*g.numerator, f.denominator*g.denominator, 0)
+}
+
+func (f fraction) inverse() fraction {
+	if size := math.Abs(f.numerator); size > 0 {
+		return fraction{math.Copysign(f.denominator, f.numerator), size}
+	}
+	return noFraction
+}
+
+// floor is exact: below 2⁵³, a quotient that is not whole never rounds to a whole number.
+func (f fraction) floor() fraction { return fraction{math.Floor(f.numerator / f.denominator), 1} }
+
+// truncated rounds towards zero.
+func (f fraction) truncated() fraction { return fraction{math.Trunc(f.numerator / f.denominator), 1} }
+
+// rounded takes a half away from zero.
+func (f fraction) rounded() fraction {
+	return f.plus(fraction{math.Copysign(1, f.numerator), 2}).truncated()
+}
+
+func (f fraction) lesser(g fraction) fraction {
+	switch difference := f.plus(g.negated()); {
+	case !difference.valid():
+		return noFraction
+	case difference.numerator > 0:
+		return g
+	}
+	return f
+}

@@ -1,0 +1,223 @@
+package derive
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"pacstream/engine/bitmap"
+	"pacstream/engine/column"
+	"pacstream/engine/lang"
+)
+
+// quantifier works out a forall, exists, distinct, count or sum. It takes the elements one by one, and so never ties
+// a doubt in one to a doubt in another.
+type quantifier struct {
+	*lang.Expr
+	*framer
+	outer *Evaluator
+	body  *body
+	inner *Evaluator
+
+	condition *judged // of a forall or exists
+
+	addend  *term // of a count or sum
+	addends []fraction
+	unseen  interval         // what any number of unseen members may add up to
+	doubts  map[int]interval // by row, for the sums that are masked
+
+	values []int // the columns of a distinct
+	seen   valueSet
+}
+
+func (ev *Evaluator) newQuantifier(e *lang.Expr) *quantifier {
+	b, schema := ev.bodies[e.String()], ev.newFrameSchema()
+	q := &quantifier{Expr: e, outer: ev, body: b, inner: b.NewEvaluator(schema)}
+	switch e.Op {
+	case lang.Forall, lang.Exists:
+		q.condition = q.inner.judge(b.values[0])
+	case lang.Distinct:
+		for _, value := range b.values {
+			q.values = append(q.values, q.inner.Column(value))
+		}
+	default:
+		q.addend, q.addends, q.doubts = q.inner.newTerm(b.values[0]), make([]fraction, column.MaxRows), map[int]interval{}
+		q.unseen = q.addend.bounds(nil, noRow).repeated()
+	}
+	q.framer = ev.newFramer(e.Args[0], b, schema)
+	ev.quantifiers[e.String()] = q
+	return q
+}
+
+func (q *quantifier) fill(b *column.Batch, out *column.Column) {
+	switch q.Op {
+	case lang.Forall, lang.Exists:
+		q.search(b, out)
+	case lang.Distinct:
+		q.compare(b, out)
+	default:
+		q.add(b, out)
+	}
+}
+
+// search looks for a witness: an element that makes an exists true, or a forall false.
+func (q *quantifier) search(b *column.Batch, out *column.Column) {
+	found, notFound := truth(q.Op == lang.Exists), truth(q.Op != lang.Exists)
+	state := notFound
+	q.each(b, q.outer.wanted, func(segments []segment) {
+		q.inner.Fill(q.frame)
+		possible, avoidable := q.witnesses()
+		some := possible.Any(0, q.frame.Len)
+		for i := range segments {
+			s := &segments[i]
+			for w := s.from / 64; some && 64*w < s.to && state != found; w++ {
+				if word := possible.Within(w, s.from, s.to); word&^avoidable[w] != 0 {
+					state = found
+				} else if word != 0 {
+					state = column.Unnamed
+				}
+			}
+			if s.partial && state != found {
+				state = column.Unnamed
+			}
+			if s.last {
+				out.States[s.row], state = state, notFound
+			}
+		}
+	})
+}
+
+// witnesses returns the rows of the frame that may be witnesses, and those that may not be.
+func (q *quantifier) witnesses() (possible, avoidable bitmap.Bitmap) {
+	if q.Op == lang.Exists {
+		return q.condition.canBeTrue, q.condition.canBeFalse
+	}
+	return q.condition.canBeFalse, q.condition.canBeTrue
+}
+
+// add keeps most of a sum in a fraction, and in an interval only what does not fit there or is in doubt.
+func (q *quantifier) add(b *column.Batch, out *column.Column) {
+	clear(q.doubts)
+	zero := fraction{0, 1}
+	sum, rest, plain := zero, point(wholeNumber(0)), true
+	q.each(b, q.outer.wanted, func(segments []segment) {
+		q.inner.Fill(q.frame)
+		for from := 0; from < q.frame.Len; from += tile {
+			q.addend.fractions(q.frame, from, q.addends[from:min(from+tile, q.frame.Len)])
+		}
+		for i := range segments {
+			s := &segments[i]
+			for row := s.from; row < s.to; row++ {
+				addend := q.addends[row]
+				if more := sum.plus(addend); more.valid() {
+					sum = more
+				} else if addend.valid() {
+					rest, sum, plain = rest.plus(point(number{small: sum})), addend, false
+				} else {
+					rest, plain = rest.plus(q.addend.bounds(q.frame, row)), false
+				}
+			}
+			switch {
+			case !s.last:
+				continue
+			case plain && !s.partial:
+				number{small: sum}.store(out, s.row)
+			case s.partial:
+				rest = rest.plus(q.unseen)
+				fallthrough
+			default:
+				if whole := rest.plus(point(number{small: sum})); whole.isPoint() {
+					whole.low.store(out, s.row)
+				}
+			}
+			if out.States[s.row] == column.Unnamed {
+				q.doubts[s.row] = rest.plus(point(number{small: sum}))
+			}
+			sum = zero
+			if !plain || s.partial {
+				rest, plain = point(wholeNumber(0)), true
+			}
+		}
+	})
+}
+
+// bounds is for a count or sum that is masked in the row.
+func (q *quantifier) bounds(row int) interval {
+	if doubt, ok := q.doubts[row]; ok {
+		return doubt
+	}
+	return q.unseen
+}
+
+func (q *quantifier) compare(b *column.Batch, out *column.Column) {
+	members, hidden := 0, false
+	q.seen.reset()
+	q.each(b, q.outer.wanted, func(segments []segment) {
+		q.inner.Fill(q.frame)
+		for i := range segments {
+			s := &segments[i]
+			for row := s.from; row < s.to; row++ {
+				hidden = !q.seen.add(q.frame, q.values, row, members) || hidden
+				members++
+			}
+			if s.last {
+				_, _, repeats := q.seen.twins()
+				out.States[s.row] = settled(!repeats, repeats || s.partial || hidden && members > 1)
+				members, hidden = 0, false
+				q.seen.reset()
+			}
+		}
+	})
+}
+
+// valueSet holds the values of a list's members, spelled so that equal values have equal bytes.
+type valueSet struct {
+	spelled []byte
+	entries []entry
+}
+
+type entry struct{ member, from, to int }
+
+func (v *valueSet) reset() { v.spelled, v.entries = v.spelled[:0], v.entries[:0] }
+
+// add reports false, and adds nothing, if the row masks one of the columns.
+func (v *valueSet) add(b *column.Batch, columns []int, row, member int) bool {
+	from := len(v.spelled)
+	for _, index := range columns {
+		c := &b.Columns[index]
+		switch state := c.States[row]; {
+		case !c.Observed.Get(row):
+			v.spelled = v.spelled[:from]
+			return false
+		case c.Kind == column.Boolean:
+			v.spelled = append(v.spelled, state)
+		case c.Numbers != nil && state != column.Long:
+			v.spelled = binary.LittleEndian.AppendUint64(append(v.spelled, 0), math.Float64bits(c.Numbers[row]+0))
+		default:
+			text := c.Bytes(row)
+			v.spelled = append(binary.AppendUvarint(v.spelled, uint64(len(text)+1)), text...)
+		}
+	}
+	v.entries = append(v.entries, entry{member, from, len(v.spelled)})
+	return true
+}
+
+// twins returns two members that have the same values, if there are such.
+func (v *valueSet) twins() (first, second int, found bool) {
+	const few = 12
+	order := func(a, b entry) int { return bytes.Compare(v.spelled[a.from:a.to], v.spelled[b.from:b.to]) }
+	reach := few
+	if len(v.entries) > few {
+		slices.SortFunc(v.entries, order)
+		reach = 1
+	}
+	for i, later := range v.entries {
+		for _, earlier := range v.entries[max(i-reach, 0):i] {
+			if string(v.spelled[earlier.from:earlier.to]) == string(v.spelled[later.from:later.to]) {
+				return min(earlier.member, later.member), max(earlier.member, later.member), true
+			}
+		}
+	}
+	return 0, 0, false
+}
