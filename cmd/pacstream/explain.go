@@ -137,11 +137,12 @@ func (o *explainOptions) explainLine(files offline.Files, line int64, where stri
 		}
 	}
 	err := files.Batches(o.rules.Input, &o.schema, func(b *operators.Batch) bool {
-		row, here := slices.BinarySearch(b.Offsets[:b.Len], line)
-		if here {
-			found = new(o.explainer.Explain(b.Batch, row))
+		for _, batch := range withRemovals(b) {
+			if row, here := slices.BinarySearch(batch.Offsets[:batch.Len], line); here {
+				found = new(o.explainer.Explain(batch, row))
+			}
 		}
-		return row == b.Len
+		return found == nil && (b.Len == 0 || b.Offsets[b.Len-1] < line)
 	})
 	switch {
 	case err != nil:
@@ -152,16 +153,26 @@ func (o *explainOptions) explainLine(files offline.Files, line int64, where stri
 	return o.print(*found, where)
 }
 
+// withRemovals returns the records, and then the deletes among them if the rule judges those.
+func withRemovals(b *operators.Batch) []*column.Batch {
+	if b.Removals == nil {
+		return []*column.Batch{b.Batch}
+	}
+	return []*column.Batch{b.Batch, b.Removals}
+}
+
 // explainFiles surveys the files. A single record has no premises to speak of, so it is explained instead.
 func (o *explainOptions) explainFiles(names []string) error {
 	var input fileFlags
 	var first *schemas.Explanation
 	room := true
 	err := input.files(names).Batches(o.rules.Input, &o.schema, func(b *operators.Batch) bool {
-		if first == nil && b.Len == 1 {
-			first = new(o.explainer.Explain(b.Batch, 0))
+		for _, batch := range withRemovals(b) {
+			if first == nil && batch.Len == 1 {
+				first = new(o.explainer.Explain(batch, 0))
+			}
+			room = room && o.explainer.Survey(batch)
 		}
-		room = o.explainer.Survey(b.Batch)
 		return room
 	})
 	if err != nil {
