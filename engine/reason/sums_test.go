@@ -40,6 +40,13 @@ type sums struct {
 	*rand.Rand
 	products bool
 	integers map[string]bool
+	defined  []definedField
+}
+
+// definedField is one that an equation of the knowledge gives.
+type definedField struct {
+	name  string
+	value written
 }
 
 func smtNumber(x *big.Rat) string {
@@ -61,8 +68,9 @@ func constant(x *big.Rat) written {
 	return written{"(" + lang.Decimal(x) + ")", smtNumber(x), func(valuation) *big.Rat { return x }}
 }
 
-func (g sums) field() written {
-	name := realFields[g.IntN(len(realFields))]
+func (g sums) field() written { return field(realFields[g.IntN(len(realFields))]) }
+
+func field(name string) written {
 	return written{name, name, func(v valuation) *big.Rat { return v[name] }}
 }
 
@@ -130,8 +138,7 @@ func (g sums) condition(depth int) written {
 	switch {
 	case depth > 0 && g.IntN(4) > 0:
 	case g.IntN(7) == 0:
-		name := booleanFields[g.IntN(len(booleanFields))]
-		return written{name, name, func(v valuation) *big.Rat { return v[name] }}
+		return field(booleanFields[g.IntN(len(booleanFields))])
 	default:
 		return g.comparison()
 	}
@@ -172,6 +179,9 @@ func (g sums) valuation() valuation {
 	for _, name := range booleanFields {
 		v[name] = truthValue(g.IntN(2) == 0)
 	}
+	for _, d := range g.defined {
+		v[d.name] = d.value.at(v)
+	}
 	return v
 }
 
@@ -186,9 +196,18 @@ func allHold(conditions []written, v valuation) bool {
 
 // newSumsCase has knowledge that some values satisfy. Most of its records were such values before they were masked.
 func newSumsCase(seed uint64, products, integers bool, rules, records int) sumsCase {
-	c := sumsCase{sums: sums{rand.New(rand.NewPCG(seed, 7)), products, map[string]bool{}}}
+	c := sumsCase{sums: sums{rand.New(rand.NewPCG(seed, 7)), products, map[string]bool{}, nil}}
 	for _, name := range realFields {
 		c.integers[name] = integers && c.IntN(2) == 0
+	}
+	// Random values seldom satisfy an equation, so up to two fields are worked out from earlier ones.
+	for _, last := range []int{3, 4} {
+		if name := realFields[last]; c.IntN(3) == 0 && !c.integers[name] {
+			term := combine("%s * %s", "(* %s %s)", constant(c.number()), field(realFields[c.IntN(last)]), times)
+			value := combine("%s + %s", "(+ %s %s)", field(realFields[c.IntN(last)]), term, plus)
+			c.defined = append(c.defined, definedField{name, value})
+			c.knowledge = append(c.knowledge, combine("%s = %s", "(= %s %s)", field(name), value, func(x, y *big.Rat) *big.Rat { return truthValue(x.Cmp(y) == 0) }))
+		}
 	}
 	planted := c.valuation()
 	for lines := c.IntN(6); len(c.knowledge) < lines; {

@@ -40,6 +40,7 @@ func (o *Operator) NewExplainer(name string, schema *column.Schema) (*Explainer,
 		}
 		return nil, fmt.Errorf("the file has no rule %q; %s", name, advice)
 	}
+	schema.Removals = o.rules[index].removals
 	x := o.newExplainer(schema)
 	x.index, x.survey = index, x.judge.NewSurvey(index)
 	return x, nil
