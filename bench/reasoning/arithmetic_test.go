@@ -99,6 +99,7 @@ func BenchmarkNewPatterns(b *testing.B) {
 	}{
 		{"200 inequalities on 50 fields", 50, inequalities(200, 50)},
 		{"200 inequalities on 200 fields", 200, inequalities(200, 200)},
+		{"30 inequalities on 24 fields", 24, inequalities(30, 24)},
 		{"a sum of 60 fields", 60, append(bounds, strings.Join(items, " + ")+" <= 6000")},
 	} {
 		b.Run(c.name, func(b *testing.B) {

@@ -153,8 +153,8 @@ func (e *eliminator) step(group []*Formula) *Formula {
 	if len(uses) > 0 {
 		return And(append(others, e.project(plain, uses))...)
 	}
-	if cases := fewCases(group); cases != nil {
-		return Or(cases...)
+	if cases := splitCases(group, fewCases); cases != nil {
+		return cases
 	}
 	x := cheapest(e.uses(group))
 	var with, without []*Formula
@@ -165,13 +165,21 @@ func (e *eliminator) step(group []*Formula) *Formula {
 			without = append(without, f)
 		}
 	}
-	return And(append(without, e.eliminate(x, And(with...)))...)
+	if left, ok := e.fourierMotzkin(x, And(with...)); ok {
+		return And(append(without, left)...)
+	}
+	if cases := splitCases(group, manyCases); cases != nil {
+		return cases
+	}
+	return And(append(without, e.byTestPoints(x, And(with...)))...)
 }
 
-// fewCases splits a conjunction at its shortest disjunction, if splitting at all of them would give few cases. Each case
-// may then have equations to solve, and rows to prune.
-func fewCases(formulas []*Formula) (cases []*Formula) {
-	const few = 16
+// Splitting is tried first if it gives few cases. Up to many, it still beats test points, whose formulas grow fast.
+const fewCases, manyCases = 16, 1 << 16
+
+// splitCases splits a conjunction at its shortest disjunction, unless splitting at all of them would give more than so
+// many cases. Each case may then have equations to solve, and rows to prune.
+func splitCases(formulas []*Formula, most int) *Formula {
 	count, at := 1, -1
 	for i, f := range formulas {
 		if f.kind != disjunction {
@@ -182,13 +190,14 @@ func fewCases(formulas []*Formula) (cases []*Formula) {
 			at = i
 		}
 	}
-	if at < 0 || count > few {
+	if at < 0 || count > most {
 		return nil
 	}
+	var cases []*Formula
 	for _, arg := range formulas[at].args {
 		cases = append(cases, And(slices.Concat(formulas[:at], []*Formula{arg}, formulas[at+1:])...))
 	}
-	return cases
+	return Or(cases...)
 }
 
 // variesInSlope reports whether the term multiplies a masked variable by a visible one.

@@ -64,18 +64,18 @@ func (e *eliminator) combine(lower, upper *bound) *Formula {
 	return Or(lower.unless, upper.unless, room)
 }
 
-// eliminate removes one variable: by Fourier and Motzkin's method if it can, and otherwise by cases.
-func (e *eliminator) eliminate(x int, f *Formula) *Formula {
+// fourierMotzkin removes one variable by pairing its bounds. It fails unless the formula leaves the variable an interval.
+func (e *eliminator) fourierMotzkin(x int, f *Formula) (left *Formula, ok bool) {
 	var b bounds
 	if !b.add(x, f, False, 0) {
-		return e.byCases(x, f)
+		return nil, false
 	}
 	for i := 0; i < len(b.lower) && !e.Spent(); i++ {
 		for j := range b.upper {
 			b.others = append(b.others, e.combine(&b.lower[i], &b.upper[j]))
 		}
 	}
-	return And(b.others...)
+	return And(b.others...), true
 }
 
 // row is a comparison with one end, and the given ones that it was derived from.
@@ -151,10 +151,10 @@ func tightest(rows []row) []row {
 	return kept
 }
 
-// byCases removes a variable from any formula. If some value satisfies it, then so does one of its lower bounds, a
+// byTestPoints removes a variable from any formula. If some value satisfies it, then so does one of its lower bounds, a
 // value just above one, or a value below them all (Loos and Weispfenning, 1993). The same goes for the upper bounds,
 // which are used if they are fewer.
-func (e *eliminator) byCases(x int, f *Formula) *Formula {
+func (e *eliminator) byTestPoints(x int, f *Formula) *Formula {
 	var b bounds
 	f.some(func(c *Formula) bool { return !b.add(x, c, False, 0) })
 	points, toward := b.lower, one

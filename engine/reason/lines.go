@@ -64,7 +64,7 @@ func (p *Program) Follows(rule int) bool {
 	switch {
 	case !p.UsesKnowledge(rule):
 		return false
-	case q.linear != nil && p.arithmetic.impossible(q.linear.facts(), q.formulas[Refuted], &reals.Budget{Steps: patternSteps}):
+	case q.linear != nil && p.arithmetic.impossible(q.linear.facts(), q.formulas[Refuted], &reals.Budget{Steps: searchSteps / 10}):
 		return true
 	case !q.propagated:
 		return q.never[Refuted]

@@ -9,13 +9,19 @@ import (
 	"pacstream/engine/column"
 )
 
-// A pattern past these limits is not even tried: it would most likely run out of steps, or never come again.
+// A pattern past these limits is not even tried: it would most likely run out of steps.
 const (
-	mostMasked = 64
-	// The others apply only if more than a few unknowns are masked.
+	mostMasked   = 64
+	mostCoupling = 32 // facts that name several unknowns, unless few unknowns are masked
 	fewMasked    = 2
-	mostCoupling = 32  // facts that name several unknowns
-	mostVariety  = 150 // the masked unknowns times the shown ones around them
+)
+
+// All the ways to mask so many of so many unknowns share one budget. So the less likely a pattern is to come again, the
+// less time it may take.
+const (
+	sharedSteps = 1 << 25
+	mostSteps   = 200_000 // for one formula: about 40 ms
+	fewestSteps = 500     // that are worth a try
 )
 
 // rowSet holds some rows of a batch, as the words of a bitmap that are not zero.
@@ -177,8 +183,17 @@ func (p *patterns) split(rows rowSet, next int) {
 		p.release(hiding)
 	}
 	if len(rows) > 0 && p.linking > 0 {
-		p.visitor.visit(rows, len(p.masked) > fewMasked && len(p.masked)*(len(p.queue)-len(p.masked)) > mostVariety)
+		p.visitor.visit(rows, p.steps() < fewestSteps)
 	}
+}
+
+// steps is the budget of the pattern at hand.
+func (p *patterns) steps() int {
+	ways := 1
+	for i := 0; i < min(len(p.masked), len(p.queue)-len(p.masked)) && ways < sharedSteps; i++ {
+		ways = ways * (len(p.queue) - i) / (i + 1)
+	}
+	return min(sharedSteps/ways, mostSteps)
 }
 
 // extend adds a queued unknown to the pattern, for the rows that mask it.
@@ -248,7 +263,7 @@ func (p *patterns) residual(lines []int) *residual {
 	if lines != nil {
 		facts = p.from(facts, lines)
 	}
-	r = p.eliminate(p.question, p.masked, facts)
+	r = p.eliminate(p.question, p.masked, facts, p.steps())
 	p.residuals.add(p.question, p.key, r)
 	return r
 }

@@ -11,9 +11,7 @@ import (
 )
 
 const (
-	// patternSteps bounds the elimination for one formula and one pattern, at about ten milliseconds.
-	patternSteps = 50_000
-	// searchSteps bounds one that serves a message, and never the counts.
+	// searchSteps bounds an elimination that serves a message, and never the counts.
 	searchSteps = 300_000
 	// cachedTerms bounds the residuals that a program keeps, at about 40 MB.
 	cachedTerms = 1 << 18
@@ -29,22 +27,24 @@ type residual struct {
 }
 
 // eliminate makes the residual for a record that is consistent with the facts, unless the question is just that.
-func (a *arithmetic) eliminate(q *linearQuestion, masked, facts []int) *residual {
+func (a *arithmetic) eliminate(q *linearQuestion, masked, facts []int, steps int) *residual {
 	const leastSize = 4
 	r := &residual{size: leastSize + len(masked)/16}
 	project := func(f *reals.Formula, unknowns []int) (*reals.Formula, bool) {
-		budget := reals.Budget{Steps: patternSteps}
+		budget := reals.Budget{Steps: steps}
 		f = reals.Eliminate(f, func(unknown int) bool { return slices.Contains(unknowns, unknown) }, &budget)
-		r.steps += patternSteps - budget.Steps
+		r.steps += steps - budget.Steps
 		return f, !budget.Spent()
 	}
 	known := a.known(facts, masked)
 	// What the formulas do not name is eliminated once for them all, unless the knowledge has cases or products.
 	others := slices.DeleteFunc(slices.Clone(masked), func(unknown int) bool { return slices.Contains(q.own, unknown) })
 	if len(q.own) > 0 && len(others) > 0 && known.IsPolyhedron() {
-		if projected, ok := project(known, others); ok {
-			known = projected
+		projected, ok := project(known, others)
+		if !ok {
+			return r
 		}
+		known = projected
 	}
 	consistent, ok := project(known, masked)
 	left := make([]*reals.Formula, len(q.formulas))
