@@ -31,7 +31,10 @@ type Formula struct {
 }
 
 // True and False are the only formulas that have no variables.
-var True, False = &Formula{kind: conjunction}, &Formula{kind: disjunction}
+var (
+	True  = &Formula{kind: conjunction}
+	False = &Formula{kind: disjunction}
+)
 
 // hugeSize keeps sizes from overflowing.
 const hugeSize = 1 << 30

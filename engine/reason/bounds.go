@@ -117,7 +117,7 @@ func (b *bounds) blame(row int) (lines []int) {
 		}
 		for _, i := range b.narrow(p.checks(), p.unknowns, row) {
 			if i < len(p.facts) {
-				lines = append(lines, b.arithmetic.facts[p.facts[i]].line)
+				lines = append(lines, b.facts[p.facts[i]].line)
 			}
 		}
 	}

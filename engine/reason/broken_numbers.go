@@ -35,7 +35,7 @@ func (c *conflicts) visit(rows rowSet, tooLarge bool) {
 	if tooLarge {
 		return
 	}
-	lines := c.linesOf(c.patterns.facts)
+	lines := c.linesOf(c.relevant)
 	for filled := range rows.chunks(&c.chunk) {
 		c.shrink(lines, min(len(lines), mostLinesTried), c.breaking(nil, filled))
 	}

@@ -128,7 +128,7 @@ func (p *Program) values(variable int) (values []independentValue) {
 	}
 	for _, unknown := range p.arithmetic.readings[variable].unknowns {
 		if n := p.arithmetic.number(unknown); n.opaque || n.Op == lang.Field {
-			values = append(values, independentValue{n.Expr.String(), n.Fields()})
+			values = append(values, independentValue{n.String(), n.Fields()})
 		}
 	}
 	return values

@@ -53,7 +53,7 @@ func (j *Judge) inquire(row int, unknowns []int, informed bool) *inquiry {
 		seen[unknown] = true
 		for _, f := range n.factsOf[unknown] {
 			if informed && n.values[unknown] == nil && !included[f] {
-				included[f], n.given, queue = true, append(n.given, f), append(queue, n.arithmetic.facts[f].variables...)
+				included[f], n.given, queue = true, append(n.given, f), append(queue, n.facts[f].variables...)
 			}
 		}
 	}
@@ -158,7 +158,7 @@ func (n *inquiry) completions(q *linearQuestion) (completions []Completion) {
 	}
 	formulas := slices.Clone(q.formulas)
 	for _, f := range n.given {
-		formulas = append(formulas, n.arithmetic.facts[f].formula)
+		formulas = append(formulas, n.facts[f].formula)
 	}
 	conditions := []*reals.Formula{n.everything()}
 	for _, v := range n.support(formulas...) {

@@ -69,7 +69,7 @@ type patterns struct {
 	question *linearQuestion
 	masked   []int
 	solvedBy []int // for each of those: one more than the definition that gives its value, or 0
-	facts    []int // those definitions, and all facts that name one of the others
+	relevant []int // the facts of those definitions, and all facts that name one of the others
 
 	visitor  patternVisitor
 	queue    []int  // the unknowns whose masks matter
@@ -207,16 +207,16 @@ func (p *patterns) extend(rows rowSet, at int) {
 		p.linking++
 	}
 	p.masked, p.solvedBy = append(p.masked, unknown), append(p.solvedBy, 0)
-	queued, facts, coupling := len(p.queue), len(p.facts), p.coupling
+	queued, facts, coupling := len(p.queue), len(p.relevant), p.coupling
 	// In a record that is known to be consistent, other facts add nothing to a value that a definition gives.
 	for i := 0; informed && consistent && i < len(p.definitionsOf[unknown]) && len(rows) > 0; i++ {
 		d := p.definitionsOf[unknown][i]
 		var solved rowSet
 		solved, rows = p.take(rows, p.solvable[d])
 		if len(solved) > 0 {
-			p.solvedBy[depth], p.facts = 1+d, append(p.facts, p.definitions[d].facts[:]...)
+			p.solvedBy[depth], p.relevant = 1+d, append(p.relevant, p.definitions[d].facts[:]...)
 			p.split(solved, at+1)
-			p.solvedBy[depth], p.facts = 0, p.facts[:facts]
+			p.solvedBy[depth], p.relevant = 0, p.relevant[:facts]
 		}
 		p.release(solved)
 	}
@@ -226,18 +226,18 @@ func (p *patterns) extend(rows rowSet, at int) {
 		}
 		p.split(rows, at+1)
 	}
-	for _, f := range p.facts[facts:] {
+	for _, f := range p.relevant[facts:] {
 		p.included[f] = false
 	}
-	p.masked, p.solvedBy, p.facts, p.coupling, p.linking = p.masked[:depth], p.solvedBy[:depth], p.facts[:facts], coupling, linking
+	p.masked, p.solvedBy, p.relevant, p.coupling, p.linking = p.masked[:depth], p.solvedBy[:depth], p.relevant[:facts], coupling, linking
 	p.dequeue(queued)
 }
 
 func (p *patterns) include(facts []int) {
 	for _, f := range facts {
 		if !p.included[f] {
-			unknowns := p.arithmetic.facts[f].variables
-			p.included[f], p.facts, p.coupling = true, append(p.facts, f), p.coupling+min(len(unknowns)-1, 1)
+			unknowns := p.facts[f].variables
+			p.included[f], p.relevant, p.coupling = true, append(p.relevant, f), p.coupling+min(len(unknowns)-1, 1)
 			p.enqueue(unknowns)
 		}
 	}
@@ -259,7 +259,7 @@ func (p *patterns) residual(lines []int) *residual {
 	if ok {
 		return r
 	}
-	facts := p.facts
+	facts := p.relevant
 	if lines != nil {
 		facts = p.from(facts, lines)
 	}

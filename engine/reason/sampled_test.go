@@ -48,7 +48,7 @@ func (v valuation) meets(claim *lang.Expr) bool {
 
 func forRandomSums(t *testing.T, cases int, check func(c sumsCase, j *Judge, b *column.Batch)) {
 	for seed := range uint64(cases) {
-		c := newSumsCase(seed, seed%4 == 1, seed%4 == 2, 3, 6)
+		c := newSumsCase(seed, map[uint64][]string{1: realFields}[seed%4], seed%4 == 2, 3, 6)
 		j, b := c.problem(t).judge(t, nodeBudget, c.records)
 		check(c, j, b)
 		if t.Failed() {

@@ -38,7 +38,7 @@ var (
 // sums writes random arithmetic.
 type sums struct {
 	*rand.Rand
-	products bool
+	factors  []string // the fields that a value may be multiplied by
 	integers map[string]bool
 	defined  []definedField
 }
@@ -111,8 +111,8 @@ func (g sums) value(depth int) written {
 		return combine("(%s / %s)", "(/ %s %s)", a, divisor, func(x, y *big.Rat) *big.Rat { return new(big.Rat).Quo(x, y) })
 	case choice <= 5:
 		b = constant(g.number())
-		if g.products {
-			b = g.field()
+		if g.factors != nil {
+			b = field(g.factors[g.IntN(len(g.factors))])
 		}
 		return combine("(%s * %s)", "(* %s %s)", a, b, times)
 	case choice <= 8:
@@ -195,8 +195,8 @@ func allHold(conditions []written, v valuation) bool {
 }
 
 // newSumsCase has knowledge that some values satisfy. Most of its records were such values before they were masked.
-func newSumsCase(seed uint64, products, integers bool, rules, records int) sumsCase {
-	c := sumsCase{sums: sums{rand.New(rand.NewPCG(seed, 7)), products, map[string]bool{}, nil}}
+func newSumsCase(seed uint64, factors []string, integers bool, rules, records int) sumsCase {
+	c := sumsCase{sums: sums{rand.New(rand.NewPCG(seed, 7)), factors, map[string]bool{}, nil}}
 	for _, name := range realFields {
 		c.integers[name] = integers && c.IntN(2) == 0
 	}

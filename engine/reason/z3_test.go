@@ -66,7 +66,7 @@ const z3Prelude = `(set-option :rlimit 200000)
 `
 
 // compareWithZ3 demands the same answers where exact says so, and elsewhere that no outcome of Z3's is missed.
-func compareWithZ3(t *testing.T, pairs int, products, integers bool, exact func(r record) bool) {
+func compareWithZ3(t *testing.T, pairs int, factors []string, integers bool, exact func(r record) bool) {
 	if *z3Path == "" {
 		t.Skip("needs -z3")
 	}
@@ -75,7 +75,7 @@ func compareWithZ3(t *testing.T, pairs int, products, integers bool, exact func(
 	var judges []*Judge
 	script := []string{z3Prelude}
 	for seed := range uint64(pairs / rules / records) {
-		c := newSumsCase(seed, products, integers, rules, records)
+		c := newSumsCase(seed, factors, integers, rules, records)
 		j, _ := c.problem(t).judge(t, nodeBudget, c.records)
 		cases, judges, script = append(cases, c), append(judges, j), append(script, c.script(j))
 	}
@@ -118,13 +118,17 @@ func compareWithZ3(t *testing.T, pairs int, products, integers bool, exact func(
 }
 
 func TestZ3GivesTheSameOutcomesOverTheReals(t *testing.T) {
-	compareWithZ3(t, *z3Pairs, false, false, func(record) bool { return true })
+	compareWithZ3(t, *z3Pairs, nil, false, func(record) bool { return true })
 }
 
 func TestZ3NeverDisagreesAboutIntegers(t *testing.T) {
-	compareWithZ3(t, *z3Pairs/10, false, true, func(record) bool { return false })
+	compareWithZ3(t, *z3Pairs/10, nil, true, func(record) bool { return false })
 }
 
 func TestZ3NeverDisagreesAboutProducts(t *testing.T) {
-	compareWithZ3(t, *z3Pairs/10, true, false, func(record) bool { return false })
+	compareWithZ3(t, *z3Pairs/10, realFields, false, func(record) bool { return false })
+}
+
+func TestZ3GivesTheSameOutcomesWhereARecordShowsTheFactor(t *testing.T) {
+	compareWithZ3(t, *z3Pairs/10, []string{"u"}, false, func(r record) bool { return r["u"] != "" })
 }
