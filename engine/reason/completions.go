@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
 
 	"pacstream/engine/atom"
 	"pacstream/engine/column"
-	"pacstream/engine/lang"
 	"pacstream/engine/logic"
 )
 
@@ -84,52 +82,16 @@ func (p *Program) deciding(e *encoding, outcomes, observed []logic.Lit, masked [
 // field is under a pattern or a call that is taken for a value of its own, and a condition names it elsewhere too.
 func (j *Judge) mayOverlook(q *question, n *inquiry, row int) bool {
 	p := j.program
-	masked := slices.Clone(q.variables)
+	bearing := slices.Clone(q.variables)
 	for _, c := range q.given {
 		for _, f := range c.facts {
-			masked = append(masked, f.variables...)
+			bearing = append(bearing, f.variables...)
 		}
 	}
 	for i := 0; n != nil && i < len(n.given); i++ {
-		masked = append(masked, p.support(p.arithmetic.facts[n.given[i]].formula)...)
+		bearing = append(bearing, p.support(p.arithmetic.facts[n.given[i]].formula)...)
 	}
+	shown := func(v int) bool { return j.classes(row)(v) != atom.Masked }
 	all := append(slices.Collect(maps.Keys(p.knowledge.componentOf)), q.variables...)
-	// Each field is named through some values: itself, or the calls and predicates that hide it.
-	through := map[string]map[string]bool{}
-	for _, v := range all {
-		if j.classes(row)(v) != atom.Masked {
-			continue
-		}
-		for _, value := range p.values(v) {
-			for _, field := range value.fields {
-				name := lang.FieldName(field)
-				if through[name] == nil {
-					through[name] = map[string]bool{}
-				}
-				through[name][value.name] = true
-			}
-		}
-	}
-	return slices.ContainsFunc(masked, func(v int) bool {
-		return j.classes(row)(v) == atom.Masked &&
-			slices.ContainsFunc(p.table.Variables[v].Fields(), func(field column.Path) bool { return len(through[lang.FieldName(field)]) > 1 })
-	})
-}
-
-// independentValue is one that reasoning takes to be free of all others.
-type independentValue struct {
-	name   string
-	fields []column.Path
-}
-
-func (p *Program) values(variable int) (values []independentValue) {
-	if p.arithmetic == nil || p.arithmetic.readings[variable].value == nil {
-		return []independentValue{{strconv.Itoa(variable), p.table.Variables[variable].Fields()}}
-	}
-	for _, unknown := range p.arithmetic.readings[variable].unknowns {
-		if n := p.arithmetic.number(unknown); n.opaque || n.Op == lang.Field {
-			values = append(values, independentValue{n.String(), n.Fields()})
-		}
-	}
-	return values
+	return p.overlap(slices.DeleteFunc(bearing, shown), p.routesOf(slices.DeleteFunc(all, shown)))
 }

@@ -1,6 +1,7 @@
 package reason
 
 import (
+	"maps"
 	"math/bits"
 	"slices"
 
@@ -15,6 +16,8 @@ const (
 	LinearArithmetic = "linear arithmetic"
 	// LinearRelaxation also takes whole numbers for reals, and some products and calls for numbers of their own.
 	LinearRelaxation = "linear relaxation"
+	// FreePropositions takes each pattern, call or quantifier over a masked field to be independent of the rest.
+	FreePropositions = "free propositions"
 )
 
 // trialSteps bounds the work of trying every pattern of a program's rules, at about a tenth of a second.
@@ -27,10 +30,34 @@ func (p *Program) ProofSystem(rule int) string {
 		return r.Search.System.String()
 	case r.informed.propagated:
 		return UnitPropagation
-	case p.arithmetic == nil:
-		return ""
 	}
-	return p.arithmeticSystems()[rule]
+	return p.weakerSystems()[rule]
+}
+
+// findWeakerSystems says, for each rule, why a circuit might not be enough to make its outcomes exact.
+func (p *Program) findWeakerSystems() []string {
+	systems := make([]string, len(p.rules))
+	if p.arithmetic != nil {
+		systems = p.findArithmeticSystems()
+	}
+	known := p.routesOf(slices.Collect(maps.Keys(p.knowledge.componentOf)))
+	isFree := func(variables []int, others ...routes) bool {
+		return slices.ContainsFunc(variables, p.rangesOverArray) || p.overlap(variables, others...)
+	}
+	free := map[int]bool{} // by line
+	for _, c := range p.knowledge.components {
+		for _, f := range c.facts {
+			free[f.line] = free[f.line] || isFree(f.variables, known)
+		}
+	}
+	maps.DeleteFunc(free, func(_ int, is bool) bool { return !is })
+	for i, r := range p.rules {
+		if own := r.informed.variables; systems[i] != LinearRelaxation &&
+			(isFree(own, known, p.routesOf(own)) || len(free) > 0 && slices.ContainsFunc(p.LinesOf(i), func(line int) bool { return free[line] })) {
+			systems[i] = FreePropositions
+		}
+	}
+	return systems
 }
 
 func (p *Program) findArithmeticSystems() []string {

@@ -105,6 +105,8 @@ func (a *algebra) read(index int, v *atom.Variable, testsEquality bool) reading 
 	}
 	r.relaxed = !r.value.Linear() || v.Against != nil && testsEquality && slices.ContainsFunc(r.unknowns, a.isWhole) &&
 		slices.ContainsFunc(sum, func(t reals.Term) bool { return !steps(t) })
+	// These take only some of the values in their range.
+	r.relaxed = r.relaxed || slices.ContainsFunc(r.unknowns, func(u int) bool { return a.number(u).Calls("%", "round") })
 	return r
 }
 

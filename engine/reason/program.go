@@ -31,8 +31,8 @@ type Program struct {
 	knowledge knowledge
 	rules     []rule
 
-	arithmetic        *arithmetic     // nil if no condition names a number
-	arithmeticSystems func() []string // by rule
+	arithmetic    *arithmetic     // nil if no condition names a number
+	weakerSystems func() []string // by rule
 
 	plan        *plan
 	consistency []*question // by component
@@ -70,7 +70,7 @@ func compile(types *lang.Types, userLines []*lang.Expr, rules []Rule, budget int
 	if l.err != nil {
 		return nil, l.err
 	}
-	p.arithmetic, p.arithmeticSystems = newArithmetic(newAlgebra(p.formulas, types), p.knowledge), sync.OnceValue(p.findArithmeticSystems)
+	p.arithmetic, p.weakerSystems = newArithmetic(newAlgebra(p.formulas, types), p.knowledge), sync.OnceValue(p.findWeakerSystems)
 	for _, c := range p.knowledge.components {
 		q := p.plan.ask(knowledge{}, truth)
 		q.given, p.consistency = []*component{c}, append(p.consistency, q)
