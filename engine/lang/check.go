@@ -29,6 +29,7 @@ type field struct {
 	first    place
 	reason   place   // where kinds was last narrowed
 	uses     []*Expr // the comparisons and calls that name it
+	sums     []*Expr // those in which it is an operand of arithmetic, where a Boolean is as good as a number
 	read     bool    // its value matters, not only its presence
 	loose    bool
 }
@@ -130,6 +131,7 @@ func (t *Types) condition(e *Expr) error {
 	case e.Op.Arithmetic() || e.Value != nil || e.Op == Count || e.Op == Sum:
 		return notCondition(e)
 	case e.Op == Call || e.Op == Has || e.Op == Matches || e.Op == Distinct:
+		t.queued[e] = true
 		if err := t.operands(e, e); err != nil {
 			return err
 		}
@@ -170,8 +172,9 @@ func (t *Types) comparison(e *Expr) error {
 	if a, b := e.Args[0], e.Args[1]; a.Op == String && b.Op.Constant() {
 		return a.at.errorf("this compares two constants; a field's name goes in `backticks`, not quotes")
 	}
+	t.queued[e] = true // or each condition within a long sum would have it settled anew
 	for _, arg := range e.Args {
-		if err := t.operand(arg, e); err != nil {
+		if err := t.operand(arg, e, false); err != nil {
 			return err
 		}
 		if e.Op.Ordering() && arg.Op == String && numberPattern.MatchString(arg.Text) {
@@ -186,11 +189,16 @@ func (t *Types) comparison(e *Expr) error {
 }
 
 // operand notes the fields that a comparison or a call reads, and checks the conditions within it.
-func (t *Types) operand(e, reader *Expr) error {
+func (t *Types) operand(e, reader *Expr, inArithmetic bool) error {
 	switch {
 	case e.Op.named():
 		f := t.named(e)
-		f.read, f.uses = true, append(f.uses, reader)
+		f.read = true
+		if inArithmetic {
+			f.sums = append(f.sums, reader)
+		} else {
+			f.uses = append(f.uses, reader)
+		}
 		if e.counted {
 			return t.condition(e)
 		}
@@ -211,7 +219,7 @@ func (t *Types) operands(e, reader *Expr) (err error) {
 		case e.inspects(i):
 			t.named(arg)
 		default:
-			err = t.operand(arg, reader)
+			err = t.operand(arg, reader, e.Op.Arithmetic())
 		}
 		if err != nil {
 			return err
@@ -219,7 +227,7 @@ func (t *Types) operands(e, reader *Expr) (err error) {
 	}
 	for _, part := range e.Body {
 		if e.Op == Sum || e.Op == Distinct {
-			err = t.operand(part, reader)
+			err = t.operand(part, reader, false)
 		} else {
 			err = t.condition(part)
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 	_ "time/tzdata" // for hosts that have no zones of their own
 
+	"pacstream/engine/circuit"
 	"pacstream/engine/column"
 	"pacstream/engine/spelling"
 )
@@ -19,8 +20,9 @@ const remainder = "%"
 // Function is a row of the table from which calls are checked, errors are worded and the docs are written.
 type Function struct {
 	Name    string
-	Usage   string // calls as they are typed, with " or " between them
-	Meaning string // for the docs; empty if the row before covers it
+	Usage   string           // calls as they are typed, with " or " between them
+	Meaning string           // for the docs; empty if the row before covers it
+	Circuit *circuit.Program // of a Constraint, which is in no table
 
 	op         Op
 	parameters []parameter

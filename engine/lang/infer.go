@@ -6,10 +6,18 @@ import (
 )
 
 func (t *Types) narrow(f *field, to kinds, at place) {
+	before := f.kinds
 	if !f.narrow(to, at) {
 		return
 	}
-	for _, use := range f.uses {
+	t.revisit(f.uses)
+	if f.kinds.counted() != before.counted() {
+		t.revisit(f.sums)
+	}
+}
+
+func (t *Types) revisit(uses []*Expr) {
+	for _, use := range uses {
 		if !t.queued[use] {
 			t.queued[use], t.pending = true, append(t.pending, use)
 		}

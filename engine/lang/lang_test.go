@@ -263,3 +263,27 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+// Allocations stand in for time, since each visit to a field spells its name.
+func TestLongSumsAreCheckedInLinearTime(t *testing.T) {
+	for _, text := range []string{"count(i in d, w[i]) = 1", "count(i in d, w[i] > 0) = 1", "sum(i in d, w[i]) < x", "sum(i in d, w[i]) = 1 and forall(i in d, w[i] or x)"} {
+		work := func(members int) float64 {
+			d := make([][]Member, members)
+			for i := range d {
+				d[i] = []Member{{Text: fmt.Sprint(i)}}
+			}
+			return testing.AllocsPerRun(1, func() {
+				e, err := Parse(Source{Text: text, Scope: &Scope{Sets: map[string][][]Member{"d": d}}})
+				if err == nil {
+					_, err = Check(nil, []*Expr{e})
+				}
+				if err != nil {
+					t.Fatal(err)
+				}
+			})
+		}
+		if small, large := work(200), work(800); large > 6*small {
+			t.Errorf("%s: %v allocations, and %v for four times the members", text, small, large)
+		}
+	}
+}

@@ -56,6 +56,13 @@ func fieldNames(c *worker.FileChunk) []string {
 			for depth := range leaf {
 				names[leaf[:depth+1].String()] = true
 			}
+			leaf = slices.Clone(leaf)
+			for depth, step := range leaf {
+				if step.Element {
+					leaf[depth] = column.Step{Each: true}
+				}
+				names[leaf[:depth+1].String()] = true
+			}
 		}
 	}
 	return slices.Sorted(maps.Keys(names))
