@@ -120,13 +120,12 @@ func (a *algebra) value(e *lang.Expr, r *reading) *reals.Piecewise {
 		r.unknowns = append(r.unknowns, a.number(unknown).unknowns...)
 		return reals.Piece(reals.Variable(unknown))
 	}
+	if e.Op == lang.Add || e.Op == lang.Subtract {
+		return sumOf(a.addends(e, r))
+	}
 	value := a.value(e.Args[0], r)
 	for _, arg := range e.Args[1:] {
 		switch other := a.value(arg, r); {
-		case e.Op == lang.Add:
-			value = value.Plus(other)
-		case e.Op == lang.Subtract:
-			value = value.Minus(other)
 		case e.Op == lang.Multiply:
 			value = value.Times(other)
 		case e.Op == lang.Divide:
@@ -147,6 +146,24 @@ func (a *algebra) value(e *lang.Expr, r *reading) *reals.Piecewise {
 		return value.Max(value.Negated())
 	}
 	return value
+}
+
+func (a *algebra) addends(e *lang.Expr, r *reading) []*reals.Piecewise {
+	switch e.Op {
+	case lang.Add:
+		return append(a.addends(e.Args[0], r), a.value(e.Args[1], r))
+	case lang.Subtract:
+		return append(a.addends(e.Args[0], r), a.value(e.Args[1], r).Negated())
+	}
+	return []*reals.Piecewise{a.value(e, r)}
+}
+
+// sumOf adds by halves, so that a long sum is not copied for each of its terms.
+func sumOf(values []*reals.Piecewise) *reals.Piecewise {
+	if len(values) == 1 {
+		return values[0]
+	}
+	return sumOf(values[:len(values)/2]).Plus(sumOf(values[len(values)/2:]))
 }
 
 func (a *algebra) unknownOf(e *lang.Expr) int {
