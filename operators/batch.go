@@ -2,6 +2,7 @@ package operators
 
 import (
 	"cmp"
+	"math"
 	"time"
 
 	"pacstream/engine/column"
@@ -18,12 +19,17 @@ type Source struct {
 // NoPartition marks a Source as a file.
 const NoPartition = -1
 
+// NoTime stands for the time of a record that has none.
+const NoTime = math.MinInt64
+
 // Batch is a sealed run of records from one source.
 type Batch struct {
 	*column.Batch
 	Source Source
 	// Ordinal is the number of records of a finite input that come before row 0.
 	Ordinal int64
+	// Times has each row's event time in milliseconds, or NoTime. An input that is cut into ticks has their slices instead.
+	Times []int64
 	// RemovalSpans, unless it is nil, gives for each span that is counted its rows of Batch.Removals.
 	RemovalSpans []Span
 }

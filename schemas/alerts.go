@@ -29,6 +29,8 @@ type Webhook struct {
 	TLS         *TLS              `yaml:"tls"`
 	Timeout     time.Duration     `yaml:"timeout" default:"10s" min:"1ms"`
 	Concurrency int               `yaml:"concurrency" default:"32" min:"1" max:"256"`
+	// Causes adds the event that says where an incident's failures are. A receiver that expects only verdicts would misread it.
+	Causes bool `yaml:"causes"`
 }
 
 // Auth is a bearer token, or a user and password.

@@ -22,6 +22,9 @@ type Event struct {
 	Record    *EstimatedRecord `json:"record,omitempty"`    // for improbable_record and filled_record
 
 	Hypothesis *Hypothesis `json:"hypothesis,omitempty"` // for hypothesis
+
+	Group    Group     `json:"group,omitempty"`    // for cause
+	Incident *Incident `json:"incident,omitempty"` // for cause
 }
 
 // Lost describes records that no verdict covers.

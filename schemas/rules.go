@@ -66,8 +66,10 @@ type Rule struct {
 	NoDataAfter time.Duration     `yaml:"no_data_after" as:"optional" default:"10m" min:"1ms"` // zero is off
 	AlertOn     []State           `yaml:"alert_on" choices:"violated cannot_tell no_data"`     // nil when unset
 	Show        []Text            `yaml:"show"`
+	Segments    []Text            `yaml:"segments"` // further fields whose frequent values a cause may name
 	Labels      map[string]string `yaml:"labels" as:"spelling"`
 	Refuted     string            `yaml:"refuted" as:"topic"` // a topic for each refuted record; empty is off
+	WholeRecord bool              `yaml:"whole_record"`       // which then carries the record itself
 	Description string            `yaml:"description"`
 	Owner       string            `yaml:"owner"`
 	Runbook     string            `yaml:"runbook"`

@@ -71,6 +71,8 @@ type Incident struct {
 	Open bool   `json:"open"`
 	// Since is the start of the first window in which the rule was violated. A file with no time field gives none.
 	Since time.Time `json:"since,omitzero"`
+	// Cause is there once a live monitor has looked for it.
+	Cause *Cause `json:"cause,omitempty"`
 }
 
 // Sample points to a record, in a topic or in a file, and gives its `show` fields. A masked one is null.
@@ -157,7 +159,8 @@ type Refuted struct {
 	RuleHash string `json:"rule_hash"`
 	Group    Group  `json:"group"`
 	Sample
-	Destination string `json:"-"` // the topic that the rule names
+	Record      string `json:"record,omitempty"` // as JSON, with whole_record
+	Destination string `json:"-"`                // the topic that the rule names
 }
 
 //go:embed Refuted.avsc

@@ -5,12 +5,14 @@ import (
 	"embed"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
 	"pacstream/operators/monitor"
+	"pacstream/schemas"
 	"pacstream/stream/broker"
 	"pacstream/stream/live"
 	"pacstream/stream/offline"
@@ -108,10 +110,12 @@ func runDemo(ctx context.Context, command *cobra.Command, serve bool) error {
 	return tasks.Wait()
 }
 
-// showDemo waits until every record is weighed, and prints the verdicts as a consumer of the topic gets them.
+func awaitsCause(s schemas.Standing) bool { return s.Incident != nil && s.Incident.Cause == nil }
+
+// showDemo waits until every record is weighed and every incident has its cause, and prints the verdicts as a consumer of the topic gets them.
 func showDemo(ctx context.Context, out io.Writer, m *monitor.Monitor, running *live.Monitor, records int64) error {
 	status, err := running.Status(ctx)
-	for err == nil && status.Records < records {
+	for err == nil && (status.Records < records || slices.ContainsFunc(status.Rules, awaitsCause)) {
 		time.Sleep(50 * time.Millisecond)
 		status, err = running.Status(ctx)
 	}
@@ -124,5 +128,14 @@ func showDemo(ctx context.Context, out io.Writer, m *monitor.Monitor, running *l
 		return err
 	}
 	fmt.Fprint(out, "\nWhere the rules stand at the end:\n\n")
-	return printStatus(out, status)
+	if err := printStatus(out, status); err != nil {
+		return err
+	}
+	for _, s := range status.Rules {
+		if s.Incident != nil && err == nil {
+			fmt.Fprint(out, "\nThe monitor looked for where the failures are, and names values only of the fields in show and segments:\n\n")
+			err = printCause(out, s.Name, s.Incident.Cause)
+		}
+	}
+	return err
 }

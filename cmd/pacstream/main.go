@@ -45,6 +45,7 @@ func rootCommand() *cobra.Command {
 		produceCommand(),
 		tailCommand(),
 		explainCommand(),
+		whyCommand(),
 		learnCommand(),
 		proveCommand(),
 		circuitCommand(),

@@ -76,6 +76,17 @@ func (f *Finder) Add(b *column.Batch, span operators.Span, columns []int, descri
 	}
 }
 
+// AddCoded offers a record whose fields are given as numbers, which are equal where the values are.
+func (f *Finder) AddCoded(rank uint64, cells []uint32) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	record := make([]byte, 1, 1+cellBytes*len(cells))
+	for _, cell := range cells {
+		record = binary.LittleEndian.AppendUint32(record, cell)
+	}
+	f.records.Add(operators.Draw[operators.Packed]{Rank: rank, Item: operators.Packed(record)})
+}
+
 // Originals is one record for each independent draw, among those that a Finder looked at.
 type Originals struct {
 	Seen int // the records looked at

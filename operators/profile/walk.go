@@ -20,6 +20,8 @@ type walker struct {
 	Summary
 	root  branch
 	place int64
+	// visitor, if it is set, takes each value in place of the summary.
+	visitor func(at *branch, value *gjson.Result)
 }
 
 // branch is a place in a record.
@@ -28,6 +30,7 @@ type branch struct {
 	below map[column.Step]*branch
 	// Records mostly list their members in one order, so the last record predicts the next step.
 	first, next *branch
+	column      *Column // of a table
 }
 
 // step returns a branch below, which the guess leads to afterwards.
@@ -57,10 +60,15 @@ func (w *walker) visit(node gjson.Result, at *branch) {
 	guess := &at.first
 	descend := func(key, member gjson.Result) bool {
 		below := at.step(column.Step{Key: key.Str, Index: int(key.Num), Element: key.Type == gjson.Number}, guess)
-		if guess = &below.next; member.Type != gjson.JSON {
-			w.scalar(&member, &below.field)
-		} else if len(below.path) < deepest {
+		guess = &below.next
+		switch {
+		case member.Type == gjson.JSON && len(below.path) < deepest:
 			w.visit(member, below)
+		case member.Type == gjson.JSON:
+		case w.visitor != nil:
+			w.visitor(below, &member)
+		default:
+			w.scalar(&member, &below.field)
 		}
 		return true
 	}

@@ -31,7 +31,13 @@ type counter struct {
 // whole is a bitmap as an array, which spares the inner loop its bounds checks.
 type whole = [column.MaxRows / 64]uint64
 
-type ruleColumns struct{ by, show, masks []int }
+type ruleColumns struct {
+	by, show, masks []int
+	record          int // only with whole_record
+}
+
+// longestRecord keeps a refuted record, once it is quoted, within what a topic takes by default.
+const longestRecord = 256 << 10
 
 // NewCounter makes the counter of one worker.
 func (o *Operator) NewCounter(schema *column.Schema, plans operators.Plans) (operators.Counter[*Tally], error) {
@@ -43,6 +49,9 @@ func (o *Operator) NewCounter(schema *column.Schema, plans operators.Plans) (ope
 	for i, r := range o.rules {
 		schema.Removals = schema.Removals || r.removals
 		c.columns[i] = ruleColumns{by: o.background.TextColumns(schema, r.by), show: o.background.TextColumns(schema, r.show)}
+		if r.Claim.Rule.WholeRecord {
+			c.columns[i].record = schema.Add(column.Field{Kind: column.Document})
+		}
 		for _, field := range r.masks {
 			c.columns[i].masks = append(c.columns[i].masks, schema.Add(field))
 		}
@@ -264,6 +273,18 @@ func (c *counter) emitRefuted(i int, span operators.Span, emit func(schemas.Publ
 			Type: "refuted", Version: schemas.Version, Monitor: c.background.Rules.Name, Rule: r.Claim.Rule.Name.Value,
 			RuleHash: r.HashText(), Group: verdict.Key(c.groupKey(c.columns[i].by, row)).Group(r.By),
 			Sample: c.batch.Position(row).Sample(c.shown(i, row).Values(r.Show)), Destination: r.Claim.Rule.Refuted,
+			Record: c.wholeRecord(i, row),
 		})
 	}
+}
+
+func (c *counter) wholeRecord(i, row int) string {
+	if !c.rules[i].Claim.Rule.WholeRecord {
+		return ""
+	}
+	records := &c.batch.Columns[c.columns[i].record]
+	if !records.Observed.Get(row) || len(records.Bytes(row)) > longestRecord {
+		return ""
+	}
+	return string(records.Bytes(row))
 }

@@ -6,12 +6,10 @@ import (
 	"math"
 	"math/big"
 	"slices"
-	"strings"
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
 	"pacstream/engine/reason"
-	"pacstream/engine/spelling"
 	"pacstream/schemas"
 )
 
@@ -27,18 +25,9 @@ type Explainer struct {
 
 // NewExplainer adds the fields that it reads to the schema.
 func (o *Operator) NewExplainer(name string, schema *column.Schema) (*Explainer, error) {
-	names := make([]string, len(o.rules))
-	for i, r := range o.rules {
-		names[i] = r.Claim.Rule.Name.Value
-	}
-	index := slices.Index(names, name)
-	if index < 0 {
-		const mostListed = 10
-		advice := "its rules include " + strings.Join(names[:min(len(names), mostListed)], ", ")
-		if nearest, ok := spelling.Nearest(name, names); ok {
-			advice = fmt.Sprintf("did you mean %q?", nearest)
-		}
-		return nil, fmt.Errorf("the file has no rule %q; %s", name, advice)
+	index, err := o.indexOf(name)
+	if err != nil {
+		return nil, err
 	}
 	schema.Removals = o.rules[index].removals
 	x := o.newExplainer(schema)

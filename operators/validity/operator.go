@@ -31,6 +31,7 @@ type rule struct {
 	verdict.Claim
 	reason.Rule
 	by, show []column.Path
+	segments []column.Path
 	rests    knowledge.Rests
 	removals bool           // it is judged on deletes and truncates too
 	outdoes  bool           // even with no knowledge, reasoning may settle records that three-valued logic does not
@@ -105,6 +106,13 @@ func parse(settings schemas.Rule) (r rule, err error) {
 		return r, err
 	}
 	if r.by, r.By, err = operators.ParseFields(settings.By); err != nil {
+		return r, err
+	}
+	if settings.WholeRecord && settings.Refuted == "" {
+		return r, settings.Name.Errorf("whole_record is for the topic that refuted names, and this rule names none")
+	}
+	r.segments, _, err = operators.ParseFields(settings.Segments)
+	if err != nil {
 		return r, err
 	}
 	r.show, r.Show, err = operators.ParseFields(settings.Show)

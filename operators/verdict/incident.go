@@ -18,6 +18,8 @@ type incident struct {
 
 	afterwards confidence.Trail[mark] // the last `hold`, as far back as the last violation
 	holdsSince time.Duration
+
+	inquiry *inquiry // nil until its cause has been looked for
 }
 
 // A rule that only just holds must do so for this many times its `hold`.
@@ -31,13 +33,18 @@ func (i *incident) code(c *wire.Codec, now *mark) {
 	wire.Int(c, &i.violatedAt)
 	i.afterwards.Code(c, near)
 	wire.Int(c, &i.holdsSince)
+	wire.Optional(c, &i.inquiry, (*inquiry).code)
 }
 
 func (i *incident) published() *schemas.Incident {
 	if i == nil {
 		return nil
 	}
-	return &schemas.Incident{ID: i.id, Open: true, Since: i.since.time()}
+	published := &schemas.Incident{ID: i.id, Open: true, Since: i.since.time()}
+	if i.inquiry != nil {
+		published.Cause = i.inquiry.cause
+	}
+	return published
 }
 
 // openIncident starts one at the group's violation.

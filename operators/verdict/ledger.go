@@ -71,6 +71,7 @@ func (l *Ledger) Resume(now time.Time, step *operators.Step) {
 			}
 			r.noteIncident(g)
 			g.dropUnshown()
+			g.dropUnshownCause()
 			l.publicise(g)
 		}
 	}
@@ -97,6 +98,9 @@ func (l *Ledger) retire(r *ruleState, now time.Time, step *operators.Step) {
 	for _, g := range r.ordered() {
 		if r.Watches && g.sequence == 0 {
 			g.state = schemas.Retired
+		}
+		if g.incident != nil {
+			g.incident.inquiry = nil // The new rules may not show its values.
 		}
 		g.succeeded = edited != nil && slices.Equal(edited.By, r.By)
 		g.enter(schemas.Retired, reason, now, step)

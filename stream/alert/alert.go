@@ -28,6 +28,7 @@ const Prefix = "alerts/"
 type Receivers struct {
 	alertmanager        *schemas.Alertmanager
 	instances, webhooks []*Receiver
+	settings            []schemas.Webhook // of each webhook
 	links               links
 }
 
@@ -56,7 +57,7 @@ func (l links) to(rule string) string {
 
 // NewReceivers loads their certificates, and calls on none of them.
 func NewReceivers(config schemas.Alerts) (_ *Receivers, err error) {
-	all := &Receivers{alertmanager: config.Alertmanager, links: newLinks(config.DashboardURL)}
+	all := &Receivers{alertmanager: config.Alertmanager, settings: config.Webhooks, links: newLinks(config.DashboardURL)}
 	if config.Alertmanager != nil {
 		all.instances, err = newInstances(config.Alertmanager)
 		if err != nil {
@@ -113,8 +114,10 @@ func (r *Receivers) NewDispatcher(verdicts Verdicts, firing func() []schemas.Ver
 	for _, instance := range r.instances {
 		d.senders = append(d.senders, newSender(instance, r.alertmanager))
 	}
-	for _, receiver := range r.webhooks {
-		d.webhooks = append(d.webhooks, newWebhook(receiver, verdicts, r.links))
+	for i, receiver := range r.webhooks {
+		w := newWebhook(receiver, verdicts, r.links)
+		w.wantsCauses = r.settings[i].Causes
+		d.webhooks = append(d.webhooks, w)
 	}
 	d.unarmed = slices.Clone(d.webhooks)
 	return d
@@ -192,9 +195,14 @@ func (d *Dispatcher) Changes(outputs []schemas.Published, now time.Time, store f
 	}
 	clear(d.unstored)
 	firing := sync.OnceValue(d.firing)
+	explained := slices.ContainsFunc(outputs, isCause)
 	for _, w := range d.webhooks {
-		if !d.started[w.Receiver] && !slices.Contains(d.unarmed, w) {
+		starts := !d.started[w.Receiver] && !slices.Contains(d.unarmed, w)
+		if starts {
 			w.expect(firing())
+		}
+		if w.wantsCauses && (starts || explained) {
+			w.stageCauses(firing())
 		}
 		w.changes(store)
 	}
@@ -206,7 +214,9 @@ func (d *Dispatcher) Changes(outputs []schemas.Published, now time.Time, store f
 			d.alertSet.apply(&v, now)
 		}
 	}
-	if !d.reconciled { // The rules file may have other labels or alert_on than when the alerts were stored.
+	// The rules file may have other labels or alert_on than when the alerts were stored. A cause changes only an annotation,
+	// which pages nobody.
+	if !d.reconciled || explained {
 		d.alertSet.reconcile(firing(), now)
 	}
 	d.tidy(now)
@@ -249,6 +259,7 @@ func (d *Dispatcher) Committed(ctx context.Context) {
 	d.staged = nil
 	for _, w := range d.webhooks {
 		if !slices.Contains(d.unarmed, w) {
+			w.releaseCauses()
 			start(w.Receiver, w.run)
 		}
 	}

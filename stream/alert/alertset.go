@@ -114,7 +114,10 @@ func (s *alertSet) fire(id identity, v *schemas.Verdict, now time.Time) {
 func annotateRule(annotations map[string]string, v *schemas.Verdict) {
 	annotations["description"], annotations["owner"], annotations["runbook"] = v.Description, v.Owner, v.Runbook
 	if v.Incident != nil {
-		annotations["incident"] = v.Incident.ID
+		annotations["incident"], annotations["cause"] = v.Incident.ID, ""
+		if v.Incident.Cause != nil {
+			annotations["cause"] = v.Incident.Cause.Summary
+		}
 		if !v.Incident.Since.IsZero() {
 			annotations["since"] = v.Incident.Since.UTC().Format(time.RFC3339)
 		}

@@ -50,15 +50,19 @@ type webhook struct {
 	// firing is what fired when delivery began, by key, less what has ended since. It is nil once the webhook has it.
 	firing map[string][]*schemas.Verdict
 
-	mutex            sync.Mutex // guards what follows
-	offsets          []int64    // of the next verdict in each partition; nil until armed
-	movedAt          time.Time  // wall time, before which all that precedes the offsets was published
+	wantsCauses  bool
+	stagedCauses map[string]schemas.Event // about to be committed; only the decider's goroutine uses it
+
+	mutex            sync.Mutex               // guards what follows
+	causes           map[string]schemas.Event // by the key of their verdicts: those that wait for their incident to be queued
+	offsets          []int64                  // of the next verdict in each partition; nil until armed
+	movedAt          time.Time                // wall time, before which all that precedes the offsets was published
 	groups           map[string]*groupState
 	messages, bytes  int
 	mostBytes        int
 	nextNumber       int64
 	schedule         schedule
-	moved            bool
+	resumed, moved   bool
 	unstoredGroups   map[string]bool
 	unstoredMessages map[int64]*message // nil for one to delete
 }
@@ -131,6 +135,10 @@ func (w *webhook) resume() {
 			w.schedule.add(g)
 		}
 	}
+	w.resumed = true
+	for key := range w.causes {
+		w.offerCause(key)
+	}
 	w.reportBacklog()
 }
 
@@ -193,10 +201,15 @@ func (w *webhook) take(v *schemas.Verdict, key string, body []byte) {
 	if g.told != told || g.incident != incident {
 		w.unstoredGroups[key] = true
 	}
-	if !wanted {
-		return
+	if wanted {
+		w.enqueue(g, &message{key: key, id: v.ID, rule: v.Rule, alert: v.Alert, body: bytes.Clone(body)})
 	}
-	m := &message{number: w.nextNumber, key: key, id: v.ID, rule: v.Rule, alert: v.Alert, body: bytes.Clone(body)}
+	w.offerCause(key)
+}
+
+// enqueue puts a message last in its group's queue. The caller holds the mutex.
+func (w *webhook) enqueue(g *groupState, m *message) {
+	m.number = w.nextNumber
 	w.unstoredMessages[m.number] = m
 	w.push(g, m)
 	switch {

@@ -28,6 +28,7 @@ type groupState struct {
 	key      string // that of its verdicts
 	told     told
 	incident string // the id of the one that fires; empty in the original format
+	cause    string // the id of the last cause that was queued
 	queue    []*message
 	attempts attempts // to deliver the first in the queue
 }
@@ -36,6 +37,7 @@ func (g *groupState) code(c *wire.Codec) {
 	wire.Int(c, &g.told)
 	if c.Since(wire.Guarded) {
 		wire.Text(c, &g.incident)
+		wire.Text(c, &g.cause)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"pacstream/operators"
 	"pacstream/operators/loss"
 	"pacstream/operators/verdict"
+	"pacstream/operators/wording"
 	"pacstream/schemas"
 )
 
@@ -49,6 +50,8 @@ var words = template.FuncMap{
 	"slices":       outcomeSlices,
 	"ranked":       ranked,
 	"settling":     settling,
+	"estimate":     wording.Share,
+	"history":      wording.History,
 	"explain":      explainCommand,
 	"loss":         loss.Sentence,
 }
@@ -124,16 +127,9 @@ func settling(d *card) []bar {
 	}
 }
 
-var plainWord = regexp.MustCompile(`^[\w./:@=+,-]+$`)
-
 // explainCommand can be pasted into a shell, whatever the names hold.
 func explainCommand(rule string, s schemas.Sample) string {
-	quote := func(word string) string {
-		if plainWord.MatchString(word) {
-			return word
-		}
-		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
+	quote := schemas.ShellWord
 	if s.FilePosition != nil {
 		return fmt.Sprintf("pacstream explain RULES %s %s --line %d", quote(rule), quote(s.File), s.Line)
 	}

@@ -14,7 +14,7 @@ type metadata struct {
 	root                                 *route.Node
 	topic, partition, timestamp, headers *route.Node // nil if not read
 	key                                  *keyReader
-	topicName                            []byte
+	topicName, document                  []byte
 }
 
 func isMetadata(path column.Path) bool {
@@ -69,6 +69,10 @@ func (m *metadata) readHeaders(message *Message, row int) {
 	m.headers.Null(row)
 	if len(message.Headers) > 0 {
 		m.headers.Opaque(row)
+		if m.headers.HasDocument() {
+			m.document = appendHeaders(m.document[:0], message.Headers)
+			m.headers.PutDocument(row, m.document)
+		}
 	}
 	m.headers.Forget(row)
 	for _, header := range message.Headers {
@@ -76,6 +80,17 @@ func (m *metadata) readHeaders(message *Message, row int) {
 			putBytes(node, header.Value, row)
 		}
 	}
+}
+
+// appendHeaders writes them as a JSON object.
+func appendHeaders(dst []byte, headers []Header) []byte {
+	dst = append(dst, '{')
+	for _, header := range headers {
+		if header.Value != nil {
+			dst = column.AppendQuoted(append(column.AppendQuoted(separate(dst), header.Key), ':'), header.Value)
+		}
+	}
+	return append(dst, '}')
 }
 
 func putBytes(node *route.Node, value []byte, row int) {

@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"time"
 
 	"pacstream/schemas"
 	"pacstream/stream/kafka"
@@ -14,6 +15,7 @@ type client interface {
 	store.Reader
 	output.Admin
 	CheckWrite(ctx context.Context, topics ...string) error
+	OffsetAt(context.Context, kafka.Partition, time.Time) (int64, error)
 	TopicID(ctx context.Context, topic string) (kafka.TopicID, error)
 	FetchAt(context.Context, kafka.Partition, kafka.Position, kafka.Wait, *kafka.Fetch) error
 	Holds(context.Context, kafka.Partition, kafka.TopicID, kafka.Mark) (bool, error)

@@ -36,6 +36,7 @@ type decider struct {
 	merger        *tick.Merger
 	alerts        *alert.Dispatcher
 	historyEnds   time.Time
+	inquiries     inquiries
 
 	// What other goroutines hand to the loop. Each then wakes it.
 	wake         chan struct{}
@@ -177,7 +178,7 @@ func (d *decider) loop(ctx context.Context) (err error) {
 				return err
 			}
 		}
-		due := d.serveRequests()
+		due := earlier(d.serveRequests(), d.tendCauses(ctx))
 		if err := d.tendAlerts(ctx); err != nil {
 			return err
 		}

@@ -17,7 +17,8 @@ import (
 // Host is what the monitors of one process share: the workers, and the memory for fetches.
 type Host struct {
 	pool       *worker.Pool
-	partitions atomic.Int64 // that are being counted
+	partitions atomic.Int64  // that are being counted
+	inquiring  chan struct{} // full while a monitor looks for causes
 
 	// A simulation replaces these.
 	dial   func(context.Context, schemas.Kafka) (client, error)
@@ -29,7 +30,7 @@ type Host struct {
 // NewHost returns a host for monitors on Kafka.
 func NewHost() *Host {
 	runJob := func(ctx context.Context, _ string, job operators.Job) ([]byte, error) { return job(ctx) }
-	return &Host{pool: worker.NewPool(), dial: dialKafka, runJob: runJob, jitter: backoff.DefaultRandomizationFactor}
+	return &Host{pool: worker.NewPool(), inquiring: make(chan struct{}, 1), dial: dialKafka, runJob: runJob, jitter: backoff.DefaultRandomizationFactor}
 }
 
 // fetchShare divides a megabyte for each core among the partitions, so that more of them take little more memory.

@@ -31,7 +31,7 @@ func TestTheLastRecordGetsItsVerdictAndSilenceKeepsTheIncidentOpen(t *testing.T)
 	c.send(repeat(1, 1, bad)...)
 	c.start("rules: [{name: ok, expect: ok, validity: 100%, no_data_after: 1s}]")
 	v := c.wantVerdicts("ok violated", "ok no_data")
-	if *v[1].Incident != *v[0].Incident || !v[1].Incident.Open || *v[0].Samples[0].TopicPosition != (schemas.TopicPosition{Topic: c.name, Partition: 1}) {
+	if v[1].Incident.ID != v[0].Incident.ID || v[1].Incident.Since != v[0].Incident.Since || !v[1].Incident.Open || *v[0].Samples[0].TopicPosition != (schemas.TopicPosition{Topic: c.name, Partition: 1}) {
 		t.Errorf("%+v", v)
 	}
 }
@@ -54,7 +54,7 @@ func TestRestartsAndRebalancesKeepTheIncidentAndTheCounts(t *testing.T) {
 	second.stop()
 	send(100, bad)
 	third := c.start(rules)
-	if s := third.awaitRecords(1200).Rules[0]; s.Refuted != 1200 || *s.Incident != incident {
+	if s := third.awaitRecords(1200).Rules[0]; s.Refuted != 1200 || s.Incident.ID != incident.ID || s.Incident.Since != incident.Since {
 		t.Errorf("%+v", s)
 	}
 	send(1000, good)
@@ -186,7 +186,11 @@ func (c *cluster) expire(topic string) {
 
 func (c *cluster) wantLoss(want schemas.Lost) {
 	c.t.Helper()
-	if event := parse[schemas.Event](c.t, c.consume(".events", 1))[0]; event.Type != "records_lost" || *event.Lost != want {
+	event := schemas.Event{Type: "cause"}
+	for n := 1; event.Type == "cause"; n++ {
+		event = parse[schemas.Event](c.t, c.consume(".events", n))[n-1]
+	}
+	if event.Type != "records_lost" || *event.Lost != want {
 		c.t.Errorf("%+v, %+v", event, event.Lost)
 	}
 }

@@ -200,6 +200,19 @@ func (n *node) Offsets(ctx context.Context, p kafka.Partition) (offsets kafka.Of
 	return offsets, err
 }
 
+// OffsetAt goes by whole batches.
+func (n *node) OffsetAt(ctx context.Context, p kafka.Partition, t time.Time) (offset int64, err error) {
+	err = n.about(ctx, p, request{name: "offset at"}, func(partition *memoryPartition) {
+		offset = partition.offsets().Stable
+		for _, b := range partition.batches {
+			if slices.ContainsFunc(b.messages, func(m kafka.Message) bool { return !m.Time.Before(t) }) {
+				offset = min(offset, b.base)
+			}
+		}
+	})
+	return offset, err
+}
+
 func (n *node) Fetch(ctx context.Context, p kafka.Partition, offset int64, wait kafka.Wait, into *kafka.Fetch) error {
 	const bytesPerRecord = 50
 	until := time.Now().Add(wait.For)

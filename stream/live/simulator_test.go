@@ -19,7 +19,6 @@ import (
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
 	"pacstream/stream/kafka"
-	"pacstream/stream/worker"
 )
 
 // simulation runs the real tasks on a memoryLog, under synctest's clock. It waits until every goroutine is blocked, and
@@ -121,7 +120,8 @@ func (s *simulation) start(compiled *monitor.Monitor) *node {
 	ctx, stop := context.WithCancel(context.Background())
 	n := &node{simulation: s, number: len(s.nodes), stop: stop, exited: make(chan error, 1)}
 	s.nodes = append(s.nodes, n)
-	host := &Host{pool: worker.NewPool(), runJob: n.runJob, dial: func(context.Context, schemas.Kafka) (client, error) { return n, nil }}
+	host := NewHost()
+	host.runJob, host.jitter, host.dial = n.runJob, 0, func(context.Context, schemas.Kafka) (client, error) { return n, nil }
 	go func() {
 		err := errCut // after which a supervisor would start it again
 		for errors.Is(err, errCut) && ctx.Err() == nil {

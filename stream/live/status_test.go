@@ -38,6 +38,11 @@ func TestTheDeciderReportsWhatAMirrorDoes(t *testing.T) {
 			err = json.Unmarshal(text, &status)
 		}
 		status.Progress = nil
+		for _, s := range status.Rules {
+			if s.Incident != nil {
+				s.Incident.Cause = nil // They are still arriving.
+			}
+		}
 		return status, err
 	}
 	mirrored := must.Get(read(idle))

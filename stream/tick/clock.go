@@ -1,7 +1,6 @@
 package tick
 
 import (
-	"math"
 	"slices"
 	"time"
 
@@ -10,7 +9,7 @@ import (
 )
 
 // NoTime stands for a record with no event time, and for the slice of a clock that has seen none.
-const NoTime = math.MinInt64
+const NoTime = operators.NoTime
 
 // Clock tells which slice of event time a source is in. A late record counts in the current slice.
 //

@@ -188,7 +188,7 @@ func (w *worker) count(parts []tick.Part, ordinal int64) {
 		spans[i] = part.Span
 	}
 	emit := func(output schemas.Published) { w.result.Outputs = append(w.result.Outputs, output) }
-	batch := &operators.Batch{Batch: w.batch, Source: w.job.Chunk.Source(), Ordinal: ordinal}
+	batch := &operators.Batch{Batch: w.batch, Source: w.job.Chunk.Source(), Ordinal: ordinal, Times: w.times}
 	if w.batch.Removals != nil {
 		batch.RemovalSpans = removalSpans(parts)
 	}

@@ -13,6 +13,7 @@ rules:
     expect: '`Effect Amount of damage` = "None"'
     validity: 95%
     show: [Wildlife Species, Effect Amount of damage]
+    segments: [Wildlife Size, Aircraft Airline Operator, Phase of flight]
   - name: speed-limit-strict
     expect: '`Speed IAS in knots` <= 250'
     validity: 97%

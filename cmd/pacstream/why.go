@@ -1,0 +1,212 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"pacstream/operators/cause"
+	"pacstream/operators/copies"
+	"pacstream/operators/monitor"
+	"pacstream/operators/wording"
+	"pacstream/schemas"
+	"pacstream/stream/kafka"
+	"pacstream/stream/offline"
+	"pacstream/stream/output"
+	"pacstream/stream/rulesfile"
+)
+
+type whyOptions struct {
+	stream                  streamFlags
+	since, of, equalRecords string
+	group, ignore           []string
+	asJSON                  bool
+}
+
+func whyCommand() *cobra.Command {
+	var o whyOptions
+	command := &cobra.Command{
+		Use:   "why RULES RULE [FILE...]",
+		Short: "Say in which segments of the records a rule fails",
+		Long: `Print the few short conditions that account for a rule's refuted records, or for its unknown ones if it cannot be told.
+They are chosen on some records and confirmed on others. With no file it reads the input topics: around the rule's open
+incident, or else all that Kafka still has. It prints values that show does not list.`,
+		Example: `  pacstream why orders.yaml tax-is-charged orders.csv
+  pacstream why orders.yaml tax-is-charged --since 2h --json
+  pacstream why orders.yaml tax-is-charged --group country=DE`,
+		Args: arguments(2, -1),
+		RunE: o.run,
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&o.since, "since", "", "with no file, read the topics from this long ago, such as `24h` or 7d, or from an RFC 3339 time")
+	flags.StringArrayVar(&o.group, "group", nil, "only this `GROUP` of a rule with by: FIELD=VALUE, once for each field, or its JSON as verdicts have it")
+	flags.StringVar(&o.of, "of", "", "explain these `RECORDS`, refuted or unknown, whatever the rule's state")
+	completeFlag(command, "of", string(schemas.RefutedRecords), string(schemas.UnknownRecords))
+	flags.StringSliceVar(&o.ignore, "ignore", nil, "leave out the fields `A,B`, such as those that follow from a failure")
+	flags.StringVar(&o.equalRecords, "equal-records", string(copies.Detect), "`WHAT` equal records are: copies, independent, or detect")
+	o.stream.register(command)
+	flags.BoolVar(&o.asJSON, "json", false, "print JSON")
+	return command
+}
+
+func (o *whyOptions) run(command *cobra.Command, args []string) error {
+	ctx, names, load := command.Context(), args[2:], rulesfile.Load
+	switch {
+	case len(names) == 0:
+		load = o.stream.load
+	case o.since+o.stream.brokers != "":
+		return errors.New("--since and --brokers are for a topic's history, so leave out the file")
+	}
+	subject, options, err := o.question(args[1])
+	if err != nil {
+		return err
+	}
+	options.Topics = len(names) == 0
+	rules, err := load(args[0])
+	if err != nil {
+		return err
+	}
+	m, err := monitor.New(rules)
+	if err != nil {
+		return err
+	}
+	rule, err := m.Validity.Definition(subject.Rule)
+	if err != nil {
+		return fmt.Errorf("%s: %w", args[0], err)
+	}
+	files := new(fileFlags).files(names)
+	input, of := offline.Finite(files), schemas.Failure(o.of)
+	if options.Topics {
+		history, err := o.history(ctx, command.ErrOrStderr(), m, rule.Settings, &subject)
+		if err != nil {
+			return err
+		}
+		defer history.Close()
+		history.Rejected, input = files.Rejected, history
+	}
+	if of == "" && !subject.From.IsZero() {
+		of = schemas.RefutedRecords // An incident is about those.
+	}
+	inquiry, err := cause.New(m.Background, m.Validity, []cause.Subject{subject}, options)
+	if err != nil {
+		return err
+	}
+	if _, err := input.Decide(ctx, monitor.Only(m, inquiry)); err != nil {
+		return err
+	}
+	found := inquiry.Explain(0, of)
+	if !o.asJSON {
+		return printCause(command.OutOrStdout(), subject.Rule, found)
+	}
+	return printJSON(command.OutOrStdout(), struct {
+		Rule  string        `json:"rule"`
+		Group schemas.Group `json:"group"`
+		*schemas.Cause
+	}{subject.Rule, subject.Group, found})
+}
+
+// question reads the flags that say what to explain, and how.
+func (o *whyOptions) question(rule string) (subject cause.Subject, options cause.Options, err error) {
+	options.EqualRecords = copies.Assumption(o.equalRecords)
+	switch {
+	case !slices.Contains([]schemas.Failure{"", schemas.RefutedRecords, schemas.UnknownRecords}, schemas.Failure(o.of)):
+		return subject, options, fmt.Errorf("--of %s: choose refuted or unknown", o.of)
+	case !slices.Contains([]copies.Assumption{copies.Detect, copies.Copies, copies.Independent}, options.EqualRecords):
+		return subject, options, fmt.Errorf("--equal-records %s: choose detect, copies or independent", o.equalRecords)
+	}
+	for i, name := range o.ignore {
+		options.Ignore = append(options.Ignore, schemas.Text{Value: name, File: "--ignore", Marks: []schemas.Mark{{Line: i + 1, Column: 1}}})
+	}
+	values := map[string]*string{}
+	for _, part := range o.group {
+		name, value, isPair := strings.Cut(part, "=")
+		if isPair && !strings.HasPrefix(part, "{") {
+			values[name] = &value
+		} else if json.Unmarshal([]byte(part), &values) != nil || values == nil {
+			return subject, options, fmt.Errorf(`--group %s: give FIELD=VALUE, or JSON with strings such as {"region":"eu"}`, part)
+		}
+	}
+	return cause.Subject{Rule: rule, Group: schemas.Group(schemas.Marshal(values))}, options, nil
+}
+
+// history opens what --since names. Without that it goes by the subject's open incident, and narrows the subject to it.
+func (o *whyOptions) history(ctx context.Context, notes io.Writer, m *monitor.Monitor, rule *schemas.Rule, subject *cause.Subject) (*offline.History, error) {
+	if o.since != "" {
+		return openHistory(ctx, m.Rules, o.since)
+	}
+	incident, err := openIncident(ctx, m.Rules, subject)
+	if err != nil {
+		return nil, err
+	}
+	if incident == nil {
+		fmt.Fprintln(notes, "No incident is open, so this reads all that Kafka still has.")
+	} else {
+		subject.From = cause.Since(rule, m.Rules.Tick, incident)
+		fmt.Fprintf(notes, "Reading from %s, for the incident %s.\n", subject.From.UTC().Format(time.RFC3339), incident.ID)
+	}
+	return offline.OpenHistory(ctx, m.Rules, subject.From)
+}
+
+// openIncident returns the subject's oldest, by the verdicts topic, or nil.
+func openIncident(ctx context.Context, rules *schemas.Rules, subject *cause.Subject) (oldest *schemas.Incident, err error) {
+	latest := map[schemas.Group]*schemas.Incident{}
+	err = output.Tail{Rules: rules, Topics: []string{rules.Output.Verdicts}, Show: func(record []byte) error {
+		var v schemas.Verdict
+		var values map[string]*string
+		// The topic may be shared, and Avro gives a group's fields in any order.
+		if json.Unmarshal(record, &v) == nil && v.Monitor == rules.Name && v.Rule == subject.Rule && json.Unmarshal([]byte(v.Group), &values) == nil {
+			latest[schemas.Group(schemas.Marshal(values))] = v.Incident
+		}
+		return nil
+	}}.Run(ctx)
+	if errors.Is(err, kafka.ErrNoTopic) {
+		return nil, nil
+	}
+	for group, incident := range latest {
+		wanted := subject.Group == schemas.NoGroup || subject.Group == group
+		if wanted && incident != nil && incident.Open && (oldest == nil || incident.Since.Before(oldest.Since)) {
+			oldest = incident
+		}
+	}
+	return oldest, err
+}
+
+func printCause(out io.Writer, rule string, c *schemas.Cause) error {
+	if len(c.Segments) == 0 {
+		advice := ""
+		if c.Copies > 0 {
+			advice = "If equal records are no copies, add --equal-records independent.\n"
+		}
+		_, err := fmt.Fprintf(out, "%s: %s\n%s", rule, c.Summary, advice)
+		return err
+	}
+	fmt.Fprintf(out, "%s: %s of %s are %s.\n\n", rule, humanize.Comma(c.Failed), wording.Records(c.Records), c.Of)
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "SHARE\tRATE INSIDE\tOUTSIDE\tWHEN\tWHERE")
+	for _, s := range c.Segments {
+		when := wording.History(s)
+		if when == "" {
+			when = "all along"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", wording.Share(s.Share), wording.Share(s.Inside), wording.Share(s.Outside), when, wording.Where(s))
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	estimates := ""
+	if c.Sampled {
+		estimates = " The figures are estimates from a sample."
+	}
+	_, err := fmt.Fprintf(out, "\nEach segment was chosen on some records and confirmed on others, %s sure.%s\n%s\n", wording.Percent(c.Confidence), estimates, wording.Association)
+	return err
+}

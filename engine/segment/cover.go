@@ -1,0 +1,97 @@
+package segment
+
+import (
+	"cmp"
+	"slices"
+)
+
+const (
+	// MostSegments bounds a result.
+	MostSegments = 5
+	// A segment must add this share of the failures.
+	leastShare = 0.01
+)
+
+// cover is a list of segments, each with a failure rate of its own, that is being fitted to some rows.
+type cover struct {
+	*searcher
+	rows     Rows
+	segments []Segment
+	score    float64
+}
+
+// choose returns the segments that account for the failures among the rows, those with the highest rate first.
+func (s *searcher) choose(rows Rows) []Segment {
+	c := &cover{searcher: s, rows: rows}
+	c.score = c.likelihood(rows.counts())
+	// A segment that is dropped makes room for another, so the rounds need a bound of their own.
+	for range 2 * MostSegments {
+		if len(c.segments) == MostSegments || !c.adopt(c.grown(c.segments)) {
+			break
+		}
+		c.refit()
+	}
+	for _, segment := range c.segments {
+		if len(c.segments) < MostSegments && c.divide(segment) {
+			c.refit()
+		}
+	}
+	return c.segments
+}
+
+// grown adds the best segment of the rows that the given ones leave, if any is worth it.
+func (c *cover) grown(segments []Segment) []Segment {
+	next := c.best(c.Outside(c.rows, segments))
+	if next.score <= 0 || float64(next.inside.failed) < leastShare*float64(len(c.rows.Failed)) {
+		return segments
+	}
+	return append(slices.Clip(segments), next.Segment)
+}
+
+// adopt takes a list in place of the present one if it is better. A record counts in the segment of highest rate.
+func (c *cover) adopt(segments []Segment) bool {
+	const noise = 1e-6
+	rate := func(s Segment) float64 {
+		inside, _ := c.Split(c.rows, s)
+		return inside.rate()
+	}
+	segments = slices.SortedStableFunc(slices.Values(segments), func(a, b Segment) int { return cmp.Compare(rate(b), rate(a)) })
+	score, rest := 0.0, c.rows
+	for _, s := range segments {
+		var inside Rows
+		inside, rest = c.Split(rest, s)
+		score += c.likelihood(inside.counts()) - c.cost(s)
+	}
+	score += c.likelihood(rest.counts())
+	if score <= c.score+noise {
+		return false
+	}
+	c.segments, c.score = segments, score
+	return true
+}
+
+func without(segments []Segment, s Segment) []Segment {
+	return slices.DeleteFunc(slices.Clone(segments), func(other Segment) bool { return slices.Equal(other, s) })
+}
+
+// refit chooses each segment anew, now that the others are known.
+func (c *cover) refit() {
+	for _, s := range c.segments {
+		if others := without(c.segments, s); len(others) > 0 && !c.adopt(others) {
+			c.adopt(c.grown(others))
+		}
+	}
+}
+
+// divide tries two segments in place of one, which may be what two causes have in common.
+func (c *cover) divide(s Segment) bool {
+	others := without(c.segments, s)
+	inside, _ := c.Split(c.Outside(c.rows, others), s)
+	core := c.best(inside)
+	if core.score <= 0 {
+		return false
+	}
+	// The core lacks the conditions that all of the inside meets, so it only serves to uncover the second cause.
+	second := without(c.grown(append(slices.Clip(others), core.Segment)), core.Segment)
+	return c.adopt(c.grown(second))
+}

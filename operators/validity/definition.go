@@ -1,0 +1,59 @@
+package validity
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"pacstream/engine/column"
+	"pacstream/engine/lang"
+	"pacstream/engine/reason"
+	"pacstream/engine/spelling"
+	"pacstream/schemas"
+)
+
+// Definition is a parsed rule, for work that judges it apart from the others.
+type Definition struct {
+	reason.Rule
+	Settings *schemas.Rule
+	By       []column.Path
+	// Public is the fields whose values live output may name.
+	Public []column.Path
+	// Removals says that it is judged on deletes and truncates too.
+	Removals bool
+}
+
+// Definition returns that of the named rule.
+func (o *Operator) Definition(name string) (Definition, error) {
+	index, err := o.indexOf(name)
+	if err != nil {
+		return Definition{}, err
+	}
+	r := &o.rules[index]
+	return Definition{Rule: r.Rule, Settings: &r.Claim.Rule, By: r.by, Public: slices.Concat(r.by, r.show, r.segments), Removals: r.removals}, nil
+}
+
+// Conditions lists those of all rules, which together give the fields their types.
+func (o *Operator) Conditions() (conditions []*lang.Expr) {
+	for i := range o.rules {
+		conditions = append(conditions, o.rules[i].conditions()...)
+	}
+	return conditions
+}
+
+func (o *Operator) indexOf(name string) (int, error) {
+	names := make([]string, len(o.rules))
+	for i, r := range o.rules {
+		names[i] = r.Claim.Rule.Name.Value
+	}
+	index := slices.Index(names, name)
+	if index < 0 {
+		const mostListed = 10
+		advice := "its rules include " + strings.Join(names[:min(len(names), mostListed)], ", ")
+		if nearest, ok := spelling.Nearest(name, names); ok {
+			advice = fmt.Sprintf("did you mean %q?", nearest)
+		}
+		return 0, fmt.Errorf("the file has no rule %q; %s", name, advice)
+	}
+	return index, nil
+}

@@ -1,0 +1,133 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+	"time"
+
+	"pacstream/operators/cause"
+	"pacstream/operators/monitor"
+	"pacstream/operators/verdict"
+	"pacstream/schemas"
+	"pacstream/stream/worker"
+)
+
+const (
+	// One reading of the input serves this many incidents. Others wait for the next.
+	incidentsAtOnce = 32
+	// An incident is looked at again while records fail, after pauses that triple. Early on it may have too few.
+	firstLookPause, longestLookPause = 3 * time.Second, time.Hour
+	// After a round the decider rests for as long as that took, and for longer if it failed.
+	longestRest, restAfterFailure = 5 * time.Second, 30 * time.Second
+	longestRound                  = time.Minute
+	// Open incidents are listed no more often than this, nor for more than a small part of the time.
+	listingPause, workPerListing = 250 * time.Millisecond, 50
+)
+
+// inquiries is the decider's search for the causes of its incidents. All that must outlast it is in their state.
+type inquiries struct {
+	running bool
+	due     time.Time
+}
+
+// tendCauses starts a round for the incidents that are due, on another goroutine. It returns when to call it again.
+func (d *decider) tendCauses(ctx context.Context) time.Time {
+	now := time.Now()
+	switch {
+	case d.inquiries.running || !d.caughtUp(): // The latest input says nothing of an incident in its history.
+		return now.Add(time.Hour)
+	case now.Before(d.inquiries.due):
+		return d.inquiries.due
+	}
+	incidents, next := dueIncidents(d.operators.OpenIncidents(), now)
+	d.inquiries.due = now.Add(max(listingPause, workPerListing*time.Since(now)))
+	if len(incidents) == 0 {
+		return next
+	}
+	d.inquiries.running = true
+	d.goroutines.Go(func() error {
+		causes, err := d.inquire(ctx, incidents)
+		select {
+		case d.finished <- func() { d.takeCauses(ctx, incidents, causes, now, err) }:
+		case <-ctx.Done():
+		}
+		return nil
+	})
+	return next
+}
+
+// dueIncidents picks those for one round, and says when the next of the others is due. First looks come first, and
+// rules take turns.
+func dueIncidents(open []verdict.OpenIncident, now time.Time) (due []verdict.OpenIncident, next time.Time) {
+	next = now.Add(time.Hour)
+	for _, incident := range open {
+		pause := firstLookPause
+		for look := int64(1); look < incident.Looks && pause < longestLookPause; look++ {
+			pause *= 3
+		}
+		switch at := incident.LookedAt.Add(min(pause, longestLookPause)); {
+		case !incident.Changed:
+		case at.After(now):
+			next = earlier(next, at)
+		default:
+			due = append(due, incident)
+		}
+	}
+	slices.SortFunc(due, func(a, b verdict.OpenIncident) int {
+		return cmp.Or(cmp.Compare(a.Looks, b.Looks), a.Since.Compare(b.Since), cmp.Compare(a.ID, b.ID))
+	})
+	turns, ofRule := make(map[string]int, len(due)), map[*schemas.Rule]int{}
+	for _, incident := range due {
+		turns[incident.ID] = ofRule[incident.Rule]
+		ofRule[incident.Rule]++
+	}
+	slices.SortStableFunc(due, func(a, b verdict.OpenIncident) int {
+		return cmp.Or(cmp.Compare(a.Looks, b.Looks), turns[a.ID]-turns[b.ID])
+	})
+	return due[:min(len(due), incidentsAtOnce)], next
+}
+
+func (d *decider) takeCauses(ctx context.Context, incidents []verdict.OpenIncident, causes []*schemas.Cause, began time.Time, err error) {
+	now := time.Now()
+	if err != nil {
+		slog.WarnContext(ctx, "cannot look for the causes of incidents; trying again later", "error", err)
+		d.inquiries = inquiries{due: now.Add(restAfterFailure)}
+		return
+	}
+	for i, incident := range incidents {
+		d.operators.Looked(incident, causes[i], now)
+	}
+	d.inquiries, d.mustStore = inquiries{due: now.Add(min(max(now.Sub(began), listingPause), longestRest))}, true
+}
+
+// inquire reads the input again, and returns a cause for each incident. It touches nothing that the decider changes.
+// A process runs one at a time, on one core.
+func (d *decider) inquire(ctx context.Context, incidents []verdict.OpenIncident) (causes []*schemas.Cause, err error) {
+	defer worker.Recover(&err)
+	select {
+	case d.host.inquiring <- struct{}{}:
+		defer func() { <-d.host.inquiring }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	ctx, cancel := context.WithTimeout(ctx, longestRound)
+	defer cancel()
+	subjects := make([]cause.Subject, len(incidents))
+	for i, incident := range incidents {
+		subjects[i] = cause.Subject{Rule: incident.Rule.Name.Value, Group: incident.Group, From: cause.Since(incident.Rule, d.monitor.Rules.Tick, &incident.Incident)}
+	}
+	inquiry, err := cause.New(d.monitor.Background, d.monitor.Validity, subjects, cause.Options{Topics: true, Public: true})
+	if err != nil {
+		return nil, err
+	}
+	from := slices.MinFunc(subjects, func(a, b cause.Subject) int { return a.From.Compare(b.From) }).From
+	if err := d.reread(ctx, d.inputs, from, monitor.Only(d.monitor, inquiry)); err != nil {
+		return nil, err
+	}
+	for i := 0; i < len(incidents) && ctx.Err() == nil; i++ {
+		causes = append(causes, inquiry.ExplainAgain(i, incidents[i].Looks))
+	}
+	return causes, ctx.Err()
+}
