@@ -160,7 +160,7 @@ func TestReloadAndShutdown(t *testing.T) {
 	p.signal(syscall.SIGHUP)
 	p.awaitLog(`(?s)msg=reloaded.*msg=deciding`)
 	send()
-	if rules := p.awaitStatus(weighed).Rules; rules[0].Refuted != 300 || *rules[0].Incident != *before.Incident || rules[1].InScope() != 100 {
+	if rules := p.awaitStatus(weighed).Rules; rules[0].Refuted != 300 || rules[0].Incident.ID != before.Incident.ID || rules[1].InScope() != 100 {
 		t.Errorf("after an edit: %+v", rules)
 	}
 	if status := p.end(syscall.SIGTERM); status != 0 {

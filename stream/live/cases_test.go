@@ -76,7 +76,8 @@ func TestReferenceCases(t *testing.T) {
 			input := "input:\n  topics: NAME\n"
 			if format == "avro" {
 				input += "  format: avro\n  schema: " + tempFile(t, "schema.avsc", reference.schema) + "\n"
-				if rules, expected = avroNames.Replace(rules), avroNames.Replace(expected); reference.name == "birdstrikes" {
+				rules, expected = avroNames.Replace(rules), avroNames.Replace(expected)
+				if reference.name == "birdstrikes" {
 					files = inMemory("renamed.csv", avroNames.Replace(sharedtest.Read(t, "data/"+reference.data)))
 				}
 			}

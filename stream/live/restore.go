@@ -66,7 +66,8 @@ func (d *decider) checkTopicIDs(ctx context.Context, state map[string][]byte) (e
 	stored := d.topicIDs
 	d.topicIDs = map[string]kafka.TopicID{}
 	for _, topic := range d.topics.internal(d.inputs) {
-		if d.topicIDs[topic.Name], err = d.client.TopicID(ctx, topic.Name); err != nil {
+		d.topicIDs[topic.Name], err = d.client.TopicID(ctx, topic.Name)
+		if err != nil {
 			return err
 		}
 	}

@@ -266,7 +266,9 @@ func (s *Service) runUntilReload(ctx context.Context, h *Hosted, m *Monitor, run
 			*running = u
 			h.set(next, nil)
 			cancel()
-			<-stopped
+			if err := <-stopped; err != nil {
+				slog.WarnContext(ctx, "the old rules failed as they were being replaced", "error", err)
+			}
 			return next, nil
 		}
 	}

@@ -61,7 +61,8 @@ func fixtureInput(from, to int) (records []*kgo.Record) {
 func describeTotals(status *schemas.Status) (totals, incidents []string) {
 	totals = []string{fmt.Sprint(status.Records, status.Rejected, status.Contradictions, status.Lost)}
 	for _, s := range status.Rules {
-		if totals = append(totals, fmt.Sprint(s.Name, s.Group, s.Outcomes)); s.Incident != nil && s.Name != "invariant" {
+		totals = append(totals, fmt.Sprint(s.Name, s.Group, s.Outcomes))
+		if s.Incident != nil && s.Name != "invariant" {
 			incidents = append(incidents, s.Incident.ID)
 		}
 	}

@@ -145,7 +145,8 @@ func wantStoredFields(t *testing.T, format wire.Format, s snapshot, l *Monitor) 
 		must.Pass(t, os.WriteFile(path, []byte(strings.Join(got, "\n")+"\n"), 0o644))
 	}
 	for want := range strings.Lines(string(must.Get(os.ReadFile(path)))) {
-		if want = strings.TrimSpace(want); !slices.Contains(got, want) {
+		want = strings.TrimSpace(want)
+		if !slices.Contains(got, want) {
 			name, _, _ := strings.Cut(want, " = ")
 			at := slices.IndexFunc(append(got, name+" = is gone"), func(line string) bool { return strings.HasPrefix(line, name+" = ") })
 			t.Errorf("was read as %s\nis read as  %s", want, append(got, "nothing")[at])

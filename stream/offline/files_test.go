@@ -33,7 +33,8 @@ func TestNeitherChunksNorWorkersChangeAResult(t *testing.T) {
 		}
 		files := inMemory("x.jsonl", text.String())
 		files.Mask = worker.Mask{Share: 0.01}
-		if files.Ticks = ticks; ticks {
+		files.Ticks = ticks
+		if ticks {
 			files.Published = func(output schemas.Published) { transcript = append(transcript, string(schemas.Marshal(output))) }
 		}
 		status := must.Get(files.Decide(t.Context(), compile(t, input+fmt.Sprintf(rules, groups)))).Report(operators.Whole)

@@ -51,7 +51,8 @@ func (f Files) eachBatch(name string, file *decode.File, schema *column.Schema, 
 		for more := true; more; {
 			batch.Reset()
 			var skips []decode.Skip
-			if skips, more, err = reader.Read(batch); err != nil {
+			skips, more, err = reader.Read(batch)
+			if err != nil {
 				return err
 			}
 			for _, s := range skips {

@@ -139,7 +139,8 @@ func (r *replay) collectOldest() (err error) {
 	}
 	j := r.running[0]
 	r.collector.Send = j.feed.queue.Push
-	if r.paused, err = r.collect(j.Job); err != nil {
+	r.paused, err = r.collect(j.Job)
+	if err != nil {
 		return err
 	}
 	r.collector.CloseTick()

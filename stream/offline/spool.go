@@ -22,7 +22,8 @@ func (f *Files) Spool() (remove func(), err error) {
 		if info, err := os.Stat(name); name != "-" && (err != nil || info.Mode().IsRegular()) {
 			continue
 		}
-		if copies[name], err = copyAside(open, name); err != nil {
+		copies[name], err = copyAside(open, name)
+		if err != nil {
 			delete(copies, name)
 			remove()
 			return nil, err

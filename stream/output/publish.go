@@ -88,7 +88,8 @@ func (p *Publisher) open(ctx context.Context, admin Admin, topic kafka.Topic) (e
 	if err := admin.Ensure(ctx, topic); err != nil {
 		return err
 	}
-	if topic.Partitions, err = admin.Partitions(ctx, topic.Name); err != nil {
+	topic.Partitions, err = admin.Partitions(ctx, topic.Name)
+	if err != nil {
 		return err
 	}
 	f, kind := &format{partitions: topic.Partitions}, kindOf(p.output, topic.Name)

@@ -45,7 +45,10 @@ func (c *Cutter) Records() int64 { return c.records }
 const unlimited = math.MaxInt64
 
 // Epochs double in length from FirstEpoch messages to LongestEpoch.
-const FirstEpoch, LongestEpoch = 1 << 10, 1 << 16
+const (
+	FirstEpoch   = 1 << 10
+	LongestEpoch = 1 << 16
+)
 
 // Room is the number of messages up to the end of the epoch.
 func (c *Cutter) Room() int64 {

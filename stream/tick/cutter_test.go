@@ -52,7 +52,8 @@ func TestTheClockSurvivesARestartAnywhere(t *testing.T) {
 		n := min(random.IntN(200), len(rest))
 		c.assign(rest[:n])
 		stored := wire.Append(nil, c.Code)
-		if c, rest = NewClock(time.Second), rest[n:]; wire.Read(stored, c.Code) != nil {
+		c, rest = NewClock(time.Second), rest[n:]
+		if wire.Read(stored, c.Code) != nil {
 			t.Fatal("the clock does not read back")
 		}
 	}

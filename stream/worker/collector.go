@@ -81,7 +81,8 @@ func (c *Collector) Collect(j *Job) (Remains, error) {
 
 func (c *Collector) add(p *piece) (err error) {
 	if p.encoded != nil && c.Send == nil {
-		if p.tally, err = c.Monitor.Decode(p.encoded); err != nil {
+		p.tally, err = c.Monitor.Decode(p.encoded)
+		if err != nil {
 			return err
 		}
 	}

@@ -134,7 +134,8 @@ func (r *messageReader) read(ctx context.Context, b *column.Batch, times []int64
 			r.started = true
 		}
 		for !b.Full() && s.Scan(min(b.Room(), decode.RunRecords), decode.RunBytes) > 0 {
-			if skips, err = r.readRun(ctx, b, times, skips); err != nil {
+			skips, err = r.readRun(ctx, b, times, skips)
+			if err != nil {
 				return nil, false, err
 			}
 		}
@@ -167,7 +168,8 @@ func (r *messageReader) readRun(ctx context.Context, b *column.Batch, times []in
 	r.run.From, r.run.To, r.run.Offsets = run.From[:run.Len], run.To[:run.Len], run.Offsets[:run.Len]
 	r.decoder.Sweep(&r.run, b, func(i int) bool {
 		var skipped *decode.Skip
-		if skipped, err = r.decoder.Decode(ctx, r.selected(i), b); err != nil {
+		skipped, err = r.decoder.Decode(ctx, r.selected(i), b)
+		if err != nil {
 			skipped, err = r.retry(ctx, b)
 		}
 		if skipped != nil {
