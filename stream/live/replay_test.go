@@ -56,7 +56,7 @@ func replayed(t *testing.T, m *monitor.Monitor, workers int) (verdicts []schemas
 }
 
 func TestReplayRepeatsTheLiveRun(t *testing.T) {
-	const rules = "input: {topics: NAME, time: at}\nrules: [{name: r, expect: ok, hold: 2s}]\n"
+	const rules = "input: {topics: NAME, time: at}\nrules: [{name: r, expect: ok, hold: 2s, over: 0s}]\n"
 	c := newCluster(t, 4)
 	records := c.sendPlanted()
 	m := c.compile(rules)
