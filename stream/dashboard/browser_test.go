@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"pacstream/engine/must"
 	"pacstream/operators"
 	"pacstream/schemas"
 	"pacstream/stream/dashboard"
@@ -304,7 +305,7 @@ func (b *browser) wantInert() {
 
 func (b *browser) visitFile(page string) {
 	path := filepath.Join(b.t.TempDir(), "page.html")
-	check(b.t, os.WriteFile(path, []byte(page), 0o600))
+	must.Pass(b.t, os.WriteFile(path, []byte(page), 0o600))
 	b.visit("file://" + path)
 }
 

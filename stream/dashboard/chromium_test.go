@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"pacstream/engine/must"
 )
 
 // browser is one tab of a headless Chromium, driven by the DevTools protocol over a pair of pipes.
@@ -37,11 +39,11 @@ func startBrowser(t *testing.T) *browser {
 		command.Args = append(command.Args, "--no-sandbox")
 	}
 	theirRequests, requests, err := os.Pipe()
-	check(t, err)
+	must.Pass(t, err)
 	answers, theirAnswers, err := os.Pipe()
-	check(t, err)
+	must.Pass(t, err)
 	command.ExtraFiles, command.SysProcAttr = []*os.File{theirRequests, theirAnswers}, &syscall.SysProcAttr{Setpgid: true}
-	check(t, command.Start())
+	must.Pass(t, command.Start())
 	theirRequests.Close()
 	theirAnswers.Close()
 	t.Cleanup(func() {
@@ -50,7 +52,7 @@ func startBrowser(t *testing.T) *browser {
 		requests.Close()
 		answers.Close()
 	})
-	check(t, answers.SetDeadline(time.Now().Add(3*patience)))
+	must.Pass(t, answers.SetDeadline(time.Now().Add(3*patience)))
 	b := &browser{t: t, requests: requests, answers: bufio.NewReader(answers)}
 	target := b.call("Target.createTarget", `{"url": "about:blank"}`).TargetID
 	b.session = b.call("Target.attachToTarget", `{"targetId": %q, "flatten": true}`, target).SessionID
@@ -72,16 +74,16 @@ func (b *browser) call(method, format string, args ...any) answer {
 	b.t.Helper()
 	b.sent++
 	_, err := fmt.Fprintf(b.requests, `{"id": %d, "sessionId": %q, "method": %q, "params": %s}`+"\x00", b.sent, b.session, method, fmt.Sprintf(format, args...))
-	check(b.t, err)
+	must.Pass(b.t, err)
 	for {
 		line, err := b.answers.ReadBytes(0)
-		check(b.t, err)
+		must.Pass(b.t, err)
 		var message struct {
 			ID     int
 			Method string
 			Result answer
 		}
-		check(b.t, json.Unmarshal(line[:len(line)-1], &message))
+		must.Pass(b.t, json.Unmarshal(line[:len(line)-1], &message))
 		if message.ID == b.sent {
 			return message.Result
 		}
@@ -95,7 +97,7 @@ func (b *browser) call(method, format string, args ...any) answer {
 // text evaluates a JavaScript expression.
 func (b *browser) text(expression string) (value string) {
 	b.t.Helper()
-	_ = json.Unmarshal(b.call("Runtime.evaluate", `{"expression": %s, "awaitPromise": true}`, must(json.Marshal("Promise.resolve("+expression+").then(String)"))).Result.Value, &value)
+	_ = json.Unmarshal(b.call("Runtime.evaluate", `{"expression": %s, "awaitPromise": true}`, must.Get(json.Marshal("Promise.resolve("+expression+").then(String)"))).Result.Value, &value)
 	return value
 }
 
@@ -195,7 +197,7 @@ func (b *browser) search(text string) {
 	b.t.Helper()
 	b.focus("#search")
 	b.text("document.activeElement.select()")
-	b.call("Input.insertText", `{"text": %s}`, must(json.Marshal(text)))
+	b.call("Input.insertText", `{"text": %s}`, must.Get(json.Marshal(text)))
 	b.leave(func() { b.press("Enter") })
 }
 
@@ -217,7 +219,7 @@ func (b *browser) look(name string) {
 			b.call("Emulation.setEmulatedMedia", `{"features": [{"name": "prefers-color-scheme", "value": %q}]}`, scheme)
 			picture := b.call("Page.captureScreenshot", `{"captureBeyondViewport": true, "clip": {"x": 0, "y": 0, "width": %d, "height": %s, "scale": 1}}`,
 				width, b.text("Math.min(document.documentElement.scrollHeight, 2600)")).Data
-			check(b.t, os.WriteFile(filepath.Join(folder, fmt.Sprintf("%s-%d.png", name, width)), picture, 0o600))
+			must.Pass(b.t, os.WriteFile(filepath.Join(folder, fmt.Sprintf("%s-%d.png", name, width)), picture, 0o600))
 		}
 	}
 }

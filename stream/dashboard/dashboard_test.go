@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"pacstream/engine/must"
 	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
@@ -22,20 +23,6 @@ import (
 
 // patience bounds every wait. It only matters when a test is about to fail.
 const patience = 90 * time.Second
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 const (
 	markup = `</title></code><img src=x onerror="document.title='run'">`
@@ -110,9 +97,9 @@ func manyRules(n int) (text string) {
 func compile(t testing.TB, text string) *monitor.Monitor {
 	t.Helper()
 	rules, err := rulesfile.Parse("orders.yaml", []byte(text))
-	check(t, err)
+	must.Pass(t, err)
 	m, err := monitor.New(rules)
-	check(t, err)
+	must.Pass(t, err)
 	return m
 }
 
@@ -129,7 +116,7 @@ func decide(t testing.TB, rules string, lines []string) decided {
 	decider, err := offline.Files{Names: []string{"it's.jsonl"}, Ticks: true, Open: func(string) (io.ReadCloser, error) {
 		return io.NopCloser(strings.NewReader(strings.Join(lines, "\n"))), nil
 	}}.Decide(t.Context(), m)
-	check(t, err)
+	must.Pass(t, err)
 	return decided{monitor: m, decider: decider}
 }
 
@@ -152,7 +139,7 @@ func pageOf(t testing.TB, rules string, lines []string) string {
 	t.Helper()
 	d := decide(t, rules, lines)
 	var page strings.Builder
-	check(t, dashboard.Write(&page, d.monitor, d.decider.Dossiers(operators.Whole), nil))
+	must.Pass(t, dashboard.Write(&page, d.monitor, d.decider.Dossiers(operators.Whole), nil))
 	return page.String()
 }
 

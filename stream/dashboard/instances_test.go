@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"pacstream/engine/must"
 	"pacstream/stream/kafka/kafkatest"
 	"pacstream/stream/live"
 	"pacstream/stream/web"
@@ -22,16 +23,16 @@ import (
 // twoInstances runs on Apache Kafka if the tests are given one. The instance that does not decide shows the stored state.
 func twoInstances(t *testing.T, b *browser) {
 	brokers, name := kafkatest.Brokers(t), kafkatest.Name(t)
-	client := must(kgo.NewClient(kgo.SeedBrokers(brokers...), kgo.DefaultProduceTopic(name), kgo.UnknownTopicRetries(-1)))
+	client := must.Get(kgo.NewClient(kgo.SeedBrokers(brokers...), kgo.DefaultProduceTopic(name), kgo.UnknownTopicRetries(-1)))
 	defer client.Close()
-	must(kadm.NewClient(client).CreateTopic(t.Context(), 1, -1, nil, name))
+	must.Get(kadm.NewClient(client).CreateTopic(t.Context(), 1, -1, nil, name))
 	send := func(lines []string) {
 		for lines := range slices.Chunk(lines, 1000) {
 			var records []*kgo.Record
 			for _, line := range lines {
 				records = append(records, kgo.StringRecord(line))
 			}
-			check(t, client.ProduceSync(t.Context(), records...).FirstErr())
+			must.Pass(t, client.ProduceSync(t.Context(), records...).FirstErr())
 		}
 	}
 	m := compile(t, fmt.Sprintf("kafka: {brokers: %q, session_timeout: 6s}\noutput: {every: 200ms}\n", strings.Join(brokers, ","))+
@@ -45,7 +46,7 @@ func twoInstances(t *testing.T, b *browser) {
 	defer stopServing()
 	var homes []string
 	for range 2 {
-		instance, listener := must(live.NewHost().Connect(t.Context(), m)), must(net.Listen("tcp", "127.0.0.1:0"))
+		instance, listener := must.Get(live.NewHost().Connect(t.Context(), m)), must.Get(net.Listen("tcp", "127.0.0.1:0"))
 		t.Cleanup(instance.Close)
 		tasks.Go(func() { _ = instance.Run(working) })
 		tasks.Go(func() {
