@@ -19,11 +19,11 @@ func Find(t Table, choosing, confirming Rows, delta float64) (confirmed []Segmen
 	s := newSearcher(t, all.Len())
 	chosen := s.choose(choosing)
 	alpha := delta / float64(2*len(chosen))
-	for _, segment := range chosen {
+	for i, segment := range chosen {
 		if t.confirms(segment, confirming, alpha) {
 			// All the rows place a threshold better than half of them do. The result has then seen the rows that confirm it,
 			// so it must pass a test that holds of all segments at once: e^−cost sums to less than one over them.
-			sharper := s.sharpen(segment, t.Outside(all, without(chosen, segment)))
+			sharper := s.sharpen(chosen, i, all)
 			if !t.confirms(sharper, confirming, alpha*math.Exp(-s.cost(sharper))) {
 				sharper = segment
 			}

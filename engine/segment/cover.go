@@ -48,26 +48,45 @@ func (c *cover) grown(segments []Segment) []Segment {
 	return append(slices.Clip(segments), next.Segment)
 }
 
-// adopt takes a list in place of the present one if it is better. A record counts in the segment of highest rate.
-func (c *cover) adopt(segments []Segment) bool {
-	const noise = 1e-6
-	rate := func(s Segment) float64 {
-		inside, _ := c.Split(c.rows, s)
+// weigh orders a list by failure rate, and scores it. A record counts in the first segment that has it.
+func (s *searcher) weigh(segments []Segment, rows Rows) (ordered []Segment, score float64) {
+	rate := func(segment Segment) float64 {
+		inside, _ := s.Split(rows, segment)
 		return inside.rate()
 	}
-	segments = slices.SortedStableFunc(slices.Values(segments), func(a, b Segment) int { return cmp.Compare(rate(b), rate(a)) })
-	score, rest := 0.0, c.rows
-	for _, s := range segments {
+	ordered = slices.SortedStableFunc(slices.Values(segments), func(a, b Segment) int { return cmp.Compare(rate(b), rate(a)) })
+	for _, segment := range ordered {
 		var inside Rows
-		inside, rest = c.Split(rest, s)
-		score += c.likelihood(inside.counts()) - c.cost(s)
+		inside, rows = s.Split(rows, segment)
+		score += s.likelihood(inside.counts()) - s.cost(segment)
 	}
-	score += c.likelihood(rest.counts())
+	return ordered, score + s.likelihood(rows.counts())
+}
+
+// adopt takes a list in place of the present one if it is better.
+func (c *cover) adopt(segments []Segment) bool {
+	const noise = 1e-6
+	segments, score := c.weigh(segments, c.rows)
 	if score <= c.score+noise {
 		return false
 	}
 	c.segments, c.score = segments, score
 	return true
+}
+
+// sharpen fits one segment of an ordered list to more rows than it was chosen on, if that makes the list better.
+func (s *searcher) sharpen(segments []Segment, i int, rows Rows) Segment {
+	best, others := segments[i], without(segments, segments[i])
+	_, bestScore := s.weigh(segments, rows)
+	// A later segment may lie beside this one, and then distracts from it, or around it, and then must not be left out.
+	for _, leftOut := range slices.CompactFunc([][]Segment{others, segments[:i]}, func(a, b []Segment) bool { return len(a) == len(b) }) {
+		rest := s.Outside(rows, leftOut)
+		fitted := s.polish(s.judge(segments[i], rest), rest, s.allFields()).Segment
+		if _, score := s.weigh(append(slices.Clip(others), fitted), rows); score > bestScore {
+			best, bestScore = fitted, score
+		}
+	}
+	return best
 }
 
 func without(segments []Segment, s Segment) []Segment {

@@ -100,11 +100,6 @@ func (s *searcher) allFields() []int {
 	return fields
 }
 
-// sharpen fits a segment to more rows than it was chosen on.
-func (s *searcher) sharpen(segment Segment, rows Rows) Segment {
-	return s.polish(s.judge(segment, rows), rows, s.allFields()).Segment
-}
-
 // best returns the segment with the highest score among the rows. It is worth having if that is above zero.
 func (s *searcher) best(rows Rows) candidate {
 	fields := s.allFields()

@@ -148,6 +148,16 @@ func TestWhatIsNew(t *testing.T) {
 	}
 }
 
+func TestASegmentWithinAWiderFault(t *testing.T) {
+	records := orders(20000, func(o *order, random *rand.Rand) {
+		o.failIf(o.number >= 10000 && (o.platform == "ios" && o.country == "DE" && o.version == "5.2" || random.IntN(100) == 0))
+	})
+	found := ask(t, taxRule, "orders.jsonl", records, cause.Options{}).Explain(0, "")
+	if !slices.Equal(wheres(found), []string{`app.platform = "ios" and app.version = "5.2" and country = "DE"`}) || found.Segments[0].Inside < 0.98 || found.SinceRecord == 0 {
+		t.Error(string(schemas.Marshal(found)))
+	}
+}
+
 func TestUnknownRecordsAndGroups(t *testing.T) {
 	records := orders(6000, func(o *order, _ *rand.Rand) {
 		if o.country == "DE" && o.platform == "ios" {
