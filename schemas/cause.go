@@ -17,7 +17,7 @@ const (
 
 // Cause says in which segments of the input a rule's failures gather. It is an association, and no proof.
 type Cause struct {
-	Segments   []Segment `json:"segments"` // the largest share first
+	Segments   []Segment `json:"segments"` // best first
 	Summary    string    `json:"summary"`
 	Of         Failure   `json:"of"`
 	Records    int64     `json:"records"` // that were compared

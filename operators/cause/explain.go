@@ -95,7 +95,7 @@ func (q *Inquiry) describe(m measurer, r *rule, found []segment.Segment, into *s
 		}
 	}
 	rest := m.Outside(m.all, named)
-	for _, s := range named {
+	for _, s := range m.bestFirst(named) {
 		period, where := m.Parts(s)
 		inside, _ := m.Split(m.all, s)
 		outside, _ := m.Split(rest, period)
@@ -110,7 +110,22 @@ func (q *Inquiry) describe(m measurer, r *rule, found []segment.Segment, into *s
 		q.spell(m.table, r, where, &described)
 		into.Segments = append(into.Segments, described)
 	}
-	slices.SortStableFunc(into.Segments, func(a, b schemas.Segment) int { return cmp.Compare(b.Share, a.Share) })
+}
+
+// bestFirst orders segments, which come by failure rate, by the failures that none of a higher rate has. So a sharp one
+// goes before a mild one around it.
+func (t *table) bestFirst(segments []segment.Segment) (ordered []segment.Segment) {
+	own, order, rest := make([]int, len(segments)), make([]int, len(segments)), t.all
+	for i, s := range segments {
+		var inside segment.Rows
+		inside, rest = t.Split(rest, s)
+		own[i], order[i] = len(inside.Failed), i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return own[b] - own[a] })
+	for _, i := range order {
+		ordered = append(ordered, segments[i])
+	}
+	return ordered
 }
 
 // arrival finds when records of some kind began to come, and reports whether many would have come before at that rate.
