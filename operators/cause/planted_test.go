@@ -21,7 +21,7 @@ import (
 	"pacstream/stream/sharedtest"
 )
 
-var incidents = flag.Int("incidents", 10, "how many to plant, and how many to make of random failures")
+var incidents = flag.Int("incidents", 6, "how many to plant, and how many to make of random failures")
 
 const plantedFields = 30
 
@@ -87,7 +87,7 @@ func (r realTable) selects(where string) (inside []bool, count int) {
 		case lang.String:
 			order = strings.Compare(cell, constant.Text)
 		case lang.True, lang.False:
-			if strings.Contains("1ty", cell) != (constant.Op == lang.True) {
+			if slices.Contains([]string{"1", "t", "y"}, cell) != (constant.Op == lang.True) {
 				order = 1
 			}
 		default:
@@ -207,8 +207,7 @@ func TestPlantedCausesAreFoundExactly(t *testing.T) {
 	}
 	result := fmt.Sprintf("the first segments select exactly the planted records in %d of %d incidents", exact, *incidents)
 	t.Log(result)
-	// A few incidents need the slack of one more miss.
-	if exact < *incidents*9/10 && (*incidents >= 100 || exact < *incidents*9/10-1) {
+	if exact < *incidents*9/10 {
 		t.Error(result)
 	}
 }

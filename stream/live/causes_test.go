@@ -84,8 +84,8 @@ func causeOf(s *schemas.Status) string {
 }
 
 // everything returns what the monitor has written to any topic, uncompressed.
-func (c *cluster) everything(client client) (all transcript) {
-	ctx := c.t.Context()
+func (c *cluster) everything(client client) *transcript {
+	ctx, all := c.t.Context(), &transcript{}
 	must.Get(c.admin.ListTopics(ctx)).EachPartition(func(p kadm.PartitionDetail) {
 		if !strings.HasPrefix(p.Topic, c.name+".") {
 			return
@@ -98,7 +98,7 @@ func (c *cluster) everything(client client) (all transcript) {
 			}))
 		}
 	})
-	return transcript{lines: all.lines}
+	return all
 }
 
 func TestAnIncidentGetsItsCauseAndLeaksNoCanary(t *testing.T) {
@@ -151,12 +151,9 @@ rules: [{name: taxed, expect: tax > 0, show: [id], segments: [platform], refuted
 	if pager, chat := posts.having("/pager"), posts.having("/chat", `"type":"verdict"`); len(pager) != 1 || len(chat) != 1 {
 		t.Errorf("the incident should page once:\n%q\n%q", pager, chat)
 	}
-	var events []schemas.Event
-	for _, r := range c.consume(".events", 1) {
-		events = append(events, schemas.Event{})
-		must.Pass(t, json.Unmarshal(must.Get(output.JSONReader(schemas.Event{})(r.Value)), &events[0]))
-	}
-	if e := events[0]; e.Type != "cause" || e.Rule != "taxed" || e.Incident.ID != incident.ID {
+	var e schemas.Event
+	must.Pass(t, json.Unmarshal(must.Get(output.JSONReader(e)(c.consume(".events", 1)[0].Value)), &e))
+	if e.Type != "cause" || e.Rule != "taxed" || e.Incident.ID != incident.ID {
 		t.Errorf("the event is %s", schemas.Marshal(e))
 	}
 	topics := c.everything(third.client)
@@ -164,7 +161,7 @@ rules: [{name: taxed, expect: tax > 0, show: [id], segments: [platform], refuted
 		t.Error("the topics were not read as text")
 	}
 	for _, canary := range canaries {
-		for name, where := range map[string]*transcript{"a topic": &topics, "a page": &pages, "an alert": &posts, "the log": &logs} {
+		for name, where := range map[string]*transcript{"a topic": topics, "a page": &pages, "an alert": &posts, "the log": &logs} {
 			if leaks := where.having(canary); len(leaks) > 0 {
 				t.Errorf("%s has %s: %.2000s", name, canary, leaks[0])
 			}
