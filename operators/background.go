@@ -109,6 +109,8 @@ func (b *Background) Reading(paths []column.Path) []string {
 func ParseFormula(formula schemas.Formula) (*lang.Expr, error) {
 	parse, text := lang.Parse, source(formula.Text)
 	switch text.Scope = (*lang.Scope)(formula.Scope); {
+	case formula.Structure != nil:
+		parse = func(lang.Source) (*lang.Expr, error) { return parseStructure(formula.Structure, formula.Text) }
 	case formula.DIMACS:
 		parse = lang.ParseDIMACS
 	case formula.OPB:

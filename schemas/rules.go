@@ -45,6 +45,7 @@ func (r *Rules) Place(key string) Text {
 type Formula struct {
 	Text
 	DIMACS, OPB bool
+	Structure   *Structure // in place of the text, which then only has its place
 	Negated     bool
 	Scope       *Scope // nil in a file with no domains or relations
 }

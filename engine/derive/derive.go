@@ -176,6 +176,8 @@ func (ev *Evaluator) kernel(e *lang.Expr) kernel {
 		return ev.newQuantifier(e).fill
 	case e.Op == lang.Surely || e.Op == lang.SurelyKnowing:
 		return ev.surely(e)
+	case e.IsConstraint():
+		return ev.constraint(e)
 	case e.Function != nil && kernels[e.Function.Name] != nil:
 		return kernels[e.Function.Name](ev, e)
 	case e.Op == lang.String || e.Op == lang.True || e.Op == lang.False:

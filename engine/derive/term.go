@@ -108,7 +108,7 @@ func (ev *Evaluator) newTerm(e *lang.Expr) *term {
 	switch {
 	case e.Value != nil:
 		return constantTerm(e.Value)
-	case e.Op.Arithmetic() || e.Op == lang.Call && kernels[e.Function.Name] == nil:
+	case e.Op.Arithmetic() || e.PiecewiseLinear() || e.Calls("round", "floor", "ceil", "%"):
 		return ev.arithmetic(e)
 	case e.Op.Column() || e.Op.Constant():
 		return ev.columnTerm(e)

@@ -118,14 +118,15 @@ func (o *Operator) takeAtoms(conditions []*lang.Expr) {
 	for _, e := range conditions {
 		if !e.Op.Comparison() && e.Op != lang.Has && !e.Op.Column() {
 			o.takeAtoms(e.Args)
-		} else if fields := e.Fields(); len(fields) > 0 && (e.Op == lang.Has || !e.Contains(hidesPresence)) && len(o.given) < o.mostAtoms() && !slices.ContainsFunc(fields, o.chooser.Ignores) {
+		} else if fields := e.Fields(); len(fields) > 0 && !e.Contains(unfitToMine) && len(o.given) < o.mostAtoms() && !slices.ContainsFunc(fields, o.chooser.Ignores) {
 			o.given = union(o.given, positive(e).String())
 		}
 	}
 }
 
-// hidesPresence reports a value that depends on masks in a way that mining cannot allow for, as it does for has.
-func hidesPresence(e *lang.Expr) bool { return e.Op.Column() && e.DependsOnMasks() }
+// unfitToMine reports a value that has no spelling in the language, or that depends on masks in a way that mining cannot
+// allow for, as it does for has.
+func unfitToMine(e *lang.Expr) bool { return e.IsConstraint() || e.Op.Column() && e.DependsOnMasks() }
 
 // definition hashes what learned clauses depend on. The rules are not in it, so that editing one withdraws nothing.
 func (o *Operator) definition() uint64 {

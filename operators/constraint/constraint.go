@@ -2,22 +2,16 @@
 package constraint
 
 import (
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"pacstream/engine/circuit"
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
-	"pacstream/engine/logic"
 	"pacstream/engine/reason"
 	"pacstream/operators"
 	"pacstream/schemas"
 )
-
-// maxVars bounds the columns that one constraint adds to every batch.
-const maxVars = 4096
 
 // Bound is a constraint whose variables are fields of a record.
 type Bound struct {
@@ -39,74 +33,24 @@ func Bind(c schemas.Constraint, listed []schemas.Text) (b Bound, err error) {
 	}
 	if c.Condition != nil {
 		err = b.bindCondition(*c.Condition)
-	} else if b.Formula, err = sized(c); err != nil {
+	} else if b.Formula, err = operators.SizedConstraint(c); err != nil {
 		err = c.Place.Errorf("%w", err)
 	} else {
 		b.Definition = fmt.Sprintf("%d %d %q %q %q", c.ExactlyOne, c.Ranking, c.Path, c.DIMACS, c.SDD)
 		if len(b.Fields) == 1 && b.Vars > 1 {
-			b.Fields, b.Beyond = elements(b.Fields[0], b.Vars), element(b.Fields[0], b.Vars)
+			b.Fields, b.Beyond = operators.Elements(b.Fields[0], b.Vars), operators.Element(b.Fields[0], b.Vars)
 		}
 	}
 	switch {
 	case err != nil:
 		return b, err
-	case b.Vars > maxVars:
-		return b, c.Place.Errorf("the constraint has %d variables, more than the limit of %d", b.Vars, maxVars)
+	case b.Vars > operators.MaxVariables:
+		return b, c.Place.Errorf("the constraint has %d variables, more than the limit of %d", b.Vars, operators.MaxVariables)
 	case b.Vars != len(b.Fields):
 		return b, listed[0].Errorf("the constraint has %d variables, but %d fields are listed", b.Vars, len(b.Fields))
 	}
 	b.Definition += fmt.Sprintf("%q", b.Fields)
 	return b, nil
-}
-
-func element(array column.Path, index int) column.Path {
-	return append(slices.Clip(array), column.Step{Index: index, Element: true})
-}
-
-func elements(array column.Path, n int) []column.Path {
-	paths := make([]column.Path, min(n, maxVars))
-	for i := range paths {
-		paths[i] = element(array, i)
-	}
-	return paths
-}
-
-func sized(c schemas.Constraint) (circuit.Formula, error) {
-	switch {
-	case c.ExactlyOne > 0:
-		return circuit.ExactlyOne(c.ExactlyOne)
-	case c.Ranking > 0:
-		return circuit.Ranking(c.Ranking)
-	case c.Path != nil:
-		g, err := graph(c.Path)
-		if err != nil {
-			return circuit.Formula{}, err
-		}
-		return g.Path(c.Path.From, c.Path.To)
-	case c.SDD != "":
-		return circuit.ReadSDD(strings.NewReader(c.SDD), nil)
-	case c.DIMACS != "":
-		cnf, err := logic.ReadDIMACS(strings.NewReader(c.DIMACS))
-		return circuit.CNF(cnf), err
-	}
-	return circuit.Formula{}, errors.New("the constraint is empty")
-}
-
-func graph(p *schemas.Path) (circuit.Graph, error) {
-	if (p.Grid == "") == (p.Edges == nil) {
-		return circuit.Graph{}, errors.New("a path takes either grid: 4x4 or edges: [[a, b], [b, c]]")
-	}
-	if p.Grid != "" {
-		return circuit.ParseGrid(p.Grid)
-	}
-	edges := make([][2]string, len(p.Edges))
-	for i, edge := range p.Edges {
-		if len(edge) != 2 {
-			return circuit.Graph{}, fmt.Errorf("edge %d is not a pair of vertices, such as [a, b]", i+1)
-		}
-		edges[i] = [2]string(edge)
-	}
-	return circuit.NewGraph(edges), nil
 }
 
 // bindCondition lets a condition name its variables as x1, x2, …, or by their fields.
@@ -138,7 +82,7 @@ func (b *Bound) bindCondition(condition schemas.Formula) error {
 		}
 	}
 	if b.Formula, err = reason.OverBooleans(e, "the listed fields", variable); contained {
-		b.Fields = elements(container, b.Vars)
+		b.Fields = operators.Elements(container, b.Vars)
 	}
 	b.Vars = max(b.Vars, len(b.Fields))
 	return err

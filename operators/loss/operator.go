@@ -18,9 +18,6 @@ import (
 	"pacstream/schemas"
 )
 
-// nodeBudget is enough for rankings of 17 items, or the corner-to-corner paths of a 10×10 grid.
-const nodeBudget = 1 << 22
-
 // Operator holds the compiled checks.
 type Operator struct {
 	background *operators.Background
@@ -54,7 +51,7 @@ func (o *Operator) add(settings schemas.Loss) error {
 		return err
 	}
 	c := check{Claim: verdict.Claim{Rule: settings.Rule(), Graded: true}, scale: circuit.Scale(settings.Logits), outputs: bound.Fields, beyond: bound.Beyond}
-	m, roots, err := circuit.Compile(nodeBudget, bound.Formula)
+	m, roots, err := circuit.Compile(operators.NodeBudget, bound.Formula)
 	if err == nil {
 		c.loss, err = m.Loss(roots[0])
 	}

@@ -17,10 +17,17 @@ import (
 func (r *run) checkNames(first *worker.FileChunk) error {
 	var problems []error
 	var known []string
-	for _, name := range r.decider.Unseen() {
+	const mostShown = 10
+	unseen := r.decider.Unseen()
+	for i, name := range unseen {
+		if len(problems) == mostShown {
+			return errors.Join(append(problems, fmt.Errorf("and %d more fields are in no record", len(unseen)-i))...)
+		}
 		place := r.monitor.Locate(name)
 		if place == "" {
-			problems = append(problems, r.monitor.Misdeclared(name))
+			if err := r.monitor.Misdeclared(name); err != nil {
+				problems = append(problems, err)
+			}
 			continue
 		}
 		if known == nil && first != nil {

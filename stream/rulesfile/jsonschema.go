@@ -68,7 +68,7 @@ func mappingOf(values *Schema) *Schema {
 func schemaOf(t reflect.Type, k key) *Schema {
 	switch {
 	case t == reflect.TypeFor[schemas.Formula]():
-		return form("formula")
+		return anyOf(form("formula"), schemaOf(reflect.TypeFor[schemas.Structure](), k))
 	case t == reflect.TypeFor[schemas.Record]():
 		return &Schema{}
 	case t == reflect.TypeFor[schemas.Secret]() && k.Get("as") != "url":

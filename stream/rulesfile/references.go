@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 
 	"pacstream/engine/spelling"
@@ -71,10 +72,16 @@ func (r *reader) readFormula(n *node, into *schemas.Formula, k key) (err error) 
 		into.Text, err = r.readReference(n, n.entries[0].key.Value)
 		return err
 	}
+	if kinds := slices.DeleteFunc([]string{"exactly_one", "ranking", "path"}, func(name string) bool { return n.get(name) == nil }); len(kinds) > 1 {
+		return n.Errorf("a condition is either %s or %s, not both", kinds[0], kinds[1])
+	} else if len(kinds) == 1 {
+		into.Text, into.Structure = n.Text, &schemas.Structure{}
+		return r.read(n, reflect.ValueOf(into.Structure).Elem(), k)
+	}
 	r.formulas = append(r.formulas, into)
 	if len(n.entries) == 1 {
 		if _, ok := spelling.Nearest(n.Value, []string{"dimacs"}); ok || n.Value == "{" {
-			return unknownKey(n.entries[0].key, k, []key{{name: "dimacs"}, {name: "opb"}, {name: "not"}})
+			return unknownKey(n.entries[0].key, k, []key{{name: "dimacs"}, {name: "opb"}, {name: "not"}, {name: "ranking"}, {name: "path"}, {name: "exactly_one"}})
 		}
 	}
 	err = r.readScalar(n, reflect.ValueOf(&into.Text).Elem(), k)

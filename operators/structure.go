@@ -1,0 +1,119 @@
+package operators
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pacstream/engine/circuit"
+	"pacstream/engine/column"
+	"pacstream/engine/lang"
+	"pacstream/engine/logic"
+	"pacstream/schemas"
+)
+
+const (
+	// MaxVariables bounds the columns that one constraint adds to every batch.
+	MaxVariables = 4096
+	// NodeBudget is enough for rankings of 17 items, or the corner-to-corner paths of a 10×10 grid.
+	NodeBudget = 1 << 22
+)
+
+// parseStructure compiles a ranking, a path or a choice of one that stands as a condition.
+func parseStructure(s *schemas.Structure, at schemas.Text) (*lang.Expr, error) {
+	formula, err := SizedConstraint(schemas.Constraint{ExactlyOne: s.ExactlyOne, Ranking: s.Ranking, Path: s.Path})
+	if err != nil {
+		return nil, at.Errorf("%w", err)
+	}
+	if formula.Vars > MaxVariables {
+		return nil, at.Errorf("the constraint has %d variables, more than the limit of %d", formula.Vars, MaxVariables)
+	}
+	fields, _, err := ParseFields(s.Fields)
+	var beyond column.Path
+	switch {
+	case err != nil:
+		return nil, err
+	case len(fields) == 0:
+		for i := range formula.Vars {
+			fields = append(fields, column.Keys(fmt.Sprint("x", i+1)))
+		}
+	case len(fields) == 1 && formula.Vars > 1:
+		fields, beyond = Elements(fields[0], formula.Vars), Element(fields[0], formula.Vars)
+	case len(fields) != formula.Vars:
+		return nil, s.Fields[0].Errorf("the constraint has %d variables, but %d fields are listed", formula.Vars, len(fields))
+	}
+	m, roots, err := circuit.Compile(NodeBudget, formula)
+	if err != nil {
+		return nil, at.Errorf("the constraint is too large to compile: %w", err)
+	}
+	name := lang.Source{Text: structureName(s), Locate: func(int) string { return at.Locate(0) }}
+	return lang.Constraint(name, m.Program([]circuit.Node{roots[0], m.Not(roots[0])}), fields, beyond), nil
+}
+
+// structureName goes into the hash of a rule, so it must never change for the same constraint.
+func structureName(s *schemas.Structure) string {
+	switch p := s.Path; {
+	case s.ExactlyOne > 0:
+		return fmt.Sprintf("exactly_one[%d]", s.ExactlyOne)
+	case s.Ranking > 0:
+		return fmt.Sprintf("ranking[%d]", s.Ranking)
+	case p.Grid != "":
+		return fmt.Sprintf("path[%s from %q to %q]", p.Grid, p.From, p.To)
+	default:
+		return fmt.Sprintf("path[%q from %q to %q]", p.Edges, p.From, p.To)
+	}
+}
+
+// Element returns the path to one element of an array.
+func Element(array column.Path, index int) column.Path {
+	return append(slices.Clip(array), column.Step{Index: index, Element: true})
+}
+
+// Elements returns the paths to the first n, up to MaxVariables.
+func Elements(array column.Path, n int) []column.Path {
+	paths := make([]column.Path, min(n, MaxVariables))
+	for i := range paths {
+		paths[i] = Element(array, i)
+	}
+	return paths
+}
+
+// SizedConstraint returns the formula of any constraint but a condition.
+func SizedConstraint(c schemas.Constraint) (circuit.Formula, error) {
+	switch {
+	case c.ExactlyOne > 0:
+		return circuit.ExactlyOne(c.ExactlyOne)
+	case c.Ranking > 0:
+		return circuit.Ranking(c.Ranking)
+	case c.Path != nil:
+		g, err := graph(c.Path)
+		if err != nil {
+			return circuit.Formula{}, err
+		}
+		return g.Path(c.Path.From, c.Path.To)
+	case c.SDD != "":
+		return circuit.ReadSDD(strings.NewReader(c.SDD), nil)
+	case c.DIMACS != "":
+		cnf, err := logic.ReadDIMACS(strings.NewReader(c.DIMACS))
+		return circuit.CNF(cnf), err
+	}
+	return circuit.Formula{}, errors.New("the constraint is empty")
+}
+
+func graph(p *schemas.Path) (circuit.Graph, error) {
+	if (p.Grid == "") == (p.Edges == nil) {
+		return circuit.Graph{}, errors.New("a path takes either grid: 4x4 or edges: [[a, b], [b, c]]")
+	}
+	if p.Grid != "" {
+		return circuit.ParseGrid(p.Grid)
+	}
+	edges := make([][2]string, len(p.Edges))
+	for i, edge := range p.Edges {
+		if len(edge) != 2 {
+			return circuit.Graph{}, fmt.Errorf("edge %d is not a pair of vertices, such as [a, b]", i+1)
+		}
+		edges[i] = [2]string(edge)
+	}
+	return circuit.NewGraph(edges), nil
+}
