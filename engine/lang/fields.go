@@ -26,18 +26,24 @@ func (v *Variable) elements() column.Path {
 	return column.Path{column.EachKey}
 }
 
-// Fields returns the distinct fields that the expression names, those within elements too, in order of first use.
-func (e *Expr) Fields() []column.Path {
-	var paths []column.Path
+// Mentions returns the first mention of each field that the expression names, those within elements too.
+func (e *Expr) Mentions() (mentions []*Expr) {
 	seen := map[string]bool{}
 	for part := range e.withBodies() {
 		if !part.Op.named() || part.Source().IsKey() {
 			continue
 		}
 		if name := FieldName(part.Source()); !seen[name] {
-			seen[name] = true
-			paths = append(paths, part.Source())
+			seen[name], mentions = true, append(mentions, part)
 		}
+	}
+	return mentions
+}
+
+// Fields returns the paths of the Mentions.
+func (e *Expr) Fields() (paths []column.Path) {
+	for _, mention := range e.Mentions() {
+		paths = append(paths, mention.Source())
 	}
 	return paths
 }

@@ -5,6 +5,7 @@ package validity
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
@@ -17,6 +18,7 @@ import (
 
 // Operator holds the compiled rules.
 type Operator struct {
+	places      func() map[string]func() string // by field
 	background  *operators.Background
 	program     *reason.Program
 	lines       []string // of knowledge
@@ -51,6 +53,7 @@ type grouping struct {
 // New compiles the rules.
 func New(background *operators.Background) (*Operator, error) {
 	o := &Operator{background: background}
+	o.places = sync.OnceValue(o.findPlaces)
 	var conditions []*lang.Expr
 	var logical []reason.Rule
 	for _, settings := range background.Rules.Rules {
@@ -219,18 +222,32 @@ func (o *Operator) Follows(rule int) bool { return o.program.Follows(rule) }
 
 // Locate returns where the rules first name a field, or "" if they do not.
 func (o *Operator) Locate(field string) string {
-	named := func(path column.Path) bool { return path.String() == field }
-	for _, r := range o.rules {
-		for _, condition := range r.conditions() {
-			if i := slices.IndexFunc(condition.Fields(), named); i >= 0 {
-				return condition.Locate(condition.Fields()[i])
-			}
-		}
-		if i := slices.IndexFunc(slices.Concat(r.by, r.show), named); i >= 0 {
-			return slices.Concat(r.Claim.Rule.By, r.Claim.Rule.Show)[i].Locate(0)
-		}
+	if place := o.places()[field]; place != nil {
+		return place()
 	}
 	return ""
+}
+
+// findPlaces serves Locate, which may be asked about each of thousands of fields.
+func (o *Operator) findPlaces() map[string]func() string {
+	places := map[string]func() string{}
+	add := func(path column.Path, place func() string) {
+		if places[path.String()] == nil {
+			places[path.String()] = place
+		}
+	}
+	for _, r := range o.rules {
+		for _, condition := range r.conditions() {
+			for _, mention := range condition.Mentions() {
+				add(mention.Source(), mention.Place)
+			}
+		}
+		names := slices.Concat(r.Claim.Rule.By, r.Claim.Rule.Show)
+		for i, path := range slices.Concat(r.by, r.show) {
+			add(path, func() string { return names[i].Locate(0) })
+		}
+	}
+	return places
 }
 
 // Undescribed lists the fields that rules read, and that neither `fields` nor `knowledge` mentions.
