@@ -77,10 +77,10 @@ func (t *Types) whole(e *Expr) bool {
 
 // Range returns bounds that a derived number keeps whatever the record and the knowledge. Nil is no bound.
 func (t *Types) Range(e *Expr) (low, high *big.Rat) {
-	switch {
-	case e.Op == Call:
+	switch e.Op {
+	case Call:
 		return e.Function.low, e.Function.high
-	case e.Op == Count:
+	case Count:
 		return whole(0), nil
 	}
 	return nil, nil
