@@ -21,6 +21,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"pacstream/engine/must"
 	"pacstream/schemas"
 	"pacstream/stream/kafka/kafkatest"
 )
@@ -33,10 +34,10 @@ func needProgram(t *testing.T, name string) {
 
 func fetch(t *testing.T, url string) string {
 	response, err := http.Get(url)
-	must(t, err)
+	must.Pass(t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	must(t, err)
+	must.Pass(t, err)
 	return string(body)
 }
 
@@ -44,15 +45,15 @@ func fetch(t *testing.T, url string) string {
 func startAlertmanager(t *testing.T, pager string) string {
 	folder := t.TempDir()
 	config, logPath := filepath.Join(folder, "config.yml"), filepath.Join(folder, "log")
-	must(t, os.WriteFile(config, fmt.Appendf(nil, `route: {receiver: pager, group_by: ["..."], group_wait: 0s, group_interval: 200ms}
+	must.Pass(t, os.WriteFile(config, fmt.Appendf(nil, `route: {receiver: pager, group_by: ["..."], group_wait: 0s, group_interval: 200ms}
 receivers: [{name: pager, webhook_configs: [{url: %q}]}]`, pager), 0o600))
 	log, err := os.Create(logPath)
-	must(t, err)
+	must.Pass(t, err)
 	defer log.Close()
 	command := exec.Command("prometheus-alertmanager", "--config.file="+config, "--storage.path="+folder,
 		"--web.listen-address=127.0.0.1:0", "--cluster.listen-address=")
 	command.Stderr = log
-	must(t, command.Start())
+	must.Pass(t, command.Start())
 	p := &process{t: t, command: command, log: logPath, exited: make(chan struct{})}
 	go func() {
 		_ = command.Wait()
@@ -91,14 +92,14 @@ func TestARealAlertmanagerSeesAnAlertFireSurviveARestartAndResolve(t *testing.T)
 	}
 	alertmanager := startAlertmanager(t, pager.URL)
 	shown := func() (alerts []shownAlert) {
-		must(t, json.Unmarshal([]byte(fetch(t, alertmanager+"/api/v2/alerts")), &alerts))
+		must.Pass(t, json.Unmarshal([]byte(fetch(t, alertmanager+"/api/v2/alerts")), &alerts))
 		return alerts
 	}
 
 	brokers := kafkatest.Brokers(t)
 	name, client := newTopic(t, brokers, 1)
 	path := filepath.Join(t.TempDir(), name+".yaml")
-	must(t, os.WriteFile(path, fmt.Appendf(nil, `kafka: {brokers: %q}
+	must.Pass(t, os.WriteFile(path, fmt.Appendf(nil, `kafka: {brokers: %q}
 input: {topics: %s}
 tick: 50ms
 alerts: {alertmanager: {urls: %q, auth: {token: "${TOKEN}"}}}
@@ -108,7 +109,7 @@ rules: [{name: priced, expect: price > 0, by: "%s", hold: 0s, no_data_after: 300
 		for range n {
 			client.Produce(t.Context(), kgo.StringRecord(fmt.Sprintf(`{"price":%d,"sales region":"Süd"}`, price)), nil)
 		}
-		must(t, client.Flush(t.Context()))
+		must.Pass(t, client.Flush(t.Context()))
 	}
 	p := startProcess(t, path, "TOKEN=hush")
 	p.awaitLog("alerts are armed")
@@ -154,11 +155,11 @@ rules: [{name: priced, expect: price > 0, by: "%s", hold: 0s, no_data_after: 300
 func checkMetrics(t *testing.T, metrics string) {
 	needProgram(t, "promtool")
 	page, err := os.ReadFile("../../docs/monitoring.md")
-	must(t, err)
+	must.Pass(t, err)
 	_, rules, _ := strings.Cut(string(page), "```yaml")
 	rules, _, _ = strings.Cut(rules, "```")
 	path := filepath.Join(t.TempDir(), "rules.yml")
-	must(t, os.WriteFile(path, []byte(rules), 0o600))
+	must.Pass(t, os.WriteFile(path, []byte(rules), 0o600))
 	for _, args := range [][]string{{"check", "metrics"}, {"check", "rules", path}} {
 		command := exec.Command("promtool", args...)
 		command.Stdin = strings.NewReader(metrics)

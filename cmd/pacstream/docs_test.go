@@ -15,6 +15,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"pacstream/engine/must"
 )
 
 var (
@@ -39,7 +41,7 @@ func freePort(t *testing.T) string {
 	for range count {
 		address := fmt.Sprint("127.0.0.1:", first+(100*int64(os.Getpid())+portsTried.Add(1))%count)
 		if listener, err := net.Listen("tcp", address); err == nil {
-			must(t, listener.Close())
+			must.Pass(t, listener.Close())
 			return address
 		}
 	}
@@ -61,7 +63,7 @@ func freePorts(t *testing.T, script string) string {
 // to listen, as a reader would.
 func follow(t *testing.T, path, folder string) {
 	page, err := os.ReadFile(path)
-	must(t, err)
+	must.Pass(t, err)
 	script := ownTests.ReplaceAllString(freePorts(t, fenced(string(page), "sh")), "")
 	script = failing.ReplaceAllString(script, `status=0; $1 || status=$$?; [ $$status = $2 ]`)
 	script = startsAside.ReplaceAllString(script, "$0\nuntil (: </dev/tcp/127.0.0.1/$1) 2>/dev/null; do kill -0 $$!; sleep 0.1; done")
@@ -72,16 +74,16 @@ func follow(t *testing.T, path, folder string) {
 	ctx, cancel := context.WithTimeout(t.Context(), 6*time.Minute)
 	defer cancel()
 	log, err := os.Create(filepath.Join(t.TempDir(), "output"))
-	must(t, err)
+	must.Pass(t, err)
 	defer log.Close()
 	shell, installed := exec.CommandContext(ctx, "bash", "-ec", "trap 'echo failed: $BASH_COMMAND' ERR\n"+script), t.TempDir()
 	shell.Dir, shell.Stdout, shell.Stderr, shell.SysProcAttr = folder, log, log, &syscall.SysProcAttr{Setpgid: true}
 	shell.Env = append(os.Environ(), "GOBIN="+installed, fmt.Sprintf("PATH=%s:%s", installed, os.Getenv("PATH")))
-	must(t, shell.Start())
+	must.Pass(t, shell.Start())
 	failure := shell.Wait()
 	_ = syscall.Kill(-shell.Process.Pid, syscall.SIGKILL)
 	output, err := os.ReadFile(log.Name())
-	must(t, err)
+	must.Pass(t, err)
 	if failure != nil {
 		t.Fatalf("%v\n%s", failure, output)
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"pacstream/engine/must"
 	"pacstream/schemas"
 	"pacstream/stream/kafka/kafkatest"
 )
@@ -39,10 +40,10 @@ func watch(t *testing.T, broker, kafka string, replicas ...int32) *watched {
 		Topic: w.name, NumPartitions: -1, ReplicationFactor: -1, ReplicaAssignment: []kmsg.CreateTopicsRequestTopicReplicaAssignment{{Replicas: replicas}},
 	}}
 	_, err := request.RequestWith(t.Context(), w.client)
-	must(t, err)
+	must.Pass(t, err)
 	w.rules = filepath.Join(t.TempDir(), w.name+".yaml")
 	text := fmt.Appendf(nil, "kafka: {%s}\ninput: {topics: %s}\ntick: 100ms\nrules: [{name: ok, expect: ok}]\n", kafka, w.name)
-	must(t, os.WriteFile(w.rules, text, 0o600))
+	must.Pass(t, os.WriteFile(w.rules, text, 0o600))
 	return w
 }
 
@@ -50,7 +51,7 @@ func watch(t *testing.T, broker, kafka string, replicas ...int32) *watched {
 func (w *watched) connect(broker string) {
 	client, err := kgo.NewClient(kgo.SeedBrokers(broker), kgo.DefaultProduceTopic(w.name), kgo.MetadataMinAge(100*time.Millisecond),
 		kgo.UnknownTopicRetries(-1), kgo.FetchIsolationLevel(kgo.ReadCommitted()))
-	must(w.t, err)
+	must.Pass(w.t, err)
 	w.t.Cleanup(client.Close)
 	w.client = client
 }
@@ -60,7 +61,7 @@ func (w *watched) send(records int, ok bool) {
 	for i := range list {
 		list[i] = kgo.StringRecord(fmt.Sprintf(`{"ok":%v}`, ok))
 	}
-	must(w.t, w.client.ProduceSync(w.t.Context(), list...).FirstErr())
+	must.Pass(w.t, w.client.ProduceSync(w.t.Context(), list...).FirstErr())
 }
 
 // awaitPartition asks broker 1, which is the controller too.
@@ -116,7 +117,7 @@ func TestApacheElections(t *testing.T) {
 	t.Run("an unclean election", func(t *testing.T) {
 		await(t, "broker 3 to be back", func() bool {
 			client, err := kgo.NewClient(kgo.SeedBrokers(cluster.Brokers[0]))
-			must(t, err)
+			must.Pass(t, err)
 			defer client.Close()
 			brokers, _ := kadm.NewClient(client).ListBrokers(t.Context())
 			return len(brokers) == 3
@@ -154,7 +155,7 @@ func TestApacheElections(t *testing.T) {
 			var losses []schemas.Lost
 			for _, r := range readCommitted(t, w.client, w.name+".events") {
 				var event schemas.Event
-				must(t, json.Unmarshal(r.Value, &event))
+				must.Pass(t, json.Unmarshal(r.Value, &event))
 				if event.Lost != nil {
 					losses = append(losses, *event.Lost)
 				}

@@ -24,6 +24,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"pacstream/engine/must"
 	"pacstream/schemas"
 	"pacstream/stream/kafka"
 	"pacstream/stream/kafka/kafkatest"
@@ -194,12 +195,12 @@ func TestExactlyOnceThroughFaults(t *testing.T) {
 	brokers := kafkatest.Brokers(t)
 	name, client := newTopic(t, brokers, 6)
 	rules := filepath.Join(t.TempDir(), name+".yaml")
-	must(t, os.WriteFile(rules, fmt.Appendf(nil, faultSettings+"%s", strings.Join(brokers, ","), sessionTimeout, name, livetest.Rules(name)), 0o600))
+	must.Pass(t, os.WriteFile(rules, fmt.Appendf(nil, faultSettings+"%s", strings.Join(brokers, ","), sessionTimeout, name, livetest.Rules(name)), 0o600))
 	// Short segments keep the log cleaner at work under the takeovers.
 	compacted := map[string]*string{"cleanup.policy": new("compact"), "segment.ms": new("10000")}
 	for topic, partitions := range map[string]int32{".state": 2, ".positions": 6} {
 		_, err := kadm.NewClient(client).CreateTopic(t.Context(), partitions, -1, compacted, name+topic)
-		must(t, err)
+		must.Pass(t, err)
 	}
 
 	ctx, stopTraffic := context.WithCancel(t.Context())
@@ -235,13 +236,13 @@ func TestExactlyOnceThroughFaults(t *testing.T) {
 	}
 	stopTraffic()
 	records := <-sent
-	must(t, client.Flush(t.Context()))
+	must.Pass(t, client.Flush(t.Context()))
 
 	var want schemas.Status
 	command := exec.Command("pacstream", "check", rules, "-", "--json")
 	command.Stdin = bytes.NewReader(records)
 	out, _ := command.Output()
-	must(t, json.Unmarshal(out, &want))
+	must.Pass(t, json.Unmarshal(out, &want))
 	outcome := livetest.Outcome{Want: &want, Published: func(topic string) []kafka.Message { return readCommitted(t, client, name+"."+topic) }}
 	for _, p := range f.monitors {
 		p.awaitStatus(func(s *schemas.Status) bool {
@@ -253,22 +254,22 @@ func TestExactlyOnceThroughFaults(t *testing.T) {
 		f.remove(syscall.SIGTERM)
 	}
 	compiled, err := loadMonitor(rules)
-	must(t, err)
+	must.Pass(t, err)
 	onlooker, err := live.NewHost().Connect(t.Context(), compiled)
-	must(t, err)
+	must.Pass(t, err)
 	defer onlooker.Close()
 	final, err := onlooker.Status(t.Context())
-	must(t, err)
+	must.Pass(t, err)
 	outcome.Statuses = []*schemas.Status{final}
 	counts := map[string]int{}
-	must(t, errors.Join(outcome.Check(counts), livetest.AllAtWork(counts)))
+	must.Pass(t, errors.Join(outcome.Check(counts), livetest.AllAtWork(counts)))
 	t.Logf("%d faults, %d records, %d dead letters, %v", len(plan), want.Records, want.Rejected, counts)
 }
 
 // readCommitted reads a topic of one partition up to a marker that it writes.
 func readCommitted(t *testing.T, client *kgo.Client, topic string) (messages []kafka.Message) {
 	const marker = "end"
-	must(t, client.ProduceSync(t.Context(), &kgo.Record{Topic: topic, Key: []byte(marker)}).FirstErr())
+	must.Pass(t, client.ProduceSync(t.Context(), &kgo.Record{Topic: topic, Key: []byte(marker)}).FirstErr())
 	client.AddConsumeTopics(topic)
 	defer client.PurgeTopicsFromConsuming(topic)
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
@@ -281,7 +282,7 @@ func readCommitted(t *testing.T, client *kgo.Client, topic string) (messages []k
 			}
 			messages = append(messages, m)
 		})
-		must(t, ctx.Err())
+		must.Pass(t, ctx.Err())
 	}
 	return messages[:len(messages)-1]
 }

@@ -12,16 +12,17 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
+	"pacstream/engine/must"
 	"pacstream/schemas"
 )
 
 func TestStartUpNamesTheTroubleAndNeverThePassword(t *testing.T) {
 	const password = "correct-horse"
 	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.EnableSASL(), kfake.Superuser("SCRAM-SHA-512", "monitor", password), kfake.SeedTopics(1, "orders"))
-	must(t, err)
+	must.Pass(t, err)
 	defer cluster.Close()
 	rules := filepath.Join(t.TempDir(), "orders.yaml")
-	must(t, os.WriteFile(rules, fmt.Appendf(nil, `
+	must.Pass(t, os.WriteFile(rules, fmt.Appendf(nil, `
 kafka: {brokers: %q, sasl: {mechanism: scram-sha-512, user: monitor, password: "${PASSWORD}"}}
 input: {topics: "${TOPIC:-orders}"}
 rules: [{name: ok, expect: ok}]`, cluster.ListenAddrs()[0]), 0o600))

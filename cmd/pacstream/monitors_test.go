@@ -19,7 +19,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	sure "pacstream/engine/must"
+	"pacstream/engine/must"
 	"pacstream/stream/kafka/kafkatest"
 )
 
@@ -28,9 +28,9 @@ func (p *process) awaitPage(path string, status int, pattern string) {
 	p.t.Helper()
 	address := strings.TrimPrefix(p.awaitLog(`monitors=http://\S+`), "monitors=")
 	await(p.t, fmt.Sprint(path, " to give ", status, " and ", pattern), func() bool {
-		response := sure.Get(http.Get(address + path))
+		response := must.Get(http.Get(address + path))
 		defer response.Body.Close()
-		return response.StatusCode == status && regexp.MustCompile(pattern).Match(sure.Get(io.ReadAll(response.Body)))
+		return response.StatusCode == status && regexp.MustCompile(pattern).Match(must.Get(io.ReadAll(response.Body)))
 	})
 }
 
@@ -40,7 +40,7 @@ func TestAFolderOfMonitors(t *testing.T) {
 	write := func(file, input, rule string) {
 		text := fmt.Sprintf("name: %s-%s\nkafka: {brokers: %q}\ninput: {topics: %s}\ntick: 50ms\nrules: [{name: r, validity: 100%%, expect: %s}]\n",
 			topic, file[:1], strings.Join(brokers, ","), input, rule)
-		sure.Pass(t, os.WriteFile(filepath.Join(folder, file), []byte(text), 0o600))
+		must.Pass(t, os.WriteFile(filepath.Join(folder, file), []byte(text), 0o600))
 	}
 	under := func(letter string) string { return "monitors/" + topic + "-" + letter + "/" }
 	write("a.yaml", topic, "n > 0")
@@ -50,7 +50,7 @@ func TestAFolderOfMonitors(t *testing.T) {
 	write("a2.yaml", topic, "n > 5")
 	write("e.test.yaml", topic, "n >")
 	write(".f.yaml", topic, "n >")
-	sure.Pass(t, client.ProduceSync(t.Context(), kgo.StringRecord(`{"n":1}`)).FirstErr())
+	must.Pass(t, client.ProduceSync(t.Context(), kgo.StringRecord(`{"n":1}`)).FirstErr())
 	p := startProcess(t, folder)
 
 	p.awaitPage(under("a")+"api/status", 200, `"state":"holds"`)
@@ -64,14 +64,14 @@ func TestAFolderOfMonitors(t *testing.T) {
 	p.awaitLog(`msg="stopped; the other monitors go on" monitor=\S+-c `)
 
 	// The one that failed starts without help, once its topic is there.
-	sure.Get(kadm.NewClient(client).CreateTopic(t.Context(), 1, -1, nil, topic+"-later"))
+	must.Get(kadm.NewClient(client).CreateTopic(t.Context(), 1, -1, nil, topic+"-later"))
 	p.awaitPage(under("c")+"-/ready", 200, "ok")
 
 	write("a.yaml", topic, "n >")
 	write("c.yaml", topic+"-later", "m > 0, by: [edited]")
 	write("d.yaml", topic, "n > 0")
-	sure.Pass(t, os.Remove(filepath.Join(folder, "a2.yaml")))
-	sure.Pass(t, os.Remove(filepath.Join(folder, "b.yml")))
+	must.Pass(t, os.Remove(filepath.Join(folder, "a2.yaml")))
+	must.Pass(t, os.Remove(filepath.Join(folder, "b.yml")))
 	p.signal(syscall.SIGHUP)
 	p.awaitLog(`msg="not reloaded.* monitor=\S+-a `)
 	p.awaitLog(`msg=reloaded monitor=\S+-c`)
@@ -95,13 +95,13 @@ func TestRunEndsWhenEveryMonitorHasFailed(t *testing.T) {
 // startBuilt runs the real program, since the test's own binary takes more memory.
 func startBuilt(b *testing.B, folder string) *process {
 	binary := filepath.Join(b.TempDir(), "pacstream")
-	sure.Pass(b, exec.Command("go", "build", "-o", binary, ".").Run())
+	must.Pass(b, exec.Command("go", "build", "-o", binary, ".").Run())
 	return startCommand(b, exec.Command(binary, "run", folder, "--listen", "127.0.0.1:0"))
 }
 
 func (p *process) residentMB() float64 {
-	kilobytes := sure.Get(exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(p.command.Process.Pid)).Output())
-	return float64(sure.Get(strconv.Atoi(strings.TrimSpace(string(kilobytes))))) * 1024 / 1e6
+	kilobytes := must.Get(exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(p.command.Process.Pid)).Output())
+	return float64(must.Get(strconv.Atoi(strings.TrimSpace(string(kilobytes))))) * 1024 / 1e6
 }
 
 // writeRules puts a rules file for a new topic in the folder, and fills the topic.
@@ -111,11 +111,11 @@ func writeRules(b *testing.B, brokers []string, folder string, partitions int32,
 	for rule := range rules {
 		text += fmt.Sprintf("- {name: r%d, expect: n > %[1]d%s}\n", rule, by)
 	}
-	sure.Pass(b, os.WriteFile(filepath.Join(folder, topic+".yaml"), []byte(text), 0o600))
+	must.Pass(b, os.WriteFile(filepath.Join(folder, topic+".yaml"), []byte(text), 0o600))
 	for i := range records {
 		client.Produce(b.Context(), kgo.StringRecord(fmt.Sprintf(`{"user":"user-%d","n":%d}`, i, i*7919%20000)), nil)
 	}
-	sure.Pass(b, client.Flush(b.Context()))
+	must.Pass(b, client.Flush(b.Context()))
 }
 
 // BenchmarkManyUsers reports the cost of 100 rules by user, on 600,000 users in 12 partitions.
@@ -126,10 +126,10 @@ func BenchmarkManyUsers(b *testing.B) {
 	address := p.awaitLog(`http://\S+/`)
 	await(b, "the records to be weighed", func() bool {
 		peak = max(peak, p.residentMB())
-		response := sure.Get(http.Get(address + "metrics"))
+		response := must.Get(http.Get(address + "metrics"))
 		defer response.Body.Close()
 		time.Sleep(200 * time.Millisecond)
-		return regexp.MustCompile(`pacstream_records_total\S+ 600000\n`).Match(sure.Get(io.ReadAll(response.Body)))
+		return regexp.MustCompile(`pacstream_records_total\S+ 600000\n`).Match(must.Get(io.ReadAll(response.Body)))
 	})
 	p.end(syscall.SIGTERM)
 	b.ReportMetric(peak, "MB")

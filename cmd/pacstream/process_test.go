@@ -18,16 +18,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"pacstream/engine/must"
 	"pacstream/schemas"
 	"pacstream/stream/kafka/kafkatest"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // await polls until done. Its limit only matters when the test is about to fail.
 func await(t testing.TB, what string, done func() bool) {
@@ -56,10 +50,10 @@ func startProcess(t *testing.T, rules string, environment ...string) *process {
 func startCommand(t testing.TB, command *exec.Cmd) *process {
 	p := &process{t: t, command: command, log: filepath.Join(t.TempDir(), "log"), exited: make(chan struct{})}
 	log, err := os.Create(p.log)
-	must(t, err)
+	must.Pass(t, err)
 	defer log.Close()
 	p.command.Stderr = log
-	must(t, p.command.Start())
+	must.Pass(t, p.command.Start())
 	go func() {
 		_ = p.command.Wait()
 		close(p.exited)
@@ -84,7 +78,7 @@ func (p *process) end(s os.Signal) int {
 
 func (p *process) logged() string {
 	log, err := os.ReadFile(p.log)
-	must(p.t, err)
+	must.Pass(p.t, err)
 	return string(log)
 }
 
@@ -106,7 +100,7 @@ func (p *process) awaitStatus(done func(*schemas.Status) bool) (status *schemas.
 	p.t.Helper()
 	await(p.t, "the status", func() bool {
 		response, err := http.Get(p.awaitLog(`http://\S+/api/status`))
-		must(p.t, err)
+		must.Pass(p.t, err)
 		defer response.Body.Close()
 		status = &schemas.Status{}
 		return json.NewDecoder(response.Body).Decode(status) == nil && done(status)
@@ -119,10 +113,10 @@ func newTopic(t testing.TB, brokers []string, partitions int32) (string, *kgo.Cl
 	name := kafkatest.Name(t)
 	client, err := kgo.NewClient(kgo.SeedBrokers(brokers...), kgo.DefaultProduceTopic(name), kgo.RecordPartitioner(kgo.RoundRobinPartitioner()),
 		kgo.MetadataMinAge(100*time.Millisecond), kgo.UnknownTopicRetries(-1), kgo.FetchIsolationLevel(kgo.ReadCommitted()))
-	must(t, err)
+	must.Pass(t, err)
 	t.Cleanup(client.Close)
 	_, err = kadm.NewClient(client).CreateTopic(t.Context(), partitions, -1, nil, name)
-	must(t, err)
+	must.Pass(t, err)
 	return name, client
 }
 
@@ -132,14 +126,14 @@ func TestReloadAndShutdown(t *testing.T) {
 	path := filepath.Join(t.TempDir(), name+".yaml")
 	write := func(rules string) {
 		text := fmt.Sprintf("kafka: {brokers: %q}\ninput: {topics: %s}\ntick: 50ms\nrules: %s\n", strings.Join(brokers, ","), name, rules)
-		must(t, os.WriteFile(path, []byte(text), 0o600))
+		must.Pass(t, os.WriteFile(path, []byte(text), 0o600))
 	}
 	sent := int64(0)
 	send := func() {
 		for range 100 {
 			client.Produce(t.Context(), kgo.StringRecord(`{"n":1}`), nil)
 		}
-		must(t, client.Flush(t.Context()))
+		must.Pass(t, client.Flush(t.Context()))
 		sent += 100
 	}
 	weighed := func(s *schemas.Status) bool { return s.Records >= sent }
@@ -168,7 +162,7 @@ func TestReloadAndShutdown(t *testing.T) {
 	}
 
 	out, err := exec.Command("pacstream", "tail", path, "--follow=false").Output()
-	must(t, err)
+	must.Pass(t, err)
 	if want := `^.* kept is violated.*\n.* edited is violated.*\n.* edited is retired.*\n.* edited is pending.*\n$`; !regexp.MustCompile(want).Match(out) {
 		t.Errorf("verdicts:\n%s", out)
 	}

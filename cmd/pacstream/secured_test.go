@@ -22,6 +22,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
+	"pacstream/engine/must"
 	"pacstream/stream/kafka/kafkatest"
 )
 
@@ -72,12 +73,12 @@ func (p *process) wantRefusal(causes ...string) {
 func TestApacheLogins(t *testing.T) {
 	cluster := kafkatest.NewApache(t)
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
-	must(t, err)
+	must.Pass(t, err)
 	var issued atomic.Int32
 	tokens := issueTokens(t, key, &issued)
 	// The broker borrows the token server's certificate, which is for loopback.
 	private, err := x509.MarshalPKCS8PrivateKey(tokens.TLS.Certificates[0].PrivateKey)
-	must(t, err)
+	must.Pass(t, err)
 	certificate := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: tokens.Certificate().Raw}))
 	ca := cluster.File("ca.pem", certificate)
 	keys := "file:" + cluster.File("keys.json", fmt.Sprintf(`{"keys":[{"kty":"RSA","kid":"1","alg":"RS256","e":"AQAB","n":%q}]}`, base64URL(key.N.Bytes())))
@@ -139,7 +140,7 @@ func TestApacheLogins(t *testing.T) {
 		acl := kadm.NewACLs().Allow("User:monitor").Topics(w.name+".rejected").ResourcePatternType(kadm.ACLPatternLiteral).
 			Operations(kadm.OpCreate, kadm.OpRead, kadm.OpDescribeConfigs)
 		_, err := admin.CreateACLs(t.Context(), acl)
-		must(t, err)
+		must.Pass(t, err)
 		await(t, "the broker to know the permissions", func() bool {
 			found, _ := admin.DescribeACLs(t.Context(), acl.AllowHosts())
 			return len(found) == 3 && !slices.ContainsFunc(found, func(r kadm.DescribeACLsResult) bool { return len(r.Described) == 0 })
