@@ -21,9 +21,10 @@ type Format string
 
 // The formats. Output is JSON or Avro.
 const (
-	JSON   Format = "json"
-	Avro   Format = "avro"
-	Vector Format = "vector"
+	JSON     Format = "json"
+	Avro     Format = "avro"
+	Protobuf Format = "protobuf"
+	Vector   Format = "vector"
 )
 
 // Envelope is what wraps each input record.
@@ -48,8 +49,9 @@ const (
 // Input describes the records to watch.
 type Input struct {
 	Topics   []string   `yaml:"topics" as:"topic" unique:"true"`
-	Format   Format     `yaml:"format" default:"json" choices:"json avro vector"`
-	Schema   string     `yaml:"schema" as:"contents"` // a path in the file; here, the Avro schema that it holds
+	Format   Format     `yaml:"format" default:"json" choices:"json avro protobuf vector"`
+	Schema   string     `yaml:"schema" as:"schema"` // a path in the file; here, the text that it holds
+	Message  string     `yaml:"message"`              // which of a Protobuf schema's
 	Registry *Registry  `yaml:"registry"`
 	Envelope Envelope   `yaml:"envelope" default:"none" choices:"none connect debezium"`
 	Start    Start      `yaml:"start" default:"earliest" choices:"earliest latest"`
@@ -66,6 +68,8 @@ type Input struct {
 	Trim      *bool  `yaml:"trim"`
 
 	NumericStrings bool `yaml:"numeric_strings"` // Debezium's strings of digits are numbers, and not base64
+
+	SchemaFile string `yaml:"-"` // the path of Schema, if it came from a file
 }
 
 // NoQuote is the Quote of a table in which quotes are text like any other.

@@ -25,7 +25,7 @@ func checkCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check RULES [FILE...]",
 		Short: "Judge the rules on files, or check the rules file itself",
-		Long: `Judge the rules on CSV, TSV, JSON, JSON Lines or Avro files, gzipped or not; - is standard input.
+		Long: `Judge the rules on CSV, TSV, JSON, JSON Lines, Avro or Parquet files. A FILE may be a folder, a glob, or - for standard input.
 With no file, check the rules file and say how many records each rule needs.
 
 Exit status: 0 every rule holds, 1 a rule is violated, 2 an error, 3 some rule is not shown to hold.`,

@@ -64,7 +64,13 @@ func (f *fileFlags) register(command *cobra.Command) {
 const rejectionsListed = 10
 
 func (f *fileFlags) files(names []string) offline.Files {
-	return offline.Files{Names: names, Mask: f.mask, Open: openInput, Noted: f.note, Rejected: func(file string, skip decode.Skip) {
+	open := openInput
+	if found, err := findFiles(names, f.note); err != nil {
+		open = func(string) (io.ReadCloser, error) { return nil, err }
+	} else {
+		names = found
+	}
+	return offline.Files{Names: names, Mask: f.mask, Open: open, Noted: f.note, Rejected: func(file string, skip decode.Skip) {
 		f.rejected++
 		if f.rejected <= rejectionsListed {
 			fmt.Fprintf(os.Stderr, "%s:%d: rejected: %s\n", file, skip.Offset, skip.Detail)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 
 	"pacstream/schemas"
@@ -36,8 +37,11 @@ func TestConfluentsSerializersThroughARealRegistry(t *testing.T) {
 		{"avro-by-record", schemas.Avro, "$key:string", order + "k7"},
 		{"json", schemas.JSON, "$key.id:number", order + "7"},
 		{"json-avro-key", schemas.JSON, "$key.id:number", order + "7"},
-		{"protobuf", schemas.Avro, "", "!Protobuf"},
-		{"protobuf", schemas.JSON, "", "!Protobuf"},
+		{"protobuf", schemas.Protobuf, "$key.id:number sizes[1]:number labels.a:number", order + "7|-2|3"},
+		{"protobuf-nested", schemas.Protobuf, "$key.id:number sizes[1]:number labels.a:number", order + "7|-2|3"},
+		{"protobuf", schemas.Avro, "", "!wrong format"},
+		{"protobuf", schemas.JSON, "", "!wrong format"},
+		{"avro", schemas.Protobuf, "", "!wrong format"},
 		{"unknown id", schemas.Avro, "", "!unknown schema: schema 8388608: the registry does not have it"},
 		{"GUID", schemas.Avro, "", "!unknown schema: schema 30313233-3435-3637-3839-616263646566: the registry cannot look up a GUID"},
 	} {
@@ -49,5 +53,17 @@ func TestConfluentsSerializersThroughARealRegistry(t *testing.T) {
 	expectRows(t, []string{
 		newMessages(t, schemas.Input{}, fields(words+"$key.id:number")).message(written["json"]),
 		newMessages(t, schemas.Input{}, fields(words)).message(written["protobuf"]),
-	}, order+"7", "!Protobuf")
+	}, order+"7", "!wrong format")
+
+	// What `produce` registers, with its imports, is read back by its id alone.
+	folder, registry := t.TempDir(), &schemas.Registry{URL: url}
+	imported := rand.Text() + ".proto"
+	text := proto3 + `import "` + imported + `"; message Other {} message Order { map<string, Address> addresses = 1; }`
+	must(0, os.WriteFile(filepath.Join(folder, imported), []byte(proto3+`message Address { string city = 1; }`), 0o600))(t)
+	must(0, os.WriteFile(filepath.Join(folder, "order.proto"), []byte(text), 0o600))(t)
+	input := schemas.Input{
+		Format: schemas.Protobuf, Registry: registry, Topics: []string{rand.Text()}, Schema: text, SchemaFile: filepath.Join(folder, "order.proto"), Message: "Order",
+	}
+	value := must(must(must(NewFormat(input))(t).NewEncoder())(t).Encode(nil, []byte(`{"addresses":{"home":{"city":"Zürich"}}}`), nil))(t)
+	newMessages(t, schemas.Input{Format: schemas.Protobuf, Registry: registry}, fields("addresses.home.city:string")).expect(string(value), "Zürich")
 }

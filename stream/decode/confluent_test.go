@@ -107,7 +107,7 @@ func TestProtobufIsCalledByItsName(t *testing.T) {
 	server, input := startRegistry(t)
 	server.SeedSchema("orders-value", 1, 1, sr.Schema{Schema: `syntax = "proto3"; message M { int32 v = 1; }`, Type: sr.TypeProtobuf})
 	for _, input := range []schemas.Input{input, {Registry: input.Registry}, {}} {
-		newMessages(t, input, fields("v:number")).expect(frame(1)+"\x00\x08\x07", "!Protobuf, which is not supported", frame(1)+"\x04\x02\x00\x12\x01x", "!Protobuf")
+		newMessages(t, input, fields("v:number")).expect(frame(1)+"\x00\x08\x07", "!wrong format", frame(1)+"\x04\x02\x00\x12\x01x", "!wrong format")
 	}
 	newMessages(t, schemas.Input{}, fields("v:number")).expect(frame(1)+`{"v":`, "!malformed JSON")
 }

@@ -6,13 +6,16 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
 
 	"pacstream/engine/column"
 	"pacstream/schemas"
 	"pacstream/stream/decode/internal/avro"
+	"pacstream/stream/decode/internal/parquet"
 	"pacstream/stream/decode/internal/route"
 )
 
@@ -27,6 +30,7 @@ var binaryFormats = []struct {
 	open             func(*source) (recordFile, error)
 }{
 	{".avro", avro.Magic, openContainer},
+	{".parquet", parquet.Magic, openParquet},
 }
 
 // recordFile is an open file of one format.
@@ -57,11 +61,12 @@ type chunkSweeper interface {
 
 // source is a file that is being opened.
 type source struct {
-	*bufio.Reader // of its contents, out of any gzip
+	*bufio.Reader // of its contents, decompressed
 	extension     string
 	input         schemas.Input // a format drops the settings that do not apply to it
 	file          io.Reader
-	gzipped       bool
+	path          string
+	compressed    bool
 	remarks       []string // notes for whoever opens it
 }
 
@@ -76,12 +81,12 @@ func (s *source) randomAccess() (*io.SectionReader, error) {
 		io.ReaderAt
 		io.Seeker
 	})
-	if ok && !s.gzipped {
+	if ok && !s.compressed {
 		if size, err := file.Seek(0, io.SeekEnd); err == nil {
 			return io.NewSectionReader(file, 0, size), nil
 		}
 	}
-	return nil, errors.New("this format cannot be read from a pipe or through gzip: name the plain file")
+	return nil, errors.New("this format cannot be read from a pipe, or through gzip or zstd: name the plain file")
 }
 
 // File is an open file of records. Next cuts it into chunks, which Readers decode in parallel.
@@ -99,6 +104,7 @@ type Chunk struct {
 	data  []byte
 	first int64  // the line where data starts, or the ordinal of its first record
 	parts []part // the values of a JSON array, or the blocks of a container
+	rows  parquet.Rows
 
 	remark string // a note on the file, even if the chunk is past its end
 }
@@ -108,10 +114,10 @@ type part struct {
 	count    int64 // a block's records; a value's line breaks before it
 }
 
-// Open reads the start of a file, gzipped or not. Its name tells the format; failing that, its first bytes do.
+// Open reads the start of a file, compressed or not. Its name tells the format; failing that, its first bytes do.
 func Open(name string, r io.Reader, input schemas.Input) (*File, error) {
-	s := &source{Reader: bufio.NewReaderSize(r, readSize), file: r, input: input}
-	s.extension = filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
+	s := &source{Reader: bufio.NewReaderSize(r, readSize), file: r, path: name, input: input}
+	s.extension = extensionOf(name)
 	if name == "-" {
 		name = "standard input"
 	}
@@ -122,21 +128,30 @@ func Open(name string, r io.Reader, input schemas.Input) (*File, error) {
 	return &File{name: name, input: s.input, format: format, remarks: s.remarks, notations: notations{byField: map[string]column.Notations{}}}, nil
 }
 
+func extensionOf(name string) string {
+	name = strings.ToLower(name)
+	if extension := filepath.Ext(name); extension == ".gz" || extension == ".zst" || extension == ".zstd" {
+		name = strings.TrimSuffix(name, extension)
+	}
+	return filepath.Ext(name)
+}
+
+// IsRecordFile reports whether the name's extension is that of a format which Open reads.
+func IsRecordFile(name string) bool {
+	return slices.Contains([]string{".avro", ".parquet", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".tab"}, extensionOf(name))
+}
+
 // foreign holds the first bytes of files that people take for tables.
 var foreign = map[string]string{
-	"PK\x03\x04": "a zip archive or a spreadsheet", "\xd0\xcf\x11\xe0": "a spreadsheet", "PAR1": "Parquet", "\x28\xb5\x2f\xfd": "compressed with zstd",
+	"PK\x03\x04": "a zip archive or a spreadsheet", "\xd0\xcf\x11\xe0": "a spreadsheet",
 }
 
 func (s *source) open() (recordFile, error) {
 	if _, err := s.Peek(1); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	if s.startsWith("\x1f\x8b") {
-		plain, err := gzip.NewReader(s.Reader)
-		if err != nil {
-			return nil, err
-		}
-		s.Reader, s.gzipped = bufio.NewReaderSize(plain, readSize), true
+	if err := s.decompress(); err != nil {
+		return nil, err
 	}
 	for _, format := range binaryFormats {
 		if s.extension == format.extension || s.startsWith(format.magic) {
@@ -145,10 +160,33 @@ func (s *source) open() (recordFile, error) {
 	}
 	for magic, what := range foreign {
 		if s.startsWith(magic) {
-			return nil, fmt.Errorf("the file is %s: save it as CSV, JSON or Avro, plain or gzipped", what)
+			return nil, fmt.Errorf("the file is %s: save it as CSV, JSON, Avro or Parquet", what)
 		}
 	}
 	return openText(s)
+}
+
+// zstdWindow bounds the memory that a file may ask for. It is twice what `zstd --long` takes.
+const zstdWindow = 256 << 20
+
+func (s *source) decompress() (err error) {
+	var plain io.Reader
+	switch {
+	case s.startsWith("\x1f\x8b"):
+		plain, err = gzip.NewReader(s.Reader)
+	case s.startsWith("\x28\xb5\x2f\xfd") || s.startsWith("\x50\x2a\x4d\x18"): // the second is pzstd's
+		plain, err = zstd.NewReader(s.Reader, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(zstdWindow))
+	default:
+		return nil
+	}
+	s.Reader, s.compressed = bufio.NewReaderSize(plain, readSize), true
+	return err
+}
+
+// ChunksReadLate reports whether the chunks hold no data, so that the file must stay open for as long as any is in use.
+func (f *File) ChunksReadLate() bool {
+	_, late := f.format.(*parquetFile)
+	return late
 }
 
 // OnNote sets what is told, from any goroutine, of anything that is worth a user's notice but stops nothing. It must

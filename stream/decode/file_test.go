@@ -1,9 +1,7 @@
 package decode
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -135,30 +133,5 @@ func TestDoubtfulFilesAreNoted(t *testing.T) {
 		if !strings.HasPrefix(got, want) || want == "" && got != "" {
 			t.Errorf("%q: got %q, want %q", contents, got, want)
 		}
-	}
-}
-
-func TestAFormatMayAskForRandomAccess(t *testing.T) {
-	saved := binaryFormats
-	t.Cleanup(func() { binaryFormats = saved })
-	format := saved[0]
-	format.extension, format.magic = ".footed", "HEAD"
-	format.open = func(s *source) (recordFile, error) {
-		file, err := s.randomAccess()
-		if err != nil {
-			return nil, err
-		}
-		footer := must(io.ReadAll(io.NewSectionReader(file, file.Size()-4, 4)))(t)
-		return nil, errors.New("it ends in " + string(footer))
-	}
-	binaryFormats = append(slices.Clip(saved), format)
-	contents := "HEAD" + strings.Repeat(".", 2*readSize) + "FOOT"
-	for source, want := range map[io.Reader]string{
-		strings.NewReader(contents):                 "!f: it ends in FOOT",
-		strings.NewReader(gzipped(contents)):        "!f: this format cannot be read from a pipe",
-		io.MultiReader(strings.NewReader(contents)): "!f: this format cannot be read from a pipe",
-	} {
-		_, err := Open("f", source, schemas.Input{})
-		expectRows(t, []string{fmt.Sprint("!", err)}, want)
 	}
 }

@@ -11,10 +11,11 @@ import (
 
 // messageFormats has, for each input.format, what checks the input's settings and prepares the format. The registry may be nil.
 var messageFormats = map[schemas.Format]func(schemas.Input, *registry) (messageFormat, error){
-	"":             newJSONFormat,
-	schemas.JSON:   newJSONFormat,
-	schemas.Avro:   newAvroFormat,
-	schemas.Vector: newVectorFormat,
+	"":               newJSONFormat,
+	schemas.JSON:     newJSONFormat,
+	schemas.Avro:     newAvroFormat,
+	schemas.Protobuf: newProtobufFormat,
+	schemas.Vector:   newVectorFormat,
 }
 
 // messageFormat is one encoding of a topic's values. Goroutines share it.

@@ -122,7 +122,7 @@ func (a *avroMessages) readFramedOrBare(ctx context.Context, m *Message) (*route
 	case a.avro.Fits(a.own, value[frameLength:]) && rejected == nil:
 		rejected = route.Reject(route.UnknownSchema, "the record fits the schema both bare and in Confluent's framing; set input.registry, or use single-object encoding")
 	case rejected != nil && looksLikeProtobuf(value):
-		rejected.Detail += "; it may be Protobuf, which is not supported, or Avro in Confluent's framing, which needs input.registry"
+		rejected.Detail += "; it may be Protobuf, which needs input.format protobuf, or Avro in Confluent's framing, which needs input.registry"
 	case rejected != nil:
 		rejected.Detail += "; it may be in Confluent's framing, which needs input.registry"
 	}
@@ -134,7 +134,7 @@ func (a *avroMessages) readRegistered(ctx context.Context, m *Message, id []byte
 	switch {
 	case schema == nil:
 		return rejected, err
-	case schema.program == nil:
+	case schema.avro == nil:
 		return schema.rejectAs(schemas.Avro), nil
 	}
 	return a.readWhole(schema.program, m.Value, from), nil

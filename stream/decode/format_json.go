@@ -59,7 +59,7 @@ func (j *jsonMessages) read(ctx context.Context, m *Message) (*route.Rejection, 
 	}
 	rejected := j.readJSON(value)
 	if rejected != nil && looksLikeProtobuf(m.Value) {
-		rejected = route.Reject(route.Protobuf, "the record is not JSON: it looks like Protobuf in Confluent's framing, which is not supported")
+		rejected = route.Reject(route.WrongFormat, "the record is not JSON: it looks like Protobuf in Confluent's framing, which needs input.format protobuf")
 	}
 	return rejected, nil
 }

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"pacstream/stream/decode/internal/avro"
+	"pacstream/stream/decode/internal/protobuf"
 	"pacstream/stream/decode/internal/route"
 )
 
@@ -35,6 +36,17 @@ func validID(id []byte) bool {
 	return framed(id) && len(id) == frameLength || len(id) == len(schemaID{}) && id[0] == 1
 }
 
+// cutID splits the value of a schema header, in which Protobuf's indexes follow the id. The id is not nil, but may be invalid.
+func cutID(header []byte) (id, rest []byte) {
+	switch {
+	case framed(header):
+		return header[:frameLength], header[frameLength:]
+	case len(header) >= len(schemaID{}):
+		return header[:len(schemaID{})], header[len(schemaID{}):]
+	}
+	return []byte{}, nil
+}
+
 // lastHeader returns the value of the message's last header of that name.
 func lastHeader(m *Message, name string) (value []byte, found bool) {
 	for _, h := range slices.Backward(m.Headers) {
@@ -50,28 +62,40 @@ func looksLikeProtobuf(value []byte) bool {
 	if !framed(value) || !likelyID(value) {
 		return false
 	}
-	rest := value[frameLength:]
-	indexes, size := binary.Varint(rest)
-	for ; size > 0 && 0 < indexes && indexes < route.MaxDepth; indexes-- {
-		rest = rest[size:]
-		_, size = binary.Varint(rest)
-	}
-	if size <= 0 || indexes != 0 || size == len(rest) {
-		return false
-	}
-	for rest = rest[size:]; len(rest) > 0; rest = rest[size:] {
-		_, _, size = protowire.ConsumeField(rest)
-		if size < 0 {
-			return false
+	_, rest := protobuf.CutIndexes(value[frameLength:])
+	for len(rest) > 0 {
+		_, _, size := protowire.ConsumeField(rest)
+		if size == len(rest) || size < 0 {
+			return size > 0
 		}
+		rest = rest[size:]
 	}
-	return true
+	return false
 }
 
 // writerSchema is a registered schema, compiled for the columns under one root.
 type writerSchema struct {
 	*registered
-	program *avro.Program // if it is Avro
+	program  *avro.Program             // if it is Avro
+	messages map[string]*writerMessage // if it is Protobuf, those met so far, by their indexes
+}
+
+type writerMessage struct {
+	*protobuf.Record
+	program *protobuf.Program
+}
+
+// message returns nil if a Protobuf schema has none with those indexes.
+func (w *writerSchema) message(indexes []byte, root *route.Node) *writerMessage {
+	if known := w.messages[string(indexes)]; known != nil {
+		return known
+	}
+	record := w.protobuf.At(indexes)
+	if record == nil {
+		return nil
+	}
+	w.messages[string(indexes)] = &writerMessage{record, protobuf.Compile(record.Message, root)}
+	return w.messages[string(indexes)]
 }
 
 // writerSchemas holds those that one goroutine has met, in either keys or values.
@@ -106,6 +130,7 @@ func (w *writerSchemas) known(topic string, id []byte) *writerSchema {
 
 // fetch returns the schema, or why records with its id are rejected, or an error that is worth retrying.
 func (w *writerSchemas) fetch(ctx context.Context, topic string, id []byte) (*writerSchema, *route.Rejection, error) {
+	id, _ = cutID(id)
 	if !validID(id) {
 		return nil, route.Reject(route.UnknownSchema, "the header %s holds no schema id", valueSchemaHeader), nil
 	}
@@ -114,7 +139,7 @@ func (w *writerSchemas) fetch(ctx context.Context, topic string, id []byte) (*wr
 		if schema == nil {
 			return nil, rejected, err
 		}
-		w.last = &writerSchema{registered: schema}
+		w.last = &writerSchema{registered: schema, messages: map[string]*writerMessage{}}
 		if schema.kind == sr.TypeAvro {
 			w.last.program = avro.Compile(schema.avro, w.root)
 		}

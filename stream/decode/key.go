@@ -7,6 +7,7 @@ import (
 
 	"pacstream/stream/decode/internal/avro"
 	"pacstream/stream/decode/internal/jsonrec"
+	"pacstream/stream/decode/internal/protobuf"
 	"pacstream/stream/decode/internal/route"
 )
 
@@ -15,16 +16,18 @@ type keyReader struct {
 	node       *route.Node
 	json       *jsonrec.Reader
 	avro       *avro.Reader
+	protobuf   *protobuf.Reader
 	registered *writerSchemas // nil if there is no registry
 }
 
 func newKeyReader(node *route.Node, registry *registry) *keyReader {
-	return &keyReader{node, jsonrec.NewReader(node, true), avro.NewReader(node), newWriterSchemas(registry, node, true)}
+	return &keyReader{node, jsonrec.NewReader(node, true), avro.NewReader(node), protobuf.NewReader(node), newWriterSchemas(registry, node, true)}
 }
 
 // unframeKey returns the id of the key's schema, or nil, and what follows it.
 func unframeKey(m *Message) (id, body []byte) {
-	if id, _ := lastHeader(m, keySchemaHeader); validID(id) && m.Key != nil {
+	header, _ := lastHeader(m, keySchemaHeader)
+	if id, _ := cutID(header); validID(id) && m.Key != nil {
 		return id, m.Key
 	}
 	if framed(m.Key) && likelyID(m.Key) {
@@ -55,6 +58,8 @@ func (k *keyReader) read(ctx context.Context, m *Message, row int) (err error) {
 		return err
 	case schema != nil && schema.program != nil:
 		decoded = k.readAvro(schema.program, m.Key, body, row)
+	case schema != nil && schema.protobuf != nil:
+		decoded = k.readProtobuf(schema, m, row)
 	case schema != nil && schema.kind == sr.TypeJSON:
 		decoded = k.readObject(schema.encrypted, body, row) || k.readScalar(body, row)
 	case schema == nil:
@@ -77,6 +82,16 @@ func (k *keyReader) readAvro(program *avro.Program, key, body []byte, row int) b
 		k.node.String(row, key) // a record has no other text
 	}
 	return end == len(body) && (rejected == nil || rejected.Kind == route.NotAnObject)
+}
+
+func (k *keyReader) readProtobuf(schema *writerSchema, m *Message, row int) bool {
+	_, indexes, body := unframeProtobuf(m, keySchemaHeader, m.Key)
+	message := schema.message(indexes, k.node)
+	if message == nil || k.protobuf.Read(message.program, body, 0, row) != nil {
+		return false
+	}
+	k.node.String(row, m.Key)
+	return true
 }
 
 func (k *keyReader) readObject(typing *jsonrec.Typing, body []byte, row int) bool {

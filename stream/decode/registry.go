@@ -15,6 +15,7 @@ import (
 	"pacstream/schemas"
 	"pacstream/stream/decode/internal/avro"
 	"pacstream/stream/decode/internal/jsonrec"
+	"pacstream/stream/decode/internal/protobuf"
 	"pacstream/stream/decode/internal/route"
 	"pacstream/stream/tlsfiles"
 )
@@ -52,15 +53,14 @@ type registered struct {
 	name      string // its id or GUID
 	kind      sr.SchemaType
 	avro      *avro.Schema
+	protobuf  *protobuf.Schema
 	encrypted *jsonrec.Typing // nil unless it is a JSON Schema with a rule that encrypts
 }
 
 // rejectAs refuses a record that the schema describes, on a topic of another format.
 func (s *registered) rejectAs(format schemas.Format) *route.Rejection {
-	if s.kind == sr.TypeProtobuf {
-		return route.Reject(route.Protobuf, "schema %s is Protobuf, which is not supported", s.name)
-	}
-	return route.Reject(route.UnknownSchema, "schema %s: it is %v, but input.format is %s", s.name, s.kind, format)
+	kind := map[sr.SchemaType]string{sr.TypeAvro: "Avro", sr.TypeProtobuf: "Protobuf", sr.TypeJSON: "JSON"}[s.kind]
+	return route.Reject(route.WrongFormat, "schema %s is %s, but input.format is %s", s.name, kind, format)
 }
 
 type answer struct {
@@ -130,7 +130,7 @@ func (r *registry) ask(ctx context.Context, request schemaRequest) (answer, erro
 		return answer{}, err
 	case found.Schema.Schema == "":
 		return answer{}, errors.New("its answer holds no schema")
-	case found.Type == sr.TypeProtobuf || found.Type == sr.TypeJSON && encrypts == nil:
+	case found.Type == sr.TypeJSON && encrypts == nil:
 		return answer{schema: schema}, nil
 	}
 	references := references{registry: r, byName: map[string]string{}, seen: map[sr.SchemaReference]bool{}}
@@ -140,9 +140,14 @@ func (r *registry) ask(ctx context.Context, request schemaRequest) (answer, erro
 	} else if err != nil {
 		return answer{}, err
 	}
-	if found.Type == sr.TypeJSON {
+	switch found.Type {
+	case sr.TypeProtobuf:
+		const root = "its text"
+		references.byName[root] = found.Schema.Schema
+		schema.protobuf, err = protobuf.Parse(protobuf.Sources{Roots: []string{root}, Find: references.named, Encrypts: encrypts})
+	case sr.TypeJSON:
 		schema.encrypted, err = jsonrec.FindEncrypted(found.Schema.Schema, references.byName, encrypts)
-	} else {
+	default:
 		schema.avro, err = avro.Parse(found.Schema.Schema, references.texts...)
 	}
 	if err != nil {
@@ -206,7 +211,24 @@ func Register(ctx context.Context, config *schemas.Registry, topic, schema strin
 	if err != nil {
 		return nil, err
 	}
-	id, err := r.client.RegisterSchema(ctx, topic+"-value", sr.Schema{Schema: schema, Type: sr.TypeAvro}, -1, -1)
+	return r.register(ctx, topic, sr.Schema{Schema: schema, Type: sr.TypeAvro})
+}
+
+// registerVersion is for a schema that others refer to.
+func (r *registry) registerVersion(ctx context.Context, subject string, schema sr.Schema) (version int, err error) {
+	var found sr.SubjectSchema
+	_, err = r.client.RegisterSchema(ctx, subject, schema, -1, -1)
+	if err == nil {
+		found, err = r.client.LookupSchema(ctx, subject, schema)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("registering %s: %w", subject, r.explain(err))
+	}
+	return found.Version, nil
+}
+
+func (r *registry) register(ctx context.Context, topic string, schema sr.Schema) (prefix []byte, err error) {
+	id, err := r.client.RegisterSchema(ctx, topic+"-value", schema, -1, -1)
 	if err != nil {
 		return nil, fmt.Errorf("registering the schema of %s: %w", topic, r.explain(err))
 	}

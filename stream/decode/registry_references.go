@@ -18,6 +18,11 @@ type references struct {
 	seen   map[sr.SchemaReference]bool
 }
 
+func (r *references) named(name string) (text string, found bool) {
+	text, found = r.byName[name]
+	return text, found
+}
+
 // addAll looks in the context of the schema itself, for which a reference need not name it.
 func (r *references) addAll(ctx context.Context, request schemaRequest, schema sr.SubjectSchema) error {
 	subject := schema.Subject

@@ -58,7 +58,7 @@ func TestSchemaReferences(t *testing.T) {
 	})
 	server.SeedSchema("orders-value", 1, 3, sr.Schema{Schema: record(`"shop.Weight"`), References: []sr.SchemaReference{{Name: "shop.Weight", Subject: "weight", Version: 1}}})
 	server.SeedSchema("other", 1, 4, sr.Schema{Schema: `{}`, Type: sr.TypeJSON})
-	newMessages(t, input, fields("v.unit:string")).expect(frame(3)+"\x02", "lb", frame(4)+"{}", "!unknown schema: schema 4: it is JSON, but input.format is avro",
+	newMessages(t, input, fields("v.unit:string")).expect(frame(3)+"\x02", "lb", frame(4)+"{}", "!wrong format: schema 4 is JSON, but input.format is avro",
 		frame(1)+"\x02", "!not an object")
 }
 

@@ -121,7 +121,10 @@ func (f Files) eachFile(input schemas.Input, visit func(name string, file *decod
 		if err == nil {
 			err = visit(name, file)
 		}
-		contents.Close()
+		// Chunks outlive the visit, and even the pass. If they need the file, it is closed when they are collected.
+		if file == nil || !file.ChunksReadLate() {
+			contents.Close()
+		}
 		if err != io.EOF { //nolint:errorlint // A wrapped EOF is a file that was cut short.
 			return err
 		}

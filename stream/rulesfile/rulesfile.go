@@ -72,6 +72,7 @@ func Parse(path string, data []byte) (*schemas.Rules, error) {
 			rules.Places[block.key.Value+"."+e.key.Value] = e.key.Text
 		}
 	}
+	rules.Input.SchemaFile = r.schemaFile
 	nameTopics(rules, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
 	return rules, nil
 }

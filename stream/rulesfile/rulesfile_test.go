@@ -127,7 +127,7 @@ func TestEveryKeyHoweverTheFileIsSaved(t *testing.T) {
 			SASL: &schemas.SASL{Mechanism: "scram-sha-256", User: "me", Password: schemas.NewSecret("open sesame")},
 		},
 		Input: schemas.Input{
-			Topics: []string{"orders"}, Format: schemas.Avro, Schema: `"int"`, Registry: &schemas.Registry{URL: "http://registry:8081"},
+			Topics: []string{"orders"}, Format: schemas.Avro, Schema: `"int"`, SchemaFile: filepath.Join(folder, "order.avsc"), Registry: &schemas.Registry{URL: "http://registry:8081"},
 			Envelope: schemas.Debezium, Start: schemas.Latest,
 			Time:    &schemas.EventTime{Fields: []schemas.Text{text("year"), text("month"), text("day")}, Unit: time.Millisecond, Layout: "2006"},
 			Missing: []string{"NA", "null", "-999", "", "~"}, Columns: []string{"a", "b"}, Decimal: ",",

@@ -73,6 +73,9 @@ func (r *reader) parse(text string, t reflect.Type, k key) (reflect.Value, error
 	case form == "path":
 		value = r.path(text)
 		_, err = r.contents(text)
+	case form == "schema":
+		r.schemaFile = r.path(text)
+		fallthrough
 	case form == "contents":
 		value, err = r.contents(text)
 	case t == reflect.TypeFor[time.Duration]():

@@ -133,6 +133,10 @@ func RequireStream(rules *schemas.Rules) error {
 			rules.Name, maxNameBytes)
 	case input.Format == schemas.Avro && input.Schema == "" && input.Registry == nil:
 		return rules.Place("input.format").Errorf("Avro on a topic needs its schema; add schema: FILE or registry: URL to input")
+	case input.Format == schemas.Protobuf && input.Schema == "" && input.Registry == nil:
+		return rules.Place("input.format").Errorf("Protobuf on a topic needs its schema; add schema: FILE or registry: URL to input")
+	case input.Format != schemas.Protobuf && input.Message != "":
+		return rules.Place("input.message").Errorf("message names a Protobuf message; add format: protobuf to input")
 	}
 	uses := map[string]string{rules.Name + ".positions": "the monitor's positions", rules.Name + ".state": "the monitor's state"}
 	for _, topic := range input.Topics {

@@ -19,6 +19,8 @@ type reader struct {
 	folder string
 	files  map[string]string // the referenced files read so far
 
+	schemaFile string // the path of input.schema
+
 	formulas []*schemas.Formula // those read so far, which get their scope at the end
 }
 

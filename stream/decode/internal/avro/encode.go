@@ -21,7 +21,7 @@ import (
 // Encoder turns JSON into the binary encoding of one schema. It reads each value as a column of the field's type would.
 type Encoder struct {
 	schema  *Schema
-	cells   map[column.Kind]*route.Cell
+	cells   jsonrec.Cells
 	layouts map[*datatype]*layout
 
 	// goavro takes a map for each record and each union's value. Making those anew would cost more than all else.
@@ -75,7 +75,7 @@ func (e *Encoder) layout(t *datatype) *layout {
 
 // NewEncoder returns an encoder for one goroutine.
 func NewEncoder(schema *Schema) *Encoder {
-	return &Encoder{schema: schema, cells: map[column.Kind]*route.Cell{}, layouts: map[*datatype]*layout{}}
+	return &Encoder{schema: schema, cells: jsonrec.Cells{}, layouts: map[*datatype]*layout{}}
 }
 
 // Encode appends the record, which is valid JSON.
@@ -199,34 +199,13 @@ func (e *Encoder) record(t *datatype, object []byte, depth int) (any, error) {
 	return record, nil
 }
 
-// read returns a column of the kind with the value in row 0, or nil if that kind cannot read it.
-func (e *Encoder) read(kind column.Kind, value []byte) *column.Column {
-	cell := e.cells[kind]
-	if cell == nil {
-		cell = route.NewCell(kind, nil)
-		e.cells[kind] = cell
-	}
-	switch value[0] {
-	case '"':
-		cell.String(0, jsonrec.Text(value))
-	case 't', 'f':
-		cell.Bool(0, value[0] == 't')
-	default:
-		cell.Decimal(0, value)
-	}
-	if c := cell.Take(); c.States[0]&column.Observed == column.Observed {
-		return c
-	}
-	return nil
-}
-
 func (e *Encoder) scalar(t *datatype, value []byte) (native any, ok bool) {
 	switch {
 	case t.kind == booleanKind:
-		c := e.read(column.Boolean, value)
+		c := e.cells.Read(column.Boolean, value)
 		return c != nil && c.States[0] == column.True, c != nil
 	case t.kind == floatKind || t.kind == doubleKind:
-		c := e.read(column.Number, value)
+		c := e.cells.Read(column.Number, value)
 		if c == nil {
 			return nil, false
 		}
@@ -247,7 +226,7 @@ func (e *Encoder) scalar(t *datatype, value []byte) (native any, ok bool) {
 	var text []byte
 	if value[0] == '"' {
 		text = jsonrec.Text(value)
-	} else if c := e.read(column.Text, value); c != nil {
+	} else if c := e.cells.Read(column.Text, value); c != nil {
 		text = slices.Clone(c.Bytes(0))
 	}
 	switch {
@@ -261,12 +240,12 @@ func (e *Encoder) scalar(t *datatype, value []byte) (native any, ok bool) {
 }
 
 func (e *Encoder) integer(logical route.Logical, value []byte) (int64, bool) {
-	c := e.read(column.Number, value)
+	c := e.cells.Read(column.Number, value)
 	from, to := time.Duration(1), time.Duration(1) // the units of the column and of the result
 	if logical.Meaning == route.Timestamp && (c == nil || logical.Unit != route.Day) {
-		c, from, to = e.read(column.Time, value), time.Microsecond, logical.Unit
+		c, from, to = e.cells.Read(column.Time, value), time.Microsecond, logical.Unit
 	} else if logical.Meaning == route.Span && c == nil {
-		c, from, to = e.read(column.Duration, value), time.Microsecond, logical.Unit
+		c, from, to = e.cells.Read(column.Duration, value), time.Microsecond, logical.Unit
 	}
 	if c == nil || math.IsInf(c.Numbers[0], 0) {
 		return 0, false
@@ -281,7 +260,7 @@ func (e *Encoder) integer(logical route.Logical, value []byte) (int64, bool) {
 }
 
 func (e *Encoder) decimal(t *datatype, value []byte) (native any, ok bool) {
-	c := e.read(column.Number, value)
+	c := e.cells.Read(column.Number, value)
 	if c == nil || math.IsInf(c.Numbers[0], 0) {
 		return nil, false
 	}

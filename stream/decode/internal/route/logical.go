@@ -1,6 +1,8 @@
 package route
 
 import (
+	"encoding/binary"
+	"math"
 	"strconv"
 	"time"
 
@@ -78,9 +80,9 @@ func (n *Node) LogicalInt(row int, value int64, logical Logical) {
 		}
 	case logical.Meaning == Timestamp && logical.Unit != Day:
 		perSecond := int64(time.Second / logical.Unit)
-		n.timestamp(row, time.Unix(value/perSecond, value%perSecond*int64(logical.Unit)), time.RFC3339Nano)
+		n.Timestamp(row, time.Unix(value/perSecond, value%perSecond*int64(logical.Unit)), time.RFC3339Nano)
 	case logical.Meaning == Timestamp && value == int64(int32(value)):
-		n.timestamp(row, time.Unix(value*int64(Day/time.Second), 0), time.DateOnly)
+		n.Timestamp(row, time.Unix(value*int64(Day/time.Second), 0), time.DateOnly)
 	case logical.Meaning == Span && value*int64(logical.Unit)/int64(logical.Unit) == value:
 		for _, w := range n.writers {
 			w.Duration(row, time.Duration(value)*logical.Unit)
@@ -92,7 +94,8 @@ func (n *Node) LogicalInt(row int, value int64, logical Logical) {
 	}
 }
 
-func (n *Node) timestamp(row int, t time.Time, layout string) {
+// Timestamp writes an instant, which as text follows the layout.
+func (n *Node) Timestamp(row int, t time.Time, layout string) {
 	for _, w := range n.writers {
 		w.Timestamp(row, t, layout)
 	}
@@ -105,10 +108,59 @@ func (n *Node) Unscaled(row int, integer []byte, scale int64) {
 		n.String(row, integer)
 	case len(integer) == 0 || len(integer) > maxDecimal:
 		n.Opaque(row)
+	case len(integer) <= 8:
+		n.Scaled(row, BigEndian(integer), scale)
 	default:
 		n.scratch = strconv.AppendInt(append(appendInteger(n.scratch[:0], integer), 'e'), -scale, 10)
 		n.Decimal(row, n.scratch)
 	}
+}
+
+// Interval writes 12 bytes that count months, days and milliseconds, as Avro and Parquet have them.
+func (n *Node) Interval(row int, raw []byte) {
+	months, days, millis := binary.LittleEndian.Uint32(raw), binary.LittleEndian.Uint32(raw[4:]), binary.LittleEndian.Uint32(raw[8:])
+	if months != 0 { // a month has no fixed length
+		n.Opaque(row)
+		return
+	}
+	n.LogicalInt(row, int64(days)*Day.Milliseconds()+int64(millis), Logical{Meaning: Span, Unit: time.Millisecond})
+}
+
+// BigEndian returns the low 64 bits of a two's-complement integer that is not empty.
+func BigEndian(integer []byte) int64 {
+	value := int64(int8(integer[0]))
+	for _, b := range integer[1:] {
+		value = value<<8 | int64(b)
+	}
+	return value
+}
+
+// Scaled writes the decimal unscaled / 10^scale.
+func (n *Node) Scaled(row int, unscaled, scale int64) {
+	if number, exact := ShortDecimal(unscaled, scale); exact && n.TakesFractions {
+		n.PutNumber(row, number)
+		return
+	}
+	n.scratch = strconv.AppendInt(append(strconv.AppendInt(n.scratch[:0], unscaled, 10), 'e'), -scale, 10)
+	n.Decimal(row, n.scratch)
+}
+
+// ShortDecimal returns unscaled / 10^scale, and whether it has so few digits that the float64 gives them back.
+func ShortDecimal(unscaled, scale int64) (number float64, exact bool) {
+	if uint64(scale) > 22 { // the greatest power of ten that is a float64
+		return 0, false
+	}
+	return float64(unscaled) / math.Pow10(int(scale)), -1e15 < unscaled && unscaled < 1e15
+}
+
+// Unsigned writes an integer that may be too large for Int.
+func (n *Node) Unsigned(row int, value uint64) {
+	if value <= math.MaxInt64 {
+		n.Int(row, int64(value))
+		return
+	}
+	n.scratch = strconv.AppendUint(n.scratch[:0], value, 10)
+	n.Decimal(row, n.scratch)
 }
 
 // appendInteger converts to decimal without big.Int, which would allocate.

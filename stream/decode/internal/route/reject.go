@@ -10,16 +10,17 @@ const (
 
 // The kinds of rejection.
 const (
-	MalformedJSON   = "malformed JSON"
-	MalformedAvro   = "malformed Avro"
-	MalformedVector = "malformed vector"
-	MalformedRow    = "malformed row"
-	NotAnObject     = "not an object"
-	NotAChange      = "not a change event"
-	UnknownSchema   = "unknown schema"
-	Protobuf        = "Protobuf, which is not supported"
-	TooLarge        = "too large"
-	TooDeep         = "nested too deeply"
+	MalformedJSON     = "malformed JSON"
+	MalformedAvro     = "malformed Avro"
+	MalformedProtobuf = "malformed Protobuf"
+	MalformedVector   = "malformed vector"
+	MalformedRow      = "malformed row"
+	NotAnObject       = "not an object"
+	NotAChange        = "not a change event"
+	UnknownSchema     = "unknown schema"
+	WrongFormat       = "wrong format"
+	TooLarge          = "too large"
+	TooDeep           = "nested too deeply"
 )
 
 // Rejection says why one record cannot be read. It holds none of the record's values.
