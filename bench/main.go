@@ -29,6 +29,7 @@ var rows = []row{
 	{name: "arithmetic", run: arithmetic},
 	{name: "mining", run: mine},
 	{name: "file", run: file},
+	{name: "parquet", run: parquetFile},
 	{name: "loss", run: semanticLoss},
 	{name: "latency", run: latency},
 	{name: "cores", run: cores, optional: true},

@@ -24,6 +24,35 @@ func file(ctx context.Context, l *lab) ([]line, error) {
 	}, nil
 }
 
+// parquetFile counts the flights in a Parquet file that DuckDB wrote, beside DuckDB.
+func parquetFile(ctx context.Context, l *lab) ([]line, error) {
+	if l.quick { // which has no DuckDB to write it
+		return nil, nil
+	}
+	w, err := l.flightWorkload(format{})
+	if err != nil {
+		return nil, err
+	}
+	table, err := l.writeCSV(w.table, w.records)
+	if err != nil {
+		return nil, err
+	}
+	python, err := l.python()
+	if err != nil {
+		return nil, err
+	}
+	const script = "peers/flights_duckdb.py"
+	path := table + ".parquet"
+	if _, err := output(ctx, python, script, table, path); err != nil {
+		return nil, err
+	}
+	results, err := l.race(l.checking(ctx, w, path), l.script(ctx, "DuckDB", script, path))
+	if err != nil {
+		return nil, err
+	}
+	return []line{cpuPerRecord.versus("Parquet", results, 1), wallPerRecord.versus("Parquet", results, 0), memory.versus("Parquet", results, 0)}, nil
+}
+
 func raceOnFile(ctx context.Context, l *lab, w workload, withPeer bool) ([]result, error) {
 	path, err := l.writeCSV(w.table, w.records)
 	if err != nil {

@@ -48,10 +48,10 @@ const (
 
 // Input describes the records to watch.
 type Input struct {
-	Topics   []string   `yaml:"topics" as:"topic" unique:"true"`
+	Topics   []string   `yaml:"topics" as:"pattern" unique:"true"`
 	Format   Format     `yaml:"format" default:"json" choices:"json avro protobuf vector"`
 	Schema   string     `yaml:"schema" as:"schema"` // a path in the file; here, the text that it holds
-	Message  string     `yaml:"message"`              // which of a Protobuf schema's
+	Message  string     `yaml:"message"`            // which of a Protobuf schema's
 	Registry *Registry  `yaml:"registry"`
 	Envelope Envelope   `yaml:"envelope" default:"none" choices:"none connect debezium"`
 	Start    Start      `yaml:"start" default:"earliest" choices:"earliest latest"`

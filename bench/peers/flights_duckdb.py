@@ -1,4 +1,4 @@
-"""Counts the rules of flights.yaml over a CSV file with DuckDB, in one scan, and prints the counts and the time as JSON."""
+"""Counts the rules of flights.yaml over a CSV or Parquet file with DuckDB, in one scan, and prints the counts and the time as JSON."""
 
 import json
 import sys
@@ -35,20 +35,26 @@ BY_CARRIER = [
 TEXT = {"carrier", "tailnum", "origin", "dest"}
 
 
-def query(header):
+def source(path):
+    if path.endswith(".parquet"):
+        return "read_parquet(?)"
+    with open(path) as file:
+        types = {name: "VARCHAR" if name in TEXT else "INTEGER" for name in file.readline().strip().split(",")}
+    return f"read_csv(?, header = true, auto_detect = false, columns = {types})"
+
+
+def query(path):
     """Three sums a rule. count_if beats FILTER, sum, and grouping by the conditions."""
     sums = []
     for _, when, expect in OVERALL + BY_CARRIER:
         truth = f"CASE WHEN {when} THEN {expect} END" if when else expect
         sums += [f"count_if({truth})", f"count({truth})", f"count_if(NOT ({when}))" if when else "0"]
-    types = {name: "VARCHAR" if name in TEXT else "INTEGER" for name in header}
     return f"""SELECT carrier, count(*), {", ".join(sums)}
-        FROM read_csv(?, header = true, auto_detect = false, columns = {types}) GROUP BY carrier"""
+        FROM {source(path)} GROUP BY carrier"""
 
 
 def main(path):
-    with open(path) as file:
-        sql = query(file.readline().strip().split(","))
+    sql = query(path)
     connection = duckdb.connect()
     connection.execute("SET enable_progress_bar = false; SET preserve_insertion_order = false")
 
@@ -67,4 +73,7 @@ def main(path):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    if len(sys.argv) > 2:  # Convert the first file to Parquet, at DuckDB's defaults.
+        duckdb.execute(f"COPY (FROM {source(sys.argv[1])}) TO '{sys.argv[2]}'", [sys.argv[1]])
+    else:
+        main(sys.argv[1])

@@ -32,6 +32,8 @@ func fields(words string) *column.Schema {
 		for _, step := range strings.FieldsFunc(name, func(r rune) bool { return r == '.' || r == '[' }) {
 			if index, err := strconv.Atoi(strings.TrimSuffix(step, "]")); err == nil {
 				field.Path = append(field.Path, column.Step{Index: index, Element: true})
+			} else if step == "]" {
+				field.Path = append(field.Path, column.Step{Each: true})
 			} else {
 				field.Path = append(field.Path, column.Step{Key: strings.NewReplacer("+", " ", "·", ".").Replace(step)})
 			}

@@ -16,6 +16,7 @@ type client interface {
 	output.Admin
 	CheckWrite(ctx context.Context, topics ...string) error
 	OffsetAt(context.Context, kafka.Partition, time.Time) (int64, error)
+	Topics(context.Context) ([]string, error)
 	TopicID(ctx context.Context, topic string) (kafka.TopicID, error)
 	FetchAt(context.Context, kafka.Partition, kafka.Position, kafka.Wait, *kafka.Fetch) error
 	Holds(context.Context, kafka.Partition, kafka.TopicID, kafka.Mark) (bool, error)

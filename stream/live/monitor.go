@@ -34,7 +34,8 @@ import (
 // setup is what all tasks of a monitor share. None of it changes once the monitor is connected.
 type setup struct {
 	host      *Host
-	monitor   *monitor.Monitor
+	monitor   *monitor.Monitor // whose input topics are no patterns
+	listed    *schemas.Rules   // as the file has them
 	client    client
 	topics    topics
 	format    *decode.Format
@@ -61,7 +62,7 @@ type Monitor struct {
 // Connect makes the start-up checks and creates the monitor's own topics.
 func (h *Host) Connect(ctx context.Context, compiled *monitor.Monitor) (_ *Monitor, err error) {
 	rules := compiled.Rules
-	m := &Monitor{setup: setup{host: h, monitor: compiled, topics: topics{rules}}, loaded: time.Now()}
+	m := &Monitor{setup: setup{host: h, topics: topics{rules}}, loaded: time.Now()}
 	if m.format, err = decode.NewFormat(rules.Input); err != nil {
 		return nil, err
 	}
@@ -72,14 +73,17 @@ func (h *Host) Connect(ctx context.Context, compiled *monitor.Monitor) (_ *Monit
 	if m.client, err = h.dial(ctx, rules.Kafka); err != nil {
 		return nil, err
 	}
-	if err := m.prepare(ctx); err != nil {
+	if err := m.prepare(ctx, compiled); err != nil {
 		m.Close()
 		return nil, err
 	}
 	return m, nil
 }
 
-func (m *Monitor) prepare(ctx context.Context) error {
+func (m *Monitor) prepare(ctx context.Context, compiled *monitor.Monitor) error {
+	if err := m.matchTopics(ctx, compiled); err != nil {
+		return err
+	}
 	inputs, err := m.inputs(ctx)
 	if err != nil {
 		return err

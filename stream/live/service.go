@@ -246,31 +246,41 @@ func (s *Service) connect(ctx context.Context, u update) (*Monitor, error) {
 }
 
 // runUntilReload stops the running rules only once new ones have passed every start-up check, and returns those.
+// It starts the same rules anew when their patterns match other topics.
 func (s *Service) runUntilReload(ctx context.Context, h *Hosted, m *Monitor, running *update) (next *Monitor, err error) {
 	defer m.Close()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	stopped := make(chan error, 1)
+	stopped, outdated := make(chan error, 1), make(chan struct{}, 1)
 	go func() { stopped <- m.Run(ctx) }()
+	go m.watchPatterns(ctx, outdated)
 	for {
 		select {
 		case err := <-stopped:
 			return nil, err
 		case u := <-h.updates:
-			next, err := s.connect(ctx, u)
+			next, err = s.connect(ctx, u)
 			if err != nil {
 				slog.ErrorContext(ctx, "not reloaded; the old rules keep running", "error", err)
 				continue
 			}
 			slog.InfoContext(ctx, "reloaded")
 			*running = u
-			h.set(next, nil)
-			cancel()
-			if err := <-stopped; err != nil {
-				slog.WarnContext(ctx, "the old rules failed as they were being replaced", "error", err)
+		case <-outdated:
+			next, err = s.connect(ctx, *running)
+			if err != nil {
+				m.failToMatch(err)
+				slog.ErrorContext(ctx, "input.topics now matches other topics, but the old ones are still read", "error", err)
+				continue
 			}
-			return next, nil
+			slog.InfoContext(ctx, "input.topics now matches other topics", "topics", next.monitor.Rules.Input.Topics)
 		}
+		h.set(next, nil)
+		cancel()
+		if err := <-stopped; err != nil {
+			slog.WarnContext(ctx, "the old rules failed as they were being replaced", "error", err)
+		}
+		return next, nil
 	}
 }
 

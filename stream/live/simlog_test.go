@@ -160,6 +160,10 @@ func (n *node) TopicID(_ context.Context, topic string) (kafka.TopicID, error) {
 	return kafka.TopicID(topic), nil
 }
 
+func (n *node) Topics(context.Context) ([]string, error) {
+	return nil, errors.New("no simulated monitor has a pattern")
+}
+
 func (n *node) Holds(context.Context, kafka.Partition, kafka.TopicID, kafka.Mark) (bool, error) {
 	return false, errors.New("no simulated topic is ever replaced")
 }

@@ -124,7 +124,9 @@ func (s *starter) run(ctx context.Context, t *transaction) error {
 			return err
 		}
 		start.next, start.end = offsets.Start, offsets.End
-		if s.monitor.Rules.Input.Start == schemas.Latest {
+		// A topic that comes to match a pattern is new, and was written to before the monitor could know of it.
+		appeared := s.starts != nil && !slices.Contains(s.listed.Input.Topics, input.Topic)
+		if s.monitor.Rules.Input.Start == schemas.Latest && !appeared {
 			start.next = offsets.Stable
 		}
 		added[input.Topic] = append(added[input.Topic], start)

@@ -44,11 +44,13 @@ func OpenHistory(ctx context.Context, rules *schemas.Rules, since time.Time) (h 
 	if h.client, err = kafka.Dial(ctx, rules.Kafka); err != nil {
 		return nil, err
 	}
-	for _, topic := range rules.Input.Topics {
-		if err := h.add(ctx, topic, since); err != nil {
-			h.Close()
-			return nil, err
-		}
+	topics, err := worker.InputTopics(ctx, h.client.Topics, rules)
+	for i := 0; err == nil && i < len(topics); i++ {
+		err = h.add(ctx, topics[i], since)
+	}
+	if err != nil {
+		h.Close()
+		return nil, err
 	}
 	return h, nil
 }

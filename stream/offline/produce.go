@@ -13,6 +13,7 @@ import (
 	"pacstream/engine/column"
 	"pacstream/operators"
 	"pacstream/operators/monitor"
+	"pacstream/schemas"
 	"pacstream/stream/decode"
 	"pacstream/stream/kafka"
 	"pacstream/stream/tick"
@@ -40,6 +41,9 @@ type loader struct {
 // stamped with their event time. It returns how many it wrote.
 func (f Files) Produce(ctx context.Context, m *monitor.Monitor) (int64, error) {
 	rules := m.Rules
+	if schemas.IsPattern(rules.Input.Topics[0]) {
+		return 0, rules.Place("input.topics").Errorf("records cannot be written to a pattern; put a topic's name first in input.topics")
+	}
 	l := &loader{Files: f, topic: rules.Input.Topics[0], previous: tick.NoTime}
 	l.document = l.schema.Add(column.Field{Kind: column.Document})
 	format, err := decode.NewFormat(rules.Input)

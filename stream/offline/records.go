@@ -69,6 +69,9 @@ func (f Files) eachBatch(name string, file *decode.File, schema *column.Schema, 
 
 // RecordAt reads one record of a topic into a sealed batch. It joins no group and commits nothing.
 func RecordAt(ctx context.Context, rules *schemas.Rules, at operators.Position, schema *column.Schema) (*column.Batch, error) {
+	if schemas.IsPattern(at.Name) {
+		return nil, errors.New("that is a pattern; name one topic with --topic")
+	}
 	format, err := decode.NewFormat(rules.Input)
 	if err != nil {
 		return nil, err

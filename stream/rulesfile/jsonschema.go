@@ -125,7 +125,7 @@ func scalarSchema(t reflect.Type, k key) *Schema {
 	switch as := k.Get("as"); {
 	case k.Get("choices") != "":
 		return choiceSchema(strings.Fields(k.Get("choices")))
-	case as == "share" || as == "unit" || as == "optional" || as == "topic" || as == "url":
+	case as == "share" || as == "unit" || as == "optional" || as == "topic" || as == "pattern" || as == "url":
 		return form(as)
 	case t == reflect.TypeFor[time.Duration]():
 		return form("duration")

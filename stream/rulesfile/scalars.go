@@ -68,6 +68,8 @@ func (r *reader) parse(text string, t reflect.Type, k key) (reflect.Value, error
 		value, err = parseUnit(text)
 	case form == "topic":
 		value, err = text, checkTopic(text)
+	case form == "pattern":
+		value, err = text, checkPattern(text)
 	case form == "broker":
 		value, err = parseBrokers(text)
 	case form == "path":
@@ -192,6 +194,17 @@ func checkTopic(name string) error {
 		return errors.New(`is not a topic name: Kafka allows up to 249 ASCII letters, digits, ".", "_" and "-"`)
 	}
 	return nil
+}
+
+var wildcards = strings.NewReplacer("*", "x", "?", "x")
+
+// checkPattern takes a topic's name too.
+func checkPattern(pattern string) error {
+	err := checkTopic(wildcards.Replace(pattern))
+	if err != nil && strings.ContainsAny(pattern, `*?^$\[(|+`) {
+		return errors.New("is not a topic's name or a pattern, in which * is any text and ? is one character; regular expressions are not read")
+	}
+	return err
 }
 
 // parseBrokers checks a comma-separated list of addresses, and gives Kafka's port to those that have none.

@@ -141,7 +141,7 @@ func RequireStream(rules *schemas.Rules) error {
 	uses := map[string]string{rules.Name + ".positions": "the monitor's positions", rules.Name + ".state": "the monitor's state"}
 	for _, topic := range input.Topics {
 		tallies := rules.Name + ".tallies." + topic
-		if err := checkTopic(tallies); err != nil {
+		if err := checkPattern(tallies); err != nil {
 			return rules.Place("name").Errorf("the internal topic %q %w; set a shorter name", tallies, err)
 		}
 		uses[tallies] = "the monitor's tallies"
