@@ -27,11 +27,30 @@ const (
 	FromRules AtomSource = "rules"
 )
 
-// Clause is a mined clause, as a claim about the records that show all the fields that it compares.
+// RuleKind is what a mined rule says.
+type RuleKind string
+
+// The kinds of rule.
+const (
+	PresentRule RuleKind = "present"
+	ValuesRule  RuleKind = "values"
+	RangeRule   RuleKind = "range"
+	FormatRule  RuleKind = "format"
+	UniqueRule  RuleKind = "unique"
+	SumRule     RuleKind = "sum"
+	OrderRule   RuleKind = "order"
+	ClauseRule  RuleKind = "clause"
+)
+
+// RuleKinds lists them in the order in which a draft has them.
+var RuleKinds = []RuleKind{PresentRule, ValuesRule, RangeRule, FormatRule, UniqueRule, SumRule, OrderRule, ClauseRule}
+
+// Clause is a mined rule, as a claim about the records that show all the fields that it compares.
 type Clause struct {
+	Kind       RuleKind `json:"kind,omitempty"` // only from the command; a stream has only clauses
 	Name       string   `json:"name"`
 	Rule       string   `json:"rule"`
-	When       string   `json:"when"` // empty if it compares no field
+	When       string   `json:"when"` // empty if every record is in scope
 	Observed   int64    `json:"observed"`
 	Violations int64    `json:"violations"`
 	Validity   Validity `json:"validity"`

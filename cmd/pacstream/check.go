@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pacstream/operators"
+	"pacstream/operators/fixedsample"
 	"pacstream/operators/monitor"
 	"pacstream/operators/verdict"
 	"pacstream/schemas"
@@ -37,10 +38,11 @@ Exit status: 0 every rule holds, 1 a rule is violated, 2 an error, 3 some rule i
 			if err != nil {
 				return err
 			}
-			var tests map[string]fixedSample
+			var tests fixedsample.Tests
 			if command.Flags().Changed("gamma") {
-				if tests, err = fixedSamples(m.Rules, float64(gamma)); err != nil {
-					return err
+				tests, err = fixedsample.New(m.Rules, float64(gamma))
+				if err != nil {
+					return fmt.Errorf("--gamma, %w", err)
 				}
 			}
 			if len(args) == 1 && report.html != "" {
@@ -58,7 +60,7 @@ Exit status: 0 every rule holds, 1 a rule is violated, 2 an error, 3 some rule i
 			}
 			status, asText := decider.Stream(operators.Whole), printStatus
 			if tests != nil {
-				amend(status, func(entry *schemas.Standing) { addDecision(entry, tests) })
+				amend(status, tests.Decide)
 				asText = printDecisions
 			}
 			exit := followExit(status)
@@ -128,7 +130,7 @@ func exitFor(entry *schemas.Standing) error {
 	return nil
 }
 
-func printNeeds(out io.Writer, m *monitor.Monitor, tests map[string]fixedSample, asJSON bool) error {
+func printNeeds(out io.Writer, m *monitor.Monitor, tests fixedsample.Tests, asJSON bool) error {
 	rules := m.Rules
 	type need struct {
 		Name    string `json:"name"`
@@ -142,7 +144,7 @@ func printNeeds(out io.Writer, m *monitor.Monitor, tests map[string]fixedSample,
 	}
 	for i, rule := range claims {
 		follows := i < len(rules.Rules) && m.Validity.Follows(i)
-		needs = append(needs, need{rule.Name.Value, cmp.Or(int64(tests[rule.Name.Value].needed), verdict.Needed(rule)), follows})
+		needs = append(needs, need{rule.Name.Value, cmp.Or(int64(tests[rule.Name.Value].Records), verdict.Needed(rule)), follows})
 	}
 	if asJSON {
 		return printJSON(out, map[string][]need{"rules": needs})

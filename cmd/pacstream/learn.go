@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -58,7 +57,6 @@ var learnKeys = []struct {
 type learnFlags struct {
 	sourceFlags
 	keys             map[string][]string
-	equalRecords     string
 	parities, asJSON bool
 }
 
@@ -98,7 +96,6 @@ Exit status: 0 success, 2 an error, 3 some records could not be read.`,
 			flags.Func(name, k.usage, set)
 		}
 	}
-	flags.StringVar(&f.equalRecords, "equal-records", string(copies.Detect), "`WHAT` equal records are: copies, independent, or detect, which takes them for copies unless chance explains them")
 	flags.BoolVar(&f.parities, "parities", false, "dnf, parity: also give the rule as the sign of a sum of parities")
 	flags.BoolVar(&f.asJSON, "json", false, "print the rule and its counts as JSON")
 	f.register(command)
@@ -116,8 +113,8 @@ func (f *learnFlags) run(command *cobra.Command, files []string) error {
 	if f.parities && settings.With != schemas.DNF && settings.With != schemas.Parity {
 		return errors.New("--parities applies only to the learners dnf and parity")
 	}
-	if !slices.Contains([]copies.Assumption{copies.Detect, copies.Copies, copies.Independent}, copies.Assumption(f.equalRecords)) {
-		return fmt.Errorf("--equal-records is detect, copies or independent, not %q", f.equalRecords)
+	if _, err := f.assumption(); err != nil {
+		return err
 	}
 	rules, typed, err := f.load(files)
 	if err != nil {

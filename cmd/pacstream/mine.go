@@ -5,16 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"sync"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"pacstream/engine/mining"
 	"pacstream/operators"
-	"pacstream/operators/clauses"
+	"pacstream/operators/draft"
 	"pacstream/operators/monitor"
-	"pacstream/operators/profile"
 	"pacstream/operators/verdict"
 	"pacstream/schemas"
 	"pacstream/stream/offline"
@@ -25,6 +24,8 @@ import (
 type mined struct {
 	Records    int64            `json:"records"`
 	Rejected   int64            `json:"rejected"`
+	Copies     *schemas.Copies  `json:"copies,omitempty"`
+	Time       []string         `json:"time,omitempty"`
 	Width      int              `json:"width"`
 	Validity   float64          `json:"validity"`
 	Confidence float64          `json:"confidence"`
@@ -38,7 +39,7 @@ type mineFlags struct {
 	sourceFlags
 	width, top, maxAtoms int
 	validity, confidence float64
-	atoms, ignore        []string
+	atoms, ignore, kinds []string
 	all, asJSON          bool
 }
 
@@ -46,9 +47,10 @@ func mineCommand() *cobra.Command {
 	var f mineFlags
 	command := &cobra.Command{
 		Use:   "mine [FILE...]",
-		Short: "Find the narrow clauses that hold, and print them as a rules file",
-		Long: `Count every clause of a few literals over files, or with no file over the history of the topics in --rules, and
-print those that are certifiably valid and worth reading, most surprising first. - is standard input.
+		Short: "Find the rules that hold, and print them as the first draft of a contract",
+		Long: `Find which fields are always present, their values, ranges, formats and keys, the sums and orders among them, and the
+clauses of a few literals that hold. Print those that are certifiably valid and worth reading, as a rules file. The records
+are those of the files, or with no file those of the topics in --rules. - is standard input.
 
 Exit status: 0 success, 2 an error, 3 some records could not be read.`,
 		Example: "  pacstream mine orders.csv > orders.yaml\n  pacstream mine --rules orders.yaml --since 7d",
@@ -57,11 +59,14 @@ Exit status: 0 success, 2 an error, 3 some records could not be read.`,
 			if err != nil {
 				return err
 			}
-			adaptive := rules.Mine == nil && !command.Flags().Changed("validity")
+			options, err := f.options(command, rules)
+			if err != nil {
+				return err
+			}
 			if err := f.apply(command, rules); err != nil {
 				return err
 			}
-			result, err := f.mine(command.Context(), rules, typed, args, adaptive)
+			result, err := f.mine(command.Context(), rules, typed, args, options)
 			if err != nil {
 				return nameFlag(err)
 			}
@@ -81,15 +86,17 @@ Exit status: 0 success, 2 an error, 3 some records could not be read.`,
 	}
 	flags := command.Flags()
 	flags.IntVar(&f.width, "width", 3, "the most literals in a clause, `N` from 1 to 6")
-	flags.Var((*share)(&f.validity), "validity", "the `SHARE` of records that a clause must hold of (default 99%, or less for a small input)")
-	flags.Var((*share)(&f.confidence), "confidence", "the `SHARE` of runs in which every clause listed is valid (default 99.9%)")
-	flags.IntVar(&f.top, "top", 50, "list at most `N` clauses")
-	flags.BoolVar(&f.all, "all", false, "list every minimal valid clause, near-duplicates and dull ones too")
+	flags.Var((*share)(&f.validity), "validity", "the `SHARE` of records that a rule must hold of (default 99%, or less for a small input)")
+	flags.Var((*share)(&f.confidence), "confidence", "the `SHARE` of runs in which every rule listed is valid (default 99.9%)")
+	flags.IntVar(&f.top, "top", 50, "list at most `N` rules")
+	flags.StringSliceVar(&f.kinds, "kinds", nil, "list only these kinds of rule, as `A,B`: present, values, range, format, unique, sum, order, clause")
+	flags.BoolVar(&f.all, "all", false, "list every minimal valid clause, near-duplicates and dull ones too, and no other rule")
 	flags.StringArrayVar(&f.atoms, "atom", nil, "a `CONDITION` to build clauses from, in place of those chosen from the data; repeat it for each")
 	flags.StringSliceVar(&f.ignore, "ignore", nil, "leave out these fields, as `A,B`")
 	flags.IntVar(&f.maxAtoms, "max-atoms", 300, "choose at most `N` atoms")
-	flags.BoolVar(&f.asJSON, "json", false, "print the clauses with their counts as JSON")
+	flags.BoolVar(&f.asJSON, "json", false, "print the rules with their counts as JSON")
 	command.MarkFlagsMutuallyExclusive("all", "top")
+	command.MarkFlagsMutuallyExclusive("all", "kinds")
 	f.register(command)
 	return command
 }
@@ -133,9 +140,22 @@ func (f *mineFlags) apply(command *cobra.Command, rules *schemas.Rules) error {
 	return nil
 }
 
-// mine takes a pass to prepare and a pass to count. Adaptive lowers the target to one
-// that the input is large enough to certify.
-func (f *mineFlags) mine(ctx context.Context, rules *schemas.Rules, typed *rulesfile.Excerpt, files []string, adaptive bool) (*mined, error) {
+func (f *mineFlags) options(command *cobra.Command, rules *schemas.Rules) (o draft.Options, err error) {
+	o = draft.Options{All: f.all, Adaptive: rules.Mine == nil && !command.Flags().Changed("validity")}
+	for _, kind := range f.kinds {
+		if !slices.Contains(schemas.RuleKinds, schemas.RuleKind(kind)) {
+			return o, fmt.Errorf("--kinds takes some of %v, not %q", schemas.RuleKinds, kind)
+		}
+		o.Kinds = append(o.Kinds, schemas.RuleKind(kind))
+	}
+	if o.Kinds == nil {
+		o.Kinds = schemas.RuleKinds
+	}
+	o.EqualRecords, err = f.assumption()
+	return o, err
+}
+
+func (f *mineFlags) mine(ctx context.Context, rules *schemas.Rules, typed *rulesfile.Excerpt, files []string, options draft.Options) (*mined, error) {
 	m, err := monitor.New(rules)
 	if err != nil {
 		return nil, err
@@ -145,84 +165,70 @@ func (f *mineFlags) mine(ctx context.Context, rules *schemas.Rules, typed *rules
 		return nil, err
 	}
 	defer input.close()
-	census, err := f.prepare(ctx, m, input.first)
+	sample, err := offline.Sample(ctx, input.first, m)
 	if err != nil {
 		return nil, err
 	}
-	decider, err := input.last.Decide(ctx, monitor.Only(m, census))
+	next := input.last // Only one pass lists the rejected records.
+	d, err := draft.Mine(m, draft.Input{
+		Sample: sample, FromKafka: len(files) == 0,
+		Rehearse: func(pass *monitor.Monitor) error { return offline.Rehearse(ctx, sample, pass) },
+		Run: func(pass *monitor.Monitor) (*schemas.Status, error) {
+			decider, err := next.Decide(ctx, pass)
+			if err != nil {
+				return nil, err
+			}
+			next = input.first
+			return decider.Report(operators.Whole), nil
+		},
+	}, options)
 	if err != nil {
 		return nil, err
 	}
-	status, s := decider.Report(operators.Whole), rules.Mine
+	s := rules.Mine
 	result := &mined{
-		Records: status.Records, Rejected: status.Rejected, Width: s.Width, Validity: s.Validity, Confidence: s.Confidence,
-		Atoms: append([]string{}, census.Atoms()...),
+		Records: d.Status.Records, Rejected: d.Status.Rejected, Copies: d.Copies, Time: d.Time, Width: s.Width, Validity: d.Test.Validity,
+		Confidence: s.Confidence, Atoms: append([]string{}, d.Count.Atoms()...), Clauses: d.Rules,
 	}
-	if adaptive {
-		result.Validity = census.Reachable()
-	}
-	result.explain(census, s.Validity, status.TypeErrors)
-	if result.Clauses, err = census.Clauses(result.Validity, f.all); err != nil || f.asJSON {
-		return result, err
+	result.explain(d, s.Validity)
+	if f.asJSON {
+		return result, nil
 	}
 	var printed []string
 	for _, c := range result.Clauses {
 		printed = append(printed, c.When, c.Rule)
 	}
-	return result, keepTypes(typed, m, census.Types(), printed)
-}
-
-// prepare samples the input if that is needed: to choose atoms, or to prune a great many clauses.
-func (f *mineFlags) prepare(ctx context.Context, m *monitor.Monitor, input offline.Finite) (*clauses.Census, error) {
-	sample := sync.OnceValues(func() (*profile.Sample, error) { return offline.Sample(ctx, input, m) })
-	var data *profile.Summary
-	if m.Clauses.NeedsProfile() {
-		records, err := sample()
-		if err != nil {
-			return nil, err
-		}
-		data = records.Profile()
-	}
-	census, err := m.Clauses.NewCensus(data)
-	if err != nil {
-		return nil, err
-	}
-	if trial := census.Trial(); trial != nil && !f.all {
-		records, err := sample()
-		if err == nil {
-			err = offline.Rehearse(ctx, records, monitor.Only(m, trial))
-		}
-		if err != nil {
-			return nil, err
-		}
-		census.Prune(trial)
-	}
-	return census, nil
+	return result, keepTypes(typed, m, d.Types, printed)
 }
 
 // explain notes what limited the search.
-func (r *mined) explain(census *clauses.Census, asked float64, typeErrors map[string]int64) {
+func (r *mined) explain(d *draft.Draft, asked float64) {
 	note := func(format string, args ...any) { r.notes = append(r.notes, fmt.Sprintf(format, args...)) }
 	if r.Rejected > 0 {
-		note("Records left out because they could not be read: %s.", humanize.Comma(r.Rejected))
+		note("Records that could not be read, any of which may break a rule: %s.", humanize.Comma(r.Rejected))
 	}
-	for _, field := range operators.Ranked(typeErrors) {
-		note("Values of the wrong type in `%s`, taken as masked: %s.", field, humanize.Comma(typeErrors[field]))
+	for _, field := range operators.Ranked(d.Status.TypeErrors) {
+		note("Values of the wrong type in `%s`, taken as masked: %s. If they stand for no value, name them with --missing.",
+			field, humanize.Comma(d.Status.TypeErrors[field]))
 	}
-	for _, field := range census.Unmet {
+	for _, field := range d.Count.Unmet {
 		note("No sampled record has the field `%s`, which is to be ignored; check its name.", field)
 	}
-	if census.LeftOut > 0 {
-		note("There was no room for %d more atoms; see --max-atoms, --width and --ignore.", census.LeftOut)
+	if d.Count.LeftOut > 0 {
+		note("There was no room for %d more atoms; see --max-atoms, --width and --ignore.", d.Count.LeftOut)
 	}
-	switch needed := census.Needed(r.Validity); {
-	case r.Records < needed:
-		note("Too few records: a clause needs at least %s to be certified %s valid, and there are %s.",
-			humanize.Comma(needed), verdict.Percent(r.Validity), humanize.Comma(r.Records))
+	if c := r.Copies; c != nil {
+		note("Copies: %s of %s records repeat another, so the bounds rest on %s. If they are independent draws, say --equal-records independent.",
+			humanize.Comma(c.Among-c.Distinct), humanize.Comma(c.Among), humanize.Comma(c.Distinct))
+	}
+	switch needed, draws := d.Test.Needed(), d.Count.Draws(); {
+	case draws < needed:
+		note("Too few records: a rule needs at least %s to be certified %s valid, and there are %s.",
+			humanize.Comma(needed), verdict.Percent(r.Validity), humanize.Comma(draws))
 	case len(r.Atoms) == 0:
 		note("No field gives an atom: each is constant, an identifier or free text. Name conditions with --atom.")
 	case r.Validity < asked:
 		note("The target is %s, since %s records are too few for %s; --validity sets it.",
-			verdict.Percent(r.Validity), humanize.Comma(r.Records), verdict.Percent(asked))
+			verdict.Percent(r.Validity), humanize.Comma(draws), verdict.Percent(asked))
 	}
 }

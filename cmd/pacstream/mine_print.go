@@ -6,10 +6,12 @@ import (
 	"io"
 	"math"
 	"os"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/dustin/go-humanize"
 
+	"pacstream/operators/draft"
 	"pacstream/operators/verdict"
 	"pacstream/schemas"
 	"pacstream/stream/rulesfile"
@@ -17,34 +19,39 @@ import (
 
 // printMined prints a rules file. Its name is new, so that running it leaves the monitor that it came from alone.
 func printMined(to io.Writer, name string, typed *rulesfile.Excerpt, r *mined) error {
-	const defaultValidity, defaultConfidence, mostRules = 0.99, 0.999, 50000
+	const defaultValidity, defaultConfidence = 0.99, 0.999
 	out, validity, confidence := bufio.NewWriter(to), verdict.Percent(r.Validity), verdict.Percent(r.Confidence)
-	fmt.Fprintf(out, "# Mined from %s records, among the clauses of up to %d literals over %d atoms.\n", humanize.Comma(r.Records), r.Width, len(r.Atoms))
-	fmt.Fprintf(out, "# With %s confidence each is at least %s valid where its fields are shown. The most surprising come first.\n", confidence, validity)
+	fmt.Fprintf(out, "# Mined from %s records. With %s confidence each rule is at least %s valid.\n", humanize.Comma(r.Records), confidence, validity)
+	if r.Copies != nil {
+		fmt.Fprintf(out, "# Some records are copies, so that rests on %s distinct ones.\n", humanize.Comma(r.Copies.Distinct))
+	}
+	if r.Time != nil {
+		fmt.Fprintf(out, "# Each also meets that target in every part of the time, by %s.\n", schemas.Visible(strings.Join(r.Time, ", ")))
+	}
 	fmt.Fprintf(out, "name: %s\n%s", rulesfile.Spell(name+"-mined"), typed)
 	if len(r.Clauses) == 0 {
-		fmt.Fprintf(out, "# No clause was found, so this file only goes on looking.\nmine: {width: %d, validity: %s}\n", r.Width, validity)
+		fmt.Fprintf(out, "# No rule was found, so this file only goes on looking.\nmine: {width: %d, validity: %s}\n", r.Width, validity)
 		return out.Flush()
 	}
 	fmt.Fprintln(out, "rules:")
 	for _, c := range r.Clauses {
-		fmt.Fprintf(out, "  - expect: %s\n", rulesfile.Spell(c.Rule))
+		fmt.Fprintf(out, "  - name: %s  # fails on %s of %s", rulesfile.Spell(c.Name), humanize.Comma(c.Violations), humanize.Comma(c.Observed))
+		if expected := int64(math.Round(c.Expected)); expected > c.Violations {
+			fmt.Fprintf(out, "; by chance, %s", humanize.Comma(expected))
+		}
+		fmt.Fprintln(out)
 		if c.When != "" {
 			fmt.Fprintf(out, "    when: %s\n", rulesfile.Spell(c.When))
 		}
+		fmt.Fprintf(out, "    expect: %s\n", rulesfile.Spell(c.Rule))
 		if r.Validity != defaultValidity {
 			fmt.Fprintf(out, "    validity: %s\n", validity)
 		}
 		if r.Confidence != defaultConfidence {
 			fmt.Fprintf(out, "    confidence: %s\n", confidence)
 		}
-		fmt.Fprintf(out, "    name: %s  # fails on %s of %s", c.Name, humanize.Comma(c.Violations), humanize.Comma(c.Observed))
-		if expected := int64(math.Round(c.Expected)); expected > c.Violations {
-			fmt.Fprintf(out, "; by chance, %s", humanize.Comma(expected))
-		}
-		fmt.Fprintln(out)
 	}
-	if len(r.Clauses) > mostRules {
+	if len(r.Clauses) > draft.MostRules {
 		fmt.Fprintf(os.Stderr, "These %s rules are more than one rules file may hold.\n", humanize.Comma(int64(len(r.Clauses))))
 	}
 	return out.Flush()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pacstream/operators/copies"
 	"pacstream/schemas"
 	"pacstream/stream/offline"
 	"pacstream/stream/rulesfile"
@@ -20,6 +21,7 @@ import (
 type sourceFlags struct {
 	streamFlags
 	rules, since     string
+	equalRecords     string
 	missing, columns []string
 }
 
@@ -29,7 +31,16 @@ func (f *sourceFlags) register(command *cobra.Command) {
 	flags.StringSliceVar(&f.missing, "missing", nil, "spellings of a missing value, as `A,B`; --missing= says that there are none")
 	flags.StringSliceVar(&f.columns, "columns", nil, "the names of the columns as `A,B`, for a table that has no header")
 	flags.StringVar(&f.since, "since", "", "with no file, read the topic from this long ago, such as `24h` or 7d")
+	flags.StringVar(&f.equalRecords, "equal-records", string(copies.Detect), "`WHAT` equal records are: copies, independent, or detect, which takes them for copies unless chance explains them")
 	f.streamFlags.register(command)
+}
+
+func (f *sourceFlags) assumption() (copies.Assumption, error) {
+	assume := copies.Assumption(f.equalRecords)
+	if assume != copies.Detect && assume != copies.Copies && assume != copies.Independent {
+		return "", fmt.Errorf("--equal-records is detect, copies or independent, not %q", f.equalRecords)
+	}
+	return assume, nil
 }
 
 // nameFlag adds, to an error that asks for a key of `input`, the flag that stands for it.

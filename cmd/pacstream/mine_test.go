@@ -28,7 +28,7 @@ func TestRulesMinedFromATopicsHistoryRunAsTheyAre(t *testing.T) {
 	must.Pass(t, client.Flush(t.Context()))
 	path := filepath.Join(t.TempDir(), name+".yaml")
 	must.Pass(t, os.WriteFile(path, []byte("input: {topics: "+name+"}"), 0o600))
-	mined, err := exec.Command("pacstream", "mine", "--rules", path, "--since", "1h", "--brokers", strings.Join(brokers, ",")).Output()
+	mined, err := exec.Command("pacstream", "mine", "--rules", path, "--since", "1h", "--kinds", "clause", "--equal-records", "independent", "--brokers", strings.Join(brokers, ",")).Output()
 	must.Pass(t, err)
 	if !bytes.Contains(mined, []byte("expect: shipped -> paid\n")) || !bytes.Contains(mined, []byte("fails on 0 of 3,000")) {
 		t.Fatalf("mined:\n%s", mined)

@@ -1,6 +1,10 @@
 package mining
 
-import "slices"
+import (
+	"slices"
+
+	"pacstream/engine/logic"
+)
 
 // The digits of a cell. Counted, a cell's digit for an atom asks nothing, that it is true, or that it is masked.
 // Solved, the digit asks that the atom is known, that it is true, or that it is false.
@@ -171,4 +175,20 @@ func (c *cube) solveFor(atoms ...int) {
 		c.push(atom)
 	}
 	c.solve(atoms[len(atoms)-1:])
+}
+
+// Count returns the counts of a clause whose atoms are in ascending order. In a pruned table, one of the widest must
+// have survived.
+func (t *Table) Count(clause logic.Clause) Counts {
+	atoms, pattern := make([]int, len(clause)), 0
+	for i := range clause {
+		l := clause[len(clause)-1-i]
+		atoms[i] = l.Var() - 1
+		if l < 0 {
+			pattern |= 1 << i
+		}
+	}
+	c := t.newCube()
+	c.solveFor(atoms...)
+	return c.counts(pattern, 0)
 }

@@ -13,6 +13,9 @@ const likeness = 0.85
 
 // Curator picks, from the minimal clauses of a table, those worth reading.
 type Curator struct {
+	// Accept, if set, has the last word on each clause that would be picked.
+	Accept func(Found) bool
+
 	*cube
 	known       func(logic.Clause) bool
 	premises    Premises
@@ -73,7 +76,7 @@ func (c *Curator) Pick(found []Found, most int) (picked []Found) {
 				if f.width == 2 {
 					c.premises.Add(clause) // What follows from a variant is a variant of what follows.
 				}
-			case !c.premises.Imply(clause) && !c.known(clause):
+			case !c.premises.Imply(clause) && !c.known(clause) && (c.Accept == nil || c.Accept(f)):
 				c.Keep(clause)
 				picked = append(picked, f)
 			}

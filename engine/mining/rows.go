@@ -1,26 +1,87 @@
 package mining
 
 import (
+	"encoding/binary"
 	"math/bits"
 
 	"pacstream/engine/bitmap"
 	"pacstream/engine/logic"
+	"pacstream/engine/wire"
 )
 
 // Rows holds the items of some records, in no order. The zero value holds none.
 type Rows struct {
 	Records int64
-	// Words has a word for each item, again and again. A bit that stands for no record is clear in all of them.
+	// Words has a word for each item, for each 64 records. The bits past the last record are clear.
 	Words []uint64
 }
 
 // Append adds the rows from..to-1 of the items' bitmaps.
 func (r *Rows) Append(items []bitmap.Bitmap, from, to int) {
-	r.Records += int64(to - from)
-	for w := from >> 6; w<<6 < to; w++ {
-		for _, item := range items {
-			r.Words = append(r.Words, item.Within(w, from, to))
+	block := make([]uint64, len(items))
+	for from < to {
+		w, end := from>>6, min((from|63)+1, to)
+		for i, item := range items {
+			block[i] = item.Within(w, from, to) >> (from & 63)
 		}
+		r.add(block, int64(end-from))
+		from = end
+	}
+}
+
+// Merge adds other rows of the same items.
+func (r *Rows) Merge(other *Rows) {
+	items := other.items()
+	for done := int64(0); done < other.Records; done += 64 {
+		r.add(other.Words[int(done/64)*items:][:items], min(other.Records-done, 64))
+	}
+}
+
+func (r *Rows) items() int { return len(r.Words) / max(int((r.Records+63)/64), 1) }
+
+// add appends up to 64 records, which are the lowest bits of a word for each item.
+func (r *Rows) add(block []uint64, records int64) {
+	used := r.Records & 63
+	r.Records += records
+	if used == 0 {
+		r.Words = append(r.Words, block...)
+		return
+	}
+	last := r.Words[len(r.Words)-len(block):]
+	for i, word := range block {
+		last[i] |= word << used
+	}
+	for i := 0; used+records > 64 && i < len(block); i++ {
+		r.Words = append(r.Words, block[i]>>(64-used))
+	}
+}
+
+// Code writes or reads the rows. The last few records take only the bytes that they fill.
+func (r *Rows) Code(c *wire.Codec) {
+	items := r.items()
+	c.Ints(&r.Records)
+	wire.Int(c, &items)
+	wholeWords, lastBytes := int(r.Records/64)*items, int(r.Records%64+7)/8
+	var packed []byte
+	for i, word := range r.Words {
+		packed = binary.LittleEndian.AppendUint64(packed, word)
+		if i >= wholeWords {
+			packed = packed[:len(packed)-8+lastBytes]
+		}
+	}
+	wire.Text(c, &packed)
+	if !c.Reading() || !c.Require(r.Records >= 0 && items >= 0 && len(packed) == 8*wholeWords+lastBytes*items) {
+		return
+	}
+	r.Words = make([]uint64, 0, wholeWords+items)
+	for len(packed) > 0 {
+		var word [8]byte
+		size := len(word)
+		if len(r.Words) >= wholeWords {
+			size = lastBytes
+		}
+		packed = packed[copy(word[:size], packed):]
+		r.Words = append(r.Words, binary.LittleEndian.Uint64(word[:]))
 	}
 }
 

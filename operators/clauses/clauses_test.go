@@ -23,7 +23,7 @@ func planted(from, to int) world {
 }
 
 func TestAffineGivesExactlyIts30Clauses(t *testing.T) {
-	found := mine(t, "mine: {}", table(8, newSource(1, 0.3).rows(affine, 400_000)), true)
+	found := mine(t, "mine: {}", table(8, newSource(1, 0.3).rows(affine, 400_000)))
 	var byWidth [4]int
 	for _, c := range found {
 		if byWidth[strings.Count(c.Rule, "x")]++; c.Violations > 0 || strings.Contains(c.Rule, "has") {
@@ -43,7 +43,7 @@ func TestNothingIsLearnedOfFairCoins(t *testing.T) {
 	for seed := range uint64(100) {
 		input := table(5, newSource(seed, 0.6).rows(coins(5), 2048))
 		streamed := must.Get(input.Decide(t.Context(), m)).Report(operators.Whole).Clauses
-		if found := append(mine(t, []string{"mine: {}", nearly}[seed%2], input, true), streamed...); len(found) > 0 {
+		if found := append(mine(t, []string{"mine: {}", nearly}[seed%2], input), streamed...); len(found) > 0 {
 			t.Fatalf("seed %d: learned %+v", seed, found)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"pacstream/engine/mining"
 	"pacstream/engine/wire"
 	"pacstream/operators"
-	"pacstream/operators/learned"
+	"pacstream/operators/learnedclauses"
 	"pacstream/operators/profile"
 	"pacstream/schemas"
 )
@@ -40,7 +40,7 @@ type numbered struct {
 
 func (n *numbered) code(c *wire.Codec, atoms int) {
 	c.Uint64(&n.id)
-	learned.CodeClause(c, &n.clause, atoms)
+	learnedclauses.CodeClause(c, &n.clause, atoms)
 }
 
 func (o *orders) codeRequest(c *wire.Codec) {
@@ -68,7 +68,7 @@ type counter struct {
 // NewCounter makes the counter of one worker. It counts nothing until a decider with the same settings has a plan.
 func (o *Operator) NewCounter(schema *column.Schema, plans operators.Plans) (operators.Counter[*Tally], error) {
 	c := &counter{}
-	plan, err := learned.ReadPlan(plans)
+	plan, err := learnedclauses.ReadPlan(plans)
 	if err == nil && len(plan.Orders) > 0 {
 		err = wire.Read(plan.Orders, c.code)
 	}

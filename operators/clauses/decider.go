@@ -11,7 +11,7 @@ import (
 	"pacstream/engine/confidence"
 	"pacstream/engine/wire"
 	"pacstream/operators"
-	"pacstream/operators/learned"
+	"pacstream/operators/learnedclauses"
 	"pacstream/schemas"
 )
 
@@ -44,7 +44,7 @@ type state struct {
 
 	atoms      []string
 	candidates []*candidate
-	knowledge  learned.Knowledge
+	knowledge  learnedclauses.Knowledge
 	reviewAt   int64
 }
 
@@ -135,8 +135,8 @@ func (d *decider) orders() *orders {
 // settle brings the knowledge and the plan in line with the state.
 func (d *decider) settle(step *operators.Step) {
 	d.freeze()
-	plan := learned.Plan{Knowledge: wire.Append(nil, d.knowledge.Code), Orders: wire.Append(nil, d.orders().code)}
-	step.Plans[learned.PlanName], d.unstored = wire.Append(nil, plan.Code), true
+	plan := learnedclauses.Plan{Knowledge: wire.Append(nil, d.knowledge.Code), Orders: wire.Append(nil, d.orders().code)}
+	step.Plans[learnedclauses.PlanName], d.unstored = wire.Append(nil, plan.Code), true
 }
 
 func (d *decider) Changes(store func(string, []byte)) {

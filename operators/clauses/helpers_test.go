@@ -10,6 +10,7 @@ import (
 
 	"pacstream/engine/must"
 	"pacstream/operators"
+	"pacstream/operators/clauses"
 	"pacstream/operators/monitor"
 	"pacstream/operators/operatortest"
 	"pacstream/operators/profile"
@@ -105,16 +106,20 @@ func table(fields int, rows string) offline.Files {
 	}}
 }
 
-// mine does as the command does.
-func mine(t testing.TB, rules string, input offline.Files, all bool) []schemas.Clause {
+// mine does as `mine --all` does.
+func mine(t testing.TB, rules string, input offline.Files) []schemas.Clause {
 	m := compile(rules)
 	var data *profile.Summary
 	if m.Clauses.NeedsProfile() {
 		data = must.Get(offline.Profile(t.Context(), input, m))
 	}
-	census := must.Get(m.Clauses.NewCensus(data))
-	must.Get(input.Decide(t.Context(), monitor.Only(m, census)))
-	return must.Get(census.Clauses(m.Rules.Mine.Validity, all))
+	count := must.Get(m.Clauses.NewFullCount(data))
+	must.Get(input.Decide(t.Context(), monitor.Only(m, count)))
+	var found []schemas.Clause
+	for _, f := range must.Get(count.All(clauses.NewTest(m.Rules.Mine.Validity, (1-m.Rules.Mine.Confidence)/count.Candidates(), 0))) {
+		found = append(found, f.Clause)
+	}
+	return found
 }
 
 func rulesOf(clauses []schemas.Clause) (rules []string) {

@@ -5,7 +5,7 @@ import (
 
 	"pacstream/engine/lang"
 	"pacstream/engine/logic"
-	"pacstream/operators/learned"
+	"pacstream/operators/learnedclauses"
 )
 
 const (
@@ -74,13 +74,13 @@ func (d *decider) freeze() {
 			premises = append(premises, k)
 		}
 	}
-	next := learned.Knowledge{Version: d.knowledge.Version + 1, Atoms: d.atoms}
+	next := learnedclauses.Knowledge{Version: d.knowledge.Version + 1, Atoms: d.atoms}
 	for _, s := range d.served {
 		if set := d.gather(s, premises, reviewing); len(set.Clauses) > 0 {
 			next.Sets = append(next.Sets, set)
 		}
 	}
-	if len(next.Sets) != len(d.knowledge.Sets) || slices.ContainsFunc(next.Sets, func(set learned.Set) bool {
+	if len(next.Sets) != len(d.knowledge.Sets) || slices.ContainsFunc(next.Sets, func(set learnedclauses.Set) bool {
 		old := d.knowledge.For(set.Validity)
 		return !slices.Equal(set.Rules, old.Rules) || set.Charge < old.Charge/2
 	}) {
@@ -89,8 +89,8 @@ func (d *decider) freeze() {
 }
 
 // gather keeps the premises of a set that still stand and, if asked, adds the nearest others that the charge allows.
-func (d *decider) gather(s served, premises []*candidate, grow bool) learned.Set {
-	set := learned.Set{Validity: s.validity}
+func (d *decider) gather(s served, premises []*candidate, grow bool) learnedclauses.Set {
+	set := learnedclauses.Set{Validity: s.validity}
 	add := func(k *candidate) {
 		set.Clauses, set.Rules, set.Charge = append(set.Clauses, k.clause), append(set.Rules, k.rule), set.Charge+k.charge
 	}

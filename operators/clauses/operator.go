@@ -3,7 +3,8 @@
 //
 // Counting every clause for ever would take millions of counters in each tally, so the work goes in rounds. Counters
 // send a sample of atom bits; a job counts every clause on it and proposes the best; counters then count only those,
-// on later records, which certify them. Each round considers every clause again, dead or not.
+// on later records, which certify them. Each round considers every clause again, dead or not. In the first, and now and
+// then later, the first instance to see 2,000 records chooses the atoms.
 package clauses
 
 import (
@@ -15,7 +16,7 @@ import (
 	"pacstream/engine/lang"
 	"pacstream/engine/mining"
 	"pacstream/operators"
-	"pacstream/operators/learned"
+	"pacstream/operators/learnedclauses"
 	"pacstream/operators/profile"
 	"pacstream/schemas"
 )
@@ -95,7 +96,7 @@ func (o *Operator) readRules() error {
 			if err != nil {
 				return err
 			}
-			if o.conditions = append(o.conditions, condition); learned.Serves(o.background.Rules, rule) {
+			if o.conditions = append(o.conditions, condition); learnedclauses.Serves(o.background.Rules, rule) {
 				o.serve(rule.Validity, condition)
 			}
 		}
@@ -149,10 +150,14 @@ func (o *Operator) mostAtoms() int {
 
 // choose returns the given atoms and, if there is a profile, those that it suggests, and how many had no room.
 func (o *Operator) choose(data *profile.Summary) (atoms []string, leftOut int) {
+	return o.chooseWith(o.chooser, data)
+}
+
+func (o *Operator) chooseWith(chooser profile.Chooser, data *profile.Summary) (atoms []string, leftOut int) {
 	if data == nil {
 		return o.given, 0
 	}
-	for chooser := o.chooser; ; chooser.Most -= len(atoms) - o.mostAtoms() {
+	for ; ; chooser.Most -= len(atoms) - o.mostAtoms() {
 		atoms, leftOut = chooser.Atoms(data)
 		if atoms = union(atoms, o.given...); len(atoms) <= max(o.mostAtoms(), len(o.given)) {
 			return atoms, leftOut
@@ -171,7 +176,7 @@ func union(set []string, more ...string) []string {
 
 // Traits names the operator.
 func (o *Operator) Traits() operators.Traits {
-	return operators.Traits{Name: learned.PlanName, Coarse: true, Idle: o.settings == nil}
+	return operators.Traits{Name: learnedclauses.PlanName, Coarse: true, Idle: o.settings == nil}
 }
 
 // NewTally returns the tally of no records.

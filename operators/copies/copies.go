@@ -34,10 +34,21 @@ const (
 	mostRepeats, leastDistinct = 1.25, 0.5
 	// A common factor counts if independent draws would give one so large at most about this often.
 	coincidence = 1e-4
+	// Records have many values to choose from if a shuffle leaves this share of them distinct.
+	varied = 0.25
 )
+
+// Rank goes by a record's ordinal and not by its line, so that neither the format nor a blank line changes a sample.
+func Rank(b *operators.Batch, row int) uint64 {
+	return operators.Position{Offset: b.Ordinal + int64(row) + 1}.Rank()
+}
 
 // Finder keeps a hash of each field of the records of lowest rank. Workers share it, and their order makes no difference.
 type Finder struct {
+	// Identifiers is how many of the first columns only tell records apart, as a key or a time does. A copy may have new
+	// ones. But so do independent records that have few values to choose from, so there these columns are believed.
+	Identifiers int
+
 	mutex   sync.Mutex
 	records operators.Lowest[operators.Packed] // the label, and then the cells
 }
@@ -113,6 +124,7 @@ func (f *Finder) Originals(assume Assumption) *Originals {
 	if assume == Independent || len(all) == 0 {
 		return nil
 	}
+	all = f.compared(all, assume)
 	kept, factor := divide(all)
 	if distinct := firstOfEach(kept); len(distinct) < len(kept) && (assume == Copies || !byChance(kept, len(distinct))) {
 		kept, factor = distinct, 0
@@ -128,6 +140,21 @@ func (f *Finder) Originals(assume Assumption) *Originals {
 }
 
 type record = operators.Draw[operators.Packed]
+
+// compared leaves out the identifiers, unless they are to be believed.
+func (f *Finder) compared(records []record, assume Assumption) []record {
+	if f.Identifiers == 0 {
+		return records
+	}
+	bare := make([]record, len(records))
+	for i, r := range records {
+		bare[i] = record{Rank: r.Rank, Item: r.Item[:1] + r.Item[1+cellBytes*f.Identifiers:]}
+	}
+	if assume == Copies || float64(distinctIfShuffled(bare)) >= varied*float64(len(bare)) {
+		return bare
+	}
+	return records
+}
 
 // divide returns the table that the records repeat, and how many times they do.
 func divide(records []record) (table []record, factor int) {
@@ -166,6 +193,11 @@ func firstOfEach(records []record) (distinct []record) {
 
 // byChance reports whether independent fields would leave about as few of the records distinct.
 func byChance(records []record, distinct int) bool {
+	expected := distinctIfShuffled(records)
+	return float64(distinct) >= leastDistinct*float64(expected) && float64(len(records)-distinct) <= mostRepeats*float64(len(records)-expected)
+}
+
+func distinctIfShuffled(records []record) int {
 	random, hashes := rand.New(rand.NewPCG(1, 1)), make([]uint64, len(records))
 	for at := 1; at < len(records[0].Item); at += cellBytes {
 		random.Shuffle(len(hashes), func(i, j int) { hashes[i], hashes[j] = hashes[j], hashes[i] })
@@ -175,6 +207,5 @@ func byChance(records []record, distinct int) bool {
 		}
 	}
 	slices.Sort(hashes)
-	expected := len(slices.Compact(hashes))
-	return float64(distinct) >= leastDistinct*float64(expected) && float64(len(records)-distinct) <= mostRepeats*float64(len(records)-expected)
+	return len(slices.Compact(hashes))
 }

@@ -50,11 +50,6 @@ func (p *pass) NewDecider() (operators.Decider[*Tally], operators.Roles) { retur
 
 func (p *pass) Decide(_ operators.Tick, _ uint64, sum *Tally, _ *operators.Step) { p.sum.Merge(sum) }
 
-// rank goes by a record's ordinal and not by its line, so that neither the format nor a blank line changes the split.
-func rank(b *operators.Batch, row int) uint64 {
-	return operators.Position{Offset: b.Ordinal + int64(row) + 1}.Rank()
-}
-
 func heldOut(rank uint64) bool { return rank%holdOut == 0 }
 
 // Options are the settings that only a finite input has.
@@ -184,9 +179,9 @@ func (t *entry) drawSample(input Passes, atoms []string, finder *copies.Finder, 
 			columns = append(columns, schema.Add(field))
 		}
 		return counter{func(b *operators.Batch, span operators.Span, into *Tally) {
-			put(&into.samples, "", r.sample(b.Batch, span, limit, func(row int) uint64 { return rank(b, row) }))
+			put(&into.samples, "", r.sample(b.Batch, span, limit, func(row int) uint64 { return copies.Rank(b, row) }))
 			finder.Add(b.Batch, span, columns, func(row int) (uint64, byte, bool) {
-				return rank(b, row), byte(r.label(row)), r.label(row) != outOfScope
+				return copies.Rank(b, row), byte(r.label(row)), r.label(row) != outOfScope
 			})
 			for row := span.From; row < span.To && truth(labels.Load()) != positive|negative; row++ {
 				if label := r.label(row); label == positive || label == negative {
@@ -250,7 +245,7 @@ func (t *entry) testHeldOut(input Passes, l *hypothesis, originals *copies.Origi
 		tester, err := t.newTester(schema, l)
 		return counter{func(b *operators.Batch, span operators.Span, into *Tally) {
 			put(&into.tests, unseen, tester.test(b, span, func(row int) bool {
-				return (learned.TruthTable || heldOut(rank(b, row))) && originals.Has(rank(b, row))
+				return (learned.TruthTable || heldOut(copies.Rank(b, row))) && originals.Has(copies.Rank(b, row))
 			}))
 			if originals != nil {
 				put(&into.tests, everything, tester.test(b, span, func(int) bool { return true }))

@@ -72,12 +72,7 @@ func (c Chooser) Unmet(s *Summary) []column.Path {
 
 // Atoms returns conditions in the rule language, field by field, and how many more it would have chosen but for Most.
 func (c Chooser) Atoms(s *Summary) (atoms []string, leftOut int) {
-	fields := slices.DeleteFunc(slices.Clone(s.fields), func(f *field) bool {
-		return !s.frequent(f.present) || c.Ignores(f.path)
-	})
-	slices.SortFunc(fields, func(a, b *field) int {
-		return cmp.Or(cmp.Compare(a.place, b.place), cmp.Compare(lang.FieldName(a.path), lang.FieldName(b.path)))
-	})
+	fields := slices.DeleteFunc(s.frequentFields(), func(f *field) bool { return c.Ignores(f.path) })
 	offered, taken := make([][]string, len(fields)), make([]int, len(fields))
 	for i, f := range fields {
 		offered[i] = s.atoms(f, c.Types.Field(f.path), c.Fine)
@@ -94,6 +89,15 @@ func (c Chooser) Atoms(s *Summary) (atoms []string, leftOut int) {
 		atoms = append(atoms, offered[i][:taken[i]]...)
 	}
 	return atoms, leftOut
+}
+
+// frequentFields keeps the order of the columns.
+func (s *Summary) frequentFields() []*field {
+	fields := slices.DeleteFunc(slices.Clone(s.fields), func(f *field) bool { return !s.frequent(f.present) })
+	slices.SortFunc(fields, func(a, b *field) int {
+		return cmp.Or(cmp.Compare(a.place, b.place), cmp.Compare(lang.FieldName(a.path), lang.FieldName(b.path)))
+	})
+	return fields
 }
 
 // splits reports whether an atom that is true of some of so many records is far enough from constant.

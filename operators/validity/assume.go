@@ -11,7 +11,7 @@ import (
 	"pacstream/engine/lang"
 	"pacstream/engine/reason"
 	"pacstream/operators"
-	"pacstream/operators/learned"
+	"pacstream/operators/learnedclauses"
 	"pacstream/operators/verdict"
 	"pacstream/schemas"
 )
@@ -34,7 +34,7 @@ func (o *Operator) assume(r *rule) {
 	}
 	// Masks may depend on one another, so complete records are no fair sample for a rule that asks about masks.
 	r.sampleIsFair = !slices.ContainsFunc(r.conditions(), (*lang.Expr).DependsOnMasks)
-	r.served = learned.Serves(rules, r.Claim.Rule)
+	r.served = learnedclauses.Serves(rules, r.Claim.Rule)
 	r.Independent = r.sampleIsFair || r.served
 	// A learned clause may link the rule to any line of knowledge.
 	r.UsesKnowledge = r.UsesKnowledge || r.served && len(o.lines) > 0
@@ -51,7 +51,7 @@ func (o *Operator) newAssumer(schema *column.Schema, plans operators.Plans) (*as
 	if !o.independent() {
 		return nil, nil
 	}
-	knowledge, err := learned.Read(plans)
+	knowledge, err := learnedclauses.Read(plans)
 	if err != nil {
 		return nil, fmt.Errorf("the learned clauses: %w", err)
 	}
@@ -115,11 +115,11 @@ func readAssumed(records int64, plain verdict.Counts, counters []int64, version 
 
 // followLearned rests each rule on the learned clauses that the plan now has for it.
 func (d *decider) followLearned(step *operators.Step) {
-	plan := step.Plans[learned.PlanName]
+	plan := step.Plans[learnedclauses.PlanName]
 	if !d.operator.independent() || bytes.Equal(plan, d.plan) {
 		return
 	}
-	knowledge, _ := learned.Read(step.Plans) // Counters report a plan that cannot be read.
+	knowledge, _ := learnedclauses.Read(step.Plans) // Counters report a plan that cannot be read.
 	d.plan, d.version = plan, knowledge.Version
 	for i, r := range d.operator.rules {
 		premises := verdict.Premises{Version: knowledge.Version}

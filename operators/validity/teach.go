@@ -9,7 +9,7 @@ import (
 	"pacstream/engine/proof/biasgap"
 	"pacstream/engine/reason"
 	"pacstream/engine/wire"
-	"pacstream/operators/learned"
+	"pacstream/operators/learnedclauses"
 )
 
 // taught is the rules, compiled with one version of the learned clauses. It is immutable.
@@ -28,7 +28,7 @@ type taughtCache struct {
 	key    string
 }
 
-func (o *Operator) teach(knowledge *learned.Knowledge) *taught {
+func (o *Operator) teach(knowledge *learnedclauses.Knowledge) *taught {
 	o.taught.Lock()
 	defer o.taught.Unlock()
 	key := string(wire.Append(nil, knowledge.Code))

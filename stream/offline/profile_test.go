@@ -15,10 +15,10 @@ import (
 func TestASampleIsReadAsItsSourceWas(t *testing.T) {
 	m := compile(t, "input: {format: vector}\nmine: {atoms: [x1, x3]}")
 	sample := must.Get(Sample(t.Context(), inMemory("a.txt", strings.Repeat("0*1\n", 5000)), m))
-	census := must.Get(m.Clauses.NewCensus(nil))
-	must.Pass(t, Rehearse(t.Context(), sample, monitor.Only(m, census)))
-	if census.Reachable() != 0.99 || !strings.HasPrefix(sample.Lines(), `{"x1":0,"x2":null,"x3":1}`+"\n") {
-		t.Errorf("the census can reach %v, from %.60s", census.Reachable(), sample.Lines())
+	count := must.Get(m.Clauses.NewFullCount(nil))
+	must.Pass(t, Rehearse(t.Context(), sample, monitor.Only(m, count)))
+	if count.Draws() != 4096 || !strings.HasPrefix(sample.Lines(), `{"x1":0,"x2":null,"x3":1}`+"\n") {
+		t.Errorf("counted %d records, from %.60s", count.Draws(), sample.Lines())
 	}
 }
 

@@ -1,5 +1,5 @@
-// Package learned is the knowledge that the clauses operator hands, through its plan, to the operator for `rules`.
-package learned
+// Package learnedclauses is the knowledge that the clauses operator hands, through its plan, to the operator for `rules`.
+package learnedclauses
 
 import (
 	"pacstream/engine/logic"

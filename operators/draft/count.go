@@ -1,0 +1,188 @@
+package draft
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"pacstream/engine/column"
+	"pacstream/engine/lang"
+	"pacstream/operators"
+	"pacstream/operators/copies"
+	"pacstream/operators/monitor"
+	"pacstream/operators/profile"
+	"pacstream/schemas"
+)
+
+type visit func(*operators.Batch, operators.Span)
+
+// visitor is the operator that shows each record to a function, of which it makes one for each worker.
+type visitor func(*column.Schema) visit
+
+func (visitor) Traits() operators.Traits  { return operators.Traits{Name: "visitor"} }
+func (visitor) NewTally() profile.Nothing { return profile.Nothing{} }
+
+func (v visitor) NewCounter(schema *column.Schema, _ operators.Plans) (operators.Counter[profile.Nothing], error) {
+	return v(schema), nil
+}
+
+func (v visitor) NewDecider() (operators.Decider[profile.Nothing], operators.Roles) {
+	return v, operators.Roles{}
+}
+
+func (visitor) Decide(operators.Tick, uint64, profile.Nothing, *operators.Step) {}
+
+func (visit) Stamp() uint64 { return 0 }
+
+func (v visit) Count(b *operators.Batch, spans []operators.Span, _ func(schemas.Published)) []profile.Nothing {
+	for _, span := range spans {
+		v(b, span)
+	}
+	return make([]profile.Nothing, len(spans))
+}
+
+// Copies are looked for among a few records, and if there are any, among as many as the bounds may then rest on.
+const firstLook, secondLook = 1 << 12, 1 << 17
+
+// count counts every clause, and learns what judging needs: the fields' gaps, the parts of the time, and the copies.
+func (d *drafter) count() (err error) {
+	if trial := d.Count.Trial(); trial != nil && !d.All {
+		if err := d.input.Rehearse(monitor.Only(d.monitor, trial)); err != nil {
+			return err
+		}
+		d.Count.Prune(trial)
+	}
+	d.gaps = d.newGaps()
+	finder, findCopies := d.newFinder(firstLook)
+	var mutex sync.Mutex
+	watch := visitor(func(schema *column.Schema) visit {
+		visits := []visit{d.gaps.newWatcher(schema), d.clock.newSampler(schema), findCopies(schema)}
+		return func(b *operators.Batch, span operators.Span) {
+			mutex.Lock()
+			defer mutex.Unlock()
+			for _, visit := range visits {
+				visit(b, span)
+			}
+		}
+	})
+	d.Status, err = d.input.Run(monitor.With(monitor.Only(d.monitor, d.Count), watch))
+	if err != nil {
+		return err
+	}
+	d.originals = finder.Originals(d.EqualRecords)
+	if d.originals != nil && d.Status.Records > firstLook {
+		finder, findCopies = d.newFinder(secondLook)
+		if _, err := d.input.Run(monitor.Only(d.monitor, findCopies)); err != nil {
+			return err
+		}
+		d.originals = finder.Originals(d.EqualRecords)
+	}
+	if d.originals != nil {
+		d.Copies = &schemas.Copies{Among: int64(d.originals.Seen), Distinct: int64(d.originals.Len())}
+		_, err = d.input.Run(monitor.Only(d.monitor, d.Count.Recount(d.originals)))
+	}
+	return err
+}
+
+// newFinder compares records in all the fields of the sample, and in any others that a rule may read.
+func (d *drafter) newFinder(room int) (*copies.Finder, visitor) {
+	finder := copies.NewFinder(room)
+	var identifiers, others []column.Field
+	for _, f := range d.table.fields {
+		read := d.Types.Field(f.Path)
+		if read.Kind == column.Presence || read.Kind == column.Time || read.Kind == column.Duration {
+			read = d.monitor.AsText(f.Path)
+		}
+		if f.identifies() {
+			identifiers = append(identifiers, read)
+		} else {
+			others = append(others, read)
+		}
+	}
+	for _, g := range d.gaps.fields {
+		if !slices.ContainsFunc(d.table.fields, func(f *field) bool { return slices.Equal(f.Path, g.Path) }) {
+			others = append(others, g.Field)
+		}
+	}
+	if len(others) > 0 {
+		finder.Identifiers = len(identifiers)
+	}
+	return finder, func(schema *column.Schema) visit {
+		if d.EqualRecords == copies.Independent {
+			return func(*operators.Batch, operators.Span) {}
+		}
+		var columns []int
+		for _, field := range slices.Concat(identifiers, others) {
+			columns = append(columns, schema.Add(field))
+		}
+		return func(b *operators.Batch, span operators.Span) {
+			finder.Add(b.Batch, span, columns, func(row int) (uint64, byte, bool) { return copies.Rank(b, row), 0, true })
+		}
+	}
+}
+
+// gaps is the ways in which each field that a rule may compare is ever masked.
+type gaps struct {
+	fields []*fieldGaps
+	byName map[string]*fieldGaps
+	// numericStrings says that a number may be sent as a string, so that its type does not tell whether it can be read.
+	numericStrings bool
+}
+
+type fieldGaps struct {
+	column.Field
+	absent, redacted, wrong bool
+}
+
+func (d *drafter) newGaps() *gaps {
+	g := &gaps{byName: map[string]*fieldGaps{}, numericStrings: d.monitor.Rules.Input.NumericStrings}
+	paths := d.Count.Fields()
+	for _, c := range d.candidates {
+		paths = append(paths, c.Compares...)
+	}
+	for _, path := range paths {
+		if name := lang.FieldName(path); g.byName[name] == nil && !path.InElements() {
+			g.byName[name] = &fieldGaps{Field: d.Types.Field(path)}
+			g.fields = append(g.fields, g.byName[name])
+		}
+	}
+	return g
+}
+
+// newWatcher is for one goroutine at a time.
+func (g *gaps) newWatcher(schema *column.Schema) visit {
+	var columns []int
+	for _, f := range g.fields {
+		columns = append(columns, schema.Add(f.Field))
+	}
+	return func(b *operators.Batch, span operators.Span) {
+		for i, f := range g.fields {
+			c := &b.Columns[columns[i]]
+			present, wrong := c.Present.Count(span.From, span.To), c.Wrong.Count(span.From, span.To)
+			f.absent, f.wrong = f.absent || present < span.To-span.From, f.wrong || wrong > 0
+			f.redacted = f.redacted || present > wrong+c.Observed.Count(span.From, span.To)
+		}
+	}
+}
+
+// scope returns the `when` that leaves out the records which mask one of the fields. It leaves out no kind of gap that
+// the input does not have, so that a new one is noticed.
+func (g *gaps) scope(paths []column.Path) string {
+	var parts []string
+	for _, path := range paths {
+		name := lang.FieldName(path)
+		f := g.byName[name]
+		switch {
+		case f == nil:
+			continue
+		case f.redacted:
+			parts = append(parts, "shown("+name+")")
+		case f.absent:
+			parts = append(parts, "has("+name+")")
+		}
+		if f.wrong && (f.Kind == column.Text || f.Kind == column.Number && !g.numericStrings) {
+			parts = append(parts, "type("+name+") = "+lang.Quote(f.Kind.String()))
+		}
+	}
+	return strings.Join(parts, " and ")
+}
