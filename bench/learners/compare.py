@@ -1,4 +1,4 @@
-"""Compares `pacstream learn` with scikit-learn's tree of depth 4 and with RIPPER, and prints the table of docs/learners.md.
+"""Compares `pacstream learn` with scikit-learn's tree of depth 4 and with RIPPER, and prints the table of README.md.
 
     python compare.py PACSTREAM FOLDER [--half tuning|reported] [--shuffles N]
 
