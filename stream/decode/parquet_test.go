@@ -106,8 +106,14 @@ func readDeep(t *testing.T, name string, contents []byte, schema *column.Schema)
 
 func expectSameAsJSON(t *testing.T, name string, contents []byte, records []string) {
 	t.Helper()
-	for _, documents := range []bool{false, true} {
-		schema := everyWay(records, documents)
+	some := records[:min(len(records), 200)]
+	values := &column.Schema{} // without what makes a list be read a row at a time
+	for _, field := range everyWay(some, false).Fields {
+		if field.Kind != column.Presence && field.Kind != column.Size && !slices.ContainsFunc(field.Path, func(s column.Step) bool { return s.Element }) {
+			values.Add(field)
+		}
+	}
+	for _, schema := range []*column.Schema{values, everyWay(some, false), everyWay(some, true)} {
 		got, want := readDeep(t, name, contents, schema), readDeep(t, "f.json", []byte("["+strings.Join(records, ",")+"]"), schema)
 		if len(got) != len(records) || len(want) != len(records) || len(records) == 0 {
 			t.Fatalf("%d rows, and %d as JSON, of %d records", len(got), len(want), len(records))
@@ -174,17 +180,21 @@ func parquetOf[T any](t testing.TB, rows []T, options ...parquetgo.WriterOption)
 }
 
 func TestParquetReadsAsItsJSONDoes(t *testing.T) {
-	rows := sales(1200)
+	rows := sales(5000) // with more items than the rows of a batch
 	var records []string
 	for _, row := range rows {
 		records = append(records, string(must(json.Marshal(row))(t)))
 	}
+	flat := fields("items[].sku:string items[].qty:number items[].qty:any items[].price:number") // which is read a column at a time
+	want := readDeep(t, "-", []byte(strings.Join(records, "\n")), flat)
 	for _, options := range [][]parquetgo.WriterOption{
 		{parquetgo.DataPageVersion(1), parquetgo.PageBufferSize(300), parquetgo.Compression(&parquetgo.Snappy)},
-		{parquetgo.DataPageVersion(2), parquetgo.PageBufferSize(2000), parquetgo.MaxRowsPerRowGroup(500), parquetgo.Compression(&parquetgo.Zstd)},
+		{parquetgo.DataPageVersion(2), parquetgo.PageBufferSize(2000), parquetgo.MaxRowsPerRowGroup(1500), parquetgo.Compression(&parquetgo.Zstd)},
 		{},
 	} {
-		expectSameAsJSON(t, "-", parquetOf(t, rows, options...), records)
+		file := parquetOf(t, rows, options...)
+		expectSameAsJSON(t, "-", file, records)
+		expectRows(t, readDeep(t, "-", file, flat), want...)
 	}
 }
 
@@ -275,10 +285,12 @@ func TestDamagedParquet(t *testing.T) {
 func FuzzParquet(f *testing.F) {
 	for version := 1; version <= 2; version++ {
 		whole := withoutChecksums(parquetOf(f, sales(12), parquetgo.DataPageVersion(version)))
-		f.Add(whole, uint64(version))
+		f.Add(whole, uint64(2*version))
+		f.Add(whole, uint64(2*version+1))
 	}
-	schema := fields(":document id:number status:string items[1].qty:number labels.a:number")
+	both := []*column.Schema{fields(":document items[1].qty:number labels.a:number"), fields("id:number status:string items[].sku:string items[].qty:number")}
 	f.Fuzz(func(t *testing.T, whole []byte, seed uint64) {
+		schema := both[seed%2]
 		random, b := rand.New(rand.NewPCG(seed, 0)), column.NewBatch(schema)
 		for at := range whole {
 			damaged := slices.Clone(whole)

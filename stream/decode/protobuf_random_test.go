@@ -232,6 +232,7 @@ func TestProtobufAgreesWithGooglesLibrary(t *testing.T) {
 		plain := newMessages(t, schemas.Input{}, fields(":document"))
 		read := func(m messages, value []byte) string {
 			m.batch.Reset()
+			value = append(slices.Clip(value), strings.Repeat("\x88", 16)...)[:len(value)] // with bytes behind it, as in a fetch
 			if skip := must(m.Decode(t.Context(), &Message{Value: value}, m.batch))(t); skip != nil {
 				return "!" + skip.Detail
 			}

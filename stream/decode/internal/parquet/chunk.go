@@ -309,12 +309,12 @@ func (p *page) setMarks(defined uint8) {
 			add(entry)
 		}
 	}
+	rows := 0
 	for entry, level := range p.repetitions {
-		if level == 0 {
-			if p.rows%markRows == 0 {
-				add(entry)
-			}
-			p.rows++
+		rows += int((uint(level) - 1) >> (bits.UintSize - 1)) // one if it is zero, with no branch to mispredict
+		if rows > len(p.marks)*markRows {
+			add(entry)
 		}
 	}
+	p.rows += rows
 }

@@ -26,10 +26,11 @@ type Reader struct {
 	constants []Constant
 	rows      Rows // that are left
 
-	// Either whole reads a row, or else flat reads the columns that are in no list and nested reads the rest.
+	// Either whole reads a row, or else flat and lists are read a column at a time, and nested reads the rest.
 	whole, nested *program
-	flat          []flatColumn
-	sweeping      []*cursor // those of both
+	flat          []*flatColumn
+	lists         []listColumns
+	sweeping      []*cursor // those of nested, flat and lists
 	wholeAt       int64     // the row at which that one's cursors stand, or -1
 
 	saved    []position // a stack: where the cursors of the lists under way started
@@ -53,16 +54,7 @@ func (f *File) NewReader(root *route.Node, constants []Constant) *Reader {
 		}
 	}
 	r.whole.root = r.whole.compile(f.root, root, nil)
-	r.nested.root = r.nested.compile(f.root, root, func(s *shape, node *route.Node) bool {
-		flat := s.kind == leafShape && s.repeats == 0
-		if flat {
-			r.flat = append(r.flat, flatColumn{cursor{column: s.from, defined: s.defined}, s, node})
-		}
-		return flat
-	})
-	for i := range r.flat {
-		r.sweeping = append(r.sweeping, &r.flat[i].cursor)
-	}
+	r.nested.root = r.nested.compile(f.root, root, r.takeColumns)
 	r.sweeping = append(r.sweeping, r.nested.root.cursors...)
 	return r
 }
