@@ -93,7 +93,7 @@ func describeDeep(schema *column.Schema, b *column.Batch, row int) string {
 
 func readDeep(t *testing.T, name string, contents []byte, schema *column.Schema) (rows []string) {
 	t.Helper()
-	err := eachBatch(name, contents, schemas.Input{}, schema, func(b *column.Batch, skips []Skip) {
+	err := eachBatch(name, contents, schemas.Input{}, schema, func(b *column.Batch, _ []Skip) {
 		for row := range b.Len {
 			rows = append(rows, describeDeep(schema, b, row))
 		}

@@ -57,4 +57,12 @@ func TestPatternsFollowTheClustersTopics(t *testing.T) {
 	must.Get(c.admin.DeleteTopic(t.Context(), c.name+".eu"))
 	send(".us", 1000)
 	await(1110, ".us")
+
+	c.create(c.name+".tallies."+c.name+".asia", 1, "cleanup.policy=compact") // which the start-up checks refuse
+	c.create(c.name+".asia", 1)
+	c.await("the monitor to be unready", func() bool {
+		return strings.Contains(strings.Join(service.Monitors()[0].Health(t.Context()).Unpublished, ""), "now matches cannot be read")
+	})
+	send(".us", 1)
+	await(1111, ".us")
 }

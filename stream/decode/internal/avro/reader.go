@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"math"
 	"slices"
-	"time"
 
 	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/route"
@@ -273,12 +272,7 @@ func (r *Reader) write(t *datatype, n *route.Node, raw []byte, row int) {
 	case t.logicalName == "uuid" && t.size == 16:
 		n.String(row, AppendUUID(r.text[:0], raw))
 	case t.logicalName == "duration" && t.size == 12:
-		months, days, millis := binary.LittleEndian.Uint32(raw), binary.LittleEndian.Uint32(raw[4:]), binary.LittleEndian.Uint32(raw[8:])
-		if months != 0 { // a month has no fixed length
-			n.Opaque(row)
-			return
-		}
-		n.LogicalInt(row, int64(days)*route.Day.Milliseconds()+int64(millis), route.Logical{Meaning: route.Span, Unit: time.Millisecond})
+		n.Interval(row, raw)
 	default:
 		n.String(row, raw)
 	}

@@ -267,7 +267,7 @@ func (c *columnChunk) finish(p *page, encoding format.Encoding, data []byte, s *
 	switch {
 	case count == 0:
 		p.values = &values{}
-	case encoding != format.RLEDictionary && encoding != format.PlainDictionary:
+	case encoding != format.RLEDictionary && encoding != format.PlainDictionary: //nolint:staticcheck // Older files have it.
 		p.values, err = decodeValues(c.leaf, encoding, data, count, s)
 	case c.dictionary == nil || len(data) == 0:
 		err = errors.New("a page lacks its dictionary")
