@@ -67,8 +67,15 @@ func (g *group) conclude(state schemas.State, reason schemas.Reason, view operat
 // current explains the state that the group is in.
 func (g *group) current() conclusion {
 	r, basis := g.rule, g.basis()
-	if g.state == schemas.Violated {
+	// A group with no records keeps its state though `hold` passes or is edited, so its basis may now be another.
+	switch {
+	case g.state == schemas.Violated:
 		basis = g.violation
+	case g.state == states[basis.finding] || g.reason.Broken():
+	case g.state == states[g.latest.finding]:
+		basis = g.latest
+	case g.state == schemas.CannotTell && g.doubt != nil:
+		basis = g.doubt
 	}
 	c := g.conclude(g.state, g.reason, operators.Latest)
 	if g.state != schemas.Pending && g.state == states[basis.finding] && !g.reason.Broken() {
