@@ -37,7 +37,7 @@ func (c *Counter) Count(b *operators.Batch, spans []operators.Span) []Tally {
 	clear(c.broken)
 	for line, rows := range c.judge.Broken() {
 		if line >= c.skipped {
-			c.broken[line-c.skipped] = rows
+			c.broken[c.lineOf[line-c.skipped]] = rows
 		}
 	}
 	for i, span := range spans {

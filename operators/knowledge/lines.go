@@ -21,8 +21,9 @@ const MostLines = 2000
 // Lines is the knowledge of one program. It is immutable once its claims are added.
 type Lines struct {
 	lines   []line
-	skipped int // the program's lines before these
-	first   int // the program's rule that is the first line
+	skipped int   // the program's lines before these
+	lineOf  []int // for each of the program's other lines, since one may be written twice
+	first   int   // the program's rule that is the first line
 	fields  []column.Field
 	scopes  []scope // the first is every record
 }
@@ -52,14 +53,20 @@ type Rests struct {
 func New(types *lang.Types, knowledge []*lang.Expr, rules []reason.Rule) (*Lines, []reason.Rule) {
 	all := reason.Lines(types, knowledge)
 	l := &Lines{skipped: max(len(all)-MostLines, 0), first: len(rules), scopes: []scope{{rule: -1}}}
-	places := map[string]int{}
-	for i, e := range all[l.skipped:] {
+	places, written := map[string]int{}, map[string]int{}
+	for _, e := range all[l.skipped:] {
+		added := line{text: e.String()}
+		if earlier, repeats := written[added.text]; repeats {
+			l.lineOf = append(l.lineOf, earlier)
+			continue
+		}
+		i := len(l.lines)
+		written[added.text], l.lineOf = i, append(l.lineOf, i)
 		// Only a record that may meet the premise of an implication puts it to the test.
 		rule := reason.Rule{Expect: e, Bare: true}
 		if e.Op == lang.Implies && len(e.Args) == 2 {
 			rule.When, rule.Expect = e.Args[0], e.Args[1]
 		}
-		added := line{text: e.String()}
 		added.key = keyOf(added.text)
 		for _, field := range types.Compared(e) {
 			name := field.Path.String() + " " + field.Kind.String()
@@ -78,7 +85,7 @@ func (l *Lines) Add(rule int, when *lang.Expr, lines []int, fields []string) Res
 	rests := Rests{fields: fields}
 	for _, i := range lines {
 		if i >= l.skipped {
-			rests.lines = append(rests.lines, i-l.skipped)
+			rests.lines = append(rests.lines, l.lineOf[i-l.skipped])
 		}
 	}
 	slices.Sort(rests.lines)

@@ -97,7 +97,7 @@ func (l *Lines) NewWeigher(totals *Totals) *Weigher {
 	for i, s := range l.scopes {
 		for _, line := range s.lines {
 			key, own := strconv.FormatUint(operators.Hash(s.when, l.lines[line].text), 36), &lineTotals{}
-			if earlier[key] != nil && totals.lines[key] == nil { // A line may be written twice.
+			if earlier[key] != nil {
 				own = earlier[key]
 			}
 			totals.lines[key], w.scopes[i].totals = own, append(w.scopes[i].totals, own)
