@@ -5,6 +5,7 @@ package validity
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"pacstream/engine/column"
@@ -173,10 +174,21 @@ func (r *rule) hash(background *operators.Background, knowledge uint64, usesKnow
 	return operators.Hash(append(definition, background.Reading(r.read())...)...)
 }
 
-// asksAboutRemovals reports whether the rule compares $op with a delete or a truncate, or expects nothing but of $op.
+// asksAboutRemovals reports whether the rule compares $op with a delete or a truncate, expects nothing but of $op, or
+// reads $op and nothing of the new row.
 func (r *rule) asksAboutRemovals() bool {
 	isOp := func(path column.Path) bool { return path.String() == "$op" }
 	if expected := r.Expect.Fields(); len(expected) == 1 && isOp(expected[0]) {
+		return true
+	}
+	var read []column.Path
+	for _, condition := range r.conditions() {
+		read = append(read, condition.Fields()...)
+	}
+	ofNewRow := func(path column.Path) bool {
+		return len(path) == 0 || path[0].Key != "before" && !strings.HasPrefix(path[0].Key, "$")
+	}
+	if slices.ContainsFunc(read, isOp) && !slices.ContainsFunc(read, ofNewRow) {
 		return true
 	}
 	removal := func(e *lang.Expr) bool { return e.Op == lang.String && (e.Text == "d" || e.Text == "t") }
