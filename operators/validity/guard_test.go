@@ -243,3 +243,28 @@ func TestAFieldIsMissedOnlyInRecordsThatAreInScope(t *testing.T) {
 	d.Tick(times(100, record{"kind": "payment"})...)
 	wantText(t, wantStates(t, d, "cannot_tell")[0].Summary, "no record has `amount`")
 }
+
+func TestAGuardStaysUpBetweenClumpsThatKeepComing(t *testing.T) {
+	for _, setting := range []string{"", ", by: [g]", ", over: 0s"} {
+		d := start(t, "tick: 5s\nrules: [{name: r, expect: ok"+setting+"}]")
+		clean := times(500, of("a", true))
+		for tick := range 240 {
+			if tick > 60 && tick%12 == 11 { // 5% of each minute
+				tickWithRejected(d, 300, clean[:200]...)
+			} else {
+				d.Tick(clean...)
+			}
+		}
+		wantStates(t, d, "holds cannot_tell")
+		for range 61 {
+			d.Tick(clean...)
+		}
+		wantStates(t, d, "holds cannot_tell holds")
+	}
+}
+
+func TestALineThatIsWrittenTwiceIsWeighedOnce(t *testing.T) {
+	d := start(t, "fields: {qty: {min: 1}}\nknowledge: [qty >= 1, qty <= 9, qty >= 1]\nrules: [{name: r, expect: qty > 0}]")
+	d.Tick(slices.Concat(times(900, record{"qty": "1"}), times(100, record{"qty": "0"}))...)
+	wantStanding(t, d, schemas.KnowledgeRule, schemas.Violated, "«qty >= 1»", "10% of 1,000 records failed")
+}

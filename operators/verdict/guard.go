@@ -13,13 +13,14 @@ import (
 
 // A rule holds only on evidence that could have failed it. A guard follows the share of records that are no such
 // evidence for one cause, among the records in scope. It rises when that share is certifiably above its limit, and
-// above it over the rule's `over` too, so that a clump raises none. It stays up for at least `hold`.
+// above it over the rule's `over` too, so that a clump raises none. It stays up for `hold` after the last tick that
+// bears it out, so that it does not fall between clumps that keep coming.
 type guard struct {
 	confidence.Alarm
 	total, recent     confidence.Sample // recent fades over `over`
 	causes, allCauses map[string]int64  // since it last rose, and ever
 	at                time.Duration     // of the last observation
-	lastSeen          time.Duration     // when it rose, or for an invariant when it last had a cause
+	lastSeen          time.Duration     // the last tick that bore it out
 }
 
 func (g *guard) raised() bool { return g != nil && g.Raised }
@@ -139,8 +140,12 @@ func (r *ruleState) observe(g *guard, limit float64, s confidence.Sample, causes
 		return false
 	}
 	rate := limit * (1 - r.Rule.Validity)
+	threshold := r.ledger.threshold(rate)
+	if was && s.K > rate*s.N && threshold.Shows(confidence.Above, g.recent, r.alpha()) {
+		g.lastSeen = r.elapsed
+	}
 	mayChange := was && !r.holding(g.lastSeen) || !was && g.recent.K > rate*g.recent.N
-	if !g.ObserveIf(mayChange, r.ledger.threshold(rate), s, r.alpha()) {
+	if !g.ObserveIf(mayChange, threshold, s, r.alpha()) {
 		return false
 	}
 	if g.Raised {
