@@ -63,8 +63,8 @@ type OpenIncident struct {
 // OpenIncidents lists them in no order. It leaves out the overflow group, whose records no look could tell from others.
 func (l *Ledger) OpenIncidents() (open []OpenIncident) {
 	for _, r := range l.rules {
-		for g := range r.incidents {
-			if r.Watches || g.key == OverflowKey {
+		for g := range r.troubled {
+			if g.incident == nil || r.Watches || g.key == OverflowKey {
 				continue
 			}
 			o := OpenIncident{Incident: *g.incident.published(), Rule: &r.Rule, Group: g.label, Changed: true, group: g, refuted: g.counts.Refuted}

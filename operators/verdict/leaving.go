@@ -7,7 +7,7 @@ import (
 
 // firstToLeave returns the group with the earliest leavesAt, or nil.
 func (r *ruleState) firstToLeave() *group {
-	if r.leaving == nil || len(r.leaving) > 2*r.groups.len() {
+	if r.leaving == nil {
 		r.leaving = make(leaving, 0, r.groups.len())
 		for g := range r.groups.all() {
 			if g.key != OverflowKey {

@@ -69,7 +69,7 @@ func (l *Ledger) Resume(now time.Time, step *operators.Step) {
 			if g.waiting {
 				r.waiting = append(r.waiting, g)
 			}
-			r.noteIncident(g)
+			r.noteTrouble(g)
 			g.dropUnshown()
 			g.dropUnshownCause()
 			l.publicise(g)

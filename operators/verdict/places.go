@@ -33,14 +33,8 @@ type suspect struct {
 
 const (
 	mostSuspects = 64
-	// A group is gone when it has been silent for goneAfter, and for goneGaps times its usual gap, while others flowed.
-	goneAfter, goneGaps = 10 * time.Minute, 20
-	// A failing group keeps its place so much longer, or a slow one would be dropped before it could be certified.
-	failingStays = 24 * time.Hour
-	// An input that stops adds no more than this, or a tick, to the time that has flowed.
-	longestLull = time.Minute
-	// Incidents are looked through this often for groups that are gone.
-	goneCheck = 10 * time.Second
+	// A suspect's past is halved once it allows for so many failures, or a long clean one would hide a new fault.
+	mostAllowed = 200
 )
 
 func (p *places) code(c *wire.Codec) {
@@ -58,90 +52,20 @@ func (p *places) code(c *wire.Codec) {
 	}
 }
 
-// presence follows when a group has records, in the time that has flowed for its claim.
-type presence struct {
-	since            time.Duration
-	ticks            int64
-	goneAt, leavesAt time.Duration // neither ever falls
-}
-
-func (p *presence) code(c *wire.Codec) {
-	wire.Int(c, &p.since)
-	c.Ints(&p.ticks)
-	stays := p.leavesAt - p.goneAt
-	wire.Int(c, &p.goneAt)
-	wire.Int(c, &stays)
-	p.leavesAt = p.goneAt + stays
-}
-
-// attend notes a tick in which the group has records.
-func (g *group) attend() {
-	p, now := &g.presence, g.rule.flowed
-	patience := goneAfter
-	if span := now - p.since; span > time.Duration(p.ticks)*(goneAfter/goneGaps) && p.ticks > 0 {
-		patience = goneGaps * (span / time.Duration(p.ticks))
-	}
-	p.ticks, p.goneAt = p.ticks+1, max(p.goneAt, now+patience)
-	p.leavesAt = max(p.leavesAt, p.goneAt)
-	if g.failing() {
-		p.leavesAt = p.goneAt + failingStays
-	}
-}
-
-// failing reports whether the group has an incident, or may be on its way to one.
-func (g *group) failing() bool {
-	return g.incident != nil || float64(g.counts.Refuted) > float64(g.counts.InScope())*(1-g.rule.Rule.Validity)
-}
-
-// flow is what the tick adds to the time that has flowed.
-func (at *moment) flow() time.Duration { return min(at.passed, max(longestLull, at.To.Sub(at.From))) }
-
-// endFlow closes the incidents of the groups that are gone. A tick with no record in scope is no flow after all, so
-// silence of the whole claim makes no group gone.
-func (r *ruleState) endFlow(at *moment, step *operators.Step) {
-	before := r.flowed - at.flow()
-	if at.sum.inScope == 0 {
-		r.flowed = before
-	}
-	if r.flowed/failingStays != before/failingStays {
-		r.ledger.forgetFormer(r.groupsPrefix, step)
-	}
-	if r.flowed/goneCheck == before/goneCheck || !r.groupsMayGo() {
-		return
-	}
-	var gone []*group
-	for g := range r.incidents {
-		if g.presence.goneAt <= r.flowed {
-			gone = append(gone, g)
-		}
-	}
-	slices.SortFunc(gone, (*group).compare)
-	for _, g := range gone {
-		if at.counted == 0 || g.key == OverflowKey {
-			// The report on a finite input is to name it still.
-			g.enter(schemas.Retired, schemas.GroupGone, r.time, step)
-			g.forget()
-			g.violation = noCertificate
-		} else {
-			r.drop(g, schemas.GroupGone, step)
-		}
-	}
-}
-
-// groupsMayGo is false if each group is to alert when it has no data.
-func (r *ruleState) groupsMayGo() bool {
-	expected := !r.Rule.GroupsMayRest && r.Rule.NoDataAfter > 0 && r.Rule.Alerts(schemas.NoData, false)
-	return len(r.By) > 0 && !r.Watches && !expected
-}
-
-// admit returns the key's group, or the overflow group if it can be given no place.
+// admit returns the group in which a key's records count. One that was gone is back.
 func (r *ruleState) admit(key Key, o *Observation, at *moment, step *operators.Step) *group {
-	if g := r.groups.get(key); g != nil {
-		if g.state == schemas.Retired {
-			g.enter(schemas.Pending, schemas.LittleEvidence, r.time, step)
-		}
-		return g
+	g := r.groups.get(key)
+	if g == nil {
+		g = r.place(key, o, at, step)
 	}
+	if g.state == schemas.Retired {
+		g.enter(schemas.Pending, schemas.LittleEvidence, r.time, step)
+	}
+	return g
+}
+
+// place opens a group for a new key, or returns the overflow group if it can be given no place.
+func (r *ruleState) place(key Key, o *Observation, at *moment, step *operators.Step) *group {
 	overflow, taken := r.groups.get(OverflowKey), r.groups.len()
 	if overflow != nil {
 		taken--
@@ -197,6 +121,9 @@ func (r *ruleState) standsOut(key Key, c *Counts) bool {
 	known := s != nil
 	if !known {
 		s = &suspect{}
+	}
+	for float64(s.records)*(1-r.Rule.Validity) > mostAllowed {
+		s.records, s.refuted = s.records/2, s.refuted/2
 	}
 	s.weight, s.records, s.refuted = s.weight+c.Refuted, s.records+c.InScope(), s.refuted+c.Refuted
 	if c.Refuted == 0 {
@@ -315,6 +242,9 @@ func (r *ruleState) adopt(g *group) {
 	}
 	r.groups.put(g)
 	r.sorted = nil
+	if len(r.leaving) > 2*r.groups.len() { // Most are dropped groups, which it keeps in memory.
+		r.leaving = nil
+	}
 	if r.leaving != nil && g.key != OverflowKey {
 		heap.Push(&r.leaving, g.departure())
 	}

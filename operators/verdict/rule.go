@@ -22,9 +22,9 @@ type ruleState struct {
 	sorted  []*group // nil when out of date
 	waiting []*group // those with records in the open period
 	// A claim with `by` speaks as a whole only of silence. overall is nil until it first has.
-	overall   *group
-	heard     instant         // wall time of the last record in scope
-	incidents map[*group]bool // the groups that have one open
+	overall  *group
+	heard    instant         // wall time of the last record in scope
+	troubled map[*group]bool // the groups that have an incident, or that alert as cannot_tell
 	places
 	guards
 
@@ -114,9 +114,7 @@ func (r *ruleState) weigh(tick *operators.Tick, tallied Tallied, step *operators
 		r.closePeriod(step)
 	}
 	if at.allAffected {
-		for _, g := range r.ordered() {
-			g.settle(r.time, step)
-		}
+		r.settleAll(step)
 	}
 	r.endFlow(at, step)
 }

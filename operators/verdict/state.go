@@ -78,19 +78,19 @@ func (g *group) enter(state schemas.State, reason schemas.Reason, now time.Time,
 		v.Incident.Open = false
 		g.closeIncident()
 	}
-	r.noteIncident(g)
+	r.noteTrouble(g)
 	step.Publish(v)
 }
 
-func (r *ruleState) noteIncident(g *group) {
-	if g.incident == nil {
-		delete(r.incidents, g)
+func (r *ruleState) noteTrouble(g *group) {
+	if g.incident == nil && (g.state != schemas.CannotTell || !r.Rule.Alerts(g.state, g.held)) {
+		delete(r.troubled, g)
 		return
 	}
-	if r.incidents == nil {
-		r.incidents = map[*group]bool{}
+	if r.troubled == nil {
+		r.troubled = map[*group]bool{}
 	}
-	r.incidents[g] = true
+	r.troubled[g] = true
 }
 
 func (g *group) verdictID() string {

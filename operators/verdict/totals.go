@@ -10,13 +10,16 @@ import (
 // Census sums up each claim, without writing any summary.
 func (l *Ledger) Census() (rules []schemas.RuleCensus) {
 	for _, r := range l.rules {
-		rule := schemas.RuleCensus{Name: r.Rule.Name.Value, Target: r.Rule.Validity, Groups: map[schemas.State]int{}, OpenIncidents: len(r.incidents)}
+		rule := schemas.RuleCensus{Name: r.Rule.Name.Value, Target: r.Rule.Validity, Groups: map[schemas.State]int{}}
 		total := r.dropped
 		for g := range r.reported() {
 			total.add(&g.counts)
 			rule.Contradictions += g.now.contradictions
 			if g.listed(operators.Latest) {
 				rule.Groups[g.state]++
+			}
+			if g.incident != nil {
+				rule.OpenIncidents++
 			}
 			if len(r.By) == 0 {
 				rule.Validity = g.current().Validity
