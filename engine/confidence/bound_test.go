@@ -23,7 +23,8 @@ func TestReferenceValues(t *testing.T) {
 	for _, row := range rows[1:] {
 		var v [8]float64
 		for i := range v {
-			if v[i], err = strconv.ParseFloat(row[i], 64); err != nil {
+			v[i], err = strconv.ParseFloat(row[i], 64)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -143,7 +143,8 @@ func TestWindowsMatchNaiveDetectors(t *testing.T) {
 				if floor := math.Log(Weight(tick)); logs[f][i] < floor {
 					logs[f][i], starts[f][i] = floor, before
 				}
-				if logs[f][i] += s.test.Refuted.logRatio(Side(f%2), i, sample); logs[f][i] > logs[f][best] {
+				logs[f][i] += s.test.Refuted.logRatio(Side(f%2), i, sample)
+				if logs[f][i] > logs[f][best] {
 					best = i
 				}
 			}

@@ -16,7 +16,8 @@ func (d *Decider) Stats(progress schemas.Progress) iter.Seq[schemas.Published] {
 		for claims := range d.claims {
 			changed := claims.Counters()
 			for i := range changed {
-				if stats.Counters = &changed[i]; !yield(stats) {
+				stats.Counters = &changed[i]
+				if !yield(stats) {
 					return
 				}
 			}

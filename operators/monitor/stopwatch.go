@@ -43,7 +43,8 @@ func (s *stopwatch) advance(slice operators.Slice) time.Duration {
 			s.furthest, s.behind = end, 0
 		}
 	}
-	if s.last = end; slice.Counted.After(s.counted) {
+	s.last = end
+	if slice.Counted.After(s.counted) {
 		s.counted = slice.Counted
 	}
 	return s.elapsed

@@ -193,7 +193,8 @@ func (c *counter) newTable(g *grouping, firsts []int32) table {
 // groupKey is valid until the next key is made.
 func (c *counter) groupKey(by []int, row int) []byte {
 	var whole bool
-	if c.key, whole = verdict.AppendKey(c.key[:0], c.batch.Batch, by, row); !whole {
+	c.key, whole = verdict.AppendKey(c.key[:0], c.batch.Batch, by, row)
+	if !whole {
 		return []byte(verdict.OverflowKey)
 	}
 	return c.key

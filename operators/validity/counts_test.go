@@ -107,7 +107,8 @@ func TestHidingTheScopeOfFailuresNeverHoldsUnderDrift(t *testing.T) {
 			for range 20 {
 				records := times(400, record{"a": "0", "b": "0"})
 				for i := range 40 {
-					if records[i] = (record{"a": "1", "b": "1"}); random.Float64() < phase.failing {
+					records[i] = record{"a": "1", "b": "1"}
+					if random.Float64() < phase.failing {
 						records[i] = record{"a": phase.scope, "b": "0"}
 					}
 				}
@@ -156,7 +157,8 @@ func TestManyGroupsMatchANaiveCounter(t *testing.T) {
 			user := fmt.Sprint("user", random.IntN(5000))
 			group := schemas.Group(`{"user":"` + user + `"}`)
 			c := counts[group]
-			if records[i] = (record{"user": user, "ok": coin(random, 0.5, 0)}); records[i]["ok"] == "1" {
+			records[i] = record{"user": user, "ok": coin(random, 0.5, 0)}
+			if records[i]["ok"] == "1" {
 				c.Proved++
 			} else {
 				c.Refuted, refuted[group] = c.Refuted+1, append([]int64{int64(tick*perTick + i)}, refuted[group]...)

@@ -57,7 +57,8 @@ func (g *grouper) number(b *column.Batch, columns []int, span operators.Span) {
 	g.firsts = g.firsts[:0]
 	for row := span.From; row < span.To; row++ {
 		if len(columns) == 1 {
-			if row = g.numberKnown(&b.Columns[columns[0]], row, span.To); row == span.To {
+			row = g.numberKnown(&b.Columns[columns[0]], row, span.To)
+			if row == span.To {
 				return
 			}
 		}
@@ -77,7 +78,8 @@ func (g *grouper) number(b *column.Batch, columns []int, span operators.Span) {
 }
 
 func cellPrint(state column.State, cell *column.Cell) (f fingerprint) {
-	if f.low, f.high = cell.Words(); state != column.Observed {
+	f.low, f.high = cell.Words()
+	if state != column.Observed {
 		f.low, f.high = maskedWord, maskedWord
 	}
 	return f

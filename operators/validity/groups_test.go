@@ -46,7 +46,8 @@ func TestAFailingGroupCannotHideInTheOverflow(t *testing.T) {
 		var records int64
 		var violated []string
 		for _, s := range d.Status(operators.Whole).Rules {
-			if records += s.InScope(); s.State == schemas.Violated {
+			records += s.InScope()
+			if s.State == schemas.Violated {
 				violated = append(violated, string(s.Group))
 			}
 		}

@@ -69,7 +69,8 @@ func New(background *operators.Background) (*Operator, error) {
 		return nil, err
 	}
 	o.knowledge, logical = knowledge.New(types, background.Knowledge, logical)
-	if o.program, err = reason.Compile(types, background.Knowledge, logical); err != nil {
+	o.program, err = reason.Compile(types, background.Knowledge, logical)
+	if err != nil {
 		return nil, err
 	}
 	var known []column.Path
@@ -99,17 +100,21 @@ func New(background *operators.Background) (*Operator, error) {
 func parse(settings schemas.Rule) (r rule, err error) {
 	r.Claim.Rule = settings
 	if settings.When != nil {
-		if r.When, err = operators.ParseFormula(*settings.When); err != nil {
+		r.When, err = operators.ParseFormula(*settings.When)
+		if err != nil {
 			return r, err
 		}
 	}
-	if r.Expect, err = operators.ParseFormula(settings.Expect); err != nil {
+	r.Expect, err = operators.ParseFormula(settings.Expect)
+	if err != nil {
 		return r, err
 	}
-	if r.Search, err = parseProof(settings.Proof); err != nil {
+	r.Search, err = parseProof(settings.Proof)
+	if err != nil {
 		return r, err
 	}
-	if r.by, r.By, err = operators.ParseFields(settings.By); err != nil {
+	r.by, r.By, err = operators.ParseFields(settings.By)
+	if err != nil {
 		return r, err
 	}
 	if settings.WholeRecord && settings.Refuted == "" {

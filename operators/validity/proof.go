@@ -14,7 +14,8 @@ func parseProof(settings *schemas.Proof) (search *reason.Search, err error) {
 			Kind: proof.Kind(settings.System.Value), Space: int64(settings.Space), Width: int64(settings.Width), Terms: int64(settings.Terms),
 			Norm: int64(settings.Norm), Degree: int64(settings.Degree), Modulus: int64(settings.Modulus),
 		}}
-		if search.System, err = search.System.Complete(); err != nil {
+		search.System, err = search.System.Complete()
+		if err != nil {
 			return nil, settings.System.Errorf("%w", err)
 		}
 	}

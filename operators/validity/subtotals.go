@@ -58,7 +58,8 @@ func (s *subtotals) add(span operators.Span, t *table) {
 		p.members, s.pooled = s.pool[s.pooled], s.pooled+1
 		p.members.fill(span, groups, &s.grouper.groupOf)
 	}
-	switch s.parts = append(s.parts, p); {
+	s.parts = append(s.parts, p)
+	switch {
 	case len(t.groups) == 1:
 		t.counts[recordsCounter] = int64(span.To - span.From)
 	case p.members != nil:
@@ -82,7 +83,8 @@ func (s *subtotals) groupOf(p *part, row int) int {
 func (m *members) fill(span operators.Span, groups int, groupOf *[column.MaxRows]int32) {
 	for t := range m {
 		from, to := max(span.From, t*tileRows), min(span.To, (t+1)*tileRows)
-		if m[t] = m[t][:0]; from >= to {
+		m[t] = m[t][:0]
+		if from >= to {
 			continue
 		}
 		m[t] = append(m[t], make([]bitmap.Tile, groups)...)
@@ -107,7 +109,8 @@ func (s *subtotals) count(index int, rows bitmap.Bitmap) {
 	for i := range s.parts {
 		p := &s.parts[i]
 		n, size := rows.Count(p.From, p.To), p.To-p.From
-		switch total += n; {
+		total += n
+		switch {
 		case n == 0:
 		case n == size:
 			p.table.copyCounter(index, recordsCounter)

@@ -193,7 +193,8 @@ func (t *table) narrow(to *layout) {
 		t.counts = append(t.counts, row[:sharedCounters]...)
 		for i, s := range to.sections {
 			own := index[s.rule]
-			if t.counts = append(t.counts, row[wide.layout.sections[own].from:][:s.width]...); cells == nil {
+			t.counts = append(t.counts, row[wide.layout.sections[own].from:][:s.width]...)
+			if cells == nil {
 				continue
 			}
 			for at := cells[own]; at != 0; at = wide.sample(at).next {

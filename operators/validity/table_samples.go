@@ -98,7 +98,8 @@ func (t *table) codeSamples(c *wire.Codec) {
 	for cell := 0; count > 0; count-- {
 		var distance int
 		wire.Int(c, &distance)
-		if cell += distance; !c.Require(uint(cell) < uint(len(t.groups)*sections)) {
+		cell += distance
+		if !c.Require(uint(cell) < uint(len(t.groups)*sections)) {
 			return
 		}
 		var p place

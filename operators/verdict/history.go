@@ -75,7 +75,8 @@ func (h *history) thin(periods []period) []period {
 		age -= periods[i].ticks
 		if periods[kept].ticks+periods[i].ticks <= min(h.ticks/wholeFraction, age/ageFraction) {
 			periods[kept].join(&periods[i])
-		} else if kept++; kept < i {
+		} else {
+			kept++
 			periods[kept] = periods[i]
 		}
 	}
@@ -131,7 +132,8 @@ func (r *ruleState) show(p *period) schemas.Period {
 		shown.State = schemas.WorstFirst[len(schemas.WorstFirst)-p.severity]
 	}
 	_, shown.Seen = p.observed()
-	if shown.Margin = shown.Seen; !r.invariant() {
+	shown.Margin = shown.Seen
+	if !r.invariant() {
 		shown.Margin = p.bounds(r.alpha())
 	}
 	return shown
