@@ -50,7 +50,7 @@ func (t *table) packOwn() {
 // pack takes in the rows of another table.
 func (t *table) pack(part *table) {
 	encoded := wire.Append(spareKeys.take(2*len(part.counts)), func(c *wire.Codec) { codeRows(c, part) })
-	packed := s2.Encode(spareKeys.zeros(s2.MaxEncodedLen(len(encoded))), encoded)
+	packed := s2.Encode(spareKeys.zeros(s2.MaxEncodedLen(len(encoded))), encoded) //nolint:staticcheck // Its successor would be one more module, and kafka-go brings this one.
 	t.packed = append(t.packed, packedPart{part.position(part.groups[0].first), slices.Clone(packed)})
 	spareKeys.give(encoded)
 	spareKeys.give(packed)

@@ -99,7 +99,8 @@ func (g *group) detailed(view operators.View) schemas.Standing {
 // shows reports whether one of the group's values, as a page shows it, holds some lower-case text.
 func (g *group) shows(text string) bool {
 	if g.key == OverflowKey {
-		return strings.Contains("overflow", text)
+		const shown = "overflow"
+		return strings.Contains(shown, text)
 	}
 	for _, v := range g.key.values(g.rule.By) {
 		shown := cmp.Or(v.text, "empty")

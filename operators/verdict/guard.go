@@ -23,8 +23,6 @@ type guard struct {
 	lastSeen          time.Duration     // the last tick that bore it out
 }
 
-func (g *guard) raised() bool { return g != nil && g.Raised }
-
 func (g *guard) code(c *wire.Codec) {
 	g.Code(c)
 	wire.Map(c, &g.causes, wire.Int)
