@@ -108,6 +108,7 @@ func (b *Background) Reading(paths []column.Path) []string {
 // ParseFormula parses a condition of the rules file.
 func ParseFormula(formula schemas.Formula) (*lang.Expr, error) {
 	parse, text := lang.Parse, source(formula.Text)
+	text.OfPeriod = formula.OfPeriod
 	switch text.Scope = (*lang.Scope)(formula.Scope); {
 	case formula.Structure != nil:
 		parse = func(lang.Source) (*lang.Expr, error) { return parseStructure(formula.Structure, formula.Text) }

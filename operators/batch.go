@@ -30,6 +30,9 @@ type Batch struct {
 	Ordinal int64
 	// Times has each row's event time in milliseconds, or NoTime. An input that is cut into ticks has their slices instead.
 	Times []int64
+	// For a Timed operator, OwnTimes has the time that each row itself gives, or NoTime, and Rejected the number of
+	// rejected messages among each span's records.
+	OwnTimes, Rejected []int64
 	// RemovalSpans, unless it is nil, gives for each span that is counted its rows of Batch.Removals.
 	RemovalSpans []Span
 }
@@ -73,6 +76,8 @@ func (p Position) Sample(values map[string]*string) schemas.Sample {
 type Slice struct {
 	From, To time.Time
 	Counted  time.Time // the wall time at which its last records were counted; zero outside a live run
+	// Partitions is how many the input has. It is zero for files.
+	Partitions int
 	// Backfill marks the history of a topic that was added later. It counts in the totals, and is no evidence about the present.
 	Backfill bool
 }

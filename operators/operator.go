@@ -42,6 +42,8 @@ type Traits struct {
 	// arrives with the last of those ticks, so it must count its own records.
 	// Only a coarse operator may set plans, which in a file take effect between epochs, so that results repeat.
 	Coarse bool
+	// Timed asks for each record's own time, and for a call of Decide also in a tick that has no tally for the operator.
+	Timed bool
 	// Idle says that the rules file gives the operator nothing to do, so that it gets no counter.
 	Idle bool
 }
@@ -81,6 +83,8 @@ type Roles struct {
 	Claims Claims
 	// Advance says that all which arrived before the horizon, in wall time, has been weighed.
 	Advance func(horizon time.Time, step *Step)
+	// Lose says that records of a partition will never be counted, in their place among its ticks.
+	Lose func(lost schemas.Lost, now time.Time)
 	// End says that a finite input is over.
 	End func(step *Step)
 	// Finish takes the result of the job that the decider last asked for.

@@ -48,17 +48,18 @@ const (
 
 // Input describes the records to watch.
 type Input struct {
-	Topics   []string   `yaml:"topics" as:"pattern" unique:"true"`
-	Format   Format     `yaml:"format" default:"json" choices:"json avro protobuf vector"`
-	Schema   string     `yaml:"schema" as:"schema"` // a path in the file; here, the text that it holds
-	Message  string     `yaml:"message"`            // which of a Protobuf schema's
-	Registry *Registry  `yaml:"registry"`
-	Envelope Envelope   `yaml:"envelope" default:"none" choices:"none connect debezium"`
-	Start    Start      `yaml:"start" default:"earliest" choices:"earliest latest"`
-	Time     *EventTime `yaml:"time"`
-	Missing  []string   `yaml:"missing" as:"spelling"` // nil when unset, which differs from an empty list
-	Columns  []string   `yaml:"columns" unique:"true"` // the names for a table that has no header
-	Decimal  string     `yaml:"decimal" choices:". ,"` // "." or ","; empty when unset
+	Topics   []string       `yaml:"topics" as:"pattern" unique:"true"`
+	Format   Format         `yaml:"format" default:"json" choices:"json avro protobuf vector"`
+	Schema   string         `yaml:"schema" as:"schema"` // a path in the file; here, the text that it holds
+	Message  string         `yaml:"message"`            // which of a Protobuf schema's
+	Registry *Registry      `yaml:"registry"`
+	Envelope Envelope       `yaml:"envelope" default:"none" choices:"none connect debezium"`
+	Start    Start          `yaml:"start" default:"earliest" choices:"earliest latest"`
+	Time     *EventTime     `yaml:"time"`
+	Lateness *time.Duration `yaml:"lateness"`              // nil when unset
+	Missing  []string       `yaml:"missing" as:"spelling"` // nil when unset, which differs from an empty list
+	Columns  []string       `yaml:"columns" unique:"true"` // the names for a table that has no header
+	Decimal  string         `yaml:"decimal" choices:". ,"` // "." or ","; empty when unset
 
 	// How a table is written. Each is empty, zero or nil when unset.
 	Delimiter string `yaml:"delimiter" as:"spelling"`
@@ -70,6 +71,14 @@ type Input struct {
 	NumericStrings bool `yaml:"numeric_strings"` // Debezium's strings of digits are numbers, and not base64
 
 	SchemaFile string `yaml:"-"` // the path of Schema, if it came from a file
+}
+
+// AllowedLateness is how long after its time a record is waited for.
+func (i Input) AllowedLateness() time.Duration {
+	if i.Lateness == nil {
+		return time.Minute
+	}
+	return *i.Lateness
 }
 
 // NoQuote is the Quote of a table in which quotes are text like any other.

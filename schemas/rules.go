@@ -44,6 +44,7 @@ func (r *Rules) Place(key string) Text {
 // Formula is a condition in the rule language, or the contents of a DIMACS or OPB file.
 type Formula struct {
 	Text
+	OfPeriod    bool // it is the expect of a rule with per
 	DIMACS, OPB bool
 	Structure   *Structure // in place of the text, which then only has its place
 	Negated     bool
@@ -53,7 +54,8 @@ type Formula struct {
 // Rule is a claim about a share of the records.
 type Rule struct {
 	Name        Text              `yaml:"name" required:"true" unique:"true"`
-	For         []Binding         `yaml:"for"` // already applied: each copy is a rule of its own
+	For         []Binding         `yaml:"for"`           // already applied: each copy is a rule of its own
+	Per         time.Duration     `yaml:"per" min:"1ms"` // zero in a rule about single records
 	When        *Formula          `yaml:"when"`
 	Expect      Formula           `yaml:"expect" required:"true"`
 	Validity    float64           `yaml:"validity" as:"share" default:"99%" above:"0%" max:"100%"`
@@ -77,6 +79,17 @@ type Rule struct {
 
 	// GroupsMayRest says that NoDataAfter is the default, which is for the rule as a whole and not for each group.
 	GroupsMayRest bool
+}
+
+// OfPeriods reports whether the rule judges each period as one record.
+func (r Rule) OfPeriods() bool { return r.Per > 0 }
+
+// OfRecords lists the rules that judge single records.
+func (r *Rules) OfRecords() []Rule {
+	if !slices.ContainsFunc(r.Rules, Rule.OfPeriods) {
+		return r.Rules
+	}
+	return slices.DeleteFunc(slices.Clone(r.Rules), Rule.OfPeriods)
 }
 
 // Alerts reports whether a state alerts. Unless alert_on says otherwise, violated does, and so does cannot_tell once

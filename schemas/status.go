@@ -20,6 +20,7 @@ type Status struct {
 	RejectedBy      map[string]int64 `json:"rejected_by,omitempty"`
 	BrokenKnowledge map[string]int64 `json:"broken_knowledge,omitempty"`
 	OverBudget      map[string]int64 `json:"over_budget,omitempty"` // by rule: the records unknown because a search ran out of steps
+	Late            map[string]int64 `json:"late,omitempty"`        // by rule: the records that came after their period was judged, or over a day early
 	Rules           []Standing       `json:"rules"`
 	Loss            []LossSummary    `json:"loss,omitempty"`
 	Clauses         []Clause         `json:"clauses,omitempty"`
@@ -54,6 +55,7 @@ func (s *Status) Standings() iter.Seq[Standing] {
 type Standing struct {
 	Name     string    `json:"name"`
 	Group    Group     `json:"group"`
+	Per      string    `json:"per,omitempty"` // if it is set, the counts are of periods of that length
 	State    State     `json:"state"`
 	Validity *Validity `json:"validity"`
 	// On a stream the totals cover all time. Window is the records that State and Validity speak of.
@@ -73,6 +75,14 @@ type Standing struct {
 	BlockedBy        []string  `json:"blocked_by,omitempty"`
 	Assumes          []string  `json:"assumes,omitempty"`
 	Samples          []Sample  `json:"samples,omitempty"`
+}
+
+// Unit is what the counts are of.
+func (s Standing) Unit() string {
+	if s.Per != "" {
+		return "period"
+	}
+	return "record"
 }
 
 // Recent is the records of a rule's latest `over`, with bounds for those alone. The bounds are no certificate.

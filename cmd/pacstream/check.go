@@ -16,6 +16,7 @@ import (
 	"pacstream/operators/fixedsample"
 	"pacstream/operators/monitor"
 	"pacstream/operators/verdict"
+	"pacstream/operators/wording"
 	"pacstream/schemas"
 )
 
@@ -64,7 +65,7 @@ Exit status: 0 every rule holds, 1 a rule is violated, 2 an error, 3 some rule i
 				asText = printDecisions
 			}
 			exit := followExit(status)
-			if err := errors.Join(report.print(out, status, asText), report.writeHTML(m, decider, operators.Whole)); err != nil {
+			if err := errors.Join(report.print(out, m, status, asText), report.writeHTML(m, decider, operators.Whole)); err != nil {
 				return err
 			}
 			return exit()
@@ -142,8 +143,12 @@ func printNeeds(out io.Writer, m *monitor.Monitor, tests fixedsample.Tests, asJS
 	for _, check := range rules.Loss {
 		claims = append(claims, check.Rule())
 	}
+	ofRecords := 0 // the rules so far that the validity operator has
 	for i, rule := range claims {
-		follows := i < len(rules.Rules) && m.Validity.Follows(i)
+		follows := false
+		if i < len(rules.Rules) && !rule.OfPeriods() {
+			follows, ofRecords = m.Validity.Follows(ofRecords), ofRecords+1
+		}
 		needs = append(needs, need{rule.Name.Value, cmp.Or(int64(tests[rule.Name.Value].Records), verdict.Needed(rule)), follows})
 	}
 	if asJSON {
@@ -162,6 +167,9 @@ func printNeeds(out io.Writer, m *monitor.Monitor, tests fixedsample.Tests, asJS
 	fmt.Fprintln(table, "\nRULE\tTARGET\tCONFIDENCE\tRECORDS")
 	for i, rule := range claims {
 		records := humanize.Comma(needs[i].Records)
+		if rule.OfPeriods() {
+			records = wording.Periods(needs[i].Records) + " of " + wording.Duration(rule.Per)
+		}
 		if len(rule.By) > 0 {
 			records += " or more in each group"
 		}

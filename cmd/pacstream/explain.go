@@ -40,7 +40,8 @@ func explainCommand() *cobra.Command {
 		Use:   "explain RULES RULE [FILE...]",
 		Short: "Say why a record counts as it does, or which premises the data supplies",
 		Long: `Say why one record counts as it does for a rule. Give the record as JSON, as a line of a file, or by its place in a topic.
-Given whole files, list the premises that the data supplies: a few conditions from which the rule follows.`,
+Given whole files, list the premises that the data supplies: a few conditions from which the rule follows.
+For a rule with per, list the periods that are not proved, or explain the period of one line.`,
 		Example: `  pacstream explain orders.yaml shipped-is-tracked --record '{"status": "shipped"}'
   pacstream explain orders.yaml shipped-is-tracked orders.csv:152
   pacstream explain orders.yaml shipped-is-tracked --partition 3 --offset 91822
@@ -83,13 +84,16 @@ func (o *explainOptions) run(command *cobra.Command, args []string) (err error) 
 	if err != nil {
 		return err
 	}
-	o.explainer, err = m.Validity.NewExplainer(args[1], &o.schema)
-	if err != nil {
-		return fmt.Errorf("%s: %w", args[0], err)
-	}
 	o.out = command.OutOrStdout()
 	if len(files) == 1 && !given("line") {
 		files[0], o.line = cutLine(files[0])
+	}
+	if slices.ContainsFunc(m.Periods.Names(), func(name schemas.Text) bool { return name.Value == args[1] }) {
+		return o.explainPeriods(command.Context(), m, args[1], files)
+	}
+	o.explainer, err = m.Validity.NewExplainer(args[1], &o.schema)
+	if err != nil {
+		return fmt.Errorf("%s: %w", args[0], err)
 	}
 	switch {
 	case given("offset"):

@@ -64,7 +64,7 @@ func init() {
 
 const faultSettings = `
 kafka: {brokers: %q, session_timeout: %s}
-input: {topics: %s}
+input: {topics: %s, %s}
 output: {every: 1s}
 tick: 100ms
 `
@@ -89,7 +89,11 @@ func traffic(ctx context.Context, t *testing.T, client *kgo.Client, seed uint64,
 		}
 		time.Sleep(20 * time.Millisecond)
 	}
-	return sent
+	last := livetest.Last()
+	if err := client.ProduceSync(t.Context(), kgo.StringRecord(last)).FirstErr(); err != nil {
+		t.Error(err)
+	}
+	return append(sent, last...)
 }
 
 type faults struct {
@@ -195,7 +199,7 @@ func TestExactlyOnceThroughFaults(t *testing.T) {
 	brokers := kafkatest.Brokers(t)
 	name, client := newTopic(t, brokers, 6)
 	rules := filepath.Join(t.TempDir(), name+".yaml")
-	must.Pass(t, os.WriteFile(rules, fmt.Appendf(nil, faultSettings+"%s", strings.Join(brokers, ","), sessionTimeout, name, livetest.Rules(name)), 0o600))
+	must.Pass(t, os.WriteFile(rules, fmt.Appendf(nil, faultSettings+"%s", strings.Join(brokers, ","), sessionTimeout, name, livetest.Input, livetest.Rules(name, 480)), 0o600))
 	// Short segments keep the log cleaner at work under the takeovers.
 	compacted := map[string]*string{"cleanup.policy": new("compact"), "segment.ms": new("10000")}
 	for topic, partitions := range map[string]int32{".state": 2, ".positions": 6} {
@@ -246,7 +250,8 @@ func TestExactlyOnceThroughFaults(t *testing.T) {
 	outcome := livetest.Outcome{Want: &want, Published: func(topic string) []kafka.Message { return readCommitted(t, client, name+"."+topic) }}
 	for _, p := range f.monitors {
 		p.awaitStatus(func(s *schemas.Status) bool {
-			return s.Records+s.Rejected >= want.Records+want.Rejected && s.Progress.Lag == 0 && s.Density[0].Records >= want.Records
+			return s.Records+s.Rejected >= want.Records+want.Rejected && s.Progress.Lag == 0 && s.Density[0].Records >= want.Records &&
+				livetest.Periods(s) >= livetest.Periods(&want)
 		})
 	}
 	// A job may still end and publish, so the status is read when nothing runs.

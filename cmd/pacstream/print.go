@@ -91,6 +91,9 @@ func (r *ruleRows) add(g *schemas.Standing) {
 func (r *ruleRows) print(table io.Writer) (notes []string) {
 	for i, g := range r.worst {
 		name, validity := standingName(g), "-"
+		if g.Per != "" {
+			name += " per " + g.Per
+		}
 		if g.Reason == schemas.Contradicted && g.WithoutKnowledge != nil {
 			g.Outcomes = *g.WithoutKnowledge // as it was judged
 		}
@@ -108,8 +111,8 @@ func (r *ruleRows) print(table io.Writer) (notes []string) {
 		case g.State != schemas.Holds || g.Reason == schemas.Contradicted || len(g.Assumes) > 0:
 			notes = append(notes, g.Summary)
 		case bare != nil && float64(bare.Proved) < g.Target*float64(bare.InScope()) && bare.Proved < g.Proved:
-			notes = append(notes, fmt.Sprintf("%s holds only thanks to reasoning: without the knowledge, %s of its proved records would be unknown.",
-				name, humanize.Comma(g.Proved-bare.Proved)))
+			notes = append(notes, fmt.Sprintf("%s holds only thanks to reasoning: without the knowledge, %s of its proved %ss would be unknown.",
+				name, humanize.Comma(g.Proved-bare.Proved), g.Unit()))
 		}
 	}
 	if g := r.worst[0]; g.ProofSystem != schemas.Exact && g.ProofSystem != reason.LinearArithmetic && r.anyUnknown {
@@ -117,7 +120,7 @@ func (r *ruleRows) print(table io.Writer) (notes []string) {
 	}
 	if r.overflow > 0 {
 		notes = append(notes, fmt.Sprintf("%s has %s in its overflow group, which may hide a group that fails; raise max_groups to judge each on its own.",
-			r.worst[0].Name, wording.Records(r.overflow)))
+			r.worst[0].Name, wording.Count(r.overflow, r.worst[0].Unit())))
 	}
 	if hidden := r.groups - groupsListed; hidden > 0 {
 		notes = append(notes, fmt.Sprintf("%s has %s more groups, in no worse a state; --json lists them all.", r.worst[0].Name, humanize.Comma(int64(hidden))))
@@ -162,6 +165,7 @@ func printIntake(out io.Writer, status *schemas.Status) {
 	list("  %s rejected: %s\n", status.RejectedBy)
 	list("  %s against: %s\n", status.BrokenKnowledge)
 	list("  %s unknown for %s, whose reasoning ran out of steps\n", status.OverBudget)
+	list("  %s late for %s; raise input.lateness to wait for such records\n", status.Late)
 	list("  %s masked for a value of the wrong type in `%s`; if the data is right, give its type under fields\n", status.TypeErrors)
 }
 

@@ -50,7 +50,7 @@ Exit status: 0 every rule holds, 1 a rule was violated at some time, 2 an error,
 			}
 			status := decider.Stream(operators.Latest)
 			exit := followExit(status)
-			if err := errors.Join(report.print(command.OutOrStdout(), status, printStatus), report.writeHTML(m, decider, operators.Latest)); err != nil {
+			if err := errors.Join(report.print(command.OutOrStdout(), m, status, printStatus), report.writeHTML(m, decider, operators.Latest)); err != nil {
 				return err
 			}
 			if slices.ContainsFunc(status.Timeline, func(v schemas.Verdict) bool { return v.State == schemas.Violated }) {

@@ -71,9 +71,9 @@ func (f *reportFlags) published(output schemas.Published) {
 	}
 }
 
-func (f *reportFlags) print(out io.Writer, status *schemas.Status, asText func(io.Writer, *schemas.Status) error) error {
+func (f *reportFlags) print(out io.Writer, m *monitor.Monitor, status *schemas.Status, asText func(io.Writer, *schemas.Status) error) error {
 	if f.timeline {
-		status.Timeline = append([]schemas.Verdict{}, f.verdicts...)
+		status.Timeline = inTimeOrder(f.verdicts, m.Rules)
 	}
 	if f.asJSON {
 		return status.WriteJSON(out, jsonIndent)

@@ -16,6 +16,8 @@ type Source struct {
 	Text   string
 	Locate func(offset int) string
 	Scope  *Scope // may be nil
+	// OfPeriod allows aggregates. Such a condition must go through Types.Period before anything judges it.
+	OfPeriod bool
 }
 
 // place is a spot in a source. It is resolved only when a message needs it.

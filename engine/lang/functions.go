@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"cmp"
 	"maps"
 	"math/big"
 	"regexp"
@@ -33,6 +34,7 @@ type Function struct {
 	whole      bool
 	values     []string // all the results there are, quoted
 	presence   bool     // it tells an absent or redacted field from one that is shown
+	ofPeriod   bool     // it sums up the records of a period
 	synonyms   []string // in other languages
 }
 
@@ -44,16 +46,17 @@ type parameter struct {
 }
 
 var (
-	anyField  = parameter{inspected: true}
-	aText     = parameter{kinds: textKind}
-	aNumber   = parameter{kinds: numberKind}
-	aTime     = parameter{kinds: timeKind}
-	anyValue  = parameter{kinds: anyKind}
-	aPattern  = parameter{kinds: textKind, valid: validPattern}
-	aZone     = parameter{kinds: textKind, valid: validZone}
-	aDate     = parameter{kinds: textKind, valid: func(e *Expr) (bool, error) { return parseTime(e.Text, e.at) != nil, nil }}
-	aCount    = parameter{kinds: numberKind, valid: func(e *Expr) (bool, error) { return isWhole(e) && e.Value.Sign() >= 0, nil }}
-	somePlace = parameter{kinds: numberKind, valid: func(e *Expr) (bool, error) { return isWhole(e) && e.Value.Num().BitLen() <= 6, nil }}
+	anyField   = parameter{inspected: true}
+	aText      = parameter{kinds: textKind}
+	aCondition = parameter{kinds: booleanKind}
+	aNumber    = parameter{kinds: numberKind}
+	aTime      = parameter{kinds: timeKind}
+	anyValue   = parameter{kinds: anyKind}
+	aPattern   = parameter{kinds: textKind, valid: validPattern}
+	aZone      = parameter{kinds: textKind, valid: validZone}
+	aDate      = parameter{kinds: textKind, valid: func(e *Expr) (bool, error) { return parseTime(e.Text, e.at) != nil, nil }}
+	aCount     = parameter{kinds: numberKind, valid: func(e *Expr) (bool, error) { return isWhole(e) && e.Value.Sign() >= 0, nil }}
+	somePlace  = parameter{kinds: numberKind, valid: func(e *Expr) (bool, error) { return isWhole(e) && e.Value.Num().BitLen() <= 6, nil }}
 )
 
 func takes(parameters ...parameter) []parameter { return parameters }
@@ -169,12 +172,22 @@ var Functions = []*Function{
 		Name: "distinct", Usage: "distinct(i in items, i.sku)", Meaning: "No two have the same value, or the same list of values.",
 		op: Distinct, synonyms: []string{"all_different"},
 	},
+	{
+		Name: "count", Usage: "count() or count(late)", Meaning: "With `per`: the [aggregates](periods.md) of a period, and those of an earlier one.",
+		op: Call, ofPeriod: true, parameters: takes(aCondition), optional: 1, result: numberKind,
+	},
+	{Name: "share", Usage: "share(late)", op: Call, ofPeriod: true, parameters: takes(aCondition), result: numberKind, synonyms: []string{"fraction", "ratio"}},
+	{Name: "sum", Usage: "sum(x)", op: Call, ofPeriod: true, parameters: takes(anyValue), result: summable},
+	{Name: "mean", Usage: "mean(x)", op: Call, ofPeriod: true, parameters: takes(anyValue), result: numericKinds, synonyms: []string{"avg", "average"}},
+	{Name: "min", Usage: "min(x)", op: Call, ofPeriod: true, parameters: takes(anyValue), result: numericKinds},
+	{Name: "max", Usage: "max(x)", op: Call, ofPeriod: true, parameters: takes(anyValue), result: numericKinds},
+	{Name: "ago", Usage: "ago(1w, count())", op: Call, ofPeriod: true, parameters: takes(anyValue), result: anyKind, synonyms: []string{"lag"}},
 }
 
 var functionNamed = func() map[string]*Function {
 	named := map[string]*Function{}
 	for _, f := range Functions {
-		named[f.Name] = f
+		named[f.Name] = cmp.Or(named[f.Name], f)
 	}
 	return named
 }()
@@ -266,7 +279,7 @@ func functionAdvice(typed string, scope *Scope) string {
 		return "; did you mean " + nearest + "?"
 	}
 	slices.Sort(names)
-	return "; the functions are " + strings.Join(names, ", ")
+	return "; the functions are " + strings.Join(slices.Compact(names), ", ")
 }
 
 // Calls reports whether the expression is a Call of one of the named functions.

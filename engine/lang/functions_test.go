@@ -31,7 +31,9 @@ func TestTheManualHasTheTableOfFunctions(t *testing.T) {
 func TestEachUsageIsACall(t *testing.T) {
 	for _, f := range Functions {
 		for usage := range strings.SplitSeq(f.Usage, " or ") {
-			if _, err := Parse(source(1, usage)); err != nil || !strings.Contains(usage, f.Name) {
+			typed := source(1, usage)
+			typed.OfPeriod = f.ofPeriod
+			if _, err := Parse(typed); err != nil || !strings.Contains(usage, f.Name) {
 				t.Errorf("%s: %v", usage, err)
 			}
 		}

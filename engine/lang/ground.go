@@ -164,7 +164,12 @@ func (g *grounder) call(name token, at place, args []*Expr) *Expr {
 	case f == nil:
 		return g.fail(name.at.errorf("unknown function %s%s", shorten(name.text), functionAdvice(name.text, g.scope)))
 	}
-	e, err := f.call(at, args)
+	call := f.call
+	// Without per, a misused min(x) or count(items) gets the advice of the function that it was likelier meant for.
+	if aggregate := aggregateFor(f.Name, len(args)); aggregate != nil && (g.source.OfPeriod || aggregate == f || len(args) == 0) {
+		call = aggregate.aggregate
+	}
+	e, err := call(at, args)
 	if err != nil {
 		return g.fail(err)
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func source(line int, text string) Source {
-	return Source{text, func(offset int) string { return fmt.Sprintf("r:%d:%d", line, offset+1) }, scope}
+	return Source{Text: text, Locate: func(offset int) string { return fmt.Sprintf("r:%d:%d", line, offset+1) }, Scope: scope}
 }
 
 var scope = &Scope{

@@ -68,7 +68,9 @@ func (e *Expr) print(text *strings.Builder, required int) {
 		}
 		text.WriteByte(')')
 	default:
-		if level == operandLevel {
+		if e.Calls("ago") {
+			text.WriteString("ago(" + e.Text + ", " + e.Args[0].String() + ")")
+		} else if level == operandLevel {
 			text.WriteString(spelling)
 			printList(text, e.Args)
 		} else {

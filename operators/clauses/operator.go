@@ -87,7 +87,7 @@ func New(background *operators.Background) (*Operator, error) {
 }
 
 func (o *Operator) readRules() error {
-	for _, rule := range o.background.Rules.Rules {
+	for _, rule := range o.background.Rules.OfRecords() {
 		for _, formula := range []*schemas.Formula{rule.When, &rule.Expect} {
 			if formula == nil {
 				continue

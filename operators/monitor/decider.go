@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,6 +24,7 @@ const (
 type Decider struct {
 	monitor  *Monitor
 	deciders []decider
+	timed    []int // the operators that hear of every tick
 
 	totals    Intake
 	lost      int64
@@ -47,7 +49,10 @@ func (m *Monitor) NewDecider() *Decider {
 		monitor: m, step: operators.Step{Plans: operators.Plans{}},
 		jobs: map[string]operators.Job{}, unstoredPlans: map[string]bool{},
 	}
-	for _, o := range m.operators {
+	for i, o := range m.operators {
+		if timed(o) {
+			d.timed = append(d.timed, i)
+		}
 		var added decider
 		added.Decider, added.Roles = o.NewDecider()
 		d.deciders = append(d.deciders, added)
@@ -99,6 +104,11 @@ func (d *Decider) Decide(slice operators.Slice, sum *Tally) {
 		TotalRejectedBy: d.totals.RejectedBy, TotalTypeErrors: d.totals.typeErrors,
 		Records: sum.Records, Rejected: sum.Rejected, RejectedBy: sum.RejectedBy, TypeErrors: sum.typeErrors, Unseen: sum.unseen, WholeOnly: d.wholeOnly,
 	}
+	for _, i := range d.timed {
+		if !slices.ContainsFunc(sum.parts, func(p part) bool { return p.operator == i }) {
+			sum.add(part{operator: i, tally: d.monitor.operators[i].NewTally()})
+		}
+	}
 	for _, p := range sum.parts {
 		d.call(p.operator, func(o *decider) { o.Decide(tick, p.stamp, p.tally, &d.step) })
 	}
@@ -138,6 +148,11 @@ func (d *Decider) Finish(name string, result []byte) {
 // Lose counts and announces records that no verdict will cover.
 func (d *Decider) Lose(lost schemas.Lost, now time.Time) {
 	d.lost, d.unstored = d.lost+lost.Records, true
+	for _, o := range d.deciders {
+		if o.Lose != nil {
+			o.Lose(lost, now)
+		}
+	}
 	why := map[schemas.LossCause]string{
 		schemas.InputExpired:   "retention deleted them before they were read",
 		schemas.InputTruncated: "a replica that lacked them became its leader, so reading went on with the records that replaced them",

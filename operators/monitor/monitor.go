@@ -10,6 +10,7 @@ import (
 	"pacstream/operators/density"
 	"pacstream/operators/learn"
 	"pacstream/operators/loss"
+	"pacstream/operators/period"
 	"pacstream/operators/validity"
 	"pacstream/schemas"
 )
@@ -18,6 +19,7 @@ import (
 type Monitor struct {
 	*operators.Background
 	Validity  *validity.Operator
+	Periods   *period.Operator
 	Clauses   *clauses.Operator
 	Learn     *learn.Operator
 	operators []operator
@@ -34,6 +36,7 @@ func New(rules *schemas.Rules) (*Monitor, error) {
 	}
 	m := &Monitor{Background: background}
 	m.Validity = add(m, validity.New, &err)
+	m.Periods = add(m, period.New, &err)
 	add(m, loss.New, &err)
 	m.Clauses = add(m, clauses.New, &err)
 	add(m, density.New, &err)
@@ -92,6 +95,11 @@ func add[T operators.Tally[T], B operators.Block[T]](m *Monitor, build func(*ope
 func (m *Monitor) Plans() bool {
 	return slices.ContainsFunc(m.operators, func(o operator) bool { return o.Traits().Coarse && !o.Traits().Idle })
 }
+
+// Timed reports whether an operator needs each record's own time.
+func (m *Monitor) Timed() bool { return slices.ContainsFunc(m.operators, timed) }
+
+func timed(o operator) bool { return o.Traits().Timed && !o.Traits().Idle }
 
 // index finds an operator by name. A stored name that this release does not know gives -1.
 func (m *Monitor) index(name string) int {

@@ -59,6 +59,9 @@ func (d *Decider) report(view operators.View, form *schemas.Status) *schemas.Sta
 			o.Report(status, view)
 		}
 	}
+	if len(d.timed) > 0 {
+		d.monitor.putInFileOrder(status)
+	}
 	return status
 }
 
@@ -102,6 +105,10 @@ func (d *Decider) Census() *schemas.Census {
 	}
 	for claims := range d.claims {
 		census.Rules = append(census.Rules, claims.Census()...)
+	}
+	if len(d.timed) > 0 {
+		place := d.monitor.places()
+		slices.SortStableFunc(census.Rules, func(a, b schemas.RuleCensus) int { return place(a.Name) - place(b.Name) })
 	}
 	return census
 }

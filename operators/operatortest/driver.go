@@ -17,6 +17,9 @@ import (
 // Record maps field names to their values, spelled as in a CSV file. An empty value is null.
 type Record map[string]string
 
+// Age is the key of a Record under which a duration says how long before its tick its own time is.
+const Age = "$age"
+
 // Driver feeds a monitor one tick at a time, in simulated time.
 type Driver struct {
 	// Now is the event time and the wall time. Each tick moves it on by the rules file's tick.
@@ -131,6 +134,11 @@ func (d *Driver) countBatch(records []Record) []*monitor.Tally {
 		spans = []operators.Span{{To: middle}, {From: middle, To: len(records)}}
 	}
 	batch := &operators.Batch{Batch: d.batch, Source: operators.Source{Name: "input"}}
+	batch.Rejected = make([]int64, len(spans))
+	for _, record := range records {
+		age, _ := time.ParseDuration(record[Age])
+		batch.OwnTimes = append(batch.OwnTimes, d.Now.Add(-age).UnixMilli())
+	}
 	ticks, coarse := d.counter.Count(batch, spans, func(output schemas.Published) { d.Outputs = append(d.Outputs, output) })
 	return append(ticks, coarse)
 }

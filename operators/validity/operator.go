@@ -57,7 +57,7 @@ func New(background *operators.Background) (*Operator, error) {
 	o.places = sync.OnceValue(o.findPlaces)
 	var conditions []*lang.Expr
 	var logical []reason.Rule
-	for _, settings := range background.Rules.Rules {
+	for _, settings := range background.Rules.OfRecords() {
 		r, err := parse(settings)
 		if err != nil {
 			return nil, err
@@ -227,7 +227,7 @@ func (o *Operator) place(i int) {
 func (o *Operator) Traits() operators.Traits {
 	// The knowledge is watched for the other operators that rest on it, too.
 	rules := o.background.Rules
-	watches := !o.knowledge.Empty() && (len(rules.Learn)+len(rules.Density) > 0 || rules.Mine != nil)
+	watches := !o.knowledge.Empty() && (len(rules.Rules)+len(rules.Learn)+len(rules.Density) > 0 || rules.Mine != nil)
 	return operators.Traits{Name: "validity", Idle: len(o.rules) == 0 && !watches}
 }
 
@@ -278,7 +278,7 @@ func (o *Operator) Undescribed() (names []string) {
 
 // Names lists the rules.
 func (o *Operator) Names() (names []schemas.Text) {
-	for _, entry := range o.background.Rules.Rules {
+	for _, entry := range o.background.Rules.OfRecords() {
 		names = append(names, entry.Name)
 	}
 	return names

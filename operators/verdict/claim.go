@@ -41,6 +41,8 @@ type Claim struct {
 	// incident. Its groups are those in Watched, and no guard applies.
 	Watches bool
 	Watched map[Key]bool
+	// Observed, if set, says for the summary what was seen that bears out a group's state. It may be empty.
+	Observed func(Key, schemas.State, schemas.Reason) string
 	// ProofSystem names the reasoning that the counts rest on. Empty is exact.
 	ProofSystem string
 }

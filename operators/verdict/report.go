@@ -40,6 +40,9 @@ func (c *conclusion) Sentence() string {
 			c.Types[r.Fields[i]] = name
 		}
 	}
+	if r.Observed != nil {
+		c.Observed = r.Observed(g.key, c.State, c.Reason)
+	}
 	if len(g.samples) > 0 && g.samples[0].tick > c.after {
 		c.Example = &g.samples[0].Position
 	}
@@ -209,6 +212,9 @@ func (g *group) standing(view operators.View) schemas.Standing {
 		Name: r.Rule.Name.Value, Group: g.label, Outcomes: g.counts.Outcomes,
 		Target: r.Rule.Validity, Confidence: r.Rule.Confidence, Samples: r.shown(g.samples, 0), ProofSystem: r.proofSystem(),
 		Reasoned: g.reasoned,
+	}
+	if r.Rule.OfPeriods() {
+		entry.Per = wording.Duration(r.Rule.Per)
 	}
 	if r.UsesKnowledge {
 		entry.WithoutKnowledge = new(g.withoutKnowledge.Outcomes)

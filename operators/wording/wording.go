@@ -32,6 +32,7 @@ type Grounds struct {
 	Latest   schemas.Outcomes
 	Failures float64 // of Incident or else Window, before any rounding
 	Example  *operators.Position
+	Observed string // in the latest period that bears out the state, for a rule with per
 	// OffByRounding counts, over all the rule's groups and time, the refuted records that miss an equation only by that.
 	OffByRounding int64
 
@@ -78,6 +79,9 @@ func quote(value *string) string {
 }
 
 func (g *Grounds) finding() string {
+	if text := g.findingOfPeriods(); text != "" {
+		return text
+	}
 	switch g.Reason {
 	case schemas.Edited, schemas.Removed:
 		return fmt.Sprintf("is retired: the rule was %s", g.Reason)
@@ -118,7 +122,7 @@ func (g *Grounds) finding() string {
 		return "is pending: there are no records in scope to judge"
 	}
 	return fmt.Sprintf("is pending: %s of %s refuted and %s unknown%s, which does not settle a target of %s",
-		humanize.Comma(w.Refuted), Records(w.InScope()), humanize.Comma(w.Unknown), span(w), target)
+		humanize.Comma(w.Refuted), g.judged(w.InScope()), humanize.Comma(w.Unknown), span(w), target)
 }
 
 func (g *Grounds) holding() string {
@@ -130,7 +134,7 @@ func (g *Grounds) holding() string {
 	if len(g.Assumes) == 1 {
 		judged = w.Proved + w.Refuted
 	}
-	return fmt.Sprintf("%s of %s%s proved, where %s must be", rate(float64(w.Proved)/float64(judged), target), Records(judged), span(w), Percent(target))
+	return fmt.Sprintf("%s of %s%s proved, where %s must be", rate(float64(w.Proved)/float64(judged), target), g.judged(judged), span(w), Percent(target))
 }
 
 func (g *Grounds) meanProbability(w schemas.Window) string {
@@ -156,9 +160,9 @@ func (g *Grounds) violated() string {
 	case g.Graded:
 		text += ": " + g.meanProbability(w)
 	case allowed == 0:
-		text += fmt.Sprintf(": %s of %s failed, where none may", humanize.Comma(w.Refuted), Records(judged))
+		text += fmt.Sprintf(": %s of %s failed, where none may", humanize.Comma(w.Refuted), g.judged(judged))
 	default:
-		text += fmt.Sprintf(": %s of %s failed, where %s may", rate(failed, allowed), Records(judged), Percent(allowed))
+		text += fmt.Sprintf(": %s of %s failed, where %s may", rate(failed, allowed), g.judged(judged), Percent(allowed))
 	}
 	// A long window hides how bad a sudden fault is.
 	const fewestFailures = 5
@@ -170,7 +174,7 @@ func (g *Grounds) violated() string {
 	}
 	switch p := g.Example; {
 	case p == nil:
-		return text
+		return text + g.observed()
 	case p.Partition == operators.NoPartition:
 		return fmt.Sprintf("%s; see %s:%d", text, p.Name, p.Offset)
 	default:
@@ -222,8 +226,11 @@ func clock(t, today time.Time) string {
 }
 
 // Records counts them in words.
-func Records(n int64) string {
-	return humanize.Comma(n) + " " + english.PluralWord(int(min(n, 2)), "record", "")
+func Records(n int64) string { return Count(n, "record") }
+
+// Count gives a number with its unit.
+func Count(n int64, unit string) string {
+	return humanize.Comma(n) + " " + english.PluralWord(int(min(n, 2)), unit, "")
 }
 
 // A sentence names no more than this many fields or causes.

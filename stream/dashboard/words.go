@@ -39,6 +39,7 @@ var words = template.FuncMap{
 	"states":       func() []schemas.State { return schemas.WorstFirst },
 	"records":      records,
 	"counts":       counts,
+	"in":           func(unit, text string) string { return strings.Replace(text, "record", unit, 1) },
 	"covered":      covered,
 	"since":        since,
 	"unsaidSince":  unsaidSince,

@@ -25,7 +25,7 @@ var (
 const faultsPerSeed = 50
 
 func faultRules(t *testing.T) *monitor.Monitor {
-	return simRules(t, "input: {topics: in}\noutput: {every: 2s}\n"+livetest.Rules("m"))
+	return simRules(t, "input: {topics: in, "+livetest.Input+"}\noutput: {every: 2s}\n"+livetest.Rules("m", 120))
 }
 
 // faults strikes at requests, mostly at the steps of transactions.
@@ -97,7 +97,9 @@ func survive(s *simulation, rules *monitor.Monitor, count int, kinds map[string]
 		s.run(time.Second)
 	}
 	s.each = nil
-	s.run(40 * time.Second)
+	sent.WriteString(livetest.Last())
+	s.produce("in", 0, time.Now(), livetest.Last())
+	s.run(60 * time.Second)
 	if len(s.problems) > 0 {
 		return
 	}

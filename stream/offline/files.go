@@ -43,6 +43,9 @@ const growthTimesRules, leastGrowth = 64_000, 48
 
 // Decide runs the monitor over the files, and returns the decider that has weighed them all.
 func (f Files) Decide(ctx context.Context, m *monitor.Monitor) (*monitor.Decider, error) {
+	if m.Timed() && m.Rules.Input.Time == nil {
+		return nil, m.Periods.Names()[0].Errorf("a rule with per needs each record's time, and a file has no Kafka timestamps; add input: {time: FIELD}")
+	}
 	c := newCutter(m)
 	if f.Ticks {
 		c.Longest, c.Timed = untimedTick, m.Rules.Input.Time != nil

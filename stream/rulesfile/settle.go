@@ -39,6 +39,9 @@ func settle(n *node, block any) error {
 		return settleLearn(n, block)
 	case *schemas.Rule:
 		block.GroupsMayRest = groupsMayRest(n, block.By)
+		if block.OfPeriods() {
+			return settlePeriods(n, block)
+		}
 	case *schemas.Loss:
 		block.GroupsMayRest = groupsMayRest(n, block.By)
 	case *schemas.Constraint:

@@ -129,6 +129,13 @@ func (r *run) compare(e schemas.Expectation) error {
 			break
 		}
 	}
+	if groups[0].Per != "" && e.Outcome != "" {
+		// The first and last records seldom mark whole periods, and no one record has an outcome.
+		if got[e.Outcome] == 0 || len(got) > 2 || len(got) == 2 && (got["out_of_scope"] == 0 || e.Outcome == "out_of_scope") {
+			r.fail(e.Rule, "%s: got %s, want every whole period %s: %s", e.Rule.Value, spell(got), e.Outcome, groups[0].Summary)
+		}
+		return nil
+	}
 	if e.Outcome == "" || len(got) == 1 && got[e.Outcome] > 0 {
 		return nil
 	}

@@ -98,7 +98,7 @@ func (m *Merger) Weigh(d Decider, decode func([]byte) (*monitor.Tally, error)) (
 	if !found || !m.ready(next) {
 		return false, nil
 	}
-	slice, sum := operators.Slice{Backfill: next.backfill}, &monitor.Tally{}
+	slice, sum := operators.Slice{Partitions: len(m.Queues), Backfill: next.backfill}, &monitor.Tally{}
 	for _, q := range m.Queues {
 		for range next.length(q) {
 			e := q.pop()

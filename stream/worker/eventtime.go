@@ -51,6 +51,20 @@ func (r *TimeReader) Read(b *column.Batch, times []int64) {
 	}
 }
 
+// ReadOwn is Read, and also gives each record's own time. Where `input.time` is masked, no Kafka timestamp stands in for that.
+func (r *TimeReader) ReadOwn(b *column.Batch, times, own []int64) {
+	if len(r.columns) == 0 {
+		copy(own, times[:b.Len])
+		return
+	}
+	for row := range b.Len {
+		own[row] = r.timeOf(b, row)
+		if own[row] != tick.NoTime {
+			times[row] = own[row]
+		}
+	}
+}
+
 func (r *TimeReader) timeOf(b *column.Batch, row int) int64 {
 	parts := [6]float64{0, 1, 1} // year, month, day, hour, minute, second
 	for i, index := range r.columns {

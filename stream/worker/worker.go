@@ -46,6 +46,8 @@ type state struct {
 	counter *monitor.Counter
 	batch   *column.Batch
 	times   []int64
+	// ownTimes outlasts the cutting, which overwrites times. It is nil unless the monitor is Timed.
+	ownTimes []int64
 
 	file     *decode.File
 	lines    *decode.Reader
@@ -55,7 +57,7 @@ type state struct {
 // ErrBug reports a panic, which thus stops one monitor and not the process.
 var ErrBug = errors.New("pacstream has a bug")
 
-// Recover, when deferred, turns a panic into ErrBug.
+// Recover turns a panic into ErrBug. It must be deferred.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("%w: %v\n%s", ErrBug, cause, debug.Stack())
@@ -74,6 +76,9 @@ func (w *worker) reset(plans *operators.Plans) (err error) {
 	}
 	s.batch = column.NewBatch(s.schema)
 	s.times = make([]int64, len(s.batch.Offsets))
+	if w.program.monitor.Timed() {
+		s.ownTimes = make([]int64, len(s.times))
+	}
 	w.state = s
 	return nil
 }
@@ -142,7 +147,11 @@ func (w *worker) readChunk() (err error) {
 		rest.To = w.batch.Len
 		old, rest = rest.Split(counted)
 		counted -= old.Len()
-		w.time.Read(w.batch, w.times)
+		if w.ownTimes == nil {
+			w.time.Read(w.batch, w.times)
+		} else {
+			w.time.ReadOwn(w.batch, w.times, w.ownTimes)
+		}
 		for rest.Len() > 0 {
 			if rest, err = w.countStretch(rest, more); err != nil {
 				return err
@@ -192,6 +201,9 @@ func (w *worker) count(parts []tick.Part, ordinal int64) {
 	if w.batch.Removals != nil {
 		batch.RemovalSpans = removalSpans(parts)
 	}
+	if w.ownTimes != nil {
+		batch.OwnTimes, batch.Rejected = w.ownTimes, rejectedIn(parts)
+	}
 	tallies, coarse := w.counter.Count(batch, spans, emit)
 	w.result.coarse.Merge(coarse)
 	for i, tally := range tallies {
@@ -215,6 +227,18 @@ func (w *worker) count(parts []tick.Part, ordinal int64) {
 		}
 		w.result.pieces = append(w.result.pieces, p)
 	}
+}
+
+func rejectedIn(parts []tick.Part) []int64 {
+	rejected := make([]int64, len(parts))
+	for i, part := range parts {
+		for _, s := range part.Skips {
+			if s.Cause == decode.Rejected {
+				rejected[i] += 1 + s.More
+			}
+		}
+	}
+	return rejected
 }
 
 // removalSpans gives each part its rows of the batch's Removals.

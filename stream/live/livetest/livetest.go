@@ -9,17 +9,22 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"pacstream/schemas"
 	"pacstream/stream/kafka"
 )
 
-// Rules returns the part of a rules file that puts every operator to work, with plans and jobs.
-func Rules(monitor string) string {
+// Input is the keys that those rules need under `input`. Producers may be held up for nearly as long as the lateness.
+const Input = "time: at, lateness: 30s"
+
+// Rules returns the part of a rules file that puts every operator to work, with plans and jobs, for about so many records a second.
+func Rules(monitor string, rate int) string {
 	return `knowledge: [heavy -> weight > 30]
 rules:
 - {name: ok, expect: ok, validity: 90%, hold: 0s, over: 0s}
 - {name: by-region, when: heavy, expect: ok, validity: 80%, hold: 0s, over: 0s, by: [region]}
+- {name: busy, per: 1s, when: a, by: [region], hold: 0s, expect: count() > ` + fmt.Sprint(rate/6) + `}
 - {name: weight, expect: weight > 1, refuted: ` + monitor + `.refuted}
 loss: [{name: one, constraint: {exactly_one: 3}, probabilities: scores, validity: 90%, hold: 0s}]
 mine: {validity: 90%, atoms: [a, b, heavy]}
@@ -44,8 +49,23 @@ func Record(random *rand.Rand, second int64) string {
 	if second/15%2 == 1 {
 		scores = "[0.5,0.7,0.3]"
 	}
-	return fmt.Sprintf(`{"ok":%s,"weight":%s,"heavy":%v,"region":"r%d","a":%v,"b":%v,"scores":%s}`,
-		ok, weight, heavy, random.IntN(3), a, a == (second/40%2 == 0), scores)
+	return fmt.Sprintf(`{"at":%d,"ok":%s,"weight":%s,"heavy":%v,"region":"r%d","a":%v,"b":%v,"scores":%s}`,
+		time.Now().UnixMilli(), ok, weight, heavy, random.IntN(3), a, a == (second/40%2 == 0), scores)
+}
+
+// Last returns a record that makes whole, for `check`, the periods of all the others.
+func Last() string {
+	return fmt.Sprintf(`{"at":%d,"a":false}`, time.Now().Add(time.Second).UnixMilli())
+}
+
+// Periods is how many periods of groups have been judged.
+func Periods(s *schemas.Status) (judged int64) {
+	for _, rule := range s.Rules {
+		if rule.Per != "" {
+			judged += rule.InScope() + rule.OutOfScope
+		}
+	}
+	return judged
 }
 
 // Outcome is what a run of those rules has left, once it has weighed all its input.
@@ -79,7 +99,7 @@ func (o *Outcome) Check(counts map[string]int) error {
 
 // AllAtWork fails unless the counts show that every operator had something at stake.
 func AllAtWork(counts map[string]int) error {
-	for _, kind := range []string{"verdict", "loss", "estimates", "clause_learned", "clause_withdrawn", "hypothesis"} {
+	for _, kind := range []string{"verdict", "period", "loss", "estimates", "clause_learned", "clause_withdrawn", "hypothesis"} {
 		if counts[kind] == 0 {
 			return fmt.Errorf("no %s was at stake", kind)
 		}
@@ -88,10 +108,14 @@ func AllAtWork(counts map[string]int) error {
 }
 
 // exactTotals leaves out the learned rule, whose records depend on when its plan reached the counters.
+// Of periods it has those that are proved, which one record more or less may change. Those that are not are more on a
+// stream, which goes on, and fewer of them are unknown, since a stream tells where its rejected records lie.
 func exactTotals(s *schemas.Status) []string {
-	totals := []string{fmt.Sprint(s.Records, s.Rejected, s.Contradictions, s.Lost, s.Density[0].Records)}
+	totals := []string{fmt.Sprint(s.Records, s.Rejected, s.Contradictions, s.Lost, s.Density[0].Records, s.Late)}
 	for _, rule := range s.Rules {
-		if rule.Name != "learned" {
+		if rule.Per != "" {
+			totals = append(totals, fmt.Sprint(rule.Name, rule.Group, rule.Proved))
+		} else if rule.Name != "learned" {
 			totals = append(totals, fmt.Sprint(rule.Name, rule.Group, rule.Outcomes))
 		}
 	}
@@ -123,6 +147,9 @@ func (o *Outcome) checkVerdicts(counts map[string]int) {
 		}
 		last[key], ids[v.ID] = v, true
 		counts[v.Type]++
+		if v.Rule == "busy" && v.State == schemas.Holds {
+			counts["period"]++
+		}
 	}
 	for _, rule := range o.Statuses[0].Rules {
 		said := cmp.Or(last[rule.Name+string(rule.Group)].State, schemas.Pending)
@@ -171,7 +198,7 @@ func (o *Outcome) checkEvents(counts map[string]int) {
 func (o *Outcome) checkOnce(topic string, want int64) {
 	messages, distinct := o.Published(topic), map[string]bool{}
 	for _, m := range messages {
-		distinct[fmt.Sprint(m.Value, m.Headers)] = true
+		distinct[fmt.Sprint(string(m.Value), m.Headers)] = true
 	}
 	if want == 0 || int64(len(messages)) != want || len(distinct) != len(messages) {
 		o.errorf("%s has %d records, %d distinct, want %d", topic, len(messages), len(distinct), want)

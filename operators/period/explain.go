@@ -1,0 +1,70 @@
+package period
+
+import (
+	"slices"
+	"time"
+
+	"pacstream/engine/column"
+	"pacstream/operators/verdict"
+	"pacstream/schemas"
+)
+
+// Judged is one group's period, or several in a row that are all alike.
+type Judged struct {
+	rule     *rule
+	From, To time.Time
+	Periods  int64
+	Key      verdict.Key
+	findings findings
+}
+
+// Explaining returns an operator for the named rule alone, which shows each period that it judges. It returns nil if
+// there is no such rule.
+func (o *Operator) Explaining(name string, visit func(Judged)) *Operator {
+	i := slices.IndexFunc(o.rules, func(r *rule) bool { return r.Rule.Name.Value == name })
+	if i < 0 {
+		return nil
+	}
+	only := *o
+	only.rules, only.observe = o.rules[i:i+1], visit
+	return &only
+}
+
+// Subject describes the rule that is being explained.
+func (o *Operator) Subject() schemas.Subject {
+	r := o.rules[0]
+	s := schemas.Subject{Rule: r.Rule.Name.Value, Expect: r.expect.String(), ProofSystem: schemas.Exact}
+	if r.when != nil {
+		s.When = r.when.String()
+	}
+	return s
+}
+
+// GroupColumns adds that rule's `by` to a schema.
+func (o *Operator) GroupColumns(schema *column.Schema) []int {
+	return o.background.TextColumns(schema, o.rules[0].by)
+}
+
+// Settled reports whether the period is proved or out of scope, and needs no knowledge for that.
+func (j Judged) Settled() bool {
+	counts := j.findings[bare].counts
+	return counts.Refuted+counts.Unknown == 0
+}
+
+// Explanation says what the period counts as, and why.
+func (j Judged) Explanation() schemas.JudgedPeriod {
+	outcome := func(f *finding) string {
+		for name, n := range f.counts.ByName() {
+			if n > 0 {
+				return name
+			}
+		}
+		return ""
+	}
+	f := j.findings[informed]
+	p := schemas.JudgedPeriod{From: j.From, To: j.To, Periods: j.Periods, Group: j.Key.Group(j.rule.By), Outcome: outcome(f), Observed: f.observed()}
+	if without := outcome(j.findings[bare]); without != p.Outcome {
+		p.WithoutKnowledge = without
+	}
+	return p
+}
