@@ -18,6 +18,7 @@ import (
 	"pacstream/operators/verdict"
 	"pacstream/operators/wording"
 	"pacstream/schemas"
+	"pacstream/stream/decode"
 )
 
 func checkCommand() *cobra.Command {
@@ -49,6 +50,11 @@ Exit status: 0 every rule holds, 1 a rule is violated, 2 an error, 3 some rule i
 			if len(args) == 1 && report.html != "" {
 				return errors.New("--html needs a file of records")
 			} else if len(args) == 1 {
+				if m.Rules.Input.Schema != "" {
+					if _, err := decode.NewFormat(m.Rules.Input); err != nil {
+						return fmt.Errorf("%s: %w", args[0], err)
+					}
+				}
 				return printNeeds(out, m, tests, report.asJSON)
 			}
 			paceCollections(usualGrowth)

@@ -100,7 +100,8 @@ func TestProtobufAllocatesNothingPerRecord(t *testing.T) {
 }
 
 func BenchmarkDecodeBaskets(b *testing.B) {
-	rows, lines := baskets(20000)
+	rows, _ := baskets(20000)
+	_, lines := baskets(2000) // so that some pass is over before another process has its turn
 	file := parquetOf(b, rows, parquetgo.Compression(&parquetgo.Snappy))
 	for _, words := range []string{basketFields, basketFields + itemFields} {
 		for _, c := range []struct {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -284,7 +283,11 @@ func TestDamagedParquet(t *testing.T) {
 // Few writers add checksums, so a wrong byte reaches every part of the reader.
 func FuzzParquet(f *testing.F) {
 	for version := 1; version <= 2; version++ {
-		whole := withoutChecksums(parquetOf(f, sales(12), parquetgo.DataPageVersion(version)))
+		whole := withoutChecksums(f, parquetOf(f, sales(12), parquetgo.DataPageVersion(version)))
+		altered := bytes.ReplaceAll(whole, []byte("back door"), []byte("back dour"))
+		if rows := readFile("f", string(altered), schemas.Input{}, fields(":document")); !strings.Contains(strings.Join(rows, ""), "back dour") {
+			f.Fatal("the checksums are still heeded:", rows)
+		}
 		f.Add(whole, uint64(2*version))
 		f.Add(whole, uint64(2*version+1))
 	}
@@ -310,11 +313,27 @@ func FuzzParquet(f *testing.F) {
 }
 
 // withoutChecksums gives each page's checksum the type of a long, so that it is passed over.
-func withoutChecksums(file []byte) []byte {
-	return pageHeader.ReplaceAll(file, []byte("${1}\x16"))
+func withoutChecksums(t testing.TB, contents []byte) []byte {
+	const nextInt, nextLong = 0x15, 0x16 // in Thrift, for the field that follows the last
+	file := must(parquetgo.OpenFile(bytes.NewReader(contents), int64(len(contents))))(t)
+	var pages []int64
+	for i, chunk := range file.Metadata().RowGroups[0].Columns {
+		pages = append(pages, chunk.MetaData.DictionaryPageOffset)
+		for _, page := range file.OffsetIndexes()[i].PageLocations {
+			pages = append(pages, page.Offset)
+		}
+	}
+	for _, at := range slices.DeleteFunc(pages, func(at int64) bool { return at == 0 }) {
+		for range 3 { // the page's type and its two sizes
+			_, size := binary.Uvarint(contents[at+1:])
+			at += 1 + int64(size)
+		}
+		if contents[at] == nextInt {
+			contents[at] = nextLong
+		}
+	}
+	return contents
 }
-
-var pageHeader = regexp.MustCompile(`(?s)(\x15[\x00\x04\x06]\x15.{1,2}?\x15.{1,2}?)\x15`)
 
 func TestParquetStopsAtAnAmbiguousValue(t *testing.T) {
 	type row struct{ T string }
