@@ -1,6 +1,7 @@
 package protobuf
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
@@ -94,15 +95,11 @@ func (s *scanner) open(m *Message, v value) (frame int, ok bool) {
 
 func (s *scanner) close(frame int) { s.values, s.depth = s.values[:frame], s.depth-1 }
 
-// scan leaves most fields to scanUsual.
+// scan is the inner loop.
 func (s *scanner) scan(m *Message, frame int, v value) bool {
 	i, end := v.bounds()
 	data := s.data[:end]
-	for {
-		i = s.scanUsual(m, frame, data, i)
-		if i == len(data) {
-			return true
-		}
+	for i < len(data) {
 		start, tag, size := i, uint64(data[i]), 1
 		if tag >= 0x80 {
 			tag, size = protowire.ConsumeVarint(data[i:])
@@ -134,7 +131,7 @@ func (s *scanner) scan(m *Message, frame int, v value) bool {
 			}
 			from, size = i+size, size+int(bits)
 			bits = span(from, i+size)
-			if f != nil && f.utf8 && !utf8.Valid(data[from:i+size]) {
+			if f != nil && f.utf8 && !isASCII(data, from, i+size) && !utf8.Valid(data[from:i+size]) {
 				s.fail(route.MalformedProtobuf, "the string at byte %d is not UTF-8", start+1)
 				return s.within(f)
 			}
@@ -166,6 +163,20 @@ func (s *scanner) scan(m *Message, frame int, v value) bool {
 			return s.within(f)
 		}
 	}
+	return true
+}
+
+// isASCII may say no wrongly. It looks at whole words, and so at bytes behind the text, but does not heed those.
+func isASCII(data []byte, from, to int) bool {
+	if to+8 > cap(data) {
+		return false
+	}
+	var seen uint64
+	for data = data[:to+8]; from+8 <= to; from += 8 {
+		seen |= binary.LittleEndian.Uint64(data[from:])
+	}
+	seen |= binary.LittleEndian.Uint64(data[from:]) & (1<<(8*uint(to-from)&63) - 1)
+	return seen&0x8080808080808080 == 0
 }
 
 // consumeNumber returns a negative size for anything else.

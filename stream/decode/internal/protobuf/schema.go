@@ -41,7 +41,6 @@ type Message struct {
 	byNumber []*field // the low numbers
 	sparse   map[uint64]*field
 	byName   map[string]*field // also by their names in JSON
-	usual    [128]usualTag     // by tags of one byte
 	checked  []*field          // whose values have a structure that scanning the message does not look at
 }
 
@@ -197,7 +196,6 @@ func (s *Schema) message(descriptor protoreflect.MessageDescriptor) *Message {
 		if f.message != nil || f.repeated && f.wire != protowire.BytesType {
 			m.checked = append(m.checked, f)
 		}
-		m.noteUsual(f)
 		if number := int(f.number); 0 < number && number < mostDense {
 			m.byNumber = append(m.byNumber, make([]*field, max(number+1-len(m.byNumber), 0))...)
 			m.byNumber[number] = f
