@@ -80,6 +80,9 @@ func (o *whyOptions) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if m.Periods.Has(subject.Rule) {
+		return fmt.Errorf("%s judges periods, so no record fails it; explain lists the periods that do", subject.Rule)
+	}
 	rule, err := m.Validity.Definition(subject.Rule)
 	if err != nil {
 		return fmt.Errorf("%s: %w", args[0], err)

@@ -46,10 +46,10 @@ func NewIntervalJudge(types *lang.Types, condition *lang.Expr, fields, values []
 // skipped if the answer turns on a field that has no value.
 func (j *IntervalJudge) Judge(record []Estimate) (canPass, canFail, canSkip bool) {
 	mayLack := func(e Estimate) bool { return e.MayLack }
-	if !possible(j.given(j.fails, record, mayLack)) {
+	if !satisfiableOverReals(j.given(j.fails, record, mayLack)) {
 		return true, false, false
 	}
-	if !possible(j.given(j.holds, record, mayLack)) {
+	if !satisfiableOverReals(j.given(j.holds, record, mayLack)) {
 		return false, true, false
 	}
 	if !slices.ContainsFunc(record, mayLack) {
@@ -62,12 +62,12 @@ func (j *IntervalJudge) Judge(record []Estimate) (canPass, canFail, canSkip bool
 				f = f.Regardless(j.unknowns[i])
 			}
 		}
-		return possible(f)
+		return satisfiableOverReals(f)
 	}
 	return can(j.holds), can(j.fails), true
 }
 
-func possible(f *reals.Formula) bool {
+func satisfiableOverReals(f *reals.Formula) bool {
 	return f == reals.True || f != reals.False && !reals.Impossible(f, &reals.Budget{Steps: mostSteps})
 }
 
@@ -97,7 +97,7 @@ func (j *IntervalJudge) Range(e *lang.Expr, record []Estimate) (estimate Estimat
 	}
 	lacks := func(e Estimate) bool { return e.Lacks }
 	mayBeZero := func(divisor *reals.Piecewise) bool {
-		return divisor == nil || possible(j.given(divisor.Within(reals.Point(zero), func(int) bool { return false }), record, lacks))
+		return divisor == nil || satisfiableOverReals(j.given(divisor.Within(reals.Point(zero), func(int) bool { return false }), record, lacks))
 	}
 	if !estimate.Lacks && !slices.ContainsFunc(r.divisors, mayBeZero) {
 		estimate.Interval = hull(reals.Range(j.given(equals(r.value, j.free), record, lacks), j.free, &reals.Budget{Steps: mostSteps}))

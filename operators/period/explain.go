@@ -18,14 +18,16 @@ type Judged struct {
 	findings findings
 }
 
-// Explaining returns an operator for the named rule alone, which shows each period that it judges. It returns nil if
-// there is no such rule.
+func (o *Operator) index(name string) int {
+	return slices.IndexFunc(o.rules, func(r *rule) bool { return r.Rule.Name.Value == name })
+}
+
+// Has reports whether the named rule is about periods.
+func (o *Operator) Has(name string) bool { return o.index(name) >= 0 }
+
+// Explaining returns an operator for one rule that it Has, which shows each period that it judges.
 func (o *Operator) Explaining(name string, visit func(Judged)) *Operator {
-	i := slices.IndexFunc(o.rules, func(r *rule) bool { return r.Rule.Name.Value == name })
-	if i < 0 {
-		return nil
-	}
-	only := *o
+	i, only := o.index(name), *o
 	only.rules, only.observe = o.rules[i:i+1], visit
 	return &only
 }

@@ -184,3 +184,18 @@ func TestARejectedRecordWidensOnlyThePeriodsAroundIt(t *testing.T) {
 		}
 	})
 }
+
+func TestReplayAndRunJudgeThePeriodsOfAHistory(t *testing.T) {
+	const rules = "input: {topics: NAME, time: at, lateness: 1s}\nrules: [{name: r, per: 10s, hold: 0s, expect: count(not ok) < 300}]\n"
+	c := newCluster(t, 4)
+	c.sendPlanted()
+	verdicts, _, _ := replayed(t, c.compile(rules), 2)
+	var got []string
+	for _, v := range verdicts {
+		got = append(got, fmt.Sprint(v.State, " ", v.Time.Unix()-1_700_000_000))
+	}
+	if want := []string{"holds 10", "violated 30", "holds 50"}; !slices.Equal(got, want) {
+		t.Errorf("replay gives %v, want %v", got, want)
+	}
+	c.start(rules).await(func(s *schemas.Status) bool { return s.Rules[0].Proved >= 3 && s.Rules[0].Refuted == 2 })
+}
