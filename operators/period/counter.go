@@ -108,8 +108,9 @@ func (c *counter) progress(span operators.Span, rejected int64) *progress {
 // divide finds the runs of a span, and gives each a row in the sums.
 func (c *counter) divide(r *ruleCounter, span operators.Span, s *sums) {
 	times := c.batch.OwnTimes[:span.To]
-	for from, to := span.From, 0; from < span.To; from = to {
-		to = from + 1
+	for to := span.From; to < span.To; {
+		from := to
+		to++
 		if times[from] == operators.NoTime {
 			continue
 		}

@@ -75,7 +75,7 @@ func (d *decider) follow(sum *Tally) {
 		c.forgetWaits()
 		for _, s := range d.series {
 			if !s.begun || s.periodOf(c.foremost()+c.lateness) < s.next {
-				s.begun, s.notBefore, s.next, s.start, s.history.keptFrom = false, startOfTime, startOfTime, endOfTime, startOfTime
+				s.begun, s.notBefore, s.next, s.start, s.keptFrom = false, startOfTime, startOfTime, endOfTime, startOfTime
 			}
 		}
 	}
