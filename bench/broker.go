@@ -109,8 +109,10 @@ func (b *broker) create(ctx context.Context, topic string, partitions int) error
 
 // A workload is rules, and the records to count them on.
 type workload struct {
+	name    string // as the peers know it
 	rules   string // the fields, knowledge and rules of a rules file
 	table   *table
+	orders  []order // in place of a table
 	records int
 
 	format       format
@@ -121,7 +123,7 @@ type workload struct {
 // flightWorkload is the usual one, from which the others differ.
 func (l *lab) flightWorkload(f format) (workload, error) {
 	t, err := l.flights()
-	return workload{rules: flightRules, table: t, records: l.records, format: f, partitions: 4}, err
+	return workload{name: "flights", rules: flightRules, table: t, records: l.records, format: f, partitions: 4}, err
 }
 
 // A topic holds the records of a workload.
@@ -146,7 +148,7 @@ func (l *lab) load(ctx context.Context, w workload) (topic, error) {
 		return t, err
 	}
 	log.Printf("loading %d %s records", w.records, w.format.title)
-	values, err := w.format.encode(w.table)
+	values, err := w.format.encode(w)
 	if err != nil {
 		return t, err
 	}

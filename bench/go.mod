@@ -7,6 +7,7 @@ require (
 	github.com/twmb/franz-go v1.22.5
 	github.com/twmb/franz-go/pkg/kadm v1.20.1
 	golang.org/x/sync v0.25.0
+	google.golang.org/protobuf v1.36.12
 	pacstream v0.0.0
 )
 

@@ -66,7 +66,7 @@ func (l *lab) warm(ctx context.Context, peer jvmPeer, t topic) (side, *process, 
 		strings.Fields(peer.options),
 		strings.Fields(os.Getenv("PEER_JAVA_OPTIONS")),
 		[]string{"-Djava.io.tmpdir=" + l.scratch, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", classpath},
-		[]string{"peers." + peer.job, t.broker.address, t.format.name, t.name},
+		[]string{"peers." + peer.job, t.broker.address, t.workload.name, t.format.name, t.name},
 	)...)}
 	if j.commands, err = j.cmd.StdinPipe(); err != nil {
 		return side{}, nil, err

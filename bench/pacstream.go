@@ -35,7 +35,7 @@ func (st *status) into(s sample, records int) (sample, error) {
 	return s, nil
 }
 
-// checking is `pacstream check` on a workload's CSV file. launcher, such as taskset, goes in front of the command.
+// checking is `pacstream check` on a workload's file. launcher, such as taskset, goes in front of the command.
 func (l *lab) checking(ctx context.Context, w workload, path string, launcher ...string) side {
 	return side{"pacstream check", func() (sample, error) {
 		rules, err := l.write(".yaml", w.rules)
@@ -80,9 +80,9 @@ type monitor struct {
 }
 
 func (l *lab) startMonitor(ctx context.Context, t topic, launcher ...string) (*monitor, error) {
-	input := fmt.Sprintf("topics: [%s], format: %s", t.name, t.format.name)
-	if t.format.name == avroFormat.name {
-		schema, err := l.write(".avsc", t.table.schema())
+	input := fmt.Sprintf("topics: [%s], %s", t.name, t.format.settings)
+	if t.format.schema != nil {
+		schema, err := l.write(t.format.schemaExtension, t.format.schema(t.workload))
 		if err != nil {
 			return nil, err
 		}

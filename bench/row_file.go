@@ -17,10 +17,10 @@ func file(ctx context.Context, l *lab) ([]line, error) {
 	if err != nil {
 		return nil, err
 	}
-	answer := wallTime.versus("file, 1,000 records", small, 0)
+	answer := wallTime.versus("flights, CSV, 1,000 records", small, 0)
 	answer.goal = verdict("50 ms", wallTime.median(small[0]) <= 50)
 	return []line{
-		wallPerRecord.versus("file", results, 1), cpuPerRecord.versus("file", results, 0), memory.versus("file", results, 0), answer,
+		cpuPerRecord.versus("flights, CSV", results, 3), memory.versus("flights, CSV", results, 0), answer,
 	}, nil
 }
 

@@ -29,7 +29,7 @@ func latency(ctx context.Context, l *lab) ([]line, error) {
 		return nil, err
 	}
 	w.rules = fmt.Sprintf("tick: %s\n%s%s", latencyTick, w.rules, probeRule)
-	values, err := w.format.encode(w.table)
+	values, err := w.format.encode(w)
 	if err != nil {
 		return nil, err
 	}

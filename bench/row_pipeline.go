@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-// pipeline counts the flights from a topic to an output topic, exactly once, beside Kafka Streams and Flink.
-func pipeline(f format, cpuGoal, memoryGoal float64) func(context.Context, *lab) ([]line, error) {
+// pipeline counts a workload from a topic to an output topic, exactly once, beside Kafka Streams and Flink.
+func pipeline(prepare func(*lab, format) (workload, error), f format, cpuGoal, memoryGoal float64) func(context.Context, *lab) ([]line, error) {
 	return func(ctx context.Context, l *lab) ([]line, error) {
-		w, err := l.flightWorkload(f)
+		w, err := prepare(l, f)
 		if err != nil {
 			return nil, err
 		}
@@ -18,7 +18,11 @@ func pipeline(f format, cpuGoal, memoryGoal float64) func(context.Context, *lab)
 		}
 		sides := []side{l.running(ctx, t)}
 		if !l.quick {
-			for _, peer := range slices.Concat(fastPeers, smallPeers) {
+			peers := fastPeers
+			if l.smallHeaps {
+				peers = slices.Concat(fastPeers, smallPeers)
+			}
+			for _, peer := range peers {
 				s, process, err := l.warm(ctx, peer, t)
 				if err != nil {
 					return nil, err
@@ -31,12 +35,13 @@ func pipeline(f format, cpuGoal, memoryGoal float64) func(context.Context, *lab)
 		if err != nil {
 			return nil, err
 		}
-		title := "pipeline, " + f.title
+		title := w.name + " from Kafka, " + f.title
 		split := min(1+len(fastPeers), len(results))
 		fast, small := results[:split], slices.Concat(results[:1], results[split:])
-		return []line{
-			cpuPerRecord.versus(title+", large heaps", fast, cpuGoal), memory.versus(title+", large heaps", fast, 0),
-			cpuPerRecord.versus(title+", small heaps", small, cpuGoal), memory.versus(title+", small heaps", small, memoryGoal),
-		}, nil
+		lines := []line{cpuPerRecord.versus(title, fast, cpuGoal), memory.versus(title, fast, 0)}
+		if l.smallHeaps {
+			lines = append(lines, cpuPerRecord.versus(title+", small heaps", small, 0), memory.versus(title+", small heaps", small, memoryGoal))
+		}
+		return lines, nil
 	}
 }

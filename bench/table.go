@@ -26,13 +26,21 @@ type field struct {
 
 // A format is an encoding of a topic's values.
 type format struct {
-	name, title string
-	encode      func(*table) ([][]byte, error)
+	name     string // as the peers know it
+	title    string
+	settings string // of the rules file's input
+	encode   func(workload) ([][]byte, error)
+
+	schema          func(workload) string // nil if it needs none
+	schemaExtension string
 }
 
 var (
-	avroFormat = format{"avro", "Avro", (*table).avro}
-	jsonFormat = format{"json", "JSON", (*table).json}
+	jsonFormat = format{name: "json", title: "JSON", settings: "format: json", encode: func(w workload) ([][]byte, error) { return w.table.json() }}
+	avroFormat = format{
+		name: "avro", title: "Avro", settings: "format: avro", encode: func(w workload) ([][]byte, error) { return w.table.avro() },
+		schemaExtension: ".avsc", schema: func(w workload) string { return w.table.schema() },
+	}
 )
 
 // schema makes every field nullable, as change-data-capture and most hand-written schemas do.
@@ -92,22 +100,28 @@ func (t *table) json() ([][]byte, error) {
 
 // writeCSV repeats the table to so many records in a scratch file, and returns its path.
 func (l *lab) writeCSV(t *table, records int) (string, error) {
-	out, err := os.Create(filepath.Join(l.scratch, l.name("table")+".csv"))
-	if err != nil {
-		return "", err
-	}
 	var names []string
 	for _, f := range t.fields {
 		names = append(names, f.name)
 	}
-	lines := make([]string, min(records, len(t.rows)))
+	lines := make([][]byte, min(records, len(t.rows)))
 	for i := range lines {
-		lines[i] = strings.Join(t.rows[i], ",") + "\n"
+		lines[i] = []byte(strings.Join(t.rows[i], ","))
+	}
+	return l.writeLines(".csv", []byte(strings.Join(names, ",")+"\n"), lines, records)
+}
+
+// writeLines does as much for any lines, which follow the header.
+func (l *lab) writeLines(extension string, header []byte, lines [][]byte, records int) (string, error) {
+	out, err := os.Create(filepath.Join(l.scratch, l.name("records")+extension))
+	if err != nil {
+		return "", err
 	}
 	w := bufio.NewWriterSize(out, 1<<20)
-	fmt.Fprintln(w, strings.Join(names, ","))
+	_, _ = w.Write(header) // Flush reports the errors
 	for i := range records {
-		_, _ = w.WriteString(lines[i%len(lines)]) // Flush reports the error
+		_, _ = w.Write(lines[i%len(lines)])
+		_ = w.WriteByte('\n')
 	}
 	// Syncing keeps the kernel from writing the file out during a timed run.
 	return out.Name(), errors.Join(w.Flush(), out.Sync(), out.Close())

@@ -1,11 +1,9 @@
-"""Counts the rules of flights.yaml over a CSV or Parquet file with DuckDB, in one scan, and prints the counts and the time as JSON."""
+"""Counts the rules of flights.yaml over a CSV or Parquet file with DuckDB."""
 
-import json
 import sys
-import time
-from collections import Counter, defaultdict
 
 import duckdb
+from duckdb_counts import count
 
 # name, when, expect
 OVERALL = [
@@ -43,37 +41,8 @@ def source(path):
     return f"read_csv(?, header = true, auto_detect = false, columns = {types})"
 
 
-def query(path):
-    """Three sums a rule. count_if beats FILTER, sum, and grouping by the conditions."""
-    sums = []
-    for _, when, expect in OVERALL + BY_CARRIER:
-        truth = f"CASE WHEN {when} THEN {expect} END" if when else expect
-        sums += [f"count_if({truth})", f"count({truth})", f"count_if(NOT ({when}))" if when else "0"]
-    return f"""SELECT carrier, count(*), {", ".join(sums)}
-        FROM {source(path)} GROUP BY carrier"""
-
-
-def main(path):
-    sql = query(path)
-    connection = duckdb.connect()
-    connection.execute("SET enable_progress_bar = false; SET preserve_insertion_order = false")
-
-    wall, cpu = time.perf_counter_ns(), time.process_time_ns()
-    rows = connection.execute(sql, [path]).fetchall()
-    wall, cpu = time.perf_counter_ns() - wall, time.process_time_ns() - cpu
-
-    counts = defaultdict(Counter)
-    for carrier, records, *sums in rows:
-        for i, (name, _, _) in enumerate(OVERALL + BY_CARRIER):
-            proved, settled, skipped = (n or 0 for n in sums[3 * i : 3 * i + 3])
-            counts[name if i < len(OVERALL) else f"{name}/{carrier}"].update(
-                proved=proved, refuted=settled - proved, unknown=records - settled - skipped, out_of_scope=skipped
-            )
-    json.dump({"cpu": cpu, "wall": wall, "records": sum(row[1] for row in rows), "counts": counts}, sys.stdout)
-
-
 if __name__ == "__main__":
     if len(sys.argv) > 2:  # Convert the first file to Parquet, at DuckDB's defaults.
         duckdb.execute(f"COPY (FROM {source(sys.argv[1])}) TO '{sys.argv[2]}'", [sys.argv[1]])
     else:
-        main(sys.argv[1])
+        count(OVERALL, BY_CARRIER, "carrier", source(sys.argv[1]), sys.argv[1])

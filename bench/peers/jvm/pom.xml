@@ -26,6 +26,16 @@
       <version>2.0.66</version>
     </dependency>
     <dependency>
+      <groupId>com.google.protobuf</groupId>
+      <artifactId>protobuf-java</artifactId>
+      <version>4.33.0</version>
+    </dependency>
+    <dependency>
+      <groupId>dk.brics</groupId>
+      <artifactId>automaton</artifactId>
+      <version>1.12-4</version>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
       <version>2.0.20</version>
@@ -96,9 +106,12 @@
           <includes>
             <include>peers/${job}.java</include>
             <include>peers/Job.java</include>
+            <include>peers/Workload.java</include>
+            <include>peers/Row.java</include>
             <include>peers/Flight.java</include>
+            <include>peers/Order.java</include>
             <include>peers/*Reader.java</include>
-            <include>peers/Rules.java</include>
+            <include>peers/Logic.java</include>
             <include>peers/Tally.java</include>
           </includes>
         </configuration>

@@ -44,13 +44,13 @@ public final class FlinkJob {
             "taskmanager.memory.network.max", "2mb",
             "taskmanager.memory.managed.size", "0")));
 
-        KafkaSource<Flight> source = KafkaSource.<Flight>builder()
+        KafkaSource<Row> source = KafkaSource.<Row>builder()
             .setBootstrapServers(job.brokers())
             .setTopics(job.input())
             .setGroupId(job.output())
             .setProperties(Job.consumerSettings())
             .setProperty("register.consumer.metrics", "false")
-            .setDeserializer(new Deserializer(job.format()))
+            .setDeserializer(new Deserializer(job.workload(), job.format()))
             .build();
         String output = job.output();
         KafkaRecordSerializationSchema<Tuple2<String, byte[]>> serializer =
@@ -64,8 +64,8 @@ public final class FlinkJob {
             .setRecordSerializer(serializer)
             .build();
 
-        env.fromSource(source, WatermarkStrategy.noWatermarks(), "flights")
-            .transform("count", Types.TUPLE(Types.STRING, Types.PRIMITIVE_ARRAY(Types.BYTE)), new Counter())
+        env.fromSource(source, WatermarkStrategy.noWatermarks(), "records")
+            .transform("count", Types.TUPLE(Types.STRING, Types.PRIMITIVE_ARRAY(Types.BYTE)), new Counter(job.workload()))
             .keyBy(counts -> counts.f0, Types.STRING)
             .reduce((a, b) -> Tuple2.of(a.f0, Tally.sum(a.f1, b.f1))).setParallelism(1)
             .sinkTo(sink).setParallelism(1);
@@ -83,45 +83,50 @@ public final class FlinkJob {
         };
     }
 
-    private static final class Deserializer implements KafkaRecordDeserializationSchema<Flight> {
+    private static final class Deserializer implements KafkaRecordDeserializationSchema<Row> {
+        private final Workload workload;
         private final String format;
-        private transient FlightReader reader;
-        private transient Flight flight;
+        private transient Reader reader;
 
-        Deserializer(String format) {
+        Deserializer(Workload workload, String format) {
+            this.workload = workload;
             this.format = format;
         }
 
         @Override
         public void open(DeserializationSchema.InitializationContext context) {
-            reader = FlightReader.of(format);
-            flight = new Flight();
+            reader = workload.reader(format);
         }
 
         @Override
-        public void deserialize(ConsumerRecord<byte[], byte[]> record, Collector<Flight> out) throws IOException {
-            reader.read(record.value(), flight);
-            out.collect(flight);
+        public void deserialize(ConsumerRecord<byte[], byte[]> record, Collector<Row> out) throws IOException {
+            out.collect(reader.read(record.value()));
         }
 
         @Override
-        public TypeInformation<Flight> getProducedType() {
-            return TypeInformation.of(Flight.class);
+        @SuppressWarnings("unchecked")
+        public TypeInformation<Row> getProducedType() {
+            return (TypeInformation<Row>) TypeInformation.of(workload.row);
         }
     }
 
     /** Sends its counts ahead of each checkpoint barrier, so it needs no state of its own. */
     private static final class Counter extends AbstractStreamOperator<Tuple2<String, byte[]>>
-            implements OneInputStreamOperator<Flight, Tuple2<String, byte[]>> {
+            implements OneInputStreamOperator<Row, Tuple2<String, byte[]>> {
+        private final Workload workload;
         private transient Tally tally;
 
-        @Override
-        public void open() {
-            tally = new Tally();
+        Counter(Workload workload) {
+            this.workload = workload;
         }
 
         @Override
-        public void processElement(StreamRecord<Flight> record) {
+        public void open() {
+            tally = new Tally(workload);
+        }
+
+        @Override
+        public void processElement(StreamRecord<Row> record) {
             tally.add(record.getValue());
         }
 

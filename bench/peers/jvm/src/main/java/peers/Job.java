@@ -3,11 +3,12 @@ package peers;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
+import java.util.Locale;
 import java.util.Properties;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** What one run reads and writes. The JVM outlives its runs, so that all but the first find their code compiled. */
-record Job(String brokers, String format, String input, String output) {
+record Job(String brokers, Workload workload, String format, String input, String output) {
     /** As fresh as pacstream's default tick. */
     static final int COMMIT_MILLIS = 1000;
     /** The race is for CPU time, and a second thread would add clients and buffers. */
@@ -24,7 +25,7 @@ record Job(String brokers, String format, String input, String output) {
         BufferedReader commands = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
         for (String output; (output = commands.readLine()) != null; ) {
             reading.set(false);
-            try (AutoCloseable running = engine.start(new Job(args[0], args[1], args[2], output))) {
+            try (AutoCloseable running = engine.start(new Job(args[0], Workload.valueOf(args[1].toUpperCase(Locale.ROOT)), args[2], args[3], output))) {
                 commands.readLine();
             }
             System.out.println("stopped");

@@ -41,7 +41,7 @@ public final class StreamsJob {
         StreamsBuilder builder = new StreamsBuilder();
         builder.addStateStore(new CommitHookBuilder());
         builder.stream(job.input(), Consumed.with(Serdes.ByteArray(), Serdes.ByteArray()))
-            .process(() -> new Counter(FlightReader.of(job.format())), HOOK)
+            .process(() -> new Counter(job), HOOK)
             .repartition(Repartitioned.with(Serdes.String(), Serdes.ByteArray()).withNumberOfPartitions(1))
             .groupByKey(Grouped.with(Serdes.String(), Serdes.ByteArray()))
             .reduce(Tally::sum, Materialized.as(Stores.inMemoryKeyValueStore("totals")))
@@ -68,12 +68,12 @@ public final class StreamsJob {
     }
 
     private static final class Counter implements Processor<byte[], byte[], String, byte[]> {
-        private final Flight flight = new Flight();
-        private final Tally tally = new Tally();
-        private final FlightReader reader;
+        private final Tally tally;
+        private final Reader reader;
 
-        Counter(FlightReader reader) {
-            this.reader = reader;
+        Counter(Job job) {
+            tally = new Tally(job.workload());
+            reader = job.workload().reader(job.format());
         }
 
         @Override
@@ -94,11 +94,10 @@ public final class StreamsJob {
         @Override
         public void process(Record<byte[], byte[]> record) {
             try {
-                reader.read(record.value(), flight);
+                tally.add(reader.read(record.value()));
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
-            tally.add(flight);
         }
     }
 

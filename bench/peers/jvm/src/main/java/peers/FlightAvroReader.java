@@ -5,12 +5,13 @@ import org.apache.avro.io.BinaryDecoder;
 import org.apache.avro.io.DecoderFactory;
 
 /** A projection written out for the one writer schema, in which every field is a union of null and a value. */
-final class AvroReader implements FlightReader {
+final class FlightAvroReader implements Reader {
+    private final Flight into = new Flight();
     private final byte[] code = new byte[Long.BYTES];
     private BinaryDecoder in;
 
     @Override
-    public void read(byte[] value, Flight into) throws IOException {
+    public Row read(byte[] value) throws IOException {
         in = DecoderFactory.get().binaryDecoder(value, in);
         number(); // year
         into.month = number();
@@ -29,6 +30,7 @@ final class AvroReader implements FlightReader {
         into.dest = code();
         into.airTime = number();
         into.distance = number();
+        return into;
     }
 
     private int number() throws IOException {
@@ -41,10 +43,6 @@ final class AvroReader implements FlightReader {
         }
         int length = in.readInt();
         in.readFixed(code, 0, length);
-        long packed = 0;
-        for (int i = 0; i < length; i++) {
-            packed |= (code[i] & 0xffL) << (8 * i);
-        }
-        return packed;
+        return Row.code(code, 0, length);
     }
 }

@@ -4,16 +4,17 @@ import com.alibaba.fastjson2.JSONFactory;
 import com.alibaba.fastjson2.JSONReader;
 
 /** A streaming read that takes keys in any order and makes no Strings. */
-final class JsonReader implements FlightReader {
+final class FlightJsonReader implements Reader {
     private static final long MONTH = Flight.code("month"), DEP_TIME = Flight.code("dep_time"),
         DEP_DELAY = Flight.code("dep_delay"), ARR_TIME = Flight.code("arr_time"), ARR_DELAY = Flight.code("arr_delay"),
         CARRIER = Flight.code("carrier"), TAILNUM = Flight.code("tailnum"), ORIGIN = Flight.code("origin"),
         DEST = Flight.code("dest"), AIR_TIME = Flight.code("air_time"), DISTANCE = Flight.code("distance");
 
     private final JSONReader.Context context = JSONFactory.createReadContext();
+    private final Flight into = new Flight();
 
     @Override
-    public void read(byte[] value, Flight into) {
+    public Row read(byte[] value) {
         into.clear();
         try (JSONReader in = JSONReader.of(value, context)) {
             in.nextIfObjectStart();
@@ -36,5 +37,6 @@ final class JsonReader implements FlightReader {
                 }
             }
         }
+        return into;
     }
 }
