@@ -20,6 +20,7 @@ type term struct {
 	column      int
 	constant    value
 	small       fraction
+	inSum       bool // it is part of a linear term
 }
 
 func constantTerm(number *big.Rat) *term {
@@ -58,6 +59,8 @@ func (r *Reader) readArithmetic(left, right *lang.Expr) readFunc {
 	}
 	if signs == nil {
 		signs = difference.signs()
+	} else {
+		difference.markSum()
 	}
 	return func(b *column.Batch, out []bitmap.Bitmap) bitmap.Bitmap {
 		observed, sure := r.scratch[0], r.scratch[1]
@@ -77,6 +80,14 @@ func (r *Reader) readArithmetic(left, right *lang.Expr) readFunc {
 			}
 		}
 		return observed
+	}
+}
+
+func (t *term) markSum() {
+	t.inSum = true
+	if t.left != nil {
+		t.left.markSum()
+		t.right.markSum()
 	}
 }
 
@@ -206,7 +217,12 @@ func (r *Reader) fraction(t *term, b *column.Batch, row int) fraction {
 	case lang.Number:
 		return t.small
 	case lang.Field:
-		return r.fractionOf(&b.Columns[t.column], row)
+		// Amounts add fastest if whole ones are in hundredths too. In a product of fields that would overflow sooner.
+		c := &b.Columns[t.column]
+		if cents := math.RoundToEven(100 * c.Numbers[row]); t.inSum && math.Abs(cents) < 1e12 && cents/100 == c.Numbers[row] && c.States[row] != column.Long {
+			return fraction{int64(cents), 100}
+		}
+		return r.fractionOf(c, row)
 	}
 	x, y := r.fraction(t.left, b, row), r.fraction(t.right, b, row)
 	switch {

@@ -70,10 +70,6 @@ func abbreviates(word []byte, name string) bool {
 // parseTime reads ISO 8601 and the other English spellings of a date. One whose day, month and year could be told
 // apart in more than one way is ambiguous.
 func parseTime(text []byte) (t time.Time, ok, ambiguous bool) {
-	t, ok = parseUsual(text)
-	if ok {
-		return t, true, false
-	}
 	c := cursor(text)
 	year, month, day, ambiguous := c.date()
 	if month < 1 || month > 12 || day < 1 {
@@ -92,34 +88,6 @@ func parseTime(text []byte) (t time.Time, ok, ambiguous bool) {
 	}
 	t = time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
 	return t.Add(clock - offset), day <= 28 || t.Day() == day, false
-}
-
-// parseUsual is the short way for 2024-05-13 and 2024-05-13T14:30:00.25Z, with or without its fraction and its Z.
-func parseUsual(text []byte) (t time.Time, ok bool) {
-	if len(text) < len(time.DateOnly) || text[4] != '-' || text[7] != '-' {
-		return t, false
-	}
-	pair := func(i int) int {
-		if !isDigit(text[i]) || !isDigit(text[i+1]) {
-			return 100
-		}
-		return int(text[i]-'0')*10 + int(text[i+1]-'0')
-	}
-	century, year, month, day := pair(0), pair(2), pair(5), pair(8)
-	var hour, minute, second, nanos int
-	if len(text) > len(time.DateOnly) {
-		if len(text) < len(time.DateTime) || text[10] != 'T' && text[10] != ' ' || text[13] != ':' || text[16] != ':' {
-			return t, false
-		}
-		rest := cursor(text[len(time.DateTime):])
-		hour, minute, second, nanos = pair(11), pair(14), pair(17), rest.fraction()
-		if rest.take("Z"); len(rest) > 0 {
-			return t, false
-		}
-	}
-	t = time.Date(century*100+year, time.Month(month), day, hour, minute, second, nanos, time.UTC)
-	return t, century < 100 && year < 100 && 1 <= month && month <= 12 && hour < 24 && minute < 60 && second < 60 &&
-		(1 <= day && day <= 28 || t.Day() == day)
 }
 
 // date returns a zero month for what is no date.

@@ -2,6 +2,8 @@ package column
 
 import (
 	"encoding/binary"
+	"math/bits"
+	"unicode/utf8"
 	"unsafe"
 )
 
@@ -74,4 +76,26 @@ func (c *Column) Bytes(row int) []byte {
 	}
 	from, length := cell.Words()
 	return c.text[from : from+length]
+}
+
+const everyByte = 0x0101010101010101
+
+// Characters is utf8.RuneCount, but passes ASCII eight bytes at a time.
+func Characters(text []byte) int {
+	count := len(text)
+	for i := 0; i < len(text); {
+		if i+8 <= len(text) {
+			high := binary.LittleEndian.Uint64(text[i:]) & (everyByte * 0x80)
+			if high == 0 {
+				i += 8
+				continue
+			}
+			i += bits.TrailingZeros64(high) / 8
+		} else if len(text) >= 8 && binary.LittleEndian.Uint64(text[len(text)-8:])&(everyByte*0x80) == 0 {
+			break
+		}
+		_, size := utf8.DecodeRune(text[i:])
+		i, count = i+size, count-(size-1)
+	}
+	return count
 }

@@ -30,7 +30,8 @@ type Writer struct {
 	field     Field
 	spellings map[string]State // of missing and redacted values
 	lengths   Lengths
-	sentinels bool // some spelling is a number, such as -999
+	initials  [256]bool // the first bytes of the spellings
+	sentinels bool      // some spelling is a number, such as -999
 
 	digits, product, signed, text []byte
 }
@@ -57,10 +58,13 @@ func (w *Writer) spell(spellings []string, state State) {
 	for _, spelling := range spellings {
 		w.spellings[spelling] = state
 		w.lengths |= 1 << (len(spelling) & 63)
+		if spelling != "" {
+			w.initials[spelling[0]] = true
+		}
 		if digits, ok := appendPlain(nil, []byte(spelling)); ok {
 			w.sentinels = true
 			if w.field.Kind != Text {
-				w.spellings[string(digits)] = state
+				w.spellings[string(digits)], w.initials[digits[0]] = state, true
 			}
 		}
 	}
@@ -74,7 +78,7 @@ func (w *Writer) Masks() (texts Lengths, numbers bool) { return w.lengths, w.sen
 
 // Masked reports whether the text spells a missing or redacted value.
 func (w *Writer) Masked(text []byte) bool {
-	return w.lengths.Admit(text) && w.spellings[string(text)] != Unnamed
+	return w.lengths.Admit(text) && (len(text) == 0 || w.initials[text[0]]) && w.spellings[string(text)] != Unnamed
 }
 
 func (w *Writer) set(row int, state State) { w.Column.States[row] = state }
@@ -236,7 +240,7 @@ func (w *Writer) String(row int, text []byte) {
 	case Text:
 		w.Column.PutText(row, text)
 	case Size:
-		w.Column.PutNumber(row, float64(utf8.RuneCount(text)))
+		w.Column.PutNumber(row, float64(Characters(text)))
 	case Type:
 		w.Column.PutText(row, stringType)
 	case List, Keyset:
@@ -246,6 +250,12 @@ func (w *Writer) String(row int, text []byte) {
 		if string(text) == notANumber {
 			w.set(row, Null)
 		}
+	case Time:
+		if seconds, nanos, ok := parseUsual(text); ok && w.field.Layout == "" {
+			w.putMicros(row, seconds, nanos)
+			return
+		}
+		fallthrough
 	default:
 		text = bytes.TrimSpace(text)
 		if !w.parse(row, text) && !w.parseUnusual(row, text) {

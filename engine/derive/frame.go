@@ -91,8 +91,9 @@ func (f *framer) each(b *column.Batch, wanted bitmap.Bitmap, visit func([]segmen
 			if weight > 1 {
 				n = min(n, frameWork/weight+1)
 			}
-			last := m.From+n == m.To
-			f.segments = append(f.segments, segment{row, f.frame.Len, f.frame.Len + n, m.From, share, last, last && m.Partial})
+			f.segments = append(f.segments, segment{})
+			s, last := &f.segments[len(f.segments)-1], m.From+n == m.To // written in place, since copying a literal stalls the processor
+			s.row, s.from, s.to, s.element, s.share, s.last, s.partial = row, f.frame.Len, f.frame.Len+n, m.From, share, last, last && m.Partial
 			f.frame.Len, f.work, m.From = f.frame.Len+n, f.work+n*weight, m.From+n
 			if f.frame.Len == capacity || f.work >= frameWork {
 				f.flush(b, visit)

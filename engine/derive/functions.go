@@ -97,7 +97,7 @@ func (ev *Evaluator) length(e *lang.Expr) kernel {
 				continue
 			}
 			if !c.Kind.IsList() {
-				out.PutNumber(row, float64(utf8.RuneCount(c.Bytes(row))))
+				out.PutNumber(row, float64(column.Characters(c.Bytes(row))))
 			} else if m := c.Members(row); !m.Partial {
 				out.PutNumber(row, float64(m.To-m.From))
 			}

@@ -1,11 +1,6 @@
 package derive
 
 import (
-	"bytes"
-	"encoding/binary"
-	"math"
-	"slices"
-
 	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
@@ -29,6 +24,7 @@ type quantifier struct {
 
 	values []int // the columns of a distinct
 	seen   valueSet
+	hashes *rowHashes
 }
 
 func (ev *Evaluator) newQuantifier(e *lang.Expr) *quantifier {
@@ -38,6 +34,7 @@ func (ev *Evaluator) newQuantifier(e *lang.Expr) *quantifier {
 	case lang.Forall, lang.Exists:
 		q.condition = q.inner.judge(b.values[0])
 	case lang.Distinct:
+		q.hashes = new(rowHashes)
 		for _, value := range b.values {
 			q.values = append(q.values, q.inner.Column(value))
 		}
@@ -110,6 +107,10 @@ func (q *quantifier) add(b *column.Batch, out *column.Column) {
 			s := &segments[i]
 			for row := s.from; row < s.to; row++ {
 				addend := q.addends[row]
+				if sum == zero && addend.valid() { // which spares most sums their only change of denominator
+					sum = addend
+					continue
+				}
 				if more := sum.plus(addend); more.valid() {
 					sum = more
 				} else if addend.valid() {
@@ -148,76 +149,4 @@ func (q *quantifier) bounds(row int) interval {
 		return doubt
 	}
 	return q.unseen
-}
-
-func (q *quantifier) compare(b *column.Batch, out *column.Column) {
-	members, hidden := 0, false
-	q.seen.reset()
-	q.each(b, q.outer.wanted, func(segments []segment) {
-		q.inner.Fill(q.frame)
-		for i := range segments {
-			s := &segments[i]
-			for row := s.from; row < s.to; row++ {
-				hidden = !q.seen.add(q.frame, q.values, row, members) || hidden
-				members++
-			}
-			if s.last {
-				_, _, repeats := q.seen.twins()
-				out.States[s.row] = settled(!repeats, repeats || s.partial || hidden && members > 1)
-				members, hidden = 0, false
-				q.seen.reset()
-			}
-		}
-	})
-}
-
-// valueSet holds the values of a list's members, spelled so that equal values have equal bytes.
-type valueSet struct {
-	spelled []byte
-	entries []entry
-}
-
-type entry struct{ member, from, to int }
-
-func (v *valueSet) reset() { v.spelled, v.entries = v.spelled[:0], v.entries[:0] }
-
-// add reports false, and adds nothing, if the row masks one of the columns.
-func (v *valueSet) add(b *column.Batch, columns []int, row, member int) bool {
-	from := len(v.spelled)
-	for _, index := range columns {
-		c := &b.Columns[index]
-		switch state := c.States[row]; {
-		case !c.Observed.Get(row):
-			v.spelled = v.spelled[:from]
-			return false
-		case c.Kind == column.Boolean:
-			v.spelled = append(v.spelled, state)
-		case c.Numbers != nil && state != column.Long:
-			v.spelled = binary.LittleEndian.AppendUint64(append(v.spelled, 0), math.Float64bits(c.Numbers[row]+0))
-		default:
-			text := c.Bytes(row)
-			v.spelled = append(binary.AppendUvarint(v.spelled, uint64(len(text)+1)), text...)
-		}
-	}
-	v.entries = append(v.entries, entry{member, from, len(v.spelled)})
-	return true
-}
-
-// twins returns two members that have the same values, if there are such.
-func (v *valueSet) twins() (first, second int, found bool) {
-	const few = 12
-	order := func(a, b entry) int { return bytes.Compare(v.spelled[a.from:a.to], v.spelled[b.from:b.to]) }
-	reach := few
-	if len(v.entries) > few {
-		slices.SortFunc(v.entries, order)
-		reach = 1
-	}
-	for i, later := range v.entries {
-		for _, earlier := range v.entries[max(i-reach, 0):i] {
-			if string(v.spelled[earlier.from:earlier.to]) == string(v.spelled[later.from:later.to]) {
-				return min(earlier.member, later.member), max(earlier.member, later.member), true
-			}
-		}
-	}
-	return 0, 0, false
 }

@@ -35,8 +35,21 @@ func locateInChange(event *route.Node, path column.Path) (*route.Node, column.Pa
 type changes struct {
 	event         *route.Node
 	op            change
+	hasRow        bool // after is an object
 	before, after *image
+
+	// swept holds what the events of a run showed, by the low byte of their rows.
+	swept [route.RunRecords]sighting
 }
+
+// sighting is a set of things that were met in an event.
+type sighting uint8
+
+const (
+	sawRowChange sighting = 1 << iota
+	sawRow
+	sawUnusual // another op, or a row in a string
+)
 
 // image is the row before or after a change. For MongoDB it is JSON in a string.
 type image struct {
@@ -49,30 +62,49 @@ type image struct {
 
 // watchChanges follows the last column that is added under the event.
 func watchChanges(event *route.Node) *changes {
-	c := &changes{event: event, before: watchImage(event, "before"), after: watchImage(event, "after")}
-	event.Step(column.Step{Key: "op"}).OnString = func(op []byte) {
+	c := &changes{event: event}
+	c.before, c.after = c.watchImage("before"), c.watchImage("after")
+	c.after.OnNested = func(row int) {
+		c.hasRow = true
+		c.swept[uint8(row)] |= sawRow
+	}
+	event.Step(column.Step{Key: "op"}).OnString = func(row int, op []byte) {
+		saw := sawUnusual
 		switch string(op) {
 		case "c", "u", "r":
-			c.op = rowChange
+			c.op, saw = rowChange, sawRowChange
 		case "d", "t":
 			c.op = removal
 		case "m":
 			c.op = message
 		}
+		c.swept[uint8(row)] |= saw
 	}
 	event.Reshape = c.flatten
 	return c
 }
 
-func watchImage(event *route.Node, name string) *image {
-	i := &image{Node: event.Step(column.Step{Key: name}), name: name}
-	i.json, i.needed = jsonrec.NewReader(i.Node, false), !i.Leaf() || i.HasDocument() || event.HasDocument()
-	i.OnString = func(text []byte) { i.text, i.inText = append(i.text[:0], text...), true }
+func (c *changes) watchImage(name string) *image {
+	i := &image{Node: c.event.Step(column.Step{Key: name}), name: name}
+	i.json, i.needed = jsonrec.NewReader(i.Node, false), !i.Leaf() || i.HasDocument() || c.event.HasDocument()
+	i.OnString = func(row int, text []byte) {
+		i.text, i.inText = append(i.text[:0], text...), true
+		c.swept[uint8(row)] |= sawUnusual
+	}
 	return i
 }
 
 func (c *changes) reset() {
-	c.op, c.before.inText, c.after.inText, c.after.Nested = noChange, false, false, false
+	c.op, c.before.inText, c.after.inText, c.hasRow = noChange, false, false, false
+}
+
+// leaveUnusual follows a sweep. It keeps only the events that bring a new row.
+func (c *changes) leaveUnusual(run *route.Run) {
+	for i := range run.At {
+		if c.swept[uint8(run.Row+i)] != sawRowChange|sawRow {
+			run.Leave(i)
+		}
+	}
 }
 
 // finish reads the rows that came as text. An event that should have a new row and lacks it would pass for a row
@@ -82,7 +114,7 @@ func (c *changes) finish(row int) *route.Rejection {
 	switch {
 	case c.op != rowChange:
 		return nil
-	case rejected == nil && c.after.needed && !c.after.Nested:
+	case rejected == nil && c.after.needed && !c.hasRow:
 		return route.Reject(route.NotAChange, `the event has no row in "after"; for MongoDB, set Debezium's capture.mode to change_streams_update_full`)
 	}
 	return rejected

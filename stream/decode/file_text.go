@@ -24,7 +24,10 @@ const headSize = 1 << 20
 var newline = []byte{'\n'}
 
 func openText(s *source) (_ recordFile, err error) {
-	t := &text{source: transform.NewReader(s, unicode.BOMOverride(transform.Nop)), line: 1}
+	t := &text{source: s, line: 1}
+	if s.startsWith("\ufeff") || s.startsWith("\xff\xfe") || s.startsWith("\xfe\xff") { // other text is spared two copies
+		t.source = transform.NewReader(s, unicode.BOMOverride(transform.Nop))
+	}
 	t.pending, err = t.fill(nil, headSize)
 	if err != nil {
 		return nil, err

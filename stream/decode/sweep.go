@@ -38,16 +38,19 @@ func (s *sweeper) review() {
 	}
 }
 
-// startRun returns nil unless the records are worth sweeping and safe to. A change event's op and a document's size
-// each need the records one at a time.
+// startRun returns nil unless the records are worth sweeping and safe to. A document's size needs the records
+// one at a time.
 func (r *records) startRun(data []byte, from, to []uint32, b *column.Batch) *route.Run {
 	s, n := &r.sweeper, len(from)
 	if s.resting > 0 {
 		s.resting--
 		return nil
 	}
-	if n < shortestRun || int64(to[n-1])-int64(from[0]) > route.MaxRecord || r.changes != nil || r.tree.Documents {
+	if n < shortestRun || int64(to[n-1])-int64(from[0]) > route.MaxRecord || r.tree.Documents {
 		return nil
+	}
+	if r.changes != nil {
+		clear(r.changes.swept[:])
 	}
 	r.tree.Bind(b)
 	s.run.Start(data, from, to, b.Len)
@@ -62,8 +65,11 @@ func (r *records) finishRun(swept bool, offsets []int64, b *column.Batch, alone 
 		}
 		return
 	}
-	r.sweeper.review()
 	run, done := &r.sweeper.run, 0
+	if r.changes != nil {
+		r.changes.leaveUnusual(run)
+	}
+	r.sweeper.review()
 	for i := run.NextLeft(0); i < len(offsets); i = run.NextLeft(done) {
 		b.Adopt(run.Row+done, offsets[done:i])
 		b.Erase(run.Row + i)

@@ -7,7 +7,7 @@ import (
 	"github.com/mmcloughlin/avo/build"
 )
 
-var kernels = map[string]func(){"avro": varints, "jsonrec": integers}
+var kernels = map[string]func(){"avro": varints, "jsonrec": func() { integers(); plainLengths() }}
 
 func main() {
 	flag.Parse()

@@ -83,7 +83,7 @@ func (r *Reader) unwrap(data []byte, i int) (from, to int, typed bool) {
 	if at(data, i) == '{' {
 		key, next = scanKey(data, i, true)
 	}
-	for ; string(key) == `"schema"` || string(key) == `"payload"`; key, next = scanKey(data, next, false) {
+	for ; isWrapperKey(key); key, next = scanKey(data, next, false) {
 		start := next
 		next = skip(data, start, 0)
 		if next < 0 {
@@ -105,6 +105,34 @@ func (r *Reader) unwrap(data []byte, i int) (from, to int, typed bool) {
 	}
 	r.root.apply(c.typing)
 	return from, to, c.typed
+}
+
+func isWrapperKey(quoted []byte) bool {
+	return string(quoted) == `"schema"` || string(quoted) == `"payload"`
+}
+
+// unwrapRun does nothing unless the first record opens as the last wrapped one did. It then narrows the records to their
+// payloads, leaves those that open otherwise, and applies the schema.
+func (r *Reader) unwrapRun(run *route.Run) (typed bool) {
+	c := r.connect
+	opens := func(i int) bool {
+		return run.At[i] < run.End[i] && bytes.HasPrefix(run.Data[run.At[i]:run.End[i]], c.opening)
+	}
+	if len(c.opening) == 0 || !opens(0) {
+		return false
+	}
+	for i, end := range run.End {
+		for end > run.At[i] && isSpace(run.Data[end-1]) {
+			end--
+		}
+		if !opens(i) || run.Data[end-1] != '}' {
+			run.Leave(i)
+			continue
+		}
+		run.At[i], run.End[i] = run.At[i]+uint32(len(c.opening)), end-1
+	}
+	r.root.apply(c.typing)
+	return c.typed
 }
 
 func (c *connect) parse(text []byte) *Typing {

@@ -5,7 +5,7 @@ import (
 	"pacstream/stream/decode/internal/route"
 )
 
-//go:generate go run -C ../gen . -out ../jsonrec/integers_amd64.s -stubs ../jsonrec/stubs_amd64.go -pkg jsonrec
+//go:generate go run -C ../gen . -out ../jsonrec/kernels_amd64.s -stubs ../jsonrec/stubs_amd64.go -pkg jsonrec
 
 // readIntegers takes words of text, and gives the size and the value of the JSON integer that each starts with. The
 // size is zero unless the integer ends within the word. All three slices have room for a multiple of four.

@@ -34,6 +34,7 @@ func (l *lead) heads(window *[16]byte) bool {
 type turn struct {
 	lead
 	place   *place // nil if nothing reads it
+	objects *place // that, or a place with no columns, once an object has been among its values
 	strings bool   // most of its values were strings
 }
 
@@ -43,6 +44,9 @@ type order struct {
 	firsts, others []turn
 	longest        int // the most members that one object had
 }
+
+// maxUnreadMembers bounds the order of an object in which nothing is read. One with more is likely a map.
+const maxUnreadMembers = 64
 
 // turnsPerMember bounds an order, by how many turns are cheaper to sit out than a member is to read alone.
 const turnsPerMember = 4
@@ -56,12 +60,19 @@ func (r *Reader) learnOrder(p *place, data []byte, i int) {
 	if at(data, i) != '{' {
 		return
 	}
-	for turns, done, members := &o.firsts, 0, 0; i >= 0 && members < maxKeys; members++ {
+	most := maxKeys
+	if p.members == nil {
+		most = maxUnreadMembers
+	}
+	for turns, done, members := &o.firsts, 0, 0; i >= 0 && members < most; members++ {
 		if members == 1 {
 			turns, done = &o.others, 0
 		}
 		quoted, next := scanKey(data, i, members == 0)
 		if quoted == nil || next-i > maxLead || string(r.unquote(quoted)) == column.Unavailable { // a placeholder is read alone
+			return
+		}
+		if members == 0 && p == r.root && r.connect != nil && isWrapperKey(quoted) { // so no sweep takes a wrapper for a record
 			return
 		}
 		found := slices.IndexFunc((*turns)[done:], func(t turn) bool { return bytes.HasPrefix(data[i:next], t.text) })

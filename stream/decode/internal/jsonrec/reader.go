@@ -29,6 +29,7 @@ type Reader struct {
 	document *route.Document
 	integers integers
 	lists    []*lists // by depth
+	unread   int      // places that were made to sweep objects which nothing reads
 	connect  *connect // nil unless records may come in Kafka Connect's wrapper
 }
 
@@ -136,6 +137,11 @@ func (r *Reader) value(p *place, data []byte, i, depth int) int {
 	if depth > 0 {
 		p.Forget(r.row) // of two members with one key, the last counts
 	}
+	return r.firstValue(p, data, i, depth)
+}
+
+// firstValue is value where nothing has been written yet.
+func (r *Reader) firstValue(p *place, data []byte, i, depth int) int {
 	c := at(data, i)
 	if c != '{' && c != '[' || p.typing != nil && p.typing.logical.Meaning == route.VariableDecimal {
 		return r.scalar(p.Node, p.typing, data, i, r.row)
@@ -176,17 +182,20 @@ func mayBePlaceholder(t *Typing, nested []byte) bool {
 func (r *Reader) object(p *place, data []byte, i, depth int) int {
 	row := r.row
 	for m := &p.start; ; {
-		if m.foresees(data, i) {
+		switch rest := data[i:]; {
+		case at(rest, 0) == '}' && m != &p.start:
+			return i + 1
+		case m.next != nil && (len(rest) >= 16 && len(m.lead.text) <= 16 && m.lead.heads((*[16]byte)(rest)) || bytes.HasPrefix(rest, m.lead.text)):
 			i += len(m.lead.text)
 			m = m.next
-		} else {
+		default:
 			m, i = r.learn(p, m, data, i)
 			if m == nil {
 				return i
 			}
 		}
 
-		// Small integers and plain strings are most values, so they are read here.
+		// Small integers are most values, so they are read here.
 		c := at(data, i)
 		if c <= ' ' {
 			i = skipSpace(data, i)
@@ -210,6 +219,8 @@ func (r *Reader) object(p *place, data []byte, i, depth int) int {
 		switch {
 		case child == nil:
 			i = skip(data, i, depth)
+		case c == '"' && child.simple():
+			i = r.string(child.Node, data, i, row)
 		case c != '{' && c != '[' && child.simple():
 			i = r.scalar(child.Node, nil, data, i, row)
 		default:
@@ -222,14 +233,6 @@ func (r *Reader) object(p *place, data []byte, i, depth int) int {
 }
 
 func (p *place) simple() bool { return p.typing == nil && p.members == nil && p.elements == nil }
-
-func (m *member) foresees(data []byte, i int) bool {
-	rest := data[i:]
-	if len(rest) < 16 || len(m.lead.text) > 16 {
-		return m.next != nil && bytes.HasPrefix(rest, m.lead.text)
-	}
-	return m.lead.heads((*[16]byte)(rest)) && m.next != nil
-}
 
 // learn reads the key that was not foreseen, and returns its member and its value's start; or nil and the object's end.
 func (r *Reader) learn(p *place, previous *member, data []byte, i int) (*member, int) {
@@ -276,7 +279,7 @@ func (r *Reader) array(p *place, data []byte, i, depth int) int {
 		}
 		if element, ok := array.Next(); ok {
 			r.row = element
-			i, r.row = r.value(p.each, data, start, depth), row
+			i, r.row = r.firstValue(p.each, data, start, depth), row
 		}
 		if wanted < len(p.Elements) && p.Elements[wanted].Index == index {
 			i = r.value(p.elements[wanted], data, start, depth)
@@ -320,13 +323,7 @@ func (r *Reader) scalar(n *route.Node, t *Typing, data []byte, i, row int) int {
 	}
 	switch at(data, i) {
 	case '"':
-		end, escaped := scanString(data, i)
-		if escaped {
-			n.String(row, r.unquote(data[i:end]))
-		} else if end >= 0 {
-			n.String(row, data[i+1:end-1])
-		}
-		return end
+		return r.string(n, data, i, row)
 	case 'n':
 		n.Null(row)
 		return scanWord(data, i, "null")
@@ -337,12 +334,25 @@ func (r *Reader) scalar(n *route.Node, t *Typing, data []byte, i, row int) int {
 		n.Bool(row, false)
 		return scanWord(data, i, "false")
 	}
+	if end := shortNumber(n, row, data, i); end > 0 {
+		return end
+	}
 	end := scanNumber(data, i)
 	if end >= 0 {
 		n.Decimal(row, data[i:end])
 	} else if number, next := scanNonFinite(data, i); next >= 0 {
 		n.Float(row, number, 64)
 		return next
+	}
+	return end
+}
+
+func (r *Reader) string(n *route.Node, data []byte, i, row int) int {
+	end, escaped := scanString(data, i)
+	if escaped {
+		n.String(row, r.unquote(data[i:end]))
+	} else if end >= 0 {
+		n.String(row, data[i+1:end-1])
 	}
 	return end
 }

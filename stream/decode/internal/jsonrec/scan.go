@@ -240,6 +240,9 @@ func skip(data []byte, i, depth int) int {
 	case '{', '[':
 		return skipNested(data, i, depth)
 	}
+	if end := shortNumber(nil, 0, data, i); end > 0 {
+		return end
+	}
 	end := scanNumber(data, i)
 	if end < 0 {
 		if _, next := scanNonFinite(data, i); next >= 0 {

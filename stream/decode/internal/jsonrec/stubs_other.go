@@ -2,5 +2,8 @@
 
 package jsonrec
 
-// Never called: this only lets the dispatch compile.
-var integersAVX2 = integersPortable
+// Never called: these only let the dispatch compile.
+var (
+	integersAVX2     = integersPortable
+	plainLengthsAVX2 = plainLengthsPortable
+)

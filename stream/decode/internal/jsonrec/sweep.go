@@ -2,7 +2,6 @@ package jsonrec
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"slices"
 
 	"pacstream/engine/column"
@@ -21,7 +20,7 @@ var everyRecord = func() (all [route.RunRecords]uint8) {
 
 // lists is the working memory for the objects at one depth.
 type lists struct {
-	starts                       [route.RunRecords]uint32
+	starts, lengths              [route.RunRecords]uint32
 	waiting, open, matched, rest [route.RunRecords]uint8
 	nested                       [route.RunRecords]uint8
 }
@@ -30,12 +29,15 @@ type lists struct {
 const examples = 2
 
 // Sweeps reports whether Sweep can read the reader's records.
-func (r *Reader) Sweeps() bool { return r.connect == nil && r.root.members != nil }
+func (r *Reader) Sweeps() bool { return r.root.members != nil }
 
 // Sweep reads what it can of a run.
 func (r *Reader) Sweep(run *route.Run) {
 	r.root.apply(nil)
+	typed := r.connect != nil && r.unwrapRun(run)
+	r.root.SuspectBase64(r.Base64Decimals && !typed)
 	r.sweepObjects(r.root, run, everyRecord[:len(run.At)], 1)
+	r.root.SuspectBase64(false)
 	for i, place := range run.At {
 		if end := run.End[i]; place < end {
 			run.At[i] = uint32(skipSpace(run.Data[:end], int(place)))
@@ -79,9 +81,14 @@ func (r *Reader) sweepObjects(p *place, run *route.Run, all records, depth int) 
 			r.learnOrder(p, run.Data[:run.End[i]], int(l.starts[i]))
 			learned++
 		}
-		run.Leave(int(i))
+		if p.members != nil {
+			run.Leave(int(i))
+			continue
+		}
+		places[i] = l.starts[i] // nothing within the object is read, so nothing was written
+		r.advance(p, run, int(i), depth-1)
 	}
-	for i := 0; len(p.Writers()) > 0 && i < len(all); i++ {
+	for i := 0; (len(p.Writers()) > 0 || p.OnNested != nil) && i < len(all); i++ {
 		p.Opaque(run.Row + int(all[i]))
 	}
 }
@@ -112,31 +119,36 @@ func (l *lead) match(run *route.Run, some records, matched *[route.RunRecords]ui
 func (r *Reader) sweepValues(t *turn, run *route.Run, some records, depth int) {
 	l, p, rest := r.lists[depth-1], t.place, some
 	var to route.Short
+	var n *route.Node
+	if p != nil {
+		n = p.Node
+	}
 	switch {
 	case len(some) == 0:
 		return
-	case p != nil && p.members != nil && depth < route.MaxDepth:
+	case t.objects != nil && depth < route.MaxDepth && (p == nil || p.typing == nil || p.typing.logical.Meaning == route.Plain):
 		nested := l.nested[:0]
 		rest = l.rest[:0]
 		for _, i := range some {
 			if place := int(run.At[i]); at(run.Data, place) == '{' && at(run.Data, place+1) != '}' {
-				p.Forget(run.Row + int(i)) // of two members with one key, the last counts
+				t.objects.Forget(run.Row + int(i)) // of two members with one key, the last counts
 				nested = append(nested, i)
 			} else {
 				rest = append(rest, i)
 			}
 		}
-		r.sweepObjects(p, run, nested, depth+1)
+		r.sweepObjects(t.objects, run, nested, depth+1)
+	case p != nil && !p.simple():
 	case p != nil && p.Booleans(run.Row) != nil:
 		rest = sweepLiterals(run, some, &l.rest, p.Booleans(run.Row))
-	case p == nil && t.strings:
-		rest = sweepStrings(run, some, &l.rest, &to)
+	case t.strings:
+		rest = l.sweepStrings(n, run, some)
 	case p == nil:
-		rest = r.integers.sweep(run, some, &l.rest, &to)
-	case t.strings && p.TakesTexts() && p.Leaf():
-		rest = sweepStrings(run, some, &l.rest, to.Open(p.Node, run.Row))
-	case !t.strings && p.TakesIntegers && p.Leaf():
-		rest = r.integers.sweep(run, some, &l.rest, to.Open(p.Node, run.Row))
+		rest = l.sweepNumbers(nil, run, r.integers.sweep(run, some, &l.rest, &to))
+	case p.TakesIntegers && p.Leaf():
+		rest = l.sweepNumbers(n, run, r.integers.sweep(run, some, &l.rest, to.Open(n, run.Row)))
+	case !p.ReadsArray():
+		rest = l.sweepNumbers(n, run, some)
 	}
 	if p == nil {
 		rest = sweepLiterals(run, rest, &l.rest, nil)
@@ -147,8 +159,23 @@ func (r *Reader) sweepValues(t *turn, run *route.Run, some records, depth int) {
 		}
 	}
 	for _, i := range rest {
+		if t.objects == nil && at(run.Data, int(run.At[i])) == '{' {
+			t.objects = r.placeOfObjects(t)
+		}
 		r.advance(p, run, int(i), depth)
 	}
+}
+
+// maxUnread bounds the places that a reader makes for objects in which nothing is read.
+const maxUnread = 64
+
+// placeOfObjects returns where to learn the order of a turn's objects, or nil.
+func (r *Reader) placeOfObjects(t *turn) *place {
+	if t.place != nil || r.unread == maxUnread {
+		return t.place
+	}
+	r.unread++
+	return &place{Node: &route.Node{}}
 }
 
 // advance reads one value of one record.
@@ -199,48 +226,3 @@ func (k *integers) sweep(run *route.Run, some records, rest *[route.RunRecords]u
 	}
 	return rest[:n]
 }
-
-// sweepStrings does as much for strings with no escapes, which must be short to be stored.
-func sweepStrings(run *route.Run, some records, rest *[route.RunRecords]uint8, to *route.Short) records {
-	const window = column.MaxShort + 1
-	data, places, n, longest := run.Data, run.Places(), 0, uint(longestPassed)
-	if to.Cells != nil {
-		longest = column.MaxShort
-	}
-	// Two loops, since the processor overlaps the turns of a short one better.
-	var lengths [route.RunRecords]uint32
-	for _, i := range some {
-		lengths[i] = plainLength(data, uint(places[i])+1, longest)
-	}
-	states, presence, cells, masks := to.States, to.Presence, to.Cells, to.Masks
-	for _, i := range some {
-		from, length := uint(places[i])+1, uint(lengths[i])
-		if from+length+window > uint(len(data)) || data[from-1] != '"' || data[from+length] != '"' || length > longest || masks>>(length&63)&1 != 0 {
-			rest[uint8(n)] = i
-			n++
-			continue
-		}
-		places[i] = uint32(from + length + 1)
-		if states != nil {
-			states[i], presence[i] = column.Observed, column.Observed
-		}
-		if cells != nil {
-			cells[i].SetShort((*[window]byte)(data[from:from+window]), int(length))
-		}
-	}
-	return rest[:n]
-}
-
-// plainLength counts the bytes up to the first special one. It may stop short once it is past the longest, or near the end.
-func plainLength(data []byte, from, longest uint) uint32 {
-	at := from
-	for ; at-from <= longest && at+8 <= uint(len(data)); at += 8 {
-		if found := special(binary.LittleEndian.Uint64(data[at : at+8])); found != 0 {
-			return uint32(at-from) + uint32(bits.TrailingZeros64(found))>>3
-		}
-	}
-	return uint32(at - from)
-}
-
-// longestPassed bounds how far a record that was cut short is followed into the next ones.
-const longestPassed = 1 << 10

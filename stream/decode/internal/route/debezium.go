@@ -52,8 +52,11 @@ func MayStartPlaceholder(items []byte) bool {
 	if items[0] == '"' {
 		items = items[1:]
 	}
-	start := items[:2]
-	return string(start) == "95" || string(start) == "__" || string(start) == unavailableBase64[:2] || string(start) == UnavailableUUID[:2]
+	switch string(items[:2]) {
+	case "95", "__", "X1", "b6": // as numbers, as text, in base64 and as a UUID
+		return true
+	}
+	return false
 }
 
 // EndNested closes the array or object that starts at the index. A placeholder becomes the string that stands for a

@@ -91,10 +91,9 @@ type Node struct {
 	Flat     map[string]*Node // the nodes further down, by names such as a.b[2], which tables use
 	// Reshape, if set, rewrites the node's document.
 	Reshape func(dst, document []byte) []byte
-	// OnString, if set, sees each string. Such a node needs no column.
-	OnString func([]byte)
-	// Nested is set when an object or array is found here, and is for the caller to clear.
-	Nested bool
+	// OnString, if set, sees each string, and OnNested is told of each object or array. Such a node needs no column.
+	OnString func(row int, text []byte)
+	OnNested func(row int)
 
 	tree        *Tree
 	level       *level

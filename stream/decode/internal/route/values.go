@@ -32,7 +32,9 @@ func fill(writers []*column.Writer, row int, state column.State) {
 
 // Opaque writes an object, an array or another value that only has() can read.
 func (n *Node) Opaque(row int) {
-	n.Nested = true
+	if n.OnNested != nil {
+		n.OnNested(row)
+	}
 	for _, w := range n.writers {
 		w.Opaque(row)
 	}
@@ -135,7 +137,7 @@ func (n *Node) String(row int, text []byte) {
 		return
 	}
 	if n.OnString != nil {
-		n.OnString(text)
+		n.OnString(row, text)
 	}
 	for _, w := range n.writers {
 		if n.tree.base64 && w.Field().Kind == column.Number && mayBeBase64(text) && !w.Masked(text) {

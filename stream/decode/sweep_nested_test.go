@@ -1,0 +1,70 @@
+package decode
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"pacstream/engine/column"
+	"pacstream/schemas"
+)
+
+const sweptOrderFields = "id:string at:timestamp at:any ms:timestamp total:number count:string scaled:number note:string meta:any items[1].price:number"
+
+// sweptOrder has long texts, times, decimals, arrays, and objects in which nothing is read.
+func sweptOrder(random *rand.Rand) string {
+	amount := func() string {
+		return pick(random, fmt.Sprintf("%.2f", random.NormFloat64()*500), fmt.Sprint(random.Float64()), "12345678.1234567", "-0.0", "7", `"1234"`, "null")
+	}
+	object := pick(random, `{"x":1,"y":{"z":"a text of over sixteen bytes"}}`, `{"x":1.5}`, "{}", "null", fmt.Sprintf(`{"k%d":[]}`, random.IntN(100)),
+		fmt.Sprintf("{%q:%[1]q}", column.Unavailable))
+	return fmt.Sprintf(`{"id":%q,"at":%s,"ms":%d,"unread":%s,"meta":%[4]s,"items":[%s],"total":%s,"count":%s,"scaled":"AQI=","note":%q}`,
+		pick(random, "b68a35a7-17ad-35b3-af2a-ae46edb4545a", fmt.Sprintf("%036x", random.Uint64())),
+		pick(random, `"2026-03-01T12:34:56.789Z"`, `"2026-02-30"`, `"13 May 2024"`, "null"), 1.7e12+random.Int64N(1e9), object,
+		strings.TrimSuffix(strings.Repeat(`{"sku":"a","price":`+amount()+`},`, random.IntN(4)), ","), amount(), amount(), someText(random))
+}
+
+func sweptEvent(random *rand.Rand) string {
+	op, after := pick(random, `"c"`, `"u"`, `"r"`), sweptOrder(random)
+	switch random.IntN(60) {
+	case 0:
+		op = pick(random, `"d"`, `"t"`, `"m"`, `"x"`, "null", `"c","op":"d"`, `"d","op":"c"`)
+	case 1:
+		after = pick(random, "null", "{}", "[]", fmt.Sprintf("%q", `{"total":2}`), `"{"`)
+	}
+	return fmt.Sprintf(`{"before":%s,"after":%s,"source":{"db":"shop","lsn":%d},"op":%s}`, pick(random, "null", sweptOrder(random)), after, random.Int64(), op)
+}
+
+func TestSweptEnvelopesEqualThoseReadAlone(t *testing.T) {
+	const (
+		row   = `{"fields":[{"field":"scaled","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2"}},{"field":"count","name":"io.debezium.time.Date"}]`
+		event = `{"fields":[` + row + `,"field":"after"}]}`
+	)
+	for name, given := range map[string]struct {
+		envelope       schemas.Envelope
+		schema, others string
+		record         func(*rand.Rand) string
+	}{
+		"none":             {schemas.NoEnvelope, "", "", sweptOrder},
+		"connect":          {schemas.Connect, row + "}", "", sweptOrder},
+		"connect, bare":    {schemas.Connect, "", "", sweptOrder},
+		"debezium":         {schemas.Debezium, "", "", sweptEvent},
+		"debezium, before": {schemas.Debezium, "", " before.total:number $op:string $source.db:string", sweptEvent},
+		"debezium, schema": {schemas.Debezium, event, "", sweptEvent},
+	} {
+		t.Run(name, func(t *testing.T) {
+			twins := newSweepTwins(t, schemas.Input{Envelope: given.envelope}, fields(sweptOrderFields+given.others))
+			twins.check(t, jsonAlphabet, func(random *rand.Rand) Message {
+				schema, text := given.schema, given.record(random)
+				if random.IntN(200) == 0 {
+					schema = pick(random, "", "null", row+"}", event)
+				}
+				if schema != "" {
+					text = `{"schema":` + schema + `,"payload":` + text + pick(random, "}", "}", " }\r\n")
+				}
+				return Message{Value: []byte(text)}
+			})
+		})
+	}
+}
