@@ -20,7 +20,6 @@ type term struct {
 	column      int
 	constant    value
 	small       fraction
-	inSum       bool // it is part of a linear term
 }
 
 func constantTerm(number *big.Rat) *term {
@@ -54,13 +53,13 @@ func (r *Reader) readArithmetic(left, right *lang.Expr) readFunc {
 	var columns []int
 	difference := &term{op: lang.Subtract, left: r.bind(left, &columns), right: r.bind(right, &columns)}
 	var signs signFunc
+	var amounts *amountSum
 	if !left.Contains((*lang.Expr).PiecewiseLinear) && !right.Contains((*lang.Expr).PiecewiseLinear) {
-		signs = difference.linear().signs()
+		sum := difference.linear()
+		signs, amounts = sum.signs(), sum.amounts()
 	}
 	if signs == nil {
 		signs = difference.signs()
-	} else {
-		difference.markSum()
 	}
 	return func(b *column.Batch, out []bitmap.Bitmap) bitmap.Bitmap {
 		observed, sure := r.scratch[0], r.scratch[1]
@@ -70,7 +69,12 @@ func (r *Reader) readArithmetic(left, right *lang.Expr) readFunc {
 			for _, index := range columns {
 				observed[w] &= b.Columns[index].Observed[w]
 			}
-			for doubt := observed.Within(w, 0, b.Len) &^ sure[w]; doubt != 0; doubt &= doubt - 1 {
+			doubt := observed.Within(w, 0, b.Len) &^ sure[w]
+			if amounts != nil && bits.OnesCount64(doubt) >= manyTies {
+				ties := doubt & amounts.zeros(b, w)
+				out[0][w], out[1][w], doubt = out[0][w]&^ties, ties, doubt&^ties // which is the class equal
+			}
+			for ; doubt != 0; doubt &= doubt - 1 {
 				row := 64*w + bits.TrailingZeros64(doubt)
 				if sign, defined := r.sign(difference, b, row); defined {
 					put(out, row, equal+sign)
@@ -80,14 +84,6 @@ func (r *Reader) readArithmetic(left, right *lang.Expr) readFunc {
 			}
 		}
 		return observed
-	}
-}
-
-func (t *term) markSum() {
-	t.inSum = true
-	if t.left != nil {
-		t.left.markSum()
-		t.right.markSum()
 	}
 }
 
@@ -217,12 +213,7 @@ func (r *Reader) fraction(t *term, b *column.Batch, row int) fraction {
 	case lang.Number:
 		return t.small
 	case lang.Field:
-		// Amounts add fastest if whole ones are in hundredths too. In a product of fields that would overflow sooner.
-		c := &b.Columns[t.column]
-		if cents := math.RoundToEven(100 * c.Numbers[row]); t.inSum && math.Abs(cents) < 1e12 && cents/100 == c.Numbers[row] && c.States[row] != column.Long {
-			return fraction{int64(cents), 100}
-		}
-		return r.fractionOf(c, row)
+		return r.fractionOf(&b.Columns[t.column], row)
 	}
 	x, y := r.fraction(t.left, b, row), r.fraction(t.right, b, row)
 	switch {

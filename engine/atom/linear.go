@@ -86,3 +86,57 @@ func (l linear) signs() signFunc {
 		bitmap.Signs(constant, terms, positive, sure)
 	}
 }
+
+// manyTies is how many rows of a word repay a look at all of them.
+const manyTies = 12
+
+// amountSum is a sum with small whole coefficients, such as that of total = subtotal + tax. Where its columns hold whole
+// hundredths, floats compute it exactly.
+type amountSum struct {
+	columns      []int
+	coefficients []float64
+	constant     float64 // in hundredths
+}
+
+// amounts returns nil for any other sum.
+func (l linear) amounts() *amountSum {
+	const mostWeight = 1 << 12 // times the most hundredths, that is below 2⁵³
+	s, weight := &amountSum{}, 0.0
+	for index, coefficient := range l {
+		whole, _ := coefficient.Float64()
+		weight += math.Abs(whole)
+		switch {
+		case !coefficient.IsInt() || weight > mostWeight:
+			return nil
+		case index == constantColumn:
+			s.constant = 100 * whole
+		default:
+			s.columns, s.coefficients = append(s.columns, index), append(s.coefficients, whole)
+		}
+	}
+	if len(s.columns) == 0 {
+		return nil
+	}
+	return s
+}
+
+// zeros returns rows of a word in which the sum is surely zero.
+func (s *amountSum) zeros(b *column.Batch, w int) (zeros uint64) {
+	var sums [64]float64
+	var inexact uint64
+	for i, index := range s.columns {
+		c, coefficient := &b.Columns[index], s.coefficients[i]
+		inexact |= c.Long[w]
+		for row, number := range (*[64]float64)(c.Numbers[64*w:]) {
+			hundredths, exact := column.Hundredths(number)
+			sums[row] += coefficient * hundredths
+			if !exact {
+				inexact |= 1 << row
+			}
+		}
+	}
+	for row := range sums {
+		zeros |= bit(sums[row] == -s.constant) << row
+	}
+	return zeros &^ inexact
+}

@@ -1,6 +1,10 @@
 package derive
 
-import "math"
+import (
+	"math"
+
+	"pacstream/engine/column"
+)
 
 // fraction is exact arithmetic at the speed of floats. Both parts are whole numbers below 2⁵³, the denominator is
 // positive, and they are not reduced. A result that would not fit has NaN for a numerator, and so has all that is
@@ -22,9 +26,16 @@ func fitting(numerator, denominator, step float64) fraction {
 // fractionOf returns the shortest decimal that rounds to the float, if that has few digits. A decimal of at most 15
 // that rounds to it is the shortest.
 func fractionOf(x float64) fraction {
-	if x == math.Trunc(x) {
+	if x == float64(int64(x)) {
 		return fitting(x, 1, 0)
 	}
+	if hundredths, exact := column.Hundredths(x); exact {
+		return fraction{hundredths, 100}
+	}
+	return longerFraction(x)
+}
+
+func longerFraction(x float64) fraction {
 	for scale := 100.0; scale <= 1e12 && math.Abs(x)*scale < 1e15; scale *= 100 {
 		if scaled := math.RoundToEven(x * scale); scaled/scale == x {
 			return fraction{scaled, scale}

@@ -14,6 +14,7 @@ const (
 	readDouble
 	skipChoice
 	readChoice
+	readDecimal
 	noShortcut
 )
 
@@ -23,6 +24,7 @@ type step struct {
 	// The shortcut may apply to one branch of a union with null. Then the value starts after one byte, its tag.
 	start, tag, tagMask byte
 	plain               bool // it has no logical type
+	onlyFields          bool // it is a record, and no column reads that as a whole
 	node                *route.Node
 	datatype            *datatype
 	branch              *datatype // to which the shortcut applies
@@ -37,13 +39,11 @@ type step struct {
 type Program struct {
 	root   step
 	masked bool
-	plain  bool // a record, of which only fields are read
 }
 
 // Compile returns the program that finds the root's fields, by name, in records of the schema.
 func Compile(schema *Schema, root *route.Node) *Program {
-	t := schema.root
-	return &Program{root: compiler{}.compile(t, root), masked: schema.Masked(), plain: t.kind == recordKind && !t.scalar() && len(root.Writers()) == 0}
+	return &Program{root: compiler{}.compile(schema.root, root), masked: schema.Masked()}
 }
 
 // compiler remembers its steps, since named types can lead to one node in exponentially many ways.
@@ -67,7 +67,7 @@ func (c compiler) compile(t *datatype, node *route.Node) step {
 			s.steps = append(s.steps, c.compile(branch, node))
 		}
 	case t.kind == recordKind:
-		s.steps = c.compileFields(t, node)
+		s.steps, s.onlyFields = c.compileFields(t, node), len(node.Writers()) == 0 && node.OnNested == nil
 	case t.kind == arrayKind:
 		for _, element := range node.Elements {
 			s.steps = append(s.steps, c.compile(t.items, element.Node))
@@ -121,6 +121,9 @@ func (s *step) findShortcut() {
 	switch s.branch, s.plain = t, t.logical.Meaning == route.Plain; {
 	case t.kind == intKind || t.kind == longKind:
 		s.shortcut = skipInteger
+	case s.node != nil && t.kind == bytesKind && t.logical.Meaning == route.Decimal:
+		s.shortcut = readDecimal
+		return
 	case s.node != nil && !s.plain:
 		return
 	case t.kind == booleanKind || t.kind == enumKind:

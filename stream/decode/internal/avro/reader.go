@@ -38,7 +38,7 @@ func (r *Reader) Read(p *Program, data []byte, from, row int) (end int, rejected
 	switch {
 	case p.masked:
 		end = r.vector(t, data, from)
-	case p.plain:
+	case p.root.onlyFields:
 		end = r.fields(p.root.steps, data, from, 1)
 	default:
 		end = r.value(&p.root, data, from, 0)
@@ -145,7 +145,9 @@ func (r *Reader) fields(steps []step, data []byte, i, depth int) int {
 					continue
 				}
 			case s.shortcut <= readString:
-				if from, to := i+start+1, i+start+1+int(first>>1); first&0x81 == 0 && to <= len(data) {
+				more := word >> 7 & 1 // a length of two bytes
+				from := i + start + 1 + int(more)
+				if to := from + int(word&0x7f|word>>1&0x3f80&-more)>>1; first&1 == 0 && word&0x8080 != 0x8080 && to <= len(data) {
 					i = to
 					if n != nil {
 						n.String(row, data[from:to])
@@ -169,6 +171,12 @@ func (r *Reader) fields(steps []step, data []byte, i, depth int) int {
 					} else if n != nil {
 						n.String(row, t.symbols[first>>1])
 					}
+					continue
+				}
+			case s.shortcut == readDecimal:
+				if size := first >> 1; first&1 == 0 && size-1 < 8 {
+					i += start + 1 + int(size)
+					n.Scaled(row, int64(binary.BigEndian.Uint64(ahead[start+1:]))>>((64-8*size)&63), int64(s.branch.logical.Scale))
 					continue
 				}
 			}
@@ -195,7 +203,12 @@ func (r *Reader) array(s *step, data []byte, i, depth int) int {
 		element, kept := array.Next()
 		if kept {
 			r.row = element
-			end, r.row = r.value(s.each, data, start, depth), row
+			if s.each.onlyFields && depth < route.MaxDepth {
+				end = r.fields(s.each.steps, data, start, depth+1)
+			} else {
+				end = r.value(s.each, data, start, depth)
+			}
+			r.row = row
 		}
 		if wanted < len(s.steps) && s.node.Elements[wanted].Index == index {
 			wanted++

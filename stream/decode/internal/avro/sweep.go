@@ -10,7 +10,7 @@ import (
 const restingRuns = 64
 
 // Sweeps reports whether Sweep can run the program.
-func (p *Program) Sweeps() bool { return p.plain && !p.masked }
+func (p *Program) Sweeps() bool { return p.root.onlyFields && !p.masked }
 
 // Sweep reads what it can of a run.
 func (r *Reader) Sweep(p *Program, run *route.Run) {
@@ -38,7 +38,7 @@ func (r *Reader) sweepFields(steps []step, run *route.Run, depth int) {
 		case s.shortcut != noShortcut && s.branch.kind == booleanKind && (s.node == nil || s.node.Booleans(run.Row) != nil):
 			catchUp(f)
 			r.readRest(steps[f:f+1], run, r.sweepBooleans(s, run), depth)
-		case s.node != nil && s.datatype.kind == recordKind && !s.datatype.scalar() && len(s.node.Writers()) == 0 && depth < route.MaxDepth:
+		case s.onlyFields && depth < route.MaxDepth:
 			catchUp(f)
 			r.sweepFields(s.steps, run, depth+1)
 		}

@@ -6,7 +6,7 @@ import (
 	"pacstream/stream/decode/internal/route"
 )
 
-var powersOfTen = [8]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
+var powersOfTen = [8]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
 
 // shortNumber reads the usual number, eight digits at a time: an integer of up to 15 digits, or a decimal of up to 8
 // and 7. It writes that to the node, which may be nil, and returns its end. For anything else it returns zero.
@@ -16,33 +16,38 @@ func shortNumber(n *route.Node, row int, data []byte, i int) (end int) {
 		return 0
 	}
 	window := (*[reach]byte)(data[i : i+reach])
-	sign, point := 0, 0
+	sign := 0
 	if window[0] == '-' {
 		sign = 1
 	}
 	head := binary.LittleEndian.Uint64(window[sign:])
 	first := route.LeadingDigits(head) & 15
+	point := 0
 	if window[sign+first] == '.' {
 		point = 1
 	}
 	tail := binary.LittleEndian.Uint64(window[sign+first+point:])
 	second := route.LeadingDigits(tail)
 	size := sign + first + point + second
-	after := window[size%reach]
-	if first == 0 || first > 1 && byte(head) == '0' || second < point || second > 7 || after == '.' || after|0x20 == 'e' || i+size >= len(data) {
+	after := window[size&(reach-1)]
+	if first == 0 || byte(head) == '0' && first > 1 || second < point || second > 7 || after == '.' || after|0x20 == 'e' || i+size >= len(data) {
 		return 0
 	}
 	if n == nil {
 		return i + size
 	}
-	digits, _ := route.Digits(head, first)
-	if second > 0 {
-		more, _ := route.Digits(tail, second)
-		digits = digits*powersOfTen[second] + more
+	var digits int64
+	if first+second <= 8 {
+		kept := uint64(1)<<(8*uint(first)) - 1
+		digits, _ = route.Digits(head&kept|tail<<(8*uint(first)), first+second)
+	} else {
+		high, _ := route.Digits(head, first)
+		low, _ := route.Digits(tail, second)
+		digits = high*int64(powersOfTen[second&7]) + low
 	}
 	switch {
 	case n.TakesFractions:
-		n.PutNumber(row, signed(digits, sign)/float64(powersOfTen[second*point&7]))
+		n.PutNumber(row, signed(digits, sign)/powersOfTen[second&-point&7])
 	case point == 0:
 		n.Int(row, int64(signed(digits, sign)))
 	default:

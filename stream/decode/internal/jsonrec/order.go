@@ -35,6 +35,7 @@ type turn struct {
 	lead
 	place   *place // nil if nothing reads it
 	objects *place // that, or a place with no columns, once an object has been among its values
+	wide    int    // what is left of wideRuns
 	strings bool   // most of its values were strings
 }
 

@@ -25,6 +25,9 @@ type lists struct {
 	nested                       [route.RunRecords]uint8
 }
 
+// wideRuns is for how many runs a turn skips the kernel for small integers, once most of its numbers were not such.
+const wideRuns = 64
+
 // examples is the most objects of one place that a sweep learns from.
 const examples = 2
 
@@ -106,11 +109,19 @@ func (l *lead) match(run *route.Run, some records, matched *[route.RunRecords]ui
 		}
 		return matched[:n]
 	}
+	// No branch depends on the key, which for an optional one could not be predicted.
+	head0, head1, cover0, cover1 := l.head[0], l.head[1], l.cover[0], l.cover[1]
 	for _, i := range some {
-		if from := uint(places[i]); from+16 <= uint(len(data)) && l.heads((*[16]byte)(data[from:from+16])) {
-			places[i], matched[uint8(n)] = uint32(from+size), i
-			n++
+		from := uint(places[i])
+		if from+16 > uint(len(data)) {
+			continue
 		}
+		window, found := (*[16]byte)(data[from:from+16]), uint(0)
+		if (binary.LittleEndian.Uint64(window[:8])&cover0^head0)|(binary.LittleEndian.Uint64(window[8:])&cover1^head1) == 0 {
+			found = 1
+		}
+		places[i], matched[uint8(n)] = uint32(from+size&-found), i
+		n += int(found)
 	}
 	return matched[:n]
 }
@@ -143,12 +154,19 @@ func (r *Reader) sweepValues(t *turn, run *route.Run, some records, depth int) {
 		rest = sweepLiterals(run, some, &l.rest, p.Booleans(run.Row))
 	case t.strings:
 		rest = l.sweepStrings(n, run, some)
-	case p == nil:
-		rest = l.sweepNumbers(nil, run, r.integers.sweep(run, some, &l.rest, &to))
-	case p.TakesIntegers && p.Leaf():
-		rest = l.sweepNumbers(n, run, r.integers.sweep(run, some, &l.rest, to.Open(n, run.Row)))
-	case !p.ReadsArray():
-		rest = l.sweepNumbers(n, run, some)
+	case p != nil && p.ReadsArray():
+	case t.wide > 0 || p != nil && (!p.TakesIntegers || !p.Leaf()):
+		rest, t.wide = l.sweepNumbers(n, run, some), max(t.wide-1, 0)
+	default:
+		if p != nil {
+			to.Open(n, run.Row)
+		}
+		rest = r.integers.sweep(run, some, &l.rest, &to)
+		others := len(rest)
+		rest = l.sweepNumbers(n, run, rest)
+		if 2*(others-len(rest)) > len(some) {
+			t.wide = wideRuns
+		}
 	}
 	if p == nil {
 		rest = sweepLiterals(run, rest, &l.rest, nil)

@@ -74,6 +74,10 @@ func LogicalNamed(name string, scale int) Logical {
 // LogicalInt writes an integer for what it stands for.
 func (n *Node) LogicalInt(row int, value int64, logical Logical) {
 	switch {
+	case n.takesTimes && logical.Meaning == Timestamp && logical.Unit == time.Microsecond && column.Small(value):
+		n.PutNumber(row, float64(value))
+	case n.takesTimes && logical.Meaning == Timestamp && logical.Unit == time.Millisecond && column.Small(value) && column.Small(1000*value):
+		n.PutNumber(row, float64(1000*value))
 	case logical.Meaning == Timestamp && column.InfiniteTime(value, logical.Unit) != 0:
 		for _, w := range n.writers {
 			w.Infinity(row, column.InfiniteTime(value, logical.Unit))
@@ -96,6 +100,11 @@ func (n *Node) LogicalInt(row int, value int64, logical Logical) {
 
 // Timestamp writes an instant, which as text follows the layout.
 func (n *Node) Timestamp(row int, t time.Time, layout string) {
+	const near = 1 << 33 // seconds from 1970, within which microseconds are Small
+	if seconds, nanos := t.Unix(), int64(t.Nanosecond()); n.takesTimes && -near < seconds && seconds < near && nanos%1000 == 0 {
+		n.PutNumber(row, float64(seconds*1e6+nanos/1000))
+		return
+	}
 	for _, w := range n.writers {
 		w.Timestamp(row, t, layout)
 	}
@@ -145,12 +154,15 @@ func (n *Node) Scaled(row int, unscaled, scale int64) {
 	n.Decimal(row, n.scratch)
 }
 
+// powersOfTen are all those that are a float64.
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22}
+
 // ShortDecimal returns unscaled / 10^scale, and whether it has so few digits that the float64 gives them back.
 func ShortDecimal(unscaled, scale int64) (number float64, exact bool) {
-	if uint64(scale) > 22 { // the greatest power of ten that is a float64
+	if uint64(scale) >= uint64(len(powersOfTen)) {
 		return 0, false
 	}
-	return float64(unscaled) / math.Pow10(int(scale)), -1e15 < unscaled && unscaled < 1e15
+	return float64(unscaled) / powersOfTen[scale], -1e15 < unscaled && unscaled < 1e15
 }
 
 // Unsigned writes an integer that may be too large for Int.

@@ -79,6 +79,7 @@ type Node struct {
 	TakesIntegers, TakesFractions bool
 	boolean                       bool // its one column is a Boolean
 	onlyPresence                  bool
+	takesTimes                    bool // PutNumber takes microseconds since 1970
 
 	states, presence *[cellCount]column.State
 	numbers          *[cellCount]float64
@@ -163,9 +164,10 @@ func (n *Node) Add(path column.Path, index int, field column.Field) {
 	t.Documents = t.Documents || end.HasDocument()
 }
 
-// bind opens the short ways into a node that feeds at most one number or text, and at most one presence.
+// bind opens the short ways into a node that feeds at most one number, time or text, and at most one presence.
 func (n *Node) bind() {
 	n.TakesIntegers, n.TakesFractions, n.onlyPresence, n.text, n.masks = false, false, false, nil, 0
+	n.takesTimes = false
 	var value, presence *column.Column
 	sentinels := false
 	for _, w := range n.writers {
@@ -177,7 +179,7 @@ func (n *Node) bind() {
 		case kind == column.Boolean && len(n.writers) == 1:
 			n.states, n.boolean = cells(w.Column.States[n.level.page:]), !sentinels
 			return
-		case (kind == column.Number || kind == column.Text) && value == nil:
+		case (kind == column.Number || kind == column.Text || kind == column.Time) && value == nil:
 			value = w.Column
 		default:
 			return
@@ -195,6 +197,9 @@ func (n *Node) bind() {
 	switch value.Kind {
 	case column.Text:
 		n.text = value
+		return
+	case column.Time:
+		n.numbers, n.takesTimes = cells(value.Numbers[n.level.page:]), true
 		return
 	case column.Presence:
 		if n.tree.spare == nil {
