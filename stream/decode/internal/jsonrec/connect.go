@@ -111,12 +111,16 @@ func isWrapperKey(quoted []byte) bool {
 	return string(quoted) == `"schema"` || string(quoted) == `"payload"`
 }
 
-// unwrapRun does nothing unless the first record opens as the last wrapped one did. It then narrows the records to their
+// unwrapRun does nothing unless the first record is wrapped, with its schema first. It then narrows the records to their
 // payloads, leaves those that open otherwise, and applies the schema.
 func (r *Reader) unwrapRun(run *route.Run) (typed bool) {
 	c := r.connect
 	opens := func(i int) bool {
 		return run.At[i] < run.End[i] && bytes.HasPrefix(run.Data[run.At[i]:run.End[i]], c.opening)
+	}
+	if run.At[0] < run.End[0] && (len(c.opening) == 0 || !opens(0)) {
+		r.unwrap(run.Data[run.At[0]:run.End[0]], 0)
+		r.root.apply(nil)
 	}
 	if len(c.opening) == 0 || !opens(0) {
 		return false

@@ -78,6 +78,9 @@ func (r *Reader) sweepObjects(p *place, run *route.Run, all records, depth int) 
 			stuck = append(stuck, i)
 		}
 	}
+	for i := 0; (len(p.Writers()) > 0 || p.OnNested != nil) && i < len(all); i++ {
+		p.Opaque(run.Row + int(all[i]))
+	}
 	learned := 0
 	for _, i := range stuck {
 		if learned < examples && l.starts[i] < run.End[i] && !run.Left.Get(int(i)) {
@@ -90,9 +93,6 @@ func (r *Reader) sweepObjects(p *place, run *route.Run, all records, depth int) 
 		}
 		places[i] = l.starts[i] // nothing within the object is read, so nothing was written
 		r.advance(p, run, int(i), depth-1)
-	}
-	for i := 0; (len(p.Writers()) > 0 || p.OnNested != nil) && i < len(all); i++ {
-		p.Opaque(run.Row + int(all[i]))
 	}
 }
 
