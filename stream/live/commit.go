@@ -131,7 +131,7 @@ func earlier(a, b time.Time) time.Time {
 func (d *decider) commit(ctx context.Context) error {
 	began, stalledBefore := time.Now(), d.progress.Stalled
 	// Published totals must not fall while this decider weighs again what its predecessor did not store.
-	replaying := d.merger.Weighed() < d.progress.weighed && began.Sub(d.began) < d.stallAfter()
+	replaying := d.merger.Weighed() < d.progress.weighed && !d.caughtUp()
 	statsDue := !began.Before(d.statsDue)
 	withState := d.storeNeeded() || d.storePays() || began.Sub(d.stored) >= longestUnstored
 	if err := d.transact(ctx, began, statsDue && !replaying, withState); err != nil {
