@@ -32,6 +32,9 @@ func NewBackground(rules *schemas.Rules) (*Background, error) {
 		if err != nil {
 			return nil, err
 		}
+		if len(path) > 1 && path[1].Each && rules.IsRelated(path[0].Key) {
+			continue // It is a field of other records.
+		}
 		b.declarations[path.String()] = field
 		b.Declared = append(b.Declared, declaration(field))
 	}
@@ -107,8 +110,14 @@ func (b *Background) Reading(paths []column.Path) []string {
 
 // ParseFormula parses a condition of the rules file.
 func ParseFormula(formula schemas.Formula) (*lang.Expr, error) {
+	return ParseAcrossRecords(formula, nil)
+}
+
+// ParseAcrossRecords is ParseFormula for a condition that may look at other records, unless the collections are nil.
+func ParseAcrossRecords(formula schemas.Formula, collections map[string]lang.Collection) (*lang.Expr, error) {
 	parse, text := lang.Parse, source(formula.Text)
 	text.OfPeriod = formula.OfPeriod
+	text.Related = collections
 	switch text.Scope = (*lang.Scope)(formula.Scope); {
 	case formula.Structure != nil:
 		parse = func(lang.Source) (*lang.Expr, error) { return parseStructure(formula.Structure, formula.Text) }

@@ -35,10 +35,18 @@ type Batch struct {
 	OwnTimes, Rejected []int64
 	// RemovalSpans, unless it is nil, gives for each span that is counted its rows of Batch.Removals.
 	RemovalSpans []Span
+	// Origins is nil unless the rows come from several sources. It then has each row's index in Sources.
+	Origins []int32
+	Sources []Source
 }
 
 // Position returns the place of a row.
-func (b *Batch) Position(row int) Position { return Position{b.Source, b.Offsets[row]} }
+func (b *Batch) Position(row int) Position {
+	if b.Origins != nil {
+		return Position{b.Sources[b.Origins[row]], b.Offsets[row]}
+	}
+	return Position{b.Source, b.Offsets[row]}
+}
 
 // Span is the rows From..To-1 of a batch, which all belong to one tick. It may be empty.
 type Span struct{ From, To int }

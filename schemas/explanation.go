@@ -11,8 +11,9 @@ type Subject struct {
 // Explanation is what `explain --json` prints for one record.
 type Explanation struct {
 	Subject
-	Outcome    string `json:"outcome"`
-	OverBudget bool   `json:"over_budget,omitempty"`
+	Outcome    string       `json:"outcome"`
+	OverBudget bool         `json:"over_budget,omitempty"`
+	Related    []Collection `json:"related,omitempty"`
 	// Contradiction shows that the record breaks the knowledge, which all else then leaves out.
 	Contradiction []Step `json:"contradiction,omitempty"`
 	// Steps lead to Shown, which is the Outcome unless the rule's proof system was too weak to find them.

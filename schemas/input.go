@@ -61,6 +61,11 @@ type Input struct {
 	Columns  []string       `yaml:"columns" unique:"true"` // the names for a table that has no header
 	Decimal  string         `yaml:"decimal" choices:". ,"` // "." or ","; empty when unset
 
+	// For rules across records. Only a source has a name or a file.
+	Name Text   `yaml:"-" key:"true"`
+	File string `yaml:"file" as:"location"`
+	Key  []Text `yaml:"key" unique:"true"` // which makes it a table
+
 	// How a table is written. Each is empty, zero or nil when unset.
 	Delimiter string `yaml:"delimiter" as:"spelling"`
 	Quote     string `yaml:"quote"`

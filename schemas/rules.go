@@ -13,6 +13,9 @@ type Rules struct {
 	Name      string        `yaml:"name"`
 	Kafka     Kafka         `yaml:"kafka"`
 	Input     Input         `yaml:"input"`
+	Sources   []Input       `yaml:"sources" most:"100"`                          // a mapping in the file
+	Related   []Related     `yaml:"related" most:"1000"`                         // likewise
+	Memory    int64         `yaml:"memory" as:"bytes" default:"1GiB" min:"1MiB"` // for related records, over all instances
 	Output    Output        `yaml:"output"`
 	Alerts    Alerts        `yaml:"alerts"`
 	Tick      time.Duration `yaml:"tick" default:"1s" min:"1ms"`

@@ -21,6 +21,7 @@ type Status struct {
 	BrokenKnowledge map[string]int64 `json:"broken_knowledge,omitempty"`
 	OverBudget      map[string]int64 `json:"over_budget,omitempty"` // by rule: the records unknown because a search ran out of steps
 	Late            map[string]int64 `json:"late,omitempty"`        // by rule: the records that came after their period was judged, or over a day early
+	Gaps            map[string]Gaps  `json:"gaps,omitempty"`        // by rule across records, if it has any
 	Rules           []Standing       `json:"rules"`
 	Loss            []LossSummary    `json:"loss,omitempty"`
 	Clauses         []Clause         `json:"clauses,omitempty"`

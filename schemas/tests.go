@@ -11,6 +11,7 @@ type Test struct {
 	Name    Text          `yaml:"name" required:"true" unique:"true"`
 	Records []Record      `yaml:"records"`
 	File    string        `yaml:"file" as:"path"`
+	Sources []TestSource  `yaml:"sources"` // a mapping in the file
 	Repeat  int           `yaml:"repeat" default:"1" min:"1" max:"1000000"`
 	Expect  []Expectation `yaml:"expect"` // a mapping in the file, by rule
 	// Trouble with the records fails a test unless it is expected, since it changes what they count as.

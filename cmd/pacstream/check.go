@@ -25,6 +25,7 @@ func checkCommand() *cobra.Command {
 	var input fileFlags
 	var report reportFlags
 	var gamma share
+	var sources sourceFiles
 	command := &cobra.Command{
 		Use:   "check RULES [FILE...]",
 		Short: "Judge the rules on files, or check the rules file itself",
@@ -60,7 +61,7 @@ Exit status: 0 every rule holds, 1 a rule is violated, 2 an error, 3 some rule i
 			paceCollections(usualGrowth)
 			files := input.files(args[1:])
 			files.Ticks, files.Published, files.Rejected = report.timeline || report.html != "", report.published, report.rejected()
-			files.Coarse = !report.timeline
+			files.Coarse, files.Sources = !report.timeline, sources
 			decider, err := files.Decide(command.Context(), m)
 			if err != nil {
 				return err
@@ -78,6 +79,7 @@ Exit status: 0 every rule holds, 1 a rule is violated, 2 an error, 3 some rule i
 		},
 	}
 	input.register(command)
+	sources.register(command)
 	report.register(command)
 	command.Flags().BoolVar(&report.timeline, "timeline", false, "add the verdicts that a live run would have sent")
 	command.Flags().Var(&gamma, "gamma", "accept or reject each rule by the classical fixed-sample test, to within this `SHARE`")

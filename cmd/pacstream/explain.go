@@ -28,6 +28,8 @@ type explainOptions struct {
 	at     operators.Position
 	asJSON bool
 
+	sources sourceFiles
+
 	rules     *schemas.Rules
 	schema    column.Schema
 	explainer *validity.Explainer
@@ -56,6 +58,7 @@ For a rule with per, list the periods that are not proved, or explain the period
 	flags.Int64Var(&o.at.Offset, "offset", 0, "the record's offset `N` in a topic")
 	flags.IntVar(&o.at.Partition, "partition", 0, "its partition `N`")
 	flags.StringVar(&o.at.Name, "topic", "", "its topic `NAME`, if the rules file reads several")
+	o.sources.register(command)
 	o.stream.register(command)
 	flags.BoolVar(&o.asJSON, "json", false, "print JSON")
 	return command
@@ -95,6 +98,9 @@ func (o *explainOptions) run(command *cobra.Command, args []string) (err error) 
 	if err != nil {
 		return fmt.Errorf("%s: %w", args[0], err)
 	}
+	if joined := m.Validity.JoinOf(args[1]); joined != nil {
+		return o.runJoined(command, m, joined.Join, files)
+	}
 	switch {
 	case given("offset"):
 		return o.explainMessage(command)
@@ -118,13 +124,21 @@ func cutLine(name string) (file string, line int64) {
 	return name[:colon], line
 }
 
-func (o *explainOptions) explainMessage(command *cobra.Command) error {
+// chooseTopic completes the record's position, and spells it.
+func (o *explainOptions) chooseTopic() (where string, err error) {
 	if topics := o.rules.Input.Topics; o.at.Name == "" && len(topics) > 1 {
-		return fmt.Errorf("choose a --topic from %s", strings.Join(topics, ", "))
+		return "", fmt.Errorf("choose a --topic from %s", strings.Join(topics, ", "))
 	} else if o.at.Name == "" {
 		o.at.Name = topics[0]
 	}
-	where := fmt.Sprintf("topic %s, partition %d, offset %d", o.at.Name, o.at.Partition, o.at.Offset)
+	return fmt.Sprintf("topic %s, partition %d, offset %d", o.at.Name, o.at.Partition, o.at.Offset), nil
+}
+
+func (o *explainOptions) explainMessage(command *cobra.Command) error {
+	where, err := o.chooseTopic()
+	if err != nil {
+		return err
+	}
 	batch, err := offline.RecordAt(command.Context(), o.rules, o.at, &o.schema)
 	if err != nil {
 		return fmt.Errorf("%s: %w", where, err)

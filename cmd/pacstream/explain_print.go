@@ -46,6 +46,7 @@ func printExplanation(to io.Writer, e schemas.Explanation, where string) error {
 	out := bufio.NewWriter(to)
 	fmt.Fprintf(out, "%s is %s for %s.\n", e.Rule, outcomeWords[e.Outcome].counted, where)
 	printSubject(out, e.Subject)
+	printRelated(out, e.Related)
 	if e.Contradiction != nil {
 		fmt.Fprintln(out, "\nThe record contradicts the knowledge:")
 		printSteps(out, e.Contradiction, "this is impossible")
@@ -76,7 +77,7 @@ func printExplanation(to io.Writer, e schemas.Explanation, where string) error {
 	}
 	if fields != nil {
 		fmt.Fprintf(out, "\nTo settle it, collect %s.\n", strings.Join(some(fields), ", "))
-	} else if e.Steps == nil && len(e.Completions) == 2 {
+	} else if e.Steps == nil && len(e.Completions) == 2 && e.Related == nil {
 		fmt.Fprintln(out, "\nIts fields are all there, but its arithmetic is undefined, as after a division by zero.")
 	}
 	return out.Flush()

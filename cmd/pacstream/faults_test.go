@@ -251,7 +251,7 @@ func TestExactlyOnceThroughFaults(t *testing.T) {
 	for _, p := range f.monitors {
 		p.awaitStatus(func(s *schemas.Status) bool {
 			return s.Records+s.Rejected >= want.Records+want.Rejected && s.Progress.Lag == 0 && s.Density[0].Records >= want.Records &&
-				livetest.Periods(s) >= livetest.Periods(&want)
+				livetest.Periods(s) >= livetest.Periods(&want) && livetest.AllJudged(s)
 		})
 	}
 	// A job may still end and publish, so the status is read when nothing runs.

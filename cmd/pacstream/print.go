@@ -167,6 +167,7 @@ func printIntake(out io.Writer, status *schemas.Status) {
 	list("  %s unknown for %s, whose reasoning ran out of steps\n", status.OverBudget)
 	list("  %s late for %s; raise input.lateness to wait for such records\n", status.Late)
 	list("  %s masked for a value of the wrong type in `%s`; if the data is right, give its type under fields\n", status.TypeErrors)
+	printGaps(out, status.Gaps)
 }
 
 func printVerdict(out io.Writer, v schemas.Verdict) {

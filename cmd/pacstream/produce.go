@@ -12,6 +12,7 @@ import (
 func produceCommand() *cobra.Command {
 	var stream streamFlags
 	var input fileFlags
+	var source string
 	command := &cobra.Command{
 		Use:     "produce RULES FILE...",
 		Short:   "Load files into the input topic, stamped with their event time",
@@ -23,12 +24,15 @@ func produceCommand() *cobra.Command {
 				return err
 			}
 			m, err := monitor.New(rules)
+			if err == nil && source != "" {
+				m, err = forSource(m, source)
+			}
 			if err != nil {
 				return err
 			}
 			produced, err := input.files(args[1:]).Produce(command.Context(), m)
 			if err == nil || produced > 0 {
-				fmt.Fprintf(command.OutOrStdout(), "Records written to %s: %s.\n", rules.Input.Topics[0], humanize.Comma(produced))
+				fmt.Fprintf(command.OutOrStdout(), "Records written to %s: %s.\n", m.Rules.Input.Topics[0], humanize.Comma(produced))
 			}
 			if err == nil && input.rejected > 0 {
 				err = fmt.Errorf("records left out because they could not be read: %s", humanize.Comma(int64(input.rejected)))
@@ -38,5 +42,6 @@ func produceCommand() *cobra.Command {
 	}
 	stream.register(command)
 	input.register(command)
+	command.Flags().StringVar(&source, "to", "", "write to the first topic of this `SOURCE`, in place of the input's")
 	return command
 }

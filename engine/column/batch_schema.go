@@ -9,7 +9,7 @@ import (
 // One path may feed several columns of different kinds.
 type Schema struct {
 	Fields []Field
-	// Removals asks for Debezium's deletes and truncates too. They go to Batch.Removals, and so change no other count.
+	// Removals asks for Debezium's deletes and truncates too, or else for tombstones. They go to Batch.Removals, and so change no other count.
 	Removals bool
 	// Records is nil unless the batch is filled by copying from others. It is then the schema of the records, whose
 	// elements the batch's lists borrow.

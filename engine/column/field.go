@@ -40,6 +40,7 @@ type Step struct {
 	Index   int
 	Element bool // Index applies, and not Key
 	Each    bool // it leads to every element
+	Call    bool // Key spells a call whose value other records give, and is no key of this record
 }
 
 // EachKey leads from an object to every one of its keys.
@@ -92,11 +93,13 @@ type Field struct {
 	Unit     time.Duration // what a bare number counts in a Time or Duration; zero lets a Time go by its magnitude
 	Layout   string        // how a Time is spelled, when not in ISO 8601
 	Redacted []string      // spellings of a value that was withheld
+	// Textual says that its Type is asked and it is declared a string, so a cell of a table is one whatever it spells.
+	Textual bool
 	// Derived says that no decoder fills the column: whoever added it to the schema does, once the batch is sealed.
 	Derived bool
 }
 
 func (f Field) readsLike(other Field) bool {
 	return slices.Equal(f.Path, other.Path) && f.Kind == other.Kind && f.Integer == other.Integer && f.Loose == other.Loose &&
-		f.Unit == other.Unit && f.Layout == other.Layout && slices.Equal(f.Redacted, other.Redacted)
+		f.Textual == other.Textual && f.Unit == other.Unit && f.Layout == other.Layout && slices.Equal(f.Redacted, other.Redacted)
 }

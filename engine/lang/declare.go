@@ -18,7 +18,8 @@ type Literal struct {
 // Declaration is what the user states about one field.
 type Declaration struct {
 	Name     Source
-	Type     string // empty, or one of typeNames
+	Path     column.Path // if set, it stands for what Name spells
+	Type     string      // empty, or one of typeNames
 	Values   []Literal
 	Min, Max *Literal
 	Redacted []string
@@ -58,6 +59,9 @@ func (t *Types) declare(d *Declaration) error {
 	path, err := ParseField(d.Name)
 	if err != nil {
 		return err
+	}
+	if d.Path != nil {
+		path = d.Path
 	}
 	at := place{&d.Name, 0}
 	f := t.field(path, at)
@@ -151,7 +155,7 @@ func ofEach(named *Expr, letter rune, condition func(value *Expr) *Expr) *Expr {
 	}
 	array := *named
 	array.Path = named.Path[:each]
-	v := &Variable{string(letter), &array}
+	v := &Variable{Name: string(letter), array: &array}
 	return quantifier(Forall, named.at, v, ofEach(&Expr{Op: Element, Variable: v, Path: named.Path[each+1:], at: named.at}, letter+1, condition))
 }
 

@@ -18,6 +18,8 @@ type Source struct {
 	Scope  *Scope // may be nil
 	// OfPeriod allows aggregates. Such a condition must go through Types.Period before anything judges it.
 	OfPeriod bool
+	// Related has the collections by name. It is nil where a condition may not look at other records at all.
+	Related map[string]Collection
 }
 
 // place is a spot in a source. It is resolved only when a message needs it.
@@ -45,6 +47,7 @@ type Expr struct {
 	Text     string      // of a String
 	Value    *big.Rat    // of a Number; in microseconds for a Time or Duration
 	Function *Function   // of a Call
+	Lookup   *Lookup     // of a Field whose value other records give
 
 	// A quantifier's one argument is its array. Body is about each element of that, which Variable stands for.
 	Body     []*Expr
@@ -60,6 +63,9 @@ type Expr struct {
 type Variable struct {
 	Name  string
 	array *Expr
+
+	related bool // the array is a Collection
+	size    bool // its quantifier is the Count that stands for the len of that
 }
 
 func node(op Op, at place, args ...*Expr) *Expr {

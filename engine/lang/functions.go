@@ -182,6 +182,15 @@ var Functions = []*Function{
 	{Name: "min", Usage: "min(x)", op: Call, ofPeriod: true, parameters: takes(anyValue), result: numericKinds},
 	{Name: "max", Usage: "max(x)", op: Call, ofPeriod: true, parameters: takes(anyValue), result: numericKinds},
 	{Name: "ago", Usage: "ago(1w, count())", op: Call, ofPeriod: true, parameters: takes(anyValue), result: anyKind, synonyms: []string{"lag"}},
+	{
+		Name: "unique", Usage: "unique(id, 24h) or unique(a, b)", Meaning: "No [earlier record](related.md) has these values within that time. Only a file may do without the time.",
+		op: Field, synonyms: []string{"is_unique"},
+	},
+	{
+		Name: "last", Usage: "last(earlier).version", Meaning: "A field of the latest or earliest of some [related records](related.md). It is absent if there are none.",
+		op: Field, synonyms: []string{"previous", "prev", "latest"},
+	},
+	{Name: "first", Usage: "first(earlier).version", op: Field},
 }
 
 var functionNamed = func() map[string]*Function {

@@ -32,7 +32,7 @@ func TestEachUsageIsACall(t *testing.T) {
 	for _, f := range Functions {
 		for usage := range strings.SplitSeq(f.Usage, " or ") {
 			typed := source(1, usage)
-			typed.OfPeriod = f.ofPeriod
+			typed.OfPeriod, typed.Related = f.ofPeriod, map[string]Collection{"earlier": {}}
 			if _, err := Parse(typed); err != nil || !strings.Contains(usage, f.Name) {
 				t.Errorf("%s: %v", usage, err)
 			}

@@ -71,6 +71,10 @@ func (g *grounder) ground(e *Expr) *Expr {
 		return g.field(e)
 	case e.Op.Quantifier():
 		return g.quantifier(e, e.syntax.binders)
+	case e.Op == Call:
+		if across := g.acrossRecords(e); across != nil {
+			return across
+		}
 	}
 	args := g.groundAll(e.Args)
 	switch {
@@ -103,7 +107,12 @@ func (g *grounder) field(e *Expr) *Expr {
 	first := steps[0].key
 	switch b, isVariable := g.bound[first.text]; {
 	case !isVariable || first.kind != wordToken:
+		if _, isCollection := g.source.Related[first.text]; isCollection {
+			return g.notAValue(e.at, first.text)
+		}
 		return &Expr{Op: Field, Path: g.path(steps), at: e.at}
+	case b.elements != nil && b.elements.related && len(steps) == 1:
+		return g.fail(e.at.errorf("%s stands for a record; name one of its fields", first))
 	case b.elements != nil:
 		return &Expr{Op: Element, Variable: b.elements, Path: g.path(steps[1:]), at: e.at}
 	case len(steps) > 1:
@@ -159,7 +168,7 @@ func (g *grounder) key(t token) string {
 func (g *grounder) call(name token, at place, args []*Expr) *Expr {
 	f := functionNamed[strings.ToLower(name.text)]
 	switch {
-	case g.scope.Sets[name.text] != nil && (f == nil || f.op == Call || f.op == Distinct):
+	case g.scope.Sets[name.text] != nil && (f == nil || f.op == Call || f.op == Distinct || f.op == Field):
 		return g.related(name, args)
 	case f == nil:
 		return g.fail(name.at.errorf("unknown function %s%s", shorten(name.text), functionAdvice(name.text, g.scope)))

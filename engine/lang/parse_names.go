@@ -8,7 +8,7 @@ import (
 
 // syntax is what the parser cannot resolve, since it depends on the domains and on the variables in scope.
 type syntax struct {
-	steps      []step // of a Field, which may turn out to be a variable
+	steps      []step // of a Field, which may turn out to be a variable; or those after first or last
 	name       token  // of a Call, which may turn out to be a relation; or of a quantifier
 	collection *Expr  // of an In or NotIn that lists no values
 	binders    []binder
@@ -82,6 +82,11 @@ func (p *parser) call(name token) *Expr {
 	}
 	e := node(Call, name.at, args...)
 	e.syntax = &syntax{name: name}
+	if isPick(name) {
+		if picked := p.field(name); picked.Op == Field {
+			e.syntax.steps = picked.syntax.steps[1:]
+		}
+	}
 	return e
 }
 

@@ -60,6 +60,10 @@ func (e *Expr) print(text *strings.Builder, required int) {
 		text.WriteString(" " + spelling + " ")
 		printList(text, e.Args[1:])
 	case Forall, Exists, Distinct, Count, Sum:
+		if e.Variable.size {
+			text.WriteString("len(" + e.Args[0].String() + ")")
+			return
+		}
 		text.WriteString(spelling + "(" + e.Variable.Name + " in ")
 		e.Args[0].print(text, iffLevel)
 		for _, part := range e.Body {
@@ -117,12 +121,12 @@ func Constant(kind column.Kind, value *big.Rat) string {
 
 // FieldName spells a path as a condition names it. Different paths have different names.
 func FieldName(path column.Path) string {
-	if len(path) == 1 && !path[0].Element && !path[0].Each {
+	if len(path) == 1 && !path[0].Element && !path[0].Each && !path[0].Call {
 		return quoteKey(path[0].Key)
 	}
 	var name strings.Builder
 	for i, step := range path {
-		if step.Element || step.Each {
+		if step.Element || step.Each || step.Call {
 			name.WriteString(path[i : i+1].String())
 			continue
 		}

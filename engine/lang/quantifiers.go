@@ -18,6 +18,9 @@ func (g *grounder) domain(collection *Expr) (token, bool) {
 
 // array grounds a collection that is no domain, and returns a variable for its elements.
 func (g *grounder) array(name string, collection *Expr) *Variable {
+	if array := g.collection(collection); array != nil {
+		return &Variable{Name: name, array: array, related: true}
+	}
 	array := g.ground(collection)
 	if word, ok := collection.word(); ok && array.Op == Field {
 		for _, set := range slices.Sorted(maps.Keys(g.scope.Sets)) {
@@ -32,7 +35,7 @@ func (g *grounder) array(name string, collection *Expr) *Variable {
 	if g.arrays == maxArrayNesting {
 		g.fail(collection.at.errorf("this ranges over more than %d arrays within one another", maxArrayNesting))
 	}
-	return &Variable{name, array}
+	return &Variable{Name: name, array: array}
 }
 
 // membership grounds "value in collection". For an array, that is an exists.
@@ -41,6 +44,9 @@ func (g *grounder) membership(e, value *Expr) *Expr {
 		return node(e.Op, e.at, append([]*Expr{value}, g.listed(name)...)...)
 	}
 	v := g.array("e", e.syntax.collection)
+	if v.related {
+		return g.notAValue(v.array.at, v.array.String())
+	}
 	some := closeOver(Exists, e.at, v, node(Equal, e.at, &Expr{Op: Element, Variable: v, at: v.array.at}, value))
 	if e.Op == NotIn {
 		return some.Negated()
@@ -106,10 +112,11 @@ func (g *grounder) overArray(e *Expr, binders []binder) *Expr {
 	g.arrays++
 	body := g.body(e, binders[1:])
 	g.arrays--
-	if e.Op == Count && len(binders) > 1 {
-		return closeOver(Sum, e.at, v, body...)
+	op := e.Op
+	if op == Count && len(binders) > 1 {
+		op = Sum
 	}
-	return closeOver(e.Op, e.at, v, body...)
+	return closeOver(op, e.at, v, g.ofMembers(op, v, body)...)
 }
 
 // body grounds what follows a binder: the remaining binders, or else the body itself.

@@ -11,6 +11,7 @@ import (
 	"pacstream/operators/learn"
 	"pacstream/operators/loss"
 	"pacstream/operators/period"
+	"pacstream/operators/related"
 	"pacstream/operators/validity"
 	"pacstream/schemas"
 )
@@ -18,10 +19,13 @@ import (
 // Monitor is a compiled rules file. It is immutable, and safe to share.
 type Monitor struct {
 	*operators.Background
-	Validity  *validity.Operator
-	Periods   *period.Operator
-	Clauses   *clauses.Operator
-	Learn     *learn.Operator
+	Validity *validity.Operator
+	Periods  *period.Operator
+	Clauses  *clauses.Operator
+	Learn    *learn.Operator
+	// Related is nil unless some rule looks at other records. Source is the one of its sources that this monitor reads.
+	Related   *related.Plan
+	Source    int
 	operators []operator
 	locators  []func(field string) string // one for each operator of the rules file
 	names     []schemas.Text
@@ -36,18 +40,23 @@ func New(rules *schemas.Rules) (*Monitor, error) {
 	}
 	m := &Monitor{Background: background}
 	m.Validity = add(m, validity.New, &err)
-	m.Periods = add(m, period.New, &err)
+	if err != nil {
+		return nil, err
+	}
+	m.Background = m.Validity.WithoutJoined()
 	add(m, loss.New, &err)
 	m.Clauses = add(m, clauses.New, &err)
 	add(m, density.New, &err)
 	m.Learn = add(m, learn.New, &err)
+	m.Periods = add(m, period.New, &err)
+	m.Background = background
 	if err := cmp.Or(err, m.checkNames()); err != nil {
 		return nil, err
 	}
 	if !slices.ContainsFunc(m.operators, func(o operator) bool { return !o.Traits().Idle }) {
 		return nil, rules.Place("rules").Errorf("there is nothing to judge; list some rules, each with a name and an expect")
 	}
-	m.typos = m.findTypos()
+	m.typos, m.Related = m.findTypos(), m.Validity.Related()
 	return m, nil
 }
 
@@ -69,7 +78,7 @@ func (m *Monitor) checkNames() error {
 // Only runs one operator in place of those of the rules file, for a command that makes its own passes over a finite input.
 func Only[T operators.Tally[T]](m *Monitor, o operators.Operator[T]) *Monitor {
 	only := *m
-	only.operators = []operator{erase(o)}
+	only.operators, only.Related = []operator{erase(o)}, nil
 	return &only
 }
 
@@ -109,6 +118,9 @@ func (m *Monitor) index(name string) int {
 // Locate returns where the rules file first names a field, or "" if an operator chose it from the data.
 func (m *Monitor) Locate(field string) string {
 	place := m.locateTime(field)
+	if m.Related != nil {
+		place = cmp.Or(place, m.Related.Locate(m.Source, field))
+	}
 	for _, locate := range m.locators {
 		place = cmp.Or(place, locate(field))
 	}

@@ -12,13 +12,16 @@ import (
 // Intake counts what became of the input, whatever the operators make of it.
 type Intake struct {
 	Records, Rejected, Tombstones, Deletes int64
+	Joined                                 int64 // the records that a join has judged, and its reports of gaps
 	RejectedBy                             map[string]int64
 	typeErrors                             map[string]int64
 	unseen                                 []string // of the fields that the rules file does not describe
 }
 
 // Consumed is the number of messages that were read, records or not.
-func (in *Intake) Consumed() int64 { return in.Records + in.Rejected + in.Tombstones + in.Deletes }
+func (in *Intake) Consumed() int64 {
+	return in.Records + in.Rejected + in.Tombstones + in.Deletes + in.Joined
+}
 
 func (in *Intake) merge(other *Intake) {
 	if in.Records == 0 {
@@ -30,6 +33,7 @@ func (in *Intake) merge(other *Intake) {
 	in.Rejected += other.Rejected
 	in.Tombstones += other.Tombstones
 	in.Deletes += other.Deletes
+	in.Joined += other.Joined
 	operators.AddCounts(&in.RejectedBy, other.RejectedBy)
 	operators.AddCounts(&in.typeErrors, other.typeErrors)
 }
@@ -39,6 +43,9 @@ func (in *Intake) code(c *wire.Codec) {
 	wire.Map(c, &in.RejectedBy, wire.Int)
 	wire.Map(c, &in.typeErrors, wire.Int)
 	wire.Slice(c, &in.unseen, wire.Text)
+	if c.Since(wire.Guarded) {
+		c.Ints(&in.Joined)
+	}
 }
 
 // Tally holds the tallies of all operators for some records. The zero value counts none.

@@ -121,12 +121,12 @@ func (d *decider) followLearned(step *operators.Step) {
 	}
 	knowledge, _ := learnedclauses.Read(step.Plans) // Counters report a plan that cannot be read.
 	d.plan, d.version = plan, knowledge.Version
-	for i, r := range d.operator.rules {
+	for _, r := range d.operator.rules {
 		premises := verdict.Premises{Version: knowledge.Version}
 		if set := knowledge.For(r.Claim.Rule.Validity); r.served {
 			premises.Rules, premises.Charge = set.Rules, set.Charge
 		}
-		d.Rest(i, premises, step)
+		d.Rest(r.claim, premises, step)
 	}
 }
 

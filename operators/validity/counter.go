@@ -1,6 +1,8 @@
 package validity
 
 import (
+	"slices"
+
 	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
 	"pacstream/engine/reason"
@@ -184,10 +186,20 @@ func (c *counter) newTable(g *grouping, firsts []int32) table {
 		return table{layout: g.layout}
 	}
 	t, by := emptyTable(g.layout, c.batch.Source, len(firsts)), c.columns[g.rules[0]].by
+	if c.batch.Origins != nil {
+		t.sources = slices.Clone(c.batch.Sources)
+	}
 	for _, row := range firsts {
-		t.addGroup(c.groupKey(by, int(row)), place{offset: c.batch.Offsets[row]})
+		t.addGroup(c.groupKey(by, int(row)), c.placeOf(row))
 	}
 	return t
+}
+
+func (c *counter) placeOf(row int32) place {
+	if c.batch.Origins != nil {
+		return place{c.batch.Offsets[row], c.batch.Origins[row]}
+	}
+	return place{offset: c.batch.Offsets[row]}
 }
 
 // groupKey is valid until the next key is made.
@@ -258,7 +270,7 @@ func (c *counter) sample(i, section, from int, p *part) {
 		if names := c.rules[i].Show; len(names) > 0 {
 			values = &shown{names, c.shown(i, int(row))}
 		}
-		t.addSample(c.groupOf(p, int(row)), section, place{offset: c.batch.Offsets[row]}, values)
+		t.addSample(c.groupOf(p, int(row)), section, c.placeOf(row), values)
 	}
 }
 

@@ -26,18 +26,28 @@ type decider struct {
 	lines          knowledge.Totals
 	weigher        *knowledge.Weigher // made once the totals are restored
 	unstored       bool
+
+	joined      []*joinedDecider
+	formerJoins []string // the stored keys of those that are gone
+	// doubt is set in the decider within a joinedDecider.
+	doubt func(r *rule, group []byte, o *verdict.Observation)
 }
 
 // NewDecider returns a decider that has seen no records.
 func (o *Operator) NewDecider() (operators.Decider[*Tally], operators.Roles) {
-	claims := make([]verdict.Claim, len(o.rules))
-	for i, r := range o.rules {
-		claims[i] = r.Claim
+	claims := make([]verdict.Claim, o.claims)
+	for part := range o.each {
+		for _, r := range part.rules {
+			claims[r.claim] = r.Claim
+		}
 	}
 	if !o.knowledge.Empty() && !o.Traits().Idle {
 		claims = append(claims, o.knowledge.Claim(o.knowledgeSettings()))
 	}
 	d := &decider{Ledger: verdict.NewLedger(o.background.Rules.Name, claims), operator: o}
+	for _, j := range o.Joined {
+		d.addJoined(j)
+	}
 	return d, operators.Roles{State: d, Claims: d, Advance: d.Advance, End: d.End, Report: d.Report, Excuses: d.excuses}
 }
 
@@ -61,18 +71,21 @@ func (d *decider) weighLines(tick *operators.Tick, sum *Tally, step *operators.S
 	}
 	d.weigher.Add(&sum.lines, sum.records)
 	d.unstored = true
+	if d.doubt != nil {
+		return // The knowledge has its verdicts from the records as they come.
+	}
 	tallied := d.weigher.Tallied()
 	tallied.Unjudged = tick.WholeOnly
-	d.Weigh(len(d.operator.rules), tick, tallied, step)
+	d.Weigh(d.operator.claims, tick, tallied, step)
 }
 
 // excuses a field while none of the rules that read it has had a record in scope.
 func (d *decider) excuses(field string) (excused bool) {
-	for i, r := range d.operator.rules {
+	for _, r := range d.operator.rules {
 		if !slices.Contains(r.Undescribed, field) {
 			continue
 		}
-		if d.HadScope(i) || slices.Contains(r.Scoping, field) {
+		if d.HadScope(r.claim) || slices.Contains(r.Scoping, field) {
 			return false
 		}
 		excused = true
@@ -80,11 +93,15 @@ func (d *decider) excuses(field string) (excused bool) {
 	return excused
 }
 
-func (d *decider) Decide(tick operators.Tick, _ uint64, sum *Tally, step *operators.Step) {
+func (d *decider) Decide(tick operators.Tick, stamp uint64, sum *Tally, step *operators.Step) {
+	if stamp != 0 {
+		d.decideJoined(tick, stamp, sum, step)
+		return
+	}
 	d.followLearned(step)
 	if sum.empty() || d.operator.Traits().Idle {
 		for i := range d.operator.rules {
-			d.Weigh(i, &tick, verdict.Tallied{}, step)
+			d.Weigh(d.operator.rules[i].claim, &tick, verdict.Tallied{}, step)
 		}
 		return
 	}
@@ -112,7 +129,7 @@ func (d *decider) Decide(tick operators.Tick, _ uint64, sum *Tally, step *operat
 			})
 		}
 		for part, more := range t.parts() {
-			rows := observer{table: part, order: part.byArrival(), version: d.version}
+			rows := observer{table: part, order: part.byArrival(), version: d.version, doubt: d.doubt}
 			tallied := verdict.Tallied{
 				Keys: part.keysOf(rows.order), Observe: rows.observe, More: more, Unjudged: tick.WholeOnly,
 				Knowledge: verdict.Knowledge{Contradictions: sum.contradictions, Broken: sum.broken},
@@ -121,7 +138,7 @@ func (d *decider) Decide(tick operators.Tick, _ uint64, sum *Tally, step *operat
 				rows.rule, rows.section = &d.operator.rules[i], section
 				tallied.Breaches, tallied.Vanished = d.weigher.For(rows.rule.rests)
 				tallied.OffByRounding = sum.offByRounding[rows.rule.Claim.Rule.Name.Value]
-				d.Weigh(i, &tick, tallied, step)
+				d.Weigh(rows.rule.claim, &tick, tallied, step)
 			}
 		}
 	}
@@ -143,6 +160,7 @@ type observer struct {
 	version int64 // of the learned knowledge
 	rule    *rule
 	section int
+	doubt   func(*rule, []byte, *verdict.Observation) // may be nil
 
 	observation verdict.Observation
 	sampled     [verdict.MaxSamples]verdict.Sample
@@ -166,6 +184,9 @@ func (x *observer) observe(i int) *verdict.Observation {
 	} else if r.UsesKnowledge {
 		o.Reasoned = o.WithoutKnowledge.Unknown - o.Counts.Unknown
 	}
+	if x.doubt != nil {
+		x.doubt(r, x.key(group), o)
+	}
 	if o.Counts.Refuted > 0 {
 		o.Samples = x.appendSamples(x.sampled[:0], group, x.section)
 	}
@@ -186,6 +207,7 @@ func (d *decider) Changes(store func(string, []byte)) {
 		d.unstored = false
 		store(knowledgeKey, wire.Append(nil, d.code))
 	}
+	d.joinedChanges(store)
 	d.Ledger.Changes(store)
 }
 
@@ -193,12 +215,16 @@ func (d *decider) Restore(key string, value []byte) error {
 	if key == knowledgeKey {
 		return wire.Read(value, d.code)
 	}
+	if isJoin, err := d.restoreJoined(key, value); isJoin {
+		return err
+	}
 	return d.Ledger.Restore(key, value)
 }
 
 func (d *decider) Report(status *schemas.Status, view operators.View) {
 	status.Contradictions, status.BrokenKnowledge = d.contradictions, maps.Clone(d.broken)
 	status.OverBudget = maps.Clone(d.overBudget)
+	d.reportGaps(status)
 	if status.Streamed != nil {
 		status.Streamed = d.Standings(view)
 	} else {

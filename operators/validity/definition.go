@@ -25,6 +25,9 @@ type Definition struct {
 
 // Definition returns that of the named rule.
 func (o *Operator) Definition(name string) (Definition, error) {
+	if o.JoinOf(name) != nil {
+		return Definition{}, fmt.Errorf("%s looks at other records, and causes are found only for rules about one record", name)
+	}
 	index, err := o.indexOf(name)
 	if err != nil {
 		return Definition{}, err
@@ -42,9 +45,11 @@ func (o *Operator) Conditions() (conditions []*lang.Expr) {
 }
 
 func (o *Operator) indexOf(name string) (int, error) {
-	names := make([]string, len(o.rules))
-	for i, r := range o.rules {
-		names[i] = r.Claim.Rule.Name.Value
+	var names []string
+	for part := range o.each {
+		for _, r := range part.rules {
+			names = append(names, r.Claim.Rule.Name.Value)
+		}
 	}
 	index := slices.Index(names, name)
 	if index < 0 {

@@ -25,6 +25,9 @@ type Explainer struct {
 
 // NewExplainer adds the fields that it reads to the schema.
 func (o *Operator) NewExplainer(name string, schema *column.Schema) (*Explainer, error) {
+	if j := o.JoinOf(name); j != nil {
+		return j.part.NewExplainer(name, schema)
+	}
 	index, err := o.indexOf(name)
 	if err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 	"pacstream/engine/reason"
 	"pacstream/operators"
 	"pacstream/operators/knowledge"
+	"pacstream/operators/related"
 	"pacstream/operators/verdict"
 	"pacstream/schemas"
 )
@@ -28,11 +29,18 @@ type Operator struct {
 	groupings   []grouping
 	taught      taughtCache
 	threeValued *reason.ThreeValued
+
+	// Joined has the rules across records, which the fields above leave out.
+	Joined []*Joined
+	plan   *related.Plan
+	claims int // of all rules
 }
 
 type rule struct {
 	verdict.Claim
 	reason.Rule
+	claim    int // its index in the ledger
+	uses     *related.Uses
 	by, show []column.Path
 	segments []column.Path
 	rests    knowledge.Rests
@@ -53,28 +61,48 @@ type grouping struct {
 
 // New compiles the rules.
 func New(background *operators.Background) (*Operator, error) {
-	o := &Operator{background: background}
+	plan, err := related.New(background)
+	if err != nil {
+		return nil, err
+	}
+	o := &Operator{background: background, plan: plan}
 	o.places = sync.OnceValue(o.findPlaces)
-	var conditions []*lang.Expr
-	var logical []reason.Rule
+	var joined []rule
 	for _, settings := range background.Rules.OfRecords() {
-		r, err := parse(settings)
+		r, err := parse(plan, settings)
 		if err != nil {
 			return nil, err
 		}
-		o.rules, logical, conditions = append(o.rules, r), append(logical, r.Rule), append(conditions, r.conditions()...)
+		r.claim, o.claims = o.claims, o.claims+1
+		if r.AcrossRecords {
+			joined = append(joined, r)
+		} else {
+			o.rules = append(o.rules, r)
+		}
 	}
-	types, err := background.Types(conditions)
+	types, err := background.Types(o.Conditions())
 	if err != nil {
 		return nil, err
 	}
-	o.knowledge, logical = knowledge.New(types, background.Knowledge, logical)
-	o.program, err = reason.Compile(types, background.Knowledge, logical)
-	if err != nil {
+	if err := o.compile(types, background.Knowledge); err != nil {
 		return nil, err
+	}
+	return o, o.addJoined(joined)
+}
+
+func (o *Operator) compile(types *lang.Types, lines []*lang.Expr) (err error) {
+	background := o.background
+	var logical []reason.Rule
+	for _, r := range o.rules {
+		logical = append(logical, r.Rule)
+	}
+	o.knowledge, logical = knowledge.New(types, lines, logical)
+	o.program, err = reason.Compile(types, lines, logical)
+	if err != nil {
+		return err
 	}
 	var known []column.Path
-	for _, line := range background.Knowledge {
+	for _, line := range lines {
 		known = append(known, line.Fields()...)
 	}
 	o.lines, o.threeValued = o.program.Lines(), o.program.ThreeValued()
@@ -90,22 +118,22 @@ func New(background *operators.Background) (*Operator, error) {
 			r.OriginalHash = r.hash(background, knowledgeHash, false) // Knowledge did not reach through arithmetic then.
 		}
 		r.rests = o.knowledge.Add(i, r.When, o.program.LinesOf(i), r.Fields)
-		r.removals = background.Rules.Input.Envelope == schemas.Debezium && r.asksAboutRemovals()
+		r.removals = background.Rules.Input.Envelope == schemas.Debezium && !r.AcrossRecords && r.asksAboutRemovals()
 		o.place(i)
 	}
 	o.knowledge.Seal()
-	return o, nil
+	return nil
 }
 
-func parse(settings schemas.Rule) (r rule, err error) {
+func parse(plan *related.Plan, settings schemas.Rule) (r rule, err error) {
 	r.Claim.Rule = settings
 	if settings.When != nil {
-		r.When, err = operators.ParseFormula(*settings.When)
+		r.When, err = plan.Parse(*settings.When)
 		if err != nil {
 			return r, err
 		}
 	}
-	r.Expect, err = operators.ParseFormula(settings.Expect)
+	r.Expect, err = plan.Parse(settings.Expect)
 	if err != nil {
 		return r, err
 	}
@@ -120,6 +148,11 @@ func parse(settings schemas.Rule) (r rule, err error) {
 	if settings.WholeRecord && settings.Refuted == "" {
 		return r, settings.Name.Errorf("whole_record is for the topic that refuted names, and this rule names none")
 	}
+	r.uses, err = plan.Study(r.When, r.Expect)
+	if err != nil {
+		return r, err
+	}
+	r.AcrossRecords = r.uses.Key() != ""
 	r.segments, _, err = operators.ParseFields(settings.Segments)
 	if err != nil {
 		return r, err
@@ -151,7 +184,8 @@ func (r *rule) describe(background *operators.Background, types *lang.Types) {
 		r.Fields, r.Types = append(r.Fields, field.Path.String()), append(r.Types, verdict.TypeName(field))
 	}
 	for _, path := range r.read() {
-		if name := path.String(); !background.Describes(name) && !slices.Contains(r.Undescribed, name) {
+		// The ticks of a join do not tell which fields the input has had.
+		if name := path.String(); !r.AcrossRecords && !background.Describes(name) && !slices.Contains(r.Undescribed, name) {
 			r.Undescribed = append(r.Undescribed, name)
 		}
 	}
@@ -175,6 +209,9 @@ func (r *rule) hash(background *operators.Background, knowledge uint64, usesKnow
 	}
 	for _, condition := range r.conditions() {
 		definition = append(definition, condition.String())
+	}
+	if r.AcrossRecords {
+		definition = append(definition, r.uses.Definition()...)
 	}
 	return operators.Hash(append(definition, background.Reading(r.read())...)...)
 }
@@ -228,14 +265,17 @@ func (o *Operator) Traits() operators.Traits {
 	// The knowledge is watched for the other operators that rest on it, too.
 	rules := o.background.Rules
 	watches := !o.knowledge.Empty() && (len(rules.Rules)+len(rules.Learn)+len(rules.Density) > 0 || rules.Mine != nil)
-	return operators.Traits{Name: "validity", Idle: len(o.rules) == 0 && !watches}
+	return operators.Traits{Name: "validity", Idle: len(o.rules)+len(o.Joined) == 0 && !watches}
 }
 
 // NewTally returns the tally of no records.
 func (o *Operator) NewTally() *Tally { return &Tally{reader: o} }
 
 // Follows reports whether only a record that contradicts the knowledge can refute a rule.
-func (o *Operator) Follows(rule int) bool { return o.program.Follows(rule) }
+func (o *Operator) Follows(index int) bool {
+	part, i := o.find(func(r *rule) bool { return r.claim == index })
+	return part.program.Follows(i)
+}
 
 // Locate returns where the rules first name a field, or "" if they do not.
 func (o *Operator) Locate(field string) string {
@@ -253,7 +293,11 @@ func (o *Operator) findPlaces() map[string]func() string {
 			places[path.String()] = place
 		}
 	}
-	for _, r := range o.rules {
+	rules := slices.Clone(o.rules)
+	for _, j := range o.Joined {
+		rules = append(rules, j.part.rules...)
+	}
+	for _, r := range rules {
 		for _, condition := range r.conditions() {
 			for _, mention := range condition.Mentions() {
 				add(mention.Source(), mention.Place)

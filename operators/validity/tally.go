@@ -19,15 +19,18 @@ type Tally struct {
 	removals                  int64            // the deletes and truncates that were judged besides
 	tables                    []table
 	lines                     knowledge.Tally
+	across                    *across   // nil unless the rules are across records
 	reader                    *Operator // that reads it, for its migration
 }
 
 // Merge adds another tally.
 func (t *Tally) Merge(other *Tally) {
+	t.across = t.across.plus(other.across)
 	if other.empty() {
 		return
 	}
 	if t.empty() {
+		other.across = t.across
 		*t = *other
 		return
 	}
@@ -81,6 +84,7 @@ func (t *Tally) Code(c *wire.Codec) {
 		c.Ints(&t.removals)
 		wire.Map(c, &t.offByRounding, wire.Int)
 		t.lines.Code(c)
+		wire.Optional(c, &t.across, (*across).code)
 	} else if c.Require(true) {
 		t.tables = t.reader.migrate(t.tables)
 	}

@@ -43,6 +43,8 @@ type Claim struct {
 	Watched map[Key]bool
 	// Observed, if set, says for the summary what was seen that bears out a group's state. It may be empty.
 	Observed func(Key, schemas.State, schemas.Reason) string
+	// AcrossRecords says that the outcome of a record depends on other records.
+	AcrossRecords bool
 	// ProofSystem names the reasoning that the counts rest on. Empty is exact.
 	ProofSystem string
 }
@@ -184,4 +186,5 @@ type Observation struct {
 	Masked                   []int64 // for each of the claim's Fields, the unknown records in which it is masked
 	Samples                  []Sample
 	Assumed                  *Assumed // for an independent claim
+	Doubts                   Doubts   // for one across records
 }

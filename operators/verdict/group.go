@@ -30,6 +30,7 @@ type group struct {
 	// flap. Of an invariant, it is the last tick that would be unknown without knowledge.
 	doubt    *certificate
 	assuming *assuming // of an independent claim
+	doubted  *doubted  // nil until a record is less as evidence than it counts as
 	mistyped *guard    // nil until a record needs a value of the wrong type
 
 	now                      mark
@@ -97,6 +98,9 @@ func (g *group) add(o *Observation, tick *moment) {
 	g.now.add(weighed)
 	g.now.contradictions, g.now.rejected, g.now.total, g.now.time = g.now.contradictions+o.Contradictions, r.rejected, tick.Total, tick.to
 	g.addTotals(o)
+	if o.Doubts != (Doubts{}) {
+		g.noteDoubts(o)
+	}
 	if r.invariant() && o.WithoutKnowledge.Unknown > 0 {
 		_, shares := o.WithoutKnowledge.observed()
 		g.doubt = &certificate{

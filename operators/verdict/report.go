@@ -104,6 +104,7 @@ func (g *group) whole() conclusion {
 	if distrusted {
 		cert.to.Counts = g.withoutKnowledge
 	}
+	g.doubted.amend(&cert.to.Counts, distrusted)
 	if g.key == OverflowKey {
 		cert.to.add(&r.dropped)
 	}

@@ -157,10 +157,14 @@ func (r *ruleState) add(key Key, o *Observation, at *moment, step *operators.Ste
 
 // weighed leaves out the knowledge while that is distrusted.
 func (r *ruleState) weighed(o *Observation) *Counts {
+	counts := &o.Counts
 	if r.distrusted {
-		return &o.WithoutKnowledge
+		counts = &o.WithoutKnowledge
 	}
-	return &o.Counts
+	if r.AcrossRecords {
+		return new(o.Doubts.apply(*counts))
+	}
+	return counts
 }
 
 // holding reports whether less than `hold` has passed since the given moment.

@@ -40,7 +40,7 @@ type Skip struct {
 	Row    int    // the batch's Len when it was met
 	Offset int64
 
-	Kept    bool // it is a delete or a truncate, and the schema asks for those
+	Kept    bool // it is a delete, a truncate or a tombstone, and the schema asks for those
 	Removal int  // if so, its row in the batch's Removals
 }
 
@@ -91,6 +91,11 @@ func (d *Decoder) Decode(ctx context.Context, m *Message, b *column.Batch) (_ *S
 		rejected = route.Reject(route.TooLarge, "the record is larger than %d MiB", route.MaxRecord>>20)
 	default:
 		rejected, err = d.values.read(ctx, m)
+	}
+	if d.tombstone && d.changes == nil && b.Removals != nil { // Debezium's follow a delete, which is kept already.
+		d.target.Discard()
+		d.aimAt(b.Removals)
+		d.tombstone = true
 	}
 	if d.metadata != nil && err == nil {
 		err = d.metadata.read(ctx, m, d.target.Len)

@@ -158,7 +158,7 @@ func (r *records) end(offset int64, rejected *route.Rejection, skip *Skip) bool 
 	case rejected != nil:
 		*skip = Skip{Cause: Rejected, Kind: rejected.Kind, Detail: rejected.Detail}
 	case r.tombstone:
-		*skip = Skip{Cause: Tombstone, Kind: "tombstone"}
+		*skip = Skip{Cause: Tombstone, Kind: "tombstone", Kept: r.target != b}
 	case r.changes == nil || r.changes.op == rowChange:
 		b.Accept(offset)
 		return false

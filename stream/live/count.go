@@ -31,12 +31,16 @@ type position struct {
 	checkpoint
 	consumed int64 // messages
 	clock    tick.Clock
+	feed     *feedState // nil unless it feeds joins
 }
 
 func (p *position) code(c *wire.Codec) {
 	p.checkpoint.code(c)
 	c.Ints(&p.consumed)
 	p.clock.Code(c)
+	if c.Since(wire.Guarded) {
+		wire.Optional(c, &p.feed, (*feedState).code)
+	}
 }
 
 // counter is the task that counts one input partition.
@@ -48,6 +52,7 @@ type counter struct {
 	cutter      tick.Cutter
 	source      *worker.Source
 	collector   worker.Collector
+	feeder      *feeder // nil unless the monitor has joins
 
 	stored  position   // as last committed
 	at      checkpoint // as far as was fetched
@@ -75,13 +80,16 @@ func (c *counter) restore(ctx context.Context) error {
 		return err
 	}
 	c.stored.clock = tick.NewClock(c.monitor.Rules.Tick)
-	if value := values[c.input.Topic]; value != nil {
+	if value := values[c.positionKey()]; value != nil {
 		if err := wire.Read(value, c.stored.code); err != nil {
 			return err
 		}
 		c.at = c.stored.checkpoint
 	} else if starts := c.starts[c.input.Topic]; c.input.Index < len(starts) {
 		c.at = starts[c.input.Index]
+	}
+	if err := c.restoreFeeder(ctx); err != nil {
+		return err
 	}
 	// A partition that was added after the first run is read from offset 0, so that what it has lost is told.
 	if c.at.topic == "" {
@@ -92,16 +100,23 @@ func (c *counter) restore(ctx context.Context) error {
 
 func (c *counter) run(ctx context.Context, t *transaction) error {
 	defer c.endBulk()
-	c.transaction, c.cutter = t, tick.Cutter{Clock: c.stored.clock, Timed: true}
+	c.transaction, c.cutter = t, tick.Cutter{Clock: c.stored.clock, Timed: !c.isSource(), Fronts: c.feeder.fronts()}
 	c.source, c.collector = c.program.NewSource(&c.cutter, true), worker.Collector{Monitor: c.monitor, Send: c.addEntry}
-	for turn, due := 0, time.Now(); ; turn++ {
-		f := &c.fetches[turn%len(c.fetches)]
-		if err := c.fetch(ctx, f, time.Until(due)); err != nil {
-			return err
+	var f *kafka.Fetch
+	for turn, due := 0, time.Now(); ; {
+		waits := c.feeder.runsAhead()
+		if waits && !sleep(ctx, c.flushInterval()/20) {
+			return ctx.Err()
 		}
-		if now := time.Now(); !now.Before(due) || c.sendsBulk || c.entryBytes >= sendBytes || c.collector.Full() {
+		if !waits {
+			f, turn = &c.fetches[turn%len(c.fetches)], turn+1
+			if err := c.fetch(ctx, f, time.Until(due)); err != nil {
+				return err
+			}
+		}
+		if now := time.Now(); !now.Before(due) || c.sendsBulk || c.entryBytes >= sendBytes || c.collector.Full() || c.feeder.full() {
 			counted := now.Truncate(c.flushInterval())
-			if err := c.flush(ctx, tick.Flush{Counted: counted, AtEnd: c.atEnd(f.Offsets, now), Lag: max(f.End-c.at.next, 0)}); err != nil {
+			if err := c.flush(ctx, tick.Flush{Counted: counted, AtEnd: !waits && c.atEnd(f.Offsets, now), Lag: max(f.End-c.at.next, 0)}); err != nil {
 				return err
 			}
 			due = counted.Add(c.flushInterval())
@@ -129,6 +144,7 @@ func (c *counter) fetch(ctx context.Context, f *kafka.Fetch, wait time.Duration)
 		err := c.collect(ctx, 0)
 		c.collector.Flush()
 		c.addEntry(lost)
+		c.feeder.lose()
 		return err
 	}
 	// A usual fetch is handed over whole, so that the next one is asked for while the workers have most to do.
@@ -152,6 +168,7 @@ func (c *counter) collect(ctx context.Context, leave int) error {
 		if err != nil {
 			return err
 		}
+		c.feeder.add(ctx, remains.Rows)
 		for _, published := range remains.Outputs {
 			m, err := c.publisher.Message(published)
 			if err == nil {
@@ -189,7 +206,7 @@ func (c *counter) publishDeadLetters(ctx context.Context, chunk *worker.TopicChu
 }
 
 func (c *counter) publish(ctx context.Context, m kafka.Message) error {
-	if c.transaction.bytes+len(m.Value) > bulkBytes {
+	if c.transaction.bytes+len(m.Value) > bulkBytes+c.feeder.sentBytes() {
 		if err := c.beginBulk(ctx); err != nil {
 			return err
 		}
@@ -227,6 +244,11 @@ func (c *counter) flush(ctx context.Context, f tick.Flush) error {
 	}
 	c.collector.Flush()
 	unchanged := c.at == c.stored.checkpoint && len(c.entries) == 0
+	if c.feeder != nil {
+		if err := c.flushRows(ctx, f, unchanged); err != nil || c.isSource() {
+			return err
+		}
+	}
 	idle := unchanged && f.AtEnd && c.sent.AtEnd && f.Lag == c.sent.Lag && f.Counted.Sub(c.sent.Counted) < idleFlush
 	c.noteLook(look{c.input, f.Counted, idle, c.stored.consumed})
 	if idle {
@@ -254,7 +276,7 @@ func (c *counter) commit(ctx context.Context, flush []kafka.Message, entries []t
 	for _, e := range entries {
 		c.stored.consumed += e.Consumed
 	}
-	err := c.transaction.commitMessages(ctx, c.positions.Put(flush, c.input.Topic, wire.Append(nil, c.stored.code)))
+	err := c.transaction.commitMessages(ctx, c.positions.Put(flush, c.positionKey(), wire.Append(nil, c.stored.code)))
 	if errors.Is(err, kafka.ErrTooLarge) && c.largestLetter > 0 {
 		c.publisher.Refused(c.largestLetter)
 	}

@@ -15,8 +15,9 @@ import (
 // counters is what the counters of one monitor in one instance share.
 type counters struct {
 	*setup
-	program *worker.Program
-	looks   chan look
+	program  *worker.Program
+	looks    chan look
+	joinWork *joinWork // nil unless the monitor has joins
 	// bulk has a place for each counter that may be sending many dead letters or refuted records.
 	bulk chan struct{}
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -26,6 +27,7 @@ const ticksAtOnce = 256
 type decider struct {
 	*setup
 	inputs    []kafka.Partition
+	tallied   []kafka.Partition // the inputs, and then those of the rows topic
 	receivers *alert.Receivers
 	reports   *reports
 	began     time.Time
@@ -69,6 +71,7 @@ func (m *Monitor) newDecider(inputs []kafka.Partition) *decider {
 		setup: &m.setup, inputs: inputs, receivers: m.receivers, reports: &m.reports, began: time.Now(), operators: m.monitor.NewDecider(),
 		wake: make(chan struct{}, 1), idle: make(chan idleReport, 16), finished: make(chan func()), queuesByName: map[operators.Source]*tick.Queue{},
 	}
+	d.tallied = slices.Concat(inputs, m.rowPartitions())
 	d.requests, d.alerts = newStatusRequests(d.wake), d.newDispatcher()
 	return d
 }
@@ -81,10 +84,10 @@ func (d *decider) run(ctx context.Context, t *transaction) error {
 	slog.InfoContext(ctx, "deciding", "took", time.Since(d.began).Round(time.Millisecond))
 	d.goroutines, ctx = errgroup.WithContext(ctx)
 	reader := pinnedReader{d.client, d.topicIDs}
-	d.feeds = make([]feed, len(d.inputs))
+	d.feeds = make([]feed, len(d.tallied))
 	for i, queue := range d.merger.Queues {
 		d.feeds[i], d.queuesByName[queue.Source] = feed{fetched: make(chan []arrival, 1), emptied: make(chan struct{}, 1)}, queue
-		log := store.NewLog(reader, d.topics.tallies(d.inputs[i]), queue.Checkpoint().Offset)
+		log := store.NewLog(reader, d.topics.tallies(d.tallied[i]), queue.Checkpoint().Offset)
 		d.goroutines.Go(func() error { return d.followTallies(ctx, log, &d.feeds[i]) })
 	}
 	d.goroutines.Go(func() error { return d.followShared(ctx, store.NewLog(reader, d.topics.shared(), d.shared.Offset())) })

@@ -21,8 +21,10 @@ type Host struct {
 	inquiring  chan struct{} // full while a monitor looks for causes
 
 	// A simulation replaces these.
-	dial   func(context.Context, schemas.Kafka) (client, error)
-	runJob func(ctx context.Context, operator string, job operators.Job) ([]byte, error)
+	dial          func(context.Context, schemas.Kafka) (client, error)
+	runJob        func(ctx context.Context, operator string, job operators.Job) ([]byte, error)
+	secret        func() [2]uint64
+	snapshotEvery time.Duration
 	// jitter keeps two owners who each believe in their claim from fencing each other in step.
 	jitter float64
 }
@@ -30,7 +32,10 @@ type Host struct {
 // NewHost returns a host for monitors on Kafka.
 func NewHost() *Host {
 	runJob := func(ctx context.Context, _ string, job operators.Job) ([]byte, error) { return job(ctx) }
-	return &Host{pool: worker.NewPool(), inquiring: make(chan struct{}, 1), dial: dialKafka, runJob: runJob, jitter: backoff.DefaultRandomizationFactor}
+	return &Host{
+		pool: worker.NewPool(), inquiring: make(chan struct{}, 1), dial: dialKafka, runJob: runJob,
+		secret: randomSecret, snapshotEvery: snapshotEvery, jitter: backoff.DefaultRandomizationFactor,
+	}
 }
 
 // fetchShare divides a megabyte for each core among the partitions, so that more of them take little more memory.

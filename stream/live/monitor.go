@@ -41,6 +41,7 @@ type setup struct {
 	format    *decode.Format
 	publisher *output.Publisher
 	starts    starts
+	joins     *joins // nil unless some rule looks at other records
 }
 
 func (s *setup) flushInterval() time.Duration { return tick.FlushInterval(s.monitor.Rules.Tick) }
@@ -62,6 +63,11 @@ type Monitor struct {
 // Connect makes the start-up checks and creates the monitor's own topics.
 func (h *Host) Connect(ctx context.Context, compiled *monitor.Monitor) (_ *Monitor, err error) {
 	rules := compiled.Rules
+	if compiled.Related != nil {
+		if err := compiled.Related.CheckStream(); err != nil {
+			return nil, err
+		}
+	}
 	m := &Monitor{setup: setup{host: h, topics: topics{rules}}, loaded: time.Now()}
 	if m.format, err = decode.NewFormat(rules.Input); err != nil {
 		return nil, err
@@ -98,10 +104,14 @@ func (m *Monitor) prepare(ctx context.Context, compiled *monitor.Monitor) error 
 	if m.publisher, err = output.NewPublisher(ctx, m.client, m.monitor.Rules); err != nil {
 		return err
 	}
-	if err := m.checkTopics(ctx, inputs); err != nil || m.starts.cover(inputs) {
+	err = m.checkTopics(ctx, inputs)
+	if err == nil && !m.starts.cover(inputs) {
+		err = m.own(ctx, m.topics.starterID(), func() task { return &starter{setup: &m.setup, inputs: inputs} })
+	}
+	if err != nil {
 		return err
 	}
-	return m.own(ctx, m.topics.starterID(), func() task { return &starter{setup: &m.setup, inputs: inputs} })
+	return m.prepareJoins(ctx, inputs)
 }
 
 // Close releases the connections.
@@ -113,9 +123,13 @@ func (m *Monitor) Run(ctx context.Context) error {
 	ctx = withName(ctx, rules.Name)
 	program := m.host.pool.NewProgram(m.monitor, worker.Mask{})
 	defer program.Wait()
+	defer m.joins.wait()
+	if m.joins != nil {
+		program.Route(m.joins.routing)
+	}
 	// The instance that read its rules last decides, so a rolling restart retires an old rule once and for all.
 	membership := kafka.Membership{
-		Group: rules.Name, Topics: rules.Input.Topics, Lead: m.topics.state(), Rank: m.loaded.UnixNano(),
+		Group: rules.Name, Topics: m.assigned(), Lead: m.topics.state(), Rank: m.loaded.UnixNano(),
 		SessionTimeout: rules.Kafka.SessionTimeout,
 	}
 	var refusal error
@@ -141,8 +155,13 @@ func (m *Monitor) Run(ctx context.Context) error {
 // work runs the tasks of one assignment.
 func (m *Monitor) work(ctx context.Context, a assignment, program *worker.Program) error {
 	var inputs []kafka.Partition
+	var counts [][]int64
 	err := m.persist(ctx, "listing the input partitions", func() (err error) {
 		if inputs, err = m.inputs(ctx); err != nil {
+			return err
+		}
+		counts, err = m.ensureJoinTopics(ctx)
+		if err != nil {
 			return err
 		}
 		return m.client.Ensure(ctx, m.topics.internal(inputs)...)
@@ -167,10 +186,11 @@ func (m *Monitor) work(ctx context.Context, a assignment, program *worker.Progra
 	m.host.partitions.Add(int64(len(a.partitions)))
 	defer m.host.partitions.Add(-int64(len(a.partitions)))
 	team := newCounters(&m.setup, program, len(a.partitions))
-	for _, input := range a.partitions {
-		tasks.Go(func() error {
-			return m.own(ctx, m.topics.counterID(input), func() task { return team.newCounter(input) })
-		})
+	m.startJoinWork(ctx, tasks.Go, a, team, counts)
+	for _, partition := range a.partitions {
+		if id, newTask := team.taskFor(partition); newTask != nil {
+			tasks.Go(func() error { return m.own(ctx, id, newTask) })
+		}
 	}
 	tasks.Go(func() error {
 		return m.persist(ctx, "reporting idle partitions", func() error { return team.reportIdle(ctx) })

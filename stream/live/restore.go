@@ -46,7 +46,7 @@ func (d *decider) restore(ctx context.Context) error {
 	err = errors.Join(readKey(state, checkpointsKey, stored.Code), readKey(state, progressKey, d.progress.code),
 		restoreOperators(d.operators, state), restoreOperators(d.operators, shared), d.alerts.Restore(state))
 	var partitions []operators.Source
-	for _, input := range d.inputs {
+	for _, input := range d.tallied {
 		partitions = append(partitions, worker.SourceOf(input))
 	}
 	d.merger = tick.NewMerger(partitions, d.monitor.Rules.Tick, stored, time.Now())
@@ -65,14 +65,14 @@ func (d *decider) checkTopicIDs(ctx context.Context, state map[string][]byte) (e
 	}
 	stored := d.topicIDs
 	d.topicIDs = map[string]kafka.TopicID{}
-	for _, topic := range d.topics.internal(d.inputs) {
+	for _, topic := range d.topics.internal(d.tallied) {
 		d.topicIDs[topic.Name], err = d.client.TopicID(ctx, topic.Name)
 		if err != nil {
 			return err
 		}
 	}
 	replaced := func(topic string) bool { return stored[topic] != "" && stored[topic] != d.topicIDs[topic] }
-	for i, input := range d.inputs {
+	for i, input := range d.tallied {
 		if replaced(d.topics.tallies(input).Topic) && !replaced(d.topics.state().Topic) {
 			d.merger.Queues[i].Rewind()
 		}

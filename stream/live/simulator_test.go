@@ -122,6 +122,7 @@ func (s *simulation) start(compiled *monitor.Monitor) *node {
 	s.nodes = append(s.nodes, n)
 	host := NewHost()
 	host.runJob, host.jitter, host.dial = n.runJob, 0, func(context.Context, schemas.Kafka) (client, error) { return n, nil }
+	host.secret, host.snapshotEvery = func() [2]uint64 { return [2]uint64{1, 2} }, 7*time.Second
 	go func() {
 		err := errCut // after which a supervisor would start it again
 		for errors.Is(err, errCut) && ctx.Err() == nil {

@@ -42,14 +42,19 @@ func (t topics) internal(inputs []kafka.Partition) []kafka.Topic {
 	all := []kafka.Topic{output.Compacted(t.positions(0).Topic, 1), output.Compacted(t.state().Topic, 2)}
 	for _, input := range inputs {
 		if input.Index == 0 {
-			all = append(all, kafka.Topic{
-				Name:   t.tallies(input).Topic,
-				Config: map[string]string{"cleanup.policy": "delete"}, Preferred: map[string]string{"retention.ms": "604800000"},
-			})
+			all = append(all, logTopic(t.tallies(input).Topic, 1))
 		}
 		all[0].Partitions, all[len(all)-1].Partitions = max(all[0].Partitions, input.Index+1), input.Index+1
 	}
 	return all
+}
+
+// logTopic describes one whose messages are read once, soon after they are written.
+func logTopic(name string, partitions int) kafka.Topic {
+	return kafka.Topic{
+		Name: name, Partitions: partitions,
+		Config: map[string]string{"cleanup.policy": "delete"}, Preferred: map[string]string{"retention.ms": "604800000"},
+	}
 }
 
 // inputs lists the input partitions as they are now.
@@ -70,14 +75,21 @@ func (s *setup) makeTopicsAgain(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if _, err := s.ensureJoinTopics(ctx); err != nil {
+		return err
+	}
 	return s.client.Ensure(ctx, slices.Concat(s.topics.internal(inputs), s.publisher.Topics)...)
 }
 
 // checkTopics refuses topics, made by someone else, that would lose state to retention or tallies to compaction, and
 // any that the monitor may not write.
 func (s *setup) checkTopics(ctx context.Context, inputs []kafka.Partition) error {
+	return s.checkOwn(ctx, s.topics.internal(inputs), s.publisher.Topics...)
+}
+
+func (s *setup) checkOwn(ctx context.Context, internal []kafka.Topic, outputs ...kafka.Topic) error {
 	var written []string
-	for _, topic := range s.topics.internal(inputs) {
+	for _, topic := range internal {
 		config, err := s.client.Config(ctx, topic.Name)
 		if err != nil {
 			return err
@@ -87,7 +99,7 @@ func (s *setup) checkTopics(ctx context.Context, inputs []kafka.Partition) error
 		}
 		written = append(written, topic.Name)
 	}
-	for _, topic := range s.publisher.Topics {
+	for _, topic := range outputs {
 		written = append(written, topic.Name)
 	}
 	return s.client.CheckWrite(ctx, written...)

@@ -32,7 +32,12 @@ type Files struct {
 	// Held, if set, spares the passes after a Sample from reading a short input again.
 	Held *Held
 
-	skim bool // a sample will do
+	// Sources has the files of the rules file's sources, by name. One that it lacks is read from its own `file`.
+	Sources map[string][]string
+	Look    *Look // may be nil
+
+	skim    bool     // a sample will do
+	joining *joining // of the input, if these are the files of a source
 }
 
 // A file with no time field has ticks of untimedTick records. In one whose time stands still they end at longestTick.
@@ -57,6 +62,9 @@ func (f Files) Decide(ctx context.Context, m *monitor.Monitor) (*monitor.Decider
 		}
 	}
 	r := &run{monitor: m, mask: f.Mask, ticks: f.Ticks, published: f.Published, rejected: f.Rejected}
+	if err := f.join(r); err != nil {
+		return nil, err
+	}
 	// The first chunk is kept, to suggest names from. The others are filled again.
 	var first *worker.FileChunk
 	spare := make(chan *worker.FileChunk, worker.InFlight()+4)

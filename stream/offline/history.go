@@ -24,10 +24,13 @@ type History struct {
 	Published func(schemas.Published)
 	// Rejected is called in the order of each partition, with the partition as topic/index. It may be nil.
 	Rejected func(partition string, skip decode.Skip)
+	Look     *Look // may be nil
 
-	client *kafka.Client
-	format *decode.Format
-	ranges []offsetRange
+	since, opened time.Time
+	joining       *joining // of the input, if this is the history of a source
+	client        *kafka.Client
+	format        *decode.Format
+	ranges        []offsetRange
 }
 
 type offsetRange struct {
@@ -37,7 +40,7 @@ type offsetRange struct {
 
 // OpenHistory fixes the committed records from the given time, or from the start if that is zero, up to now.
 func OpenHistory(ctx context.Context, rules *schemas.Rules, since time.Time) (h *History, err error) {
-	h = &History{}
+	h = &History{since: since, opened: time.Now()}
 	if h.format, err = decode.NewFormat(rules.Input); err != nil {
 		return nil, err
 	}
@@ -79,11 +82,14 @@ func (h *History) Close() { h.client.Close() }
 // Decide runs the monitor over the history, and returns the decider that has weighed it all.
 func (h *History) Decide(ctx context.Context, m *monitor.Monitor) (*monitor.Decider, error) {
 	r := &run{monitor: m, ticks: h.Ticks, published: h.Published, rejected: h.Rejected}
+	if err := h.join(r); err != nil {
+		return nil, err
+	}
 	err := r.pass(ctx, func(ctx context.Context) error {
 		if h.Ticks {
 			return newReplay(r, h).weighAll(ctx)
 		}
-		return r.inOrder(ctx, newCutter(m), h.read, func(worker.Chunk) {})
+		return r.inOrder(ctx, r.newCutter(), h.read, func(worker.Chunk) {})
 	})
 	if err != nil {
 		return nil, err

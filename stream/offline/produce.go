@@ -13,6 +13,7 @@ import (
 	"pacstream/engine/column"
 	"pacstream/operators"
 	"pacstream/operators/monitor"
+	"pacstream/operators/related"
 	"pacstream/schemas"
 	"pacstream/stream/decode"
 	"pacstream/stream/kafka"
@@ -57,6 +58,10 @@ func (f Files) Produce(ctx context.Context, m *monitor.Monitor) (int64, error) {
 		return 0, err
 	}
 	// How a table's cell is read depends on its field's type, so the rules' fields are asked for as `check` would.
+	if m.Related != nil {
+		m.Related.NewExtractor(m.Source, &l.schema, related.Routing{})
+		l.schema.Removals = false
+	}
 	if _, err := m.NewCounter(&l.schema, operators.Plans{}); err != nil {
 		return 0, err
 	}

@@ -42,7 +42,7 @@ type replayJob struct {
 }
 
 func newReplay(run *run, h *History) *replay {
-	r, c := &replay{run: run, jobs: replayJobs}, newCutter(run.monitor)
+	r, c := &replay{run: run, jobs: replayJobs}, run.newCutter()
 	c.Timed, c.Resting = true, map[operators.Source]tick.Clock{}
 	var partitions []operators.Source
 	var length int64

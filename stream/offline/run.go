@@ -11,6 +11,7 @@ import (
 
 	"pacstream/operators"
 	"pacstream/operators/monitor"
+	"pacstream/operators/related"
 	"pacstream/schemas"
 	"pacstream/stream/decode"
 	"pacstream/stream/tick"
@@ -24,6 +25,12 @@ type run struct {
 	ticks     bool // verdicts matter, so no tick may be split to save memory
 	published func(schemas.Published)
 	rejected  func(source string, skip decode.Skip)
+
+	// For a monitor that has joins. Only the run of its input reads the sources.
+	joining    *joining
+	fronts     map[operators.Source]*related.Front
+	readSource func(ctx context.Context, source int) error
+	coarse     bool
 
 	decider     *monitor.Decider
 	program     *worker.Program
@@ -46,10 +53,24 @@ func (r *run) pass(ctx context.Context, weigh func(context.Context) error) error
 	}
 	r.program, r.planVersion = worker.NewPool().NewProgram(r.monitor, r.mask), r.decider.PlanVersion()
 	r.program.SetPlans(r.decider.Plans())
+	if r.joining != nil {
+		r.program.Route(r.joining.routing)
+	}
+	if r.readSource != nil {
+		defer r.joining.close()
+	}
+	if r.readSource != nil && r.published != nil {
+		var flush func()
+		r.published, flush = inOrderOfTime(r.published)
+		defer flush()
+	}
 	working, stop := context.WithCancel(ctx)
 	err := weigh(working)
 	stop()
 	r.program.Wait()
+	if err == nil {
+		err = r.finishJoins(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -123,6 +144,11 @@ func (r *run) collect(j *worker.Job) (paused chan struct{}, err error) {
 	}
 	r.publish(remains.Outputs)
 	source := j.Chunk.Source()
+	if r.joining != nil {
+		if err := r.joining.add(r.monitor.Source, source, remains.Rows); err != nil {
+			return nil, err
+		}
+	}
 	if source.Partition != operators.NoPartition {
 		source.Name = tick.Name(source)
 	}

@@ -69,6 +69,8 @@ func schemaOf(t reflect.Type, k key) *Schema {
 	switch {
 	case t == reflect.TypeFor[schemas.Formula]():
 		return anyOf(form("formula"), schemaOf(reflect.TypeFor[schemas.Structure](), k))
+	case t == reflect.TypeFor[schemas.Match]():
+		return anyOf(listSchema(reflect.TypeFor[schemas.Text](), k), mappingOf(form("text")))
 	case t == reflect.TypeFor[schemas.Record]():
 		return &Schema{}
 	case t == reflect.TypeFor[schemas.Secret]() && k.Get("as") != "url":
@@ -127,6 +129,10 @@ func scalarSchema(t reflect.Type, k key) *Schema {
 		return choiceSchema(strings.Fields(k.Get("choices")))
 	case as == "share" || as == "unit" || as == "optional" || as == "topic" || as == "pattern" || as == "url":
 		return form(as)
+	case as == "window":
+		return anyOf(form("duration"), choiceSchema([]string{"all"}))
+	case as == "bytes":
+		return form("text")
 	case t == reflect.TypeFor[time.Duration]():
 		return form("duration")
 	case t.Kind() == reflect.Bool:

@@ -9,7 +9,8 @@
 //	min, max           inclusive bounds, written as a user would write the value
 //	above, below       exclusive bounds
 //	as:"share"         a form other than the type's own: share, unit, optional (a duration or off), topic,
-//	                   broker, url (of a Secret), path, contents (of the file at a path), spelling (may be empty or null)
+//	                   broker, url (of a Secret), path, contents (of the file at a path), spelling (may be empty or null),
+//	                   location (a path that is not read yet), window (a duration or all), bytes
 //	most:"6"           the longest list
 //	unique:"true"      no item twice; on a Text in a list of blocks, no two blocks with the same one
 //	short:"true"       a value or list in place of the block sets this key alone

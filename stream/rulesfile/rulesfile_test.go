@@ -136,7 +136,7 @@ func TestEveryKeyHoweverTheFileIsSaved(t *testing.T) {
 			Format: schemas.Avro, Verdicts: "orders.verdicts", Stats: "counters", Events: "orders.events", Rejected: "orders.rejected",
 			Every: 36 * time.Hour,
 		},
-		Tick: 250 * time.Millisecond,
+		Tick: 250 * time.Millisecond, Memory: 1 << 30,
 		Fields: []schemas.Field{
 			{Name: text("status"), Values: []schemas.Literal{literal("no"), literal("007"), literal("1.10"), {Text: text("1"), Quoted: true}}},
 			{Name: text("weight"), Type: "number", Min: new(literal("0")), Max: new(literal("1e3"))},
@@ -185,7 +185,7 @@ func TestDefaults(t *testing.T) {
 		Output: schemas.Output{
 			Format: schemas.JSON, Verdicts: "r.verdicts", Stats: "r.stats", Events: "r.events", Rejected: "r.rejected", Every: 10 * time.Second,
 		},
-		Tick:  time.Second,
+		Tick: time.Second, Memory: 1 << 30,
 		Rules: []schemas.Rule{rule("a", 10*time.Minute), rule("b", 10*time.Minute, text("g")), rule("c", 0)},
 	}
 	if diff := cmp.Diff(want, got, byMeaning); diff != "" {

@@ -75,6 +75,12 @@ func (r *reader) parse(text string, t reflect.Type, k key) (reflect.Value, error
 	case form == "path":
 		value = r.path(text)
 		_, err = r.contents(text)
+	case form == "location":
+		value = r.path(text)
+	case form == "window":
+		value, err = parseWindow(text)
+	case form == "bytes":
+		value, err = parseBytes(text)
 	case form == "schema":
 		r.schemaFile = r.path(text)
 		fallthrough

@@ -72,6 +72,8 @@ func (r *reader) read(n *node, into reflect.Value, k key) error {
 	switch target := into.Addr().Interface().(type) {
 	case *schemas.Formula:
 		return r.readFormula(n, target, k)
+	case *schemas.Match:
+		return r.readMatch(n, target, k)
 	case *schemas.Record:
 		return readRecord(n, target)
 	case *schemas.Secret:

@@ -49,28 +49,46 @@ func (r *run) fail(at schemas.Text, format string, args ...any) {
 
 // judge weighs the given records, or with none the test's file.
 func (r *run) judge(records []schemas.Record, repeat int) (*schemas.Status, error) {
-	files := offline.Files{Names: []string{r.test.File}, Open: func(name string) (io.ReadCloser, error) { return os.Open(name) }}
+	const inputName = "records.jsonl"
+	files, written := offline.Files{Names: []string{r.test.File}, Sources: map[string][]string{}}, map[string][]schemas.Record{}
 	if len(records) > 0 {
+		files.Names, files.AllowUnseen, written[inputName] = []string{inputName}, true, records
+	}
+	for _, source := range r.monitor.Rules.Sources {
+		if source.File == "" {
+			files.Sources[source.Name.Value] = nil // It is empty unless the test gives it.
+		}
+	}
+	for _, source := range r.test.Sources {
+		name := source.File
+		if name == "" {
+			name = "source " + source.Name.Value + ".jsonl"
+			files.AllowUnseen, written[name] = true, source.Records
+		}
+		files.Sources[source.Name.Value] = []string{name}
+	}
+	files.Open = func(name string) (io.ReadCloser, error) {
+		given, isWritten := written[name]
+		if !isWritten {
+			return os.Open(name)
+		}
 		var lines strings.Builder
-		for _, record := range records {
+		for _, record := range given {
 			lines.WriteString(record.Value + "\n")
 		}
-		copies := make([]io.Reader, repeat)
-		for i := range copies {
-			copies[i] = strings.NewReader(lines.String())
+		copies := []io.Reader{strings.NewReader(lines.String())}
+		for name == inputName && len(copies) < repeat {
+			copies = append(copies, strings.NewReader(lines.String()))
 		}
-		files = offline.Files{
-			Names: []string{"records.jsonl"}, AllowUnseen: true,
-			Open: func(string) (io.ReadCloser, error) { return io.NopCloser(io.MultiReader(copies...)), nil },
-		}
+		return io.NopCloser(io.MultiReader(copies...)), nil
 	}
 	files.Rejected = func(file string, skip decode.Skip) {
 		if r.rejected != "" {
 			return
 		}
 		place := fmt.Sprintf("%s:%d", file, skip.Offset)
-		if len(records) > 0 {
-			place = records[int(skip.Offset-1)%len(records)].Locate(0)
+		if given := written[file]; len(given) > 0 {
+			place = given[int(skip.Offset-1)%len(given)].Locate(0)
 		}
 		r.rejected = place + ": " + skip.Detail
 	}
@@ -146,6 +164,9 @@ func (r *run) compare(e schemas.Expectation) error {
 func (r *run) blame(e schemas.Expectation, got map[string]int64) error {
 	before := len(r.failures)
 	for i, record := range r.test.Records {
+		if r.monitor.Validity.JoinOf(e.Rule.Value) != nil {
+			break // Alone, a record would have other related ones.
+		}
 		status, err := r.judge(r.test.Records[i:i+1], 1)
 		if err != nil {
 			return record.Errorf("%w", err)

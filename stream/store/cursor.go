@@ -70,3 +70,6 @@ func (c *Cursor) Offset() int64 { return c.offset }
 
 // AtEnd reports whether the last Read left no committed record unread.
 func (c *Cursor) AtEnd() bool { return c.offset >= c.fetch.Stable }
+
+// Unread is the number of offsets that the last Read left, up to the last committed record.
+func (c *Cursor) Unread() int64 { return max(c.fetch.Stable-c.offset, 0) }

@@ -38,6 +38,9 @@ func (l *Log) Read(ctx context.Context, wait time.Duration) (entries []Entry, er
 	return entries, err
 }
 
+// Cursor is where the log has been read to.
+func (l *Log) Cursor() *Cursor { return l.cursor }
+
 // mostPresized keeps a corrupt count of parts from claiming memory.
 const mostPresized = 16
 

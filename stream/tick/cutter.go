@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"pacstream/operators"
+	"pacstream/operators/related"
 	"pacstream/stream/decode"
 )
 
@@ -23,6 +24,8 @@ type Cutter struct {
 	EpochLimit int64
 	// Resting, if set, holds a clock for each of several partitions that the cutter serves in turn.
 	Resting map[operators.Source]Clock
+	// Fronts has those of the partitions whose records can be late for a join.
+	Fronts map[operators.Source]*related.Front
 
 	source            operators.Source
 	tick, inTick      int64

@@ -16,6 +16,8 @@ type Flush struct {
 	// It lets the decider skip what it has weighed, and notice what it never got.
 	Before  int64
 	Entries []Entry
+	// Awaited names the stalled partitions that a join waits for.
+	Awaited []string
 }
 
 // Entry is the encoded tally of one slice, or a run of lost records.
@@ -38,6 +40,9 @@ func (f *Flush) Code(c *wire.Codec) {
 		c.Nested(&e.Tally)
 		wire.Text(c, &e.Lost)
 	})
+	if c.Since(wire.Guarded) {
+		wire.Slice(c, &f.Awaited, wire.Text)
+	}
 }
 
 // FlushInterval is how often counters flush, given the length of a tick.

@@ -187,5 +187,12 @@ func (m *Merger) Progress(now, silentSince time.Time) schemas.Progress {
 			p.Stalled = append(p.Stalled, Name(q.Source))
 		}
 	}
+	for _, q := range m.Queues {
+		for _, name := range q.awaited {
+			if !slices.Contains(p.Stalled, name) {
+				p.Stalled = append(p.Stalled, name)
+			}
+		}
+	}
 	return p
 }

@@ -65,6 +65,7 @@ type Queue struct {
 	early    *Flush           // a report of the end that has overtaken the flushes before it
 
 	lag     int64
+	awaited []string
 	counted time.Time // the counter's time when it last looked at the partition
 	endAt   time.Time // and when it was last at the end
 	heard   time.Time // the decider's time when the counter last got on, or was at the end
@@ -123,6 +124,7 @@ func (q *Queue) Receive(f *Flush, offset, next int64, now time.Time) error {
 			q.push(arrived)
 		}
 	}
+	q.awaited = f.Awaited
 	q.hear(f, now)
 	if early := q.early; early != nil {
 		q.early = nil

@@ -5,6 +5,7 @@ import (
 
 	"pacstream/operators"
 	"pacstream/operators/monitor"
+	"pacstream/operators/related"
 	"pacstream/schemas"
 	"pacstream/stream/decode"
 	"pacstream/stream/tick"
@@ -35,6 +36,7 @@ type piece struct {
 type Remains struct {
 	Outputs  []schemas.Published
 	Rejected []Rejection
+	Rows     []related.Rows // for the monitor's joins
 	// Resume is set at the end of an epoch. More results follow once the caller has set the plans and closed it.
 	Resume chan struct{}
 }

@@ -14,6 +14,7 @@ import (
 
 	"pacstream/operators"
 	"pacstream/operators/monitor"
+	"pacstream/operators/related"
 	"pacstream/stream/tick"
 )
 
@@ -40,6 +41,7 @@ type Program struct {
 	pool    *Pool
 	monitor *monitor.Monitor
 	mask    Mask
+	routing related.Routing
 	plans   atomic.Pointer[operators.Plans]
 	jobs    sync.WaitGroup
 

@@ -10,6 +10,7 @@ import (
 	"pacstream/engine/column"
 	"pacstream/operators"
 	"pacstream/operators/monitor"
+	"pacstream/operators/related"
 	"pacstream/schemas"
 	"pacstream/stream/decode"
 	"pacstream/stream/tick"
@@ -49,6 +50,8 @@ type state struct {
 	// ownTimes outlasts the cutting, which overwrites times. It is nil unless the monitor is Timed.
 	ownTimes []int64
 
+	extractor *related.Extractor // nil unless the monitor has joins
+
 	file     *decode.File
 	lines    *decode.Reader
 	messages *messageReader
@@ -71,6 +74,7 @@ func (w *worker) reset(plans *operators.Plans) (err error) {
 	if s.time, err = NewTimeReader(w.program.monitor.Background, s.schema); err != nil {
 		return err
 	}
+	s.extractor = w.program.newExtractor(s.schema)
 	if s.counter, err = w.program.monitor.NewCounter(s.schema, *plans); err != nil {
 		return err
 	}
@@ -147,6 +151,7 @@ func (w *worker) readChunk() (err error) {
 		rest.To = w.batch.Len
 		old, rest = rest.Split(counted)
 		counted -= old.Len()
+		w.readExactTimes()
 		if w.ownTimes == nil {
 			w.time.Read(w.batch, w.times)
 		} else {
@@ -170,6 +175,7 @@ func (w *worker) countStretch(s tick.Stretch, more bool) (rest tick.Stretch, err
 	room, first := w.cutter.Room(), w.cutter.Records()
 	s, rest = s.Split(room)
 	parts := w.cutter.Cut(s, w.times)
+	w.markLate(s.Span)
 	endsEpoch := s.Len() == room
 	if !more && !endsEpoch {
 		w.passCutter()
@@ -177,6 +183,7 @@ func (w *worker) countStretch(s tick.Stretch, more bool) (rest tick.Stretch, err
 	w.program.mask.Apply(w.batch, s.Span, first, w.time)
 	w.batch.Seal()
 	w.count(parts, first-int64(s.From))
+	w.extract(s)
 	w.done += s.Len()
 	if endsEpoch {
 		resume := make(chan struct{})

@@ -26,6 +26,9 @@ rules:
 - {name: by-region, when: heavy, expect: ok, validity: 80%, hold: 0s, over: 0s, by: [region]}
 - {name: busy, per: 1s, when: a, by: [region], hold: 0s, expect: count() > ` + fmt.Sprint(rate/6) + `}
 - {name: weight, expect: weight > 1, refuted: ` + monitor + `.refuted}
+- {name: once, expect: 'unique(id, 1h)', validity: 90%, hold: 0s, over: 0s}
+- {name: few, expect: len(earlier) < 2, hold: 0s}
+related: {earlier: {match: id, before: 1h, complete: true}}
 loss: [{name: one, constraint: {exactly_one: 3}, probabilities: scores, validity: 90%, hold: 0s}]
 mine: {validity: 90%, atoms: [a, b, heavy]}
 density: [{name: joint, fields: [a, b, heavy], queries: [b given a], sample: 100, every: 20s}]
@@ -49,13 +52,13 @@ func Record(random *rand.Rand, second int64) string {
 	if second/15%2 == 1 {
 		scores = "[0.5,0.7,0.3]"
 	}
-	return fmt.Sprintf(`{"at":%d,"ok":%s,"weight":%s,"heavy":%v,"region":"r%d","a":%v,"b":%v,"scores":%s}`,
-		time.Now().UnixMilli(), ok, weight, heavy, random.IntN(3), a, a == (second/40%2 == 0), scores)
+	return fmt.Sprintf(`{"at":%d,"ok":%s,"weight":%s,"heavy":%v,"region":"r%d","a":%v,"b":%v,"scores":%s,"id":%d}`,
+		time.Now().UnixMilli(), ok, weight, heavy, random.IntN(3), a, a == (second/40%2 == 0), scores, random.IntN(30_000))
 }
 
 // Last returns a record that makes whole, for `check`, the periods of all the others.
 func Last() string {
-	return fmt.Sprintf(`{"at":%d,"a":false}`, time.Now().Add(time.Second).UnixMilli())
+	return fmt.Sprintf(`{"at":%d,"a":false,"id":-1}`, time.Now().Add(time.Second).UnixMilli())
 }
 
 // Periods is how many periods of groups have been judged.
@@ -66,6 +69,11 @@ func Periods(s *schemas.Status) (judged int64) {
 		}
 	}
 	return judged
+}
+
+// AllJudged reports whether the rules across records have caught up with the others.
+func AllJudged(s *schemas.Status) bool {
+	return !slices.ContainsFunc(s.Rules, func(r schemas.Standing) bool { return (r.Name == "once" || r.Name == "few") && r.InScope() < s.Records })
 }
 
 // Outcome is what a run of those rules has left, once it has weighed all its input.

@@ -1,0 +1,213 @@
+package related
+
+import (
+	"slices"
+	"time"
+
+	"pacstream/engine/column"
+	"pacstream/engine/lang"
+	"pacstream/operators"
+	"pacstream/schemas"
+)
+
+// Judged is some records that have reached their deadline, with their collections. It is valid during one call.
+type Judged struct {
+	operators.Batch
+	Deadlines []int64 // by row; they never fall
+	// Incomplete says of all these records that a window reaches outside what was read and kept.
+	Incomplete bool
+	// Collections has the related records of the rows that are traced, up to the last of those.
+	Collections [][]schemas.Collection
+}
+
+// Cut divides the records by the slice of their deadline. Unless longest is zero, no span has more rows than that.
+func (j *Judged) Cut(tick time.Duration, longest int) (spans []operators.Span, ticks []operators.Slice) {
+	width := max(tick.Milliseconds(), 1) * 1000
+	for from := 0; from < j.Len; {
+		start, to := j.Deadlines[from]-(j.Deadlines[from]%width+width)%width, from+1
+		for to < j.Len && j.Deadlines[to] < start+width && to-from != longest {
+			to++
+		}
+		var slice operators.Slice
+		if start > Timeless/2 {
+			slice = operators.Slice{From: time.UnixMicro(start).UTC(), To: time.UnixMicro(start + width).UTC()}
+		}
+		spans, ticks, from = append(spans, operators.Span{From: from, To: to}), append(ticks, slice), to
+	}
+	return spans, ticks
+}
+
+// filler writes records and their collections to a batch.
+type filler struct {
+	joiner  *Joiner
+	deliver func(*Judged)
+	judged  Judged
+	origins []int // that judged.Sources stand for
+	windows []window
+
+	own   columns
+	lists []listColumns // by collection
+}
+
+type listColumns struct {
+	list, belongs int // or -1
+	values        columns
+	lookups       []lookupColumns
+}
+
+type lookupColumns struct {
+	*lang.Lookup
+	values columns // of the record that is picked
+	// Of a unique or a test, which are Booleans; and the field that a test is about, or -1.
+	result, tested int
+}
+
+func newFiller(s *Joiner, o Options) *filler {
+	f := &filler{joiner: s, deliver: o.Judged, windows: make([]window, len(s.collections)), own: bind(o.Schema, nil, s.own)}
+	for _, c := range s.collections {
+		l := listColumns{list: -1, belongs: -1}
+		each := append(column.Keys(c.name), column.Step{Each: true})
+		if c.listed {
+			l.list, l.values = o.Schema.Add(column.Field{Path: each[:1], Kind: column.List}), bind(o.Schema, each, c.values)
+		}
+		if c.listed && c.where != nil {
+			l.belongs = o.Schema.AddInElements(column.Field{Path: slices.Concat(each, lang.Belongs), Kind: column.Boolean})
+		}
+		for _, e := range c.lookups {
+			l.lookups = append(l.lookups, bindLookup(o.Schema, c, e))
+		}
+		f.lists = append(f.lists, l)
+	}
+	f.judged.Batch.Batch = column.NewBatch(o.Schema)
+	return f
+}
+
+func bindLookup(schema *column.Schema, c *joined, e *lang.Expr) lookupColumns {
+	l := lookupColumns{Lookup: e.Lookup, result: -1, tested: -1}
+	if l.Function == "unique" || l.Test != "" {
+		l.result = schema.Add(column.Field{Path: e.Path, Kind: column.Boolean})
+	}
+	if l.result < 0 || len(l.Field) > 0 {
+		l.values = bind(schema, e.Path[:1], c.values)
+	}
+	if l.Test != "" && len(l.Field) > 0 {
+		l.tested = bind(schema, e.Path[:1], []value{{Field: c.presenceOf(l.Field)}})[0].index
+	}
+	return l
+}
+
+func (f *filler) add(place uint64, deadline int64, own []byte, incomplete bool) {
+	j := &f.judged
+	if incomplete != j.Incomplete {
+		f.flush()
+		j.Incomplete = incomplete
+	}
+	b, row := j.Batch.Batch, j.Len
+	f.own.decode(own, b, row)
+	for i := range f.lists {
+		l, w := &f.lists[i], &f.windows[i]
+		if l.list >= 0 {
+			l.fill(&b.Columns[l.list], row, w)
+		}
+		for k := range l.lookups {
+			l.lookups[k].fill(b, row, w)
+		}
+	}
+	if row > 0 {
+		deadline = max(deadline, j.Deadlines[row-1])
+	}
+	origin, offset := f.joiner.origins[Input].split(place)
+	j.Origins, j.Deadlines = append(j.Origins, f.number(origin)), append(j.Deadlines, deadline)
+	b.Accept(offset)
+	if wanted := f.joiner.traces; wanted != nil && wanted(j.Position(row)) {
+		j.Collections = append(append(j.Collections, make([][]schemas.Collection, row-len(j.Collections))...), f.trace())
+	}
+	if b.Full() {
+		f.flush()
+	}
+}
+
+func (f *filler) number(origin int) int32 {
+	i := slices.Index(f.origins, origin)
+	if i < 0 {
+		i, f.origins = len(f.origins), append(f.origins, origin)
+		f.judged.Sources = append(f.judged.Sources, f.joiner.origins[Input].source(origin))
+	}
+	return int32(i)
+}
+
+func (l *listColumns) fill(list *column.Column, row int, w *window) {
+	elements, from := list.Elements, list.Elements.Len
+	for i := len(w.members) - 1; i >= 0; i-- {
+		element := elements.Append()
+		l.values.decode(w.members[i].values, elements, element)
+		if l.belongs >= 0 {
+			elements.Columns[l.belongs].States[element] = truth(true, isSure(w.members[i]))
+		}
+	}
+	list.PutMembers(row, column.Members{From: from, To: elements.Len, Partial: !w.whole()})
+}
+
+func truth(holds, known bool) column.State {
+	switch {
+	case !known:
+		return column.Redacted
+	case holds:
+		return column.True
+	}
+	return column.Observed
+}
+
+func (l *lookupColumns) fill(b *column.Batch, row int, w *window) {
+	if l.result >= 0 && l.tested < 0 {
+		empty, known := w.isEmpty()
+		b.Columns[l.result].States[row] = truth(empty == (l.Function == "unique"), known)
+		return
+	}
+	e, known := w.pick(l.Function == "last")
+	if !known {
+		l.values.withhold(b, row)
+	} else if e != nil {
+		l.values.decode(e.values, b, row)
+	}
+	if l.tested < 0 {
+		return
+	}
+	switch state := b.Columns[l.tested].States[row]; l.Test {
+	case "has":
+		b.Columns[l.result].States[row] = truth(state >= column.Redacted, known)
+	case "shown":
+		b.Columns[l.result].States[row] = truth(state > column.Redacted, known)
+	default:
+		b.Columns[l.result].States[row] = truth(state == column.Redacted, known)
+	}
+}
+
+func (f *filler) trace() (collections []schemas.Collection) {
+	const mostNamed = 100
+	for i, c := range f.joiner.collections {
+		w, origins := &f.windows[i], &f.joiner.origins[c.source]
+		named := schemas.Collection{Name: c.name, Records: []schemas.Sample{}, Unseen: w.why}
+		if len(w.members) > mostNamed && w.whole() {
+			named.Unseen = "only the latest are listed"
+		}
+		for _, e := range slices.Backward(w.members[:min(len(w.members), mostNamed)]) {
+			origin, offset := origins.split(e.place)
+			named.Records = append(named.Records, operators.Position{Source: origins.source(origin), Offset: offset}.Sample(nil))
+		}
+		collections = append(collections, named)
+	}
+	return collections
+}
+
+func (f *filler) flush() {
+	j := &f.judged
+	if j.Len == 0 {
+		return
+	}
+	j.Source = j.Sources[0]
+	j.Seal()
+	f.deliver(j)
+	j.Reset()
+	j.Origins, j.Sources, j.Deadlines, j.Collections, f.origins = j.Origins[:0], j.Sources[:0], j.Deadlines[:0], nil, f.origins[:0]
+}

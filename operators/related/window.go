@@ -1,0 +1,144 @@
+package related
+
+import "slices"
+
+// timing says when a record is judged.
+type timing int
+
+const (
+	onTime   timing = iota
+	early           // before its deadline, for want of memory
+	unplaced        // even before its own time
+)
+
+// Why a collection may have members that are not seen.
+const (
+	unrelatable = "this record hides its key or its time, or came late"
+	outside     = "the window reaches outside the records that were read and kept"
+	tooMany     = "only the latest were looked at"
+	holes       = "some rows of the table were never read, or were not kept"
+)
+
+// window is what one collection holds for one record.
+type window struct {
+	members []member // latest first
+	// Unseen members may lie anywhere up to this time, and if openEnd also after those that are seen.
+	unseenTo   int64
+	openEnd    bool
+	incomplete bool   // by the record's time alone
+	why        string // it is not whole; empty if it is
+}
+
+func (w *window) whole() bool { return w.why == "" }
+
+func (s *Joiner) judge(r *row, parts []part, own []byte, when timing) {
+	if s.Quiet {
+		return
+	}
+	f, incomplete := s.filler, when != onTime
+	for i := range parts {
+		w := &f.windows[i]
+		w.members, w.unseenTo, w.openEnd, w.incomplete, w.why = w.members[:0], Dawn, false, false, ""
+		switch c := s.collections[i]; {
+		case parts[i].flags&asks == 0:
+			w.unseenTo, w.openEnd, w.why = Dusk, true, unrelatable
+		case when == unplaced:
+			w.unseenTo, w.openEnd, w.why = Dusk, true, outside
+		case c.table:
+			s.lookUp(i, parts[i].asked, r.time, w)
+		default:
+			s.gather(i, parts[i].asked, r, w)
+			w.openEnd = w.openEnd || when == early && r.time+c.after >= s.released
+			if w.openEnd {
+				w.why, w.incomplete = outside, true
+			}
+		}
+		incomplete = incomplete || w.incomplete
+	}
+	deadline := max(r.time+s.deadline%unbounded, s.released)
+	if r.time == Dawn || when != onTime {
+		deadline = s.released
+	}
+	f.add(r.place, deadline, own, incomplete)
+}
+
+// gather finds the members within a record's window, from the latest back, until it has all that the rules need.
+func (s *Joiner) gather(collection int, k key, r *row, w *window) {
+	c, m, source := s.collections[collection], s.members[collection], &s.history.sources[s.collections[collection].source]
+	from, to := r.time-c.before, r.time+c.after
+	unseenTo := max(m.evicted, source.lost)
+	if !c.complete {
+		unseenTo = max(unseenTo, source.since()-1)
+		w.openEnd = to > source.until
+	}
+	if from <= unseenTo {
+		w.unseenTo, w.why, w.incomplete = unseenTo, outside, true
+	}
+	// Only a record that has waited for its deadline finds itself, and later records of its own time.
+	byPlace := c.source == Input && s.deadline > 0
+	_, reference := m.find(k)
+	var e member
+	for certain, steps := 0, 0; reference != 0; reference, steps = e.previous, steps+1 {
+		m.read(reference, &e)
+		switch {
+		case e.time < from:
+			return
+		case e.time > to, byPlace && e.time == r.time && (e.place == r.place || e.place < r.place && !c.hasBefore || e.place > r.place && !c.hasAfter):
+			if steps < mostCounted/8 {
+				continue
+			}
+			w.unseenTo, w.why = Dusk, tooMany
+			return
+		case certain == c.needs || len(w.members) == max(c.needs, MostMembers):
+			if w.whole() {
+				w.why = tooMany
+			}
+			w.unseenTo = max(w.unseenTo, Dawn+1)
+			return
+		case e.standing == sure:
+			certain++
+		}
+		w.members = append(w.members, e)
+	}
+}
+
+// lookUp finds the row that a table had at a record's time.
+func (s *Joiner) lookUp(collection int, k key, time int64, w *window) {
+	c, m, source := s.collections[collection], s.members[collection], &s.history.sources[s.collections[collection].source]
+	lost := max(m.evicted, source.lost)
+	w.incomplete = !c.complete && !s.isStatic(collection) && time < max(min(source.earliest, source.began), source.compactedAt)
+	var e member
+	found := m.asOf(k, time, &e) != 0 && e.time > lost
+	emptied := m.cleared > lost && m.cleared <= time && (!found || e.time <= m.cleared)
+	switch {
+	case emptied || found && e.standing == removal:
+	case found:
+		w.members = append(w.members, e)
+	case w.incomplete:
+		w.unseenTo, w.why = Dusk, outside
+	case lost > Dawn || !c.complete && source.skipped > Dawn:
+		w.unseenTo, w.why = Dusk, holes
+	}
+}
+
+func isSure(e member) bool { return e.standing == sure }
+
+// pick returns the first or the last member, which is nil if there is none, unless that cannot be told.
+func (w *window) pick(last bool) (e *member, known bool) {
+	switch n := len(w.members); {
+	case n == 0:
+		return nil, w.whole()
+	case last:
+		return &w.members[0], isSure(w.members[0]) && !w.openEnd && w.members[0].time > w.unseenTo
+	default:
+		return &w.members[n-1], isSure(w.members[n-1]) && w.unseenTo == Dawn
+	}
+}
+
+// isEmpty reports whether there is no member, unless that cannot be told.
+func (w *window) isEmpty() (empty, known bool) {
+	if len(w.members) == 0 {
+		return true, w.whole()
+	}
+	return false, slices.ContainsFunc(w.members, isSure)
+}
