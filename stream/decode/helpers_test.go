@@ -54,8 +54,12 @@ func describe(b *column.Batch, row int) string {
 		switch {
 		case masked:
 			cells[i] = name
-		case c.Kind == column.Presence:
+		case c.Kind == column.Presence, c.Path.InElements():
 			cells[i] = "there"
+		case c.Kind.IsList():
+			for m := c.Members(row); m.From < m.To; m.From++ {
+				cells[i] += "[" + describe(c.Elements, m.From) + "]"
+			}
 		case c.Kind == column.Boolean:
 			cells[i] = strconv.FormatBool(c.States[row] == column.True)
 		case c.Kind == column.Time && c.States[row] != column.Long && !math.IsInf(c.Numbers[row], 0):

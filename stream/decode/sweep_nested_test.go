@@ -10,7 +10,7 @@ import (
 	"pacstream/schemas"
 )
 
-const sweptOrderFields = "id:string at:timestamp at:any ms:timestamp total:number count:string scaled:number note:string meta:any items[1].price:number"
+const sweptOrderFields = "id:string at:timestamp at:any ms:timestamp total:number count:string scaled:number note:string meta:any items:array items[].price:number items[].sku:string items[].gift:boolean spare:any"
 
 // sweptOrder has long texts, times, decimals, arrays, and objects in which nothing is read.
 func sweptOrder(random *rand.Rand) string {
@@ -19,10 +19,17 @@ func sweptOrder(random *rand.Rand) string {
 	}
 	object := pick(random, `{"x":1,"y":{"z":"a text of over sixteen bytes"}}`, `{"x":1.5}`, "{}", "null", fmt.Sprintf(`{"k%d":[]}`, random.IntN(100)),
 		fmt.Sprintf("{%q:%[1]q}", column.Unavailable))
-	return fmt.Sprintf(`{"id":%q,"at":%s,"ms":%d,"unread":%s,"meta":%[4]s,"items":[%s],"total":%s,"count":%s,"scaled":"AQI=","note":%q}`,
+	items := make([]string, random.IntN(5))
+	for i := range items {
+		items[i] = fmt.Sprintf(`{"sku":%q,"price":%s,"gift":%t}`, someText(random), amount(), i%2 == 0)
+		if random.IntN(30) == 0 {
+			items[i] = pick(random, object, "7", `{"sku":"},{"}`, `{"price":1,"tags":[{"a":1}]}`, ` {"price":2} `)
+		}
+	}
+	return fmt.Sprintf(`{"id":%q,"at":%s,"ms":%d,"unread":%s,"meta":%[4]s,"items":[%s],"spare":[%[5]s],"skipped":[%[5]s],"total":%s,"count":%s,"scaled":"AQI=","note":%q}`,
 		pick(random, "b68a35a7-17ad-35b3-af2a-ae46edb4545a", fmt.Sprintf("%036x", random.Uint64())),
 		pick(random, `"2026-03-01T12:34:56.789Z"`, `"2026-02-30"`, `"13 May 2024"`, "null"), 1.7e12+random.Int64N(1e9), object,
-		strings.TrimSuffix(strings.Repeat(`{"sku":"a","price":`+amount()+`},`, random.IntN(4)), ","), amount(), amount(), someText(random))
+		strings.Join(items, ","), amount(), amount(), someText(random))
 }
 
 func sweptEvent(random *rand.Rand) string {

@@ -7,7 +7,7 @@ import (
 	"github.com/mmcloughlin/avo/build"
 )
 
-var kernels = map[string]func(){"avro": varints, "jsonrec": func() { integers(); plainLengths() }, "table": separators}
+var kernels = map[string]func(){"avro": varints, "jsonrec": func() { numbers(); plainLengths() }, "table": separators}
 
 func main() {
 	flag.Parse()

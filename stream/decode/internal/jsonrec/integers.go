@@ -18,6 +18,12 @@ func readIntegers(words, sizes []uint64, numbers []float64) {
 	integersPortable(words, sizes, numbers)
 }
 
+// readDecimals is readIntegers for numbers that may have a fraction. It needs AVX2, and mirrors shortNumber.
+func readDecimals(words, sizes []uint64, numbers []float64) {
+	n := (len(words) + 3) &^ 3
+	decimalsAVX2(words[:n], sizes[:n], numbers[:n])
+}
+
 func integersPortable(words, sizes []uint64, numbers []float64) {
 	for i, word := range words {
 		digits, sign := unsigned(word)

@@ -110,6 +110,16 @@ DATA words4338000000000000<>+16(SB)/8, $0x4338000000000000
 DATA words4338000000000000<>+24(SB)/8, $0x4338000000000000
 GLOBL words4338000000000000<>(SB), RODATA|NOPTR, $32
 
+DATA powersOfTen<>+0(SB)/4, $0x3ff00000
+DATA powersOfTen<>+4(SB)/4, $0x40240000
+DATA powersOfTen<>+8(SB)/4, $0x40590000
+DATA powersOfTen<>+12(SB)/4, $0x408f4000
+DATA powersOfTen<>+16(SB)/4, $0x40c38800
+DATA powersOfTen<>+20(SB)/4, $0x40f86a00
+DATA powersOfTen<>+24(SB)/4, $0x412e8480
+DATA powersOfTen<>+28(SB)/4, $0x416312d0
+GLOBL powersOfTen<>(SB), RODATA|NOPTR, $32
+
 // func integersAVX2(words []uint64, sizes []uint64, numbers []float64)
 // Requires: AVX, AVX2
 TEXT ·integersAVX2(SB), NOSPLIT, $0-72
@@ -129,33 +139,35 @@ loop:
 	VPSRLVQ    Y2, Y0, Y0
 	VPXOR      words3030303030303030<>+0(SB), Y0, Y2
 	VPMINUB    words909090909090909<>+0(SB), Y2, Y3
-	VPCMPEQB   Y2, Y3, Y3
-	VPADDQ     words1<>+0(SB), Y3, Y4
-	VPANDN     Y3, Y4, Y3
-	VPAND      words101010101010101<>+0(SB), Y3, Y3
-	VPSADBW    words0<>+0(SB), Y3, Y3
-	VPSUBQ     Y1, Y3, Y4
-	VPSLLQ     $0x03, Y3, Y5
-	VPSRLVQ    Y5, Y0, Y6
-	VPAND      wordsff<>+0(SB), Y6, Y6
-	VPCMPGTQ   words7<>+0(SB), Y4, Y7
-	VPCMPEQQ   words2e<>+0(SB), Y6, Y8
-	VPOR       words20<>+0(SB), Y6, Y6
-	VPCMPEQQ   words65<>+0(SB), Y6, Y6
-	VPOR       Y8, Y6, Y6
-	VPOR       Y7, Y6, Y6
-	VPCMPEQQ   words0<>+0(SB), Y3, Y7
-	VPAND      wordsff<>+0(SB), Y0, Y0
-	VPCMPEQQ   words30<>+0(SB), Y0, Y0
-	VPCMPGTQ   words1<>+0(SB), Y3, Y3
-	VPAND      Y0, Y3, Y0
-	VPOR       Y7, Y0, Y0
-	VPOR       Y6, Y0, Y0
-	VPANDN     Y4, Y0, Y0
-	VMOVDQU    Y0, (CX)
-	VMOVDQU    words40<>+0(SB), Y0
-	VPSUBQ     Y5, Y0, Y0
-	VPSLLVQ    Y0, Y2, Y0
+	VPCMPEQB   Y2, Y3, Y2
+	VPADDQ     words1<>+0(SB), Y2, Y3
+	VPANDN     Y2, Y3, Y2
+	VPAND      words101010101010101<>+0(SB), Y2, Y2
+	VPSADBW    words0<>+0(SB), Y2, Y2
+	VPSLLQ     $0x03, Y2, Y3
+	VPSRLVQ    Y3, Y0, Y3
+	VPAND      wordsff<>+0(SB), Y3, Y3
+	VPCMPEQQ   words0<>+0(SB), Y2, Y4
+	VPAND      wordsff<>+0(SB), Y0, Y5
+	VPCMPEQQ   words30<>+0(SB), Y5, Y5
+	VPCMPGTQ   words1<>+0(SB), Y2, Y6
+	VPAND      Y5, Y6, Y5
+	VPOR       Y4, Y5, Y4
+	VPSUBQ     Y1, Y2, Y5
+	VPCMPGTQ   words7<>+0(SB), Y5, Y6
+	VPCMPEQQ   words2e<>+0(SB), Y3, Y7
+	VPOR       words20<>+0(SB), Y3, Y3
+	VPCMPEQQ   words65<>+0(SB), Y3, Y3
+	VPOR       Y7, Y3, Y3
+	VPOR       Y6, Y3, Y3
+	VPOR       Y3, Y4, Y3
+	VPANDN     Y5, Y3, Y3
+	VMOVDQU    Y3, (CX)
+	VPSLLQ     $0x03, Y2, Y2
+	VMOVDQU    words40<>+0(SB), Y3
+	VPSUBQ     Y2, Y3, Y2
+	VPXOR      words3030303030303030<>+0(SB), Y0, Y0
+	VPSLLVQ    Y2, Y0, Y0
 	VPMADDUBSW words10a010a010a010a<>+0(SB), Y0, Y0
 	VPMADDWD   words1006400010064<>+0(SB), Y0, Y0
 	VPMULUDQ   words2710<>+0(SB), Y0, Y2
@@ -165,6 +177,98 @@ loop:
 	VPSUBQ     Y1, Y0, Y0
 	VPADDQ     words4338000000000000<>+0(SB), Y0, Y0
 	VSUBPD     words4338000000000000<>+0(SB), Y0, Y0
+	VMOVUPD    Y0, (DX)
+	ADDQ       $0x20, AX
+	ADDQ       $0x20, CX
+	ADDQ       $0x20, DX
+	DECQ       BX
+	JNZ        loop
+
+done:
+	VZEROUPPER
+	RET
+
+// func decimalsAVX2(words []uint64, sizes []uint64, numbers []float64)
+// Requires: AVX, AVX2
+TEXT ·decimalsAVX2(SB), NOSPLIT, $0-72
+	MOVQ  words_base+0(FP), AX
+	MOVQ  sizes_base+24(FP), CX
+	MOVQ  numbers_base+48(FP), DX
+	MOVQ  words_len+8(FP), BX
+	SHRQ  $0x02, BX
+	TESTQ BX, BX
+	JZ    done
+
+loop:
+	VMOVDQU    (AX), Y0
+	VPAND      wordsff<>+0(SB), Y0, Y1
+	VPCMPEQQ   words2d<>+0(SB), Y1, Y1
+	VPAND      words8<>+0(SB), Y1, Y2
+	VPSRLVQ    Y2, Y0, Y0
+	VPXOR      words3030303030303030<>+0(SB), Y0, Y2
+	VPMINUB    words909090909090909<>+0(SB), Y2, Y3
+	VPCMPEQB   Y2, Y3, Y2
+	VPADDQ     words1<>+0(SB), Y2, Y3
+	VPANDN     Y2, Y3, Y2
+	VPAND      words101010101010101<>+0(SB), Y2, Y3
+	VPSADBW    words0<>+0(SB), Y3, Y3
+	VPSLLQ     $0x03, Y3, Y4
+	VPSRLVQ    Y4, Y0, Y4
+	VPAND      wordsff<>+0(SB), Y4, Y4
+	VPCMPEQQ   words0<>+0(SB), Y3, Y5
+	VPAND      wordsff<>+0(SB), Y0, Y6
+	VPCMPEQQ   words30<>+0(SB), Y6, Y6
+	VPCMPGTQ   words1<>+0(SB), Y3, Y7
+	VPAND      Y6, Y7, Y6
+	VPOR       Y5, Y6, Y5
+	VPCMPEQQ   words2e<>+0(SB), Y4, Y4
+	VPAND      Y2, Y0, Y6
+	VPAND      words8<>+0(SB), Y4, Y7
+	VPSRLVQ    Y7, Y0, Y0
+	VPANDN     Y0, Y2, Y0
+	VPOR       Y6, Y0, Y0
+	VPXOR      words3030303030303030<>+0(SB), Y0, Y2
+	VPMINUB    words909090909090909<>+0(SB), Y2, Y6
+	VPCMPEQB   Y2, Y6, Y2
+	VPADDQ     words1<>+0(SB), Y2, Y6
+	VPANDN     Y2, Y6, Y2
+	VPAND      words101010101010101<>+0(SB), Y2, Y2
+	VPSADBW    words0<>+0(SB), Y2, Y2
+	VPSLLQ     $0x03, Y2, Y6
+	VPSRLVQ    Y6, Y0, Y6
+	VPAND      wordsff<>+0(SB), Y6, Y6
+	VPSUBQ     Y3, Y2, Y3
+	VPADDQ     Y4, Y1, Y7
+	VPCMPEQQ   words0<>+0(SB), Y3, Y8
+	VPAND      Y4, Y8, Y4
+	VPOR       Y5, Y4, Y4
+	VPSUBQ     Y7, Y2, Y5
+	VPCMPGTQ   words7<>+0(SB), Y5, Y7
+	VPCMPEQQ   words2e<>+0(SB), Y6, Y8
+	VPOR       words20<>+0(SB), Y6, Y6
+	VPCMPEQQ   words65<>+0(SB), Y6, Y6
+	VPOR       Y8, Y6, Y6
+	VPOR       Y7, Y6, Y6
+	VPOR       Y6, Y4, Y4
+	VPANDN     Y5, Y4, Y4
+	VMOVDQU    Y4, (CX)
+	VPSLLQ     $0x03, Y2, Y2
+	VMOVDQU    words40<>+0(SB), Y4
+	VPSUBQ     Y2, Y4, Y2
+	VPXOR      words3030303030303030<>+0(SB), Y0, Y0
+	VPSLLVQ    Y2, Y0, Y0
+	VPMADDUBSW words10a010a010a010a<>+0(SB), Y0, Y0
+	VPMADDWD   words1006400010064<>+0(SB), Y0, Y0
+	VPMULUDQ   words2710<>+0(SB), Y0, Y2
+	VPSRLQ     $0x20, Y0, Y0
+	VPADDQ     Y2, Y0, Y0
+	VPXOR      Y1, Y0, Y0
+	VPSUBQ     Y1, Y0, Y0
+	VPADDQ     words4338000000000000<>+0(SB), Y0, Y0
+	VSUBPD     words4338000000000000<>+0(SB), Y0, Y0
+	VPERMD     powersOfTen<>+0(SB), Y3, Y1
+	VPSLLQ     $0x20, Y1, Y1
+	VDIVPD     Y1, Y0, Y0
 	VMOVUPD    Y0, (DX)
 	ADDQ       $0x20, AX
 	ADDQ       $0x20, CX

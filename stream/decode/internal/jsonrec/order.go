@@ -33,10 +33,13 @@ func (l *lead) heads(window *[16]byte) bool {
 // turn is a member that a sweep looks for in every record.
 type turn struct {
 	lead
-	place   *place // nil if nothing reads it
-	objects *place // that, or a place with no columns, once an object has been among its values
-	wide    int    // what is left of wideRuns
-	strings bool   // most of its values were strings
+	place *place // nil if nothing reads it
+
+	// Where the order of its objects, and of those in its arrays, is learned. Each is nil until there has been one.
+	objects, elements *place
+	strings           bool // most of its values were strings
+	// For so many runs it skips the kernel for small integers, or the sweep of arrays, which last failed on most values.
+	wide, irregular int
 }
 
 // order is the turns in which a sweep goes through the objects of one place. A record that lacks a key sits its turn

@@ -6,4 +6,7 @@ package jsonrec
 func integersAVX2(words []uint64, sizes []uint64, numbers []float64)
 
 //go:noescape
+func decimalsAVX2(words []uint64, sizes []uint64, numbers []float64)
+
+//go:noescape
 func plainLengthsAVX2(data []byte, some []uint8, places *[256]uint32, lengths *[256]uint32, longest int)

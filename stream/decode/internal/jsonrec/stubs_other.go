@@ -5,5 +5,6 @@ package jsonrec
 // Never called: these only let the dispatch compile.
 var (
 	integersAVX2     = integersPortable
+	decimalsAVX2     = integersPortable
 	plainLengthsAVX2 = plainLengthsPortable
 )

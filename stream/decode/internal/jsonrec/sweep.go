@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/route"
 )
@@ -23,10 +24,11 @@ type lists struct {
 	starts, lengths              [route.RunRecords]uint32
 	waiting, open, matched, rest [route.RunRecords]uint8
 	nested                       [route.RunRecords]uint8
+	elements                     *elementRun
 }
 
-// wideRuns is for how many runs a turn skips the kernel for small integers, once most of its numbers were not such.
-const wideRuns = 64
+// restingRuns is for how many runs a turn skips a way of reading that has failed on most of its values.
+const restingRuns = 64
 
 // examples is the most objects of one place that a sweep learns from.
 const examples = 2
@@ -137,6 +139,12 @@ func (r *Reader) sweepValues(t *turn, run *route.Run, some records, depth int) {
 	switch {
 	case len(some) == 0:
 		return
+	case t.elements != nil && t.irregular == 0 && depth+2 < route.MaxDepth && p.sweepsArrays():
+		learned := len(t.elements.order.firsts) > 0
+		rest = r.sweepArrays(t, run, some, depth)
+		if 2*len(rest) > len(some) && learned && at(run.Data, int(run.At[rest[0]])) == '[' {
+			t.irregular = restingRuns
+		}
 	case t.objects != nil && depth < route.MaxDepth && (p == nil || p.typing == nil || p.typing.logical.Meaning == route.Plain):
 		nested := l.nested[:0]
 		rest = l.rest[:0]
@@ -156,30 +164,32 @@ func (r *Reader) sweepValues(t *turn, run *route.Run, some records, depth int) {
 		rest = l.sweepStrings(n, run, some)
 	case p != nil && p.ReadsArray():
 	case t.wide > 0 || p != nil && (!p.TakesIntegers || !p.Leaf()):
-		rest, t.wide = l.sweepNumbers(n, run, some), max(t.wide-1, 0)
+		if bitmap.HasAVX2 && p != nil && p.TakesFractions && p.Leaf() {
+			rest = r.integers.sweep(readDecimals, run, some, &l.rest, to.Open(n, run.Row))
+		}
+		rest = l.sweepNumbers(n, run, rest)
 	default:
 		if p != nil {
 			to.Open(n, run.Row)
 		}
-		rest = r.integers.sweep(run, some, &l.rest, &to)
+		rest = r.integers.sweep(readIntegers, run, some, &l.rest, &to)
 		others := len(rest)
 		rest = l.sweepNumbers(n, run, rest)
 		if 2*(others-len(rest)) > len(some) {
-			t.wide = wideRuns
+			t.wide = restingRuns
 		}
 	}
 	if p == nil {
 		rest = sweepLiterals(run, rest, &l.rest, nil)
 	}
+	t.wide, t.irregular = max(t.wide-1, 0), max(t.irregular-1, 0)
 	if 2*len(rest) > len(some) {
 		if c := at(run.Data, int(run.At[rest[0]])); c != 'n' {
 			t.strings = c == '"'
 		}
 	}
 	for _, i := range rest {
-		if t.objects == nil && at(run.Data, int(run.At[i])) == '{' {
-			t.objects = r.placeOfObjects(t)
-		}
+		r.noteNested(t, run.Data, int(run.At[i]))
 		r.advance(p, run, int(i), depth)
 	}
 }
@@ -187,10 +197,23 @@ func (r *Reader) sweepValues(t *turn, run *route.Run, some records, depth int) {
 // maxUnread bounds the places that a reader makes for objects in which nothing is read.
 const maxUnread = 64
 
-// placeOfObjects returns where to learn the order of a turn's objects, or nil.
-func (r *Reader) placeOfObjects(t *turn) *place {
-	if t.place != nil || r.unread == maxUnread {
-		return t.place
+// noteNested prepares the turn to sweep objects, or arrays of them, if it stands at one.
+func (r *Reader) noteNested(t *turn, data []byte, i int) {
+	switch c, p := at(data, i), t.place; {
+	case c == '{' && t.objects == nil:
+		t.objects = r.orUnread(p)
+	case c != '[' || t.elements != nil || at(data, skipSpace(data, i+1)) != '{':
+	case p == nil:
+		t.elements = r.orUnread(nil)
+	default:
+		t.elements = r.orUnread(p.each)
+	}
+}
+
+// orUnread puts a place with no columns in place of nil, unless there are too many.
+func (r *Reader) orUnread(p *place) *place {
+	if p != nil || r.unread == maxUnread {
+		return p
 	}
 	r.unread++
 	return &place{Node: &route.Node{}}
@@ -220,8 +243,8 @@ type integers struct {
 	numbers      [route.RunRecords]float64
 }
 
-// sweep reads small integers, and returns the records with other values. It stores them if there is anywhere to.
-func (k *integers) sweep(run *route.Run, some records, rest *[route.RunRecords]uint8, to *route.Short) records {
+// sweep reads the numbers that the kernel takes, and returns the records with other values. It stores them if there is anywhere to.
+func (k *integers) sweep(kernel func(words, sizes []uint64, numbers []float64), run *route.Run, some records, rest *[route.RunRecords]uint8, to *route.Short) records {
 	data, places, n := run.Data, run.Places(), 0
 	for j, i := range some {
 		var word uint64
@@ -230,7 +253,7 @@ func (k *integers) sweep(run *route.Run, some records, rest *[route.RunRecords]u
 		}
 		k.words[uint8(j)] = word
 	}
-	readIntegers(k.words[:len(some)], k.sizes[:], k.numbers[:])
+	kernel(k.words[:len(some)], k.sizes[:], k.numbers[:])
 	states, presence, numbers := to.States, to.Presence, to.Numbers
 	for j, i := range some {
 		size := k.sizes[uint8(j)]

@@ -43,6 +43,12 @@ func (l *level) addElements(schema *column.Schema, adapt func(column.Field) colu
 // ReadsArray reports whether a decoder must tell the node of each array, through StartArray.
 func (n *Node) ReadsArray() bool { return n.readsArray }
 
+// HasFlatElements reports whether the node has an Each, and no list that is read lies around it or within it. Its elements
+// may then be written after later arrays have started.
+func (n *Node) HasFlatElements() bool {
+	return n.array != nil && n.array.outermost && len(n.Each.level.lists) == 0
+}
+
 // Array is an array that is being read. Until it ends, no other may start at its node.
 type Array struct {
 	node        *Node

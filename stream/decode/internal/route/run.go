@@ -79,7 +79,7 @@ func (n *Node) Booleans(row int) *[RunRecords]column.State {
 	if !n.boolean || !n.Leaf() {
 		return nil
 	}
-	return window(n.states[:], row)
+	return window(n.states[:], row%column.MaxRows)
 }
 
 // Short is the short way into the columns of a leaf that TakesIntegers or TakesTexts, for the rows of a run.
@@ -92,11 +92,12 @@ type Short struct {
 
 // Open points a zero Short at a node, for a run that starts at the row.
 func (s *Short) Open(n *Node, row int) *Short {
-	s.States, s.Presence, s.Masks = window(n.states[:], row), window(n.presence[:], row), n.masks
+	inPage := row % column.MaxRows
+	s.States, s.Presence, s.Masks = window(n.states[:], inPage), window(n.presence[:], inPage), n.masks
 	if n.text != nil {
 		s.Cells = window(n.text.Cells, row)
 	} else {
-		s.Numbers = window(n.numbers[:], row)
+		s.Numbers = window(n.numbers[:], inPage)
 	}
 	return s
 }
