@@ -44,6 +44,9 @@ type jvm struct {
 
 // buildJava compiles a job of peers/jvm and returns its class path.
 func (l *lab) buildJava(ctx context.Context, job string) (string, error) {
+	if classpath, built := l.classpaths[job]; built {
+		return classpath, nil
+	}
 	log.Printf("building %s", job)
 	target := filepath.Join(l.cache, job)
 	list := filepath.Join(target, "classpath")
@@ -52,7 +55,11 @@ func (l *lab) buildJava(ctx context.Context, job string) (string, error) {
 		return "", err
 	}
 	jars, err := os.ReadFile(list)
-	return filepath.Join(target, "classes") + ":" + string(jars), err
+	if err != nil {
+		return "", err
+	}
+	l.classpaths[job] = filepath.Join(target, "classes") + ":" + string(jars)
+	return l.classpaths[job], nil
 }
 
 // warm starts a peer and runs its job once, untimed. The caller stops the process.

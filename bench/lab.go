@@ -26,6 +26,8 @@ type lab struct {
 	broker  func() (*broker, error)
 	python  func() (string, error) // an interpreter with peers/requirements.txt
 
+	classpaths map[string]string // of the JVM jobs that have been built
+
 	names    int
 	cleanups []func()
 }
@@ -40,6 +42,7 @@ func openLab(ctx context.Context, o options) (*lab, error) {
 		return nil, err
 	}
 	l := &lab{options: o, scratch: scratch, cache: filepath.Join(cache, "pacstream", "bench"), pacstream: filepath.Join(scratch, "pacstream")}
+	l.classpaths = map[string]string{}
 	l.flights = sync.OnceValues(l.readFlights)
 	l.broker = sync.OnceValues(func() (*broker, error) { return l.startBroker(ctx) })
 	l.python = sync.OnceValues(func() (string, error) { return l.installPython(ctx) })

@@ -1,5 +1,3 @@
-// Command bench measures pacstream beside its peers and prints the table of docs/performance.md.
-// It runs on Linux, from its own folder.
 package main
 
 import (

@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
+	"os"
 	"regexp"
 )
 
@@ -40,7 +42,7 @@ func orderFiles(ctx context.Context, l *lab) ([]line, error) {
 			sides = append(sides, l.script(ctx, "DuckDB", "peers/orders_duckdb.py", path, w.format.name, variant.patterns))
 		}
 		results, err := l.race(sides...)
-		if err != nil {
+		if err := errors.Join(err, os.Remove(path)); err != nil {
 			return nil, err
 		}
 		lines = append(lines, cpuPerRecord.versus(variant.title, results, 3), memory.versus(variant.title, results, 0))

@@ -8,7 +8,7 @@ PATTERNS = [
     ("id-is-a-uuid", None, "regexp_matches(order_id, '^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$')"),
     ("email-is-well-formed", None, r"regexp_matches(customer.email, '^[A-Za-z0-9._%+-]+@[A-Za-z0-9.-]+\.[A-Za-z]{2,}$')"),
 ]
-# Amounts are doubles, rounded to cents where they must be exact, which is faster than reading them as DECIMAL.
+# Amounts are read as doubles, and count as equal within half a cent.
 OVERALL = [
     ("total-adds-up", None, "abs(subtotal + tax + shipping - total) < 0.005"),
     ("items-are-priced", None, "len(list_filter(items, lambda i: i.qty < 1 OR i.price <= 0)) = 0"),

@@ -1,4 +1,4 @@
-// Command gen writes the vector kernel of the decoder that -pkg names. It is a module of its own, so that users never fetch avo.
+// Command gen writes the vector kernels of the decoder that -pkg names. It is a module of its own, so that users never fetch avo.
 package main
 
 import (
@@ -7,7 +7,13 @@ import (
 	"github.com/mmcloughlin/avo/build"
 )
 
-var kernels = map[string]func(){"avro": varints, "jsonrec": func() { numbers(); plainLengths() }, "table": separators}
+var kernels = map[string]func(){"avro": varints, "jsonrec": json, "table": separators}
+
+func json() {
+	numbers()
+	plainLengths()
+	matchHeads()
+}
 
 func main() {
 	flag.Parse()

@@ -340,3 +340,48 @@ store:
 done:
 	VZEROUPPER
 	RET
+
+// func matchAVX2(data []byte, some []uint8, places *[256]uint32, matched *[256]uint8, head *[2]uint64, cover *[2]uint64, size int) int
+// Requires: AVX, CMOV
+TEXT ·matchAVX2(SB), NOSPLIT, $0-96
+	MOVQ    data_base+0(FP), AX
+	MOVQ    data_len+8(FP), CX
+	MOVQ    some_base+24(FP), DX
+	MOVQ    some_len+32(FP), BX
+	MOVQ    places+48(FP), SI
+	MOVQ    matched+56(FP), DI
+	MOVQ    size+80(FP), R8
+	MOVQ    head+64(FP), R9
+	VMOVDQU (R9), X0
+	MOVQ    cover+72(FP), R9
+	VMOVDQU (R9), X1
+	SUBQ    $0x10, CX
+	XORQ    R9, R9
+	MOVQ    R9, ret+88(FP)
+	TESTQ   BX, BX
+	JZ      done
+
+loop:
+	MOVBQZX (DX), R10
+	MOVL    (SI)(R10*4), R11
+	CMPQ    R11, CX
+	JG      next
+	VPXOR   (AX)(R11*1), X0, X2
+	LEAQ    (R11)(R8*1), R12
+	XORL    R13, R13
+	VPTEST  X1, X2
+	SETEQ   R13
+	CMOVQEQ R12, R11
+	MOVL    R11, (SI)(R10*4)
+	MOVB    R10, (DI)(R9*1)
+	ADDQ    R13, R9
+	MOVQ    R9, ret+88(FP)
+
+next:
+	INCQ DX
+	DECQ BX
+	JNZ  loop
+
+done:
+	VZEROUPPER
+	RET

@@ -5,7 +5,9 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
+	"pacstream/stream/decode/internal/route"
 )
 
 // lead is all from the end of one value, or from an opening brace, to the start of the next value: `,"key":`.
@@ -28,6 +30,34 @@ func (l *lead) set(text []byte) {
 // heads reports whether the window starts as the lead does.
 func (l *lead) heads(window *[16]byte) bool {
 	return (binary.LittleEndian.Uint64(window[:8])&l.cover[0]^l.head[0])|(binary.LittleEndian.Uint64(window[8:])&l.cover[1]^l.head[1]) == 0
+}
+
+// match moves past the lead those records that stand at it, and returns them. It may miss one near the end of the data.
+func (l *lead) match(run *route.Run, some records, matched *[route.RunRecords]uint8) records {
+	if bitmap.HasAVX2 && len(l.text) <= 16 {
+		return matched[:matchAVX2(run.Data, some, run.Places(), matched, &l.head, &l.cover, len(l.text))]
+	}
+	return l.matchPortable(run, some, matched)
+}
+
+func (l *lead) matchPortable(run *route.Run, some records, matched *[route.RunRecords]uint8) records {
+	data, places, n, size := run.Data, run.Places(), 0, uint(len(l.text))
+	if size > 16 {
+		for _, i := range some {
+			if from := uint(places[i]); from+size <= uint(len(data)) && string(data[from:from+size]) == string(l.text) {
+				places[i], matched[uint8(n)] = uint32(from+size), i
+				n++
+			}
+		}
+		return matched[:n]
+	}
+	for _, i := range some {
+		if from := uint(places[i]); from+16 <= uint(len(data)) && l.heads((*[16]byte)(data[from:from+16])) {
+			places[i], matched[uint8(n)] = uint32(from+size), i
+			n++
+		}
+	}
+	return matched[:n]
 }
 
 // turn is a member that a sweep looks for in every record.

@@ -10,3 +10,6 @@ func decimalsAVX2(words []uint64, sizes []uint64, numbers []float64)
 
 //go:noescape
 func plainLengthsAVX2(data []byte, some []uint8, places *[256]uint32, lengths *[256]uint32, longest int)
+
+//go:noescape
+func matchAVX2(data []byte, some []uint8, places *[256]uint32, matched *[256]uint8, head *[2]uint64, cover *[2]uint64, size int) int

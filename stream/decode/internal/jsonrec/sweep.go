@@ -98,36 +98,6 @@ func (r *Reader) sweepObjects(p *place, run *route.Run, all records, depth int) 
 	}
 }
 
-// match moves past the lead those records that stand at it, and returns them.
-func (l *lead) match(run *route.Run, some records, matched *[route.RunRecords]uint8) records {
-	data, places, n := run.Data, run.Places(), 0
-	size := uint(len(l.text))
-	if size > 16 {
-		for _, i := range some {
-			if from := uint(places[i]); from+size <= uint(len(data)) && string(data[from:from+size]) == string(l.text) {
-				places[i], matched[uint8(n)] = uint32(from+size), i
-				n++
-			}
-		}
-		return matched[:n]
-	}
-	// No branch depends on the key, which for an optional one could not be predicted.
-	head0, head1, cover0, cover1 := l.head[0], l.head[1], l.cover[0], l.cover[1]
-	for _, i := range some {
-		from := uint(places[i])
-		if from+16 > uint(len(data)) {
-			continue
-		}
-		window, found := (*[16]byte)(data[from:from+16]), uint(0)
-		if (binary.LittleEndian.Uint64(window[:8])&cover0^head0)|(binary.LittleEndian.Uint64(window[8:])&cover1^head1) == 0 {
-			found = 1
-		}
-		places[i], matched[uint8(n)] = uint32(from+size&-found), i
-		n += int(found)
-	}
-	return matched[:n]
-}
-
 // sweepValues moves the records past the values that they stand at, or leaves them.
 func (r *Reader) sweepValues(t *turn, run *route.Run, some records, depth int) {
 	l, p, rest := r.lists[depth-1], t.place, some
