@@ -39,8 +39,12 @@ func mine(ctx context.Context, l *lab) ([]line, error) {
 	}
 	tables := [][2]string{{"flights", path}}
 	mushroom := filepath.Join(filepath.Dir(l.flightsPath), "mushroom.csv")
-	if _, err := os.Stat(mushroom); err == nil {
-		tables = append(tables, [2]string{"mushroom", mushroom})
+	if text, err := os.ReadFile(mushroom); err == nil {
+		path, err := l.write(".csv", repeatRows(string(text), min(l.records, 1_000_000)))
+		if err != nil {
+			return nil, err
+		}
+		tables = append(tables, [2]string{"mushroom repeated", path})
 	} else {
 		log.Print("leaving out the mushroom table: there is no mushroom.csv beside the flights table")
 	}
@@ -49,7 +53,7 @@ func mine(ctx context.Context, l *lab) ([]line, error) {
 		if err != nil {
 			return lines, err
 		}
-		lines = append(lines, cpuPerRecord.versus("mining, "+t[0], results, 5))
+		lines = append(lines, cpuPerRecord.versus("mining, "+t[0], results, 10))
 	}
 	if l.quick {
 		return lines, nil
@@ -57,6 +61,15 @@ func mine(ctx context.Context, l *lab) ([]line, error) {
 	wide, err := followManyAtoms(ctx, l)
 	return append(lines, wide...), err
 }
+
+// repeatRows repeats a table until it has at least so many rows.
+func repeatRows(table string, rows int) string {
+	header, body, _ := strings.Cut(strings.TrimSpace(table)+"\n", "\n")
+	return header + "\n" + strings.Repeat(body, rows/strings.Count(body, "\n")+1)
+}
+
+// onlyClauses has the command do the work that its peers do. The repeated rows of these inputs stand for new ones.
+var onlyClauses = []string{"--kinds", "clause", "--equal-records", "independent"}
 
 // kernelSides count all clauses over 64 coins, each masked in a quarter of the records.
 func kernelSides() (sides []side) {
@@ -117,7 +130,7 @@ func (l *lab) mining(ctx context.Context, keep string, command ...string) side {
 
 func raceMiners(ctx context.Context, l *lab, path string) ([]result, error) {
 	mined := filepath.Join(l.scratch, "mined.json")
-	ours := l.mining(ctx, mined, l.pacstream, "mine", path, "--json")
+	ours := l.mining(ctx, mined, slices.Concat([]string{l.pacstream, "mine", path, "--json"}, onlyClauses)...)
 	if l.quick {
 		return l.alternate(ours)
 	}
@@ -153,7 +166,7 @@ func followManyAtoms(ctx context.Context, l *lab) ([]line, error) {
 		return nil, err
 	}
 	var lines []line
-	for _, way := range [][]string{{"block", "check", rules}, {"command", "mine", "--rules", rules}} {
+	for _, way := range [][]string{{"block", "check", rules}, append([]string{"command", "mine", "--rules", rules}, onlyClauses...)} {
 		command := slices.Concat([]string{"env", "GOMAXPROCS=1", l.pacstream}, way[1:], []string{"--json"}, slices.Repeat([]string{path}, max(l.records/distinct, 1)))
 		results, err := l.race(l.mining(ctx, filepath.Join(l.scratch, "learned.json"), command...))
 		if err != nil {

@@ -91,8 +91,17 @@ type Roles struct {
 	Finish func(result []byte, step *Step)
 	// Report fills in the operator's part of the status document.
 	Report func(status *schemas.Status, view View)
+	// Clauses returns, for the stats topic, the mined clauses whose counts changed since the last call.
+	Clauses func() []schemas.Clause
+	// Counts returns what answers questions about the records so far, also while the decider moves on.
+	Counts func() Answerer
 	// Excuses reports whether the records so far had no reason to hold a field that the operator names.
 	Excuses func(field string) bool
+}
+
+// Answerer answers questions, one at a time.
+type Answerer interface {
+	Answer(context.Context, schemas.Question) (*schemas.Reply, error)
 }
 
 // Keeper keeps a decider's state through restarts.

@@ -16,6 +16,7 @@ type Mine struct {
 	Ignore     []Text       `yaml:"ignore" unique:"true"`
 	MaxAtoms   int          `yaml:"max_atoms" default:"300" min:"1" max:"2000"`
 	MaxClauses int          `yaml:"max_clauses" default:"50" min:"1" max:"1000"`
+	All        bool         `yaml:"all"` // keeps the counts of every clause
 }
 
 // AtomSource is where atoms come from, besides a list.

@@ -122,13 +122,14 @@ type Progress struct {
 	Stalled    []string  `json:"stalled"` // the partitions, as topic/index, that verdicts wait for
 }
 
-// Stats is a record of the stats topic: the counters of one rule and group, or the monitor's heartbeat.
+// Stats is a record of the stats topic: the counters of one rule and group or of a mined clause, or the monitor's heartbeat.
 type Stats struct {
 	Type    string    `json:"type"`
 	Version int       `json:"version"`
 	Time    time.Time `json:"time"`
 	Monitor string    `json:"monitor"`
 	Lag     int64     `json:"lag"`
+	Clause  *Clause   `json:"clause,omitempty"`
 	*Counters
 	*Heartbeat
 }
@@ -155,8 +156,14 @@ type Heartbeat struct {
 //go:embed Stats.avsc
 var statsSchema string
 
-// Key names the monitor and, unless this is a heartbeat, the rule and group.
+// Key names the monitor and, unless this is a heartbeat, the rule and group or the clause.
 func (s Stats) Key() []byte {
+	if s.Clause != nil {
+		return Marshal(struct {
+			key
+			Clause string `json:"clause"`
+		}{key{Monitor: s.Monitor}, s.Clause.Name})
+	}
 	if s.Counters == nil {
 		return Marshal(key{Monitor: s.Monitor})
 	}

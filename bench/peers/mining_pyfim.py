@@ -52,6 +52,10 @@ def transactions(matrix):
 
 def count(rule, number, support):
     """Expands each factor into signed sets of items, and sums their supports."""
+    if " <-> " in rule:
+        left, right = rule.split(" <-> ")
+        forth, back = count(f"{left} -> {right}", number, support), count(f"{right} -> {left}", number, support)
+        return {"proved": forth["proved"] - back["refuted"], "refuted": forth["refuted"] + back["refuted"]}
     given, _, then = rule.rpartition(" -> ")
     falsified = [parse(text) for text in given.split(" and ") if text] + [(a, not sign) for a, sign in map(parse, then.split(" or "))]
     known, violated = [], []

@@ -39,6 +39,7 @@ func rootCommand() *cobra.Command {
 		checkCommand(),
 		replayCommand(),
 		mineCommand(),
+		askCommand(),
 		importCommand(),
 		testCommand(),
 		schemaCommand(),

@@ -154,6 +154,11 @@ func (s *Space) awkwardness(clause logic.Clause) int {
 	return least
 }
 
+// PlainestHead returns the literals that need fewest negations when they are written after the arrow.
+func (s *Space) PlainestHead(clause logic.Clause) logic.Clause {
+	return slices.MinFunc(s.heads(clause), func(a, b logic.Clause) int { return s.cost(clause, a) - s.cost(clause, b) })
+}
+
 // Head returns the literals that are best written after the arrow: those that need fewest negations, and then the one
 // that is most often false, so that the rule goes from the special to the general.
 func (t *Table) Head(clause logic.Clause) logic.Clause {

@@ -58,8 +58,13 @@ func NewTheory(types *lang.Types, knowledge, conditions []*lang.Expr) (*Theory, 
 // Entails reports whether the clause follows from the knowledge and from the order and exclusivity of each field's
 // values. It says no if the search runs out of steps.
 func (t *Theory) Entails(clause logic.Clause) bool {
+	var tried []*topic
 	for _, first := range clause {
 		about := t.topics[first.Var()-1]
+		if slices.Contains(tried, about) {
+			continue
+		}
+		tried = append(tried, about)
 		part := slices.DeleteFunc(slices.Clone(clause), func(l logic.Lit) bool { return t.topics[l.Var()-1] != about })
 		key := fmt.Sprint(part)
 		entailed, asked := t.answers[key]

@@ -48,6 +48,8 @@ type candidate struct {
 	// A learned premise is charged a bound on its failure rate, and watched against that.
 	charge float64
 	drift  confidence.Alarm
+
+	published mark // the counts that the stats topic has, as far as this decider knows
 }
 
 type mark mining.Counts
@@ -86,13 +88,14 @@ func isPart(part, whole logic.Clause) bool {
 // weigh adds a tally's counts to the candidates, and learns and withdraws clauses.
 func (d *decider) weigh(counts map[uint64]mining.Counts, step *operators.Step) {
 	var certified []*candidate
-	d.remove(func(k *candidate) bool {
+	d.remove(step, func(k *candidate) bool {
 		more, counted := counts[k.id]
 		if !counted {
 			return false
 		}
 		before := k.counts
-		if k.counts = mark(k.total().Plus(more)); !k.learned {
+		k.counts = mark(k.total().Plus(more))
+		if !k.learned {
 			if d.test.Unproved.Shows(confidence.Below, sampleOf(k.total()), k.alpha) {
 				certified = append(certified, k)
 			}
@@ -119,18 +122,35 @@ func (d *decider) weigh(counts map[uint64]mining.Counts, step *operators.Step) {
 // learn publishes a certified clause, unless a part of it is learned, and drops the clauses that extend it.
 func (d *decider) learn(k *candidate, step *operators.Step) {
 	if slices.ContainsFunc(d.candidates, func(part *candidate) bool { return part.learned && isPart(part.clause, k.clause) }) {
-		d.remove(func(other *candidate) bool { return other == k })
+		d.remove(step, func(other *candidate) bool { return other == k })
 		return
 	}
 	k.learned = true
 	d.announce(k.describe(k.total(), d.target, k.alpha), "", step)
-	d.remove(func(whole *candidate) bool {
+	d.remove(step, func(whole *candidate) bool {
 		return isPart(k.clause, whole.clause) && d.withdraw(whole, schemas.Subsumed, step)
 	})
 }
 
-func (d *decider) remove(gone func(*candidate) bool) {
-	d.candidates = slices.DeleteFunc(d.candidates, gone)
+// remove takes candidates out of the stats topic too.
+func (d *decider) remove(step *operators.Step, gone func(*candidate) bool) {
+	d.candidates = slices.DeleteFunc(d.candidates, func(k *candidate) bool {
+		if !gone(k) {
+			return false
+		}
+		step.Publish(schemas.Tombstone{Stats: schemas.Stats{Monitor: d.background.Rules.Name, Clause: &schemas.Clause{Name: k.name}}})
+		return true
+	})
+}
+
+// changedClauses returns the totals since each was proposed, whether or not it is certified yet.
+func (d *decider) changedClauses() (changed []schemas.Clause) {
+	for _, k := range d.candidates {
+		if k.counts != k.published {
+			k.published, changed = k.counts, append(changed, k.describe(k.total(), d.target, k.alpha))
+		}
+	}
+	return changed
 }
 
 // withdraw announces the end of a clause that was learned. It returns true, for use in remove.

@@ -70,7 +70,7 @@ func (o *Operator) NewDecider() (operators.Decider[*Tally], operators.Roles) {
 	if o.settings != nil {
 		d.test = confidence.NewTest(1 - o.settings.Validity)
 	}
-	return d, operators.Roles{State: d, Finish: d.Finish, Report: d.Report}
+	return d, operators.Roles{State: d, Finish: d.Finish, Report: d.Report, Clauses: d.changedClauses}
 }
 
 // Resume starts afresh if the settings have changed, or if the rules now give a field another type than an atom does.
@@ -80,7 +80,7 @@ func (d *decider) Resume(now time.Time, step *operators.Step) {
 	}
 	if d.settingsHash != d.hash || !d.compiles(d.atoms) {
 		d.now = now
-		d.remove(func(k *candidate) bool { return d.withdraw(k, schemas.Reset, step) })
+		d.remove(step, func(k *candidate) bool { return d.withdraw(k, schemas.Reset, step) })
 		d.dropSample()
 		d.state = state{settingsHash: d.hash, records: d.records, knowledge: d.knowledge}
 		if d.settings != nil {
@@ -89,7 +89,7 @@ func (d *decider) Resume(now time.Time, step *operators.Step) {
 		}
 	}
 	if d.phase == screening {
-		step.Job = d.screen()
+		step.Job = d.screen(step)
 	}
 	d.settle(step)
 }
@@ -112,7 +112,7 @@ func (d *decider) Decide(tick operators.Tick, stamp uint64, sum *Tally, step *op
 		}
 	case d.phase == sampling && answers:
 		if d.collect(sum) {
-			d.phase, step.Job = screening, d.screen()
+			d.phase, step.Job = screening, d.screen(step)
 		}
 	case d.phase == resting && d.records >= d.restUntil:
 		d.round++

@@ -139,7 +139,8 @@ func news(d *operatortest.Driver) (told []string) {
 		if ok && event.Clause != nil {
 			told = append(told, strings.TrimSuffix(event.Clause.Rule+": "+string(event.Clause.Reason), ": "))
 		}
-		return ok
+		_, isTombstone := output.(schemas.Tombstone)
+		return ok || isTombstone
 	})
 	return told
 }

@@ -155,17 +155,57 @@ func TestTalliesCountedWithDroppedClausesAreWeighedWithoutThem(t *testing.T) {
 	expect(t, statesOf(d.Verdicts()), "cannot_tell", "holds", "cannot_tell")
 }
 
-func TestLearnedClausesServeNoRuleWithWhenOrBy(t *testing.T) {
-	rules := strings.Replace(bridge, "}]", "}, {name: b, validity: 95%, when: x1, expect: x3}, {name: c, validity: 95%, expect: x1 -> x3, by: [x2]}]", 1)
-	d, s := operatortest.New(t, compile(rules)), newSource(5, 1)
-	for range 20 {
-		d.Tick(apart(s, bridged(0), 1000)...)
+const scopedBridge = `masking: independent
+mine: {validity: 90%, atoms: [x1, x2, x3]}
+rules:
+- {name: most, validity: 80%, when: 'zone = "big"', expect: x1 -> x3}
+- {name: few, validity: 80%, when: 'zone = "small"', expect: x1 -> x3}
+- {name: each, validity: 80%, by: [zone], expect: x1 -> x3}`
+
+// zoned puts all the clauses' error, 0.3% of the records, in a zone that has 1% of them. There x1 -> x3 is 70% valid.
+// The clauses prove it in half of those failures, so without their charge it would seem 85% valid.
+func zoned(s *source) []operatortest.Record {
+	records := apart(s, bridged(0), 990)
+	for _, record := range records {
+		record["zone"] = "big"
 	}
-	for _, rule := range d.Status(operators.Latest).Rules {
-		if (rule.State == schemas.Holds) != (rule.Name == "a") {
-			t.Errorf("%s %s is %s", rule.Name, rule.Group, rule.State)
+	for _, record := range apart(s, bridged(0.3), 10) {
+		record["zone"] = "small"
+		records = append(records, record)
+	}
+	return records
+}
+
+func TestLearnedClausesServeAScopeOnlyIfItCanBearAllTheirError(t *testing.T) {
+	t.Parallel()
+	d, s := operatortest.New(t, compile(scopedBridge)), newSource(5, 1)
+	for range 400 {
+		d.Tick(zoned(s)...)
+	}
+	isSmall := func(rule string, group schemas.Group) bool {
+		return rule == "few" || strings.Contains(string(group), "small")
+	}
+	for _, view := range []operators.View{operators.Latest, operators.Whole} {
+		for _, rule := range d.Status(view).Rules {
+			if (rule.State == schemas.Holds && slices.Contains(rule.Assumes, "x2 -> x3")) == isSmall(rule.Name, rule.Group) {
+				t.Errorf("view %d: %+v", view, rule)
+			}
 		}
 	}
+	for _, v := range d.Verdicts() {
+		if v.State == schemas.Violated || v.State == schemas.Holds && (isSmall(v.Rule, v.Group) || v.Window.Refuted > 0) {
+			t.Errorf("said %+v", v)
+		}
+	}
+}
+
+func TestConformanceWithLearnedKnowledgeInScopes(t *testing.T) {
+	var ticks [][]operatortest.Record
+	s := newSource(7, 1)
+	for range 30 {
+		ticks = append(ticks, zoned(s))
+	}
+	operatortest.Conform(t, compile(scopedBridge), ticks)
 }
 
 func TestConformanceWithLearnedKnowledge(t *testing.T) {

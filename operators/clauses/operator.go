@@ -26,6 +26,7 @@ type Operator struct {
 	background *operators.Background
 	settings   *schemas.Mine // nil without a `mine` block
 	hash       uint64
+	limit      int // on the atoms, at this width
 
 	conditions []*lang.Expr // of the rules and the listed atoms, which settle the types of their fields
 	given      []string     // the atoms that do not come from the data
@@ -45,11 +46,16 @@ type served struct {
 
 // New reads the `mine` block.
 func New(background *operators.Background) (*Operator, error) {
+	return newOperator(background, mining.MostAtoms)
+}
+
+func newOperator(background *operators.Background, limit func(width int) int) (*Operator, error) {
 	rules := background.Rules
 	o := &Operator{background: background, settings: rules.Mine}
 	if o.settings == nil {
 		return o, nil
 	}
+	o.limit = limit(o.settings.Width)
 	from := func(source schemas.AtomSource) bool {
 		return slices.Contains(o.settings.From, source) || len(o.settings.From) == 0 && len(o.settings.Atoms) == 0
 	}
@@ -65,8 +71,8 @@ func New(background *operators.Background) (*Operator, error) {
 		}
 		o.conditions, o.given = append(o.conditions, atom), union(o.given, positive(atom).String())
 	}
-	if most := mining.MostAtoms(o.settings.Width); len(o.given) > most {
-		return nil, rules.Place("mine.atoms").Errorf("%d atoms are too many for width %d, which allows %d", len(o.given), o.settings.Width, most)
+	if len(o.given) > o.limit {
+		return nil, rules.Place("mine.atoms").Errorf("%d atoms are too many for width %d, which allows %d", len(o.given), o.settings.Width, o.limit)
 	}
 	var err error
 	if o.chooser, err = profile.NewChooser(background, o.conditions, o.settings.Ignore, o.mostAtoms()); err != nil {
@@ -82,12 +88,14 @@ func New(background *operators.Background) (*Operator, error) {
 	if len(o.given) == 0 && !o.fromData {
 		return nil, rules.Place("mine.from").Errorf("there are no rules to take atoms from; list some atoms, or add data")
 	}
-	o.hash = o.definition()
+	s := o.settings
+	o.hash = o.definition(fmt.Sprint(s.Width, s.Validity, s.Confidence, s.From, rules.Masking, o.chooser.Ignore))
 	return o, nil
 }
 
 func (o *Operator) readRules() error {
 	for _, rule := range o.background.Rules.OfRecords() {
+		var conditions []*lang.Expr
 		for _, formula := range []*schemas.Formula{rule.When, &rule.Expect} {
 			if formula == nil {
 				continue
@@ -96,9 +104,11 @@ func (o *Operator) readRules() error {
 			if err != nil {
 				return err
 			}
-			if o.conditions = append(o.conditions, condition); learnedclauses.Serves(o.background.Rules, rule) {
-				o.serve(rule.Validity, condition)
-			}
+			conditions = append(conditions, condition)
+		}
+		o.conditions = append(o.conditions, conditions...)
+		if learnedclauses.Serves(o.background.Rules, rule, conditions) {
+			o.serve(learnedclauses.Target(rule), lang.Conjunction(conditions))
 		}
 	}
 	return nil
@@ -129,11 +139,11 @@ func (o *Operator) takeAtoms(conditions []*lang.Expr) {
 // allow for, as it does for has.
 func unfitToMine(e *lang.Expr) bool { return e.IsConstraint() || e.Op.Column() && e.DependsOnMasks() }
 
-// definition hashes what learned clauses depend on. The rules are not in it, so that editing one withdraws nothing.
-func (o *Operator) definition() uint64 {
-	s := o.settings
-	parts := []string{fmt.Sprint(s.Width, s.Validity, s.Confidence, s.From, o.background.Rules.Masking, o.chooser.Ignore)}
-	for _, atom := range s.Atoms {
+// definition hashes some settings with the listed atoms and the way that fields are read. The rules are not in it, so
+// that editing one loses nothing.
+func (o *Operator) definition(settings string) uint64 {
+	parts := []string{settings}
+	for _, atom := range o.settings.Atoms {
 		parts = append(parts, atom.Value)
 	}
 	var declared []column.Path
@@ -145,7 +155,7 @@ func (o *Operator) definition() uint64 {
 }
 
 func (o *Operator) mostAtoms() int {
-	return min(o.settings.MaxAtoms, mining.MostAtoms(o.settings.Width))
+	return min(o.settings.MaxAtoms, o.limit)
 }
 
 // choose returns the given atoms and, if there is a profile, those that it suggests, and how many had no room.

@@ -111,8 +111,8 @@ func (d *decider) hopeless(k *candidate) bool {
 }
 
 // screen returns the job that counts every clause on the sample, and proposes the best that are not yet counted.
-func (d *decider) screen() operators.Job {
-	d.remove(d.hopeless)
+func (d *decider) screen(step *operators.Step) operators.Job {
+	d.remove(step, d.hopeless)
 	o, atoms := d.Operator, d.atoms
 	var sample [][]byte
 	for _, number := range slices.Sorted(maps.Keys(d.pages)) {
@@ -221,7 +221,7 @@ func (d *decider) displace(step *operators.Step) {
 	}
 	slices.SortStableFunc(d.candidates, func(a, b *candidate) int { return cmp.Compare(worth(b), worth(a)) })
 	room := d.settings.MaxClauses
-	d.remove(func(k *candidate) bool {
+	d.remove(step, func(k *candidate) bool {
 		if k.readable = k.readable && room > 0; k.readable {
 			room--
 		}

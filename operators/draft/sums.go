@@ -84,7 +84,7 @@ func (s *sumSearch) probe(fields []*field) {
 		if len(values) < fewestTogether {
 			continue
 		}
-		rare := len(values) / 50
+		rare := max(len(values)/500, sightings)
 		q := quantity{field: f, tolerance: min(max(-values[rare], values[len(values)-1-rare])/50, slices.Max(tolerances))}
 		for i := range q.probed {
 			// Half are ordinary records, since the richest may be the odd ones.
@@ -133,7 +133,7 @@ func cancels(a, b *[probes]float64, sign, tolerance float64) bool {
 }
 
 // fit returns the least tolerance, up to the given one, within which a gap is zero in the sample.
-func (s *sumSearch) fit(most float64, gap func(row int) float64) (tolerance float64, ok bool) {
+func (s *sumSearch) fit(most float64, fields []*field, gap func(row int) float64) (tolerance float64, ok bool) {
 	s.tried++
 	for _, tolerance := range tolerances {
 		together, failed := 0, 0
@@ -147,10 +147,25 @@ func (s *sumSearch) fit(most float64, gap func(row int) float64) (tolerance floa
 			}
 		}
 		if tolerance <= most && together >= fewestTogether && float64(failed) <= s.table.slack*float64(together) {
-			return tolerance, true
+			return tolerance, !slices.ContainsFunc(fields, func(f *field) bool { return !matters(f, tolerance, gap) })
 		}
 	}
 	return 0, false
+}
+
+// matters reports whether the gap closes where the field is not zero. One that nearly always is would fit any equation.
+func matters(f *field, tolerance float64, gap func(row int) float64) bool {
+	closed, open := 0, 0
+	for row, number := range f.numbers {
+		switch size := math.Abs(gap(row)); {
+		case math.IsNaN(size) || math.Abs(number) <= 2*tolerance:
+		case size <= tolerance+floatNoise:
+			closed++
+		default:
+			open++
+		}
+	}
+	return closed >= sightings*max(open, 1)
 }
 
 func (s *sumSearch) trySum(most float64) {
@@ -158,7 +173,11 @@ func (s *sumSearch) trySum(most float64) {
 	if news == nil || s.tried >= mostTried {
 		return
 	}
-	tolerance, ok := s.fit(most, func(row int) (sum float64) {
+	var fields []*field
+	for _, t := range s.terms {
+		fields = append(fields, s.quantities[t.index].field)
+	}
+	tolerance, ok := s.fit(most, fields, func(row int) (sum float64) {
 		for _, t := range s.terms {
 			sum += t.sign * s.quantities[t.index].numbers[row]
 		}
@@ -255,8 +274,10 @@ func (s *sumSearch) findProducts() {
 				if k == i || k == j || s.tried >= mostTried || !cancels(&product, &c.probed, -1, c.tolerance) {
 					continue
 				}
-				if tolerance, ok := s.fit(c.tolerance, func(row int) float64 { return a.numbers[row]*b.numbers[row] - c.numbers[row] }); ok {
-					s.addEquation(c.name+"-is-a-product", b.name+" * "+a.name, tolerance, c.field, b.field, a.field)
+				fields := []*field{c.field, b.field, a.field}
+				tolerance, ok := s.fit(c.tolerance, fields, func(row int) float64 { return a.numbers[row]*b.numbers[row] - c.numbers[row] })
+				if ok {
+					s.addEquation(c.name+"-is-a-product", b.name+" * "+a.name, tolerance, fields...)
 				}
 			}
 		}

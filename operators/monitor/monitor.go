@@ -49,6 +49,7 @@ func New(rules *schemas.Rules) (*Monitor, error) {
 	add(m, density.New, &err)
 	m.Learn = add(m, learn.New, &err)
 	m.Periods = add(m, period.New, &err)
+	add(m, clauses.NewRunning, &err)
 	m.Background = background
 	if err := cmp.Or(err, m.checkNames()); err != nil {
 		return nil, err

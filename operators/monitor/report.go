@@ -22,7 +22,19 @@ func (d *Decider) Stats(progress schemas.Progress) iter.Seq[schemas.Published] {
 				}
 			}
 		}
-		stats.Type, stats.Counters = "heartbeat", nil
+		stats.Type, stats.Counters = "clause", nil
+		for _, o := range d.deciders {
+			if o.Clauses == nil {
+				continue
+			}
+			for _, clause := range o.Clauses() {
+				stats.Clause = &clause
+				if !yield(stats) {
+					return
+				}
+			}
+		}
+		stats.Type, stats.Clause = "heartbeat", nil
 		stats.Heartbeat = &schemas.Heartbeat{
 			Records: d.totals.Records, Rejected: d.totals.Rejected, Lost: d.lost, Stalled: append([]string{}, progress.Stalled...),
 		}

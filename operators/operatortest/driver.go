@@ -204,6 +204,14 @@ func (d *Driver) Firing() []schemas.Verdict { return d.decider.Firing() }
 // Status returns the status document.
 func (d *Driver) Status(view operators.View) *schemas.Status { return d.decider.Report(view) }
 
+// Counts returns what answers questions.
+func (d *Driver) Counts() operators.Answerer { return d.decider.Counts() }
+
+// Stats returns what the stats topic gets now.
+func (d *Driver) Stats() []schemas.Published {
+	return slices.Collect(d.decider.Stats(schemas.Progress{UpdatedAt: d.Now}))
+}
+
 // Dossiers returns the dossier of each rule.
 func (d *Driver) Dossiers(view operators.View) []schemas.Dossier {
 	return d.decider.Dossiers(view).Dossiers

@@ -34,10 +34,16 @@ func (o *Operator) assume(r *rule) {
 	}
 	// Masks may depend on one another, so complete records are no fair sample for a rule that asks about masks.
 	r.sampleIsFair = !slices.ContainsFunc(r.conditions(), (*lang.Expr).DependsOnMasks)
-	r.served = learnedclauses.Serves(rules, r.Claim.Rule)
+	r.served = o.isTaught(r) && !learnedclauses.Scoped(r.Claim.Rule)
 	r.Independent = r.sampleIsFair || r.served
 	// A learned clause may link the rule to any line of knowledge.
 	r.UsesKnowledge = r.UsesKnowledge || r.served && len(o.lines) > 0
+}
+
+// isTaught reports whether the rule is judged with learned clauses. They were measured on no delete.
+func (o *Operator) isTaught(r *rule) bool {
+	settings := r.Claim.Rule
+	return learnedclauses.Serves(o.background.Rules, settings, r.conditions()) && !(learnedclauses.Scoped(settings) && r.asksAboutRemovals())
 }
 
 // assumer is the part of a counter that only independent masking needs.
@@ -92,14 +98,15 @@ func (c *counter) countAssumed(i, from int) {
 	with, contradictions := judge.Outcome(place.rule), judge.Contradictions()
 	for w := range words {
 		// A record that contradicts the learned clauses is judged without them.
-		helped := plain.CanPass[w] & plain.CanFail[w] &^ contradictions[w]
-		out.CanPass[w], out.CanFail[w] = plain.CanPass[w]&(with.CanPass[w]|^helped), plain.CanFail[w]&(with.CanFail[w]|^helped)
-		out.CanSkip[w] = 0
+		pass, fail, skip := plain.CanPass[w], plain.CanFail[w], plain.CanSkip[w]
+		helped := (fail&(pass|skip) | pass&skip) &^ contradictions[w]
+		out.CanPass[w], out.CanFail[w], out.CanSkip[w] = pass&(with.CanPass[w]|^helped), fail&(with.CanFail[w]|^helped), skip&(with.CanSkip[w]|^helped)
 	}
 	c.countOutcomes(from+learnedCounters, out)
 	for _, p := range c.parts {
-		if t := p.table; len(t.groups) > 0 {
-			t.counts[from+versionCounter] = t.counts[recordsCounter] * a.version
+		for group := range p.table.groups {
+			row := p.table.row(group)
+			row[from+versionCounter] = row[recordsCounter] * a.version
 		}
 	}
 }
@@ -123,7 +130,7 @@ func (d *decider) followLearned(step *operators.Step) {
 	d.plan, d.version = plan, knowledge.Version
 	for _, r := range d.operator.rules {
 		premises := verdict.Premises{Version: knowledge.Version}
-		if set := knowledge.For(r.Claim.Rule.Validity); r.served {
+		if set := knowledge.For(learnedclauses.Target(r.Claim.Rule)); r.Independent && d.operator.isTaught(&r) {
 			premises.Rules, premises.Charge = set.Rules, set.Charge
 		}
 		d.Rest(r.claim, premises, step)

@@ -15,7 +15,7 @@ import (
 // taught is the rules, compiled with one version of the learned clauses. It is immutable.
 type taught struct {
 	version  int64
-	programs []*reason.Program // one for each set of clauses
+	programs []*reason.Program // up to two for each set of clauses
 	places   map[int]taughtPlace
 }
 
@@ -37,25 +37,35 @@ func (o *Operator) teach(knowledge *learnedclauses.Knowledge) *taught {
 	}
 	t := &taught{version: knowledge.Version, places: map[int]taughtPlace{}}
 	for _, set := range knowledge.Sets {
-		var served []int
-		for i, r := range o.rules {
-			if r.served && r.Claim.Rule.Validity == set.Validity {
-				served = append(served, i)
-			}
-		}
-		// Clauses that clash with the knowledge, or with a rule's types, prove nothing: the rules go without them.
-		if program, err := o.compileWith(knowledge.Atoms, set.Clauses, served); err == nil && served != nil {
-			for place, i := range served {
-				t.places[i] = taughtPlace{len(t.programs), place}
-			}
-			t.programs = append(t.programs, program)
-		}
+		t.add(o, knowledge.Atoms, set, true)
+		t.add(o, knowledge.Atoms, set, false)
 	}
 	o.taught.latest, o.taught.key = t, key
 	return t
 }
 
-func (o *Operator) compileWith(atoms []string, clauses []logic.Clause, served []int) (*reason.Program, error) {
+// add compiles the rules of a set that use the rules file's knowledge, or those that do not. No clause may link the
+// latter to it, since they are not guarded against its breaking.
+func (t *taught) add(o *Operator, atoms []string, set learnedclauses.Set, informed bool) {
+	var served []int
+	for i := range o.rules {
+		if r := &o.rules[i]; r.Independent && r.UsesKnowledge == informed && learnedclauses.Target(r.Claim.Rule) == set.Validity && o.isTaught(r) {
+			served = append(served, i)
+		}
+	}
+	if served == nil {
+		return
+	}
+	// Clauses that clash with the knowledge, or with a rule's types, prove nothing: the rules go without them.
+	if program, err := o.compileWith(atoms, set.Clauses, served, informed); err == nil {
+		for place, i := range served {
+			t.places[i] = taughtPlace{len(t.programs), place}
+		}
+		t.programs = append(t.programs, program)
+	}
+}
+
+func (o *Operator) compileWith(atoms []string, clauses []logic.Clause, served []int, informed bool) (*reason.Program, error) {
 	s := shortener{literals: map[string]logic.Lit{}, exprs: map[logic.Lit]*lang.Expr{}}
 	s.Add(clauses...)
 	var lines, conditions []*lang.Expr
@@ -82,6 +92,9 @@ func (o *Operator) compileWith(atoms []string, clauses []logic.Clause, served []
 	types, err := o.background.Types(slices.Concat(conditions, lines))
 	if err != nil {
 		return nil, err
+	}
+	if !informed {
+		return reason.Compile(types.WithoutKnowledge(), lines, rules)
 	}
 	return reason.Compile(types, slices.Concat(o.background.Knowledge, lines), rules)
 }

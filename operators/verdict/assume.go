@@ -122,6 +122,9 @@ func (g *group) addAssumed(o *Observation, opened bool) {
 		if opened {
 			w.from = g.from
 			w.from.Counts = counts
+			if i == withLearned && g.rule.scoped() { // It is charged for the ticks in which it had no records, too.
+				w.from.total = w.now.total
+			}
 		}
 		w.now = g.now
 		w.now.Counts = counts.Plus(more[i])
@@ -165,7 +168,10 @@ func (g *group) judgeAssuming() {
 			}
 			test = r.charged(charge)
 		}
-		if w.now.Since(w.from).Records() > 0 {
+		scoped := i == withLearned && r.scoped()
+		if scoped {
+			g.judgeInScope(w, cert)
+		} else if w.now.Since(w.from).Records() > 0 {
 			if issued, ok := w.watch.ObserveOver(r.period(r.Rule.Over), test, g.level, w.from, w.now); ok {
 				window := w.now.minus(issued.From.Counts)
 				cert.from, cert.validity = issued.From, widen(window, issued.Alpha, charge)
@@ -174,7 +180,7 @@ func (g *group) judgeAssuming() {
 		}
 		// Complete records may stop coming while others go on, and must not speak for those for ever.
 		w.latest.finding = w.watch.Finding
-		if w.now.InScope()-w.latest.to.InScope() > w.lease {
+		if w.now.InScope()-w.latest.to.InScope() > w.lease || scoped && w.watch.Finding != confidence.Holds {
 			w.latest.finding = confidence.Undecided
 		}
 	}
@@ -213,6 +219,9 @@ func (g *group) lookAssuming(alpha float64, distrusted bool) (certificate, bool)
 		return certificate{}, false
 	}
 	counts := a.ways[withLearned].now.minus(a.unsound)
+	if r.scoped() {
+		return r.lookInScope(counts, alpha)
+	}
 	finding := r.charged(r.highestCharge).Look(counts.evidence(), alpha)
 	return certificate{
 		finding: finding, to: mark{Counts: counts}, validity: widen(counts, alpha, r.highestCharge), way: withLearned, premises: len(r.premises.Rules),

@@ -24,6 +24,7 @@ type Monitor interface {
 	dashboard.Source
 	Name() string
 	StatusJSON(context.Context) (io.Reader, error)
+	Ask(context.Context, schemas.Question) (*schemas.Reply, error)
 	Health(context.Context) live.Health
 }
 
@@ -61,6 +62,7 @@ func Routes(monitors func() []Monitor, listed bool) http.Handler {
 	handle("/-/healthy", probe(http.StatusOK))
 	handle("/-/ready", probe(http.StatusServiceUnavailable))
 	handle("/api/status", serveStatus)
+	handle("/api/ask", serveAnswer)
 	return mux
 }
 
@@ -72,10 +74,14 @@ func serveStatus(w http.ResponseWriter, r *http.Request, m Monitor) {
 		http.Error(w, "cannot read the monitor's state: "+err.Error(), http.StatusServiceUnavailable)
 		return
 	}
+	sendsJSON(w)
+	_, _ = io.Copy(w, document)
+}
+
+func sendsJSON(w http.ResponseWriter) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
-	_, _ = io.Copy(w, document)
 }
 
 // askEach asks all monitors at once, so that one whose cluster hangs costs the others nothing.
