@@ -196,7 +196,10 @@ func (f *mineFlags) mine(ctx context.Context, rules *schemas.Rules, typed *rules
 	}
 	var printed []string
 	for _, c := range result.Clauses {
-		printed = append(printed, c.When, c.Rule)
+		printed = append(printed, c.When)
+		if c.Kind != schemas.UniqueRule { // which reads its key whatever the type
+			printed = append(printed, c.Rule)
+		}
 	}
 	return result, keepTypes(typed, m, d.Types, printed)
 }

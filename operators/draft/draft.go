@@ -107,6 +107,7 @@ func (d *drafter) suggest() (err error) {
 		d.suggestPresence(f)
 		d.suggestContent(f)
 	}
+	d.suggestKeys()
 	return d.settleTypes()
 }
 

@@ -106,7 +106,7 @@ func TestPlantedRulesAreAmongTheFirstTwenty(t *testing.T) {
 		for _, planted := range []string{
 			"total = subtotal + tax + shipping - discount", "subtotal = qty * price", "low <= high", "ordered_at <= shipped_at",
 			"is_uuid(token)", "is_email(email)", `matches(order_id, "^ORD-[0-9]{6}$")`, `matches(sku, "^[A-Z]{2}-[0-9]{4}$")`,
-			`status in ("new", "paid", "shipped")`,
+			`status in ("new", "paid", "shipped")`, "unique(order_id, 24h)", "unique(token, 24h)",
 		} {
 			if !slices.Contains(rules[:20], planted) {
 				t.Errorf("seed %d: %s is not among\n%s", seed, planted, strings.Join(rules[:20], "\n"))
@@ -132,6 +132,25 @@ func TestASumOfRoundedOrFloatingPartsGetsATolerance(t *testing.T) {
 	for _, want := range []string{"abs(a + b - sum) <= 0.000001", "abs(net + vat - gross) <= 0.01"} {
 		if !slices.Contains(rules, want) {
 			t.Errorf("%s is not among %q", want, rules)
+		}
+	}
+}
+
+func TestAKeyIsJudgedOnEveryRecord(t *testing.T) {
+	const records = 60_000
+	for _, settings := range []string{"", "input: {time: at}"} {
+		random := rand.New(rand.NewPCG(9, 9))
+		d, rules := mine(t, settings, table("at,row,coupon_id,retry_id,amount", records, func(i int) string {
+			coupon := []string{"", fmt.Sprint("C", i)}[i%2]
+			if i == 4001 {
+				coupon = "C3999"
+			}
+			// So few repeats hardly show in a sample.
+			return fmt.Sprint(1_700_000_000+i, ",", i, ",", coupon, ",", i-i%40/39, ",", random.Float64())
+		}), draft.Options{})
+		at := slices.Index(rules, "unique(coupon_id, 24h)")
+		if at < 0 || d.Rules[at].Violations != 1 || !slices.Contains(rules, "unique(row, 24h)") || slices.Contains(rules, "unique(retry_id, 24h)") {
+			t.Errorf("%s: mined %+v", settings, d.Rules)
 		}
 	}
 }

@@ -73,7 +73,7 @@ func (d *drafter) suggestValues(f *field, most int) bool {
 
 func (d *drafter) suggestRange(f *field) {
 	values := sorted(f.numbers)
-	if f.calendar || f.Identifier || len(values) == 0 || f.Serial && values[len(values)-1]-values[0] < mostCounted*float64(len(values)) {
+	if f.calendar || f.Identifier || len(values) == 0 || f.isCounter() {
 		return
 	}
 	low, high := bounds(values, d.table.slack)
@@ -89,11 +89,15 @@ func (d *drafter) suggestRange(f *field) {
 	}
 }
 
-const (
-	// Integers that never repeat are taken for a counter unless they are at least this far apart, on average.
-	mostCounted = 10_000
-	largest     = 1e18
-)
+// largest is the last bound worth writing out.
+const largest = 1e18
+
+// isCounter reports whether the field holds integers that never repeat, though they lie so close that amounts would.
+func (f *field) isCounter() bool {
+	const widestGap = 10_000 // on average
+	values := sorted(f.numbers)
+	return f.Serial && len(values) > 0 && values[len(values)-1]-values[0] < widestGap*float64(len(values))
+}
 
 // bounds returns round numbers about sorted values, but for a few that lie far from the rest.
 func bounds(values []float64, slack float64) (low, high float64) {

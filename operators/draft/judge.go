@@ -28,6 +28,9 @@ func (d *drafter) judge() error {
 		if err := d.countOutcomes(); err != nil {
 			return err
 		}
+		if err := d.checkKeys(); err != nil {
+			return err
+		}
 		d.candidates = slices.DeleteFunc(d.candidates, func(c *candidate) bool { return !d.holds(c) })
 		for _, c := range d.candidates {
 			if !d.All {
