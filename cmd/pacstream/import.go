@@ -12,6 +12,7 @@ import (
 
 func importCommand() *cobra.Command {
 	var options contract.Options
+	var window string
 	command := &cobra.Command{
 		Use:   "import FILE",
 		Short: "Print a rules file from an ODCS data contract, a dbt schema.yml or a JSON Schema",
@@ -19,7 +20,13 @@ func importCommand() *cobra.Command {
 What cannot be carried over is listed with its place, on standard error and at the top of the rules file.`,
 		Example: "  pacstream import orders.odcs.yaml > orders.yaml\n  pacstream import models/schema.yml --table orders",
 		Args:    arguments(1, 1),
-		RunE: func(command *cobra.Command, args []string) error {
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			if window != "" {
+				options.Window, err = rulesfile.ParseDuration(window)
+			}
+			if err != nil {
+				return fmt.Errorf("--window: %w", err)
+			}
 			document, err := rulesfile.LoadDocument(args[0])
 			if err != nil {
 				return err
@@ -37,5 +44,6 @@ What cannot be carried over is listed with its place, on standard error and at t
 		},
 	}
 	command.Flags().StringVar(&options.Table, "table", "", "the `NAME` of the table or model to import, if not the first")
+	command.Flags().StringVar(&window, "window", "", "look for copies only this far back, such as `24h`, as a stream needs")
 	return command
 }

@@ -207,7 +207,7 @@ var hundred = big.NewRat(100, 1)
 
 func fraction(v *rulesfile.Value) (*big.Rat, error) {
 	if !is(v, "number") || !sqlNumber.MatchString(v.Value) {
-		return nil, errors.New("it needs a plain number that is not negative")
+		return nil, errors.New("it needs a number from 0 up, with no quotes or exponent")
 	}
 	value, _ := new(big.Rat).SetString(v.Value)
 	return value, nil

@@ -21,7 +21,8 @@ type check struct {
 	name, description, owner, severity string // the name only if the contract gives one
 	validity                           string // empty for an invariant
 	when, expect                       condition
-	reference                          *reference // the collection that expect names, if any
+	key                                []place     // by which it looks at other records
+	collection                         *collection // that expect names, if any
 }
 
 // field is an entry of `fields`. With no type it only says that the name is no typo.
@@ -37,6 +38,7 @@ type draft struct {
 	checks              []check
 	omitted             []Omission
 	listed              map[string]bool
+	collections         names
 	declared            map[string]field // by the contract, or by the checks admitted so far
 	mayBeText           map[string]bool  // read as a string unless a check needs another type, since "NaN" is null in a field of no type
 	fields              []string         // to print
@@ -44,7 +46,7 @@ type draft struct {
 }
 
 func newDraft(options Options) *draft {
-	return &draft{Options: options, listed: map[string]bool{}, mayBeText: map[string]bool{}, declared: map[string]field{}}
+	return &draft{Options: options, listed: map[string]bool{}, collections: names{}, mayBeText: map[string]bool{}, declared: map[string]field{}}
 }
 
 func (d *draft) omit(at *rulesfile.Value, what, reason string) {
@@ -102,11 +104,12 @@ func (d *draft) admitChecks() {
 		}
 		return c.problem != nil || c.expect.is(always)
 	})
+	d.declareTheirKeys()
 }
 
 var (
 	errTwoTypes = errors.New("it would read a field as two types, and a rules file gives each field one")
-	errReserved = errors.New("a name that starts with $ stands for a part of the Kafka record")
+	errReserved = errors.New("in a rule this name would stand for a part of the Kafka record, or for related records")
 )
 
 // admit parses a check's conditions, and fixes the types of their fields for the checks that follow.
@@ -124,6 +127,9 @@ func (d *draft) admit(c *check, named map[string]bool) error {
 	}
 	var declarations []lang.Declaration
 	for _, path := range paths {
+		if strings.HasPrefix(path[0].Key, "$") || d.collections[path[0].Key] > 0 {
+			return errReserved
+		}
 		name := lang.FieldName(path)
 		if fieldType := d.declared[name].fieldType; fieldType != "" {
 			wanted[name] = fieldType
@@ -150,8 +156,11 @@ func (d *draft) admit(c *check, named map[string]bool) error {
 
 // parse returns a check's conditions, and the distinct fields that they name.
 func (c *check) parse() (conditions []*lang.Expr, paths []column.Path, err error) {
-	seen := map[string]bool{}
-	for _, part := range []condition{c.when, c.expect} {
+	seen, own := map[string]bool{}, c.expect
+	if c.key != nil {
+		own = allThere(c.key) // the rest is about other records
+	}
+	for _, part := range []condition{c.when, own} {
 		if part.text == "" {
 			continue
 		}
@@ -161,9 +170,6 @@ func (c *check) parse() (conditions []*lang.Expr, paths []column.Path, err error
 		}
 		conditions = append(conditions, e)
 		for _, path := range e.Fields() {
-			if strings.HasPrefix(path[0].Key, "$") {
-				return nil, nil, errReserved
-			}
 			if name := lang.FieldName(path); !seen[name] {
 				seen[name], paths = true, append(paths, path)
 			}

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"cmp"
 	"io"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"pacstream/operators"
 	"pacstream/operators/monitor"
+	"pacstream/schemas"
 	"pacstream/stream/offline"
 	"pacstream/stream/rulesfile"
 )
@@ -25,6 +27,7 @@ type judge struct {
 	*Imported
 	t       *testing.T
 	monitor *monitor.Monitor
+	sources map[string]string // the records of each
 }
 
 func imported(t *testing.T, contract string) judge { return importedWith(t, contract, Options{}) }
@@ -43,10 +46,10 @@ func importedWith(t *testing.T, contract string, options Options) judge {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return judge{result, t, m}
+	return judge{Imported: result, t: t, monitor: m}
 }
 
-// failing names the rules that some record refutes, and with a ? those that some record leaves unknown.
+// failing names the rules that some record refutes, and with a ? those that some record leaves unknown or that do not hold.
 func (j judge) failing(records string) string {
 	j.t.Helper()
 	if j.Rules == 0 {
@@ -54,7 +57,13 @@ func (j judge) failing(records string) string {
 	}
 	files := offline.Files{
 		Names: []string{"records.jsonl"}, AllowUnseen: true,
-		Open: func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(records)), nil },
+		Sources: map[string][]string{},
+		Open: func(name string) (io.ReadCloser, error) {
+			return io.NopCloser(strings.NewReader(cmp.Or(j.sources[strings.TrimSuffix(name, ".jsonl")], records))), nil
+		},
+	}
+	for name := range j.sources {
+		files.Sources[name] = []string{name + ".jsonl"}
 	}
 	decider, err := files.Decide(j.t.Context(), j.monitor)
 	if err != nil {
@@ -68,7 +77,7 @@ func (j judge) failing(records string) string {
 	for _, rule := range status.Rules {
 		if rule.Refuted > 0 {
 			names = append(names, rule.Name)
-		} else if rule.Unknown > 0 {
+		} else if rule.Unknown > 0 || rule.Target == 1 && rule.InScope() > 0 && rule.State != schemas.Holds {
 			names = append(names, rule.Name+"?")
 		}
 	}

@@ -85,10 +85,8 @@ var errUntypedItems = errors.New("distinct compares values of one type, so the i
 
 // uniqueItems passes an array with an element of another type, which the type's own rule refutes.
 func (u keywordUse) uniqueItems() []check {
-	if unique, err := flag(u.value, false); !unique && err == nil {
-		return nil
-	} else if err != nil {
-		return u.one(never, err)
+	if unique, err := flag(u.value, false); !unique {
+		return u.one(always, err)
 	}
 	itemType := u.scalarType(u.schema.Get("items"))
 	if itemType == "" || u.schema.Get("prefixItems") != nil {

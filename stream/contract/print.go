@@ -49,7 +49,7 @@ func (d *draft) print(source string) string {
 	if d.topic != "" {
 		printKey(out, "input:\n  ", "topics", d.topic)
 	}
-	d.printReferences(out)
+	d.printRelated(out)
 	d.printFields(out)
 	if len(d.checks) == 0 {
 		out.WriteString("# No check became a rule, so this file only looks for rules in the data.\nmine: {}\n")

@@ -51,7 +51,7 @@ func texts(v *rulesfile.Value) ([]string, error) {
 
 func isScalar(v *rulesfile.Value) bool { return is(v, "string") || is(v, "number") || is(v, "boolean") }
 
-var errNoNumber = errors.New("it needs a number")
+var errNoNumber = errors.New("it needs a number, with no quotes")
 
 // number returns a number as it was typed, which the rule language reads exactly.
 func number(v *rulesfile.Value) (string, error) {
