@@ -54,7 +54,12 @@ func (t *Types) Inspected(e *Expr) (field column.Field, ok bool) {
 	if kind == column.Size && (field.Kind == column.Text || field.Kind == column.List) {
 		return field, false
 	}
-	return column.Field{Path: field.Path, Kind: kind, Redacted: field.Redacted}, ok
+	return column.Field{Path: field.Path, Kind: kind, Redacted: field.Redacted, Textual: kind == column.Type && t.declaredString(field.Path)}, ok
+}
+
+func (t *Types) declaredString(path column.Path) bool {
+	f := t.byName[FieldName(t.InRecord(path))]
+	return f != nil && f.declared != nil && f.declared.Type == "string"
 }
 
 // whole reports whether a number is an integer in every record.

@@ -96,7 +96,7 @@ var Functions = []*Function{
 		op: Call, parameters: takes(anyField), result: booleanKind, presence: true, synonyms: []string{"masked", "is_redacted"},
 	},
 	{
-		Name: "type", Usage: "type(f)", Meaning: "`\"string\"`, `\"number\"`, `\"boolean\"`, `\"array\"` or `\"object\"`, as it was sent.",
+		Name: "type", Usage: "type(f)", Meaning: "`\"string\"`, `\"number\"`, `\"boolean\"`, `\"array\"` or `\"object\"`, as it was sent. A cell of a table goes by its looks, unless the field is declared `string`.",
 		op: Call, parameters: takes(anyField), result: textKind, synonyms: []string{"typeof"},
 		values: []string{`"array"`, `"boolean"`, `"number"`, `"object"`, `"string"`},
 	},

@@ -111,20 +111,24 @@ func implies(premise, conclusion condition) condition {
 	return c
 }
 
-// call is a function of conditions, after the arguments that open holds.
-func call(open string, parts ...condition) condition {
-	c := joined(", ", implication, parts)
-	c.text, c.binding = open+c.text+")", tightest
-	return c
+// call ends a quantifier, of which open is all that comes before the body.
+func call(open string, body condition) condition {
+	return condition{text: open + body.text + ")", binding: tightest, reads: body.reads}
 }
 
+// exactlyOne has only connectives. A call of exactly would count as needing each value that is of another part's type,
+// and so could not hold.
 func exactlyOne(parts ...condition) condition {
-	if len(parts) == 1 {
+	left, right := parts[:len(parts)/2], parts[len(parts)/2:]
+	switch len(parts) {
+	case 1:
 		return parts[0]
+	case 2:
+		c := joined(" xor ", tightest, parts)
+		c.binding, c.onNull = disjunction, parts[0].onNull != parts[1].onNull
+		return c
 	}
-	c := call("exactly(1, ", parts...)
-	c.onNull = len(slices.DeleteFunc(slices.Clone(parts), func(part condition) bool { return !part.onNull })) == 1
-	return c
+	return or(and(exactlyOne(left...), not(or(right...))), and(not(or(left...)), exactlyOne(right...)))
 }
 
 // among takes constants of the rule language.

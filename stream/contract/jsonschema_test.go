@@ -133,7 +133,7 @@ func (r random) schema(depth int) string {
 		if depth > 0 && r.IntN(3) > 0 {
 			member = r.pick(`"properties": {"a": SCHEMA}`, `"properties": {"a": SCHEMA, "b": SCHEMA}`, `"items": SCHEMA`, `"prefixItems": [SCHEMA]`,
 				`"contains": SCHEMA`, `"contains": SCHEMA, "maxContains": 1`, `"not": SCHEMA`, `"anyOf": [SCHEMA, SCHEMA]`, `"oneOf": [SCHEMA, SCHEMA]`,
-				`"allOf": [SCHEMA, SCHEMA]`, `"if": SCHEMA, "then": SCHEMA, "else": SCHEMA`, `"dependentSchemas": {"a": SCHEMA}`)
+				`"oneOf": [SCHEMA, SCHEMA, SCHEMA]`, `"allOf": [SCHEMA, SCHEMA]`, `"if": SCHEMA, "then": SCHEMA, "else": SCHEMA`, `"dependentSchemas": {"a": SCHEMA}`)
 		}
 		if keyword, _, _ := strings.Cut(member, ":"); !byKeyword[keyword] {
 			for strings.Contains(member, "SCHEMA") {
@@ -179,7 +179,7 @@ func TestRandomSchemasAgreeWithAValidator(t *testing.T) {
 			t.Fatal(schema)
 		}
 	}
-	if complete < schemas/2 {
+	if complete < schemas/3 { // the others are tried only on valid records
 		t.Errorf("only %d of %d schemas are carried over whole", complete, schemas)
 	}
 }

@@ -98,7 +98,7 @@ func (r *Reader) add(index int, name string, node *route.Node) error {
 	}
 	mark := r.layout.marks[index]
 	s := source{index: index, node: node, use: useOf(node), plain: mark == '.' || mark == 0 && !r.layout.pointUnsure}
-	if slices.ContainsFunc(node.Writers(), readsShape) {
+	if slices.ContainsFunc(node.Writers(), func(w *column.Writer) bool { return readsShape(w) && !w.Field().Textual }) {
 		s.nested = jsonrec.NewReader(node, false)
 	}
 	s.verbatim = s.use == asText && !node.HasDocument() && s.nested == nil
@@ -255,10 +255,10 @@ func (r *Reader) putValue(w *column.Writer, index int, cell []byte, row int) {
 	}
 }
 
-// putType gives a cell the type that it would have as JSON.
+// putType gives a cell the type that it would have as JSON, unless its field is declared a string.
 func (r *Reader) putType(w *column.Writer, index int, cell []byte, row int) {
 	switch {
-	case w.Masked(cell):
+	case w.Masked(cell) || w.Field().Textual:
 		w.String(row, cell)
 	case bytes.EqualFold(cell, []byte("true")) || bytes.EqualFold(cell, []byte("false")):
 		w.Bool(row, true)
