@@ -3,6 +3,7 @@ package mining
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"pacstream/engine/bitmap"
 	"pacstream/engine/logic"
@@ -19,6 +20,7 @@ type Rows struct {
 // Append adds the rows from..to-1 of the items' bitmaps.
 func (r *Rows) Append(items []bitmap.Bitmap, from, to int) {
 	block := make([]uint64, len(items))
+	r.reserve((to - from + 63) / 64 * len(items))
 	for from < to {
 		w, end := from>>6, min((from|63)+1, to)
 		for i, item := range items {
@@ -32,8 +34,16 @@ func (r *Rows) Append(items []bitmap.Bitmap, from, to int) {
 // Merge adds other rows of the same items.
 func (r *Rows) Merge(other *Rows) {
 	items := other.items()
+	r.reserve(len(other.Words))
 	for done := int64(0); done < other.Records; done += 64 {
 		r.add(other.Words[int(done/64)*items:][:items], min(other.Records-done, 64))
+	}
+}
+
+// reserve doubles the room if it is short. Append grows a long slice by only a quarter, and would spend its time copying.
+func (r *Rows) reserve(words int) {
+	if cap(r.Words)-len(r.Words) < words {
+		r.Words = slices.Grow(r.Words, max(words, len(r.Words)))
 	}
 }
 
