@@ -157,7 +157,8 @@ func (r *dbtReader) columnList(list *rulesfile.Value) ([]place, error) {
 	}
 	places := make([]place, len(names))
 	for i, name := range names {
-		if places[i], err = r.column(name); err != nil {
+		places[i], err = r.column(name)
+		if err != nil {
 			return nil, err
 		}
 	}

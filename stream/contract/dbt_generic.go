@@ -89,7 +89,8 @@ func (t *dbtTest) readSettings(generic genericTest) error {
 		}
 	}
 	if name := t.get("column_name"); name != nil {
-		if t.place, err = t.column(text(name)); err != nil {
+		t.place, err = t.column(text(name))
+		if err != nil {
 			return err
 		}
 	}

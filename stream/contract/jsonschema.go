@@ -91,7 +91,8 @@ func (r *schemaReader) checksOf(schema *rulesfile.Value, p place) (checks []chec
 		whole.keyword, whole.expect = "forbidden", never
 		return []check{whole}
 	}
-	if whole.problem = r.enterable(schema); whole.problem != nil {
+	whole.problem = r.enterable(schema)
+	if whole.problem != nil {
 		return []check{whole}
 	}
 	r.open = append(r.open, schema)
@@ -101,7 +102,8 @@ func (r *schemaReader) checksOf(schema *rulesfile.Value, p place) (checks []chec
 	r.open = r.open[:len(r.open)-1]
 	for i := range checks {
 		c := &checks[i]
-		if r.bytes += len(c.expect.text) + len(c.subject); c.subject == whole.subject {
+		r.bytes += len(c.expect.text) + len(c.subject)
+		if c.subject == whole.subject {
 			c.description = cmp.Or(describe(schema), c.description)
 		}
 	}

@@ -185,7 +185,8 @@ func combining(combine func(...condition) condition) func(keywordUse) []check {
 		parts := make([]condition, len(u.value.Items))
 		for i, schema := range u.value.Items {
 			var err error
-			if parts[i], err = u.conditionOf(schema, u.place); err != nil {
+			parts[i], err = u.conditionOf(schema, u.place)
+			if err != nil {
 				return u.one(never, err)
 			}
 		}

@@ -74,7 +74,8 @@ func (d *draft) readODCS(root *rulesfile.Value) error {
 		r.index(odcsElement{Value: t, table: t}, text(t.Get("name")), "schema/"+text(t.Get("id")))
 	}
 	var err error
-	if r.table, err = d.choose(root, tables); err != nil {
+	r.table, err = d.choose(root, tables)
+	if err != nil {
 		return err
 	}
 	t := odcsElement{Value: r.table.Value, table: r.table.Value}
@@ -200,20 +201,22 @@ func (r *odcsReader) foreignKey(e odcsElement, relationship *rulesfile.Value) (f
 	if kind := cmp.Or(text(relationship.Get("type")), "foreignKey"); kind != "foreignKey" {
 		return foreignKey, errors.New("only a foreignKey becomes a rule")
 	}
-	from, theirs := r.table.Value, (*rulesfile.Value)(nil)
+	from := r.table.Value
 	foreignKey.ours = []place{e.place}
 	if e.place.isRecord() {
-		if from, foreignKey.ours, err = r.properties(relationship.Get("from"), ""); err != nil {
+		from, foreignKey.ours, err = r.properties(relationship.Get("from"), "")
+		if err != nil {
 			return foreignKey, err
 		}
 	}
-	if theirs, foreignKey.theirs, err = r.properties(relationship.Get("to"), ""); err != nil {
+	other, theirs, err := r.properties(relationship.Get("to"), "")
+	if err != nil {
 		return foreignKey, err
 	}
-	if from != r.table.Value || len(foreignKey.ours) != len(foreignKey.theirs) {
+	if from != r.table.Value || len(foreignKey.ours) != len(theirs) {
 		return foreignKey, errors.New("it needs as many properties of this table as of the other")
 	}
-	foreignKey.table = physicalName(theirs)
+	foreignKey.table, foreignKey.theirs = physicalName(other), theirs
 	return foreignKey, nil
 }
 

@@ -43,7 +43,8 @@ func toRE2(pattern string) (string, error) {
 		switch {
 		case token[0] == '\\':
 			var err error
-			if token, err = escapeToRE2(token, inClass); err != nil {
+			token, err = escapeToRE2(token, inClass)
+			if err != nil {
 				return "", err
 			}
 		case inClass && token[0] == '[':

@@ -51,7 +51,8 @@ func TestTheOfficialSuite(t *testing.T) {
 		}
 		for _, g := range groups {
 			nested, whole := imported(t, underField(g.Schema)), imported(t, string(g.Schema))
-			if cases += len(g.Tests); len(nested.Omitted) == 0 {
+			cases += len(g.Tests)
+			if len(nested.Omitted) == 0 {
 				judged += len(g.Tests)
 			} else {
 				t.Logf("%d cases of %q: %s", len(g.Tests), g.Description, nested.Omitted[0])

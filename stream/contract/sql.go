@@ -101,7 +101,8 @@ func (p *sqlParser) fail() {
 
 // deeper returns the function that ends the level.
 func (p *sqlParser) deeper() func() {
-	if p.nesting++; p.nesting > maxSQLNesting {
+	p.nesting++
+	if p.nesting > maxSQLNesting {
 		p.err, p.tokens = fmt.Errorf("its SQL is nested more than %d deep", maxSQLNesting), nil
 	}
 	return func() { p.nesting-- }
@@ -185,7 +186,8 @@ func (p *sqlParser) membership(left operand) truth {
 	var listed []string
 	for more := true; more; more = p.accept(",") {
 		item := p.sum()
-		if listed = append(listed, item.text); len(item.columns) > 0 {
+		listed = append(listed, item.text)
+		if len(item.columns) > 0 {
 			p.fail()
 		}
 	}
