@@ -67,7 +67,7 @@ func (c compiler) compile(t *datatype, node *route.Node) step {
 			s.steps = append(s.steps, c.compile(branch, node))
 		}
 	case t.kind == recordKind:
-		s.steps, s.onlyFields = c.compileFields(t, node), len(node.Writers()) == 0 && node.OnNested == nil
+		s.steps, s.onlyFields = c.compileFields(t, node), !node.Watched()
 	case t.kind == arrayKind:
 		for _, element := range node.Elements {
 			s.steps = append(s.steps, c.compile(t.items, element.Node))

@@ -24,7 +24,7 @@ func TestALeadMatchesWhereItIsAPrefix(t *testing.T) {
 		for _, match := range []func(*route.Run, records, *[route.RunRecords]uint8) records{l.match, l.matchPortable} {
 			var run route.Run
 			run.Start(data, starts[:], starts[:], 0)
-			matched := match(&run, everyRecord[:], new([route.RunRecords]uint8))
+			matched := match(&run, run.All(), new([route.RunRecords]uint8))
 			for i, start := range starts {
 				want, place := bytes.HasPrefix(data[start:], l.text), start
 				if want {

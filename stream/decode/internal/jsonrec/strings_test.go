@@ -17,6 +17,8 @@ func TestPlainLengthsStopAtTheFirstSpecialByte(t *testing.T) {
 		data[random.IntN(len(data)*3/4)] = specials[random.IntN(len(specials))]
 	}
 	var places, lengths [route.RunRecords]uint32
+	var run route.Run
+	run.Start(data, places[:], places[:], 0)
 	portable := func(data []byte, some records, places, lengths *[route.RunRecords]uint32) {
 		plainLengthsPortable(data, some, places, lengths, longestSwept)
 	}
@@ -25,7 +27,7 @@ func TestPlainLengthsStopAtTheFirstSpecialByte(t *testing.T) {
 			places[i] = random.Uint32N(uint32(len(data)) + 1)
 		}
 		for _, kernel := range []func([]byte, records, *[route.RunRecords]uint32, *[route.RunRecords]uint32){plainLengths, portable} {
-			kernel(data, everyRecord[:], &places, &lengths)
+			kernel(data, run.All(), &places, &lengths)
 			for i, place := range places {
 				rest, got := data[min(int(place)+1, len(data)):], int(lengths[i])
 				want := slices.IndexFunc(append(slices.Clip(rest), 0), func(c byte) bool { return c < ' ' || c >= 0x80 || c == '"' || c == '\\' })

@@ -9,22 +9,15 @@ import (
 	"pacstream/stream/decode/internal/route"
 )
 
-// records lists some records of a run. A byte indexes the run's arrays with no bounds check.
+// records lists some records of a run.
 type records = []uint8
-
-var everyRecord = func() (all [route.RunRecords]uint8) {
-	for i := range all {
-		all[i] = uint8(i)
-	}
-	return all
-}()
 
 // lists is the working memory for the objects at one depth.
 type lists struct {
 	starts, lengths              [route.RunRecords]uint32
 	waiting, open, matched, rest [route.RunRecords]uint8
 	nested                       [route.RunRecords]uint8
-	elements                     *elementRun
+	elements                     *route.ElementRun
 }
 
 // restingRuns is for how many runs a turn skips a way of reading that has failed on most of its values.
@@ -41,7 +34,7 @@ func (r *Reader) Sweep(run *route.Run) {
 	r.root.apply(nil)
 	typed := r.connect != nil && r.unwrapRun(run)
 	r.root.SuspectBase64(r.Base64Decimals && !typed)
-	r.sweepObjects(r.root, run, everyRecord[:len(run.At)], 1)
+	r.sweepObjects(r.root, run, run.All(), 1)
 	r.root.SuspectBase64(false)
 	for i, place := range run.At {
 		if end := run.End[i]; place < end {
@@ -80,7 +73,7 @@ func (r *Reader) sweepObjects(p *place, run *route.Run, all records, depth int) 
 			stuck = append(stuck, i)
 		}
 	}
-	for i := 0; (len(p.Writers()) > 0 || p.OnNested != nil) && i < len(all); i++ {
+	for i := 0; p.Watched() && i < len(all); i++ {
 		p.Opaque(run.Row + int(all[i]))
 	}
 	learned := 0

@@ -16,6 +16,7 @@ type step struct {
 	fields []step   // of a transparent one, all of them
 	oneofs []oneof  // that are read by their own names
 	unread []*field // that must still be checked
+	turns  []turn   // nil unless it can be swept
 
 	// If it reads a whole repeated field.
 	each     *step
@@ -29,11 +30,14 @@ type oneof struct {
 }
 
 // Program reads the messages of one type into the columns under one root.
-type Program struct{ root step }
+type Program struct {
+	root    step
+	resting int // what is left of restingRuns
+}
 
 // Compile returns the program that finds the root's fields by name.
 func Compile(m *Message, root *route.Node) *Program {
-	return &Program{compileValue(&field{message: m}, root)}
+	return &Program{root: compileValue(&field{message: m}, root)}
 }
 
 // compileField ends for a recursive schema too, because each level of it goes one node further down.
@@ -79,5 +83,6 @@ func compileValue(f *field, node *route.Node) step {
 			s.unread = slices.DeleteFunc(s.unread, func(other *field) bool { return other == inner })
 		}
 	}
+	s.turns = compileTurns(m, s.fields)
 	return s
 }

@@ -18,6 +18,8 @@ type Reader struct {
 	document *route.Document
 	keys     []byte     // a stack: those of the maps under way, as text
 	entries  []mapEntry // a stack: those of the maps that are being rendered
+	levels   []*level   // by depth
+	trial    route.Run  // of reading a run a field at a time
 }
 
 // NewReader returns a reader for the programs that were compiled for the root.
@@ -31,15 +33,6 @@ func (r *Reader) Read(p *Program, data []byte, from, row int) *route.Rejection {
 		return nil
 	}
 	return r.rejection()
-}
-
-// Sweep reads what it can of a run. Fields have no fixed order, so it goes a record at a time.
-func (r *Reader) Sweep(p *Program, run *route.Run) {
-	for i, end := range run.End {
-		if run.Left.Get(i) || run.At[i] > end || r.Read(p, run.Data[:end], int(run.At[i]), run.Row+i) != nil {
-			run.Leave(i)
-		}
-	}
 }
 
 // field reads a field, set or not.

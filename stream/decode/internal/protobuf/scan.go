@@ -168,14 +168,15 @@ func (s *scanner) scan(m *Message, frame int, v value) bool {
 
 // isASCII may say no wrongly. It looks at whole words, and so at bytes behind the text, but does not heed those.
 func isASCII(data []byte, from, to int) bool {
-	if to+8 > cap(data) {
+	if to+16 > cap(data) {
 		return false
 	}
 	var seen uint64
-	for data = data[:to+8]; from+8 <= to; from += 8 {
-		seen |= binary.LittleEndian.Uint64(data[from:])
+	for data = data[:to+16]; from+16 <= to; from += 16 {
+		seen |= binary.LittleEndian.Uint64(data[from:]) | binary.LittleEndian.Uint64(data[from+8:])
 	}
-	seen |= binary.LittleEndian.Uint64(data[from:]) & (1<<(8*uint(to-from)&63) - 1)
+	tail, left := (*[16]byte)(data[from:]), uint(to-from)
+	seen |= binary.LittleEndian.Uint64(tail[:8])&(1<<(8*left)-1) | binary.LittleEndian.Uint64(tail[8:])&(1<<(8*(max(left, 8)-8))-1)
 	return seen&0x8080808080808080 == 0
 }
 

@@ -1,0 +1,88 @@
+package decode
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/bufbuild/protocompile"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protodesc"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+	"google.golang.org/protobuf/types/dynamicpb"
+
+	"pacstream/schemas"
+)
+
+func firstMessage(t *testing.T, text string) protoreflect.MessageDescriptor {
+	compiler := protocompile.Compiler{Resolver: protocompile.WithStandardImports(&protocompile.SourceResolver{
+		Accessor: protocompile.SourceAccessorFromMap(map[string]string{"m.proto": text}),
+	})}
+	file := protodesc.ToFileDescriptorProto(must(compiler.Compile(t.Context(), "m.proto"))(t)[0])
+	return must(protodesc.NewFile(file, protoregistry.GlobalFiles))(t).Messages().Get(0)
+}
+
+// someMessages returns random ones that are not empty. A few are two that merge.
+func someMessages(t *testing.T, random *rand.Rand, descriptor protoreflect.MessageDescriptor, count int) (values [][]byte) {
+	for len(values) < count {
+		var value []byte
+		for range 1 + random.IntN(25)/24 {
+			m := dynamicpb.NewMessage(descriptor)
+			fillRandomly(random, m, 0)
+			value = must(proto.MarshalOptions{Deterministic: true}.MarshalAppend(value, m))(t)
+		}
+		if len(value) > 0 {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+func TestSweptProtobufEqualsProtobufReadAlone(t *testing.T) {
+	const text = proto3 + `import "google/protobuf/timestamp.proto";
+		message M { string s = 1; google.protobuf.Timestamp at = 2; Item one = 3; repeated Item items = 4; optional sint64 n = 5; int32 unread = 6;
+			repeated int32 packed = 7; map<string, Item> byName = 8; repeated Item skipped = 9; float f = 20; double d = 3000; string note = 3001; }
+		message Item { string sku = 1; int64 qty = 2; optional double price = 3; repeated string tags = 4; }`
+	values := someMessages(t, rand.New(rand.NewPCG(1, 1)), firstMessage(t, text), 1000)
+	schema := fields("s:string at:timestamp at:any one:any one.qty:number one.tags[0]:string items:array items[].sku:string items[].qty:number " +
+		"items[].price:number n:number n:any packed:array packed[]:number byName:any f:number d:number")
+	twins := newSweepTwins(t, schemas.Input{Format: schemas.Protobuf, Schema: text, Message: "M"}, schema)
+	twins.check(t, "\x00\x01\x02\x08\x0a\x22\x7f\x80\xff", func(random *rand.Rand) Message { return Message{Value: pick(random, values...)} })
+}
+
+func TestSweptProtobufOfAnySchemaEqualsThatReadAlone(t *testing.T) {
+	for seed := range uint64(60) {
+		random := rand.New(rand.NewPCG(seed, 10))
+		text := randomProto(random)
+		descriptor := firstMessage(t, text)
+		var words []string
+		var name func(prefix string, m protoreflect.MessageDescriptor, depth int)
+		name = func(prefix string, m protoreflect.MessageDescriptor, depth int) {
+			for i := range m.Fields().Len() {
+				f := m.Fields().Get(i)
+				path := prefix + string(f.Name())
+				if f.IsList() {
+					path += pick(random, "[]", "[]", "[1]")
+				}
+				if random.IntN(3) > 0 {
+					words = append(words, fmt.Sprint(path, ":", pick(random, "string", "number", "any", "timestamp")))
+				}
+				if f.Message() != nil && !f.IsMap() && depth < 2 {
+					name(path+".", f.Message(), depth+1)
+				}
+			}
+		}
+		name("", descriptor, 0)
+		twins := newSweepTwins(t, schemas.Input{Format: schemas.Protobuf, Schema: text, Message: "M0"}, fields(strings.Join(words, " ")))
+		var run []Message
+		for _, value := range someMessages(t, random, descriptor, 30) {
+			damaged := slices.Clone(value)
+			damaged[random.IntN(len(value))] = byte(random.Uint32())
+			run = append(run, Message{Value: value}, Message{Value: damaged})
+		}
+		twins.compare(t, run, pick(random, "", "\x08\x01", "\x88"))
+	}
+}
