@@ -10,6 +10,9 @@ import (
 // Progress is what the reader of one partition, or of one file, says of the messages since it last spoke.
 type Progress struct {
 	Source, Origin int
+	// The source's settings travel too, so that an edit of the rules file does not change what old rows come to.
+	Lateness time.Duration
+	Table    bool
 	Times
 	// From and To are offsets. Where one does not take up from the last, the messages between them were never seen.
 	From, To int64
@@ -29,9 +32,10 @@ type Progress struct {
 // Code writes or reads the progress, but for its source and origin.
 func (p *Progress) Code(c *wire.Codec) {
 	c.Ints(&p.First, &p.Earliest, &p.Latest, &p.From, &p.To, &p.Front, &p.Looked)
-	for _, flag := range []*bool{&p.Lost, &p.Resumed, &p.Compacted, &p.Idle} {
+	for _, flag := range []*bool{&p.Lost, &p.Resumed, &p.Compacted, &p.Idle, &p.Table} {
 		c.Bool(flag)
 	}
+	wire.Int(c, &p.Lateness)
 	c.Counters(&p.Partitions)
 }
 
@@ -57,9 +61,9 @@ type sourceHistory struct {
 }
 
 type partitionHistory struct {
-	next    int64 // offset
-	vouched int64 // no record before this time is still to come
-	looked  int64
+	next, seen int64 // offsets; the second is further while a table is read again
+	vouched    int64 // no record before this time is still to come
+	looked     int64
 	// A gap stays open until the time of its end is known.
 	skipping, losing bool
 }
@@ -78,8 +82,8 @@ func newHistory(j *Join) history {
 func (s *sourceHistory) since() int64 { return max(min(s.earliest, s.began), s.skipped+1) }
 
 func (h *history) note(p *Progress) {
-	s, source := &h.sources[p.Source], h.join.plan.Sources[p.Source]
-	at, lateness := s.partitions[p.Origin], source.Lateness.Microseconds()
+	s := &h.sources[p.Source]
+	at := s.partitions[p.Origin]
 	if at == nil {
 		at = &partitionHistory{vouched: Dawn, looked: Dawn}
 		s.partitions[p.Origin] = at
@@ -87,11 +91,14 @@ func (h *history) note(p *Progress) {
 		return // It is from a former reader.
 	}
 	// A table is read again from its start for the sake of a new join.
-	if rereads := source.Table && p.From == 0; p.Lost || p.From != at.next && !rereads {
+	if rereads := p.Table && p.From == 0; p.Lost || p.From != at.next && !rereads {
 		at.losing = at.losing || p.Lost || p.Resumed
 		at.skipping = true
 	}
-	at.next, at.looked = p.To, p.Looked
+	if p.Lost {
+		at.seen = 0
+	}
+	at.next, at.seen, at.looked = p.To, max(at.seen, p.To), p.Looked
 	s.earliest, s.latest, s.began = min(s.earliest, p.Earliest), max(s.latest, p.Latest), min(s.began, p.Looked)
 	if p.Compacted && s.compactedAt == Dawn {
 		s.compactedAt = p.Looked
@@ -102,19 +109,19 @@ func (h *history) note(p *Progress) {
 		}
 		s.counts[topic] = max(s.counts[topic], count)
 	}
-	if p.Source == Input || !source.Table {
+	if p.Source == Input || !p.Table {
 		h.latest = max(h.latest, p.Front)
 		if p.First != Dusk || h.active == Dawn && h.latest > Dawn {
 			h.active = max(h.active, p.Looked)
 		}
 	}
-	h.vouch(s, at, p, lateness)
+	h.vouch(s, at, p)
 }
 
 // vouch lets an idle partition keep up with the others, and with the wall clock once they are idle too. It does so
 // only up to the moment at which it was looked at, so a reader that stalls holds everything back.
-func (h *history) vouch(s *sourceHistory, at *partitionHistory, p *Progress, lateness int64) {
-	front, gapEnd := p.Front, p.First
+func (h *history) vouch(s *sourceHistory, at *partitionHistory, p *Progress) {
+	front, gapEnd, lateness := p.Front, p.First, p.Lateness.Microseconds()
 	if p.Idle && h.latest > Dawn {
 		front = max(front, h.latest+p.Looked-h.active)
 		gapEnd = min(gapEnd, front)

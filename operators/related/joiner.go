@@ -2,7 +2,9 @@ package related
 
 import (
 	"encoding/binary"
+	"runtime"
 	"slices"
+	"time"
 
 	"pacstream/engine/column"
 	"pacstream/operators"
@@ -63,6 +65,26 @@ func (s *Joiner) Add(source, origin int, data []byte) {
 	s.waiting.push(&run{data: data, origins: &s.origins[source], source: source, origin: origin, serial: s.waiting.serial})
 }
 
+// AddUnseen is Add for a source that is being read from its start. It passes over the rows that it has had before.
+func (s *Joiner) AddUnseen(source, origin int, data []byte) {
+	at := s.history.sources[source].partitions[origin]
+	if at != nil {
+		var unseen []byte
+		for len(data) > 0 {
+			offset, rest := cutNumber(data[8:])
+			_, rest = cutSized(rest)
+			if int64(offset) >= at.seen {
+				unseen = append(unseen, data[:len(data)-len(rest)]...)
+			}
+			data = rest
+		}
+		data = unseen
+	}
+	if len(data) > 0 {
+		s.Add(source, origin, data)
+	}
+}
+
 // Load takes a Run of a table that has no times and does not change. It is neither in a snapshot nor in Size.
 func (s *Joiner) Load(source int, data []byte) {
 	for r := (run{data: data, origins: &s.origins[source], source: source}); len(r.data) > 0; r.data = r.after {
@@ -80,12 +102,12 @@ func (s *Joiner) Miss(gaps *Gaps) {
 }
 
 // TakeGaps returns those since the last call.
-func (s *Joiner) TakeGaps() Gaps {
-	gaps := s.gaps
-	s.gaps, gaps.Until = Gaps{}, Dusk
-	if reached := max(s.history.latest, s.released); reached > Dawn {
-		gaps.Until = min(reached+s.relevance(), Dusk)
+func (s *Joiner) TakeGaps(now time.Time) Gaps {
+	gaps, reached := s.gaps, max(s.history.latest, s.released)
+	if reached == Dawn {
+		reached = now.UnixMicro()
 	}
+	s.gaps, gaps.Until = Gaps{}, reached+s.relevance()
 	return gaps
 }
 
@@ -100,7 +122,7 @@ func (s *Joiner) End() {
 	const shortestRow = 30
 	for i, c := range s.collections {
 		if c.before == unbounded { // It keeps every row, so its index may as well be built once.
-			s.members[i].index(s.members[i].entries + s.waiting.bytes/shortestRow)
+			s.members[i].resize(s.members[i].entries + s.waiting.bytes/shortestRow)
 		}
 	}
 	s.history.end()
@@ -128,12 +150,38 @@ func (s *Joiner) advance(to int64) {
 		if taken%expireEvery == 0 {
 			s.expire(r.time)
 		}
+		if r.warmed == 0 {
+			s.warm(r)
+		}
+		r.warmed--
 		s.take(r)
 		s.waiting.next()
 	}
 	s.judgePending(to)
 	s.released = to
 	s.expire(to)
+}
+
+// warm brings into the processor's cache the slots of a run's next rows. In a loop this tight, the waits for memory overlap.
+func (s *Joiner) warm(r *run) {
+	const rows, fewSlots = 32, 1 << 18
+	r.warmed = rows
+	for i, m := range s.members {
+		var homes [rows]int
+		n := 0
+		for data := r.data; n < rows && len(data) > 0 && len(m.slots) > fewSlots; n++ {
+			var body []byte
+			_, data = cutNumber(data[8:])
+			body, data = cutSized(data)
+			parseBody(body, s.pendingParts)
+			homes[n] = m.home(s.pendingParts[i].member[0])
+		}
+		var sum uint64
+		for _, home := range homes[:n] {
+			sum += m.slots[home]
+		}
+		runtime.KeepAlive(sum)
+	}
 }
 
 func (s *Joiner) take(r *run) {
@@ -223,17 +271,17 @@ func (s *Joiner) judgeOldest(when timing) {
 }
 
 // expire forgets the members that no record with a deadline from some time on can need.
-func (s *Joiner) expire(time int64) {
-	if time == Dawn || time == Dusk {
+func (s *Joiner) expire(from int64) {
+	if from == Dawn || from == Dusk {
 		return
 	}
 	for i, c := range s.collections {
 		switch {
 		case s.isStatic(i):
 		case c.table:
-			s.members[i].compact(time - s.deadline)
+			s.members[i].compact(from - s.deadline)
 		default:
-			s.members[i].expire(time - s.deadline - c.before)
+			s.members[i].expire(from - s.deadline - c.before)
 		}
 	}
 }
@@ -288,7 +336,7 @@ func (s *Joiner) shed(r *run) {
 	for i := range s.parts {
 		switch p := &s.parts[i]; {
 		case p.flags&isMember == 0:
-		case r.time > s.history.latest+s.relevance() && s.history.latest > Dawn: // A wild time must not spoil all windows up to it.
+		case r.time > s.history.latest+time.Hour.Microseconds() && s.history.latest > Dawn: // A wild time must not spoil all windows up to it.
 			var gaps Gaps
 			gaps.miss(i, 1)
 			s.Miss(&gaps)

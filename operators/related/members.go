@@ -2,7 +2,6 @@ package related
 
 import (
 	"encoding/binary"
-	"math/bits"
 )
 
 const (
@@ -60,7 +59,7 @@ func (l *log) dropOldest() {
 // an index to the latest of each key. An entry is a key, a time, the distance to that one, a place and a membership.
 type members struct {
 	log
-	// A slot has some bits of a key, and above base the reference of its latest entry, which may since have been dropped.
+	// A slot has the first bits of a key, and above base the reference of its latest entry, which may since have been dropped.
 	slots []uint64
 	used  int
 	base  int64
@@ -71,8 +70,10 @@ type members struct {
 }
 
 const (
-	referenceBits = 40
+	referenceBits = 35
 	referenceMask = 1<<referenceBits - 1
+	// mostBlocks keeps the references of a collection within their bits.
+	mostBlocks = 1<<(referenceBits-blockBits) - 1024
 	// indexBytes is what the index takes for a key when it has just been built.
 	indexBytes = 15
 )
@@ -105,9 +106,9 @@ func (m *members) read(reference int64, into *member) int {
 	return len(data) - len(rest)
 }
 
-func (m *members) home(k key) int {
-	home, _ := bits.Mul64(k[1], uint64(len(m.slots)))
-	return int(home)
+// home takes a slot, or the first word of a key. It keeps their order, so the index can move without a look at the entries.
+func (m *members) home(held uint64) int {
+	return int(held >> referenceBits * uint64(len(m.slots)) >> (64 - referenceBits))
 }
 
 // find returns the key's slot and its latest entry, or else a free slot and zero.
@@ -115,7 +116,7 @@ func (m *members) find(k key) (slot int, latest int64) {
 	if len(m.slots) == 0 {
 		return 0, 0
 	}
-	for slot = m.home(k); m.slots[slot] != 0; {
+	for slot = m.home(k[0]); m.slots[slot] != 0; {
 		if held := m.slots[slot]; (held^k[0])>>referenceBits == 0 {
 			if reference := m.base + int64(held&referenceMask); reference >= m.start() && keyAt(m.at(reference)) == k {
 				return slot, reference
@@ -139,8 +140,11 @@ func (m *members) point(k key, reference int64) (previous int64) {
 }
 
 func (m *members) add(k key, time int64, place uint64, membership []byte) {
+	for len(m.blocks) > mostBlocks {
+		m.evict()
+	}
 	if 5*m.used >= 4*len(m.slots) || (m.first+int64(len(m.blocks))+1)<<blockBits-m.base > referenceMask {
-		m.index(m.liveKeys())
+		m.resize(m.liveKeys())
 	}
 	b, reference := m.open(keyBytes + 8 + 2*binary.MaxVarintLen64 + len(membership))
 	var distance int64
@@ -161,11 +165,26 @@ func (m *members) liveKeys() (keys int64) {
 	return keys
 }
 
-// index builds the index anew for so many keys. That takes a pass over the entries, so it leaves room for enough
-// further keys to pay for it.
-func (m *members) index(keys int64) {
-	m.slots = nil
-	m.slots, m.used, m.base = make([]uint64, max(keys*9/5, m.entries/2)+64), 0, m.start()-1
+// resize moves the index to a table for so many keys, and leaves out the slots whose entries were dropped.
+func (m *members) resize(keys int64) {
+	old, moved := m.slots, uint64(m.start()-1-m.base)
+	m.slots, m.used, m.base = make([]uint64, keys*9/5+64), 0, m.start()-1
+	for _, held := range old {
+		if held&referenceMask <= moved {
+			continue
+		}
+		slot := m.home(held)
+		for m.slots[slot] != 0 {
+			slot = (slot + 1) % len(m.slots)
+		}
+		m.slots[slot] = held - moved
+		m.used++
+	}
+}
+
+// index builds that of a restored log.
+func (m *members) index() {
+	m.resize(m.entries)
 	m.each(func(k key, reference int64, _ *member) { m.point(k, reference) })
 }
 
@@ -191,7 +210,7 @@ func (m *members) expire(before int64) {
 func (m *members) drop() {
 	m.dropOldest()
 	if int64(len(m.slots)) > 4*m.entries+1024 {
-		m.index(m.entries)
+		m.resize(m.entries)
 	}
 }
 
@@ -218,7 +237,7 @@ func (m *members) compact(before int64) {
 		return
 	}
 	kept := &members{log: log{first: m.first + int64(len(m.blocks))}, evicted: m.evicted, cleared: m.cleared}
-	kept.index(m.liveKeys())
+	kept.resize(m.liveKeys())
 	var current member
 	var membership []byte
 	m.each(func(k key, reference int64, e *member) {

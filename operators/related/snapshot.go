@@ -26,7 +26,7 @@ func (s *Joiner) Code(c *wire.Codec, parts Parts) {
 		m.log.code(c, fmt.Sprint("members", i), parts)
 		c.Ints(&m.evicted, &m.cleared, &m.compacted)
 		if c.Reading() && c.Require(true) {
-			m.index(m.entries)
+			m.index()
 		}
 	}
 }
@@ -89,7 +89,7 @@ func (s *sourceHistory) code(c *wire.Codec) {
 			s.partitions[*origin] = &partitionHistory{}
 		}
 		p := s.partitions[*origin]
-		c.Ints(&p.next, &p.vouched, &p.looked)
+		c.Ints(&p.next, &p.seen, &p.vouched, &p.looked)
 		c.Bool(&p.skipping)
 		c.Bool(&p.losing)
 	})

@@ -19,6 +19,7 @@ type run struct {
 	origins        *Origins
 	source, origin int
 	serial         int64
+	warmed         int // of its rows, those whose slots are likely to be in the cache
 	held           int // the bytes that its data keeps from being freed
 }
 

@@ -58,7 +58,7 @@ func encodeBatch(messages []*Message, limit int, compress bool, s stamp) (batch 
 	}
 
 	header.Records = e.records
-	if compress {
+	if compress && !messages[0].Incompressible {
 		if err := e.compress(); err != nil {
 			return nil, 0, err
 		}

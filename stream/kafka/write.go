@@ -32,6 +32,8 @@ type Message struct {
 	Key, Value []byte
 	Headers    []Header
 	Time       time.Time // zero means now
+	// Incompressible spares the batch that starts with this message an attempt that would cost more than it saves.
+	Incompressible bool
 }
 
 // indexes holds 0, 1, 2 and so on, which kafka-go's partitioner wants as a list.

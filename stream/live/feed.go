@@ -25,6 +25,7 @@ const (
 // delivery is a message of the rows topic, from the counter of one partition.
 type delivery struct {
 	source, origin int
+	fromStart      bool // it is of a table's first reading, which some joins may have had before
 	runs           []joinRun
 	gaps           []joinGaps
 	// The last of a transaction has the progress, which is for these joins.
@@ -47,6 +48,7 @@ type joinGaps struct {
 func (d *delivery) code(c *wire.Codec) {
 	wire.Int(c, &d.source)
 	wire.Int(c, &d.origin)
+	c.Bool(&d.fromStart)
 	wire.Slice(c, &d.runs, func(c *wire.Codec, r *joinRun) {
 		c.Uint64(&r.join)
 		c.Nested(&r.data)
@@ -80,10 +82,11 @@ type feeder struct {
 	settings       *related.Source
 
 	// Since the last report.
-	unsent   []delivery     // by partition of the rows topic
-	gaps     []related.Gaps // by join
-	progress related.Progress
-	bytes    int64
+	unsent    []delivery     // by partition of the rows topic
+	gaps      []related.Gaps // by join
+	progress  related.Progress
+	bytes     int64
+	fromStart bool
 
 	reported, looked, quietSince time.Time
 	ahead                        []sentRows // those that the slowest partition has yet to reach
@@ -129,8 +132,15 @@ func (c *counter) restoreFeeder(ctx context.Context) error {
 		}
 	}
 	f.fed, c.feeder = c.joins.hashOf(source), f
-	f.progress = related.Progress{Times: related.NoTimes, From: c.at.next}
+	f.begin()
 	return nil
+}
+
+// begin starts the next report.
+func (f *feeder) begin() {
+	f.progress = related.Progress{Lateness: f.settings.Lateness, Table: f.settings.Table, Times: related.NoTimes, From: f.at.next, Idle: f.progress.Idle}
+	f.bytes, f.fromStart = 0, f.isSource() && f.settings.Table && !f.caughtUp
+	clear(f.gaps)
 }
 
 func (f *feeder) fronts() map[operators.Source]*related.Front {
@@ -160,9 +170,17 @@ func (f *feeder) add(ctx context.Context, all []related.Rows) {
 func (f *feeder) deliver(messages []kafka.Message, partition int) []kafka.Message {
 	const overhead = 256
 	d := &f.unsent[partition]
-	d.source, d.origin = f.source, f.origin
-	messages = store.Append(messages, f.topics.rows(partition), "", wire.Append(make([]byte, 0, d.bytes+overhead), d.code))
+	d.source, d.origin, d.fromStart = f.source, f.origin, f.fromStart && !f.progress.Lost
+	messages = append(messages, dense(store.Append(nil, f.topics.rows(partition), "", wire.Append(make([]byte, 0, d.bytes+overhead), d.code)))...)
 	*d = delivery{}
+	return messages
+}
+
+// dense marks messages that are mostly hashes.
+func dense(messages []kafka.Message) []kafka.Message {
+	for i := range messages {
+		messages[i].Incompressible = true
+	}
 	return messages
 }
 
@@ -229,8 +247,8 @@ func (f *feeder) send(now time.Time) (messages []kafka.Message) {
 	if f.bytes > 0 {
 		f.ahead = append(f.ahead, sentRows{f.progress.Front, f.bytes})
 	}
-	clear(f.gaps)
-	f.progress, f.bytes, f.reported = related.Progress{Times: related.NoTimes, From: f.at.next, Idle: f.progress.Idle}, 0, now
+	f.begin()
+	f.reported = now
 	return messages
 }
 

@@ -132,9 +132,13 @@ func (t *joinTask) take(ctx context.Context, e *store.Entry) error {
 }
 
 func (j *joiner) take(d *delivery) {
+	add := j.Add
+	if d.fromStart {
+		add = j.AddUnseen
+	}
 	for _, run := range d.runs {
 		if run.join == j.ID {
-			j.Add(d.source, d.origin, run.data)
+			add(d.source, d.origin, run.data)
 			j.read += int64(len(run.data))
 		}
 	}
@@ -169,7 +173,7 @@ func (t *joinTask) publishOutputs(ctx context.Context) error {
 // closeTicks returns the entries of all that the joiners have judged.
 func (t *joinTask) closeTicks() (entries []tick.Entry) {
 	for _, j := range t.joiners {
-		if gaps := j.TakeGaps(); !gaps.Empty() {
+		if gaps := j.TakeGaps(time.Now()); !gaps.Empty() {
 			t.addTally(t.last, j.counter.CountGaps(gaps))
 		}
 		j.Flush()

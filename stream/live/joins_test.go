@@ -271,3 +271,41 @@ func TestWhatAStreamCannotKeepIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAWindowHasNoRowTwiceWhenItsTableIsReadAgain(t *testing.T) {
+	simulate(t, 1, func(s *simulation) {
+		const rules = `
+input: {topics: in, lateness: 5s}
+sources: {customers: {topics: customers, key: id}}
+related:
+  change: {from: customers, match: id, before: 1m, complete: true}
+  customer: {from: customers, match: id}
+rules: [{name: once, expect: len(change) = 1}, {name: known, expect: %s}]
+`
+		s.create("in", 1)
+		s.create("customers", 1)
+		s.produce("customers", 0, time.Now(), `{"id":1,"vip":true}`)
+		old := s.start(simRules(t, fmt.Sprintf(rules, "has(customer)")))
+		s.run(3 * time.Second)
+		old.stop()
+		n := s.start(simRules(t, fmt.Sprintf(rules, "last(customer).vip")))
+		s.run(time.Second)
+		s.produce("in", 0, time.Now(), `{"id":1}`)
+		s.run(15 * time.Second)
+		n.wantOutcomes("{1 0 0 0} {0 0 0}")
+	})
+}
+
+func TestAChargeLapsesWithTheWindowsThatItCouldBeIn(t *testing.T) {
+	simulate(t, 1, func(s *simulation) {
+		n := shop(s, paidInTime)
+		s.produce("payments", 0, time.Now(), `{}`, `{}`)
+		s.produce("in", 0, time.Now(), `{"id":1}`)
+		s.run(40 * time.Second)
+		s.wantStates(schemas.CannotTell)
+		s.produce("in", 0, time.Now(), `{"id":2}`)
+		s.run(20 * time.Second)
+		s.wantStates(schemas.CannotTell, schemas.Violated)
+		n.wantOutcomes("{0 2 0 0} {2 0 0}")
+	})
+}

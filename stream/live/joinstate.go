@@ -197,7 +197,7 @@ func (t *joinTask) takeSnapshot(ctx context.Context, j *joiner) {
 	part := func(name string, data *[]byte) {
 		used[prefix+name] = true
 		if !t.parts[prefix+name] {
-			t.transaction.put(ctx, t.state, prefix+name, wire.Join(wire.Latest, *data))
+			t.transaction.add(ctx, dense(t.state.Put(nil, prefix+name, wire.Join(wire.Latest, *data)))...)
 		}
 	}
 	t.transaction.put(ctx, t.state, prefix+snapshotKey, wire.Append(nil, func(c *wire.Codec) { j.Code(c, part) }))

@@ -95,6 +95,7 @@ func (j *joining) expect(source int, from operators.Source) *related.Progress {
 	}
 	origin := origins.Of(slices.Index(origins.Names, from.Name), from.Partition)
 	p := &related.Progress{Source: source, Origin: origin, Times: related.NoTimes, Front: related.Dawn, Looked: related.Dusk}
+	p.Lateness, p.Table = j.monitor.Related.Sources[source].Lateness, j.monitor.Related.Sources[source].Table
 	j.progress[source][from] = p
 	return p
 }
