@@ -146,7 +146,8 @@ func followManyAtoms(ctx context.Context, l *lab) ([]line, error) {
 	for range distinct {
 		var values [fields]byte
 		for i := range values {
-			if values[i] = byte('0' + random.IntN(2)); i%3 == 2 {
+			values[i] = byte('0' + random.IntN(2))
+			if i%3 == 2 {
 				values[i] |= values[i-1] & values[i-2]
 			}
 			if random.Float64() < 0.3 {

@@ -8,22 +8,22 @@ import (
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
 	"pacstream/engine/reason"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // Background is what a rules file tells every operator: how fields are read, and what is known of them.
 type Background struct {
-	Rules     *schemas.Rules
+	Rules     *spec.Rules
 	Declared  []lang.Declaration
 	Knowledge []*lang.Expr
 
-	declarations map[string]schemas.Field // by field name
+	declarations map[string]spec.Field // by field name
 	inKnowledge  map[string]bool
 }
 
 // NewBackground parses the fields and the knowledge of a rules file.
-func NewBackground(rules *schemas.Rules) (*Background, error) {
-	b := &Background{Rules: rules, declarations: map[string]schemas.Field{}, inKnowledge: map[string]bool{}}
+func NewBackground(rules *spec.Rules) (*Background, error) {
+	b := &Background{Rules: rules, declarations: map[string]spec.Field{}, inKnowledge: map[string]bool{}}
 	if key, err := rules.Input.CheckTable(); err != nil {
 		return nil, rules.Place("input."+key).Errorf("%w", err)
 	}
@@ -54,7 +54,7 @@ func NewBackground(rules *schemas.Rules) (*Background, error) {
 // Types infers the types of the fields in the knowledge and in the given conditions.
 func (b *Background) Types(conditions []*lang.Expr) (*lang.Types, error) {
 	conditions = slices.Concat(b.Knowledge, conditions)
-	if b.Rules.Input.Format == schemas.Vector {
+	if b.Rules.Input.Format == spec.Vector {
 		conditions = append(conditions, addedBits(conditions)...)
 	}
 	return lang.Check(b.Declared, conditions)
@@ -109,12 +109,12 @@ func (b *Background) Reading(paths []column.Path) []string {
 }
 
 // ParseFormula parses a condition of the rules file.
-func ParseFormula(formula schemas.Formula) (*lang.Expr, error) {
+func ParseFormula(formula spec.Formula) (*lang.Expr, error) {
 	return ParseAcrossRecords(formula, nil)
 }
 
 // ParseAcrossRecords is ParseFormula for a condition that may look at other records, unless the collections are nil.
-func ParseAcrossRecords(formula schemas.Formula, collections map[string]lang.Collection) (*lang.Expr, error) {
+func ParseAcrossRecords(formula spec.Formula, collections map[string]lang.Collection) (*lang.Expr, error) {
 	parse, text := lang.Parse, source(formula.Text)
 	text.OfPeriod = formula.OfPeriod
 	text.Related = collections
@@ -134,10 +134,10 @@ func ParseAcrossRecords(formula schemas.Formula, collections map[string]lang.Col
 }
 
 // ParseField parses the name of a field in the rules file.
-func ParseField(name schemas.Text) (column.Path, error) { return lang.ParseField(source(name)) }
+func ParseField(name spec.Text) (column.Path, error) { return lang.ParseField(source(name)) }
 
 // ParseFields parses a list of distinct fields, and also returns their names as output shows them.
-func ParseFields(texts []schemas.Text) (paths []column.Path, names []string, err error) {
+func ParseFields(texts []spec.Text) (paths []column.Path, names []string, err error) {
 	for _, text := range texts {
 		path, err := ParseField(text)
 		if err != nil {
@@ -162,10 +162,10 @@ func (b *Background) TextColumns(schema *column.Schema, paths []column.Path) (co
 	return columns
 }
 
-func source(text schemas.Text) lang.Source { return lang.Source{Text: text.Value, Locate: text.Locate} }
+func source(text spec.Text) lang.Source { return lang.Source{Text: text.Value, Locate: text.Locate} }
 
-func declaration(field schemas.Field) lang.Declaration {
-	literal := func(l *schemas.Literal) *lang.Literal {
+func declaration(field spec.Field) lang.Declaration {
+	literal := func(l *spec.Literal) *lang.Literal {
 		if l == nil {
 			return nil
 		}
@@ -205,7 +205,7 @@ func (b *Background) TimeFields() ([]column.Field, error) {
 
 // LostTypes returns the declarations that a rules file with only these conditions needs, to read their fields and those
 // of the knowledge under the given types. Each has the name under which the field is declared already, if it is.
-func (b *Background) LostTypes(given *lang.Types, conditions []*lang.Expr) (needed []schemas.Field, err error) {
+func (b *Background) LostTypes(given *lang.Types, conditions []*lang.Expr) (needed []spec.Field, err error) {
 	inferred, err := b.Types(conditions)
 	if err != nil {
 		return nil, err
@@ -216,7 +216,7 @@ func (b *Background) LostTypes(given *lang.Types, conditions []*lang.Expr) (need
 			kind := given.Field(path).Kind
 			name := cmp.Or(b.declarations[path.String()].Name.Value, lang.FieldName(path))
 			if !seen[name] && kind != column.Presence && kind != inferred.Field(path).Kind {
-				seen[name], needed = true, append(needed, schemas.Field{Name: schemas.Text{Value: name}, Type: kind.String()})
+				seen[name], needed = true, append(needed, spec.Field{Name: spec.Text{Value: name}, Type: kind.String()})
 			}
 		}
 	}

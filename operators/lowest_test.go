@@ -31,7 +31,8 @@ func TestLowestKeepsWhatSortingEverythingWould(t *testing.T) {
 		for _, draw := range sum.Draws() {
 			got = append(got, draw.Item)
 		}
-		if slices.Sort(all); distinct {
+		slices.Sort(all)
+		if distinct {
 			all = slices.Compact(all)
 		}
 		if want := all[:min(len(all), room)]; !slices.Equal(got, want) {

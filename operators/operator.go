@@ -11,6 +11,7 @@ import (
 	"pacstream/engine/column"
 	"pacstream/engine/wire"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // Operator makes both halves. It is immutable.
@@ -29,7 +30,7 @@ type Operator[T Tally[T]] interface {
 type Block[T Tally[T]] interface {
 	Operator[T]
 	// Names lists those under which it publishes verdicts.
-	Names() []schemas.Text
+	Names() []spec.Text
 	// Locate returns where the block first names a field, or "".
 	Locate(field string) string
 }
@@ -90,7 +91,7 @@ type Roles struct {
 	// Finish takes the result of the job that the decider last asked for.
 	Finish func(result []byte, step *Step)
 	// Report fills in the operator's part of the status document.
-	Report func(status *schemas.Status, view View)
+	Report func(status *Report, view View)
 	// Clauses returns, for the stats topic, the mined clauses whose counts changed since the last call.
 	Clauses func() []schemas.Clause
 	// Counts returns what answers questions about the records so far, also while the decider moves on.
@@ -118,8 +119,8 @@ type Keeper interface {
 type Claims interface {
 	// Counters returns the totals, for the stats topic, of each rule and group that changed since the last call.
 	Counters() []schemas.Counters
-	// Census sums up each rule, for metrics.
-	Census() []schemas.RuleCensus
+	// Totals sums up each rule, for metrics.
+	Totals() []schemas.RuleTotals
 	// Firing returns what alerts now.
 	Firing() []schemas.Verdict
 	// Stalled says that nobody could look at the input between two wall times, so that was no silence.

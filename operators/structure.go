@@ -10,7 +10,7 @@ import (
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
 	"pacstream/engine/logic"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 const (
@@ -21,8 +21,8 @@ const (
 )
 
 // parseStructure compiles a ranking, a path or a choice of one that stands as a condition.
-func parseStructure(s *schemas.Structure, at schemas.Text) (*lang.Expr, error) {
-	formula, err := SizedConstraint(schemas.Constraint{ExactlyOne: s.ExactlyOne, Ranking: s.Ranking, Path: s.Path})
+func parseStructure(s *spec.Structure, at spec.Text) (*lang.Expr, error) {
+	formula, err := SizedConstraint(spec.Constraint{ExactlyOne: s.ExactlyOne, Ranking: s.Ranking, Path: s.Path})
 	if err != nil {
 		return nil, at.Errorf("%w", err)
 	}
@@ -52,7 +52,7 @@ func parseStructure(s *schemas.Structure, at schemas.Text) (*lang.Expr, error) {
 }
 
 // structureName goes into the hash of a rule, so it must never change for the same constraint.
-func structureName(s *schemas.Structure) string {
+func structureName(s *spec.Structure) string {
 	switch p := s.Path; {
 	case s.ExactlyOne > 0:
 		return fmt.Sprintf("exactly_one[%d]", s.ExactlyOne)
@@ -80,7 +80,7 @@ func Elements(array column.Path, n int) []column.Path {
 }
 
 // SizedConstraint returns the formula of any constraint but a condition.
-func SizedConstraint(c schemas.Constraint) (circuit.Formula, error) {
+func SizedConstraint(c spec.Constraint) (circuit.Formula, error) {
 	switch {
 	case c.ExactlyOne > 0:
 		return circuit.ExactlyOne(c.ExactlyOne)
@@ -101,7 +101,7 @@ func SizedConstraint(c schemas.Constraint) (circuit.Formula, error) {
 	return circuit.Formula{}, errors.New("the constraint is empty")
 }
 
-func graph(p *schemas.Path) (circuit.Graph, error) {
+func graph(p *spec.Path) (circuit.Graph, error) {
 	if (p.Grid == "") == (p.Edges == nil) {
 		return circuit.Graph{}, errors.New("a path takes either grid: 4x4 or edges: [[a, b], [b, c]]")
 	}

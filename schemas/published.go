@@ -1,3 +1,4 @@
+// Package schemas holds the published contract: the records that a monitor writes, and its status document.
 package schemas
 
 import (

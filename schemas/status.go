@@ -2,8 +2,6 @@ package schemas
 
 import (
 	_ "embed"
-	"iter"
-	"slices"
 	"time"
 )
 
@@ -29,27 +27,6 @@ type Status struct {
 	Learning        []Learning       `json:"learning,omitempty"`
 	Progress        *Progress        `json:"progress,omitempty"`
 	Timeline        []Verdict        `json:"timeline,omitzero"`
-
-	// Unless Dossiers is nil, Rules has only the worst group of each rule, and this the rule's dossier at the same index.
-	Dossiers []Dossier `json:"-"`
-	// Streamed, unless it is nil, makes the entries that go before those of Rules. Only Standings and WriteJSON read it.
-	Streamed iter.Seq[Standing] `json:"-"`
-}
-
-// Standings yields the entries of `rules`.
-func (s *Status) Standings() iter.Seq[Standing] {
-	return func(yield func(Standing) bool) {
-		for _, part := range []iter.Seq[Standing]{s.Streamed, slices.Values(s.Rules)} {
-			if part == nil {
-				continue
-			}
-			for entry := range part {
-				if !yield(entry) {
-					return
-				}
-			}
-		}
-	}
 }
 
 // Standing is where one rule or group stands.
@@ -172,3 +149,6 @@ func (s Stats) Key() []byte {
 
 // AvroSchema returns Stats.avsc.
 func (Stats) AvroSchema() string { return statsSchema }
+
+// Tombstone deletes the key of some Stats from their topic.
+type Tombstone struct{ Stats }

@@ -89,12 +89,13 @@ Exit status: 0 every rule holds, 1 a rule is violated, 2 an error, 3 some rule i
 }
 
 // amend has each entry of the status changed, or looked at, as it is read.
-func amend(status *schemas.Status, change func(*schemas.Standing)) {
-	source := schemas.Status{Streamed: status.Streamed, Rules: status.Rules}
+func amend(status *operators.Report, change func(*schemas.Standing)) {
+	source := operators.Report{Status: &schemas.Status{Rules: status.Rules}, Streamed: status.Streamed}
 	status.Rules, status.Streamed = nil, func(yield func(schemas.Standing) bool) {
 		var entry schemas.Standing
 		for entry = range source.Standings() {
-			if change(&entry); !yield(entry) {
+			change(&entry)
+			if !yield(entry) {
 				return
 			}
 		}
@@ -102,7 +103,7 @@ func amend(status *schemas.Status, change func(*schemas.Standing)) {
 }
 
 // followExit returns a function that gives the exit status, once all the entries have been read.
-func followExit(status *schemas.Status) func() error {
+func followExit(status *operators.Report) func() error {
 	// By rule. Groups that `when` leaves out count only if it leaves out all.
 	inScope, leftOut := map[string][]error{}, map[string][]error{}
 	amend(status, func(entry *schemas.Standing) {
@@ -181,7 +182,7 @@ func printNeeds(out io.Writer, m *monitor.Monitor, tests fixedsample.Tests, asJS
 		if len(rule.By) > 0 {
 			records += " or more in each group"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", rule.Name.Value, verdict.Percent(rule.Validity), verdict.Percent(rule.Confidence), records)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", rule.Name.Value, wording.Percent(rule.Validity), wording.Percent(rule.Confidence), records)
 	}
 	if err := table.Flush(); err != nil {
 		return err

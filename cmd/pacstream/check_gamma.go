@@ -5,12 +5,12 @@ import (
 	"io"
 	"text/tabwriter"
 
-	"github.com/dustin/go-humanize"
+	"pacstream/operators"
 
-	"pacstream/schemas"
+	"github.com/dustin/go-humanize"
 )
 
-func printDecisions(out io.Writer, status *schemas.Status) error {
+func printDecisions(out io.Writer, status *operators.Report) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "RULE\tDECISION\tEPSILON\tGAMMA\tDELTA\tNEEDED\tRECORDS\tNOT PROVED\tALLOWED")
 	for s := range status.Standings() {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
 	"pacstream/stream/broker"
@@ -128,7 +129,7 @@ func showDemo(ctx context.Context, out io.Writer, m *monitor.Monitor, running *l
 		return err
 	}
 	fmt.Fprint(out, "\nWhere the rules stand at the end:\n\n")
-	if err := printStatus(out, status); err != nil {
+	if err := printStatus(out, &operators.Report{Status: status}); err != nil {
 		return err
 	}
 	for _, s := range status.Rules {

@@ -16,6 +16,7 @@ import (
 	"pacstream/operators/monitor"
 	"pacstream/operators/validity"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode"
 	"pacstream/stream/offline"
 	"pacstream/stream/rulesfile"
@@ -30,7 +31,7 @@ type explainOptions struct {
 
 	sources sourceFiles
 
-	rules     *schemas.Rules
+	rules     *spec.Rules
 	schema    column.Schema
 	explainer *validity.Explainer
 	out       io.Writer
@@ -91,7 +92,7 @@ func (o *explainOptions) run(command *cobra.Command, args []string) (err error) 
 	if len(files) == 1 && !given("line") {
 		files[0], o.line = cutLine(files[0])
 	}
-	if slices.ContainsFunc(m.Periods.Names(), func(name schemas.Text) bool { return name.Value == args[1] }) {
+	if slices.ContainsFunc(m.Periods.Names(), func(name spec.Text) bool { return name.Value == args[1] }) {
 		return o.explainPeriods(command.Context(), m, args[1], files)
 	}
 	o.explainer, err = m.Validity.NewExplainer(args[1], &o.schema)

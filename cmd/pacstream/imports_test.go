@@ -18,7 +18,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"stream":    {"stream", "operators", "engine", "schemas"},
 		"operators": {"operators", "engine", "schemas"},
 		"engine":    {"engine"},
-		"schemas":   {},
+		"schemas":   {"schemas"},
 	}
 	layer := func(path string) string { return strings.Split(path, "/")[1] }
 	for line := range strings.Lines(string(out)) {

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"pacstream/operators/monitor"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode"
 	"pacstream/stream/offline"
 	"pacstream/stream/rulesfile"
@@ -35,7 +35,7 @@ func (f *streamFlags) register(command *cobra.Command) {
 	command.Flags().StringVar(&f.brokers, "brokers", "", "Kafka brokers as `A,B`, in place of those in the rules file")
 }
 
-func (f *streamFlags) load(path string) (*schemas.Rules, error) {
+func (f *streamFlags) load(path string) (*spec.Rules, error) {
 	rules, err := rulesfile.Load(path)
 	if err != nil {
 		return nil, err

@@ -16,6 +16,7 @@ import (
 	"pacstream/operators/monitor"
 	"pacstream/operators/profile"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/offline"
 	"pacstream/stream/rulesfile"
 )
@@ -106,7 +107,7 @@ func (f *learnFlags) run(command *cobra.Command, files []string) error {
 	if f.keys["target"] == nil {
 		return errors.New("say what to predict, as in --target 'delay > 60'")
 	}
-	settings, err := rulesfile.ReadFlags[schemas.Learn]("learn", f.keys)
+	settings, err := rulesfile.ReadFlags[spec.Learn]("learn", f.keys)
 	if err != nil {
 		return err
 	}
@@ -120,7 +121,7 @@ func (f *learnFlags) run(command *cobra.Command, files []string) error {
 	if err != nil {
 		return err
 	}
-	rules.Rules, rules.Learn = nil, []schemas.Learn{settings} // no pass counts the rules, and one may have the same name
+	rules.Rules, rules.Learn = nil, []spec.Learn{settings} // no pass counts the rules, and one may have the same name
 	m, err := monitor.New(rules)
 	if err != nil {
 		return err

@@ -9,14 +9,15 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"pacstream/operators/verdict"
+	"pacstream/operators/wording"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/rulesfile"
 )
 
 // printLearned prints a rules file that holds the rule, under comments on how it did. A rule about a graph or a string
 // is not in the rule language, so it stands by itself.
-func printLearned(to io.Writer, rules *schemas.Rules, typed *rulesfile.Excerpt, l *schemas.Learned) error {
+func printLearned(to io.Writer, rules *spec.Rules, typed *rulesfile.Excerpt, l *schemas.Learned) error {
 	out, settings := bufio.NewWriter(to), rules.Learn[0]
 	if l.Expect == "" {
 		fmt.Fprintf(out, "%s\n\n%s\n", l.Rule, strings.Join(describeLearned(settings, l), "\n"))
@@ -31,7 +32,7 @@ func printLearned(to io.Writer, rules *schemas.Rules, typed *rulesfile.Excerpt, 
 	}
 	// The bound is what the test shows; whole tenths of a percent keep it readable.
 	validity := max(math.Floor(1000*(1-l.Error.High)), 1) / 1000
-	fmt.Fprintf(out, "    expect: %s\n    validity: %s\n", foldTerms(rulesfile.Spell(l.Expect)), verdict.Percent(validity))
+	fmt.Fprintf(out, "    expect: %s\n    validity: %s\n", foldTerms(rulesfile.Spell(l.Expect)), wording.Percent(validity))
 	return out.Flush()
 }
 
@@ -56,26 +57,26 @@ func foldTerms(spelled string) string {
 	return folded.String()
 }
 
-func describeLearned(settings schemas.Learn, l *schemas.Learned) (lines []string) {
+func describeLearned(settings spec.Learn, l *schemas.Learned) (lines []string) {
 	say := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	n, tested, trained := humanize.Comma, l.Tested, l.Training
-	low, high := verdict.Bounds(l.Error, 1-settings.Validity)
+	low, high := wording.Bounds(l.Error, 1-settings.Validity)
 	if l.TruthTable {
 		say("Error: exactly %s of %s inputs (%s). The records are a whole truth table, so none was held out.",
-			n(tested.Wrong), n(tested.Right+tested.Wrong), verdict.Percent(math.Round(1e6*l.Error.High)/1e6))
+			n(tested.Wrong), n(tested.Right+tested.Wrong), wording.Percent(math.Round(1e6*l.Error.High)/1e6))
 	} else {
-		say("Error: %s to %s, at %s confidence, whatever is masked.", low, high, verdict.Percent(l.Confidence))
+		say("Error: %s to %s, at %s confidence, whatever is masked.", low, high, wording.Percent(l.Confidence))
 		say("Held out: %s right, %s wrong, %s abstained, %s with no label.", n(tested.Right), n(tested.Wrong), n(tested.Abstained), n(tested.Unlabelled))
 		say("There it finds %s of %s positives, with %s false alarms.", n(tested.TruePositives), n(tested.Positives), n(tested.FalsePositives))
 		say("Learned with %s: %s right, %s wrong, %s abstained.", l.With, n(trained.Right), n(trained.Wrong), n(trained.Abstained))
 		if o := l.Occam; o != nil {
-			_, promise := verdict.Bounds(schemas.Validity{High: o.Promise}, 1-settings.Validity)
+			_, promise := wording.Bounds(schemas.Validity{High: o.Promise}, 1-settings.Validity)
 			class := fmt.Sprintf("Occam's bound: with ln |C| = %.1f", o.LogClass)
 			if o.VCDimension > 0 {
 				class = fmt.Sprintf("The VC bound: with dimension %d", o.VCDimension)
 			}
 			say("%s, %s records all right would promise %s validity; these promise an error of at most %s.",
-				class, n(o.Needed), verdict.Percent(settings.Validity), promise)
+				class, n(o.Needed), wording.Percent(settings.Validity), promise)
 		}
 	}
 	if c := l.Copies; c != nil {

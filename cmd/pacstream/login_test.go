@@ -29,7 +29,8 @@ rules: [{name: ok, expect: ok}]`, cluster.ListenAddrs()[0]), 0o600))
 
 	p := startProcess(t, rules, "PASSWORD="+password)
 	status := p.awaitStatus(func(s *schemas.Status) bool { return !s.Progress.UpdatedAt.IsZero() })
-	if p.end(syscall.SIGTERM); strings.Contains(p.logged()+string(schemas.Marshal(status)), password) {
+	p.end(syscall.SIGTERM)
+	if strings.Contains(p.logged()+string(schemas.Marshal(status)), password) {
 		t.Error("the password is in the log or the status")
 	}
 	wantRefusal := func(cause string, environment ...string) {

@@ -14,8 +14,9 @@ import (
 	"pacstream/operators"
 	"pacstream/operators/draft"
 	"pacstream/operators/monitor"
-	"pacstream/operators/verdict"
+	"pacstream/operators/wording"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/offline"
 	"pacstream/stream/rulesfile"
 )
@@ -102,7 +103,7 @@ Exit status: 0 success, 2 an error, 3 some records could not be read.`,
 }
 
 // apply lays the flags that were given over the `mine` block, or over its defaults.
-func (f *mineFlags) apply(command *cobra.Command, rules *schemas.Rules) error {
+func (f *mineFlags) apply(command *cobra.Command, rules *spec.Rules) error {
 	if rules.Mine == nil {
 		defaults, err := rulesfile.Parse("", []byte("mine: {}"))
 		if err != nil {
@@ -110,9 +111,9 @@ func (f *mineFlags) apply(command *cobra.Command, rules *schemas.Rules) error {
 		}
 		rules.Mine = defaults.Mine
 	}
-	texts := func(flag string, values []string) (texts []schemas.Text) {
+	texts := func(flag string, values []string) (texts []spec.Text) {
 		for i, value := range values {
-			texts = append(texts, schemas.Text{Value: value, File: flag, Marks: []schemas.Mark{{Line: i + 1, Column: 1}}})
+			texts = append(texts, spec.Text{Value: value, File: flag, Marks: []spec.Mark{{Line: i + 1, Column: 1}}})
 		}
 		return texts
 	}
@@ -140,7 +141,7 @@ func (f *mineFlags) apply(command *cobra.Command, rules *schemas.Rules) error {
 	return nil
 }
 
-func (f *mineFlags) options(command *cobra.Command, rules *schemas.Rules) (o draft.Options, err error) {
+func (f *mineFlags) options(command *cobra.Command, rules *spec.Rules) (o draft.Options, err error) {
 	o = draft.Options{All: f.all, Adaptive: rules.Mine == nil && !command.Flags().Changed("validity")}
 	for _, kind := range f.kinds {
 		if !slices.Contains(schemas.RuleKinds, schemas.RuleKind(kind)) {
@@ -155,7 +156,7 @@ func (f *mineFlags) options(command *cobra.Command, rules *schemas.Rules) (o dra
 	return o, err
 }
 
-func (f *mineFlags) mine(ctx context.Context, rules *schemas.Rules, typed *rulesfile.Excerpt, files []string, options draft.Options) (*mined, error) {
+func (f *mineFlags) mine(ctx context.Context, rules *spec.Rules, typed *rulesfile.Excerpt, files []string, options draft.Options) (*mined, error) {
 	m, err := monitor.New(rules)
 	if err != nil {
 		return nil, err
@@ -227,11 +228,11 @@ func (r *mined) explain(d *draft.Draft, asked float64) {
 	switch needed, draws := d.Test.Needed(), d.Count.Draws(); {
 	case draws < needed:
 		note("Too few records: a rule needs at least %s to be certified %s valid, and there are %s.",
-			humanize.Comma(needed), verdict.Percent(r.Validity), humanize.Comma(draws))
+			humanize.Comma(needed), wording.Percent(r.Validity), humanize.Comma(draws))
 	case len(r.Atoms) == 0:
 		note("No field gives an atom: each is constant, an identifier or free text. Name conditions with --atom.")
 	case r.Validity < asked:
 		note("The target is %s, since %s records are too few for %s; --validity sets it.",
-			verdict.Percent(r.Validity), humanize.Comma(draws), verdict.Percent(asked))
+			wording.Percent(r.Validity), humanize.Comma(draws), wording.Percent(asked))
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"pacstream/operators/draft"
-	"pacstream/operators/verdict"
+	"pacstream/operators/wording"
 	"pacstream/schemas"
 	"pacstream/stream/rulesfile"
 )
@@ -20,7 +20,7 @@ import (
 // printMined prints a rules file. Its name is new, so that running it leaves the monitor that it came from alone.
 func printMined(to io.Writer, name string, typed *rulesfile.Excerpt, r *mined) error {
 	const defaultValidity, defaultConfidence = 0.99, 0.999
-	out, validity, confidence := bufio.NewWriter(to), verdict.Percent(r.Validity), verdict.Percent(r.Confidence)
+	out, validity, confidence := bufio.NewWriter(to), wording.Percent(r.Validity), wording.Percent(r.Confidence)
 	fmt.Fprintf(out, "# Mined from %s records. With %s confidence each rule is at least %s valid.\n", humanize.Comma(r.Records), confidence, validity)
 	if r.Copies != nil {
 		fmt.Fprintf(out, "# Some records are copies, so that rests on %s distinct ones.\n", humanize.Comma(r.Copies.Distinct))

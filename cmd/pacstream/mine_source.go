@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pacstream/operators/copies"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/offline"
 	"pacstream/stream/rulesfile"
 )
@@ -56,7 +56,7 @@ func nameFlag(err error) error {
 var notInTopicName = regexp.MustCompile(`[^\w-]+`)
 
 // load returns the settings, and the same as they would be typed. With no rules file they are named after the first file.
-func (f *sourceFlags) load(files []string) (rules *schemas.Rules, typed *rulesfile.Excerpt, err error) {
+func (f *sourceFlags) load(files []string) (rules *spec.Rules, typed *rulesfile.Excerpt, err error) {
 	switch {
 	case len(files) == 0 && f.rules == "":
 		return nil, nil, errors.New("name a file, or give --rules to read its input topics")
@@ -72,7 +72,8 @@ func (f *sourceFlags) load(files []string) (rules *schemas.Rules, typed *rulesfi
 		name = cmp.Or(strings.Trim(notInTopicName.ReplaceAllString(name[:min(len(name), longest)], "-"), "-"), "input")
 		rules, err = rulesfile.Parse(name, []byte("rules: []"))
 	}
-	if typed = (&rulesfile.Excerpt{}); err == nil && f.rules != "" {
+	typed = (&rulesfile.Excerpt{})
+	if err == nil && f.rules != "" {
 		typed, err = rulesfile.LoadExcerpt(f.rules, "kafka", "input", "fields", "domains", "relations", "knowledge")
 	}
 	if err != nil {
@@ -101,7 +102,7 @@ type source struct {
 	close       func()
 }
 
-func (f *sourceFlags) open(ctx context.Context, rules *schemas.Rules, names []string) (s source, err error) {
+func (f *sourceFlags) open(ctx context.Context, rules *spec.Rules, names []string) (s source, err error) {
 	paceCollections(quickStartGrowth)
 	files := new(fileFlags).files(names)
 	if len(names) > 0 {

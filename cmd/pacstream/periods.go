@@ -16,12 +16,13 @@ import (
 	"pacstream/operators/verdict"
 	"pacstream/operators/wording"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/offline"
 	"pacstream/stream/worker"
 )
 
 // inTimeOrder puts the verdicts on periods, which a finite input gives at its end, among the others.
-func inTimeOrder(verdicts []schemas.Verdict, rules *schemas.Rules) []schemas.Verdict {
+func inTimeOrder(verdicts []schemas.Verdict, rules *spec.Rules) []schemas.Verdict {
 	ofPeriods := map[string]bool{}
 	for _, rule := range rules.Rules {
 		ofPeriods[rule.Name.Value] = rule.OfPeriods()
@@ -69,8 +70,8 @@ func (o *explainOptions) explainPeriods(ctx context.Context, m *monitor.Monitor,
 	if err != nil {
 		return err
 	}
-	status := decider.Dossiers(operators.Whole)
-	found.Subject, found.Per, found.Outcomes = only.Subject(), status.Rules[0].Per, status.Dossiers[0].Outcomes
+	status := decider.Details(operators.Whole)
+	found.Subject, found.Per, found.Outcomes = only.Subject(), status.Rules[0].Per, status.Details[0].Outcomes
 	if o.line > 0 && found.Periods == nil {
 		return fmt.Errorf("%s:%d counts in no period of %s, since `when` does not pick it", names[0], o.line, name)
 	}

@@ -13,7 +13,6 @@ import (
 
 	"pacstream/engine/reason"
 	"pacstream/operators"
-	"pacstream/operators/verdict"
 	"pacstream/operators/wording"
 	"pacstream/schemas"
 )
@@ -28,7 +27,7 @@ func printJSON[T any](out io.Writer, document T) error {
 const groupsListed, groupsExplained = 20, 3
 
 // printStatus prints the status document for a person: a table, then what needs attention.
-func printStatus(to io.Writer, status *schemas.Status) error {
+func printStatus(to io.Writer, status *operators.Report) error {
 	out := bufio.NewWriter(to)
 	for _, v := range status.Timeline {
 		printVerdict(out, v)
@@ -58,7 +57,7 @@ func printStatus(to io.Writer, status *schemas.Status) error {
 	for _, note := range notes {
 		fmt.Fprintln(out, note)
 	}
-	printModels(out, status)
+	printModels(out, status.Status)
 	printClauses(out, status.Clauses)
 	printIntake(out, status)
 	return out.Flush()
@@ -98,13 +97,13 @@ func (r *ruleRows) print(table io.Writer) (notes []string) {
 			g.Outcomes = *g.WithoutKnowledge // as it was judged
 		}
 		if g.Validity != nil {
-			low, high := verdict.Bounds(*g.Validity, g.Target)
+			low, high := wording.Bounds(*g.Validity, g.Target)
 			validity = low + " to " + high
 		}
 		if r.live {
 			validity += "\t" + windowOf(&g)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", name, colourOf(g.State).paint(string(g.State)), validity, verdict.Percent(g.Target),
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", name, colourOf(g.State).paint(string(g.State)), validity, wording.Percent(g.Target),
 			humanize.Comma(g.Proved), humanize.Comma(g.Refuted), humanize.Comma(g.Unknown), humanize.Comma(g.OutOfScope))
 		switch bare := g.WithoutKnowledge; {
 		case i >= groupsExplained:
@@ -142,7 +141,7 @@ func standingName(s schemas.Standing) string {
 	return s.Name + " " + schemas.Visible(string(s.Group))
 }
 
-func printIntake(out io.Writer, status *schemas.Status) {
+func printIntake(out io.Writer, status *operators.Report) {
 	totals := []string{"Records read: " + humanize.Comma(status.Records) + "."}
 	for _, total := range []struct {
 		what string

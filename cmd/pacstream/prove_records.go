@@ -17,6 +17,7 @@ import (
 	"pacstream/engine/proof/decide"
 	"pacstream/operators"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // The examples are held in memory, a byte for each value.
@@ -122,7 +123,7 @@ func (f *exampleFlags) read(vars, records int) (examples []proof.Assignment, err
 	for v := range vars {
 		schema.Add(column.Field{Path: column.Keys("x" + strconv.Itoa(v+1)), Kind: column.Boolean})
 	}
-	err = f.input.files([]string{f.file}).Batches(schemas.Input{Format: schemas.Vector}, &schema, func(b *operators.Batch) bool {
+	err = f.input.files([]string{f.file}).Batches(spec.Input{Format: spec.Vector}, &schema, func(b *operators.Batch) bool {
 		for row := range min(b.Len, records-len(examples)) {
 			example := make(proof.Assignment, vars+1)
 			for i := range b.Columns {

@@ -12,6 +12,7 @@ import (
 	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/offline"
 	"pacstream/stream/rulesfile"
 )
@@ -66,7 +67,7 @@ Exit status: 0 every rule holds, 1 a rule was violated at some time, 2 an error,
 }
 
 // openHistory takes the value of --since.
-func openHistory(ctx context.Context, rules *schemas.Rules, since string) (*offline.History, error) {
+func openHistory(ctx context.Context, rules *spec.Rules, since string) (*offline.History, error) {
 	from, err := time.Parse(time.RFC3339, since)
 	if err != nil && since != "" {
 		ago, err := rulesfile.ParseDuration(since)

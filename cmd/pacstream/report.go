@@ -48,7 +48,8 @@ func (f *htmlFile) Set(name string) error {
 func (f *reportFlags) rejected() func(string, decode.Skip) {
 	list := new(fileFlags).files(nil).Rejected
 	return func(source string, skip decode.Skip) {
-		if list(source, skip); len(f.letters) < rejectionsListed {
+		list(source, skip)
+		if len(f.letters) < rejectionsListed {
 			f.letters = append(f.letters, schemas.DeadLetter{Place: fmt.Sprintf("%s:%d", source, skip.Offset), Cause: skip.Detail})
 		}
 	}
@@ -62,7 +63,7 @@ func (f *reportFlags) writeHTML(m *monitor.Monitor, decider *monitor.Decider, vi
 	if err != nil {
 		return err
 	}
-	return errors.Join(dashboard.Write(file, m, decider.Dossiers(view), f.letters), file.Close())
+	return errors.Join(dashboard.Write(file, m, decider.Details(view), f.letters), file.Close())
 }
 
 func (f *reportFlags) published(output schemas.Published) {
@@ -71,7 +72,7 @@ func (f *reportFlags) published(output schemas.Published) {
 	}
 }
 
-func (f *reportFlags) print(out io.Writer, m *monitor.Monitor, status *schemas.Status, asText func(io.Writer, *schemas.Status) error) error {
+func (f *reportFlags) print(out io.Writer, m *monitor.Monitor, status *operators.Report, asText func(io.Writer, *operators.Report) error) error {
 	if f.timeline {
 		status.Timeline = inTimeOrder(f.verdicts, m.Rules)
 	}

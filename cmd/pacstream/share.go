@@ -1,7 +1,7 @@
 package main
 
 import (
-	"pacstream/operators/verdict"
+	"pacstream/operators/wording"
 	"pacstream/stream/rulesfile"
 )
 
@@ -18,7 +18,7 @@ func (s *share) String() string {
 	if *s == 0 {
 		return ""
 	}
-	return verdict.Percent(float64(*s))
+	return wording.Percent(float64(*s))
 }
 
 func (*share) Type() string { return "share" }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/output"
 )
 
@@ -41,7 +42,7 @@ func tailCommand() *cobra.Command {
 				if topics[kind] == "" {
 					return fmt.Errorf("--topics %s: choose from verdicts, events, stats and rejected", kind)
 				}
-				if topics[kind] == schemas.Off {
+				if topics[kind] == spec.Off {
 					return fmt.Errorf("--topics %s: the rules file turns that topic off", kind)
 				}
 				tail.Topics = append(tail.Topics, topics[kind])

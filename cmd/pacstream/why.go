@@ -19,6 +19,7 @@ import (
 	"pacstream/operators/monitor"
 	"pacstream/operators/wording"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/kafka"
 	"pacstream/stream/offline"
 	"pacstream/stream/output"
@@ -128,7 +129,7 @@ func (o *whyOptions) question(rule string) (subject cause.Subject, options cause
 		return subject, options, fmt.Errorf("--equal-records %s: choose detect, copies or independent", o.equalRecords)
 	}
 	for i, name := range o.ignore {
-		options.Ignore = append(options.Ignore, schemas.Text{Value: name, File: "--ignore", Marks: []schemas.Mark{{Line: i + 1, Column: 1}}})
+		options.Ignore = append(options.Ignore, spec.Text{Value: name, File: "--ignore", Marks: []spec.Mark{{Line: i + 1, Column: 1}}})
 	}
 	values := map[string]*string{}
 	for _, part := range o.group {
@@ -143,7 +144,7 @@ func (o *whyOptions) question(rule string) (subject cause.Subject, options cause
 }
 
 // history opens what --since names. Without that it goes by the subject's open incident, and narrows the subject to it.
-func (o *whyOptions) history(ctx context.Context, notes io.Writer, m *monitor.Monitor, rule *schemas.Rule, subject *cause.Subject) (*offline.History, error) {
+func (o *whyOptions) history(ctx context.Context, notes io.Writer, m *monitor.Monitor, rule *spec.Rule, subject *cause.Subject) (*offline.History, error) {
 	if o.since != "" {
 		return openHistory(ctx, m.Rules, o.since)
 	}
@@ -161,7 +162,7 @@ func (o *whyOptions) history(ctx context.Context, notes io.Writer, m *monitor.Mo
 }
 
 // openIncident returns the subject's oldest, by the verdicts topic, or nil.
-func openIncident(ctx context.Context, rules *schemas.Rules, subject *cause.Subject) (oldest *schemas.Incident, err error) {
+func openIncident(ctx context.Context, rules *spec.Rules, subject *cause.Subject) (oldest *schemas.Incident, err error) {
 	latest := map[schemas.Group]*schemas.Incident{}
 	err = output.Tail{Rules: rules, Topics: []string{rules.Output.Verdicts}, Show: func(record []byte) error {
 		var v schemas.Verdict

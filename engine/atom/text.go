@@ -69,7 +69,8 @@ func (d *dictionary) classifyShort(cells *[64]column.Cell, classes *[64]int32) (
 		if (home.low^low)|(home.high^high) == 0 {
 			class = listed
 		}
-		if classes[i] = class; home.crowded || !cells[i].Short() {
+		classes[i] = class
+		if home.crowded || !cells[i].Short() {
 			left |= 1 << i
 		}
 	}

@@ -13,7 +13,8 @@ func TestBitmapAgreesWithBooleans(t *testing.T) {
 	b, twin := New(rows), make([]bool, rows)
 	for range 5000 {
 		row := random.IntN(rows)
-		if twin[row] = random.IntN(2) == 0; twin[row] {
+		twin[row] = random.IntN(2) == 0
+		if twin[row] {
 			b.Set(row)
 		} else {
 			b.Clear(row)

@@ -51,7 +51,8 @@ func runPortable(gates []Gate, blocks []Block) {
 // whole words, so the capacity of numbers must reach the next multiple of 64.
 func Below(numbers []float64, constant float64, out Bitmap) {
 	words := (len(numbers) + 63) / 64
-	if numbers, out = numbers[:64*words], out[:words]; HasAVX2 {
+	numbers, out = numbers[:64*words], out[:words]
+	if HasAVX2 {
 		belowAVX2(numbers, constant, out)
 	} else {
 		belowPortable(numbers, constant, out)
@@ -71,7 +72,8 @@ func belowPortable(numbers []float64, constant float64, out []uint64) {
 // Match sets each row's bit if its key is the given one, and clears it otherwise. Like Below, it works in whole words.
 func Match(keys [][16]byte, key *[16]byte, out Bitmap) {
 	words := (len(keys) + 63) / 64
-	if keys, out = keys[:64*words], out[:words]; HasAVX2 {
+	keys, out = keys[:64*words], out[:words]
+	if HasAVX2 {
 		matchAVX2(keys, key, out)
 	} else {
 		matchPortable(keys, key, out)
@@ -92,7 +94,8 @@ func matchPortable(keys [][16]byte, key *[16]byte, out []uint64) {
 // Plane gathers one bit, from 0 to 7, of each row's byte. Like Below, it works in whole words.
 func Plane(bytes []uint8, bit int, out Bitmap) {
 	words := (len(bytes) + 63) / 64
-	if bytes, out = bytes[:64*words], out[:words]; HasAVX2 {
+	bytes, out = bytes[:64*words], out[:words]
+	if HasAVX2 {
 		planeAVX2(bytes, uint64(bit), out)
 	} else {
 		planePortable(bytes, uint64(bit), out)

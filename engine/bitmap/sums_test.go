@@ -32,7 +32,8 @@ func TestSureSignsAreExact(t *testing.T) {
 			for _, term := range terms {
 				exact.Add(exact, new(big.Rat).Mul(new(big.Rat).SetFloat64(term.coefficient), new(big.Rat).SetFloat64(term.numbers[row])))
 			}
-			if sureRows++; exact.Sign() == 0 || positive.Get(row) != (exact.Sign() > 0) {
+			sureRows++
+			if exact.Sign() == 0 || positive.Get(row) != (exact.Sign() > 0) {
 				t.Fatalf("row %d of %v + %v is wrongly sure", row, constant, terms)
 			}
 		}

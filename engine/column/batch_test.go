@@ -37,7 +37,8 @@ func TestLongTextsFillABatchEarly(t *testing.T) {
 	if b.Len > 6 {
 		t.Errorf("the batch took %d rows", b.Len)
 	}
-	if b.Reset(); b.Full() {
+	b.Reset()
+	if b.Full() {
 		t.Error("the batch is still full")
 	}
 }

@@ -43,7 +43,8 @@ func expectStrings(t *testing.T, w *Writer, cases map[string]string) {
 	t.Helper()
 	for want, texts := range cases {
 		for text := range strings.SplitSeq(texts, "|") {
-			if w.String(0, []byte(text)); cell(w) != want {
+			w.String(0, []byte(text))
+			if cell(w) != want {
 				t.Errorf("%q as a %s is %s, want %s", text, w.field.Kind, cell(w), want)
 			}
 		}
@@ -112,7 +113,8 @@ func TestTimes(t *testing.T) {
 	for text, want := range map[string]bool{"01/02/2024": true, "1.2.2024 10:00": true, "13/05/24": true, "13/05/2024": false, "1.2.3": false, "10.0.0.1": false} {
 		got := false
 		w.OnAmbiguous = func(Ambiguity) { got = true }
-		if w.String(0, []byte(text)); got != want {
+		w.String(0, []byte(text))
+		if got != want {
 			t.Errorf("%s: ambiguous is %v", text, got)
 		}
 	}
@@ -190,7 +192,8 @@ func checkNumber(t *testing.T, number, minutes *Writer, text string) {
 	if number.Column.Numbers[0] != nearest || (number.Column.States[0] == Long) == (shortest.Cmp(want) == 0) {
 		t.Fatalf("%q is %v in state %d", text, number.Column.Numbers[0], number.Column.States[0])
 	}
-	if minutes.Decimal(0, []byte(text)); math.Abs(nearest) < 1e290 && want.Mul(want, big.NewRat(60e6, 1)).Cmp(minutes.Column.Exact(0)) != 0 {
+	minutes.Decimal(0, []byte(text))
+	if math.Abs(nearest) < 1e290 && want.Mul(want, big.NewRat(60e6, 1)).Cmp(minutes.Column.Exact(0)) != 0 {
 		t.Fatalf("%s minutes are %s µs", text, cell(minutes))
 	}
 }

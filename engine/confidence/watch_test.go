@@ -73,7 +73,8 @@ func TestHiddenFailuresNeverHold(t *testing.T) {
 	for seed := range uint64(200) {
 		s := simulate(seed, 0.01, 0.001)
 		for range 500 {
-			if s.tick(0.05, 1); s.Finding == Holds {
+			s.tick(0.05, 1)
+			if s.Finding == Holds {
 				t.Fatalf("seed %d: holds at five times ε", seed)
 			}
 		}

@@ -65,7 +65,8 @@ func ParseOPB(source Source) (*Expr, error) {
 				terms[j] = node(Multiply, at, terms[j], numberedField(lit, at))
 			}
 		}
-		if constraints[i] = node(GreaterEqual, at, total(at, terms), number(c.Bound)); c.Equal {
+		constraints[i] = node(GreaterEqual, at, total(at, terms), number(c.Bound))
+		if c.Equal {
 			constraints[i].Op = Equal
 		}
 	}

@@ -52,7 +52,8 @@ func (c *cube) push(atom int) {
 	for i, item := range [...]int{atom, c.space.maskedItem(atom)} {
 		for cell := range before {
 			to := (isTrue+i)*before + cell
-			if c.nodes[to], c.totals[to] = nil, 0; c.totals[cell] > 0 && c.root.counts[item] > 0 {
+			c.nodes[to], c.totals[to] = nil, 0
+			if c.totals[cell] > 0 && c.root.counts[item] > 0 {
 				set := c.sets[cell].with(item)
 				c.sets[to], c.nodes[to], c.totals[to] = set, c.node(set.items[:set.size]), c.count(set)
 			}

@@ -74,7 +74,8 @@ func (data records) table(s *Space) *Table {
 func (data records) naive(clause logic.Clause) (c Counts) {
 	for _, record := range data {
 		if !slices.ContainsFunc(clause, func(l logic.Lit) bool { return record[l.Var()-1] == 0 }) {
-			if c.Observed++; !slices.ContainsFunc(clause, func(l logic.Lit) bool { return record[l.Var()-1]*int(l) > 0 }) {
+			c.Observed++
+			if !slices.ContainsFunc(clause, func(l logic.Lit) bool { return record[l.Var()-1]*int(l) > 0 }) {
 				c.Violations++
 			}
 		}
@@ -165,7 +166,8 @@ func compareWithBruteForce(t *testing.T, width int) {
 	if len(want) < 5 || !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(clausesOf(want)))) {
 		t.Errorf("found %v, want %v", got, clausesOf(want))
 	}
-	if search.Shortlist = 2; !slices.Equal(clausesOf(table.Minimal(search)), got[:2]) {
+	search.Shortlist = 2
+	if !slices.Equal(clausesOf(table.Minimal(search)), got[:2]) {
 		t.Errorf("the best two are %v, of %v", clausesOf(table.Minimal(search)), got)
 	}
 }
@@ -199,7 +201,8 @@ func TestConstantAtomsAndHasOfAComparedFieldAreLeftOut(t *testing.T) {
 	s := flags(3, 2)
 	s.Atoms[1] = Atom{Group: 1, Has: []int{0}}
 	got := clausesOf(everything(records{{1, 1, 1}, {-1, 1, 0}, {0, -1, 1}}.table(s)))
-	if slices.Sort(got); !slices.Equal(got, []string{"[-1]", "[-2]", "[1]", "[2]"}) {
+	slices.Sort(got)
+	if !slices.Equal(got, []string{"[-1]", "[-2]", "[1]", "[2]"}) {
 		t.Errorf("listed %v", got)
 	}
 }

@@ -106,7 +106,8 @@ func (t *Table) Minimal(settings Search) []Found {
 }
 
 func (s *search) trim() {
-	if slices.SortFunc(s.found, bySurprise); s.Shortlist > 0 && len(s.found) > s.Shortlist {
+	slices.SortFunc(s.found, bySurprise)
+	if s.Shortlist > 0 && len(s.found) > s.Shortlist {
 		s.found, s.worst = s.found[:s.Shortlist], new(s.found[s.Shortlist-1])
 	}
 }
@@ -226,7 +227,8 @@ func (s *search) list(pattern, last int, counts Counts) {
 	if s.Shortlist > 0 && f.dull() || s.worst != nil && bySurprise(f, *s.worst) > 0 {
 		return
 	}
-	if s.found = append(s.found, f); len(s.found) == 2*s.Shortlist {
+	s.found = append(s.found, f)
+	if len(s.found) == 2*s.Shortlist {
 		s.trim()
 	}
 }

@@ -46,7 +46,8 @@ func build(constraint circuit.Formula, families [][]int, budget int) (*PSDD, err
 		}
 	}
 	b.findContexts(b.vtree.Root(), nil, related)
-	if b.root = b.node(b.vtree.Root(), roots[0]); b.overBudget() {
+	b.root = b.node(b.vtree.Root(), roots[0])
+	if b.overBudget() {
 		return nil, circuit.ErrBudget
 	}
 	return b.PSDD, nil

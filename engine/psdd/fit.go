@@ -50,7 +50,8 @@ func (p *PSDD) count(rows []Row) (counts []float64, logLikelihood float64, viola
 	}
 	for i, logProbability := range swept {
 		if logProbability == impossible {
-			if logProbability = e.LogProbability(rows[i]); logProbability == impossible {
+			logProbability = e.LogProbability(rows[i])
+			if logProbability == impossible {
 				violating = append(violating, i)
 				continue
 			}

@@ -85,7 +85,8 @@ func TestCourseExample(t *testing.T) {
 	}
 	for given, want := range map[string]string{"****": "0011", "1***": "1100"} {
 		r := row(given)
-		if expect(t, given, math.Exp(e.Complete(r)), enrolments[want].probability, 1e-12); r.String() != want {
+		expect(t, given, math.Exp(e.Complete(r)), enrolments[want].probability, 1e-12)
+		if r.String() != want {
 			t.Errorf("%s completes to %s, want %s", given, r, want)
 		}
 	}
@@ -107,7 +108,8 @@ func noisyCopies(random *rand.Rand, count, vars int, masked float64) (rows []Row
 	for range count {
 		r := make(Row, vars)
 		for i := range r {
-			if r[i] = Value(random.IntN(2)); i >= 2 && random.Float64() < 0.8 {
+			r[i] = Value(random.IntN(2))
+			if i >= 2 && random.Float64() < 0.8 {
 				r[i] = r[i-1] ^ r[i-2]&Value(i%2)
 			}
 		}
@@ -140,7 +142,8 @@ func TestQueriesAgreeWithEnumeration(t *testing.T) {
 		e := must.Get(p, err).NewEvaluator()
 		joint, event := map[string]float64{}, 0.0
 		for _, r := range allRows(vars, 2) {
-			if joint[r.String()] = math.Exp(e.LogProbability(r)); (joint[r.String()] > 0) != holds(known, r) {
+			joint[r.String()] = math.Exp(e.LogProbability(r))
+			if (joint[r.String()] > 0) != holds(known, r) {
 				t.Fatalf("seed %d: %s has probability %v under %v", seed, r, joint[r.String()], known)
 			}
 			if holds(asked, r) {
@@ -161,7 +164,8 @@ func TestQueriesAgreeWithEnumeration(t *testing.T) {
 			}
 			completed := slices.Clone(partial)
 			e.Complete(completed)
-			if expect(t, "completion", joint[completed.String()], best, 1e-12); !completes(completed, partial) {
+			expect(t, "completion", joint[completed.String()], best, 1e-12)
+			if !completes(completed, partial) {
 				t.Fatalf("%s completes to %s", partial, completed)
 			}
 		}
@@ -200,7 +204,8 @@ func TestRowsCountTheSameTogetherAndOneByOne(t *testing.T) {
 		p := must.Get(space.build([][]int{{0, vars / 3}, {vars / 3, vars - 1}}, 1<<20))
 		for i := range p.elements {
 			// Some rows need an element that is too improbable for a dense pass.
-			if p.elements[i].logWeight -= random.Float64(); i == 1 {
+			p.elements[i].logWeight -= random.Float64()
+			if i == 1 {
 				p.elements[i].logWeight = -900
 			}
 		}
@@ -210,7 +215,8 @@ func TestRowsCountTheSameTogetherAndOneByOne(t *testing.T) {
 		counts, likelihood, violating := p.count(rows)
 		for i := range rows {
 			alone, logProbability, impossible := p.count(rows[i : i+1])
-			if likelihood -= logProbability; slices.Contains(violating, i) != (impossible != nil) {
+			likelihood -= logProbability
+			if slices.Contains(violating, i) != (impossible != nil) {
 				t.Errorf("%d variables: row %d is impossible only one way", vars, i)
 			}
 			for e, count := range alone {
@@ -316,7 +322,8 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		if p, err := Read(strings.NewReader(text)); err == nil {
 			r := slices.Repeat(Row{Masked}, p.Vars())
-			if p.NewEvaluator().Complete(r); slices.Contains(r, Masked) {
+			p.NewEvaluator().Complete(r)
+			if slices.Contains(r, Masked) {
 				t.Error("no completion")
 			}
 			must.Get(Read(strings.NewReader(written(p))))

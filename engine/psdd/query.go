@@ -109,7 +109,8 @@ func (e *Evaluator) descend(n id, row Row, random *rand.Rand) {
 	var largest, sum float64
 	for _, c := range e.cases(n) {
 		share := e.share(n, c)
-		if sum += share; random == nil && share > largest || random != nil && random.Float64()*sum < share {
+		sum += share
+		if random == nil && share > largest || random != nil && random.Float64()*sum < share {
 			chosen, largest = c, share
 		}
 	}

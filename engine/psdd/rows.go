@@ -44,7 +44,8 @@ func parseRow(lines *logic.Lines) (Row, error) {
 	}
 	row := make(Row, len(cells))
 	for i, cell := range cells {
-		if row[i] = Masked; cell == "*" || cell == "?" || cell == "" {
+		row[i] = Masked
+		if cell == "*" || cell == "?" || cell == "" {
 			continue
 		}
 		number, err := strconv.ParseFloat(cell, 64)

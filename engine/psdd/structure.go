@@ -41,7 +41,8 @@ func newTable(fields [][]int, rows []Row) *table {
 			}
 			t.columns[f][i] = numbers[spelling] - 1
 		}
-		if t.values[f] = max(t.values[f], 1); t.values[f] <= fewValues {
+		t.values[f] = max(t.values[f], 1)
+		if t.values[f] <= fewValues {
 			for range t.values[f] {
 				t.having[f] = append(t.having[f], bitmap.New(len(rows)))
 			}

@@ -105,7 +105,8 @@ func forRandomCases(t *testing.T, cases int, free bool, budget int, search *Sear
 		}
 		j, _ := p.judge(t, budget, records)
 		for row, r := range records {
-			if check(p, j, row, r); t.Failed() {
+			check(p, j, row, r)
+			if t.Failed() {
 				t.Fatalf("seed %d, record %v, knowledge %v, rules %v", seed, r, p.lines(), p.rules)
 			}
 		}

@@ -43,7 +43,8 @@ func (p *Program) ThreeValued() *ThreeValued {
 			continue
 		}
 		expect := t.condition(r.Expect)
-		if t.settled[i] = t.gate(expect.yes, allRows, expect.no, allRows); r.When != nil {
+		t.settled[i] = t.gate(expect.yes, allRows, expect.no, allRows)
+		if r.When != nil {
 			when := t.condition(r.When)
 			t.settled[i] = t.gate(when.yes, t.settled[i], when.no, allRows)
 		}

@@ -121,7 +121,8 @@ func (c *Codec) Row(row []int64) {
 // Counters codes a slice of integers.
 func (c *Codec) Counters(counters *[]int64) {
 	if n := c.Len(len(*counters)); c.reading {
-		if *counters = nil; n > 0 {
+		*counters = nil
+		if n > 0 {
 			*counters = make([]int64, n)
 		}
 	}
@@ -131,7 +132,8 @@ func (c *Codec) Counters(counters *[]int64) {
 // OneOf codes a value by its place in a list, which must have it.
 func OneOf[T comparable](c *Codec, v *T, choices []T) {
 	i := slices.Index(choices, *v)
-	if Int(c, &i); c.reading && c.Require(uint(i) < uint(len(choices))) {
+	Int(c, &i)
+	if c.reading && c.Require(uint(i) < uint(len(choices))) {
 		*v = choices[i]
 	}
 }
@@ -211,7 +213,8 @@ func Slice[T any](c *Codec, items *[]T, item func(*Codec, *T)) {
 // Optional codes a part that may be nil.
 func Optional[T any](c *Codec, part **T, code func(*T, *Codec)) {
 	present := *part != nil
-	if c.Bool(&present); !present {
+	c.Bool(&present)
+	if !present {
 		return
 	}
 	if *part == nil {

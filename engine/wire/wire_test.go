@@ -86,7 +86,8 @@ func FuzzRead(f *testing.F) {
 func TestAValueIsReadInItsOwnFormat(t *testing.T) {
 	var old, added int64
 	inner := func(c *wire.Codec) {
-		if c.Ints(&old); c.Since(wire.Guarded) {
+		c.Ints(&old)
+		if c.Since(wire.Guarded) {
 			c.Ints(&added)
 		}
 	}

@@ -22,6 +22,7 @@ import (
 	"pacstream/operators/validity"
 	"pacstream/operators/verdict"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // Subject is the records of a rule that are to be explained.
@@ -37,7 +38,7 @@ type Options struct {
 	Topics bool
 	// Public is for live output. It explains only refuted records, and names only the values that may be shown.
 	Public       bool
-	Ignore       []schemas.Text
+	Ignore       []spec.Text
 	EqualRecords copies.Assumption
 }
 
@@ -68,7 +69,7 @@ type rule struct {
 const sampleBytes = 64 << 20
 
 // Since returns where to start reading for an incident: early enough to see what went before it.
-func Since(rule *schemas.Rule, tick time.Duration, incident *schemas.Incident) time.Time {
+func Since(rule *spec.Rule, tick time.Duration, incident *schemas.Incident) time.Time {
 	if incident.Since.IsZero() {
 		return time.Time{}
 	}

@@ -11,6 +11,7 @@ import (
 	"pacstream/operators/profile"
 	"pacstream/operators/verdict"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // The sizes of samples. It takes more of the other records to show which conditions a small segment needs.
@@ -116,7 +117,7 @@ func (q *Inquiry) NewCounter(schema *column.Schema, _ operators.Plans) (operator
 	if q.Topics {
 		s.headers = schema.Add(column.Field{Path: column.Keys("$headers"), Kind: column.Document})
 	}
-	if q.background.Rules.Input.Envelope == schemas.Debezium {
+	if q.background.Rules.Input.Envelope == spec.Debezium {
 		schema.Add(column.Field{Path: column.Keys("$op"), Kind: column.Document}) // which puts it in the whole record too
 	}
 	return s, nil

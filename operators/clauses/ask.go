@@ -16,8 +16,9 @@ import (
 	"pacstream/engine/logic"
 	"pacstream/engine/mining"
 	"pacstream/engine/wire"
-	"pacstream/operators/verdict"
+	"pacstream/operators/wording"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 const longestQuestion = 16 << 10 // bytes
@@ -74,7 +75,7 @@ func (s *snapshot) newInquiry(question schemas.Question) (_ *inquiry, err error)
 	case s.follow(s.plan).settings != s.plan.settings:
 		return nil, errors.New("the stored counts were kept under other settings of `mine` or `fields` than this rules file has")
 	}
-	q := &inquiry{independent: o.background.Rules.Masking == schemas.Independent}
+	q := &inquiry{independent: o.background.Rules.Masking == spec.Independent}
 	q.condition, err = lang.Parse(lang.Source{Text: question.Condition})
 	if err != nil {
 		return nil, err
@@ -189,11 +190,11 @@ func (q *inquiry) count() {
 }
 
 func (q *inquiry) summarise() {
-	low, high := verdict.Bounds(q.Validity, q.Target)
+	low, high := wording.Bounds(q.Validity, q.Target)
 	state := map[schemas.State]string{
 		schemas.Holds: "holds", schemas.Violated: "is violated", schemas.Pending: "is pending", schemas.CannotTell: "cannot be told",
 	}[q.State]
-	grounds := fmt.Sprintf("it is %s to %s valid, where the target is %s.", low, high, verdict.Percent(q.Target))
+	grounds := fmt.Sprintf("it is %s to %s valid, where the target is %s.", low, high, wording.Percent(q.Target))
 	switch q.Method {
 	case schemas.FromCounts:
 		grounds += fmt.Sprintf(" It failed on %s of the %s records", humanize.Comma(q.Violations), humanize.Comma(q.Observed))

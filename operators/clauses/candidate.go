@@ -12,14 +12,14 @@ import (
 	"pacstream/engine/mining"
 	"pacstream/engine/wire"
 	"pacstream/operators"
-	"pacstream/operators/verdict"
+	"pacstream/operators/wording"
 	"pacstream/schemas"
 )
 
 // proposal is a clause that did well in a sample.
 type proposal struct {
 	numbered
-	wording
+	clauseText
 	// Of each observed record, in the sample.
 	surprise, expected float64
 	// A clause is counted because it is worth reading, because it could serve as knowledge, or both.
@@ -78,7 +78,7 @@ func (k *candidate) code(c *wire.Codec, atoms int) {
 func (k *candidate) total() mining.Counts { return mining.Counts(k.counts) }
 
 func (k *candidate) describe(counts mining.Counts, target, alpha float64) schemas.Clause {
-	return k.wording.describe(counts, k.expected*float64(counts.Observed), target, alpha)
+	return k.clauseText.describe(counts, k.expected*float64(counts.Observed), target, alpha)
 }
 
 func isPart(part, whole logic.Clause) bool {
@@ -174,7 +174,7 @@ func (d *decider) announce(clause schemas.Clause, why schemas.Withdrawal, step *
 	clause.Reason = why
 	event := schemas.Event{Type: "clause_learned", Version: schemas.Version, Time: d.now.UTC(), Monitor: d.background.Rules.Name, Clause: &clause}
 	evidence := fmt.Sprintf("It failed on %s of %s records.", humanize.Comma(clause.Violations), humanize.Comma(clause.Observed))
-	event.Summary = fmt.Sprintf("Learned that %s is at least %s valid. %s", clause.Rule, verdict.Percent(clause.Target), evidence)
+	event.Summary = fmt.Sprintf("Learned that %s is at least %s valid. %s", clause.Rule, wording.Percent(clause.Target), evidence)
 	if why != "" {
 		event.Type, event.Summary = "clause_withdrawn", fmt.Sprintf("Withdrew %s: %s. %s", clause.Rule, explanations[why], evidence)
 	}

@@ -26,7 +26,8 @@ func TestAffineGivesExactlyIts30Clauses(t *testing.T) {
 	found := mine(t, "mine: {}", table(8, newSource(1, 0.3).rows(affine, 400_000)))
 	var byWidth [4]int
 	for _, c := range found {
-		if byWidth[strings.Count(c.Rule, "x")]++; c.Violations > 0 || strings.Contains(c.Rule, "has") {
+		byWidth[strings.Count(c.Rule, "x")]++
+		if c.Violations > 0 || strings.Contains(c.Rule, "has") {
 			t.Errorf("found %+v", c)
 		}
 	}

@@ -78,7 +78,8 @@ func (o *Operator) NewCounter(schema *column.Schema, plans operators.Plans) (ope
 	if c.settings != o.hash {
 		return &counter{}, nil
 	}
-	if c.stamp = c.orders.stamp(); c.phase == surveying {
+	c.stamp = c.orders.stamp()
+	if c.phase == surveying {
 		c.profiler = o.survey.NewCounter(schema, fmt.Sprint(c.stamp), func(data *profile.Summary) []string {
 			atoms, _ := o.choose(data)
 			return atoms
@@ -96,7 +97,8 @@ func (c *counter) Stamp() uint64 { return c.stamp }
 func (c *counter) Count(b *operators.Batch, spans []operators.Span, _ func(schemas.Published)) []*Tally {
 	tallies := make([]*Tally, len(spans))
 	for i, span := range spans {
-		if tallies[i] = (&Tally{records: int64(span.To - span.From)}); c.profiler != nil {
+		tallies[i] = (&Tally{records: int64(span.To - span.From)})
+		if c.profiler != nil {
 			tallies[i].choice = *c.profiler.Count(b, span)
 		}
 	}

@@ -162,7 +162,8 @@ func (d *decider) Restore(key string, value []byte) error {
 	if err != nil {
 		return fmt.Errorf("unknown key: %w", wire.ErrCorrupt)
 	}
-	if delete(d.pages, number); value == nil {
+	delete(d.pages, number)
+	if value == nil {
 		return nil
 	}
 	var page [][]byte
@@ -171,7 +172,7 @@ func (d *decider) Restore(key string, value []byte) error {
 	return err
 }
 
-func (d *decider) Report(status *schemas.Status, _ operators.View) {
+func (d *decider) Report(status *operators.Report, _ operators.View) {
 	for _, k := range d.candidates {
 		if k.learned {
 			status.Clauses = append(status.Clauses, k.describe(k.total(), d.target, k.alpha))

@@ -16,6 +16,7 @@ import (
 	"pacstream/operators/copies"
 	"pacstream/operators/profile"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // FullCount is the operator that counts every clause on every record of a finite input. It serves one run.
@@ -25,7 +26,7 @@ type FullCount struct {
 	// Unmet lists the ignored fields that the profile does not have.
 	Unmet []column.Path
 
-	settings   *schemas.Mine
+	settings   *spec.Mine
 	vocabulary *vocabulary
 	table      *mining.Table
 	pending    Bits

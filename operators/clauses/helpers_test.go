@@ -57,7 +57,8 @@ func (s *source) cells(w world) []string {
 	cells := make([]string, len(x))
 	for i, value := range x {
 		if s.Float64() < s.shown {
-			if cells[i] = "0"; value {
+			cells[i] = "0"
+			if value {
 				cells[i] = "1"
 			}
 		}

@@ -47,7 +47,8 @@ func (v *vocabulary) nearest(clauses []logic.Clause, fields []string) (order []i
 		fields = nil
 		for i, link := range links {
 			if slices.ContainsFunc(link, func(field string) bool { return reached[field] }) {
-				if fields, links[i] = append(fields, link...), nil; i < len(clauses) {
+				fields, links[i] = append(fields, link...), nil
+				if i < len(clauses) {
 					order = append(order, i)
 				}
 			}

@@ -18,13 +18,13 @@ import (
 	"pacstream/operators"
 	"pacstream/operators/learnedclauses"
 	"pacstream/operators/profile"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // Operator holds the settings of the search.
 type Operator struct {
 	background *operators.Background
-	settings   *schemas.Mine // nil without a `mine` block
+	settings   *spec.Mine // nil without a `mine` block
 	hash       uint64
 	limit      int // on the atoms, at this width
 
@@ -56,16 +56,16 @@ func newOperator(background *operators.Background, limit func(width int) int) (*
 		return o, nil
 	}
 	o.limit = limit(o.settings.Width)
-	from := func(source schemas.AtomSource) bool {
+	from := func(source spec.AtomSource) bool {
 		return slices.Contains(o.settings.From, source) || len(o.settings.From) == 0 && len(o.settings.Atoms) == 0
 	}
-	o.fromData = from(schemas.FromData)
+	o.fromData = from(spec.FromData)
 	if err := o.readRules(); err != nil {
 		return nil, err
 	}
 	inRules := slices.Concat(o.conditions, background.Knowledge)
 	for _, text := range o.settings.Atoms {
-		atom, err := operators.ParseFormula(schemas.Formula{Text: text})
+		atom, err := operators.ParseFormula(spec.Formula{Text: text})
 		if err != nil {
 			return nil, err
 		}
@@ -78,7 +78,7 @@ func newOperator(background *operators.Background, limit func(width int) int) (*
 	if o.chooser, err = profile.NewChooser(background, o.conditions, o.settings.Ignore, o.mostAtoms()); err != nil {
 		return nil, err
 	}
-	if from(schemas.FromRules) {
+	if from(spec.FromRules) {
 		o.takeAtoms(inRules)
 	}
 	_, err = o.vocabulary(o.given)
@@ -96,7 +96,7 @@ func newOperator(background *operators.Background, limit func(width int) int) (*
 func (o *Operator) readRules() error {
 	for _, rule := range o.background.Rules.OfRecords() {
 		var conditions []*lang.Expr
-		for _, formula := range []*schemas.Formula{rule.When, &rule.Expect} {
+		for _, formula := range []*spec.Formula{rule.When, &rule.Expect} {
 			if formula == nil {
 				continue
 			}
@@ -169,7 +169,8 @@ func (o *Operator) chooseWith(chooser profile.Chooser, data *profile.Summary) (a
 	}
 	for ; ; chooser.Most -= len(atoms) - o.mostAtoms() {
 		atoms, leftOut = chooser.Atoms(data)
-		if atoms = union(atoms, o.given...); len(atoms) <= max(o.mostAtoms(), len(o.given)) {
+		atoms = union(atoms, o.given...)
+		if len(atoms) <= max(o.mostAtoms(), len(o.given)) {
 			return atoms, leftOut
 		}
 	}
@@ -205,4 +206,4 @@ func (o *Operator) Locate(field string) string {
 }
 
 // Names returns none, since it publishes no verdicts.
-func (*Operator) Names() []schemas.Text { return nil }
+func (*Operator) Names() []spec.Text { return nil }

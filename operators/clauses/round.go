@@ -55,7 +55,8 @@ func (d *decider) startSampling(found []string) {
 			atoms = slices.Delete(atoms, i, i+1)
 		}
 	}
-	if d.phase = sampling; !d.compiles(atoms) {
+	d.phase = sampling
+	if !d.compiles(atoms) {
 		return // A field has changed its type. The next survey may find its old atoms unused.
 	}
 	for _, k := range d.candidates {
@@ -67,7 +68,8 @@ func (d *decider) startSampling(found []string) {
 func renumber(clause logic.Clause, from, to []string) logic.Clause {
 	renumbered := make(logic.Clause, len(clause))
 	for i, l := range clause {
-		if renumbered[i] = logic.Lit(slices.Index(to, from[l.Var()-1]) + 1); l < 0 {
+		renumbered[i] = logic.Lit(slices.Index(to, from[l.Var()-1]) + 1)
+		if l < 0 {
 			renumbered[i] = renumbered[i].Not()
 		}
 	}
@@ -164,7 +166,7 @@ func (o *Operator) propose(v *vocabulary, sample [][]byte, counted []proposal) (
 	add := func(f mining.Found, premise bool) {
 		clause := f.Clause()
 		proposals = append(proposals, proposal{
-			numbered: numbered{clause: clause}, wording: v.spell(clause, table.Head(clause)), readable: !premise, premise: premise,
+			numbered: numbered{clause: clause}, clauseText: v.spell(clause, table.Head(clause)), readable: !premise, premise: premise,
 			surprise: f.Surprise / float64(len(sample)), expected: f.Expected / float64(f.Observed),
 		})
 	}
@@ -222,7 +224,8 @@ func (d *decider) displace(step *operators.Step) {
 	slices.SortStableFunc(d.candidates, func(a, b *candidate) int { return cmp.Compare(worth(b), worth(a)) })
 	room := d.settings.MaxClauses
 	d.remove(step, func(k *candidate) bool {
-		if k.readable = k.readable && room > 0; k.readable {
+		k.readable = k.readable && room > 0
+		if k.readable {
 			room--
 		}
 		return !k.readable && !k.premise && d.withdraw(k, schemas.Displaced, step)

@@ -11,6 +11,7 @@ import (
 	"pacstream/operators"
 	"pacstream/operators/profile"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 const runningName = "clause_counts"
@@ -46,7 +47,7 @@ func (r *Running) Traits() operators.Traits {
 func (*Running) Locate(string) string { return "" }
 
 // Names returns none, since it publishes no verdicts.
-func (*Running) Names() []schemas.Text { return nil }
+func (*Running) Names() []spec.Text { return nil }
 
 // runningPlan says which atoms are counted. Until they are chosen, the counters survey the records.
 type runningPlan struct {

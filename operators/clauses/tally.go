@@ -23,7 +23,8 @@ type Tally struct {
 
 // Merge adds another tally.
 func (t *Tally) Merge(other *Tally) {
-	if t.records += other.records; t.counts == nil {
+	t.records += other.records
+	if t.counts == nil {
 		t.counts = other.counts
 	} else {
 		for id, counts := range other.counts {

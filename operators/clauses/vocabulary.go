@@ -124,15 +124,16 @@ func (v *vocabulary) compared(clause logic.Clause) (names []string) {
 	return names
 }
 
-// wording is a clause in the rule language.
-type wording struct{ name, rule, when string }
+// clauseText is a clause in the rule language.
+type clauseText struct{ name, rule, when string }
 
 // spell writes a clause as an implication. Its name does not depend on the head, or on the order of the atoms.
-func (v *vocabulary) spell(clause, head logic.Clause) (w wording) {
+func (v *vocabulary) spell(clause, head logic.Clause) (w clauseText) {
 	var literals []string
 	var given, then []*lang.Expr
 	for _, l := range clause {
-		if literals = append(literals, v.literal(l).String()); slices.Contains(head, l) {
+		literals = append(literals, v.literal(l).String())
+		if slices.Contains(head, l) {
 			then = append(then, v.literal(l))
 		} else {
 			given = append(given, v.literal(l.Not()))
@@ -157,7 +158,7 @@ func sampleOf(c mining.Counts) confidence.Sample {
 }
 
 // describe publishes counts with their bounds, each at one-sided level α.
-func (w wording) describe(c mining.Counts, expected, target, alpha float64) schemas.Clause {
+func (w clauseText) describe(c mining.Counts, expected, target, alpha float64) schemas.Clause {
 	least, most := sampleOf(c).Interval(alpha)
 	return schemas.Clause{
 		Name: w.name, Rule: w.rule, When: w.when, Observed: c.Observed, Violations: c.Violations,

@@ -10,7 +10,7 @@ import (
 	"pacstream/engine/lang"
 	"pacstream/engine/reason"
 	"pacstream/operators"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // Bound is a constraint whose variables are fields of a record.
@@ -27,7 +27,7 @@ type Bound struct {
 
 // Bind gives the variables of a constraint the listed fields, in order. One field for many variables is an array, or
 // else an object with the members that a condition names.
-func Bind(c schemas.Constraint, listed []schemas.Text) (b Bound, err error) {
+func Bind(c spec.Constraint, listed []spec.Text) (b Bound, err error) {
 	if b.Fields, _, err = operators.ParseFields(listed); err != nil {
 		return b, err
 	}
@@ -54,7 +54,7 @@ func Bind(c schemas.Constraint, listed []schemas.Text) (b Bound, err error) {
 }
 
 // bindCondition lets a condition name its variables as x1, x2, …, or by their fields.
-func (b *Bound) bindCondition(condition schemas.Formula) error {
+func (b *Bound) bindCondition(condition spec.Formula) error {
 	e, err := operators.ParseFormula(condition)
 	if err != nil {
 		return err

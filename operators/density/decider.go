@@ -215,7 +215,7 @@ func (d *decider) Changes(store func(string, []byte)) {
 	clear(d.changed)
 }
 
-func (d *decider) Report(status *schemas.Status, _ operators.View) {
+func (d *decider) Report(status *operators.Report, _ operators.View) {
 	for _, s := range d.entries {
 		status.Density = append(status.Density, d.states[s.id].estimates())
 	}

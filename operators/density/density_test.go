@@ -142,7 +142,8 @@ func TestTheModelFollowsDriftInBoundedState(t *testing.T) {
 		}
 		d.Wait(time.Minute)
 		d.Wait(time.Minute)
-		if expect(t, estimates(d).Queries[0], late, 0.07); len(d.Stored) > 1150 || estimates(d).Sampled < 900 {
+		expect(t, estimates(d).Queries[0], late, 0.07)
+		if len(d.Stored) > 1150 || estimates(d).Sampled < 900 {
 			t.Errorf("%d keys, for a sample of %d", len(d.Stored), estimates(d).Sampled)
 		}
 	}

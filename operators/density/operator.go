@@ -16,7 +16,7 @@ import (
 	"pacstream/engine/lang"
 	"pacstream/engine/psdd"
 	"pacstream/operators"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // nodeBudget bounds a model, which travels to every counter.
@@ -31,7 +31,7 @@ type Operator struct {
 
 // entry is one item of the `density` block: what is to be modelled, and asked.
 type entry struct {
-	schemas.Density
+	spec.Density
 	*space
 	id        string // covers all that a sample and a model depend on
 	queries   []query
@@ -55,7 +55,7 @@ func New(background *operators.Background) (*Operator, error) {
 	return o, nil
 }
 
-func (o *Operator) add(settings schemas.Density) (err error) {
+func (o *Operator) add(settings spec.Density) (err error) {
 	s := &entry{Density: settings}
 	var asked []*lang.Expr
 	for _, text := range settings.Queries {
@@ -94,7 +94,7 @@ func (o *Operator) add(settings schemas.Density) (err error) {
 var givenWord = regexp.MustCompile(`\bgiven\b`)
 
 // parseQuery splits the text at the first "given" that follows a whole condition, and so is not within quotes.
-func parseQuery(text schemas.Text) (q query, err error) {
+func parseQuery(text spec.Text) (q query, err error) {
 	part := func(from, to int) (*lang.Expr, error) {
 		return lang.Parse(lang.Source{Text: text.Value[from:to], Locate: func(offset int) string { return text.Locate(from + offset) }})
 	}
@@ -131,4 +131,4 @@ func (*Operator) NewTally() *Tally { return &Tally{} }
 func (o *Operator) Locate(field string) string { return o.places[field] }
 
 // Names returns none, since it publishes no verdicts.
-func (*Operator) Names() []schemas.Text { return nil }
+func (*Operator) Names() []spec.Text { return nil }

@@ -13,7 +13,7 @@ import (
 	"pacstream/engine/reason"
 	"pacstream/operators"
 	"pacstream/operators/constraint"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // space says how records become rows. A field's values fall into the classes that its declared values, the listed
@@ -33,7 +33,7 @@ type field struct {
 	labels []string // by class
 }
 
-func newSpace(background *operators.Background, settings schemas.Density, asked []*lang.Expr) (*space, error) {
+func newSpace(background *operators.Background, settings spec.Density, asked []*lang.Expr) (*space, error) {
 	listed, bound, err := parseListed(settings)
 	if err != nil {
 		return nil, err
@@ -70,8 +70,8 @@ func newSpace(background *operators.Background, settings schemas.Density, asked 
 }
 
 // parseListed returns the entries of `fields`, with the variables of any constraint first.
-func parseListed(settings schemas.Density) (listed []*lang.Expr, bound constraint.Bound, err error) {
-	named := func(path column.Path, at schemas.Text) (*lang.Expr, error) {
+func parseListed(settings spec.Density) (listed []*lang.Expr, bound constraint.Bound, err error) {
+	named := func(path column.Path, at spec.Text) (*lang.Expr, error) {
 		return lang.Parse(lang.Source{Text: lang.FieldName(path), Locate: func(int) string { return at.Locate(0) }})
 	}
 	if settings.Constraint != nil {
@@ -83,7 +83,7 @@ func parseListed(settings schemas.Density) (listed []*lang.Expr, bound constrain
 		return listed, bound, err
 	}
 	for _, text := range settings.Fields {
-		e, err := operators.ParseFormula(schemas.Formula{Text: text})
+		e, err := operators.ParseFormula(spec.Formula{Text: text})
 		isCondition := strings.ContainsAny(text.Value, "<=>") || err == nil && !e.Op.Arithmetic()
 		if path, notField := operators.ParseField(text); !isCondition && notField == nil {
 			e, err = named(path, text) // a plain name, such as Wildlife Size

@@ -273,7 +273,8 @@ func TestFieldsThatComeTogetherDoNotFillTheList(t *testing.T) {
 		}
 		return strings.Join(pairs, ",")
 	}), draft.Options{})
-	if rules = slices.DeleteFunc(rules, func(rule string) bool { return !strings.Contains(rule, "has(") }); len(rules) != 2 || !strings.Contains(rules[0], "<->") {
+	rules = slices.DeleteFunc(rules, func(rule string) bool { return !strings.Contains(rule, "has(") })
+	if len(rules) != 2 || !strings.Contains(rules[0], "<->") {
 		t.Errorf("mined %q", rules)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"pacstream/engine/mining"
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 const (
@@ -49,12 +50,12 @@ func (d *drafter) checkKeys() error {
 		return nil
 	}
 	given := d.monitor.Rules
-	rules := &schemas.Rules{Name: given.Name, Input: given.Input, Tick: given.Tick, Fields: given.Fields}
+	rules := &spec.Rules{Name: given.Name, Input: given.Input, Tick: given.Tick, Fields: given.Fields}
 	for _, c := range keys {
-		text := func(value string) schemas.Text { return schemas.Text{Value: value} }
-		rule := schemas.Rule{Validity: d.Test.Validity, Confidence: given.Mine.Confidence}
+		text := func(value string) spec.Text { return spec.Text{Value: value} }
+		rule := spec.Rule{Validity: d.Test.Validity, Confidence: given.Mine.Confidence}
 		if c.all.Violations > 0 {
-			c.When, rule.When = c.Rule, &schemas.Formula{Text: text(c.Rule)}
+			c.When, rule.When = c.Rule, &spec.Formula{Text: text(c.Rule)}
 		}
 		c.Rule = "unique(" + lang.FieldName(c.Has[0]) + ", " + keyWindow + ")"
 		rule.Name, rule.Expect.Text = text(c.Rule), text(c.Rule)

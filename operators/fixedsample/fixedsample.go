@@ -8,6 +8,7 @@ import (
 
 	"pacstream/engine/proof/decide"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // Test is that of one rule: ε is what its validity leaves, and δ what its confidence leaves.
@@ -23,7 +24,7 @@ type Tests map[string]Test
 func complement(share float64) float64 { return math.Round((1-share)*1e15) / 1e15 }
 
 // New returns the tests that decide to within gamma.
-func New(rules *schemas.Rules, gamma float64) (Tests, error) {
+func New(rules *spec.Rules, gamma float64) (Tests, error) {
 	tests := Tests{}
 	for _, rule := range rules.Rules {
 		test := decide.Test{Epsilon: complement(rule.Validity), Gamma: gamma, Delta: complement(rule.Confidence)}

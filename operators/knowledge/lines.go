@@ -13,6 +13,7 @@ import (
 	"pacstream/operators"
 	"pacstream/operators/verdict"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // MostLines bounds the lines that are weighed one by one. The last are taken, which include the declared ones.
@@ -121,8 +122,8 @@ func (l *Lines) Empty() bool { return len(l.lines) == 0 }
 var claimFields = []string{"line"}
 
 // Claim says that each line is true of the records that can break it. It takes its settings from the given rule.
-func (l *Lines) Claim(settings schemas.Rule) verdict.Claim {
-	settings.Name, settings.MaxGroups = schemas.Text{Value: schemas.KnowledgeRule}, MostLines
+func (l *Lines) Claim(settings spec.Rule) verdict.Claim {
+	settings.Name, settings.MaxGroups = spec.Text{Value: schemas.KnowledgeRule}, MostLines
 	claim := verdict.Claim{Rule: settings, By: claimFields, Watches: true, Watched: map[verdict.Key]bool{}}
 	claim.Hash = operators.Hash(claim.Settings())
 	for _, line := range l.lines {

@@ -55,7 +55,8 @@ func (d *decider) Restore(key string, value []byte) error {
 func (d *decider) Changes(store func(key string, value []byte)) {
 	for _, c := range d.states {
 		prefix := strconv.Quote(c.name)
-		if c.flush(); c.changed {
+		c.flush()
+		if c.changed {
 			store(prefix, wire.Append(nil, c.code))
 		}
 		for _, key := range slices.Sorted(maps.Keys(c.unstored)) {
@@ -74,7 +75,8 @@ func (d *decider) each(step *operators.Step, act func(*entryState)) {
 		if c.entry == nil {
 			continue
 		}
-		if act(c); c.stage == learning && (next == nil || c.running) {
+		act(c)
+		if c.stage == learning && (next == nil || c.running) {
 			next = c
 		}
 		p[c.name] = c.entryPlan
@@ -141,7 +143,7 @@ func (d *decider) Stalled(from, to time.Time) {
 	}
 }
 
-func (d *decider) Report(status *schemas.Status, view operators.View) {
+func (d *decider) Report(status *operators.Report, view operators.View) {
 	for _, c := range d.states {
 		if c.entry != nil {
 			c.report(status, view)

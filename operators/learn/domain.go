@@ -58,7 +58,8 @@ type hypothesis struct {
 // codeHypothesis writes or reads a hypothesis, which may be nil.
 func codeHypothesis(c *wire.Codec, l **hypothesis) {
 	text := schemas.Marshal(*l)
-	if wire.Text(c, &text); c.Reading() {
+	wire.Text(c, &text)
+	if c.Reading() {
 		*l = nil
 		c.Require(json.Unmarshal(text, l) == nil)
 	}

@@ -15,6 +15,7 @@ import (
 	"pacstream/operators/knowledge"
 	"pacstream/operators/verdict"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // Each round that leads to no rule that holds doubles the records that the next one samples from, this many times.
@@ -73,7 +74,7 @@ func (t *entry) claim(l *hypothesis, sure float64) (verdict.Claim, error) {
 		return verdict.Claim{}, err
 	}
 	hash, _ := strconv.ParseUint(l.RuleHash, 16, 64)
-	claim := verdict.Claim{Hash: hash, Fields: v.fieldNames(), UsesKnowledge: v.knowledge, Rule: schemas.Rule{
+	claim := verdict.Claim{Hash: hash, Fields: v.fieldNames(), UsesKnowledge: v.knowledge, Rule: spec.Rule{
 		Name: t.Name, When: t.When, Validity: t.Validity, Confidence: sure, Over: t.Over, Hold: t.Hold, NoDataAfter: t.NoDataAfter,
 		AlertOn: t.AlertOn, Labels: t.Labels, Description: t.Description, Owner: t.Owner, Runbook: t.Runbook,
 	}}
@@ -131,9 +132,11 @@ func (c *entryState) flush() {
 }
 
 func (c *entryState) resume(now time.Time, step *operators.Step) {
-	if c.openLedger(); !c.current() && (c.entry != nil || c.definition != 0) {
+	c.openLedger()
+	if !c.current() && (c.entry != nil || c.definition != 0) {
 		c.entryPlan, c.failures = entryPlan{round: c.round}, 0
-		if c.enter(testing, nil); c.entry != nil {
+		c.enter(testing, nil)
+		if c.entry != nil {
 			c.definition = c.entry.definition
 			c.search()
 		}
@@ -185,7 +188,8 @@ func (c *entryState) decide(tick operators.Tick, sum *Tally, step *operators.Ste
 		}
 	}
 	if part := sum.samples[stamp]; part != nil {
-		if c.sample.Merge(part); c.sample.labelled >= c.wanted() {
+		c.sample.Merge(part)
+		if c.sample.labelled >= c.wanted() {
 			c.stage = learning
 		}
 	}
@@ -296,13 +300,13 @@ func (c *entryState) finish(r result, step *operators.Step) {
 	step.Publish(event)
 }
 
-func (c *entryState) report(status *schemas.Status, view operators.View) {
+func (c *entryState) report(status *operators.Report, view operators.View) {
 	progress := schemas.Learning{Name: c.entry.Name.Value, Stage: c.stage.String(), Summary: c.summary()}
 	if ledger := c.openLedger(); c.current() && c.hypothesis != nil {
 		progress.Hypothesis = &c.hypothesis.Hypothesis
 		ledger.Report(status, view)
 	} else {
-		rule := schemas.Rule{Name: c.entry.Name, Validity: c.entry.Validity, Confidence: c.entry.Confidence}
+		rule := spec.Rule{Name: c.entry.Name, Validity: c.entry.Validity, Confidence: c.entry.Confidence}
 		verdict.NewLedger(c.monitor, []verdict.Claim{{Rule: rule}}).Report(status, operators.Latest)
 		status.Rules[len(status.Rules)-1].Summary = progress.Summary
 	}

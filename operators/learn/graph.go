@@ -17,6 +17,7 @@ import (
 	"pacstream/operators"
 	"pacstream/operators/profile"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // remembered is how many tuples' answers a counter keeps. Records name the same nodes again and again.
@@ -47,7 +48,7 @@ func (t *entry) newGraph() (*graphDomain, error) {
 }
 
 // addNodes names each node by its first column, and labels it with the atoms that are true of the other columns.
-func (n *graphDomain) addNodes(table *schemas.Table) error {
+func (n *graphDomain) addNodes(table *spec.Table) error {
 	for i, cells := range table.Rows {
 		if _, listed := n.graph.Find(cells[0]); listed || cells[0] == "" {
 			return fmt.Errorf("%s:%d: the first column must name each node once", table.File, table.Lines[i])
@@ -91,7 +92,7 @@ func (n *graphDomain) addNodes(table *schemas.Table) error {
 }
 
 // nodeAtoms chooses atoms from the node table as they are chosen from records.
-func (n *graphDomain) nodeAtoms(table *schemas.Table) (atoms []*lang.Expr, err error) {
+func (n *graphDomain) nodeAtoms(table *spec.Table) (atoms []*lang.Expr, err error) {
 	var schema column.Schema
 	var sample profile.Sample
 	counter, err := sample.NewCounter(&schema, nil)
@@ -110,7 +111,7 @@ func (n *graphDomain) nodeAtoms(table *schemas.Table) (atoms []*lang.Expr, err e
 }
 
 // eachBatch visits the rows of a table as columns. A row's offset is its index.
-func (n *graphDomain) eachBatch(table *schemas.Table, schema *column.Schema, visit func(*column.Batch)) {
+func (n *graphDomain) eachBatch(table *spec.Table, schema *column.Schema, visit func(*column.Batch)) {
 	b, missing, first := column.NewBatch(schema), n.background.Rules.Input.Missing, 0
 	for rows := range slices.Chunk(table.Rows, len(b.Offsets)) {
 		b.Reset()
@@ -145,7 +146,7 @@ func document(columns, cells, missing []string) []byte {
 }
 
 // endColumns returns the columns whose names say that they are the ends of an edge, or else the first that are not its kind.
-func endColumns(table *schemas.Table, relation int) (columns []int) {
+func endColumns(table *spec.Table, relation int) (columns []int) {
 	named := func(name string) int {
 		return slices.IndexFunc(table.Columns, func(column string) bool { return strings.EqualFold(column, name) })
 	}
@@ -162,7 +163,7 @@ func endColumns(table *schemas.Table, relation int) (columns []int) {
 	return columns
 }
 
-func (n *graphDomain) addEdges(table *schemas.Table) error {
+func (n *graphDomain) addEdges(table *spec.Table) error {
 	relation := slices.Index(table.Columns, n.Relation.Value)
 	if n.Relation.Value != "" && relation < 0 {
 		return n.Relation.Errorf("%s has no column %q; its columns are %q", table.File, n.Relation.Value, table.Columns)
@@ -190,7 +191,7 @@ func (n *graphDomain) addEdges(table *schemas.Table) error {
 
 func (n *graphDomain) digest() string {
 	parts := []string{fmt.Sprint(n.learner.Locality, n.learner.Parameters, n.Directed, n.MaxAtoms), n.Relation.Value}
-	for _, table := range []*schemas.Table{n.EdgeTable, n.NodeTable} {
+	for _, table := range []*spec.Table{n.EdgeTable, n.NodeTable} {
 		if table != nil {
 			parts = append(append(parts, fmt.Sprintf("%q %d", table.Columns, len(table.Rows))), slices.Concat(table.Rows...)...)
 		}

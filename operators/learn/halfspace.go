@@ -11,10 +11,11 @@ import (
 	"pacstream/engine/learn/classic"
 	"pacstream/operators"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // numberAtoms returns a threshold on each field, which has it read as a number and found by numericFields.
-func numberAtoms(fields []schemas.Text) ([]schemas.Text, error) {
+func numberAtoms(fields []spec.Text) ([]spec.Text, error) {
 	paths, _, err := operators.ParseFields(fields)
 	atoms := slices.Clone(fields)
 	for i, path := range paths {

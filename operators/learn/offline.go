@@ -275,7 +275,7 @@ func (t *test) bound(claim verdict.Claim) (schemas.Validity, schemas.Tested) {
 	ledger := verdict.NewLedger("", []verdict.Claim{claim})
 	ledger.Weigh(0, &operators.Tick{Records: t.records, Total: t.records}, t.tallied(&claim), &operators.Step{})
 	status := &schemas.Status{Records: t.records, Contradictions: t.contradictions}
-	ledger.Report(status, operators.Whole)
+	ledger.Report(&operators.Report{Status: status}, operators.Whole)
 	standing := status.Rules[0]
 	bounds := schemas.Validity{Low: 1 - standing.Validity.High, High: 1 - standing.Validity.Low}
 	if standing.Reason == schemas.Contradicted {

@@ -144,7 +144,8 @@ func TestTheErrorIsWithinItsBoundsOver200Runs(t *testing.T) {
 			outside++
 		}
 	}
-	if t.Logf("%d of %d runs were outside their bounds", outside, runs); outside > delta*runs {
+	t.Logf("%d of %d runs were outside their bounds", outside, runs)
+	if outside > delta*runs {
 		t.Fail()
 	}
 }

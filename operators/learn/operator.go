@@ -19,6 +19,7 @@ import (
 	"pacstream/operators/knowledge"
 	"pacstream/operators/profile"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 const (
@@ -73,7 +74,7 @@ func (o *Operator) Locate(field string) string {
 
 // entry is one item of the block, compiled. It is safe to share.
 type entry struct {
-	schemas.Learn
+	spec.Learn
 	background *operators.Background
 	label      reason.Rule    // `when` and the target
 	given      []*lang.Expr   // the listed atoms
@@ -86,7 +87,7 @@ type entry struct {
 	compiled *lru.Cache[uint64, *vocabulary] // all workers need the same ones at the same time
 }
 
-func newEntry(background *operators.Background, settings schemas.Learn) (t *entry, err error) {
+func newEntry(background *operators.Background, settings spec.Learn) (t *entry, err error) {
 	t = &entry{Learn: settings, background: background}
 	t.compiled, _ = lru.New[uint64, *vocabulary](4) // only a size below 1 is an error
 	t.label.Expect, err = operators.ParseFormula(settings.Target)
@@ -107,7 +108,7 @@ func newEntry(background *operators.Background, settings schemas.Learn) (t *entr
 		return nil, err
 	}
 	for _, text := range append(atoms, settings.Atoms...) {
-		atom, err := operators.ParseFormula(schemas.Formula{Text: text})
+		atom, err := operators.ParseFormula(spec.Formula{Text: text})
 		if err != nil {
 			return nil, err
 		}
@@ -258,7 +259,7 @@ func parseAtoms(texts []string) (atoms []*lang.Expr, err error) {
 }
 
 // Names lists the entries.
-func (o *Operator) Names() (names []schemas.Text) {
+func (o *Operator) Names() (names []spec.Text) {
 	for _, entry := range o.entries {
 		names = append(names, entry.Name)
 	}

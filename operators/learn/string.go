@@ -19,6 +19,7 @@ import (
 	"pacstream/engine/learn/text"
 	"pacstream/operators"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // otherLine is the letter of a log line that matches no pattern.
@@ -98,7 +99,7 @@ func spellFASTA(file, contents string) (*text.String, error) {
 }
 
 // spellLog gives each line the first letter whose pattern it matches.
-func spellLog(contents string, letters []schemas.Letter) (*text.String, error) {
+func spellLog(contents string, letters []spec.Letter) (*text.String, error) {
 	s := &text.String{}
 	var patterns []*regexp.Regexp
 	for _, letter := range letters {

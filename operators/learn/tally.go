@@ -133,7 +133,8 @@ func codeRow(c *wire.Codec, row *learn.Row) {
 		packed[i/4] |= byte(answer) << (i % 4 * 2)
 	}
 	wire.Int(c, &atoms)
-	if wire.Text(c, &packed); c.Reading() && c.Require(atoms >= 0 && len(packed) == (atoms+3)/4) {
+	wire.Text(c, &packed)
+	if c.Reading() && c.Require(atoms >= 0 && len(packed) == (atoms+3)/4) {
 		*row = make(learn.Row, atoms)
 		for i := range *row {
 			(*row)[i] = learn.Answer(packed[i/4] >> (i % 4 * 2) & 3)

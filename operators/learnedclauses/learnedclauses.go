@@ -8,7 +8,7 @@ import (
 	"pacstream/engine/logic"
 	"pacstream/engine/wire"
 	"pacstream/operators"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // PlanName names the plan that holds the knowledge.
@@ -17,17 +17,17 @@ const PlanName = "clauses"
 // Serves reports whether learned clauses may help a rule, given its conditions. An invariant allows no error. A scoped
 // rule must be one that independent masking serves anyway, so that the clauses add nothing to its definition, and
 // the test that charges it needs a target of at least a half.
-func Serves(rules *schemas.Rules, rule schemas.Rule, conditions []*lang.Expr) bool {
-	return rules.Masking == schemas.Independent && rules.Mine != nil && rule.Validity < 1 &&
+func Serves(rules *spec.Rules, rule spec.Rule, conditions []*lang.Expr) bool {
+	return rules.Masking == spec.Independent && rules.Mine != nil && rule.Validity < 1 &&
 		(!Scoped(rule) || rule.Validity >= 0.5 && !slices.ContainsFunc(conditions, (*lang.Expr).DependsOnMasks))
 }
 
 // Scoped reports whether a rule is about only some records. The clauses' error is a share of all, and could all fall there.
-func Scoped(rule schemas.Rule) bool { return rule.When != nil || len(rule.By) > 0 }
+func Scoped(rule spec.Rule) bool { return rule.When != nil || len(rule.By) > 0 }
 
 // Target names the Set that serves a rule. That of a scoped rule is stricter, so that even a full one leaves half of the
 // allowed failures to a scope with an eighth of the records.
-func Target(rule schemas.Rule) float64 {
+func Target(rule spec.Rule) float64 {
 	const stricter = 8
 	if Scoped(rule) {
 		return 1 - (1-rule.Validity)/stricter

@@ -56,7 +56,8 @@ func (counter) Stamp() uint64 { return 0 }
 func (all counter) Count(b *operators.Batch, spans []operators.Span, _ func(schemas.Published)) []*Tally {
 	tallies := make([]*Tally, len(spans))
 	for i, span := range spans {
-		if tallies[i] = (&Tally{}); span.From == span.To {
+		tallies[i] = (&Tally{})
+		if span.From == span.To {
 			continue
 		}
 		tallies[i].checks = make(map[string]groups, len(all))
@@ -71,7 +72,8 @@ func (all counter) Count(b *operators.Batch, spans []operators.Span, _ func(sche
 func (c *checkCounter) gather(b *column.Batch, from, rows int) {
 	low, high := c.scale.Range()
 	for i := range rows {
-		if c.faults[i] = -1; c.beyondColumn >= 0 && b.Columns[c.beyondColumn].Named.Get(from+i) {
+		c.faults[i] = -1
+		if c.beyondColumn >= 0 && b.Columns[c.beyondColumn].Named.Get(from+i) {
 			c.faults[i] = 0
 		}
 	}
@@ -123,7 +125,8 @@ func (c *checkCounter) count(b *operators.Batch, span operators.Span) groups {
 
 func (c *checkCounter) groupOf(all groups, b *operators.Batch, row int) *group {
 	var whole bool
-	if c.key, whole = verdict.AppendKey(c.key[:0], b.Batch, c.byColumns, row); !whole {
+	c.key, whole = verdict.AppendKey(c.key[:0], b.Batch, c.byColumns, row)
+	if !whole {
 		c.key = append(c.key[:0], verdict.OverflowKey...)
 	}
 	g := all[string(c.key)]

@@ -135,7 +135,7 @@ func (d *decider) Changes(store func(string, []byte)) {
 	d.Ledger.Changes(store)
 }
 
-func (d *decider) Report(status *schemas.Status, view operators.View) {
+func (d *decider) Report(status *operators.Report, view operators.View) {
 	d.Ledger.Report(status, view)
 	for i := range d.checks {
 		c := &d.checks[i]

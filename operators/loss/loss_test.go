@@ -198,7 +198,8 @@ func TestConformance(t *testing.T) {
 	for i := range ticks {
 		for range random.IntN(40) {
 			r := scores(random.Float64()*float64(i)/200, 1-random.Float64()/50, 0.01)
-			if r["model"], r["id"] = fmt.Sprint(random.IntN(4)), fmt.Sprint(random.Int()); random.IntN(30) == 0 {
+			r["model"], r["id"] = fmt.Sprint(random.IntN(4)), fmt.Sprint(random.Int())
+			if random.IntN(30) == 0 {
 				r["p[2]"] = ""
 			}
 			ticks[i] = append(ticks[i], r)

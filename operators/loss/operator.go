@@ -15,14 +15,14 @@ import (
 	"pacstream/operators"
 	"pacstream/operators/constraint"
 	"pacstream/operators/verdict"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // Operator holds the compiled checks.
 type Operator struct {
 	background *operators.Background
 	checks     []check
-	places     map[string]schemas.Text // where each field that is read is first named
+	places     map[string]spec.Text // where each field that is read is first named
 }
 
 type check struct {
@@ -36,7 +36,7 @@ type check struct {
 
 // New compiles the checks.
 func New(background *operators.Background) (*Operator, error) {
-	o := &Operator{background: background, places: map[string]schemas.Text{}}
+	o := &Operator{background: background, places: map[string]spec.Text{}}
 	for _, settings := range background.Rules.Loss {
 		if err := o.add(settings); err != nil {
 			return nil, err
@@ -45,7 +45,7 @@ func New(background *operators.Background) (*Operator, error) {
 	return o, nil
 }
 
-func (o *Operator) add(settings schemas.Loss) error {
+func (o *Operator) add(settings spec.Loss) error {
 	bound, err := constraint.Bind(settings.Constraint, settings.Probabilities)
 	if err != nil {
 		return err
@@ -104,7 +104,7 @@ func (o *Operator) Locate(field string) string {
 }
 
 // Names lists the checks.
-func (o *Operator) Names() (names []schemas.Text) {
+func (o *Operator) Names() (names []spec.Text) {
 	for _, entry := range o.background.Rules.Loss {
 		names = append(names, entry.Name)
 	}

@@ -63,9 +63,6 @@ func (m *Monitor) NewDecider() *Decider {
 // WholeOnly promises that only the report on the whole input will be read, and no verdict of a rule.
 func (d *Decider) WholeOnly() { d.wholeOnly = true }
 
-// NewMirror returns a decider that is only ever restored and asked for reports.
-func (m *Monitor) NewMirror() *Decider { return m.NewDecider() }
-
 // call lets one operator's decider take a step, and notes the job and the plan that it asks for.
 func (d *Decider) call(i int, act func(*decider)) {
 	name := d.monitor.operators[i].Traits().Name

@@ -14,6 +14,7 @@ import (
 	"pacstream/operators/related"
 	"pacstream/operators/validity"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // Monitor is a compiled rules file. It is immutable, and safe to share.
@@ -28,12 +29,12 @@ type Monitor struct {
 	Source    int
 	operators []operator
 	locators  []func(field string) string // one for each operator of the rules file
-	names     []schemas.Text
+	names     []spec.Text
 	typos     []suspectedTypo
 }
 
 // New compiles a rules file.
-func New(rules *schemas.Rules) (*Monitor, error) {
+func New(rules *spec.Rules) (*Monitor, error) {
 	background, err := operators.NewBackground(rules)
 	if err != nil {
 		return nil, err
@@ -63,7 +64,7 @@ func New(rules *schemas.Rules) (*Monitor, error) {
 
 // checkNames keeps all that publishes verdicts from sharing a key.
 func (m *Monitor) checkNames() error {
-	first := map[string]schemas.Text{}
+	first := map[string]spec.Text{}
 	for _, name := range m.names {
 		if name.Value == schemas.KnowledgeRule {
 			return name.Errorf("%q is the name under which broken knowledge has its verdicts", name.Value)

@@ -3,6 +3,7 @@ package monitor
 import (
 	"slices"
 
+	"pacstream/operators"
 	"pacstream/schemas"
 )
 
@@ -16,10 +17,10 @@ func (m *Monitor) places() func(name string) int {
 }
 
 // putInFileOrder interleaves the entries of the operators that share `rules`.
-func (m *Monitor) putInFileOrder(status *schemas.Status) {
+func (m *Monitor) putInFileOrder(status *operators.Report) {
 	place := m.places()
 	slices.SortStableFunc(status.Rules, func(a, b schemas.Standing) int { return place(a.Name) - place(b.Name) })
-	slices.SortStableFunc(status.Dossiers, func(a, b schemas.Dossier) int { return place(a.Rule.Name.Value) - place(b.Rule.Name.Value) })
+	slices.SortStableFunc(status.Details, func(a, b operators.RuleDetails) int { return place(a.Rule.Name.Value) - place(b.Rule.Name.Value) })
 	streamed, listed := status.Streamed, status.Rules
 	if streamed == nil {
 		return

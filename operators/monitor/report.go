@@ -44,26 +44,25 @@ func (d *Decider) Stats(progress schemas.Progress) iter.Seq[schemas.Published] {
 
 // Report returns the status document.
 func (d *Decider) Report(view operators.View) *schemas.Status {
-	return d.report(view, &schemas.Status{})
+	return d.report(view, &operators.Report{}).Status
 }
 
 // Stream returns the status document with the entries of `rules` left to be made one by one, as its Standings are read.
 // That must be done before the decider moves on.
-func (d *Decider) Stream(view operators.View) *schemas.Status {
-	return d.report(view, &schemas.Status{Streamed: func(func(schemas.Standing) bool) {}})
+func (d *Decider) Stream(view operators.View) *operators.Report {
+	return d.report(view, &operators.Report{Streamed: func(func(schemas.Standing) bool) {}})
 }
 
-// Dossiers returns the status document with one entry and one dossier for each rule, however many groups it has.
-func (d *Decider) Dossiers(view operators.View) *schemas.Status {
-	return d.report(view, &schemas.Status{Dossiers: []schemas.Dossier{}})
+// Details returns the status document with one entry and its details for each rule, however many groups it has.
+func (d *Decider) Details(view operators.View) *operators.Report {
+	return d.report(view, &operators.Report{Details: []operators.RuleDetails{}})
 }
 
-func (d *Decider) report(view operators.View, form *schemas.Status) *schemas.Status {
+func (d *Decider) report(view operators.View, status *operators.Report) *operators.Report {
 	in := &d.totals
-	status := &schemas.Status{
+	status.Status = &schemas.Status{
 		Monitor: d.monitor.Rules.Name, Records: in.Records, Rejected: in.Rejected, Tombstones: in.Tombstones, Deletes: in.Deletes,
 		Lost: d.lost, TypeErrors: map[string]int64{}, RejectedBy: maps.Clone(in.RejectedBy), Rules: []schemas.Standing{},
-		Dossiers: form.Dossiers, Streamed: form.Streamed,
 	}
 	maps.Copy(status.TypeErrors, in.typeErrors)
 	for _, o := range d.deciders {
@@ -108,21 +107,21 @@ func (d *Decider) claims(yield func(operators.Claims) bool) {
 	}
 }
 
-// Census returns the totals of the input and of each rule. It costs far less than Report.
-func (d *Decider) Census() *schemas.Census {
+// Totals returns the totals of the input and of each rule. It costs far less than Report.
+func (d *Decider) Totals() *schemas.Totals {
 	in := &d.totals
-	census := &schemas.Census{Records: in.Records, Rejected: in.Rejected, Tombstones: in.Tombstones, Deletes: in.Deletes, Lost: d.lost}
+	totals := &schemas.Totals{Records: in.Records, Rejected: in.Rejected, Tombstones: in.Tombstones, Deletes: in.Deletes, Lost: d.lost}
 	for _, n := range in.typeErrors {
-		census.TypeErrors += n
+		totals.TypeErrors += n
 	}
 	for claims := range d.claims {
-		census.Rules = append(census.Rules, claims.Census()...)
+		totals.Rules = append(totals.Rules, claims.Totals()...)
 	}
 	if len(d.timed) > 0 {
 		place := d.monitor.places()
-		slices.SortStableFunc(census.Rules, func(a, b schemas.RuleCensus) int { return place(a.Name) - place(b.Name) })
+		slices.SortStableFunc(totals.Rules, func(a, b schemas.RuleTotals) int { return place(a.Name) - place(b.Name) })
 	}
-	return census
+	return totals
 }
 
 // Firing returns what alerts now.

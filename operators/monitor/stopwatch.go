@@ -39,7 +39,8 @@ func (s *stopwatch) advance(slice operators.Slice) time.Duration {
 		waited := max(slice.Counted.Sub(s.counted), 0)
 		s.elapsed, s.borrowed = s.elapsed+waited, s.borrowed+waited
 	case !end.Equal(s.last):
-		if s.behind++; s.behind > mostBehind {
+		s.behind++
+		if s.behind > mostBehind {
 			s.furthest, s.behind = end, 0
 		}
 	}

@@ -6,13 +6,13 @@ import (
 	"pacstream/engine/column"
 	"pacstream/engine/spelling"
 	"pacstream/operators"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // suspectedTypo is a key under `fields` that nothing reads, and that is nearly the name of an undeclared field which a rule reads.
 // Only the records can tell whether it is a typo.
 type suspectedTypo struct {
-	key   schemas.Text
+	key   spec.Text
 	path  column.Path
 	meant string
 }

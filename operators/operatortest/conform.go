@@ -22,7 +22,8 @@ func Conform(t *testing.T, m *monitor.Monitor, ticks [][]Record) {
 		d := New(t, m)
 		d.Scatter = scatter
 		for _, records := range ticks {
-			if d.Tick(records...); restarts {
+			d.Tick(records...)
+			if restarts {
 				d.Restart(m)
 			}
 		}

@@ -78,7 +78,8 @@ func (d *Driver) commit() {
 	}
 	d.Outputs = append(d.Outputs, d.decider.Outputs()...)
 	d.decider.Changes(func(key string, value []byte) {
-		if d.Stored[key] = value; value == nil {
+		d.Stored[key] = value
+		if value == nil {
 			delete(d.Stored, key)
 		}
 	})
@@ -212,9 +213,9 @@ func (d *Driver) Stats() []schemas.Published {
 	return slices.Collect(d.decider.Stats(schemas.Progress{UpdatedAt: d.Now}))
 }
 
-// Dossiers returns the dossier of each rule.
-func (d *Driver) Dossiers(view operators.View) []schemas.Dossier {
-	return d.decider.Dossiers(view).Dossiers
+// Details returns the details of each rule.
+func (d *Driver) Details(view operators.View) []operators.RuleDetails {
+	return d.decider.Details(view).Details
 }
 
 // Verdicts returns the verdicts among the outputs.

@@ -6,7 +6,7 @@ import (
 
 	"pacstream/engine/wire"
 	"pacstream/operators"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 const (
@@ -60,11 +60,11 @@ type doubt struct {
 	lost     bool
 }
 
-func newClock(rules *schemas.Rules) *clock {
+func newClock(rules *spec.Rules) *clock {
 	lateness := rules.Input.AllowedLateness().Milliseconds()
 	c := &clock{
 		lateness: lateness, patience: max(lateness, 2*min(rules.Tick, time.Second).Milliseconds()),
-		startsByWall: rules.Input.Time == nil || rules.Input.Start == schemas.Latest, partitions: map[operators.Source]*partition{},
+		startsByWall: rules.Input.Time == nil || rules.Input.Start == spec.Latest, partitions: map[operators.Source]*partition{},
 	}
 	c.forgetWaits()
 	return c

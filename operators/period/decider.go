@@ -183,7 +183,7 @@ func (d *decider) End(step *operators.Step) {
 	d.Ledger.End(step)
 }
 
-func (d *decider) Report(status *schemas.Status, view operators.View) {
+func (d *decider) Report(status *operators.Report, view operators.View) {
 	d.Ledger.Report(status, view)
 	for _, s := range d.series {
 		operators.AddCount(&status.Late, s.Rule.Name.Value, s.late)

@@ -15,7 +15,7 @@ import (
 	"pacstream/engine/reason"
 	"pacstream/operators"
 	"pacstream/operators/verdict"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 const (
@@ -57,7 +57,7 @@ func (r *rule) reach() int64 { return r.offsets[len(r.offsets)-1] }
 // New compiles the rules.
 func New(background *operators.Background) (*Operator, error) {
 	o := &Operator{background: background, mostRows: mostRows}
-	if !slices.ContainsFunc(background.Rules.Rules, schemas.Rule.OfPeriods) {
+	if !slices.ContainsFunc(background.Rules.Rules, spec.Rule.OfPeriods) {
 		return o, nil
 	}
 	// A field has the same type in the rules about records.
@@ -98,7 +98,7 @@ func New(background *operators.Background) (*Operator, error) {
 	return o, nil
 }
 
-func parse(settings schemas.Rule) (r *rule, err error) {
+func parse(settings spec.Rule) (r *rule, err error) {
 	r = &rule{Claim: verdict.Claim{Rule: settings}, length: settings.Per.Milliseconds()}
 	if settings.When != nil {
 		if r.when, err = operators.ParseFormula(*settings.When); err != nil {
@@ -230,7 +230,7 @@ func (o *Operator) Locate(field string) string {
 }
 
 // Names lists the rules.
-func (o *Operator) Names() (names []schemas.Text) {
+func (o *Operator) Names() (names []spec.Text) {
 	for _, r := range o.rules {
 		names = append(names, r.Rule.Name)
 	}

@@ -110,15 +110,15 @@ func TestRulesKeepTheOrderOfTheFile(t *testing.T) {
 input: {time: at}
 rules: [{name: a, per: 1m, expect: count() > 1}, {name: b, expect: has(at)}, {name: c, per: 1m, expect: count() > 1}, {name: d, expect: has(at)}, {name: e, per: 1m, expect: count() > 1}]`)))
 	var names string
-	for _, status := range []*schemas.Status{d.Report(operators.Whole), d.Stream(operators.Whole), d.Dossiers(operators.Whole)} {
+	for _, status := range []*operators.Report{{Status: d.Report(operators.Whole)}, d.Stream(operators.Whole), d.Details(operators.Whole)} {
 		for entry := range status.Standings() {
 			names += entry.Name
 		}
-		for _, dossier := range status.Dossiers {
-			names += dossier.Rule.Name.Value
+		for _, details := range status.Details {
+			names += details.Rule.Name.Value
 		}
 	}
-	for _, rule := range d.Census().Rules {
+	for _, rule := range d.Totals().Rules {
 		names += rule.Name
 	}
 	if names != strings.Repeat("abcde", 5) {

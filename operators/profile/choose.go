@@ -9,7 +9,7 @@ import (
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
 	"pacstream/operators"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 const (
@@ -36,7 +36,7 @@ type Chooser struct {
 
 // NewChooser follows the rules file and the types that the given conditions imply. It ignores the named fields and
 // those of event time, which would give rules about one stretch of the stream.
-func NewChooser(background *operators.Background, conditions []*lang.Expr, ignore []schemas.Text, most int) (c Chooser, err error) {
+func NewChooser(background *operators.Background, conditions []*lang.Expr, ignore []spec.Text, most int) (c Chooser, err error) {
 	if time := background.Rules.Input.Time; time != nil {
 		ignore = slices.Concat(ignore, time.Fields)
 	}

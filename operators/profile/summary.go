@@ -61,7 +61,8 @@ func (f *field) classify(text string, count int64) {
 		}
 	}
 	if number, ok := parseNumber(text); ok {
-		if f.numbers += count; number == math.Trunc(number) {
+		f.numbers += count
+		if number == math.Trunc(number) {
 			f.integers += count
 		}
 		f.buckets[roundUp(number, 2)] += count

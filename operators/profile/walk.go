@@ -38,8 +38,10 @@ func (b *branch) step(step column.Step, guess **branch) *branch {
 	if to := *guess; to != nil && to.path[len(b.path)] == step {
 		return to
 	}
-	if *guess = b.below[step]; *guess == nil {
-		if step.Key = strings.Clone(step.Key); b.below == nil {
+	*guess = b.below[step]
+	if *guess == nil {
+		step.Key = strings.Clone(step.Key)
+		if b.below == nil {
 			b.below = map[column.Step]*branch{}
 		}
 		*guess = &branch{field: field{path: append(slices.Clip(b.path), step)}}
@@ -78,7 +80,8 @@ func (w *walker) visit(node gjson.Result, at *branch) {
 }
 
 func (w *walker) scalar(node *gjson.Result, f *field) {
-	if w.place++; node.Type == gjson.Null {
+	w.place++
+	if node.Type == gjson.Null {
 		return
 	}
 	if f.present == 0 {

@@ -8,7 +8,7 @@ import (
 	"pacstream/engine/column"
 	"pacstream/engine/reason"
 	"pacstream/operators"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 const (
@@ -89,7 +89,7 @@ func (p *Plan) NewExtractor(source int, schema *column.Schema, routing Routing) 
 	}
 	schema.Removals = true
 	x.removedAt = []int{schema.Add(column.Field{Path: column.Keys("$timestamp"), Kind: column.Time})}
-	if x.source.Rules.Input.Envelope == schemas.Debezium {
+	if x.source.Rules.Input.Envelope == spec.Debezium {
 		x.removedAt = append(x.removedAt, schema.Add(column.Field{Path: column.Keys("$ts_ms"), Kind: column.Time}))
 		x.op = schema.Add(column.Field{Path: column.Keys("$op"), Kind: column.Text})
 	}

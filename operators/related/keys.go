@@ -7,7 +7,7 @@ import (
 	"github.com/dchest/siphash"
 
 	"pacstream/engine/column"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // Routing says how rows are divided. It must be the same for all the rows that ever meet in a Joiner.
@@ -49,7 +49,7 @@ func (x *Extractor) newRemovalReader(schema *column.Schema, fields []column.Fiel
 		switch {
 		case field.Path[0].Key == "$key":
 			paths = []column.Path{field.Path}
-		case x.source.Rules.Input.Envelope == schemas.Debezium:
+		case x.source.Rules.Input.Envelope == spec.Debezium:
 			paths = append([]column.Path{slices.Concat(column.Keys("before"), field.Path)}, paths...)
 		case len(fields) == 1:
 			paths = append(paths, column.Keys("$key"))

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"pacstream/operators"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // A place is a record's position as one number, which orders the records of equal time: in topics by offset and then
@@ -58,7 +58,7 @@ func (o *Origins) source(origin int) operators.Source {
 // Static reports whether a monitor on Kafka reads the source from its file.
 func (s *Source) Static() bool { return len(s.Rules.Input.Topics) == 0 }
 
-func (s *Source) at() schemas.Text {
+func (s *Source) at() spec.Text {
 	if s.Name == "" {
 		return s.Rules.Place("input.topics")
 	}
@@ -99,7 +99,7 @@ func (p *Plan) CheckStream() error {
 		return err
 	}
 	for _, s := range p.Sources {
-		if i := slices.IndexFunc(s.Rules.Input.Topics, schemas.IsPattern); s.Used && i >= 0 {
+		if i := slices.IndexFunc(s.Rules.Input.Topics, spec.IsPattern); s.Used && i >= 0 {
 			return s.at().Errorf("rules across records must know every topic that they wait for, so list those of %s by name", s.Rules.Input.Topics[i])
 		}
 	}

@@ -19,7 +19,7 @@ import (
 	"pacstream/engine/reason"
 	"pacstream/engine/spelling"
 	"pacstream/operators"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // Times are microseconds since 1970. Any sum of a time and two windows fits.
@@ -57,7 +57,7 @@ type Source struct {
 // collection is an entry of `related`, or what one `unique` looks at.
 type collection struct {
 	name   string
-	at     schemas.Text
+	at     spec.Text
 	source int
 	// reading has the declarations of its members' fields.
 	reading      *operators.Background
@@ -111,17 +111,17 @@ func New(background *operators.Background) (*Plan, error) {
 }
 
 // Parse reads the `when` or `expect` of a rule.
-func (p *Plan) Parse(formula schemas.Formula) (*lang.Expr, error) {
+func (p *Plan) Parse(formula spec.Formula) (*lang.Expr, error) {
 	return operators.ParseAcrossRecords(formula, p.names)
 }
 
 // addSource gives the source the input's way to read each field of the same name, but not what is known of its values.
-func (p *Plan) addSource(settings schemas.Input) error {
+func (p *Plan) addSource(settings spec.Input) error {
 	input := p.Sources[Input]
 	if key, err := settings.CheckTable(); err != nil {
 		return settings.Name.Errorf("%s: %w", key, err)
 	}
-	var fields []schemas.Field
+	var fields []spec.Field
 	for _, field := range input.Rules.Fields {
 		field.Values, field.Min, field.Max = nil, nil, nil
 		fields = append(fields, field)
@@ -131,8 +131,8 @@ func (p *Plan) addSource(settings schemas.Input) error {
 	return err
 }
 
-func readingOf(rules *schemas.Rules, input schemas.Input, fields []schemas.Field) (*operators.Background, error) {
-	return operators.NewBackground(&schemas.Rules{
+func readingOf(rules *spec.Rules, input spec.Input, fields []spec.Field) (*operators.Background, error) {
+	return operators.NewBackground(&spec.Rules{
 		Name: rules.Name, Kafka: rules.Kafka, Tick: rules.Tick, Places: rules.Places, Related: rules.Related, Input: input, Fields: fields,
 	})
 }
@@ -159,10 +159,10 @@ func (p *Plan) SourceNamed(name string) (int, error) {
 	return 0, fmt.Errorf("there is no source %q; declare it under sources", name)
 }
 
-func (p *Plan) newCollection(entry schemas.Related) (c *collection, err error) {
+func (p *Plan) newCollection(entry spec.Related) (c *collection, err error) {
 	rules := p.Sources[Input].Rules
 	c = &collection{name: entry.Name.Value, at: entry.Name, complete: entry.Complete}
-	if !plainName.MatchString(c.name) || slices.ContainsFunc(rules.Domains, func(d schemas.Domain) bool { return d.Name.Value == c.name }) {
+	if !plainName.MatchString(c.name) || slices.ContainsFunc(rules.Domains, func(d spec.Domain) bool { return d.Name.Value == c.name }) {
 		return nil, c.at.Errorf("%q must be letters, digits and _, and not also name a domain", c.name)
 	}
 	if entry.From.Value != "" {
@@ -176,11 +176,11 @@ func (p *Plan) newCollection(entry schemas.Related) (c *collection, err error) {
 		return nil, err
 	}
 	for _, pair := range entry.Match {
-		paths, _, err := operators.ParseFields([]schemas.Text{pair.Theirs})
+		paths, _, err := operators.ParseFields([]spec.Text{pair.Theirs})
 		if err != nil {
 			return nil, err
 		}
-		own, _, err := operators.ParseFields([]schemas.Text{pair.Ours})
+		own, _, err := operators.ParseFields([]spec.Text{pair.Ours})
 		if err != nil {
 			return nil, err
 		}
@@ -204,7 +204,7 @@ func microseconds(window *time.Duration) (length int64, set bool) {
 	switch {
 	case window == nil:
 		return 0, false
-	case *window == schemas.All:
+	case *window == spec.All:
 		return unbounded, true
 	}
 	return window.Microseconds(), true
@@ -212,7 +212,7 @@ func microseconds(window *time.Duration) (length int64, set bool) {
 
 // memberReading lets a declaration such as payment[].amount override that of amount.
 func (p *Plan) memberReading(c *collection) (*operators.Background, error) {
-	source, byName := p.Sources[c.source].Rules, map[string]schemas.Field{}
+	source, byName := p.Sources[c.source].Rules, map[string]spec.Field{}
 	for _, field := range source.Fields {
 		path, _ := operators.ParseField(field.Name) // The background has parsed it before.
 		if _, overridden := byName[lang.FieldName(path)]; !overridden {
@@ -225,7 +225,7 @@ func (p *Plan) memberReading(c *collection) (*operators.Background, error) {
 			byName[field.Name.Value] = field
 		}
 	}
-	var fields []schemas.Field
+	var fields []spec.Field
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		fields = append(fields, byName[name])
 	}
@@ -286,7 +286,7 @@ func (c *collection) checkTable() error {
 	return nil
 }
 
-func (c *collection) compileWhere(formula schemas.Formula) error {
+func (c *collection) compileWhere(formula spec.Formula) error {
 	where, err := operators.ParseFormula(formula)
 	if err != nil {
 		return err

@@ -13,7 +13,7 @@ import (
 	"pacstream/operators"
 	"pacstream/operators/learnedclauses"
 	"pacstream/operators/verdict"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // Under `masking: independent` a rule's counters end with its outcomes on complete records, its outcomes with learned
@@ -29,7 +29,7 @@ const (
 // assume says what independent masking does for the rule.
 func (o *Operator) assume(r *rule) {
 	rules := o.background.Rules
-	if rules.Masking != schemas.Independent || r.Claim.Rule.Validity == 1 {
+	if rules.Masking != spec.Independent || r.Claim.Rule.Validity == 1 {
 		return
 	}
 	// Masks may depend on one another, so complete records are no fair sample for a rule that asks about masks.
@@ -69,7 +69,7 @@ func (o *Operator) newAssumer(schema *column.Schema, plans operators.Plans) (*as
 	return a, nil
 }
 
-func (o *Operator) independent() bool { return o.background.Rules.Masking == schemas.Independent }
+func (o *Operator) independent() bool { return o.background.Rules.Masking == spec.Independent }
 
 func (a *assumer) judge(b *column.Batch) {
 	for _, judge := range a.judges {

@@ -165,11 +165,12 @@ func TestManyGroupsMatchANaiveCounter(t *testing.T) {
 			}
 			counts[group] = c
 		}
-		if d.Tick(records...); tick == 1 {
+		d.Tick(records...)
+		if tick == 1 {
 			d.Restart(m)
 		}
 	}
-	mirror := m.NewMirror()
+	mirror := m.NewDecider()
 	for key, value := range d.Stored {
 		if err := mirror.Restore(key, value); err != nil {
 			t.Fatal(err)
@@ -201,7 +202,7 @@ func TestManyGroupsMatchANaiveCounter(t *testing.T) {
 
 func TestAMirrorDropsTheGroupsOfAnEditedRule(t *testing.T) {
 	before := compile(t, "rules: [{name: r, expect: ok, by: [g]}]")
-	d, mirror := operatortest.New(t, before), before.NewMirror()
+	d, mirror := operatortest.New(t, before), before.NewDecider()
 	follow := func(want ...schemas.Group) {
 		t.Helper()
 		for key, value := range d.Stored {

@@ -9,7 +9,7 @@ import (
 	"pacstream/operators"
 	"pacstream/operators/knowledge"
 	"pacstream/operators/verdict"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 const knowledgeKey = "knowledge"
@@ -52,8 +52,8 @@ func (o *Operator) NewDecider() (operators.Decider[*Tally], operators.Roles) {
 }
 
 // knowledgeSettings are a rule's defaults, but as quick as the quickest rule.
-func (o *Operator) knowledgeSettings() schemas.Rule {
-	settings := schemas.Rule{Validity: 0.99, Confidence: 0.999, Over: 5 * time.Minute, Hold: 5 * time.Minute}
+func (o *Operator) knowledgeSettings() spec.Rule {
+	settings := spec.Rule{Validity: 0.99, Confidence: 0.999, Over: 5 * time.Minute, Hold: 5 * time.Minute}
 	for _, r := range o.background.Rules.Rules {
 		settings.Over, settings.Hold = min(settings.Over, r.Over), min(settings.Hold, r.Hold)
 	}
@@ -221,10 +221,10 @@ func (d *decider) Restore(key string, value []byte) error {
 	return d.Ledger.Restore(key, value)
 }
 
-func (d *decider) Report(status *schemas.Status, view operators.View) {
+func (d *decider) Report(status *operators.Report, view operators.View) {
 	status.Contradictions, status.BrokenKnowledge = d.contradictions, maps.Clone(d.broken)
 	status.OverBudget = maps.Clone(d.overBudget)
-	d.reportGaps(status)
+	d.reportGaps(status.Status)
 	if status.Streamed != nil {
 		status.Streamed = d.Standings(view)
 	} else {

@@ -9,13 +9,13 @@ import (
 	"pacstream/engine/lang"
 	"pacstream/engine/reason"
 	"pacstream/engine/spelling"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // Definition is a parsed rule, for work that judges it apart from the others.
 type Definition struct {
 	reason.Rule
-	Settings *schemas.Rule
+	Settings *spec.Rule
 	By       []column.Path
 	// Public is the fields whose values live output may name.
 	Public []column.Path

@@ -51,7 +51,8 @@ func (g *grouper) home(f fingerprint) uint64 {
 
 // number sets groupOf for the span's rows, and firsts for its groups.
 func (g *grouper) number(b *column.Batch, columns []int, span operators.Span) {
-	if g.generation++; g.generation == 0 {
+	g.generation++
+	if g.generation == 0 {
 		g.generation, g.slots = 1, [len(g.slots)]slot{}
 	}
 	g.firsts = g.firsts[:0]

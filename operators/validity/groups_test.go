@@ -182,7 +182,7 @@ func TestValuesDoNotOutliveTheRuleThatAskedForThem(t *testing.T) {
 
 func TestAMirrorDropsAGroupThatIsDeleted(t *testing.T) {
 	m := compile(t, "rules: [{name: r, expect: ok, by: [g, h]}]")
-	d, mirror := operatortest.New(t, m), m.NewMirror()
+	d, mirror := operatortest.New(t, m), m.NewDecider()
 	d.Tick(record{"ok": "1", "g": `a"`, "h": ""})
 	for _, deleted := range []bool{false, true} {
 		for key, value := range d.Stored {

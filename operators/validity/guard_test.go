@@ -75,7 +75,8 @@ func TestBrokenKnowledgeHasAnIncidentOfItsOwn(t *testing.T) {
 		m := compile(t, "fields: {"+declared+"}"+rule)
 		d := operatortest.New(t, m)
 		d.Tick(append(times(9999, fine), stray)...)
-		if wantStates(t, d, "holds"); len(d.Status(operators.Whole).Rules) != 1 || len(d.Status(operators.Latest).Rules) != 1 {
+		wantStates(t, d, "holds")
+		if len(d.Status(operators.Whole).Rules) != 1 || len(d.Status(operators.Latest).Rules) != 1 {
 			t.Errorf("%s: one stray record is reported", declared)
 		}
 		d.Tick(slices.Concat(times(9000, fine), times(1000, stray))...)

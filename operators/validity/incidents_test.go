@@ -90,7 +90,8 @@ func TestTheHistoryOfAnAddedTopicIsCountedAndNotJudged(t *testing.T) {
 	d.Tick(times(5000, bad)...)
 	d.Backfill = false
 	d.Tick(times(5000, good)...)
-	if wantStates(t, d, "holds"); d.Status(operators.Latest).Rules[0].Refuted != 5000 {
+	wantStates(t, d, "holds")
+	if d.Status(operators.Latest).Rules[0].Refuted != 5000 {
 		t.Error("the history is not in the totals")
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"pacstream/operators"
 	"pacstream/operators/related"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // Joined is the rules across records that share a join. They are counted apart from the others, on the batches that a
@@ -163,7 +164,7 @@ func (o *Operator) WithoutJoined() *operators.Background {
 		return o.background
 	}
 	rules, background := *o.background.Rules, *o.background
-	rules.Rules = slices.DeleteFunc(slices.Clone(rules.Rules), func(r schemas.Rule) bool { return o.JoinOf(r.Name.Value) != nil })
+	rules.Rules = slices.DeleteFunc(slices.Clone(rules.Rules), func(r spec.Rule) bool { return o.JoinOf(r.Name.Value) != nil })
 	background.Rules = &rules
 	return &background
 }

@@ -15,7 +15,7 @@ import (
 	"pacstream/operators/knowledge"
 	"pacstream/operators/related"
 	"pacstream/operators/verdict"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // Operator holds the compiled rules.
@@ -118,14 +118,14 @@ func (o *Operator) compile(types *lang.Types, lines []*lang.Expr) (err error) {
 			r.OriginalHash = r.hash(background, knowledgeHash, false) // Knowledge did not reach through arithmetic then.
 		}
 		r.rests = o.knowledge.Add(i, r.When, o.program.LinesOf(i), r.Fields)
-		r.removals = background.Rules.Input.Envelope == schemas.Debezium && !r.AcrossRecords && r.asksAboutRemovals()
+		r.removals = background.Rules.Input.Envelope == spec.Debezium && !r.AcrossRecords && r.asksAboutRemovals()
 		o.place(i)
 	}
 	o.knowledge.Seal()
 	return nil
 }
 
-func parse(plan *related.Plan, settings schemas.Rule) (r rule, err error) {
+func parse(plan *related.Plan, settings spec.Rule) (r rule, err error) {
 	r.Claim.Rule = settings
 	if settings.When != nil {
 		r.When, err = plan.Parse(*settings.When)
@@ -199,7 +199,7 @@ func (r *rule) describe(background *operators.Background, types *lang.Types) {
 func (r *rule) hash(background *operators.Background, knowledge uint64, usesKnowledge bool) uint64 {
 	definition := []string{r.Settings()}
 	if r.Independent {
-		definition = append(definition, string(schemas.Independent))
+		definition = append(definition, string(spec.Independent))
 	}
 	if usesKnowledge {
 		definition = append(definition, fmt.Sprint(knowledge))
@@ -321,7 +321,7 @@ func (o *Operator) Undescribed() (names []string) {
 }
 
 // Names lists the rules.
-func (o *Operator) Names() (names []schemas.Text) {
+func (o *Operator) Names() (names []spec.Text) {
 	for _, entry := range o.background.Rules.OfRecords() {
 		names = append(names, entry.Name)
 	}

@@ -5,10 +5,10 @@ import (
 	"pacstream/engine/proof"
 	"pacstream/engine/reason"
 	"pacstream/operators"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
-func parseProof(settings *schemas.Proof) (search *reason.Search, err error) {
+func parseProof(settings *spec.Proof) (search *reason.Search, err error) {
 	if settings != nil {
 		search = &reason.Search{Steps: int64(settings.Steps), System: proof.System{
 			Kind: proof.Kind(settings.System.Value), Space: int64(settings.Space), Width: int64(settings.Width), Terms: int64(settings.Terms),

@@ -10,7 +10,7 @@ import (
 	"pacstream/stream/rulesfile"
 )
 
-func TestDossiersSayWhatReasoningAdds(t *testing.T) {
+func TestDetailsSayWhatReasoningAdds(t *testing.T) {
 	rules, err := rulesfile.Parse("test.yaml", []byte(`
 knowledge: [heavy -> weight > 30]
 rules:
@@ -30,8 +30,8 @@ rules:
 	d.Tick(slices.Repeat([]operatortest.Record{{"heavy": "true"}, {"heavy": "false", "size": "2"}, {"heavy": "false", "weight": "1"}}, 300)...)
 	d.Restart(m)
 	var got [][2]int64
-	for _, dossier := range d.Dossiers(operators.Latest) {
-		got = append(got, [2]int64{dossier.Reasoned, dossier.ByKnowledge})
+	for _, details := range d.Details(operators.Latest) {
+		got = append(got, [2]int64{details.Reasoned, details.ByKnowledge})
 	}
 	if want := [][2]int64{{0, 0}, {600, 0}, {300, 300}, {600, 300}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)

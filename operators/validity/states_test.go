@@ -194,7 +194,8 @@ func TestRecordsAfterASilenceAreJudgedBeforeAnIncidentCloses(t *testing.T) {
 	d := start(t, "rules: [{name: ok, expect: ok, tick: 2s}]")
 	for _, records := range [][]record{times(100, bad), times(5000, good), times(100, bad)} {
 		d.Tick(records...)
-		if d.Wait(2 * time.Second); records[0]["ok"] == "true" {
+		d.Wait(2 * time.Second)
+		if records[0]["ok"] == "true" {
 			d.Wait(time.Hour)
 		}
 	}
@@ -244,7 +245,8 @@ func TestWrongKnowledgeNeverMakesARuleHold(t *testing.T) {
 	v := wantStates(t, d, "holds pending cannot_tell violated")
 	wantText(t, v[1].Summary, "bird -> flies")
 	whole := d.Status(operators.Whole).Rules[0]
-	if wantText(t, whole.Summary, "bird -> flies"); whole.State != schemas.CannotTell || whole.Reason != schemas.Contradicted {
+	wantText(t, whole.Summary, "bird -> flies")
+	if whole.State != schemas.CannotTell || whole.Reason != schemas.Contradicted {
 		t.Errorf("%+v", whole)
 	}
 	d.Wait(5 * time.Minute)
@@ -284,7 +286,8 @@ func TestAFieldThatCannotBeReadNeverMakesARuleHold(t *testing.T) {
 		}
 		for _, view := range []operators.View{operators.Latest, operators.Whole} {
 			s := d.Status(view).Rules[0]
-			if wantText(t, s.Summary, "wrong type in `kg` (read as number)"); s.State != schemas.CannotTell || s.Proved != 10_000 {
+			wantText(t, s.Summary, "wrong type in `kg` (read as number)")
+			if s.State != schemas.CannotTell || s.Proved != 10_000 {
 				t.Errorf("%s: %+v", rule, s)
 			}
 		}

@@ -45,7 +45,8 @@ func TestSubtotalsMatchCountingRowByRow(t *testing.T) {
 			rows := bitmap.New(column.MaxRows)
 			for counter, share := range [counters]float64{0.4, -1, 0, 0.002, -1, 0.05, 0.95, 0.999, 1, -1, 0, 0.5} {
 				for row := 0; share >= 0 && row < column.MaxRows; row++ { // else the same rows again
-					if rows.Clear(row); random.Float64() < share {
+					rows.Clear(row)
+					if random.Float64() < share {
 						rows.Set(row)
 					}
 				}
@@ -53,7 +54,8 @@ func TestSubtotalsMatchCountingRowByRow(t *testing.T) {
 				for i, p := range s.parts {
 					want, last, gotLast := map[string]int64{}, map[string][]int{}, map[string][]int{}
 					for _, row := range slices.Backward(slices.Collect(rows.Ones(p.From, p.To))) {
-						if want[names[row]]++; want[names[row]] <= verdict.MaxSamples {
+						want[names[row]]++
+						if want[names[row]] <= verdict.MaxSamples {
 							last[names[row]] = append(last[names[row]], row)
 						}
 					}

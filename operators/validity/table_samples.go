@@ -104,14 +104,16 @@ func (t *table) codeSamples(c *wire.Codec) {
 		}
 		var p place
 		var values *shown
-		if t.codeSample(c, cell/sections, &p, &values); c.Require(true) {
+		t.codeSample(c, cell/sections, &p, &values)
+		if c.Require(true) {
 			t.addSample(cell/sections, cell%sections, p, values)
 		}
 	}
 }
 
 func (t *table) codeSample(c *wire.Codec, group int, p *place, values **shown) {
-	if t.codePlace(c, p, t.groups[group].first); t.shows {
+	t.codePlace(c, p, t.groups[group].first)
+	if t.shows {
 		wire.Optional(c, values, (*shown).code)
 	}
 }

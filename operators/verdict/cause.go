@@ -8,6 +8,7 @@ import (
 	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // inquiry is what has come of looking for an incident's cause.
@@ -49,7 +50,7 @@ func (g *group) dropUnshownCause() {
 // OpenIncident is one whose cause can be looked for.
 type OpenIncident struct {
 	schemas.Incident
-	Rule     *schemas.Rule
+	Rule     *spec.Rule
 	Group    schemas.Group
 	Looks    int64
 	LookedAt time.Time

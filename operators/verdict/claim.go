@@ -11,12 +11,13 @@ import (
 	"pacstream/engine/confidence"
 	"pacstream/engine/wire"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // Claim is something said to be true of a share of the records.
 type Claim struct {
 	// Rule gives the name, the target and the settings. Its formulas are not read here.
-	Rule schemas.Rule
+	Rule spec.Rule
 	// Hash covers all that the evidence depends on. A claim whose hash changes is retired and starts afresh.
 	Hash uint64
 	// OriginalHash is the hash that the original stored format gave the claim, if that was another.
@@ -83,7 +84,7 @@ func (c *Claim) alpha() float64 {
 }
 
 // Needed is the number of proved records in a row after which a rule with no groups holds.
-func Needed(rule schemas.Rule) int64 {
+func Needed(rule spec.Rule) int64 {
 	claim := Claim{Rule: rule}
 	if claim.invariant() {
 		return 1

@@ -30,9 +30,9 @@ func (a ranked) compare(other ranked) int {
 	return a.arrival - other.arrival
 }
 
-// addDossier sums up the claim, and lists its worst group. It writes no summary for the others.
-func (r *ruleState) addDossier(status *schemas.Status, view operators.View) {
-	d := schemas.Dossier{Rule: r.Rule, By: r.By, Graded: r.Graded, Groups: map[schemas.State]int{}, History: r.periods, Silent: r.whollySilent()}
+// addDetails sums up the claim, and lists its worst group. It writes no summary for the others.
+func (r *ruleState) addDetails(status *operators.Report, view operators.View) {
+	d := operators.RuleDetails{Rule: r.Rule, By: r.By, Graded: r.Graded, Groups: map[schemas.State]int{}, History: r.periods, Silent: r.whollySilent()}
 	var total, bare Counts
 	masked, groups := make([]int64, len(r.Fields)), make([]ranked, 0, r.groups.len())
 	listed := r.listed(view)
@@ -83,7 +83,7 @@ func (r *ruleState) addDossier(status *schemas.Status, view operators.View) {
 	if d.Silent && worst.incident == nil && severity(worst.state) < severity(schemas.NoData) {
 		worst = r.overall
 	}
-	status.Rules, status.Dossiers = append(status.Rules, worst.detailed(view)), append(status.Dossiers, d)
+	status.Rules, status.Details = append(status.Rules, worst.detailed(view)), append(status.Details, d)
 }
 
 // detailed is a standing that also says, of a whole input, since when it is violated.

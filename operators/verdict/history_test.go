@@ -7,11 +7,12 @@ import (
 
 	"pacstream/operators"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 func TestHistoryStaysSmallKeepsEveryCountAndIsRestored(t *testing.T) {
 	claims := func(hash uint64) []Claim {
-		return []Claim{{Hash: hash, Rule: schemas.Rule{Name: schemas.Text{Value: "r"}, Validity: 1, Confidence: 0.99}}}
+		return []Claim{{Hash: hash, Rule: spec.Rule{Name: spec.Text{Value: "r"}, Validity: 1, Confidence: 0.99}}}
 	}
 	l, stored := NewLedger("m", claims(1)), map[string][]byte{}
 	store := func(key string, value []byte) { stored[key] = value }
@@ -53,7 +54,8 @@ func TestHistoryStaysSmallKeepsEveryCountAndIsRestored(t *testing.T) {
 	if periods := restored(claims(2)).rules[0].periods(0, 50); periods != nil || len(stored[historyPrefix+"r"]) > 20 {
 		t.Errorf("an edited rule has the history %v", periods)
 	}
-	if restored(nil); stored[historyPrefix+"r"] != nil {
+	restored(nil)
+	if stored[historyPrefix+"r"] != nil {
 		t.Error("a removed rule keeps its history")
 	}
 }

@@ -147,13 +147,13 @@ func (g *group) wholeAlpha() float64 {
 }
 
 // Report adds an entry for each claim and group.
-func (l *Ledger) Report(status *schemas.Status, view operators.View) {
-	if status.Dossiers == nil {
+func (l *Ledger) Report(status *operators.Report, view operators.View) {
+	if status.Details == nil {
 		status.Rules = slices.AppendSeq(status.Rules, l.Standings(view))
 		return
 	}
 	for _, r := range l.rules {
-		r.addDossier(status, view)
+		r.addDetails(status, view)
 	}
 }
 
@@ -261,9 +261,3 @@ func (r *ruleState) overflowed() schemas.Event {
 		Summary: wording.Overflowed(&r.Rule, MaxValueBytes),
 	}
 }
-
-// Percent shows a share as it would be typed in a rules file.
-var Percent = wording.Percent
-
-// Bounds shows validity as percentages.
-var Bounds = wording.Bounds

@@ -7,10 +7,10 @@ import (
 	"pacstream/schemas"
 )
 
-// Census sums up each claim, without writing any summary.
-func (l *Ledger) Census() (rules []schemas.RuleCensus) {
+// Totals sums up each claim, without writing any summary.
+func (l *Ledger) Totals() (rules []schemas.RuleTotals) {
 	for _, r := range l.rules {
-		rule := schemas.RuleCensus{Name: r.Rule.Name.Value, Target: r.Rule.Validity, Groups: map[schemas.State]int{}}
+		rule := schemas.RuleTotals{Name: r.Rule.Name.Value, Target: r.Rule.Validity, Groups: map[schemas.State]int{}}
 		total := r.dropped
 		for g := range r.reported() {
 			total.add(&g.counts)

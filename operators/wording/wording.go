@@ -11,11 +11,12 @@ import (
 
 	"pacstream/operators"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // Grounds is all that a sentence says.
 type Grounds struct {
-	Rule   *schemas.Rule
+	Rule   *spec.Rule
 	Graded bool // each record passes with a probability
 
 	// The group: its fields and their values, the overflow group, or a rule with groups as a whole.
@@ -193,7 +194,7 @@ func (g *Grounds) assumption() string {
 }
 
 // Overflowed says that a rule's overflow group has its first record.
-func Overflowed(rule *schemas.Rule, longestValue int) string {
+func Overflowed(rule *spec.Rule, longestValue int) string {
 	return fmt.Sprintf("%s has more than %s groups, or a group value over %d bytes; these now share the overflow group.",
 		rule.Name.Value, humanize.Comma(int64(rule.MaxGroups)), longestValue)
 }

@@ -17,6 +17,7 @@ import (
 
 	"pacstream/engine/wire"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/kafka"
 	"pacstream/stream/store"
 )
@@ -26,16 +27,16 @@ const Prefix = "alerts/"
 
 // Receivers are those of one rules file.
 type Receivers struct {
-	alertmanager        *schemas.Alertmanager
+	alertmanager        *spec.Alertmanager
 	instances, webhooks []*Receiver
-	settings            []schemas.Webhook // of each webhook
+	settings            []spec.Webhook // of each webhook
 	links               links
 }
 
 // links makes the addresses of rules' pages. Its zero value makes none.
 type links struct{ dashboard *url.URL }
 
-func newLinks(dashboard schemas.Secret) links {
+func newLinks(dashboard spec.Secret) links {
 	if dashboard.Reveal() == "" {
 		return links{}
 	}
@@ -56,7 +57,7 @@ func (l links) to(rule string) string {
 }
 
 // NewReceivers loads their certificates, and calls on none of them.
-func NewReceivers(config schemas.Alerts) (_ *Receivers, err error) {
+func NewReceivers(config spec.Alerts) (_ *Receivers, err error) {
 	all := &Receivers{alertmanager: config.Alertmanager, settings: config.Webhooks, links: newLinks(config.DashboardURL)}
 	if config.Alertmanager != nil {
 		all.instances, err = newInstances(config.Alertmanager)

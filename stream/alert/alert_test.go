@@ -18,6 +18,7 @@ import (
 	"pgregory.net/rapid"
 
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 func TestUsersNamesAreMadeValidAndNeverReplaceOurs(t *testing.T) {
@@ -62,7 +63,8 @@ func story(alertOn []schemas.State, states ...schemas.State) (verdicts []schemas
 	previous, open := schemas.Pending, false
 	for _, state := range states {
 		v := schemas.Verdict{Monitor: "m", Rule: "r", Group: schemas.NoGroup, State: state, Previous: previous, Alert: slices.Contains(alertOn, state)}
-		if open = open || state == schemas.Violated; open {
+		open = open || state == schemas.Violated
+		if open {
 			open = state != schemas.Holds && state != schemas.Retired
 			v.Incident = &schemas.Incident{ID: "i", Open: open}
 		}
@@ -146,7 +148,7 @@ func TestAnEditKeepsAnAlertFiringAndRenewsWhatTheRuleSays(t *testing.T) {
 }
 
 func TestALinkKeepsItsPathAndHasNoLogin(t *testing.T) {
-	got := newLinks(schemas.NewSecret("https://me:hush@example.com/pacstream/orders")).to("knowledge: a & b > 1#")
+	got := newLinks(spec.NewSecret("https://me:hush@example.com/pacstream/orders")).to("knowledge: a & b > 1#")
 	if want := "https://example.com/pacstream/orders/?rule=knowledge%3A+a+%26+b+%3E+1%23"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -181,7 +183,7 @@ func TestFailuresShowNoSecretAndRedirectsAreNotFollowed(t *testing.T) {
 		if want == "timeout" {
 			timeout = 20 * time.Millisecond
 		}
-		r, err := newReceiver("webhook/w", schemas.NewSecret(url), &schemas.Auth{Token: schemas.NewSecret("hush")}, nil, timeout, 1)
+		r, err := newReceiver("webhook/w", spec.NewSecret(url), &spec.Auth{Token: spec.NewSecret("hush")}, nil, timeout, 1)
 		if err != nil {
 			t.Fatal(err)
 		}

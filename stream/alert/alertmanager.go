@@ -12,17 +12,18 @@ import (
 	"time"
 
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 const alertsPerRequest = 256
 
-func newInstances(config *schemas.Alertmanager) ([]*Receiver, error) {
+func newInstances(config *spec.Alertmanager) ([]*Receiver, error) {
 	var instances []*Receiver
 	for i, base := range config.URLs {
 		const api = "/api/v2/alerts"
 		address, _ := url.Parse(base.Reveal()) // The rules file has checked it.
 		address.Path = strings.TrimSuffix(strings.TrimRight(address.Path, "/"), api) + api
-		r, err := newReceiver("alertmanager/"+strconv.Itoa(i+1), schemas.NewSecret(address.String()), config.Auth, config.TLS, config.Timeout, 1)
+		r, err := newReceiver("alertmanager/"+strconv.Itoa(i+1), spec.NewSecret(address.String()), config.Auth, config.TLS, config.Timeout, 1)
 		if err != nil {
 			return nil, err
 		}
@@ -35,7 +36,7 @@ func newInstances(config *schemas.Alertmanager) ([]*Receiver, error) {
 // present, not what it missed.
 type sender struct {
 	*Receiver
-	config *schemas.Alertmanager
+	config *spec.Alertmanager
 	wake   chan struct{}
 
 	mutex  sync.Mutex
@@ -44,7 +45,7 @@ type sender struct {
 	inStep time.Time // when the instance last had every alert
 }
 
-func newSender(r *Receiver, config *schemas.Alertmanager) *sender {
+func newSender(r *Receiver, config *spec.Alertmanager) *sender {
 	return &sender{Receiver: r, config: config, wake: make(chan struct{}, 1), alerts: map[identity]*alert{}, unsent: map[identity]*alert{}}
 }
 

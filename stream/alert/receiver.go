@@ -17,7 +17,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/tlsfiles"
 )
 
@@ -55,18 +55,18 @@ type Receiver struct {
 	// Backlog is the number of verdicts, or of changed alerts, that are queued for the receiver.
 	Backlog atomic.Int64
 
-	url         schemas.Secret
-	header      map[string]schemas.Secret
+	url         spec.Secret
+	header      map[string]spec.Secret
 	client      *http.Client
 	concurrency int // the most requests at once
 }
 
-func newReceiver(name string, url schemas.Secret, auth *schemas.Auth, files *schemas.TLS, timeout time.Duration, concurrency int) (*Receiver, error) {
+func newReceiver(name string, url spec.Secret, auth *spec.Auth, files *spec.TLS, timeout time.Duration, concurrency int) (*Receiver, error) {
 	config, err := tlsfiles.Load(files)
 	if err != nil {
 		return nil, fmt.Errorf("alerts: %s: %w", name, err)
 	}
-	r := &Receiver{Name: name, url: url, concurrency: concurrency, header: map[string]schemas.Secret{}, client: &http.Client{
+	r := &Receiver{Name: name, url: url, concurrency: concurrency, header: map[string]spec.Secret{}, client: &http.Client{
 		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, IdleConnTimeout: 90 * time.Second, MaxIdleConnsPerHost: concurrency},
 		Timeout:   timeout,
 		// Following one would hand the credentials to another address, or turn the POST into a GET that "succeeds".
@@ -75,9 +75,9 @@ func newReceiver(name string, url schemas.Secret, auth *schemas.Auth, files *sch
 	switch {
 	case auth == nil:
 	case auth.User == "":
-		r.header["Authorization"] = schemas.NewSecret("Bearer " + auth.Token.Reveal())
+		r.header["Authorization"] = spec.NewSecret("Bearer " + auth.Token.Reveal())
 	default:
-		r.header["Authorization"] = schemas.NewSecret("Basic " + base64.StdEncoding.EncodeToString([]byte(auth.User+":"+auth.Password.Reveal())))
+		r.header["Authorization"] = spec.NewSecret("Basic " + base64.StdEncoding.EncodeToString([]byte(auth.User+":"+auth.Password.Reveal())))
 	}
 	return r, nil
 }

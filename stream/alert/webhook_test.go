@@ -16,6 +16,7 @@ import (
 
 	"pacstream/engine/wire"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // simulation is a webhook with no network and no broker, for a synctest bubble.
@@ -80,7 +81,7 @@ func ofGroups(prefix string) func(*schemas.Verdict) bool {
 }
 
 func (s *simulation) start(firing ...schemas.Verdict) {
-	r, err := newReceiver("webhook/w", schemas.NewSecret("http://127.0.0.1/"), nil, nil, time.Minute, 32)
+	r, err := newReceiver("webhook/w", spec.NewSecret("http://127.0.0.1/"), nil, nil, time.Minute, 32)
 	if err != nil {
 		s.t.Fatal(err)
 	}

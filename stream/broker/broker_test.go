@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/broker"
 	"pacstream/stream/kafka"
 )
@@ -15,7 +15,7 @@ func TestServesItsTopics(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer b.Close()
-	client, err := kafka.Dial(t.Context(), schemas.Kafka{Brokers: []string{b.Addr()}})
+	client, err := kafka.Dial(t.Context(), spec.Kafka{Brokers: []string{b.Addr()}})
 	if err != nil {
 		t.Fatal(err)
 	}

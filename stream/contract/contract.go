@@ -12,6 +12,7 @@ import (
 
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/rulesfile"
 )
 
@@ -30,7 +31,7 @@ type Imported struct {
 
 // Omission is a part of the contract that is not carried over.
 type Omission struct {
-	At           schemas.Text
+	At           spec.Text
 	What, Reason string
 }
 

@@ -276,7 +276,7 @@ fields: {x: {}}`
 
 func manyMonitors(t *testing.T, b *browser) {
 	status := func(lines []string) *schemas.Status {
-		return decide(t, twoRules, lines).decider.Dossiers(operators.Latest)
+		return decide(t, twoRules, lines).decider.Details(operators.Latest).Status
 	}
 	one := serve(t, decide(t, twoRules, healthy()))
 	listed := []dashboard.Listed{

@@ -9,7 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"pacstream/operators/verdict"
+	"pacstream/operators/wording"
 	"pacstream/schemas"
 )
 
@@ -39,7 +39,7 @@ func newChart(periods []schemas.Period, target float64) *chart {
 	if !slices.ContainsFunc(periods, func(p schemas.Period) bool { return p.InScope() > 0 }) {
 		return nil
 	}
-	c := &chart{TargetLabel: verdict.Percent(target)}
+	c := &chart{TargetLabel: wording.Percent(target)}
 	c.place(periods)
 	y := c.scale(target)
 	c.Target = y(target)
@@ -207,7 +207,7 @@ func (c *chart) scale(target float64) func(share float64) float64 {
 	row := power * multiples[slices.IndexFunc(multiples, func(m float64) bool { return m*power*mostRows >= depth })]
 	rows := math.Ceil(depth/row - 1e-9)
 	for i := 0.; i <= rows; i++ {
-		c.Rows = append(c.Rows, mark{math.Round(1000*i/rows) / 10, verdict.Percent(math.Round(1e10*max(1-i*row, 0)) / 1e10)})
+		c.Rows = append(c.Rows, mark{math.Round(1000*i/rows) / 10, wording.Percent(math.Round(1e10*max(1-i*row, 0)) / 1e10)})
 	}
 	return func(share float64) float64 { return math.Round(1000*min((1-share)/(rows*row), 1)) / 10 }
 }

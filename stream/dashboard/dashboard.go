@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
 )
@@ -61,8 +62,8 @@ func render(to io.Writer, name string, data any) error {
 	return out.Flush()
 }
 
-// Write writes every rule, with its details, as one page. The status must have dossiers.
-func Write(to io.Writer, m *monitor.Monitor, status *schemas.Status, letters []schemas.DeadLetter) error {
+// Write writes every rule, with its details, as one page. The status must have details.
+func Write(to io.Writer, m *monitor.Monitor, status *operators.Report, letters []schemas.DeadLetter) error {
 	p := &page{Letters: letters}
 	p.fillFile(m, status)
 	p.name()
@@ -71,7 +72,7 @@ func Write(to io.Writer, m *monitor.Monitor, status *schemas.Status, letters []s
 
 // Source is a running monitor.
 type Source interface {
-	Inspect(context.Context, func(*monitor.Monitor, *schemas.Status)) error
+	Inspect(context.Context, func(*monitor.Monitor, *operators.Report)) error
 	DeadLetters(context.Context) ([]schemas.DeadLetter, error)
 }
 

@@ -120,9 +120,9 @@ func decide(t testing.TB, rules string, lines []string) decided {
 	return decided{monitor: m, decider: decider}
 }
 
-func (d decided) Inspect(_ context.Context, visit func(*monitor.Monitor, *schemas.Status)) error {
+func (d decided) Inspect(_ context.Context, visit func(*monitor.Monitor, *operators.Report)) error {
 	if d.trouble == nil {
-		visit(d.monitor, d.decider.Dossiers(operators.Latest))
+		visit(d.monitor, d.decider.Details(operators.Latest))
 	}
 	return d.trouble
 }
@@ -139,7 +139,7 @@ func pageOf(t testing.TB, rules string, lines []string) string {
 	t.Helper()
 	d := decide(t, rules, lines)
 	var page strings.Builder
-	must.Pass(t, dashboard.Write(&page, d.monitor, d.decider.Dossiers(operators.Whole), nil))
+	must.Pass(t, dashboard.Write(&page, d.monitor, d.decider.Details(operators.Whole), nil))
 	return page.String()
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/operators/validity"
 	"pacstream/schemas"
@@ -102,7 +103,7 @@ func worstFirst(counts map[schemas.State]int) (listed []stateCount) {
 
 // card is one rule. Lead is its worst group.
 type card struct {
-	*schemas.Dossier
+	*operators.RuleDetails
 	Lead    *schemas.Standing
 	Link    string
 	Chart   *chart
@@ -143,20 +144,20 @@ type sample struct {
 }
 
 // rank returns a card for each rule: the worst first, and otherwise as in the rules file.
-func (p *page) rank(status *schemas.Status) []*card {
-	cards, counts := make([]*card, len(status.Dossiers)), map[schemas.State]int{}
+func (p *page) rank(status *operators.Report) []*card {
+	cards, counts := make([]*card, len(status.Details)), map[schemas.State]int{}
 	for i := range cards {
-		cards[i] = &card{Dossier: &status.Dossiers[i], Lead: &status.Rules[i]}
+		cards[i] = &card{RuleDetails: &status.Details[i], Lead: &status.Rules[i]}
 		counts[cards[i].Lead.State]++
 	}
 	slices.SortStableFunc(cards, func(a, b *card) int {
 		return cmp.Or(trueFirst(a.Incidents > 0, b.Incidents > 0), worstStateFirst(a.Lead.State, b.Lead.State))
 	})
-	p.Status, p.States = status, worstFirst(counts)
+	p.Status, p.States = status.Status, worstFirst(counts)
 	return cards
 }
 
-func (p *page) fillLive(m *monitor.Monitor, status *schemas.Status) {
+func (p *page) fillLive(m *monitor.Monitor, status *operators.Report) {
 	q := p.Query
 	p.Cards = slices.DeleteFunc(p.rank(status), func(c *card) bool {
 		if q.Rule != "" {
@@ -188,7 +189,7 @@ func (p *page) fillLive(m *monitor.Monitor, status *schemas.Status) {
 	p.Ranges = q.ranges(m.Rules.Tick, longest)
 }
 
-func (p *page) fillFile(m *monitor.Monitor, status *schemas.Status) {
+func (p *page) fillFile(m *monitor.Monitor, status *operators.Report) {
 	const manyRules = 100
 	periods := periodsDrawn
 	p.Cards = p.rank(status)

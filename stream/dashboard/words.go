@@ -14,7 +14,6 @@ import (
 	"pacstream/engine/lang"
 	"pacstream/operators"
 	"pacstream/operators/loss"
-	"pacstream/operators/verdict"
 	"pacstream/operators/wording"
 	"pacstream/schemas"
 )
@@ -26,7 +25,7 @@ var words = template.FuncMap{
 	"plural": func(n int, noun string) string {
 		return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
 	},
-	"percent":      verdict.Percent,
+	"percent":      wording.Percent,
 	"share":        share,
 	"bounds":       bounds,
 	"spaced":       spaced,
@@ -75,7 +74,7 @@ func share(n, of int64) string {
 }
 
 func bounds(v schemas.Validity, target float64) string {
-	low, high := verdict.Bounds(v, target)
+	low, high := wording.Bounds(v, target)
 	if low == high {
 		return low
 	}

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 func TestConfluentsSerializersThroughARealRegistry(t *testing.T) {
@@ -29,41 +29,41 @@ func TestConfluentsSerializersThroughARealRegistry(t *testing.T) {
 	const words, order = "total:number placed:timestamp note:any address.city:string ", "-12.34|2024-05-13T14:30:00Z|null|Zürich|"
 	for _, c := range []struct {
 		name      string
-		format    schemas.Format
+		format    spec.Format
 		key, want string
 	}{
-		{"avro", schemas.Avro, "$key.id:number", order + "7"},
-		{"avro-reference", schemas.Avro, "$key.id:number", order + "7"},
-		{"avro-by-record", schemas.Avro, "$key:string", order + "k7"},
-		{"json", schemas.JSON, "$key.id:number", order + "7"},
-		{"json-avro-key", schemas.JSON, "$key.id:number", order + "7"},
-		{"protobuf", schemas.Protobuf, "$key.id:number sizes[1]:number labels.a:number", order + "7|-2|3"},
-		{"protobuf-nested", schemas.Protobuf, "$key.id:number sizes[1]:number labels.a:number", order + "7|-2|3"},
-		{"protobuf", schemas.Avro, "", "!wrong format"},
-		{"protobuf", schemas.JSON, "", "!wrong format"},
-		{"avro", schemas.Protobuf, "", "!wrong format"},
-		{"unknown id", schemas.Avro, "", "!unknown schema: schema 8388608: the registry does not have it"},
-		{"GUID", schemas.Avro, "", "!unknown schema: schema 30313233-3435-3637-3839-616263646566: the registry cannot look up a GUID"},
+		{"avro", spec.Avro, "$key.id:number", order + "7"},
+		{"avro-reference", spec.Avro, "$key.id:number", order + "7"},
+		{"avro-by-record", spec.Avro, "$key:string", order + "k7"},
+		{"json", spec.JSON, "$key.id:number", order + "7"},
+		{"json-avro-key", spec.JSON, "$key.id:number", order + "7"},
+		{"protobuf", spec.Protobuf, "$key.id:number sizes[1]:number labels.a:number", order + "7|-2|3"},
+		{"protobuf-nested", spec.Protobuf, "$key.id:number sizes[1]:number labels.a:number", order + "7|-2|3"},
+		{"protobuf", spec.Avro, "", "!wrong format"},
+		{"protobuf", spec.JSON, "", "!wrong format"},
+		{"avro", spec.Protobuf, "", "!wrong format"},
+		{"unknown id", spec.Avro, "", "!unknown schema: schema 8388608: the registry does not have it"},
+		{"GUID", spec.Avro, "", "!unknown schema: schema 30313233-3435-3637-3839-616263646566: the registry cannot look up a GUID"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			input := schemas.Input{Format: c.format, Registry: &schemas.Registry{URL: url}}
+			input := spec.Input{Format: c.format, Registry: &spec.Registry{URL: url}}
 			expectRows(t, []string{newMessages(t, input, fields(words+c.key)).message(written[c.name])}, c.want)
 		})
 	}
 	expectRows(t, []string{
-		newMessages(t, schemas.Input{}, fields(words+"$key.id:number")).message(written["json"]),
-		newMessages(t, schemas.Input{}, fields(words)).message(written["protobuf"]),
+		newMessages(t, spec.Input{}, fields(words+"$key.id:number")).message(written["json"]),
+		newMessages(t, spec.Input{}, fields(words)).message(written["protobuf"]),
 	}, order+"7", "!wrong format")
 
 	// What `produce` registers, with its imports, is read back by its id alone.
-	folder, registry := t.TempDir(), &schemas.Registry{URL: url}
+	folder, registry := t.TempDir(), &spec.Registry{URL: url}
 	imported := rand.Text() + ".proto"
 	text := proto3 + `import "` + imported + `"; message Other {} message Order { map<string, Address> addresses = 1; }`
 	must(0, os.WriteFile(filepath.Join(folder, imported), []byte(proto3+`message Address { string city = 1; }`), 0o600))(t)
 	must(0, os.WriteFile(filepath.Join(folder, "order.proto"), []byte(text), 0o600))(t)
-	input := schemas.Input{
-		Format: schemas.Protobuf, Registry: registry, Topics: []string{rand.Text()}, Schema: text, SchemaFile: filepath.Join(folder, "order.proto"), Message: "Order",
+	input := spec.Input{
+		Format: spec.Protobuf, Registry: registry, Topics: []string{rand.Text()}, Schema: text, SchemaFile: filepath.Join(folder, "order.proto"), Message: "Order",
 	}
 	value := must(must(must(NewFormat(input))(t).NewEncoder())(t).Encode(nil, []byte(`{"addresses":{"home":{"city":"Zürich"}}}`), nil))(t)
-	newMessages(t, schemas.Input{Format: schemas.Protobuf, Registry: registry}, fields("addresses.home.city:string")).expect(string(value), "Zürich")
+	newMessages(t, spec.Input{Format: spec.Protobuf, Registry: registry}, fields("addresses.home.city:string")).expect(string(value), "Zürich")
 }

@@ -13,11 +13,11 @@ import (
 	"github.com/linkedin/goavro/v2"
 	"pgregory.net/rapid"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
-func avroInput(schema string) schemas.Input {
-	return schemas.Input{Format: schemas.Avro, Schema: schema}
+func avroInput(schema string) spec.Input {
+	return spec.Input{Format: spec.Avro, Schema: schema}
 }
 
 // record returns the schema of a record with the one field v.
@@ -61,7 +61,7 @@ func TestLogicalTypes(t *testing.T) {
 		input := avroInput(record(c.schema))
 		newMessages(t, input, fields("v:"+c.kind)).expect(c.value, c.want)
 		document := newMessages(t, input, fields(":document")).value(c.value)
-		newMessages(t, schemas.Input{}, fields("v:"+c.kind)).expect(document, c.want)
+		newMessages(t, spec.Input{}, fields("v:"+c.kind)).expect(document, c.want)
 		if again := must(must(must(NewFormat(input))(t).NewEncoder())(t).Encode(nil, []byte(document), nil))(t); string(again) != c.value {
 			t.Errorf("%s is encoded as %q, want %q", document, again, c.value)
 		}
@@ -159,7 +159,7 @@ func checkAvro(t interface{ Fatalf(string, ...any) }, m messages, codec *goavro.
 func TestAvroAgreesWithGoavro(t *testing.T) {
 	codec := must(goavro.NewCodec(everything))(t)
 	m, documents := newMessages(t, avroInput(everything), fields(everythingFields)), newMessages(t, avroInput(everything), fields(":document"))
-	fromJSON := newMessages(t, schemas.Input{}, fields(everythingFields))
+	fromJSON := newMessages(t, spec.Input{}, fields(everythingFields))
 	rapid.Check(t, func(r *rapid.T) {
 		data := must(codec.BinaryFromNative(nil, anything(r, 0)))(t)
 		got := m.value(string(data))
@@ -254,11 +254,11 @@ func TestContainers(t *testing.T) {
 	}
 	for _, codec := range []string{"null", "deflate", "snappy"} {
 		file := container(t, codec, record(`"string"`), blocks...)
-		if got := readFile("-", file, schemas.Input{}, fields("v:string")); !slices.Equal(got, want) {
+		if got := readFile("-", file, spec.Input{}, fields("v:string")); !slices.Equal(got, want) {
 			t.Errorf("%s: %d rows, the last %q", codec, len(got), got[len(got)-1])
 		}
 		for damaged, want := range map[string]string{file[:len(file)-20]: "is cut short", file[:len(file)-1] + string(^file[len(file)-1]): "is damaged"} {
-			got := readFile("f.avro", damaged, schemas.Input{}, fields("v:string"))
+			got := readFile("f.avro", damaged, spec.Input{}, fields("v:string"))
 			expectRows(t, got[len(got)-1:], "!f.avro: record 22001: the Avro file "+want)
 		}
 	}
@@ -269,7 +269,7 @@ func FuzzContainer(f *testing.F) {
 		f.Add(container(f, codec, record(`["null","string"]`), []any{map[string]any{"v": nil}, map[string]any{"v": goavro.Union("string", "text")}}))
 	}
 	f.Fuzz(func(t *testing.T, file string) {
-		for _, row := range readFile("f.avro", file, schemas.Input{}, fields(":document")) {
+		for _, row := range readFile("f.avro", file, spec.Input{}, fields(":document")) {
 			if row[0] != '!' && !json.Valid([]byte(row)) {
 				t.Fatalf("the document is %q", row)
 			}
@@ -279,12 +279,12 @@ func FuzzContainer(f *testing.F) {
 
 func TestApacheSamples(t *testing.T) {
 	schema := fields("station:string time:timestamp temp:number :document")
-	want := readFile("w.json", sample(t, "avro/weather.json"), schemas.Input{}, schema)
+	want := readFile("w.json", sample(t, "avro/weather.json"), spec.Input{}, schema)
 	for _, name := range []string{"weather", "weather-deflate", "weather-snappy", "weather-zstd"} {
-		expectRows(t, readFile("w.avro", sample(t, "avro/"+name+".avro"), schemas.Input{}, schema), want...)
+		expectRows(t, readFile("w.avro", sample(t, "avro/"+name+".avro"), spec.Input{}, schema), want...)
 	}
 	for name, rows := range map[string]int{"syncInMeta": 6001, "schemas/simple/data": 3, "schemas/withUnion/data": 3} {
-		if got := readFile("-", sample(t, "avro/"+name+".avro"), schemas.Input{}, fields(":document")); len(got) != rows || got[rows-1][0] != '{' {
+		if got := readFile("-", sample(t, "avro/"+name+".avro"), spec.Input{}, fields(":document")); len(got) != rows || got[rows-1][0] != '{' {
 			t.Errorf("%s: %d rows, the last %s", name, len(got), got[len(got)-1])
 		}
 	}

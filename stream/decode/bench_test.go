@@ -16,13 +16,13 @@ import (
 	"time"
 
 	"pacstream/engine/column"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // workload decodes its records once, and returns their number.
 type workload func() int
 
-func topicOf(t testing.TB, name, contents string, input schemas.Input, words string) workload {
+func topicOf(t testing.TB, name, contents string, input spec.Input, words string) workload {
 	encoder := must(must(NewFormat(input))(t).NewEncoder())(t)
 	var values []Message
 	if err := eachBatch(name, []byte(contents), input, fields(":document"), func(b *column.Batch, _ []Skip) {
@@ -55,7 +55,7 @@ func topicOf(t testing.TB, name, contents string, input schemas.Input, words str
 }
 
 func chunksOf(t testing.TB, name, contents, words string) workload {
-	file := must(Open(name, strings.NewReader(contents), schemas.Input{}))(t)
+	file := must(Open(name, strings.NewReader(contents), spec.Input{}))(t)
 	var chunks []*Chunk
 	for chunk := new(Chunk); !errors.Is(file.Next(chunk), io.EOF); chunk = new(Chunk) {
 		chunks = append(chunks, chunk)
@@ -121,7 +121,7 @@ func workloads(rows int) map[string]func(testing.TB) workload {
 			return chunksOf(t, "f.csv", quoted[:len(quoted)-1], flightsFields)
 		},
 		"flights/json": func(t testing.TB) workload {
-			return topicOf(t, "f.csv", flights(t, rows), schemas.Input{}, flightsFields)
+			return topicOf(t, "f.csv", flights(t, rows), spec.Input{}, flightsFields)
 		},
 		"flights/avro": func(t testing.TB) workload {
 			return topicOf(t, "f.csv", flights(t, rows), avroInput(flightsSchema), flightsFields)
@@ -129,7 +129,7 @@ func workloads(rows int) map[string]func(testing.TB) workload {
 		"orders/avro": func(t testing.TB) workload {
 			return topicOf(t, "o.jsonl", orders(rows), avroInput(orderSchema), orderFields)
 		},
-		"orders/json":      func(t testing.TB) workload { return topicOf(t, "o.jsonl", orders(rows), schemas.Input{}, orderFields) },
+		"orders/json":      func(t testing.TB) workload { return topicOf(t, "o.jsonl", orders(rows), spec.Input{}, orderFields) },
 		"flights/document": func(t testing.TB) workload { return chunksOf(t, "f.csv", flights(t, rows), ":document") },
 		"strikes/csv": func(t testing.TB) workload {
 			return chunksOf(t, "s.csv", sample(t, "tables/birdstrikes.csv"), strikeFields)
@@ -144,7 +144,7 @@ func workloads(rows int) map[string]func(testing.TB) workload {
 			return chunksOf(t, "-", sample(t, "events/earthquakes.jsonl"), ":document")
 		},
 		"connect/json": func(t testing.TB) workload {
-			m := newMessages(t, schemas.Input{Envelope: schemas.Connect}, fields("price:number day:timestamp rates[0]:number"))
+			m := newMessages(t, spec.Input{Envelope: spec.Connect}, fields("price:number day:timestamp rates[0]:number"))
 			message := Message{Value: []byte(`{"schema":` + connectSchema + `,"payload":{"price":"BNI=","day":19856,"rates":[{"scale":3,"value":"ew=="}]}}`)}
 			return func() int {
 				for m.batch.Reset(); !m.batch.Full(); {
@@ -158,13 +158,13 @@ func workloads(rows int) map[string]func(testing.TB) workload {
 			for i := range 64 {
 				fmt.Fprintf(&words, "x%d:boolean ", i+1)
 			}
-			return topicOf(t, "-", strings.Repeat(strings.Repeat("01*1", 16)+"\n", 100), schemas.Input{Format: schemas.Vector}, words.String())
+			return topicOf(t, "-", strings.Repeat(strings.Repeat("01*1", 16)+"\n", 100), spec.Input{Format: spec.Vector}, words.String())
 		},
 	}
 	for _, columns := range []int{100, 1000} {
 		table, schema, words := wide(columns)
 		all[fmt.Sprint(columns, " fields/csv")] = func(t testing.TB) workload { return chunksOf(t, "w.csv", table, words) }
-		all[fmt.Sprint(columns, " fields/json")] = func(t testing.TB) workload { return topicOf(t, "w.csv", table, schemas.Input{}, words) }
+		all[fmt.Sprint(columns, " fields/json")] = func(t testing.TB) workload { return topicOf(t, "w.csv", table, spec.Input{}, words) }
 		all[fmt.Sprint(columns, " fields/avro")] = func(t testing.TB) workload { return topicOf(t, "w.csv", table, avroInput(schema), words) }
 	}
 	return all
@@ -218,14 +218,14 @@ func BenchmarkNext(b *testing.B) {
 	b.SetBytes(int64(len(table)))
 	var chunk Chunk
 	for b.Loop() {
-		for file := must(Open("f.csv", strings.NewReader(table), schemas.Input{}))(b); file.Next(&chunk) == nil; {
+		for file := must(Open("f.csv", strings.NewReader(table), spec.Input{}))(b); file.Next(&chunk) == nil; {
 			continue
 		}
 	}
 }
 
 func BenchmarkEncodeAvro(b *testing.B) {
-	documents := readFile("f.csv", flights(b, 100), schemas.Input{}, fields(":document"))
+	documents := readFile("f.csv", flights(b, 100), spec.Input{}, fields(":document"))
 	encoder, document := must(must(NewFormat(avroInput(flightsSchema)))(b).NewEncoder())(b), []byte(documents[0])
 	var value []byte
 	for b.Loop() {

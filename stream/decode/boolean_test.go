@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"pacstream/engine/column"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // A second column on the same field closes the short way that a lone Boolean takes.
@@ -19,7 +19,7 @@ func TestALoneBooleanReadsAsAnyOther(t *testing.T) {
 		for _, missing := range [][]string{nil, {"0"}, {"false", "t"}} {
 			read := func(words string) (states []column.State) {
 				schema := fields(words)
-				file := must(Open(name, strings.NewReader(contents), schemas.Input{Missing: missing}))(t)
+				file := must(Open(name, strings.NewReader(contents), spec.Input{Missing: missing}))(t)
 				reader, batch := must(file.NewReader(schema))(t), column.NewBatch(schema)
 				for chunk := new(Chunk); file.Next(chunk) == nil; batch.Reset() {
 					reader.Start(chunk)

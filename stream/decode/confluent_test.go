@@ -11,7 +11,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/sr"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 func TestEachTopicIsReadInItsOwnContext(t *testing.T) {
@@ -32,9 +32,9 @@ func TestKeysOfConfluentsSerializers(t *testing.T) {
 	server.SeedSchema("orders-key", 1, 1, sr.Schema{Schema: record(`"int"`)})
 	server.SeedSchema("orders-key", 2, 2, sr.Schema{Schema: `"string"`})
 	server.SeedSchema("orders-key", 3, 3, sr.Schema{Schema: `{}`, Type: sr.TypeJSON})
-	input.Format = schemas.JSON
+	input.Format = spec.JSON
 	const words = "$key.v:number $key:string"
-	registered, alone := newMessages(t, input, fields(words)), newMessages(t, schemas.Input{}, fields(words))
+	registered, alone := newMessages(t, input, fields(words)), newMessages(t, spec.Input{}, fields(words))
 	keyed := func(key string, headers ...Header) Message {
 		return Message{Topic: "orders", Key: []byte(key), Value: []byte(`{"a":1}`), Headers: headers}
 	}
@@ -77,7 +77,7 @@ func TestEncryptedFieldsAreRedacted(t *testing.T) {
 	newMessages(t, input, fields(words)).expect(frame(1)+"\x02\x02c\x02m\x02o", "redacted|redacted|o|-", frame(1)+"\x00\x02m\x02o", "null|redacted|o|-",
 		frame(2)+"\x02\x02c\x02m\x02o", "c|m|o|-")
 
-	input.Format = schemas.JSON
+	input.Format = spec.JSON
 	const value = `{"card":"c","mail":"m","open":"o","next":{"next":{"card":"n"}}}`
 	newMessages(t, input, fields(words)).expect(frame(3)+value, "redacted|redacted|o|redacted", frame(4)+value, "c|m|o|n", frame(3)+`{"card":null}`, "null|-|-|-", value, "c|m|o|n")
 	twins := newSweepTwins(t, input, fields(words))
@@ -106,10 +106,10 @@ func TestARegistryWithNoGUIDs(t *testing.T) {
 func TestProtobufIsCalledByItsName(t *testing.T) {
 	server, input := startRegistry(t)
 	server.SeedSchema("orders-value", 1, 1, sr.Schema{Schema: `syntax = "proto3"; message M { int32 v = 1; }`, Type: sr.TypeProtobuf})
-	for _, input := range []schemas.Input{input, {Registry: input.Registry}, {}} {
+	for _, input := range []spec.Input{input, {Registry: input.Registry}, {}} {
 		newMessages(t, input, fields("v:number")).expect(frame(1)+"\x00\x08\x07", "!wrong format", frame(1)+"\x04\x02\x00\x12\x01x", "!wrong format")
 	}
-	newMessages(t, schemas.Input{}, fields("v:number")).expect(frame(1)+`{"v":`, "!malformed JSON")
+	newMessages(t, spec.Input{}, fields("v:number")).expect(frame(1)+`{"v":`, "!malformed JSON")
 }
 
 func TestAvroSchemasThatJavaReads(t *testing.T) {
@@ -133,7 +133,7 @@ func TestRejectionsNameTheFieldAndNeverAValue(t *testing.T) {
 		secret+"\x02"+varint(1<<40), "!malformed Avro: byte 9 does not fit the schema, in the field `note`: the number is too large for the type int",
 		secret+"\x00\x02"+secret+"\x04\x00\x0a", "!malformed Avro: byte 19 does not fit the schema, in the field `m.…[1]`: it selects none of the enum's 1 symbols",
 		secret[:4], "!malformed Avro: the record is cut short after 4 bytes, in the field `s`,")
-	m := newMessages(t, schemas.Input{}, fields("a:any"))
+	m := newMessages(t, spec.Input{}, fields("a:any"))
 	for value, field := range map[string]string{
 		`{"s":"se,{cret","paid":True}`: "paid", `{"a":{"b":[1,{"c":2},{"d":secret}]}}`: "a.b[2].d", `{"by":{"secret@example.org":01}}`: "by.…", `{"a":1,"s":"secret`: "s",
 	} {

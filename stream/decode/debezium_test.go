@@ -8,11 +8,11 @@ import (
 	"testing"
 
 	"pacstream/engine/column"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode/internal/route"
 )
 
-var debezium = schemas.Input{Envelope: schemas.Debezium}
+var debezium = spec.Input{Envelope: spec.Debezium}
 
 func created(after string) string { return `{"before":null,"after":` + after + `,"op":"c"}` }
 
@@ -36,7 +36,7 @@ func TestRemovalsAreKeptApartOnRequest(t *testing.T) {
 	expectRows(t, must(kept, err)(t), slices.Repeat([]string{"2:null|2|d", "0:-|-|t"}, column.MaxRows)...)
 
 	input := avroInput(nullable(`before:` + record(`"int"`) + ` after:R op:string`))
-	input.Envelope, asking = schemas.Debezium, fields("before.v:number $key:string")
+	input.Envelope, asking = spec.Debezium, fields("before.v:number $key:string")
 	asking.Removals = true
 	m := newMessages(t, input, asking)
 	deleted := Message{Key: []byte("k"), Value: []byte(encode(t, input.Schema, `{"before":{"R":{"v":1}},"after":null,"op":{"string":"d"}}`))}
@@ -63,8 +63,8 @@ func TestPlaceholdersAreRedactedWithAllBeneath(t *testing.T) {
 		row, input := `{"v":`+value+`}`, avroInput(record(avroType))
 		newMessages(t, debezium, fields(words)).expect(created(row), hidden)
 		newMessages(t, input, fields(words)).expect(encode(t, input.Schema, row), hidden)
-		newMessages(t, schemas.Input{}, fields(":document")).expect(row, `{"v":`+text+`}`)
-		expectRows(t, readFile("f.jsonl", strings.Repeat(row+"\n", 2000), schemas.Input{}, fields(words)), slices.Repeat([]string{hidden}, 2000)...)
+		newMessages(t, spec.Input{}, fields(":document")).expect(row, `{"v":`+text+`}`)
+		expectRows(t, readFile("f.jsonl", strings.Repeat(row+"\n", 2000), spec.Input{}, fields(words)), slices.Repeat([]string{hidden}, 2000)...)
 	}
 	newMessages(t, debezium, fields("v:string v[0]:number")).expect(
 		created(`{"v":"`+route.UnavailableUUID+`"}`), "redacted|-", created(`{"v":`+strings.Replace(numbers, "100", "7", 1)+`}`), "wrong|95")
@@ -83,10 +83,10 @@ func TestMongoDB(t *testing.T) {
 		created(`"7"`), "!not an object",
 		`{"after":null,"updateDescription":{},"op":"u"}`, `!not a change event: the event has no row in "after"`,
 		`{"before":"{","after":null,"op":"d"}`, "!delete")
-	roundTrip(t, "-", created(after), schemas.Input{Envelope: schemas.Debezium, NumericStrings: true}, words)
+	roundTrip(t, "-", created(after), spec.Input{Envelope: spec.Debezium, NumericStrings: true}, words)
 
 	input := avroInput(nullable("after:string op:string"))
-	input.Envelope = schemas.Debezium
+	input.Envelope = spec.Debezium
 	newMessages(t, input, fields(words)).expect(encode(t, input.Schema, `{"after":{"string":`+after+`},"op":{"string":"c"}}`), row+"-")
 }
 
@@ -95,16 +95,16 @@ func TestBase64DecimalsAreNeverNumbers(t *testing.T) {
 	newMessages(t, debezium, fields("v:number v:string")).expect(
 		amount("+999"), "wrong|+999", amount("1234"), "wrong|1234", amount("1e10"), "wrong|1e10", amount("12.5"), "12.5|12.5", amount("123"), "123|123",
 		`{"schema":{"type":"struct"},"payload":`+amount("1234")+`}`, "1234|1234", `{"schema":null,"payload":`+amount("1234")+`}`, "wrong|1234")
-	newMessages(t, schemas.Input{Envelope: schemas.Debezium, NumericStrings: true}, fields("v:number")).expect(amount("1234"), "1234")
+	newMessages(t, spec.Input{Envelope: spec.Debezium, NumericStrings: true}, fields("v:number")).expect(amount("1234"), "1234")
 }
 
 func TestNaNAndInfinitiesInEveryFormat(t *testing.T) {
 	const words = "a:number a:any b:number c:number"
 	const row = "null|null|+Inf|-Inf"
-	newMessages(t, schemas.Input{}, fields(words)).expect(`{"a":NaN,"b":Infinity,"c":-Infinity,"z":[NaN]}`, row, `{"a":"NaN","b":"Infinity","c":"-Infinity"}`, row,
+	newMessages(t, spec.Input{}, fields(words)).expect(`{"a":NaN,"b":Infinity,"c":-Infinity,"z":[NaN]}`, row, `{"a":"NaN","b":"Infinity","c":"-Infinity"}`, row,
 		`{"a":Nan}`, "!malformed JSON", `{"z":-Inf}`, "!malformed JSON")
 	const table = "a,b,c\nNaN,inf,-inf\n"
-	expectRows(t, readFile("t.csv", table, schemas.Input{}, fields(words)), row)
+	expectRows(t, readFile("t.csv", table, spec.Input{}, fields(words)), row)
 	roundTrip(t, "t.csv", table, avroInput(nullable("a:double b:double c:float")), words)
 	newMessages(t, avroInput(record(`{"type":"long","connect.name":"io.debezium.time.MicroTimestamp"}`)), fields("v:timestamp")).
 		expect(varint(9223372036825200000), "+Inf", varint(-9223372036832400000), "-Inf")

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 const connectSchema = `{"type":"struct","fields":[
@@ -16,7 +16,7 @@ func TestConnect(t *testing.T) {
 	const payload = `{"price":"BNI=","day":19856,"rates":[{"scale":3,"value":"ew=="}]}`
 	const row = `12.34|2024-05-13T00:00:00Z|0.123|{"price":12.34,"day":"2024-05-13","rates":[0.123]}`
 	wrap := func(payload string) string { return `{"schema":` + connectSchema + `,"payload":` + payload + `}` }
-	newMessages(t, schemas.Input{Envelope: schemas.Connect}, fields("price:number day:timestamp rates[0]:number :document")).expect(
+	newMessages(t, spec.Input{Envelope: spec.Connect}, fields("price:number day:timestamp rates[0]:number :document")).expect(
 		wrap(payload), row,
 		`{"price":"1234"}`, `1234|-|-|{"price":"1234"}`,
 		wrap(payload), row,
@@ -34,7 +34,7 @@ func TestConnect(t *testing.T) {
 func TestDebezium(t *testing.T) {
 	const words = "id:number note:string before.id:number $op:string $source.table:string"
 	const update = `{"before":{"id":1},"after":{"id":2,"note":"__debezium_unavailable_value"},"source":{"table":"t"},"op":"u","ts_ms":5}`
-	input := schemas.Input{Envelope: schemas.Debezium}
+	input := spec.Input{Envelope: spec.Debezium}
 	newMessages(t, input, fields(words)).expect(
 		update, "2|redacted|1|u|t",
 		`{"schema":{},"payload":`+update+`}`, "2|redacted|1|u|t",
@@ -45,7 +45,7 @@ func TestDebezium(t *testing.T) {
 	newMessages(t, input, fields(":document")).expect(update, `{"before":{"id":1},"id":2,"note":"__debezium_unavailable_value","$op":"u"}`)
 	roundTrip(t, "-", update, input, words)
 
-	input.Format = schemas.Avro
+	input.Format = spec.Avro
 	input.Schema = nullable(`before:` + record(`"int"`) + ` after:R op:string`)
 	newMessages(t, input, fields("v:number before.v:number")).expect(
 		encode(t, input.Schema, `{"before":{"R":{"v":1}},"after":{"R":{"v":2}},"op":{"string":"u"}}`), "2|1",
@@ -54,7 +54,7 @@ func TestDebezium(t *testing.T) {
 }
 
 func TestDebeziumSamples(t *testing.T) {
-	input := schemas.Input{Envelope: schemas.Debezium}
+	input := spec.Input{Envelope: spec.Debezium}
 	for name, want := range map[string]string{"with-schema": "1004|null|c", "without-schema": "1004|null|c", "update": "1004|Anne-Marie|u", "unwrapped": "!1: not a change event"} {
 		expectRows(t, readFile("-", sample(t, "debezium/serde-"+name+".json"), input, fields("id:number before.first_name:string $op:string")), want)
 	}

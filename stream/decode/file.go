@@ -13,7 +13,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"pacstream/engine/column"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode/internal/avro"
 	"pacstream/stream/decode/internal/parquet"
 	"pacstream/stream/decode/internal/route"
@@ -63,7 +63,7 @@ type chunkSweeper interface {
 type source struct {
 	*bufio.Reader // of its contents, decompressed
 	extension     string
-	input         schemas.Input // a format drops the settings that do not apply to it
+	input         spec.Input // a format drops the settings that do not apply to it
 	file          io.Reader
 	path          string
 	compressed    bool
@@ -92,7 +92,7 @@ func (s *source) randomAccess() (*io.SectionReader, error) {
 // File is an open file of records. Next cuts it into chunks, which Readers decode in parallel.
 type File struct {
 	name      string
-	input     schemas.Input
+	input     spec.Input
 	format    recordFile
 	notes     notes
 	remarks   []string // that were made in opening it
@@ -115,7 +115,7 @@ type part struct {
 }
 
 // Open reads the start of a file, compressed or not. Its name tells the format; failing that, its first bytes do.
-func Open(name string, r io.Reader, input schemas.Input) (*File, error) {
+func Open(name string, r io.Reader, input spec.Input) (*File, error) {
 	s := &source{Reader: bufio.NewReaderSize(r, readSize), file: r, path: name, input: input}
 	s.extension = extensionOf(name)
 	if name == "-" {

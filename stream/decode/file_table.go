@@ -7,7 +7,7 @@ import (
 	"io"
 	"regexp"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode/internal/route"
 	"pacstream/stream/decode/internal/table"
 )
@@ -22,7 +22,7 @@ type tableFile struct {
 }
 
 func openTable(s *source, t *text, usualSeparator byte) (_ recordFile, err error) {
-	s.input.Envelope = schemas.NoEnvelope
+	s.input.Envelope = spec.NoEnvelope
 	if _, err := s.input.CheckTable(); err != nil {
 		return nil, err
 	}

@@ -9,11 +9,11 @@ import (
 	"pgregory.net/rapid"
 
 	"pacstream/engine/column"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 func TestTableSettings(t *testing.T) {
-	type in = schemas.Input
+	type in = spec.Input
 	for _, c := range []struct {
 		contents string
 		input    in
@@ -49,11 +49,11 @@ func TestTableSettings(t *testing.T) {
 func TestSpellingsOfNull(t *testing.T) {
 	for _, null := range []string{`\N`, "None", "<NA>", "NaT", "Null", "(null)", "NAN", "#VALUE!", "#DIV/0!"} {
 		table := "a,b\n1," + null + "\n"
-		expectRows(t, readFile("t.csv", table, schemas.Input{}, fields("b:any")), `!t.csv:2: column "b" holds`)
-		expectRows(t, readFile("t.csv", table, schemas.Input{Missing: []string{null}}, fields("b:any")), "null")
-		expectRows(t, readFile("t.csv", table, schemas.Input{}, fields("b:number b:timestamp")), "null|null")
+		expectRows(t, readFile("t.csv", table, spec.Input{}, fields("b:any")), `!t.csv:2: column "b" holds`)
+		expectRows(t, readFile("t.csv", table, spec.Input{Missing: []string{null}}, fields("b:any")), "null")
+		expectRows(t, readFile("t.csv", table, spec.Input{}, fields("b:number b:timestamp")), "null|null")
 	}
-	expectRows(t, readFile("t.csv", "a,b\n1,None\n", schemas.Input{}, fields("b:string :document")), `None|{"a":1,"b":"None"}`)
+	expectRows(t, readFile("t.csv", "a,b\n1,None\n", spec.Input{}, fields("b:string :document")), `None|{"a":1,"b":"None"}`)
 }
 
 // The padding shifts where the chunks are cut, among line ends, escapes and blank rows of every kind.
@@ -62,14 +62,14 @@ func TestNoCutChangesATable(t *testing.T) {
 	want := slices.Repeat([]string{"1|x\"\r", "2|y\nz", "null|null", "3|w"}, 3)
 	for shift := range 2 * len(block) {
 		padding := strings.Repeat("x", chunkSize-len("0,\n")-shift)
-		got := readFile("t.csv", "n,s\n0,"+padding+"\n"+strings.Repeat(block, 3)+",\n,\r", schemas.Input{Escape: `\`}, fields("n:number s:string"))
+		got := readFile("t.csv", "n,s\n0,"+padding+"\n"+strings.Repeat(block, 3)+",\n,\r", spec.Input{Escape: `\`}, fields("n:number s:string"))
 		expectRows(t, got[1:], want...)
 	}
 }
 
 func TestQuickAndCarefulRowsAgreeInEveryDialect(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		input := schemas.Input{
+		input := spec.Input{
 			Header: 1, Delimiter: ",", Trim: new(rapid.Bool().Draw(t, "trim")),
 			Quote: rapid.SampledFrom([]string{"", "'", "none"}).Draw(t, "quote"), Escape: rapid.SampledFrom([]string{"", `\`}).Draw(t, "escape"),
 		}
@@ -84,12 +84,12 @@ func TestQuickAndCarefulRowsAgreeInEveryDialect(t *testing.T) {
 func TestAFieldHasOneUnitInAFile(t *testing.T) {
 	const mixed = "!f.jsonl: t holds numbers that would be times in different units"
 	seconds, millis := `{"t":1715610600}`+"\n", `{"t":1715610600000}`+"\n"
-	expectRows(t, readFile("f.jsonl", seconds+millis, schemas.Input{}, fields("t:timestamp")), mixed)
-	expectRows(t, readFile("f.jsonl", `{"t":"20240513"}`+"\n"+millis, schemas.Input{}, fields("t:timestamp")), mixed)
-	expectRows(t, readFile("f.jsonl", strings.Repeat(millis, 20)+`{"t":63072000000}`, schemas.Input{}, fields("t:timestamp")), "!f.jsonl:21: t holds a number whose meaning")
+	expectRows(t, readFile("f.jsonl", seconds+millis, spec.Input{}, fields("t:timestamp")), mixed)
+	expectRows(t, readFile("f.jsonl", `{"t":"20240513"}`+"\n"+millis, spec.Input{}, fields("t:timestamp")), mixed)
+	expectRows(t, readFile("f.jsonl", strings.Repeat(millis, 20)+`{"t":63072000000}`, spec.Input{}, fields("t:timestamp")), "!f.jsonl:21: t holds a number whose meaning")
 
 	// Each reader sees only one of the units.
-	file := must(Open("f.jsonl", strings.NewReader(seconds+strings.Repeat("\n", chunkSize)+millis), schemas.Input{}))(t)
+	file := must(Open("f.jsonl", strings.NewReader(seconds+strings.Repeat("\n", chunkSize)+millis), spec.Input{}))(t)
 	var err error
 	for chunk := new(Chunk); err == nil && file.Next(chunk) == nil; {
 		reader := must(file.NewReader(fields("t:timestamp")))(t)
@@ -101,18 +101,18 @@ func TestAFieldHasOneUnitInAFile(t *testing.T) {
 
 func TestJSONAsItIsSaved(t *testing.T) {
 	for _, end := range []string{"\r", "\r\r\n", "\n\ufeff"} {
-		expectRows(t, readFile("f.jsonl", `{"a":1}`+end+`{"a":2}`+"\n"+`{"a":x}`, schemas.Input{}, fields("a:number")), "1", "2", "!3: malformed JSON")
+		expectRows(t, readFile("f.jsonl", `{"a":1}`+end+`{"a":2}`+"\n"+`{"a":x}`, spec.Input{}, fields("a:number")), "1", "2", "!3: malformed JSON")
 	}
 	for _, table := range []string{
 		`{"a":{"0":1,"1":2}}`, `{"a":{"x":1,"y":2},"b":{"x":1,"y":2}}`, `{"a":[1,2],"b":[3,4]}`, `{"0":{"a":1},"1":{"b":2}}`,
 		`{"columns":["a"],"index":[0],"data":[[1]]}`, `{"schema":{"fields":[{"name":"a"}]},"data":[{"a":1}]}`,
 		`{"a":{"0":"` + strings.Repeat("x", headSize) + `"}}`,
 	} {
-		expectRows(t, readFile("f.json", table, schemas.Input{}, fields("a:any")), "!f.json: the file is one JSON object that looks like a whole table")
+		expectRows(t, readFile("f.json", table, spec.Input{}, fields("a:any")), "!f.json: the file is one JSON object that looks like a whole table")
 	}
-	expectRows(t, readFile("f.jsonl", `{"a":[1,2],"b":[3,4]}`, schemas.Input{}, fields("a:any")), "there")
-	expectRows(t, readFile("f.json", `[{"a":[1,2],"b":[3,4]}]`, schemas.Input{}, fields("a:any")), "there")
-	expectRows(t, readFile("f.json", `{"a":[1,2],"b":[3,4]}`, schemas.Input{}, fields("a[1]:number")), "2")
+	expectRows(t, readFile("f.jsonl", `{"a":[1,2],"b":[3,4]}`, spec.Input{}, fields("a:any")), "there")
+	expectRows(t, readFile("f.json", `[{"a":[1,2],"b":[3,4]}]`, spec.Input{}, fields("a:any")), "there")
+	expectRows(t, readFile("f.json", `{"a":[1,2],"b":[3,4]}`, spec.Input{}, fields("a[1]:number")), "2")
 }
 
 func TestDoubtfulFilesAreNoted(t *testing.T) {
@@ -125,7 +125,7 @@ func TestDoubtfulFilesAreNoted(t *testing.T) {
 		"{\"a\":\"u\u0308\"}": "f: its text has accents as separate characters", "{\"a\":\"ü\"}": "",
 		"a,b\n1,2": "", "{}": "", "[{}]": "",
 	} {
-		file, got := must(Open("f", strings.NewReader(contents), schemas.Input{}))(t), ""
+		file, got := must(Open("f", strings.NewReader(contents), spec.Input{}))(t), ""
 		file.OnNote(func(note string) { got += note })
 		for file.Next(new(Chunk)) == nil {
 			continue

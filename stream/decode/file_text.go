@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode/internal/route"
 	"pacstream/stream/decode/internal/table"
 )
@@ -35,7 +35,7 @@ func openText(s *source) (_ recordFile, err error) {
 	if isDecomposed(t.pending[:min(len(t.pending), readSize)]) {
 		s.remarks = append(s.remarks, "its text has accents as separate characters (Unicode's NFD), so it differs from the same words as they are usually typed")
 	}
-	start, vectors := bytes.TrimLeft(t.pending, " \t\r\n"), s.input.Format == schemas.Vector
+	start, vectors := bytes.TrimLeft(t.pending, " \t\r\n"), s.input.Format == spec.Vector
 	switch {
 	case s.extension == ".tsv" || s.extension == ".tab":
 		return openTable(s, t, '\t')
@@ -55,7 +55,7 @@ func isDecomposed(text []byte) bool {
 }
 
 func openJSON(s *source, t *text) recordFile {
-	vectors, namedLines := s.input.Format == schemas.Vector, s.extension == ".jsonl" || s.extension == ".ndjson"
+	vectors, namedLines := s.input.Format == spec.Vector, s.extension == ".jsonl" || s.extension == ".ndjson"
 	route.MendLineEnds(t.pending, t.ended)
 	head := t.head()
 	if len(head) == 0 {

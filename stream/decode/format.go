@@ -5,17 +5,17 @@ import (
 	"fmt"
 	"log/slog"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode/internal/route"
 )
 
 // messageFormats has, for each input.format, what checks the input's settings and prepares the format. The registry may be nil.
-var messageFormats = map[schemas.Format]func(schemas.Input, *registry) (messageFormat, error){
-	"":               newJSONFormat,
-	schemas.JSON:     newJSONFormat,
-	schemas.Avro:     newAvroFormat,
-	schemas.Protobuf: newProtobufFormat,
-	schemas.Vector:   newVectorFormat,
+var messageFormats = map[spec.Format]func(spec.Input, *registry) (messageFormat, error){
+	"":            newJSONFormat,
+	spec.JSON:     newJSONFormat,
+	spec.Avro:     newAvroFormat,
+	spec.Protobuf: newProtobufFormat,
+	spec.Vector:   newVectorFormat,
 }
 
 // messageFormat is one encoding of a topic's values. Goroutines share it.
@@ -42,14 +42,14 @@ type messageWriter func(dst, document []byte) ([]byte, error)
 
 // Format is how a topic's records are written. Workers share it.
 type Format struct {
-	input    schemas.Input
+	input    spec.Input
 	values   messageFormat
 	registry *registry // nil if the input has none
 	notes    notes
 }
 
 // NewFormat checks the input's schema and prepares its registry's client, without calling on it.
-func NewFormat(input schemas.Input) (_ *Format, err error) {
+func NewFormat(input spec.Input) (_ *Format, err error) {
 	prepare := messageFormats[input.Format]
 	if prepare == nil {
 		return nil, fmt.Errorf("unknown input.format %q", input.Format)

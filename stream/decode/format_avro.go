@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode/internal/avro"
 	"pacstream/stream/decode/internal/route"
 )
@@ -20,12 +20,12 @@ func singleObject(value []byte) bool {
 
 // avroFormat has the input's own schema, a registry, or both.
 type avroFormat struct {
-	input    schemas.Input
+	input    spec.Input
 	own      *avro.Schema
 	registry *registry
 }
 
-func newAvroFormat(input schemas.Input, registry *registry) (_ messageFormat, err error) {
+func newAvroFormat(input spec.Input, registry *registry) (_ messageFormat, err error) {
 	f := &avroFormat{input: input, registry: registry}
 	switch {
 	case input.Schema != "":
@@ -54,7 +54,7 @@ func (f *avroFormat) newWriter() (_ messageWriter, err error) {
 		case masked:
 			wrapped, err = appendMaskedExample(wrapped[:0], document)
 			document = wrapped
-		case f.input.Envelope == schemas.Debezium:
+		case f.input.Envelope == spec.Debezium:
 			wrapped = wrapChange(wrapped[:0], document)
 			document = wrapped
 		}
@@ -135,7 +135,7 @@ func (a *avroMessages) readRegistered(ctx context.Context, m *Message, id []byte
 	case schema == nil:
 		return rejected, err
 	case schema.avro == nil:
-		return schema.rejectAs(schemas.Avro), nil
+		return schema.rejectAs(spec.Avro), nil
 	}
 	return a.readWhole(schema.program, m.Value, from), nil
 }

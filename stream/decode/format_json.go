@@ -5,26 +5,26 @@ import (
 
 	"github.com/twmb/franz-go/pkg/sr"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode/internal/route"
 )
 
 // jsonFormat needs no schema. It asks a registry, if there is one, only which fields are encrypted.
 type jsonFormat struct {
-	envelope schemas.Envelope
+	envelope spec.Envelope
 	registry *registry
 }
 
-func newJSONFormat(input schemas.Input, registry *registry) (messageFormat, error) {
+func newJSONFormat(input spec.Input, registry *registry) (messageFormat, error) {
 	return &jsonFormat{input.Envelope, registry}, nil
 }
 
 func (f *jsonFormat) newWriter() (messageWriter, error) {
 	return func(dst, document []byte) ([]byte, error) {
 		switch f.envelope {
-		case schemas.Debezium:
+		case spec.Debezium:
 			return wrapChange(dst, document), nil
-		case schemas.Connect:
+		case spec.Connect:
 			return append(append(append(dst, `{"schema":null,"payload":`...), document...), '}'), nil
 		}
 		return append(dst, document...), nil
@@ -53,7 +53,7 @@ func (j *jsonMessages) read(ctx context.Context, m *Message) (*route.Rejection, 
 		case schema == nil:
 			return rejected, err
 		case schema.kind != sr.TypeJSON:
-			return schema.rejectAs(schemas.JSON), nil
+			return schema.rejectAs(spec.JSON), nil
 		}
 		j.json.Typing = schema.encrypted
 	}

@@ -13,20 +13,20 @@ import (
 	"golang.org/x/text/transform"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode/internal/protobuf"
 	"pacstream/stream/decode/internal/route"
 )
 
 // protobufFormat has the input's own schema, a registry, or both.
 type protobufFormat struct {
-	input    schemas.Input
+	input    spec.Input
 	sources  protobuf.Sources
 	own      *protobuf.Record
 	registry *registry
 }
 
-func newProtobufFormat(input schemas.Input, registry *registry) (_ messageFormat, err error) {
+func newProtobufFormat(input spec.Input, registry *registry) (_ messageFormat, err error) {
 	f := &protobufFormat{input: input, registry: registry}
 	if input.Schema == "" {
 		if registry == nil {
@@ -50,7 +50,7 @@ func newProtobufFormat(input schemas.Input, registry *registry) (_ messageFormat
 }
 
 // localSources finds an import under the schema's folder, or else under the nearest folder above it.
-func localSources(input schemas.Input) (protobuf.Sources, error) {
+func localSources(input spec.Input) (protobuf.Sources, error) {
 	if input.SchemaFile == "" {
 		const root = "schema.proto"
 		return protobuf.Sources{Roots: []string{root}, Find: func(name string) (string, bool) { return input.Schema, name == root }}, nil
@@ -96,7 +96,7 @@ func (f *protobufFormat) newWriter() (messageWriter, error) {
 	}
 	encoder := protobuf.NewEncoder(f.own.Message)
 	return func(dst, document []byte) ([]byte, error) {
-		if f.input.Envelope == schemas.Debezium {
+		if f.input.Envelope == spec.Debezium {
 			wrapped = wrapChange(wrapped[:0], document)
 			document = wrapped
 		}
@@ -185,7 +185,7 @@ func (p *protobufMessages) choose(schema *writerSchema, id, indexes []byte) (*pr
 	own := p.format.own
 	switch {
 	case schema != nil && schema.protobuf == nil:
-		return nil, schema.rejectAs(schemas.Protobuf)
+		return nil, schema.rejectAs(spec.Protobuf)
 	case id == nil && own == nil:
 		return nil, route.Reject(route.MalformedProtobuf, "the record has no schema id, in its first bytes or a header; for bare records, set input.schema")
 	case id == nil:

@@ -4,13 +4,14 @@ import (
 	"context"
 
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode/internal/route"
 )
 
 // vectorFormat reads masked vectors as text, as JSON or as the Avro record MaskedExample, and writes them as text.
 type vectorFormat struct{ examples messageFormat }
 
-func newVectorFormat(input schemas.Input, registry *registry) (messageFormat, error) {
+func newVectorFormat(input spec.Input, registry *registry) (messageFormat, error) {
 	input.Schema = schemas.MaskedExample
 	examples, err := newAvroFormat(input, registry)
 	return &vectorFormat{examples}, err

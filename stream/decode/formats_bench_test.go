@@ -13,7 +13,7 @@ import (
 	parquetgo "github.com/parquet-go/parquet-go"
 
 	"pacstream/engine/column"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // basket is an order of about 500 bytes as JSON.
@@ -68,7 +68,7 @@ func baskets(n int) (all []basket, lines string) {
 func wholeFile(t testing.TB, contents []byte, schema *column.Schema) workload {
 	b := column.NewBatch(schema)
 	return func() (records int) {
-		file := must(Open("-", bytes.NewReader(contents), schemas.Input{}))(t)
+		file := must(Open("-", bytes.NewReader(contents), spec.Input{}))(t)
 		reader := must(file.NewReader(schema))(t)
 		for chunk := new(Chunk); file.Next(chunk) == nil; {
 			reader.Start(chunk)
@@ -108,7 +108,7 @@ func BenchmarkDecodeBaskets(b *testing.B) {
 			format  string
 			prepare func() workload
 		}{
-			{"json", func() workload { return topicOf(b, "-", lines, schemas.Input{}, words) }},
+			{"json", func() workload { return topicOf(b, "-", lines, spec.Input{}, words) }},
 			{"protobuf", func() workload { return topicOf(b, "-", lines, protobufInput(basketProto), words) }},
 			{"parquet", func() workload { return wholeFile(b, file, fields(words)) }},
 		} {

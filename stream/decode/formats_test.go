@@ -10,6 +10,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // nullable returns the Avro schema of a record with the given name:type fields.
@@ -43,15 +44,15 @@ func TestFormatsGiveTheSameColumns(t *testing.T) {
 0,-1e-2,,,1.5,-1,n/a
 `
 	const words = "id:number id:string price:number price:any ok:boolean at:timestamp code:string p.mag:number note:string"
-	input := schemas.Input{Missing: []string{"n/a"}}
+	input := spec.Input{Missing: []string{"n/a"}}
 	expectRows(t, readFile("t.csv", table, input, fields(words)),
 		`228930314431312345|228930314431312345|1.25|there|true|2024-05-01T10:00:00.5Z|007|4.5|say "hi"`,
 		"-3|-3|null|null|false|2024-05-01T00:00:00Z|42|null|null",
 		"0|0|-0.01|there|null|null|1.5|-1|null")
-	for _, input.Envelope = range []schemas.Envelope{schemas.NoEnvelope, schemas.Connect, schemas.Debezium} {
+	for _, input.Envelope = range []spec.Envelope{spec.NoEnvelope, spec.Connect, spec.Debezium} {
 		roundTrip(t, "t.csv", table, input, words)
 	}
-	input.Format, input.Envelope = schemas.Avro, schemas.NoEnvelope
+	input.Format, input.Envelope = spec.Avro, spec.NoEnvelope
 	input.Schema = nullable(`id:long price:{"type":"bytes","logicalType":"decimal","precision":9,"scale":2} ok:boolean
 		at:{"type":"long","logicalType":"timestamp-micros"} code:string note:string
 		p:{"type":"record","name":"P","fields":[{"name":"mag","type":["float","null"]}]}`)
@@ -60,10 +61,10 @@ func TestFormatsGiveTheSameColumns(t *testing.T) {
 
 func TestRealDataRoundTrips(t *testing.T) {
 	table := flights(t, 2000)
-	roundTrip(t, "f.csv", table, schemas.Input{}, flightsFields)
-	roundTrip(t, "f.csv", table, schemas.Input{Format: schemas.Avro, Schema: flightsSchema}, flightsFields)
-	roundTrip(t, "-", sample(t, "events/earthquakes.jsonl"), schemas.Input{}, quakeFields)
-	roundTrip(t, "-", sample(t, "tables/penguins_raw.csv"), schemas.Input{Missing: []string{"NA"}}, "Stage:string Date+Egg:timestamp Body+Mass+(g):number Sex:string")
+	roundTrip(t, "f.csv", table, spec.Input{}, flightsFields)
+	roundTrip(t, "f.csv", table, spec.Input{Format: spec.Avro, Schema: flightsSchema}, flightsFields)
+	roundTrip(t, "-", sample(t, "events/earthquakes.jsonl"), spec.Input{}, quakeFields)
+	roundTrip(t, "-", sample(t, "tables/penguins_raw.csv"), spec.Input{Missing: []string{"NA"}}, "Stage:string Date+Egg:timestamp Body+Mass+(g):number Sex:string")
 }
 
 const quakeFields = `properties.mag:number properties.felt:number properties.cdi:number properties.alert:any properties.status:string
@@ -75,7 +76,7 @@ func TestEncoderHidesLeaves(t *testing.T) {
 	if got := fmt.Sprint(leaves); got != "[a.b a.c[0] a.c[1].d e.f g]" {
 		t.Errorf("leaves: %s", got)
 	}
-	encoder := must(must(NewFormat(schemas.Input{}))(t).NewEncoder())(t)
+	encoder := must(must(NewFormat(spec.Input{}))(t).NewEncoder())(t)
 	got := must(encoder.Encode([]byte("kept"), document, []column.Path{leaves[0], leaves[2], column.Keys("e", "f")}))(t)
 	if want := `kept{"a":{"b":null,"c":[2,{"d":null}]},"e.f":null,"g":null}`; string(got) != want {
 		t.Errorf("got %s, want %s", got, want)
@@ -83,7 +84,7 @@ func TestEncoderHidesLeaves(t *testing.T) {
 }
 
 func TestEncoderNamesTheFieldThatDoesNotFit(t *testing.T) {
-	input := schemas.Input{Format: schemas.Avro, Schema: `{"type":"record","name":"R","fields":[{"name":"n","type":"int"}]}`}
+	input := spec.Input{Format: spec.Avro, Schema: `{"type":"record","name":"R","fields":[{"name":"n","type":"int"}]}`}
 	encoder := must(must(NewFormat(input))(t).NewEncoder())(t)
 	for _, document := range []string{`{"n":1.5}`, `{"n":3000000000}`, `{"n":"secret"}`, `{}`} {
 		if _, err := encoder.Encode(nil, []byte(document), nil); err == nil || !strings.Contains(err.Error(), "field n: it") {
@@ -93,7 +94,7 @@ func TestEncoderNamesTheFieldThatDoesNotFit(t *testing.T) {
 }
 
 func TestVectors(t *testing.T) {
-	input := schemas.Input{Format: schemas.Vector}
+	input := spec.Input{Format: spec.Vector}
 	const words, row = "x1:boolean x2:number x3:boolean x4:boolean x9:boolean", "false|1|null|true|-"
 	const avro = "\x08\x02\x00\x02\x01\x00\x02\x01\x00"
 	newMessages(t, input, fields(words)).expect("01*1", row, `"01*1"`, row, "[0, true, null, 1]\n", row, avro, row,
@@ -102,7 +103,7 @@ func TestVectors(t *testing.T) {
 		expectRows(t, readFile("v.txt", file, input, fields(words)), row, row)
 	}
 	roundTrip(t, "v.txt", "01*1\n*\n", input, words)
-	input = schemas.Input{Format: schemas.Avro, Schema: schemas.MaskedExample}
+	input = spec.Input{Format: spec.Avro, Schema: schemas.MaskedExample}
 	newMessages(t, input, fields(words+" :document")).expect(avro, row+`|{"x1":0,"x2":1,"x3":null,"x4":1}`)
 	roundTrip(t, "v.csv", "x1,x2,x3,x4\n0,1,*,1\n", input, words)
 }
@@ -111,7 +112,7 @@ func FuzzVector(f *testing.F) {
 	for _, seed := range []string{"01*1", `[0,null,true]`, "\x02\x02\x01\x00"} {
 		f.Add([]byte(seed))
 	}
-	m := newMessages(f, schemas.Input{Format: schemas.Vector}, fields(":document"))
+	m := newMessages(f, spec.Input{Format: spec.Vector}, fields(":document"))
 	f.Fuzz(func(t *testing.T, value []byte) {
 		m.t = t
 		if document := m.value(string(value)); document[0] != '!' && document != "{}" {

@@ -16,7 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"pacstream/engine/column"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/sharedtest"
 )
 
@@ -80,7 +80,7 @@ type messages struct {
 	batch *column.Batch
 }
 
-func newMessages(t testing.TB, input schemas.Input, schema *column.Schema) messages {
+func newMessages(t testing.TB, input spec.Input, schema *column.Schema) messages {
 	t.Helper()
 	decoder, err := must(NewFormat(input))(t).NewDecoder(schema)
 	if err != nil {
@@ -141,7 +141,7 @@ func (m messages) expect(pairs ...string) {
 }
 
 // eachBatch reads a whole file.
-func eachBatch(name string, contents []byte, input schemas.Input, schema *column.Schema, visit func(*column.Batch, []Skip)) error {
+func eachBatch(name string, contents []byte, input spec.Input, schema *column.Schema, visit func(*column.Batch, []Skip)) error {
 	file, err := Open(name, bytes.NewReader(contents), input)
 	if err != nil {
 		return err
@@ -171,7 +171,7 @@ func eachBatch(name string, contents []byte, input schemas.Input, schema *column
 }
 
 // readFile returns a file's rows and skips in order, and then its error.
-func readFile(name, contents string, input schemas.Input, schema *column.Schema) (rows []string) {
+func readFile(name, contents string, input spec.Input, schema *column.Schema) (rows []string) {
 	err := eachBatch(name, []byte(contents), input, schema, func(b *column.Batch, skips []Skip) {
 		for row := 0; row <= b.Len; row++ {
 			for ; len(skips) > 0 && skips[0].Row == row; skips = skips[1:] {
@@ -202,7 +202,7 @@ func sample(t testing.TB, path string) string {
 }
 
 // roundTrip checks that a file's documents, encoded for a topic, decode to the file's own rows.
-func roundTrip(t *testing.T, name, contents string, input schemas.Input, words string) {
+func roundTrip(t *testing.T, name, contents string, input spec.Input, words string) {
 	t.Helper()
 	schema := fields(words)
 	encoder := must(must(NewFormat(input))(t).NewEncoder())(t)

@@ -12,12 +12,12 @@ import (
 	"pgregory.net/rapid"
 
 	"pacstream/engine/column"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode/internal/route"
 )
 
 func TestJSONPaths(t *testing.T) {
-	newMessages(t, schemas.Input{}, fields("a:any a.b:number a.b:string a.b.c:any v[1]:boolean")).expect(
+	newMessages(t, spec.Input{}, fields("a:any a.b:number a.b:string a.b.c:any v[1]:boolean")).expect(
 		`{"a":{"b":1.50},"v":[0,1]}`, "there|1.5|1.5|-|true",
 		`{"v":[0],"a":{"b":"7"}}`, "there|7|7|-|-",
 		`{"a":{"b":{"c":[]}}}`, "there|wrong|wrong|there|-",
@@ -34,7 +34,7 @@ func TestJSONPaths(t *testing.T) {
 }
 
 func TestJSONRejectionsLeaveNoTrace(t *testing.T) {
-	m := newMessages(t, schemas.Input{}, fields("a:number b:string"))
+	m := newMessages(t, spec.Input{}, fields("a:number b:string"))
 	for value, want := range map[string]string{
 		`{"a":1,"b":"secret`:       "!malformed JSON: the record is cut short after 18 bytes",
 		`{"a":1} x`:                "!malformed JSON: unexpected character at byte 9",
@@ -59,7 +59,7 @@ func TestJSONRejectionsLeaveNoTrace(t *testing.T) {
 func TestMissingAndRedactedSpellings(t *testing.T) {
 	schema := fields("n:number n:any s:string :document")
 	schema.Fields[2].Redacted = []string{"***"}
-	newMessages(t, schemas.Input{Missing: []string{"n/a", "-999"}}, schema).expect(
+	newMessages(t, spec.Input{Missing: []string{"n/a", "-999"}}, schema).expect(
 		`{"n":-999,"s":"n/a","z":["n/a"]}`, `null|null|null|{"n":null,"s":null,"z":[null]}`,
 		`{"n":-999.0,"s":"***"}`, `null|null|redacted|{"n":null,"s":"***"}`,
 		`{"n":"__debezium_unavailable_value","s":""}`, `redacted|redacted||{"n":"__debezium_unavailable_value","s":""}`,
@@ -67,8 +67,8 @@ func TestMissingAndRedactedSpellings(t *testing.T) {
 }
 
 func TestMetadata(t *testing.T) {
-	m := newMessages(t, schemas.Input{}, fields("$key:string $key.id:number $topic:string $partition:number $headers.trace.id:string $id:number"))
-	if !m.NeedsHeaders() || newMessages(t, schemas.Input{}, fields("$topic:string")).NeedsHeaders() {
+	m := newMessages(t, spec.Input{}, fields("$key:string $key.id:number $topic:string $partition:number $headers.trace.id:string $id:number"))
+	if !m.NeedsHeaders() || newMessages(t, spec.Input{}, fields("$topic:string")).NeedsHeaders() {
 		t.Error("only keys and headers need metadata")
 	}
 	value := []byte(`{"$id":9,"$topic":"forged"}`)
@@ -80,7 +80,7 @@ func TestMetadata(t *testing.T) {
 }
 
 func TestKeysPastThoseRememberedAreStillRead(t *testing.T) {
-	m := newMessages(t, schemas.Input{}, fields("a:number"))
+	m := newMessages(t, spec.Input{}, fields("a:number"))
 	for i := range 20000 {
 		m.expect(fmt.Sprintf(`{"k%d":0,"a":%[1]d,"%s":0}`, i, strings.Repeat("k", i%300)), fmt.Sprint(i))
 	}
@@ -173,7 +173,7 @@ func damage(t *rapid.T, data []byte, alphabet string) []byte {
 }
 
 func TestJSONAgreesWithEncodingJSON(t *testing.T) {
-	m := newMessages(t, schemas.Input{}, fields(oracleFields))
+	m := newMessages(t, spec.Input{}, fields(oracleFields))
 	rapid.Check(t, func(t *rapid.T) {
 		data := []byte(jsonText(t, 0))
 		for _, data := range [][]byte{data, data, damage(t, data, "{}[],:\"\\0-.e \x01\xff"), data[:len(data)-1]} {
@@ -184,7 +184,7 @@ func TestJSONAgreesWithEncodingJSON(t *testing.T) {
 
 func FuzzJSON(f *testing.F) {
 	f.Add([]byte(`{"a":-12,"b":{"a":"x\u00e9","b":true},"c":[{"a":1e3},2.5]}`), []byte(`{"a":-12, "c":null,"b":{"a":0}}`))
-	m, wrapped := newMessages(f, schemas.Input{}, fields(oracleFields)), newMessages(f, schemas.Input{Envelope: schemas.Debezium}, fields(":document"))
+	m, wrapped := newMessages(f, spec.Input{}, fields(oracleFields)), newMessages(f, spec.Input{Envelope: spec.Debezium}, fields(":document"))
 	f.Add([]byte(`{"schema":{"fields":[{"field":"after","items":`+connectSchema+`}]},"payload":{"op":"c","after":{"a":{"price":"BNI=","rates":[{"scale":3,"value":"ew=="}]}}}}`), []byte(`{"op":"u","before":{},"after":{}}`))
 	f.Fuzz(func(t *testing.T, first, second []byte) {
 		checkJSON(t, m, first)
@@ -212,6 +212,6 @@ func TestJSONFiles(t *testing.T) {
 		"[]":                                                nil,
 		"":                                                  nil,
 	} {
-		expectRows(t, readFile("f.json", contents, schemas.Input{}, fields("a:number")), want...)
+		expectRows(t, readFile("f.json", contents, spec.Input{}, fields("a:number")), want...)
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // listFields is fields for paths such as a[].b, and for the kinds that tell a value's shape.
@@ -56,7 +56,7 @@ func describeLists(b *column.Batch, row int) string {
 	return strings.Join(cells, "|")
 }
 
-func readLists(t *testing.T, name, contents string, input schemas.Input, words string) (rows []string) {
+func readLists(t *testing.T, name, contents string, input spec.Input, words string) (rows []string) {
 	t.Helper()
 	err := eachBatch(name, []byte(contents), input, listFields(t, words), func(b *column.Batch, _ []Skip) {
 		for row := range b.Len {
@@ -80,23 +80,23 @@ func TestArraysAndShapesInJSON(t *testing.T) {
 {"a":true}
 {"a":["__debezium_unavailable_value"]}
 {"a":null}
-{}`, schemas.Input{}, "a[].x:number a[0].x:number a:len a:type a:keys"),
+{}`, spec.Input{}, "a[].x:number a[0].x:number a:len a:type a:keys"),
 		"[1 wrong null - -]|1|5|array|wrong", "[]|-|0|array|wrong", "[2.5]|2.5|1|array|wrong", "wrong|-|5|string|wrong", "wrong|-|wrong|object|[x é]",
 		"wrong|-|4|number|wrong", "wrong|-|wrong|boolean|wrong", "redacted|redacted|redacted|redacted|redacted", "null|null|null|null|null", "-|-|-|-|-")
 }
 
 func TestArraysAndShapesInTables(t *testing.T) {
-	expectRows(t, readLists(t, "a.csv", "a,b\n\"[1, 2]\",1.50\n[],true\n\"[1,\",007\n,\"{\"\"k\"\":1}\"\n", schemas.Input{}, "a[]:number a:len b:type b:string :keys"),
+	expectRows(t, readLists(t, "a.csv", "a,b\n\"[1, 2]\",1.50\n[],true\n\"[1,\",007\n,\"{\"\"k\"\":1}\"\n", spec.Input{}, "a[]:number a:len b:type b:string :keys"),
 		"[1 2]|2|number|1.50|[a b]", "[]|0|boolean|true|[a b]", "wrong|3|string|007|[a b]", `null|null|object|{"k":1}|[a b]`)
 }
 
 func TestKeysOfAChangeAreThoseOfItsRow(t *testing.T) {
-	expectRows(t, readLists(t, "a.jsonl", `{"op":"u","before":{"a":[3]},"after":{"id":1,"a":[1,2]}}`, schemas.Input{Envelope: schemas.Debezium}, ":keys a[]:number before.a[]:number"),
+	expectRows(t, readLists(t, "a.jsonl", `{"op":"u","before":{"a":[3]},"after":{"id":1,"a":[1,2]}}`, spec.Input{Envelope: spec.Debezium}, ":keys a[]:number before.a[]:number"),
 		"[id a]|[1 2]|[3]")
 }
 
 func TestTheTimestampOfAMessage(t *testing.T) {
-	m := newMessages(t, schemas.Input{}, fields("$timestamp:timestamp"))
+	m := newMessages(t, spec.Input{}, fields("$timestamp:timestamp"))
 	expectRows(t, []string{m.message(Message{Value: []byte("{}"), Timestamp: 1500}), m.message(Message{Value: []byte("{}"), Timestamp: -1})}, "1970-01-01T00:00:01.5Z", "null")
 }
 
@@ -149,10 +149,10 @@ func TestArraysReadAlikeInEveryFormat(t *testing.T) {
 		_, items, _ := strings.Cut(line[:len(line)-1], `"items":`)
 		fmt.Fprintf(&table, "%d,\"%s\"\n", id, strings.ReplaceAll(items, `"`, `""`))
 	}
-	expectRows(t, readLists(t, "a.jsonl", file.String(), schemas.Input{}, words), want...)
-	expectRows(t, readLists(t, "a.csv", table.String(), schemas.Input{}, words), want...)
+	expectRows(t, readLists(t, "a.jsonl", file.String(), spec.Input{}, words), want...)
+	expectRows(t, readLists(t, "a.csv", table.String(), spec.Input{}, words), want...)
 
-	input := schemas.Input{Format: schemas.Avro, Schema: basketSchema}
+	input := spec.Input{Format: spec.Avro, Schema: basketSchema}
 	encoder, m := must(must(NewFormat(input))(t).NewEncoder())(t), newMessages(t, input, listFields(t, words))
 	var got []string
 	for _, line := range lines {
@@ -168,7 +168,7 @@ func TestArraysReadAlikeInEveryFormat(t *testing.T) {
 }
 
 func TestAHugeArrayIsKeptInPart(t *testing.T) {
-	m := newMessages(t, schemas.Input{}, listFields(t, "a[][]:number a:len"))
+	m := newMessages(t, spec.Input{}, listFields(t, "a[][]:number a:len"))
 	huge := `{"a":[[` + strings.Repeat("1,", column.MaxElements) + `1],[2]]}`
 	lists := &m.batch.Columns[1]
 	inner := &lists.Elements.Columns[1]

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 func TestParquetAgreesWithDuckDB(t *testing.T) {
@@ -26,7 +26,7 @@ func TestParquetAgreesWithDuckDB(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			contents := must(os.ReadFile(path))(t)
 			if filepath.Base(path) == "int96_from_spark.parquet" { // DuckDB refuses its last value, which is past the year 9999
-				expectRows(t, readFile(path, string(contents), schemas.Input{}, fields("a:string")), "2024-01-01T20:34:56.123456Z",
+				expectRows(t, readFile(path, string(contents), spec.Input{}, fields("a:string")), "2024-01-01T20:34:56.123456Z",
 					"2024-01-01T01:00:00Z", "9999-12-31T03:00:00Z", "2024-12-30T23:00:00Z", "null", "wrong")
 				return
 			}

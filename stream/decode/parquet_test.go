@@ -19,7 +19,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"pacstream/engine/column"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // everyWay returns a schema that reads each place in the records in each way that suits it.
@@ -92,7 +92,7 @@ func describeDeep(schema *column.Schema, b *column.Batch, row int) string {
 
 func readDeep(t *testing.T, name string, contents []byte, schema *column.Schema) (rows []string) {
 	t.Helper()
-	err := eachBatch(name, contents, schemas.Input{}, schema, func(b *column.Batch, _ []Skip) {
+	err := eachBatch(name, contents, spec.Input{}, schema, func(b *column.Batch, _ []Skip) {
 		for row := range b.Len {
 			rows = append(rows, describeDeep(schema, b, row))
 		}
@@ -201,7 +201,7 @@ func TestParquetChunksAreReadByAnyoneInAnyOrder(t *testing.T) {
 	contents := parquetOf(t, sales(3*column.MaxRows), parquetgo.DataPageVersion(1), parquetgo.PageBufferSize(20_000), parquetgo.MaxRowsPerRowGroup(20_000))
 	schema := everyWay([]string{`{"id":1,"status":"","address":{"country":""},"items":[{"qty":1,"tags":[""]}]}`}, false)
 	want := readDeep(t, "-", contents, schema)
-	file := must(Open("-", bytes.NewReader(contents), schemas.Input{}))(t)
+	file := must(Open("-", bytes.NewReader(contents), spec.Input{}))(t)
 	var chunks []*Chunk
 	for chunk := new(Chunk); file.Next(chunk) == nil; chunk = new(Chunk) {
 		chunks = append(chunks, chunk)
@@ -246,7 +246,7 @@ func (c *countingReader) ReadAt(p []byte, offset int64) (int, error) {
 
 func TestParquetReadsOnlyTheColumnsThatAreNeeded(t *testing.T) {
 	contents, schema := &countingReader{Reader: bytes.NewReader(parquetOf(t, sales(5000)))}, fields("gift:boolean")
-	file, chunk, b := must(Open("-", contents, schemas.Input{}))(t), new(Chunk), column.NewBatch(schema)
+	file, chunk, b := must(Open("-", contents, spec.Input{}))(t), new(Chunk), column.NewBatch(schema)
 	reader := must(file.NewReader(schema))(t)
 	must(0, file.Next(chunk))(t)
 	reader.Start(chunk)
@@ -258,7 +258,7 @@ func TestParquetReadsOnlyTheColumnsThatAreNeeded(t *testing.T) {
 func TestDamagedParquet(t *testing.T) {
 	schema := everyWay([]string{string(must(json.Marshal(sales(30)[29]))(t)), `{"items":[{"qty":1,"tags":[""]}],"labels":{"a":1}}`}, true)
 	read := func(contents []byte) error {
-		return eachBatch("f.parquet", contents, schemas.Input{}, schema, func(*column.Batch, []Skip) {})
+		return eachBatch("f.parquet", contents, spec.Input{}, schema, func(*column.Batch, []Skip) {})
 	}
 	whole := parquetOf(t, sales(30), parquetgo.DataPageVersion(1))
 	nested := append([]byte("PAR1"), bytes.Repeat([]byte{0x19}, 1<<20)...)
@@ -275,7 +275,7 @@ func TestDamagedParquet(t *testing.T) {
 		}
 	}
 	for _, source := range []io.Reader{strings.NewReader(gzipped(string(whole))), io.MultiReader(bytes.NewReader(whole))} {
-		_, err := Open("f", source, schemas.Input{})
+		_, err := Open("f", source, spec.Input{})
 		expectRows(t, []string{fmt.Sprint("!", err)}, "!f: this format cannot be read from a pipe")
 	}
 }
@@ -285,7 +285,7 @@ func FuzzParquet(f *testing.F) {
 	for version := 1; version <= 2; version++ {
 		whole := withoutChecksums(f, parquetOf(f, sales(12), parquetgo.DataPageVersion(version)))
 		altered := bytes.ReplaceAll(whole, []byte("back door"), []byte("back dour"))
-		if rows := readFile("f", string(altered), schemas.Input{}, fields(":document")); !strings.Contains(strings.Join(rows, ""), "back dour") {
+		if rows := readFile("f", string(altered), spec.Input{}, fields(":document")); !strings.Contains(strings.Join(rows, ""), "back dour") {
 			f.Fatal("the checksums are still heeded:", rows)
 		}
 		f.Add(whole, uint64(2*version))
@@ -298,7 +298,7 @@ func FuzzParquet(f *testing.F) {
 		for at := range whole {
 			damaged := slices.Clone(whole)
 			damaged[at] = pick(random, 0, 0x7f, 0xff, damaged[at]+1, damaged[at]-2, byte(random.Uint32()))
-			file, err := Open("f.parquet", bytes.NewReader(damaged), schemas.Input{})
+			file, err := Open("f.parquet", bytes.NewReader(damaged), spec.Input{})
 			for chunk := new(Chunk); err == nil && file.Next(chunk) == nil; {
 				reader := must(file.NewReader(schema))(t)
 				reader.Start(chunk)
@@ -338,7 +338,7 @@ func withoutChecksums(t testing.TB, contents []byte) []byte {
 func TestParquetStopsAtAnAmbiguousValue(t *testing.T) {
 	type row struct{ T string }
 	rows := append(slices.Repeat([]row{{"2024-05-13"}}, 20), row{"01/02/2024"}, row{"2024-05-13"})
-	expectRows(t, readFile("f", string(parquetOf(t, rows)), schemas.Input{}, fields("T:timestamp")), "!f: record 21: T holds a date like")
+	expectRows(t, readFile("f", string(parquetOf(t, rows)), spec.Input{}, fields("T:timestamp")), "!f: record 21: T holds a date like")
 }
 
 func TestParquetTakesMissingSpellingsAndFlatNames(t *testing.T) {
@@ -346,14 +346,14 @@ func TestParquetTakesMissingSpellingsAndFlatNames(t *testing.T) {
 		Code string `parquet:"a.code,dict"`
 		N    int32  `parquet:"n"`
 	}
-	got := readFile("f", string(parquetOf(t, []row{{"x", 1}, {"NA", -999}})), schemas.Input{Missing: []string{"NA", "-999"}}, fields("a.code:string n:number n:any"))
+	got := readFile("f", string(parquetOf(t, []row{{"x", 1}, {"NA", -999}})), spec.Input{Missing: []string{"NA", "-999"}}, fields("a.code:string n:number n:any"))
 	expectRows(t, got, "x|1|there", "null|null|null")
 }
 
 func TestParquetInPartitionFolders(t *testing.T) {
 	type row struct{ Day int32 }
 	got := readFile("t/year=2024/city=New%20York/Day=9/kind=__HIVE_DEFAULT_PARTITION__/part-0.parquet", string(parquetOf(t, []row{{1}})),
-		schemas.Input{}, fields("year:number city:string Day:number kind:any :document"))
+		spec.Input{}, fields("year:number city:string Day:number kind:any :document"))
 	expectRows(t, got, `2024|New York|1|null|{"Day":1,"kind":null,"city":"New York","year":2024}`)
 }
 
@@ -365,12 +365,12 @@ func TestChangeEventsInParquet(t *testing.T) {
 		After *row   `parquet:"after,optional"`
 		Op    string `parquet:"op"`
 	}
-	got := readFile("f", string(parquetOf(t, []event{{&row{1}, "c"}, {nil, "d"}, {nil, "u"}, {&row{2}, "u"}})), schemas.Input{Envelope: schemas.Debezium}, fields("n:number"))
+	got := readFile("f", string(parquetOf(t, []event{{&row{1}, "c"}, {nil, "d"}, {nil, "u"}, {&row{2}, "u"}})), spec.Input{Envelope: spec.Debezium}, fields("n:number"))
 	expectRows(t, got, "1", "!2: delete", "!3: not a change event", "2")
 }
 
 func TestZstd(t *testing.T) {
 	packed := string(must(zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1)))(t).EncodeAll([]byte("a\tb\n1,5\t2\n"), nil))
-	expectRows(t, readFile("f.TSV.zst", packed, schemas.Input{}, fields("b:number")), "2")
-	expectRows(t, readFile("f.tsv.zst", packed[:len(packed)-3], schemas.Input{}, fields("b:number")), "!f.tsv.zst: the file is cut short")
+	expectRows(t, readFile("f.TSV.zst", packed, spec.Input{}, fields("b:number")), "2")
+	expectRows(t, readFile("f.tsv.zst", packed[:len(packed)-3], spec.Input{}, fields("b:number")), "!f.tsv.zst: the file is cut short")
 }

@@ -19,7 +19,7 @@ import (
 	"google.golang.org/protobuf/types/dynamicpb"
 
 	"pacstream/engine/column"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // randomProto returns a schema of three messages, which refer to each other.
@@ -225,11 +225,11 @@ func TestProtobufAgreesWithGooglesLibrary(t *testing.T) {
 			values, records = append(values, value), append(records, must(parse(value))(t))
 		}
 
-		input := schemas.Input{Format: schemas.Protobuf, Schema: text, Message: "M0"}
+		input := spec.Input{Format: spec.Protobuf, Schema: text, Message: "M0"}
 		schema := everyWay(records[:1+seed%2], seed%3 == 0)
-		ours, reference := newMessages(t, input, schema), newMessages(t, schemas.Input{}, schema)
+		ours, reference := newMessages(t, input, schema), newMessages(t, spec.Input{}, schema)
 		whole, encoder := newMessages(t, input, fields(":document")), must(must(NewFormat(input))(t).NewEncoder())(t)
-		plain := newMessages(t, schemas.Input{}, fields(":document"))
+		plain := newMessages(t, spec.Input{}, fields(":document"))
 		read := func(m messages, value []byte) string {
 			m.batch.Reset()
 			value = append(slices.Clip(value), strings.Repeat("\x88", 16)...)[:len(value)] // with bytes behind it, as in a fetch

@@ -16,13 +16,13 @@ import (
 	"google.golang.org/protobuf/reflect/protodesc"
 	"google.golang.org/protobuf/types/descriptorpb"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 const proto3 = `syntax = "proto3"; `
 
-func protobufInput(text string) schemas.Input {
-	return schemas.Input{Format: schemas.Protobuf, Schema: proto3 + text}
+func protobufInput(text string) spec.Input {
+	return spec.Input{Format: spec.Protobuf, Schema: proto3 + text}
 }
 
 func registeredProto(text string, references ...sr.SchemaReference) sr.Schema {
@@ -60,7 +60,7 @@ func TestMalformedProtobuf(t *testing.T) {
 
 func TestProtobufThroughARegistry(t *testing.T) {
 	server, input := startRegistry(t)
-	input.Format = schemas.Protobuf
+	input.Format = spec.Protobuf
 	server.SeedSchema("unit", 1, 1, registeredProto(`package shop; enum Unit { KG = 0; LB = 1; }`))
 	server.SeedSchema("orders-value", 1, 2, registeredProto(`package shop; message Order { int32 n = 1; }`))
 	server.SeedSchema("orders-value", 2, 3, registeredProto(`package shop; import "shop/unit.proto";
@@ -100,7 +100,7 @@ func TestProtobufThroughARegistry(t *testing.T) {
 
 func TestEncryptedProtobufFieldsAreRedacted(t *testing.T) {
 	server, input := startRegistry(t)
-	input.Format = schemas.Protobuf
+	input.Format = spec.Protobuf
 	schema := registeredProto(`package a; import "confluent/meta.proto"; message M { string card = 1 [(confluent.field_meta).tags = "PII"];
 		string name = 2 [(confluent.field_meta) = { doc: "x", tags: ["A", "PII"] }]; string mail = 3; string open = 4; }`)
 	schema.SchemaRuleSet = &sr.SchemaRuleSet{DomainRules: []sr.SchemaRule{{Name: "pii", Type: "ENCRYPT", Mode: sr.SchemaRuleModeWriteRead, Tags: []string{"PII"}}}}
@@ -111,11 +111,11 @@ func TestEncryptedProtobufFieldsAreRedacted(t *testing.T) {
 
 func TestProtobufSchemasOnDisk(t *testing.T) {
 	folder := t.TempDir()
-	write := func(name, contents string) schemas.Input {
+	write := func(name, contents string) spec.Input {
 		path := filepath.Join(folder, name)
 		must(0, os.MkdirAll(filepath.Dir(path), 0o700))(t)
 		must(0, os.WriteFile(path, []byte(contents), 0o600))(t)
-		return schemas.Input{Format: schemas.Protobuf, Schema: contents, SchemaFile: path}
+		return spec.Input{Format: spec.Protobuf, Schema: contents, SchemaFile: path}
 	}
 	write("shop/v1/address.proto", "\ufeff"+proto3+"package shop.v1;\r\nmessage Address { string city = 1; }")
 	input := write("shop/v1/order.proto", proto3+`package shop.v1; import "shop/v1/address.proto"; import "buf/validate/validate.proto";
@@ -125,7 +125,7 @@ func TestProtobufSchemasOnDisk(t *testing.T) {
 	server, registered := startRegistry(t)
 	input.Registry, input.Topics = registered.Registry, registered.Topics
 	value := must(must(must(NewFormat(input))(t).NewEncoder())(t).Encode(nil, []byte(`{"address.city":"y"}`), nil))(t)
-	registered.Format = schemas.Protobuf
+	registered.Format = spec.Protobuf
 	newMessages(t, registered, fields("address.city:string")).expect(string(value), "y")
 	server.Close()
 
@@ -135,13 +135,13 @@ func TestProtobufSchemasOnDisk(t *testing.T) {
 	input.Message = "B"
 	newMessages(t, input, fields("n:number")).expect("\x68\x07", "7")
 
-	for want, input := range map[string]schemas.Input{
+	for want, input := range map[string]spec.Input{
 		"input.message: say which message the topic holds: A, B":   protobufInput(`message A {} message B {}`),
-		"input.message: the schema has no message C; it has p.A":   {Format: schemas.Protobuf, Schema: proto3 + `package p; message A {}`, Message: "C"},
+		"input.message: the schema has no message C; it has p.A":   {Format: spec.Protobuf, Schema: proto3 + `package p; message A {}`, Message: "C"},
 		"input.schema: bad.proto:2:21: syntax error":               write("bad.proto", proto3+"\nmessage A { int32 n 1; }"),
 		"unknown type Gone; these imports were not found: g.proto": protobufInput(`import "g.proto"; message A { Gone g = 1; }`),
 		"cycle found in imports":                                   write("loop.proto", proto3+`import "loop.proto";`),
-		"needs input.schema or input.registry":                     {Format: schemas.Protobuf},
+		"needs input.schema or input.registry":                     {Format: spec.Protobuf},
 	} {
 		if _, err := NewFormat(input); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
@@ -177,6 +177,6 @@ func TestWhatProtobufCannotHold(t *testing.T) {
 
 func TestChangeEventsInProtobuf(t *testing.T) {
 	input := protobufInput(`message Envelope { Row before = 1; Row after = 2; string op = 3; message Row { int32 n = 1; } }`)
-	input.Envelope = schemas.Debezium
+	input.Envelope = spec.Debezium
 	newMessages(t, input, fields("n:number before.n:number")).expect("\x12\x02\x08\x07\x1a\x01c", "7|null", "\x0a\x00\x1a\x01d", "!delete", "\x1a\x01u", "!not a change event")
 }

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"pacstream/engine/column"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode/internal/avro"
 	"pacstream/stream/decode/internal/jsonrec"
 	"pacstream/stream/decode/internal/route"
@@ -16,7 +16,7 @@ import (
 type records struct {
 	tree     *route.Tree
 	root     *route.Node
-	envelope schemas.Envelope
+	envelope spec.Envelope
 	json     *jsonrec.Reader
 	avro     *avro.Reader
 	vector   *vectorReader
@@ -41,11 +41,11 @@ func (n *notes) add(note string) {
 	}
 }
 
-func newRecords(input schemas.Input, notes *notes) *records {
+func newRecords(input spec.Input, notes *notes) *records {
 	r := &records{tree: route.NewTree(input.Missing), envelope: input.Envelope}
 	r.root, r.tree.Keys = r.tree.Root(), jsonrec.Keys
-	if input.Format == schemas.Vector {
-		r.envelope = schemas.NoEnvelope
+	if input.Format == spec.Vector {
+		r.envelope = spec.NoEnvelope
 	}
 	advised := map[*column.Field]bool{}
 	r.tree.OnBase64 = func(field *column.Field) {
@@ -59,12 +59,12 @@ func newRecords(input schemas.Input, notes *notes) *records {
 }
 
 func (r *records) fromConnect() bool {
-	return r.envelope == schemas.Connect || r.envelope == schemas.Debezium
+	return r.envelope == spec.Connect || r.envelope == spec.Debezium
 }
 
 func (r *records) add(index int, field column.Field) {
 	root, path := r.root, field.Path
-	if r.envelope == schemas.Debezium {
+	if r.envelope == spec.Debezium {
 		root, path = locateInChange(root, path)
 		if len(path) == 0 && root == r.root && field.Kind == column.Keyset {
 			root = root.Step(column.Step{Key: "after"})
@@ -81,9 +81,9 @@ func (r *records) adapt(field column.Field) column.Field {
 }
 
 // prepare follows the last add.
-func (r *records) prepare(input schemas.Input, schema *column.Schema) {
+func (r *records) prepare(input spec.Input, schema *column.Schema) {
 	r.tree.AddElements(schema, r.adapt)
-	if r.envelope == schemas.Debezium {
+	if r.envelope == spec.Debezium {
 		r.changes = watchChanges(r.root)
 	}
 	r.json = jsonrec.NewReader(r.root, r.fromConnect())

@@ -12,7 +12,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/twmb/franz-go/pkg/sr"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode/internal/avro"
 	"pacstream/stream/decode/internal/jsonrec"
 	"pacstream/stream/decode/internal/protobuf"
@@ -58,7 +58,7 @@ type registered struct {
 }
 
 // rejectAs refuses a record that the schema describes, on a topic of another format.
-func (s *registered) rejectAs(format schemas.Format) *route.Rejection {
+func (s *registered) rejectAs(format spec.Format) *route.Rejection {
 	kind := map[sr.SchemaType]string{sr.TypeAvro: "Avro", sr.TypeProtobuf: "Protobuf", sr.TypeJSON: "JSON"}[s.kind]
 	return route.Reject(route.WrongFormat, "schema %s is %s, but input.format is %s", s.name, kind, format)
 }
@@ -69,7 +69,7 @@ type answer struct {
 	at       time.Time
 }
 
-func newRegistry(config *schemas.Registry) (*registry, error) {
+func newRegistry(config *spec.Registry) (*registry, error) {
 	address, err := url.Parse(config.URL)
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 		return nil, errors.New("the schema registry's url must start with http:// or https:// and name a host")
@@ -206,7 +206,7 @@ func (r *registry) explain(err error) error {
 }
 
 // Register registers an Avro schema under TOPIC-value, and returns the Confluent prefix for each message.
-func Register(ctx context.Context, config *schemas.Registry, topic, schema string) (prefix []byte, err error) {
+func Register(ctx context.Context, config *spec.Registry, topic, schema string) (prefix []byte, err error) {
 	r, err := newRegistry(config)
 	if err != nil {
 		return nil, err

@@ -12,13 +12,13 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 	"github.com/twmb/franz-go/pkg/sr/srfake"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
-func startRegistry(t *testing.T, options ...srfake.Option) (*srfake.Registry, schemas.Input) {
+func startRegistry(t *testing.T, options ...srfake.Option) (*srfake.Registry, spec.Input) {
 	server := srfake.New(options...)
 	t.Cleanup(server.Close)
-	return server, schemas.Input{Format: schemas.Avro, Registry: &schemas.Registry{URL: server.URL()}, Topics: []string{"orders"}}
+	return server, spec.Input{Format: spec.Avro, Registry: &spec.Registry{URL: server.URL()}, Topics: []string{"orders"}}
 }
 
 func frame(id uint32) string { return string(binary.BigEndian.AppendUint32([]byte{0}, id)) }
@@ -68,10 +68,10 @@ func TestRegistryTroubleIsNeverARejection(t *testing.T) {
 	value, failure := frame(1)+"\x02", "!error: schema registry "+server.URL()
 
 	wrong := input
-	wrong.Registry = &schemas.Registry{URL: strings.Replace(server.URL(), "//", "//me:wrong@", 1)}
+	wrong.Registry = &spec.Registry{URL: strings.Replace(server.URL(), "//", "//me:wrong@", 1)}
 	newMessages(t, wrong, fields("v:number")).expect(value, failure+" refused the login")
 
-	input.Registry.User, input.Registry.Password = "me", schemas.NewSecret("right")
+	input.Registry.User, input.Registry.Password = "me", spec.NewSecret("right")
 	m, later := newMessages(t, input, fields("v:number")), newMessages(t, input, fields("v:number"))
 	for _, status := range []int{http.StatusServiceUnavailable, http.StatusNotFound} {
 		server.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {

@@ -30,7 +30,8 @@ func TestLogicalValuesReadAlikeByTheShortWay(t *testing.T) {
 			value := given.value()
 			padded := append(value, make([]byte, 32)...)[:len(value)] // as in a fetch, where a reader may look ahead
 			got, want := short.message(Message{Value: padded}), usual.message(Message{Value: value[:len(value):len(value)]})
-			if want, _, _ = strings.Cut(want, "|"); got != strings.TrimSpace(want) {
+			want, _, _ = strings.Cut(want, "|")
+			if got != strings.TrimSpace(want) {
 				t.Fatalf("%s: % x reads as %s, and the long way as %s", given.datatype, value, got, want)
 			}
 		}

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"pacstream/engine/column"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 const sweptOrderFields = "id:string at:timestamp at:any ms:timestamp total:number count:string scaled:number note:string meta:any items:array items[].price:number items[].sku:string items[].gift:boolean spare:any"
@@ -49,19 +49,19 @@ func TestSweptEnvelopesEqualThoseReadAlone(t *testing.T) {
 		event = `{"fields":[` + row + `,"field":"after"}]}`
 	)
 	for name, given := range map[string]struct {
-		envelope       schemas.Envelope
+		envelope       spec.Envelope
 		schema, others string
 		record         func(*rand.Rand) string
 	}{
-		"none":             {schemas.NoEnvelope, "", "", sweptOrder},
-		"connect":          {schemas.Connect, row + "}", "", sweptOrder},
-		"connect, bare":    {schemas.Connect, "", "", sweptOrder},
-		"debezium":         {schemas.Debezium, "", "", sweptEvent},
-		"debezium, before": {schemas.Debezium, "", " before.total:number $op:string $source.db:string", sweptEvent},
-		"debezium, schema": {schemas.Debezium, event, "", sweptEvent},
+		"none":             {spec.NoEnvelope, "", "", sweptOrder},
+		"connect":          {spec.Connect, row + "}", "", sweptOrder},
+		"connect, bare":    {spec.Connect, "", "", sweptOrder},
+		"debezium":         {spec.Debezium, "", "", sweptEvent},
+		"debezium, before": {spec.Debezium, "", " before.total:number $op:string $source.db:string", sweptEvent},
+		"debezium, schema": {spec.Debezium, event, "", sweptEvent},
 	} {
 		t.Run(name, func(t *testing.T) {
-			twins := newSweepTwins(t, schemas.Input{Envelope: given.envelope}, fields(sweptOrderFields+given.others))
+			twins := newSweepTwins(t, spec.Input{Envelope: given.envelope}, fields(sweptOrderFields+given.others))
 			twins.check(t, jsonAlphabet, func(random *rand.Rand) Message {
 				schema, text := given.schema, given.record(random)
 				if random.IntN(200) == 0 {

@@ -14,7 +14,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/dynamicpb"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 func firstMessage(t *testing.T, text string) protoreflect.MessageDescriptor {
@@ -49,7 +49,7 @@ func TestSweptProtobufEqualsProtobufReadAlone(t *testing.T) {
 	values := someMessages(t, rand.New(rand.NewPCG(1, 1)), firstMessage(t, text), 1000)
 	schema := fields("s:string at:timestamp at:any one:any one.qty:number one.tags[0]:string items:array items[].sku:string items[].qty:number " +
 		"items[].price:number n:number n:any packed:array packed[]:number byName:any f:number d:number")
-	twins := newSweepTwins(t, schemas.Input{Format: schemas.Protobuf, Schema: text, Message: "M"}, schema)
+	twins := newSweepTwins(t, spec.Input{Format: spec.Protobuf, Schema: text, Message: "M"}, schema)
 	twins.check(t, "\x00\x01\x02\x08\x0a\x22\x7f\x80\xff", func(random *rand.Rand) Message { return Message{Value: pick(random, values...)} })
 }
 
@@ -76,7 +76,7 @@ func TestSweptProtobufOfAnySchemaEqualsThatReadAlone(t *testing.T) {
 			}
 		}
 		name("", descriptor, 0)
-		twins := newSweepTwins(t, schemas.Input{Format: schemas.Protobuf, Schema: text, Message: "M0"}, fields(strings.Join(words, " ")))
+		twins := newSweepTwins(t, spec.Input{Format: spec.Protobuf, Schema: text, Message: "M0"}, fields(strings.Join(words, " ")))
 		var run []Message
 		for _, value := range someMessages(t, random, descriptor, 30) {
 			damaged := slices.Clone(value)

@@ -12,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"pacstream/engine/column"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // newRun lays the values out in one buffer, as Kafka does, with the given bytes behind each.
@@ -43,7 +43,7 @@ type sweepTwins struct {
 	total, alone    int
 }
 
-func newSweepTwins(t testing.TB, input schemas.Input, schema *column.Schema) *sweepTwins {
+func newSweepTwins(t testing.TB, input spec.Input, schema *column.Schema) *sweepTwins {
 	return &sweepTwins{sweeping: newMessages(t, input, schema), plain: newMessages(t, input, schema)}
 }
 
@@ -165,7 +165,7 @@ func TestSweptAvroEqualsAvroReadAlone(t *testing.T) {
 	framings := []struct{ prefix, header string }{{}, {prefix: single}, {prefix: frame(1)}, {prefix: frame(2)}, {header: frame(1)}, {header: frame(2)}}
 	value := sweptAvro(t)
 	for name, given := range map[string]struct {
-		input schemas.Input
+		input spec.Input
 		usual int
 	}{
 		"bare": {own, 0}, "spellings": {spelled, 0}, "single object": {own, 1}, "framed": {registered, 2}, "in a header": {registered, 4},
@@ -221,7 +221,7 @@ func TestSweptJSONEqualsJSONReadAlone(t *testing.T) {
 		"compact": {nil, "", ",", ":", ""}, "spaced": {[]string{"NA", ""}, "", ", ", ": ", "\r\n"}, "framed": {[]string{"-1"}, frame(7), ",", ":", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			twins := newSweepTwins(t, schemas.Input{Missing: given.missing}, fields(sweptFields+" a+key+of+over+sixteen+bytes:number n.s:string"))
+			twins := newSweepTwins(t, spec.Input{Missing: given.missing}, fields(sweptFields+" a+key+of+over+sixteen+bytes:number n.s:string"))
 			twins.check(t, jsonAlphabet, func(random *rand.Rand) Message {
 				return Message{Value: []byte(given.prefix + sweptJSON(random, given.comma, given.colon, 0) + given.suffix)}
 			})
@@ -231,7 +231,7 @@ func TestSweptJSONEqualsJSONReadAlone(t *testing.T) {
 
 func TestSweptLinesEqualMessages(t *testing.T) {
 	random, schema := rand.New(rand.NewPCG(3, 4)), fields("a:number s:string n.k:number")
-	m := newMessages(t, schemas.Input{}, schema)
+	m := newMessages(t, spec.Input{}, schema)
 	var lines, want []string
 	for line := range 3000 {
 		text := sweptJSON(random, ",", ":", 0)
@@ -243,12 +243,12 @@ func TestSweptLinesEqualMessages(t *testing.T) {
 			want = append(want, strings.Replace(m.value(text), "!", fmt.Sprintf("!%d: ", line+1), 1))
 		}
 	}
-	expectRows(t, readFile("f.jsonl", strings.Join(lines, "\n"), schemas.Input{}, schema), want...)
+	expectRows(t, readFile("f.jsonl", strings.Join(lines, "\n"), spec.Input{}, schema), want...)
 }
 
 func TestAnAmbiguousDateAmongSweptLinesIsPlaced(t *testing.T) {
 	usual := strings.Repeat(`{"day":"2024-01-02"}`+"\n", 1000)
-	got := readFile("f.jsonl", usual+`{"day":"01/02/2024"}`+"\n"+usual, schemas.Input{}, fields("day:timestamp"))
+	got := readFile("f.jsonl", usual+`{"day":"01/02/2024"}`+"\n"+usual, spec.Input{}, fields("day:timestamp"))
 	if last := got[len(got)-1]; !strings.Contains(last, "1001") || !strings.Contains(last, "give the field a layout") {
 		t.Errorf("the file ended with %q", last)
 	}
@@ -269,7 +269,7 @@ func FuzzSweep(f *testing.F) {
 	random := rand.New(rand.NewPCG(5, 6))
 	f.Add(sweptAvro(f)(random), sweptAvro(f)(random), "\x02")
 	f.Add([]byte(sweptJSON(random, ",", ":", 0)), []byte(sweptJSON(random, ",", ":", 0)), "}")
-	twins := []*sweepTwins{newSweepTwins(f, avroInput(sweptSchema), fields(sweptFields)), newSweepTwins(f, schemas.Input{}, fields(sweptFields))}
+	twins := []*sweepTwins{newSweepTwins(f, avroInput(sweptSchema), fields(sweptFields)), newSweepTwins(f, spec.Input{}, fields(sweptFields))}
 	f.Fuzz(func(t *testing.T, first, second []byte, between string) {
 		for _, w := range twins {
 			for range 3 { // JSON's order is learned from one run for the next

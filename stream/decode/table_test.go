@@ -13,7 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"pacstream/engine/column"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode/internal/route"
 )
 
@@ -66,19 +66,19 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			const words = "id:number city:string weight:number day:timestamp"
 			for _, file := range []string{"t.csv", "-"} {
-				expectRows(t, readFile(file, contents, schemas.Input{}, fields(words)),
+				expectRows(t, readFile(file, contents, spec.Input{}, fields(words)),
 					"1|Zürich|1.5|2024-05-13T00:00:00Z", "2|New York|1200|null", "3|null|-0.25|2024-12-31T00:00:00Z")
 			}
-			roundTrip(t, "t.csv", contents, schemas.Input{}, words)
+			roundTrip(t, "t.csv", contents, spec.Input{}, words)
 		})
 	}
 }
 
 func TestTableTrouble(t *testing.T) {
-	none, list := schemas.Input{}, func(items ...string) []string { return append([]string{}, items...) }
+	none, list := spec.Input{}, func(items ...string) []string { return append([]string{}, items...) }
 	for _, c := range []struct {
 		contents, words string
-		input           schemas.Input
+		input           spec.Input
 		want            []string
 	}{
 		{"a,b\n", "a:number", none, nil},
@@ -90,8 +90,8 @@ func TestTableTrouble(t *testing.T) {
 		{"a\n1,5\n2\n2,25\n", "a:number", none, list("1.5", "2", "2.25")},
 		{"a\nw\nx;y\n", "a:string", none, list("w", "x;y")},
 		{",a\n0,5\n", "a:number", none, list("5")},
-		{"1, x\n2, y\n", "b:string", schemas.Input{Columns: list("a", "b")}, list("x", "y")},
-		{"A;B\n2;y\n", "b:string", schemas.Input{Columns: list("a", "b")}, list("y")},
+		{"1, x\n2, y\n", "b:string", spec.Input{Columns: list("a", "b")}, list("x", "y")},
+		{"A;B\n2;y\n", "b:string", spec.Input{Columns: list("a", "b")}, list("y")},
 		{"0,1,0\n1,1,0\n", "a:any", none, list("!t.csv: the first row holds numbers, not names")},
 		{"39, State, 77516, a\n50, Self, 83311, b\n", "a:any", none, list("!t.csv: the first row looks like a record")},
 		{"5.1,3.5,a\n4.9,3.0,a\n", "a:any", none, list("!t.csv: the first row looks like a record")},
@@ -100,7 +100,7 @@ func TestTableTrouble(t *testing.T) {
 		{"1990,a,2020\n5,x,7\n", "a:string", none, list("x")},
 		{"a,0.5,1,2\nx,7,7,7\n", "a:string", none, list("x")},
 		{",0\n0,5\n", ":document", none, list(`{"0":5}`)},
-		{"a,7\nx,5\n", "a:string", schemas.Input{Columns: list("a", "7")}, list("x")},
+		{"a,7\nx,5\n", "a:string", spec.Input{Columns: list("a", "7")}, list("x")},
 		{"a,A\n1,2\n", "a:number A:number", none, list("1|2")},
 		{"a.b,c[0]\n1,2\n", "a.b:number a·b:number c[0]:number", none, list("1|1|2")},
 		{"a,b,a\n1,2,3\n", "a:number", none, list(`!t.csv: columns 1 and 3 are both named "a"`)},
@@ -111,16 +111,16 @@ func TestTableTrouble(t *testing.T) {
 		{"a,b\nNA,?\n*,null\n", "a:number a:string b:boolean", none, list("null|null|null", "null|null|null")},
 		{"a,b\nx,1\nNA,2\n", "a:string", none, list(`!t.csv:3: column "a" holds "NA"`)},
 		{"a,b\nNA,2\n", "a:any", none, list(`!t.csv:2: column "a" holds "NA"`)},
-		{"a,b\n?,1\nNA,2\n", "a:any", schemas.Input{Missing: list("?")}, list(`!t.csv:3: column "a" holds "NA", which may be a value or mean that there is none: add "NA" to input.missing`)},
-		{"a,b\nNA,NA\n", "a:string b:number", schemas.Input{Missing: list("?")}, list("NA|null")},
-		{"a,b\nNA,2\n", "b:number a:any a:string", schemas.Input{Missing: list("?")}, list(`!t.csv:2: column "a" holds "NA"`)},
-		{"a,b\nNA,NA\n", "a:string b:number", schemas.Input{Missing: list()}, list("NA|null")},
-		{"a,b\nNA,-9\n", "a:string b:number", schemas.Input{Missing: list("NA", "-9")}, list("null|null")},
+		{"a,b\n?,1\nNA,2\n", "a:any", spec.Input{Missing: list("?")}, list(`!t.csv:3: column "a" holds "NA", which may be a value or mean that there is none: add "NA" to input.missing`)},
+		{"a,b\nNA,NA\n", "a:string b:number", spec.Input{Missing: list("?")}, list("NA|null")},
+		{"a,b\nNA,2\n", "b:number a:any a:string", spec.Input{Missing: list("?")}, list(`!t.csv:2: column "a" holds "NA"`)},
+		{"a,b\nNA,NA\n", "a:string b:number", spec.Input{Missing: list()}, list("NA|null")},
+		{"a,b\nNA,-9\n", "a:string b:number", spec.Input{Missing: list("NA", "-9")}, list("null|null")},
 		{"a;b\n1,234;x\n", "a:number", none, list(`!t.csv:2: column "a" holds a number like 1,234`)},
 		{"a;b\n1.234;0,5\n", "a:number", none, list(`!t.csv:2: column "a" holds a number like 1,234`)},
 		{"a,b\n1.234,x\n", "a:number", none, list("1.234")},
-		{"a;b\n1,234;1.234\n1.5;x\n", "a:number b:number", schemas.Input{Decimal: ","}, list("1.234|1234", "wrong|wrong")},
-		{"a;b\n1,234;1.234\n1,5;x\n", "a:number b:number", schemas.Input{Decimal: "."}, list("1234|1.234", "wrong|wrong")},
+		{"a;b\n1,234;1.234\n1.5;x\n", "a:number b:number", spec.Input{Decimal: ","}, list("1.234|1234", "wrong|wrong")},
+		{"a;b\n1,234;1.234\n1,5;x\n", "a:number b:number", spec.Input{Decimal: "."}, list("1234|1.234", "wrong|wrong")},
 		{"a,b\n01/02/2024,1\n", "a:timestamp", none, list("!t.csv:2: a holds a date like 01/02/2024")},
 		{"a,b\n45425,1\n45426.5,2\n", "a:timestamp", none, list(`!t.csv: column "a" holds numbers that look like a spreadsheet's days`)},
 		{"a,b\n0,1\n45426,2\n", "a:timestamp", none, list("!t.csv:3: a holds a number whose meaning as a time is in doubt")},
@@ -148,7 +148,7 @@ func checkTable(t interface{ Fatalf(string, ...any) }, rows [][]string, crlf boo
 		t.Fatalf("%v", err)
 	}
 	schema := fields("a:string b:number c:string")
-	got := readFile("t.csv", file.String(), schemas.Input{Missing: []string{}}, schema)
+	got := readFile("t.csv", file.String(), spec.Input{Missing: []string{}}, schema)
 	for i, record := range records[1:] {
 		object := map[string]any{}
 		for j, cell := range record {
@@ -182,7 +182,7 @@ func FuzzTextFile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, contents string) {
 		// A document sends every row of a table down the careful path, which must agree with the quick one.
 		const words = "id:number city:string weight:number day:timestamp"
-		quick, careful := readFile("-", contents, schemas.Input{}, fields(words)), readFile("-", contents, schemas.Input{}, fields(words+" :document"))
+		quick, careful := readFile("-", contents, spec.Input{}, fields(words)), readFile("-", contents, spec.Input{}, fields(words+" :document"))
 		if !slices.EqualFunc(careful, quick, strings.HasPrefix) {
 			t.Fatalf("%q against %q", quick, careful)
 		}
@@ -206,7 +206,7 @@ func TestRecordsAndLinesSurviveChunking(t *testing.T) {
 			fmt.Fprintf(&file, parts[1], n, strings.Repeat("x", length))
 		}
 		n := 0
-		err := eachBatch(name, []byte(file.String()+parts[2]), schemas.Input{}, fields("n:number"), func(b *column.Batch, _ []Skip) {
+		err := eachBatch(name, []byte(file.String()+parts[2]), spec.Input{}, fields("n:number"), func(b *column.Batch, _ []Skip) {
 			for row := range b.Len {
 				if b.Columns[0].Numbers[row] != float64(n) || b.Offsets[row] != int64(2+2*n) {
 					t.Fatalf("%s: record %d is %v, at line %d", name, n, b.Columns[0].Numbers[row], b.Offsets[row])
@@ -222,6 +222,6 @@ func TestRecordsAndLinesSurviveChunking(t *testing.T) {
 
 func TestEndlessRecordsStopTheFile(t *testing.T) {
 	endless := strings.Repeat("x", route.MaxRecord+1)
-	expectRows(t, readFile("t.csv", "a,b\n1,2\n\""+endless, schemas.Input{}, fields("a:number")), "1", "!t.csv:3: the record is larger than 64 MiB, or a quote")
-	expectRows(t, readFile("t.csv", endless, schemas.Input{}, fields("a:number")), "!t.csv: the first line is longer than 1 MiB")
+	expectRows(t, readFile("t.csv", "a,b\n1,2\n\""+endless, spec.Input{}, fields("a:number")), "1", "!t.csv:3: the record is larger than 64 MiB, or a quote")
+	expectRows(t, readFile("t.csv", endless, spec.Input{}, fields("a:number")), "!t.csv: the first line is longer than 1 MiB")
 }

@@ -26,7 +26,7 @@ import (
 	"github.com/segmentio/kafka-go/sasl"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/tlsfiles"
 )
 
@@ -61,7 +61,7 @@ type Client struct {
 }
 
 // Dial connects, and fails at once with the cause if the cluster cannot be used.
-func Dial(ctx context.Context, config schemas.Kafka) (*Client, error) {
+func Dial(ctx context.Context, config spec.Kafka) (*Client, error) {
 	// An entry may itself be a list, as when it comes from the environment.
 	seeds := strings.Fields(strings.ReplaceAll(strings.Join(config.Brokers, " "), ",", " "))
 	if len(seeds) == 0 {
@@ -88,7 +88,7 @@ func Dial(ctx context.Context, config schemas.Kafka) (*Client, error) {
 }
 
 // open makes the first connections within ctx, and starts the work that goes on for the client's life.
-func (c *Client) open(ctx, life context.Context, config schemas.Kafka) (err error) {
+func (c *Client) open(ctx, life context.Context, config spec.Kafka) (err error) {
 	c.tls, err = tlsfiles.Load(config.TLS)
 	if err != nil {
 		return err

@@ -14,10 +14,10 @@ import (
 	"github.com/segmentio/kafka-go/sasl/plain"
 	"github.com/segmentio/kafka-go/sasl/scram"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
-func mechanism(config schemas.Kafka) (sasl.Mechanism, error) {
+func mechanism(config spec.Kafka) (sasl.Mechanism, error) {
 	login := config.SASL
 	if login == nil {
 		return nil, nil
@@ -25,10 +25,10 @@ func mechanism(config schemas.Kafka) (sasl.Mechanism, error) {
 	switch login.Mechanism {
 	case "plain":
 		return plain.Mechanism{Username: login.User, Password: login.Password.Reveal()}, nil
-	case schemas.OAuthBearer:
+	case spec.OAuthBearer:
 		source, err := clientCredentials(login)
 		return &bearerLogin{source: source, extensions: login.Extensions}, err
-	case schemas.AWSMSKIAM:
+	case spec.AWSMSKIAM:
 		if config.TLS == nil {
 			return nil, errors.New("the mechanism aws-msk-iam needs TLS: set kafka.tls to true")
 		}

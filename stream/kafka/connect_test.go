@@ -19,14 +19,14 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/tlsfiles"
 )
 
 const password = "correct horse"
 
 // identity makes a self-signed certificate for loopback, as a client's files and as a server that demands it.
-func identity(t *testing.T) (schemas.TLS, *tls.Config) {
+func identity(t *testing.T) (spec.TLS, *tls.Config) {
 	w := world{TB: t}
 	public, private, err := ed25519.GenerateKey(nil)
 	w.ok(err)
@@ -40,18 +40,18 @@ func identity(t *testing.T) (schemas.TLS, *tls.Config) {
 		w.ok(os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}), 0o600))
 		return path
 	}
-	files := schemas.TLS{CA: save("CERTIFICATE", certificate), Cert: save("CERTIFICATE", certificate), Key: save("PRIVATE KEY", key)}
+	files := spec.TLS{CA: save("CERTIFICATE", certificate), Cert: save("CERTIFICATE", certificate), Key: save("PRIVATE KEY", key)}
 	server, err := tlsfiles.Load(&files)
 	w.ok(err)
 	server.ClientCAs, server.ClientAuth = server.RootCAs, tls.RequireAndVerifyClientCert
 	return files, server
 }
 
-func login(mechanism, password string) *schemas.SASL {
-	return &schemas.SASL{Mechanism: mechanism, User: "monitor", Password: schemas.NewSecret(password)}
+func login(mechanism, password string) *spec.SASL {
+	return &spec.SASL{Mechanism: mechanism, User: "monitor", Password: spec.NewSecret(password)}
 }
 
-func secured(t *testing.T, config schemas.Kafka) *world {
+func secured(t *testing.T, config spec.Kafka) *world {
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	t.Cleanup(cancel)
 	w := &world{TB: t, ctx: ctx, brokers: config.Brokers}
@@ -65,7 +65,7 @@ func TestEveryLoginOverMutualTLS(t *testing.T) {
 			t.Parallel()
 			files, server := identity(t)
 			cluster := fakeCluster(t, kfake.TLS(server), kfake.EnableSASL(), kfake.Superuser(strings.ToUpper(mechanism), "monitor", password))
-			w := secured(t, schemas.Kafka{Brokers: cluster.ListenAddrs(), TLS: &files, SASL: login(mechanism, password)})
+			w := secured(t, spec.Kafka{Brokers: cluster.ListenAddrs(), TLS: &files, SASL: login(mechanism, password)})
 			w.relay(numbered(2), func() {})
 			w.shared(1, w.join(w.client, w.membership(1)))
 		})
@@ -98,7 +98,7 @@ func TestDialNamesTheTrouble(t *testing.T) {
 	defer held.Close()
 	gone := []string{held.LocalAddr().String()}
 
-	for want, config := range map[string]schemas.Kafka{
+	for want, config := range map[string]spec.Kafka{
 		"no Kafka brokers":          {},
 		"unreachable":               {Brokers: gone},
 		"is not Kafka":              {Brokers: []string{greeter.String()}},
@@ -107,9 +107,9 @@ func TestDialNamesTheTrouble(t *testing.T) {
 		"expects TLS":               {Brokers: encrypted},
 		"TLS handshake failed":      {Brokers: []string{web.Listener.Addr().String()}, TLS: &files},
 		"unknown authority":         {Brokers: encrypted, TLS: &stranger},
-		"not elsewhere.test":        {Brokers: encrypted, TLS: &schemas.TLS{CA: files.CA, ServerName: "elsewhere.test"}},
-		"holds no PEM certificate":  {Brokers: open, TLS: &schemas.TLS{CA: files.Key}},
-		"tls.cert and tls.key":      {Brokers: open, TLS: &schemas.TLS{Cert: files.Cert, Key: stranger.Key}},
+		"not elsewhere.test":        {Brokers: encrypted, TLS: &spec.TLS{CA: files.CA, ServerName: "elsewhere.test"}},
+		"holds no PEM certificate":  {Brokers: open, TLS: &spec.TLS{CA: files.Key}},
+		"tls.cert and tls.key":      {Brokers: open, TLS: &spec.TLS{Cert: files.Cert, Key: stranger.Key}},
 		"expects a SASL login":      {Brokers: guarded},
 		"refused the login":         {Brokers: guarded, SASL: login("plain", password)},
 		" refused the login":        {Brokers: guarded, SASL: login("scram-sha-256", password)},
@@ -151,7 +151,7 @@ func TestMissingPermissionsAreNamed(t *testing.T) {
 			allow(kmsg.ACLResourceTypeTopic, "absent", kmsg.ACLOperationDescribe),
 			allow(kmsg.ACLResourceTypeTopic, "writable", kmsg.ACLOperationWrite),
 			allow(kmsg.ACLResourceTypeTransactionalId, "mine", kmsg.ACLOperationWrite)))
-	w := secured(t, schemas.Kafka{Brokers: cluster.ListenAddrs(), SASL: login("plain", password)})
+	w := secured(t, spec.Kafka{Brokers: cluster.ListenAddrs(), SASL: login("plain", password)})
 	c, seen, writable := w.client, Partition{Topic: "seen"}, Partition{Topic: "writable"}
 	w.ok(c.Ensure(w.ctx, Topic{Name: "seen", Partitions: 1}))
 

@@ -19,7 +19,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/errgroup"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 func fakeCluster(t testing.TB, options ...kfake.Opt) *kfake.Cluster {
@@ -232,7 +232,8 @@ func TestGivingUpNamesTheLastTrouble(t *testing.T) {
 	attempts := 0
 	cluster.ControlKey(int16(kmsg.Fetch), func(kmsg.Request) (kmsg.Response, error, bool) {
 		cluster.KeepControl()
-		if attempts++; attempts == 2 {
+		attempts++
+		if attempts == 2 {
 			cancel()
 		}
 		return nil, errors.New("cut"), true
@@ -247,7 +248,7 @@ func TestOneLiveSeedIsEnough(t *testing.T) {
 	p := w.topic(1)
 	w.ok(cluster.RemoveNode(0))
 	w.ok(w.client.Append(w.ctx, messages(p, "a")))
-	w.client = w.dial(schemas.Kafka{Brokers: []string{w.brokers[0] + ", " + cluster.ListenAddrs()[0]}})
+	w.client = w.dial(spec.Kafka{Brokers: []string{w.brokers[0] + ", " + cluster.ListenAddrs()[0]}})
 	same(t, w.read(p, 0), []string{"a"})
 }
 

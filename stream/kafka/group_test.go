@@ -101,7 +101,8 @@ func TestAdvertisedPositionsReachLagTools(t *testing.T) {
 	}
 	var g *Generation
 	w.eventually("tools see the offset", func() bool { // Advertise gives up in silence on a slow broker.
-		if g = member.current.Load(); g == nil {
+		g = member.current.Load()
+		if g == nil {
 			return false
 		}
 		w.ok(g.Advertise(map[Partition]int64{{m.Topics[0], 1}: 42}))

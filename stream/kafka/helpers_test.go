@@ -12,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"go.uber.org/goleak"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/kafka/kafkatest"
 )
 
@@ -35,11 +35,11 @@ func worldOn(t testing.TB, brokers []string) *world {
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	t.Cleanup(cancel)
 	w := &world{TB: t, ctx: ctx, brokers: brokers}
-	w.client = w.dial(schemas.Kafka{Brokers: brokers})
+	w.client = w.dial(spec.Kafka{Brokers: brokers})
 	return w
 }
 
-func (w *world) dial(config schemas.Kafka) *Client {
+func (w *world) dial(config spec.Kafka) *Client {
 	w.Helper()
 	client, err := Dial(w.ctx, config)
 	w.ok(err)
@@ -116,7 +116,8 @@ func (w *world) franzRead(p Partition) (records []*kgo.Record) {
 		fetches := client.PollFetches(w.ctx)
 		w.ok(fetches.Err())
 		for _, record := range fetches.Records() {
-			if next = record.Offset + 1; !record.Attrs.IsControl() {
+			next = record.Offset + 1
+			if !record.Attrs.IsControl() {
 				records = append(records, record)
 			}
 		}

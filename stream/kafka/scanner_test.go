@@ -40,7 +40,8 @@ func TestScannerFindsWhatFranzGoWrote(t *testing.T) {
 		batch, s := header.AppendTo(nil), new(Scanner)
 		seal(batch)
 		err := visitAll(new(Fetch), s, &origin{offset: from}, batch, nil, func() {
-			if got = append(got, seen{s.Record, len(s.Headers())}); len(s.Headers()) > 0 && !s.Run.HasHeaders {
+			got = append(got, seen{s.Record, len(s.Headers())})
+			if len(s.Headers()) > 0 && !s.Run.HasHeaders {
 				t.Fatalf("round %d: the run of offset %d is said to have no headers", round, s.Offset)
 			}
 		})

@@ -20,7 +20,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/tlsfiles"
 )
 
@@ -31,10 +31,10 @@ const (
 )
 
 // tokenSource gets a new token. Its errors are transient or ErrDenied, and hold no secret.
-type tokenSource func(context.Context) (token schemas.Secret, expires time.Time, err error)
+type tokenSource func(context.Context) (token spec.Secret, expires time.Time, err error)
 
 // clientCredentials gets tokens by OAuth's grant of that name.
-func clientCredentials(login *schemas.SASL) (tokenSource, error) {
+func clientCredentials(login *spec.SASL) (tokenSource, error) {
 	secure, err := tlsfiles.Load(login.TokenTLS)
 	if err != nil {
 		return nil, fmt.Errorf("token_tls: %w", err)
@@ -50,12 +50,12 @@ func clientCredentials(login *schemas.SASL) (tokenSource, error) {
 	if login.Audience != "" {
 		config.EndpointParams = url.Values{"audience": {login.Audience}}
 	}
-	return func(ctx context.Context) (schemas.Secret, time.Time, error) {
+	return func(ctx context.Context) (spec.Secret, time.Time, error) {
 		token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
 		if err != nil {
-			return schemas.Secret{}, time.Time{}, explainTokenServer(err)
+			return spec.Secret{}, time.Time{}, explainTokenServer(err)
 		}
-		return schemas.NewSecret(token.AccessToken), token.Expiry, nil
+		return spec.NewSecret(token.AccessToken), token.Expiry, nil
 	}, nil
 }
 
@@ -83,12 +83,12 @@ func explainTokenServer(err error) error {
 
 // mskIAM signs tokens with whichever credentials the AWS SDK finds.
 func mskIAM(region string) tokenSource {
-	return func(ctx context.Context) (schemas.Secret, time.Time, error) {
+	return func(ctx context.Context) (spec.Secret, time.Time, error) {
 		token, expires, err := signer.GenerateAuthToken(ctx, region)
 		if err != nil {
 			err = transient{fmt.Errorf("cannot sign in to Amazon MSK: %w", err)}
 		}
-		return schemas.NewSecret(token), time.UnixMilli(expires), err
+		return spec.NewSecret(token), time.UnixMilli(expires), err
 	}
 }
 
@@ -105,7 +105,7 @@ type bearerLogin struct {
 }
 
 type bearerToken struct {
-	value            schemas.Secret
+	value            spec.Secret
 	renewAt, expires time.Time
 }
 

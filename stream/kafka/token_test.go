@@ -15,7 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 var bearerGreeting = regexp.MustCompile("^n,,\x01auth=Bearer ([^\x01]+)\x01(.*)\x01$")
@@ -39,12 +39,12 @@ func bearerCluster(t *testing.T, accepts func(token, extensions string) bool, op
 	return cluster.ListenAddrs()
 }
 
-func oauthLogin(t *testing.T, serve http.HandlerFunc) *schemas.SASL {
+func oauthLogin(t *testing.T, serve http.HandlerFunc) *spec.SASL {
 	server := httptest.NewServer(serve)
 	t.Cleanup(server.Close)
-	return &schemas.SASL{
-		Mechanism: schemas.OAuthBearer, TokenURL: schemas.NewSecret(server.URL + "/token?key=" + url.QueryEscape(password)), ClientID: "monitor",
-		ClientSecret: schemas.NewSecret(password), Scope: "read write", Audience: "kafka", Extensions: map[string]string{"pool": "p", "cluster": "c"},
+	return &spec.SASL{
+		Mechanism: spec.OAuthBearer, TokenURL: spec.NewSecret(server.URL + "/token?key=" + url.QueryEscape(password)), ClientID: "monitor",
+		ClientSecret: spec.NewSecret(password), Scope: "read write", Audience: "kafka", Extensions: map[string]string{"pool": "p", "cluster": "c"},
 	}
 }
 
@@ -73,7 +73,7 @@ func TestConnectionsMoveOnToARenewedToken(t *testing.T) {
 		renewed.CompareAndSwap(false, token != "token-1")
 		return extensions == "cluster=c\x01pool=p\x01"
 	})
-	w := secured(t, schemas.Kafka{Brokers: brokers, SASL: oauthLogin(t, issuing(&issued, 1, new(atomic.Bool)))})
+	w := secured(t, spec.Kafka{Brokers: brokers, SASL: oauthLogin(t, issuing(&issued, 1, new(atomic.Bool)))})
 	p := w.topic(1)
 	w.eventually("a connection has a new token", func() bool { return w.settled(p) == 0 && renewed.Load() })
 }
@@ -83,7 +83,7 @@ func TestATokenServesWhileItsServerIsDownAndIsReplacedIfRevoked(t *testing.T) {
 	var issued atomic.Int32
 	var down, revoked atomic.Bool
 	brokers := bearerCluster(t, func(token, _ string) bool { return token != "token-1" || !revoked.Load() })
-	w := secured(t, schemas.Kafka{Brokers: brokers, SASL: oauthLogin(t, issuing(&issued, 3600, &down))})
+	w := secured(t, spec.Kafka{Brokers: brokers, SASL: oauthLogin(t, issuing(&issued, 3600, &down))})
 	down.Store(true)
 	w.client.retireConnections()
 	p := w.topic(1)
@@ -99,7 +99,7 @@ func TestATokenServesWhileItsServerIsDownAndIsReplacedIfRevoked(t *testing.T) {
 func TestTokenTroubleIsNamedWithoutAnySecret(t *testing.T) {
 	t.Parallel()
 	brokers := bearerCluster(t, func(string, string) bool { return false })
-	answer := func(status int, body string) *schemas.SASL {
+	answer := func(status int, body string) *spec.SASL {
 		return oauthLogin(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "application/json")
 			w.Header().Set("Location", "/elsewhere")
@@ -107,7 +107,7 @@ func TestTokenTroubleIsNamedWithoutAnySecret(t *testing.T) {
 			_, _ = w.Write([]byte(strings.ReplaceAll(body, "SECRET", password)))
 		})
 	}
-	for want, login := range map[string]*schemas.SASL{
+	for want, login := range map[string]*spec.SASL{
 		"401 Unauthorized (invalid_client): check client_id": answer(401, `{"error":"invalid_client","error_description":"SECRET"}`),
 		"400 Bad Request:":       answer(400, `{"error":"SECRET"}`),
 		"307 Temporary Redirect": answer(307, ``),
@@ -115,7 +115,7 @@ func TestTokenTroubleIsNamedWithoutAnySecret(t *testing.T) {
 		"refused the token":      answer(200, `{"access_token":"SECRET"}`),
 		"is unreachable":         oauthLogin(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),
 	} {
-		_, err := Dial(t.Context(), schemas.Kafka{Brokers: brokers, SASL: login})
+		_, err := Dial(t.Context(), spec.Kafka{Brokers: brokers, SASL: login})
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "horse") {
 			t.Errorf("got error %v, want %q", err, want)
 		}
@@ -134,7 +134,7 @@ func TestIAMSendsASignedRequestToConnect(t *testing.T) {
 	signed := regexp.MustCompile(`^https://kafka\.eu-west-1\.amazonaws\.com/\?Action=kafka-cluster%3AConnect&.*` +
 		`X-Amz-Credential=MADEUPKEY%2F\d{8}%2Feu-west-1%2Fkafka-cluster%2Faws4_request&.*X-Amz-Signature=[0-9a-f]{64}`)
 	files, server := identity(t)
-	config := schemas.Kafka{SASL: &schemas.SASL{Mechanism: schemas.AWSMSKIAM, Region: "eu-west-1"}, Brokers: bearerCluster(t, func(token, _ string) bool {
+	config := spec.Kafka{SASL: &spec.SASL{Mechanism: spec.AWSMSKIAM, Region: "eu-west-1"}, Brokers: bearerCluster(t, func(token, _ string) bool {
 		request, _ := base64.RawURLEncoding.DecodeString(token)
 		return signed.Match(request) && !strings.Contains(string(request), "made-up-secret")
 	}, kfake.TLS(server))}

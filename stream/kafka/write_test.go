@@ -24,9 +24,9 @@ func TestAppendKeepsEveryPartOfAMessage(t *testing.T) {
 	p := w.topic(1)
 	now := time.UnixMilli(time.Now().UnixMilli())
 	sent := []Message{
-		{p, []byte("k"), []byte("v"), []Header{{[]byte("a"), []byte("1")}, {[]byte("null"), nil}}, now},
-		{p, nil, []byte{}, nil, now.Add(-time.Hour)},
-		{p, []byte{}, nil, nil, now.Add(time.Second)},
+		{p, []byte("k"), []byte("v"), []Header{{[]byte("a"), []byte("1")}, {[]byte("null"), nil}}, now, false},
+		{p, nil, []byte{}, nil, now.Add(-time.Hour), false},
+		{p, []byte{}, nil, nil, now.Add(time.Second), false},
 	}
 	w.ok(w.client.Append(w.ctx, sent))
 

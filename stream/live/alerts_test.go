@@ -314,7 +314,7 @@ func TestHistoryPagesNobodyButWhatStillFiresDoes(t *testing.T) {
 }
 
 // No group of the overflow fails, or it would displace another, whose records only the totals keep.
-func TestTheCensusAgreesWithTheStatus(t *testing.T) {
+func TestTheTotalsAgreesWithTheStatus(t *testing.T) {
 	var records strings.Builder
 	for i := range 3000 {
 		fmt.Fprintf(&records, `{"g":%d,"ok":%s}`+"\n", i%5, []string{"true", "false", "null", "true", "true"}[i%5])
@@ -322,29 +322,30 @@ func TestTheCensusAgreesWithTheStatus(t *testing.T) {
 	files := inMemory("in.jsonl", records.String())
 	files.Ticks = true
 	decider := must.Get(files.Decide(t.Context(), compile(t, "rules: [{name: ok, expect: ok, validity: 90%, by: g, max_groups: 3}]")))
-	want := schemas.RuleCensus{Name: "ok", Target: 0.9, Groups: map[schemas.State]int{}, OverflowRecords: 1200}
+	want := schemas.RuleTotals{Name: "ok", Target: 0.9, Groups: map[schemas.State]int{}, OverflowRecords: 1200}
 	for _, s := range decider.Report(operators.Latest).Rules {
 		want.Proved, want.Refuted, want.Unknown = want.Proved+s.Proved, want.Refuted+s.Refuted, want.Unknown+s.Unknown
-		if want.Groups[s.State]++; s.Incident != nil {
+		want.Groups[s.State]++
+		if s.Incident != nil {
 			want.OpenIncidents++
 		}
 	}
-	if got := decider.Census().Rules[0]; fmt.Sprint(got) != fmt.Sprint(want) || len(decider.Firing()) != 1 {
+	if got := decider.Totals().Rules[0]; fmt.Sprint(got) != fmt.Sprint(want) || len(decider.Firing()) != 1 {
 		t.Errorf("got %v and %d firing, want %v", got, len(decider.Firing()), want)
 	}
 }
 
-func TestTheCensusHasTheRulesOfEveryOperator(t *testing.T) {
+func TestTheTotalsHasTheRulesOfEveryOperator(t *testing.T) {
 	decider := compile(t, `{rules: [{name: a, expect: x}], loss: [{name: b, constraint: x1 or x2, probabilities: p}],
   learn: [{name: c, target: y, with: dnf}]}`).NewDecider()
 	decider.Resume(time.Now())
-	sameName := func(a schemas.RuleCensus, b schemas.Standing) bool { return a.Name == b.Name }
-	if rules := decider.Census().Rules; len(rules) != 3 || !slices.EqualFunc(rules, decider.Report(operators.Latest).Rules, sameName) {
+	sameName := func(a schemas.RuleTotals, b schemas.Standing) bool { return a.Name == b.Name }
+	if rules := decider.Totals().Rules; len(rules) != 3 || !slices.EqualFunc(rules, decider.Report(operators.Latest).Rules, sameName) {
 		t.Errorf("%+v", rules)
 	}
 }
 
-func BenchmarkCensus(b *testing.B) {
+func BenchmarkTotals(b *testing.B) {
 	const groups = 100_000
 	var records strings.Builder
 	for i := range groups {
@@ -352,6 +353,6 @@ func BenchmarkCensus(b *testing.B) {
 	}
 	decider := must.Get(inMemory("in.jsonl", records.String()).Decide(b.Context(), compile(b, "rules: [{name: ok, expect: ok, by: g, max_groups: 100000}]")))
 	for b.Loop() {
-		decider.Census()
+		decider.Totals()
 	}
 }

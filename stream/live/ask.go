@@ -24,10 +24,10 @@ func (m *Monitor) Ask(ctx context.Context, question schemas.Question) (*schemas.
 	}
 	var counts operators.Answerer
 	var progress *schemas.Progress
-	err := m.look(ctx, func(decider *monitor.Decider, _ operators.View) *schemas.Status {
+	err := m.look(ctx, func(decider *monitor.Decider, _ operators.View) *operators.Report {
 		counts = decider.Counts()
-		return &schemas.Status{}
-	}, func(status *schemas.Status) { progress = status.Progress })
+		return &operators.Report{Status: &schemas.Status{}}
+	}, func(status *operators.Report) { progress = status.Progress })
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ import (
 
 	"pacstream/engine/must"
 	"pacstream/engine/wire"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/kafka"
 	"pacstream/stream/kafka/kafkatest"
 )
@@ -47,7 +47,7 @@ func (c *cluster) load(records, partitions, groups, perSecond int) (rules string
 			"delay": goavro.Union("int", i*7%101), "distance": goavro.Union("int", i*13%3001), "carrier": goavro.Union("string", fmt.Sprint("c", i%groups)),
 		}))}
 	}
-	client := must.Get(kafka.Dial(c.t.Context(), schemas.Kafka{Brokers: c.brokers}))
+	client := must.Get(kafka.Dial(c.t.Context(), spec.Kafka{Brokers: c.brokers}))
 	defer client.Close()
 	for sent, began := 0, time.Now().Add(-time.Hour).Truncate(time.Second); sent < records; sent += len(messages) {
 		for i := range messages {

@@ -11,6 +11,7 @@ import (
 	"pacstream/operators/monitor"
 	"pacstream/operators/verdict"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/worker"
 )
 
@@ -78,7 +79,7 @@ func dueIncidents(open []verdict.OpenIncident, now time.Time) (due []verdict.Ope
 	slices.SortFunc(due, func(a, b verdict.OpenIncident) int {
 		return cmp.Or(cmp.Compare(a.Looks, b.Looks), a.Since.Compare(b.Since), cmp.Compare(a.ID, b.ID))
 	})
-	turns, ofRule := make(map[string]int, len(due)), map[*schemas.Rule]int{}
+	turns, ofRule := make(map[string]int, len(due)), map[*spec.Rule]int{}
 	for _, incident := range due {
 		turns[incident.ID] = ofRule[incident.Rule]
 		ofRule[incident.Rule]++

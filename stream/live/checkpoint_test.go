@@ -14,6 +14,7 @@ import (
 
 	"pacstream/engine/must"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/kafka"
 	"pacstream/stream/store"
 )
@@ -68,7 +69,7 @@ func (c *cluster) sendEncoded(partition int32, records int, codec int16, encoded
 
 // migrate leaves what a move to another cluster does: the stored positions in a new topic, and a new input topic.
 func (c *cluster) migrate() {
-	client := must.Get(kafka.Dial(c.t.Context(), schemas.Kafka{Brokers: c.brokers}))
+	client := must.Get(kafka.Dial(c.t.Context(), spec.Kafka{Brokers: c.brokers}))
 	defer client.Close()
 	positions := kafka.Partition{Topic: c.name + ".positions"}
 	table := store.NewTable(client, positions)

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/kafka"
 	"pacstream/stream/output"
 	"pacstream/stream/store"
@@ -41,7 +41,7 @@ type assignment struct {
 
 type kafkaClient struct{ *kafka.Client }
 
-func dialKafka(ctx context.Context, config schemas.Kafka) (client, error) {
+func dialKafka(ctx context.Context, config spec.Kafka) (client, error) {
 	dialled, err := kafka.Dial(ctx, config)
 	return kafkaClient{dialled}, err
 }

@@ -57,7 +57,7 @@ type commits struct {
 	unmarked    bool // the state is of the original format, and lacks createdKey
 
 	progress                       progress
-	committed, statsDue, censusDue time.Time
+	committed, statsDue, totalsDue time.Time
 	commitTook                     time.Duration
 
 	// Of the last commit that stored the state.
@@ -147,7 +147,7 @@ func (d *decider) commit(ctx context.Context) error {
 		d.statsDue = d.committed.Add(d.flushInterval())
 		return nil
 	}
-	d.takeCensus()
+	d.takeTotals()
 	if statsDue {
 		d.statsDue = began.Add(max(d.monitor.Rules.Output.Every, workPerCommit*d.commitTook))
 	}

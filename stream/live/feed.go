@@ -7,7 +7,7 @@ import (
 	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/operators/related"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/kafka"
 	"pacstream/stream/store"
 	"pacstream/stream/tick"
@@ -127,7 +127,7 @@ func (c *counter) restoreFeeder(ctx context.Context) error {
 			return err
 		}
 		c.at, c.stored.consumed = checkpoint{next: offsets.Start, end: offsets.End}, 0
-		if f.settings.Rules.Input.Start == schemas.Latest && !f.settings.Table {
+		if f.settings.Rules.Input.Start == spec.Latest && !f.settings.Table {
 			c.at.next = offsets.Stable
 		}
 	}

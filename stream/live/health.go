@@ -28,7 +28,7 @@ type Health struct {
 
 // Deciding is what the decider had weighed at its last commit.
 type Deciding struct {
-	*schemas.Census
+	*schemas.Totals
 	Armed bool // alerts no longer wait for the input's history to be weighed
 }
 
@@ -70,11 +70,11 @@ func (m *Monitor) readProgress(ctx context.Context) error {
 	return nil
 }
 
-// takeCensus follows a commit. However many groups there are, it takes a small share of the decider's time.
-func (d *decider) takeCensus() {
-	const workPerCensus = 50
-	if began := time.Now(); !began.Before(d.censusDue) {
-		d.reports.deciding.Store(&Deciding{d.operators.Census(), d.alerts.Armed()})
-		d.censusDue = began.Add(workPerCensus * time.Since(began))
+// takeTotals follows a commit. However many groups there are, it takes a small share of the decider's time.
+func (d *decider) takeTotals() {
+	const workPerTotals = 50
+	if began := time.Now(); !began.Before(d.totalsDue) {
+		d.reports.deciding.Store(&Deciding{d.operators.Totals(), d.alerts.Armed()})
+		d.totalsDue = began.Add(workPerTotals * time.Since(began))
 	}
 }

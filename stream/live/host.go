@@ -10,7 +10,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"pacstream/operators"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/worker"
 )
 
@@ -21,7 +21,7 @@ type Host struct {
 	inquiring  chan struct{} // full while a monitor looks for causes
 
 	// A simulation replaces these.
-	dial          func(context.Context, schemas.Kafka) (client, error)
+	dial          func(context.Context, spec.Kafka) (client, error)
 	runJob        func(ctx context.Context, operator string, job operators.Job) ([]byte, error)
 	secret        func() [2]uint64
 	snapshotEvery time.Duration

@@ -14,6 +14,7 @@ import (
 
 	"pacstream/engine/must"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/kafka"
 )
 
@@ -25,7 +26,7 @@ const (
 
 // loadOrders writes JSON records with rising ids. One in 50 repeats the one before it.
 func (c *cluster) loadOrders(topic string, began time.Time) {
-	client := must.Get(kafka.Dial(c.t.Context(), schemas.Kafka{Brokers: c.brokers}))
+	client := must.Get(kafka.Dial(c.t.Context(), spec.Kafka{Brokers: c.brokers}))
 	defer client.Close()
 	messages := make([]kafka.Message, 100_000)
 	for sent := 0; sent < benchOrders; sent += len(messages) {

@@ -22,6 +22,7 @@ import (
 	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/alert"
 	"pacstream/stream/decode"
 	"pacstream/stream/kafka"
@@ -35,7 +36,7 @@ import (
 type setup struct {
 	host      *Host
 	monitor   *monitor.Monitor // whose input topics are no patterns
-	listed    *schemas.Rules   // as the file has them
+	listed    *spec.Rules      // as the file has them
 	client    client
 	topics    topics
 	format    *decode.Format

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"pacstream/operators/monitor"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/worker"
 )
 
@@ -25,7 +25,7 @@ func (s *setup) matchTopics(ctx context.Context, compiled *monitor.Monitor) (err
 
 // watchPatterns signals for as long as the patterns match other topics than the monitor reads.
 func (m *Monitor) watchPatterns(ctx context.Context, outdated chan<- struct{}) {
-	for slices.ContainsFunc(m.listed.Input.Topics, schemas.IsPattern) {
+	for slices.ContainsFunc(m.listed.Input.Topics, spec.IsPattern) {
 		select {
 		case <-time.After(matchEvery):
 		case <-ctx.Done():

@@ -64,7 +64,8 @@ func TestARegistryThatIsDownMakesNoDeadLetters(t *testing.T) {
 		t.Fatalf("framed as %x", value[:5])
 	}
 	verdict, _, err := must.Get(goavro.NewCodec(registered.Schema.Schema)).NativeFromBinary(value[5:])
-	if must.Pass(t, err); verdict.(map[string]any)["state"] != string(schemas.Violated) {
+	must.Pass(t, err)
+	if verdict.(map[string]any)["state"] != string(schemas.Violated) {
 		t.Errorf("%v", verdict)
 	}
 	monitor.stop()

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
 )
@@ -318,7 +319,7 @@ func (h *Hosted) StatusJSON(ctx context.Context) (io.Reader, error) {
 }
 
 // Inspect asks the running monitor.
-func (h *Hosted) Inspect(ctx context.Context, visit func(*monitor.Monitor, *schemas.Status)) error {
+func (h *Hosted) Inspect(ctx context.Context, visit func(*monitor.Monitor, *operators.Report)) error {
 	m, err := h.current()
 	if err != nil {
 		return err

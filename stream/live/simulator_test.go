@@ -18,6 +18,7 @@ import (
 	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/kafka"
 )
 
@@ -121,7 +122,7 @@ func (s *simulation) start(compiled *monitor.Monitor) *node {
 	n := &node{simulation: s, number: len(s.nodes), stop: stop, exited: make(chan error, 1)}
 	s.nodes = append(s.nodes, n)
 	host := NewHost()
-	host.runJob, host.jitter, host.dial = n.runJob, 0, func(context.Context, schemas.Kafka) (client, error) { return n, nil }
+	host.runJob, host.jitter, host.dial = n.runJob, 0, func(context.Context, spec.Kafka) (client, error) { return n, nil }
 	host.secret, host.snapshotEvery = func() [2]uint64 { return [2]uint64{1, 2} }, 7*time.Second
 	go func() {
 		err := errCut // after which a supervisor would start it again

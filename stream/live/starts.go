@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"pacstream/engine/wire"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/kafka"
 	"pacstream/stream/store"
 )
@@ -126,7 +126,7 @@ func (s *starter) run(ctx context.Context, t *transaction) error {
 		start.next, start.end = offsets.Start, offsets.End
 		// A topic that comes to match a pattern is new, and was written to before the monitor could know of it.
 		appeared := s.starts != nil && !slices.Contains(s.listed.Input.Topics, input.Topic)
-		if s.monitor.Rules.Input.Start == schemas.Latest && !appeared {
+		if s.monitor.Rules.Input.Start == spec.Latest && !appeared {
 			start.next = offsets.Stable
 		}
 		added[input.Topic] = append(added[input.Topic], start)

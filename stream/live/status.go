@@ -29,7 +29,10 @@ func (m *Monitor) Name() string { return m.monitor.Rules.Name }
 
 // Status returns what the decider has committed, whichever instance that is.
 func (m *Monitor) Status(ctx context.Context) (status *schemas.Status, err error) {
-	err = m.look(ctx, (*monitor.Decider).Report, func(s *schemas.Status) { status = s })
+	whole := func(d *monitor.Decider, view operators.View) *operators.Report {
+		return &operators.Report{Status: d.Report(view)}
+	}
+	err = m.look(ctx, whole, func(s *operators.Report) { status = s.Status })
 	return status, err
 }
 
@@ -38,19 +41,19 @@ func (m *Monitor) StatusJSON(ctx context.Context) (io.Reader, error) {
 	const blockBytes = 32 << 10
 	var compressed bytes.Buffer
 	var writeErr error
-	err := m.look(ctx, (*monitor.Decider).Stream, func(s *schemas.Status) {
+	err := m.look(ctx, (*monitor.Decider).Stream, func(s *operators.Report) {
 		w := s2.NewWriter(&compressed, s2.WriterConcurrency(1), s2.WriterBlockSize(blockBytes))
 		writeErr = errors.Join(s.WriteJSON(w, ""), w.Close())
 	})
 	return s2.NewReader(&compressed, s2.ReaderMaxBlockSize(blockBytes)), errors.Join(err, writeErr)
 }
 
-// Inspect shows the same with dossiers, which are valid until visit returns. The decider may wait for it meanwhile.
-func (m *Monitor) Inspect(ctx context.Context, visit func(*monitor.Monitor, *schemas.Status)) error {
-	return m.look(ctx, (*monitor.Decider).Dossiers, func(s *schemas.Status) { visit(m.monitor, s) })
+// Inspect shows the same with details, which are valid until visit returns. The decider may wait for it meanwhile.
+func (m *Monitor) Inspect(ctx context.Context, visit func(*monitor.Monitor, *operators.Report)) error {
+	return m.look(ctx, (*monitor.Decider).Details, func(s *operators.Report) { visit(m.monitor, s) })
 }
 
-func (m *Monitor) look(ctx context.Context, report func(*monitor.Decider, operators.View) *schemas.Status, visit func(*schemas.Status)) error {
+func (m *Monitor) look(ctx context.Context, report func(*monitor.Decider, operators.View) *operators.Report, visit func(*operators.Report)) error {
 	read := func(decider *monitor.Decider, progress schemas.Progress) {
 		status := report(decider, operators.Latest)
 		progress.Stalled = append([]string{}, progress.Stalled...)

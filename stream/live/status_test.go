@@ -54,7 +54,8 @@ func TestTheDeciderReportsWhatAMirrorDoes(t *testing.T) {
 			}
 		})
 	}
-	if readers.Wait(); len(mirrored.Rules) != groups || deciding.mirror.decider != nil {
+	readers.Wait()
+	if len(mirrored.Rules) != groups || deciding.mirror.decider != nil {
 		t.Errorf("%d groups; the instance that decides has a mirror: %t", len(mirrored.Rules), deciding.mirror.decider != nil)
 	}
 }

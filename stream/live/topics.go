@@ -5,14 +5,14 @@ import (
 	"fmt"
 	"slices"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/kafka"
 	"pacstream/stream/output"
 	"pacstream/stream/worker"
 )
 
 // topics names what a monitor keeps in Kafka.
-type topics struct{ rules *schemas.Rules }
+type topics struct{ rules *spec.Rules }
 
 func (t topics) state() kafka.Partition { return kafka.Partition{Topic: t.rules.Name + ".state"} }
 

@@ -18,6 +18,7 @@ import (
 	"pacstream/engine/must"
 	"pacstream/engine/wire"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/kafka"
 	"pacstream/stream/store"
 )
@@ -119,7 +120,7 @@ func (c *cluster) sendRound(round int) {
 
 // dump returns the committed records of a partition. Of a compacted one it keeps only the last of each key.
 func (c *cluster) dump(topic string, partition int, compacted bool) (records []fixtureRecord) {
-	client := must.Get(kafka.Dial(c.t.Context(), schemas.Kafka{Brokers: c.brokers}))
+	client := must.Get(kafka.Dial(c.t.Context(), spec.Kafka{Brokers: c.brokers}))
 	defer client.Close()
 	cursor := store.NewCursor(client, kafka.Partition{Topic: c.name + topic, Index: partition}, 0)
 	for first := true; first || !cursor.AtEnd(); first = false {
@@ -217,7 +218,8 @@ func standings(status *schemas.Status) map[string]string {
 		kept["clause "+c.Rule] = fmt.Sprint(c.Observed, c.Violations)
 	}
 	for _, l := range status.Learning {
-		if kept["learning "+l.Name] = l.Stage; l.Hypothesis != nil {
+		kept["learning "+l.Name] = l.Stage
+		if l.Hypothesis != nil {
 			kept["learning "+l.Name] += l.Hypothesis.Rule + l.Hypothesis.RuleHash
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"pacstream/engine/column"
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode"
 	"pacstream/stream/worker"
 )
@@ -99,7 +100,7 @@ func (f Files) Decide(ctx context.Context, m *monitor.Monitor) (*monitor.Decider
 	return r.decider, err
 }
 
-func (f Files) read(input schemas.Input, spare <-chan *worker.FileChunk, submit func(worker.Chunk) error) error {
+func (f Files) read(input spec.Input, spare <-chan *worker.FileChunk, submit func(worker.Chunk) error) error {
 	return f.eachFile(input, func(name string, file *decode.File) error {
 		for {
 			next := &worker.FileChunk{}
@@ -119,7 +120,7 @@ func (f Files) read(input schemas.Input, spare <-chan *worker.FileChunk, submit 
 }
 
 // eachFile opens the files in turn. The visitor ends a file by returning io.EOF.
-func (f Files) eachFile(input schemas.Input, visit func(name string, file *decode.File) error) error {
+func (f Files) eachFile(input spec.Input, visit func(name string, file *decode.File) error) error {
 	for _, name := range f.Names {
 		contents, err := f.Open(name)
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode"
 	"pacstream/stream/kafka"
 	"pacstream/stream/worker"
@@ -39,7 +40,7 @@ type offsetRange struct {
 }
 
 // OpenHistory fixes the committed records from the given time, or from the start if that is zero, up to now.
-func OpenHistory(ctx context.Context, rules *schemas.Rules, since time.Time) (h *History, err error) {
+func OpenHistory(ctx context.Context, rules *spec.Rules, since time.Time) (h *History, err error) {
 	h = &History{since: since, opened: time.Now()}
 	if h.format, err = decode.NewFormat(rules.Input); err != nil {
 		return nil, err

@@ -14,7 +14,7 @@ import (
 	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/operators/related"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode"
 	"pacstream/stream/kafka"
 	"pacstream/stream/tick"
@@ -42,7 +42,7 @@ type loader struct {
 // stamped with their event time. It returns how many it wrote.
 func (f Files) Produce(ctx context.Context, m *monitor.Monitor) (int64, error) {
 	rules := m.Rules
-	if schemas.IsPattern(rules.Input.Topics[0]) {
+	if spec.IsPattern(rules.Input.Topics[0]) {
 		return 0, rules.Place("input.topics").Errorf("records cannot be written to a pattern; put a topic's name first in input.topics")
 	}
 	l := &loader{Files: f, topic: rules.Input.Topics[0], previous: tick.NoTime}

@@ -7,7 +7,7 @@ import (
 
 	"pacstream/operators/monitor"
 	"pacstream/operators/profile"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/worker"
 )
 
@@ -34,7 +34,7 @@ func Rehearse(ctx context.Context, sample *profile.Sample, m *monitor.Monitor) e
 	}
 	// The sampled records are JSON, and already out of their envelope.
 	rules, background, rehearsing := *m.Rules, *m.Background, *m
-	rules.Input = schemas.Input{Format: schemas.JSON, Envelope: schemas.NoEnvelope, Missing: rules.Input.Missing}
+	rules.Input = spec.Input{Format: spec.JSON, Envelope: spec.NoEnvelope, Missing: rules.Input.Missing}
 	background.Rules, rehearsing.Background = &rules, &background
 	open := func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(lines)), nil }
 	_, err := Files{Names: []string{"sample.jsonl"}, Open: open, AllowUnseen: true}.Decide(ctx, &rehearsing)

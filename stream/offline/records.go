@@ -7,7 +7,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/operators"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode"
 	"pacstream/stream/kafka"
 	"pacstream/stream/worker"
@@ -17,7 +17,7 @@ var errEnough = errors.New("the visitor wants no more")
 
 // Batches decodes the files in order, on one goroutine, until the visitor returns false. Each batch is sealed, and is
 // overwritten by the next.
-func (f Files) Batches(input schemas.Input, schema *column.Schema, visit func(*operators.Batch) bool) error {
+func (f Files) Batches(input spec.Input, schema *column.Schema, visit func(*operators.Batch) bool) error {
 	batch, ordinal := column.NewBatch(schema), int64(0)
 	err := f.eachFile(input, func(name string, file *decode.File) error {
 		return f.eachBatch(name, file, schema, batch, func() error {
@@ -68,8 +68,8 @@ func (f Files) eachBatch(name string, file *decode.File, schema *column.Schema, 
 }
 
 // RecordAt reads one record of a topic into a sealed batch. It joins no group and commits nothing.
-func RecordAt(ctx context.Context, rules *schemas.Rules, at operators.Position, schema *column.Schema) (*column.Batch, error) {
-	if schemas.IsPattern(at.Name) {
+func RecordAt(ctx context.Context, rules *spec.Rules, at operators.Position, schema *column.Schema) (*column.Batch, error) {
+	if spec.IsPattern(at.Name) {
 		return nil, errors.New("that is a pattern; name one topic with --topic")
 	}
 	format, err := decode.NewFormat(rules.Input)
@@ -100,7 +100,7 @@ func RecordAt(ctx context.Context, rules *schemas.Rules, at operators.Position, 
 	return batch, nil
 }
 
-func fetchMessage(ctx context.Context, config schemas.Kafka, p kafka.Partition, offset int64) (*decode.Message, error) {
+func fetchMessage(ctx context.Context, config spec.Kafka, p kafka.Partition, offset int64) (*decode.Message, error) {
 	client, err := kafka.Dial(ctx, config)
 	if err != nil {
 		return nil, err

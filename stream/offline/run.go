@@ -127,7 +127,7 @@ func (r *run) fits(size int) bool {
 	const perGroup = 150
 	if size >= worker.TallyBytes+perGroup*r.groups {
 		r.groups = 0
-		for _, rule := range r.decider.Census().Rules {
+		for _, rule := range r.decider.Totals().Rules {
 			for _, groups := range rule.Groups {
 				r.groups += groups
 			}

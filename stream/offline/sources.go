@@ -110,7 +110,7 @@ func (h *History) readSource(ctx context.Context, m *monitor.Monitor, j *joining
 	if err != nil {
 		return err
 	}
-	read := decider.Census()
+	read := decider.Totals()
 	missing := -read.Records - read.Rejected - read.Tombstones - read.Deletes
 	for _, p := range j.progress[m.Source] {
 		missing += p.To - p.From

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode"
 	"pacstream/stream/kafka"
 	"pacstream/stream/store"
@@ -38,7 +39,7 @@ const (
 )
 
 // KeepsDeadLetters is false under `rejected: off`.
-func (p *Publisher) KeepsDeadLetters() bool { return p.output.Rejected != schemas.Off }
+func (p *Publisher) KeepsDeadLetters() bool { return p.output.Rejected != spec.Off }
 
 // limits are the settings of a topic that matter to dead letters.
 type limits struct {

@@ -10,6 +10,7 @@ import (
 	"github.com/linkedin/goavro/v2"
 
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode"
 	"pacstream/stream/kafka"
 )
@@ -35,7 +36,7 @@ type Publisher struct {
 	// Topics lists the output topics as they were found. Ensuring them makes a deleted one again.
 	Topics []kafka.Topic
 
-	output      schemas.Output
+	output      spec.Output
 	formats     map[string]*format
 	letterBytes atomic.Int64 // the most that the topic of dead letters takes
 }
@@ -48,7 +49,7 @@ type format struct {
 }
 
 // kindOf returns an example of the records that an output topic holds, or nil for dead letters.
-func kindOf(output schemas.Output, topic string) schemas.Published {
+func kindOf(output spec.Output, topic string) schemas.Published {
 	switch topic {
 	case output.Verdicts:
 		return schemas.Verdict{}
@@ -63,7 +64,7 @@ func kindOf(output schemas.Output, topic string) schemas.Published {
 }
 
 // NewPublisher creates the output topics, and registers their schemas.
-func NewPublisher(ctx context.Context, admin Admin, rules *schemas.Rules) (*Publisher, error) {
+func NewPublisher(ctx context.Context, admin Admin, rules *spec.Rules) (*Publisher, error) {
 	out := rules.Output
 	p := &Publisher{output: out, formats: map[string]*format{}}
 	topics := []kafka.Topic{{Name: out.Verdicts}, {Name: out.Events}, Compacted(out.Stats, 1)}
@@ -94,7 +95,7 @@ func (p *Publisher) open(ctx context.Context, admin Admin, topic kafka.Topic) (e
 	}
 	f, kind := &format{partitions: topic.Partitions}, kindOf(p.output, topic.Name)
 	p.Topics, p.formats[topic.Name] = append(p.Topics, topic), f
-	if kind == nil || p.output.Format != schemas.Avro {
+	if kind == nil || p.output.Format != spec.Avro {
 		return nil
 	}
 	f.codec, err = goavro.NewCodecForStandardJSONFull(kind.AvroSchema())

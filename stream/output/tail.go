@@ -10,13 +10,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/kafka"
 	"pacstream/stream/store"
 )
 
 // Tail reads a monitor's output topics from their start.
 type Tail struct {
-	Rules  *schemas.Rules
+	Rules  *spec.Rules
 	Topics []string
 	// Follow waits for more records, and for topics that do not exist yet, until the context ends.
 	Follow bool

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"unicode"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // readURL reads a receiver's address. Any part of it may be a secret, so no error shows it.
-func (r *reader) readURL(n *node, into *schemas.Secret, k key) error {
-	var text schemas.Text
+func (r *reader) readURL(n *node, into *spec.Secret, k key) error {
+	var text spec.Text
 	var err error
 	if n.isReference("file") {
 		text, err = r.readReference(n, "file")
@@ -32,7 +32,7 @@ func (r *reader) readURL(n *node, into *schemas.Secret, k key) error {
 	if address, err := url.Parse(typed); err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" {
 		return n.Errorf("%s must look like https://HOST:PORT/PATH", k.name)
 	}
-	*into = schemas.NewSecret(typed)
+	*into = spec.NewSecret(typed)
 	return nil
 }
 
@@ -40,14 +40,14 @@ var loginBeforeHost = regexp.MustCompile(`^[^/]*//[^/?:]*:[^/?]+@`)
 
 func typesPassword(n *node) bool { return loginBeforeHost.MatchString(withoutVariables(n.Text)) }
 
-func settleAlertmanager(n *node, a *schemas.Alertmanager) error {
+func settleAlertmanager(n *node, a *spec.Alertmanager) error {
 	if a.ExpireAfter < 2*a.Resend {
 		return n.Errorf("expire_after must be at least twice resend, or alerts would resolve while they fire")
 	}
 	return nil
 }
 
-func settleAuth(n *node, auth *schemas.Auth) error {
+func settleAuth(n *node, auth *spec.Auth) error {
 	switch token := auth.Token.Reveal(); {
 	case token == "" && auth.User == "":
 		return n.Errorf("auth needs a token that is not empty, or a user and a password")
@@ -61,7 +61,7 @@ func settleAuth(n *node, auth *schemas.Auth) error {
 
 var headerName = regexp.MustCompile(`^[\w.-]+$`)
 
-func settleWebhook(n *node, webhook *schemas.Webhook) error {
+func settleWebhook(n *node, webhook *spec.Webhook) error {
 	if !topicName.MatchString(webhook.Name.Value) {
 		return webhook.Name.Errorf(`a webhook's name appears in logs and metrics; use only ASCII letters, digits, ".", "_" and "-"`)
 	}

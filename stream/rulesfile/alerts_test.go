@@ -27,7 +27,8 @@ func TestMistakesInAlertsShowNoSecret(t *testing.T) {
 		{"alerts: {alertmanager: {urls: 'https://example.com', resend: 20h}}", "1:24:", "twice resend"},
 	} {
 		_, err := Parse("r.yaml", []byte(r.file))
-		if r.check(t, err); strings.Contains(fmt.Sprint(err), "hush") {
+		r.check(t, err)
+		if strings.Contains(fmt.Sprint(err), "hush") {
 			t.Error(err)
 		}
 	}

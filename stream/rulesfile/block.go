@@ -4,14 +4,14 @@ import (
 	"reflect"
 	"strings"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // ReadFlags reads a block from a command line, with the defaults and checks that it has in a file. Flags holds the values
 // of each key; a key that takes a mapping has them as NAME=VALUE. Errors start with the flag.
 func ReadFlags[Block any](command string, flags map[string][]string) (block Block, err error) {
 	typed := func(place, value string) *node {
-		return &node{span: span{Text: schemas.Text{Value: value, File: place, Marks: []schemas.Mark{{Line: 1, Column: 1}}}, quoted: true}, shape: scalar}
+		return &node{span: span{Text: spec.Text{Value: value, File: place, Marks: []spec.Mark{{Line: 1, Column: 1}}}, quoted: true}, shape: scalar}
 	}
 	root := typed(command, "")
 	root.shape = mapping
@@ -24,7 +24,8 @@ func ReadFlags[Block any](command string, flags map[string][]string) (block Bloc
 		value := typed(place, values[0])
 		if of.Kind() == reflect.Slice {
 			_, named := flagged(of.Elem(), "key")
-			if value.shape = list; named {
+			value.shape = list
+			if named {
 				value.shape = mapping
 			}
 			for _, text := range values {

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"strings"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // Value is a part of a YAML or JSON file that is no rules file. Its text is as it was typed, with no variable expanded.
 type Value struct {
-	schemas.Text
+	spec.Text
 	Type    string // as JSON names it: null, boolean, number, string, array or object
 	Quoted  bool
 	Items   []*Value
@@ -86,5 +86,5 @@ func (n *node) typed(done map[*node]*Value) *Value {
 
 // SpellKey is Spell for a key, in which ${ is no variable.
 func SpellKey(key string) string {
-	return (&node{span: span{Text: schemas.Text{Value: key}}}).spelled()
+	return (&node{span: span{Text: spec.Text{Value: key}}}).spelled()
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // Excerpt is some blocks of a rules file as they were typed, for a command that prints a new one. Its variables are
@@ -31,7 +31,7 @@ func LoadExcerpt(path string, blocks ...string) (*Excerpt, error) {
 
 func literal(value string) *node {
 	value = strings.ReplaceAll(value, "${", "$${")
-	n := &node{span: span{Text: schemas.Text{Value: value}}, shape: scalar}
+	n := &node{span: span{Text: spec.Text{Value: value}}, shape: scalar}
 	n.quoted = n.isNull()
 	return n
 }

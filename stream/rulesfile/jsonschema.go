@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // Schema is a JSON Schema, draft 7. It accepts whatever this package reads, and refuses most of what it does not.
@@ -33,10 +34,10 @@ type Schema struct {
 }
 
 // RulesSchema describes a rules file, from the tags by which it is read.
-func RulesSchema() *Schema { return fileSchema[schemas.Rules]("pacstream rules file") }
+func RulesSchema() *Schema { return fileSchema[spec.Rules]("pacstream rules file") }
 
 // TestsSchema describes a file of tests.
-func TestsSchema() *Schema { return fileSchema[schemas.Tests]("pacstream tests") }
+func TestsSchema() *Schema { return fileSchema[spec.Tests]("pacstream tests") }
 
 func fileSchema[T any](title string) *Schema {
 	s := blockSchema(reflect.TypeFor[T]())
@@ -67,13 +68,13 @@ func mappingOf(values *Schema) *Schema {
 // schemaOf follows reader.read.
 func schemaOf(t reflect.Type, k key) *Schema {
 	switch {
-	case t == reflect.TypeFor[schemas.Formula]():
-		return anyOf(form("formula"), schemaOf(reflect.TypeFor[schemas.Structure](), k))
-	case t == reflect.TypeFor[schemas.Match]():
-		return anyOf(listSchema(reflect.TypeFor[schemas.Text](), k), mappingOf(form("text")))
-	case t == reflect.TypeFor[schemas.Record]():
+	case t == reflect.TypeFor[spec.Formula]():
+		return anyOf(form("formula"), schemaOf(reflect.TypeFor[spec.Structure](), k))
+	case t == reflect.TypeFor[spec.Match]():
+		return anyOf(listSchema(reflect.TypeFor[spec.Text](), k), mappingOf(form("text")))
+	case t == reflect.TypeFor[spec.Record]():
 		return &Schema{}
-	case t == reflect.TypeFor[schemas.Secret]() && k.Get("as") != "url":
+	case t == reflect.TypeFor[spec.Secret]() && k.Get("as") != "url":
 		return anyOf(form("variable"), form("file"))
 	case t.Kind() == reflect.Pointer && isBlock(t.Elem()):
 		return anyOf(schemaOf(t.Elem(), k), &Schema{Type: "boolean"}, form("variable"))
@@ -98,7 +99,7 @@ func listSchema(item reflect.Type, k key) *Schema {
 		return mappingOf(one)
 	}
 	list := &Schema{Type: "array", Items: one}
-	if k.Get("as") == "spelling" || item == reflect.TypeFor[schemas.Literal]() {
+	if k.Get("as") == "spelling" || item == reflect.TypeFor[spec.Literal]() {
 		list.Items = orNull(one)
 	}
 	list.MaxItems, _ = strconv.Atoi(k.Get("most")) // zero, and so left out, without the tag

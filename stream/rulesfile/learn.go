@@ -11,11 +11,12 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode"
 )
 
 // settleLearn refuses the keys of other learners, and reads the graph or the string.
-func settleLearn(n *node, l *schemas.Learn) (err error) {
+func settleLearn(n *node, l *spec.Learn) (err error) {
 	for _, k := range keysOf(reflect.TypeOf(*l)) {
 		learners := strings.Fields(k.Get("for"))
 		if typed := n.get(k.name); typed != nil && len(learners) > 0 && !slices.Contains(learners, string(l.With)) {
@@ -45,7 +46,7 @@ func settleLearn(n *node, l *schemas.Learn) (err error) {
 }
 
 // readTable returns nil for no path.
-func readTable(path string) (*schemas.Table, error) {
+func readTable(path string) (*spec.Table, error) {
 	if path == "" {
 		return nil, nil
 	}
@@ -54,11 +55,11 @@ func readTable(path string) (*schemas.Table, error) {
 		return nil, err
 	}
 	defer opened.Close()
-	file, err := decode.Open(path, opened, schemas.Input{Missing: []string{}})
+	file, err := decode.Open(path, opened, spec.Input{Missing: []string{}})
 	if err != nil {
 		return nil, err
 	}
-	table, schema := &schemas.Table{File: path, Columns: file.Columns()}, &column.Schema{}
+	table, schema := &spec.Table{File: path, Columns: file.Columns()}, &column.Schema{}
 	if table.Columns == nil {
 		return nil, fmt.Errorf("%s is not a CSV or TSV file with a header", path)
 	}
@@ -91,7 +92,7 @@ func readTable(path string) (*schemas.Table, error) {
 	return table, nil
 }
 
-func appendRows(table *schemas.Table, batch *column.Batch, columns []int) {
+func appendRows(table *spec.Table, batch *column.Batch, columns []int) {
 	for row := range batch.Len {
 		cells := make([]string, len(columns))
 		for i, index := range columns {

@@ -46,7 +46,8 @@ func (n *nesting) addKey(name span, column int) error {
 	}
 	innermost := n.enter(2 * column)
 	innermost.keyBytes = len(name.Value)
-	if innermost.keys++; innermost.keys > maxKeys && n.brackets == 0 {
+	innermost.keys++
+	if innermost.keys > maxKeys && n.brackets == 0 {
 		return fmt.Errorf("a mapping has more than the limit of %d keys", maxKeys)
 	}
 	pathBytes := 0

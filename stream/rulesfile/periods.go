@@ -3,11 +3,11 @@ package rulesfile
 import (
 	"time"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // settlePeriods makes a rule with per an invariant, unless it gives a validity.
-func settlePeriods(n *node, rule *schemas.Rule) error {
+func settlePeriods(n *node, rule *spec.Rule) error {
 	given := func(key string) bool { return n.get(key) != nil && !n.get(key).isNull() }
 	for _, key := range []string{"show", "refuted", "whole_record", "segments", "proof"} {
 		if given(key) {

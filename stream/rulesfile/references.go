@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"pacstream/engine/spelling"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 const passwordHint = `write "${VARIABLE}" to take it from the environment, or {file: PATH}`
@@ -52,7 +52,7 @@ func missingFileHint(path string) string {
 }
 
 // readReference reads the file that {name: PATH} points to.
-func (r *reader) readReference(n *node, name string) (file schemas.Text, err error) {
+func (r *reader) readReference(n *node, name string) (file spec.Text, err error) {
 	path := reflect.ValueOf(&file.File).Elem()
 	if err := r.readScalar(n.get(name), path, key{name: name, StructTag: `as:"path"`}); err != nil {
 		return file, err
@@ -63,19 +63,20 @@ func (r *reader) readReference(n *node, name string) (file schemas.Text, err err
 
 func (n *node) isReference(name string) bool { return len(n.entries) == 1 && n.get(name) != nil }
 
-func (r *reader) readFormula(n *node, into *schemas.Formula, k key) (err error) {
+func (r *reader) readFormula(n *node, into *spec.Formula, k key) (err error) {
 	if n.isReference("not") {
 		into.Negated = !into.Negated
 		return r.readFormula(n.get("not"), into, k)
 	}
-	if into.DIMACS, into.OPB = n.isReference("dimacs"), n.isReference("opb"); into.DIMACS || into.OPB {
+	into.DIMACS, into.OPB = n.isReference("dimacs"), n.isReference("opb")
+	if into.DIMACS || into.OPB {
 		into.Text, err = r.readReference(n, n.entries[0].key.Value)
 		return err
 	}
 	if kinds := slices.DeleteFunc([]string{"exactly_one", "ranking", "path"}, func(name string) bool { return n.get(name) == nil }); len(kinds) > 1 {
 		return n.Errorf("a condition is either %s or %s, not both", kinds[0], kinds[1])
 	} else if len(kinds) == 1 {
-		into.Text, into.Structure = n.Text, &schemas.Structure{}
+		into.Text, into.Structure = n.Text, &spec.Structure{}
 		return r.read(n, reflect.ValueOf(into.Structure).Elem(), k)
 	}
 	r.formulas = append(r.formulas, into)
@@ -117,8 +118,8 @@ func (n *node) checkWhole() error {
 	return nil
 }
 
-func (r *reader) readSecret(n *node, into *schemas.Secret) error {
-	var text schemas.Text
+func (r *reader) readSecret(n *node, into *spec.Secret) error {
+	var text spec.Text
 	var err error
 	switch {
 	case n.isReference("file"):
@@ -129,6 +130,6 @@ func (r *reader) readSecret(n *node, into *schemas.Secret) error {
 	default:
 		return n.Errorf("a password may not be typed into the rules file; %s", passwordHint)
 	}
-	*into = schemas.NewSecret(text.Value)
+	*into = spec.NewSecret(text.Value)
 	return err
 }

@@ -9,10 +9,10 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
-func (r *reader) readMatch(n *node, into *schemas.Match, k key) error {
+func (r *reader) readMatch(n *node, into *spec.Match, k key) error {
 	pairs := n.entries
 	if n.shape != mapping {
 		for _, item := range n.asList() {
@@ -22,7 +22,7 @@ func (r *reader) readMatch(n *node, into *schemas.Match, k key) error {
 	if len(pairs) == 0 {
 		return n.Errorf("match needs a field, such as order_id")
 	}
-	*into = make(schemas.Match, len(pairs))
+	*into = make(spec.Match, len(pairs))
 	for i, pair := range pairs {
 		(*into)[i].Theirs = pair.key.Text
 		if err := r.readScalar(pair.value, reflect.ValueOf(&(*into)[i].Ours).Elem(), k); err != nil {
@@ -37,7 +37,7 @@ func (r *reader) readMatch(n *node, into *schemas.Match, k key) error {
 
 func parseWindow(text string) (time.Duration, error) {
 	if strings.EqualFold(text, "all") {
-		return schemas.All, nil
+		return spec.All, nil
 	}
 	return parseDuration(text)
 }

@@ -1,4 +1,4 @@
-// Package rulesfile reads a rules file into schemas.Rules. Every error starts with a file, line and column.
+// Package rulesfile reads a rules file into spec.Rules. Every error starts with a file, line and column.
 //
 // A block of the file is a struct in schemas, and its tags are all that this package needs:
 //
@@ -35,7 +35,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 const (
@@ -44,7 +44,7 @@ const (
 )
 
 // Load reads the rules file at path.
-func Load(path string) (*schemas.Rules, error) {
+func Load(path string) (*spec.Rules, error) {
 	data, err := readFile(path, maxFileBytes)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the rules file %s: %w", path, err)
@@ -54,12 +54,12 @@ func Load(path string) (*schemas.Rules, error) {
 
 // Parse reads a rules file from data. The path gives the default name, the places in errors and the folder of
 // referenced files.
-func Parse(path string, data []byte) (*schemas.Rules, error) {
+func Parse(path string, data []byte) (*spec.Rules, error) {
 	root, err := parseTree(path, data)
 	if err != nil {
 		return nil, err
 	}
-	rules := &schemas.Rules{Places: map[string]schemas.Text{"": root.Text}}
+	rules := &spec.Rules{Places: map[string]spec.Text{"": root.Text}}
 	r := reader{folder: filepath.Dir(path), files: map[string]string{}}
 	if err := r.read(root, reflect.ValueOf(rules).Elem(), key{name: "a rules file"}); err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 const everyKey = `name: orders
@@ -70,14 +71,14 @@ rules:
 
 // byMeaning compares what was read, not where it stood.
 var byMeaning = cmp.Options{
-	cmp.Transformer("value", func(t schemas.Text) string { return t.Value }),
-	cmp.Transformer("reveal", schemas.Secret.Reveal),
+	cmp.Transformer("value", func(t spec.Text) string { return t.Value }),
+	cmp.Transformer("reveal", spec.Secret.Reveal),
 	cmp.FilterPath(func(p cmp.Path) bool { return p.String() == "Places" }, cmp.Ignore()),
 }
 
-func text(value string) schemas.Text { return schemas.Text{Value: value} }
+func text(value string) spec.Text { return spec.Text{Value: value} }
 
-func mustParse(t *testing.T, file string) *schemas.Rules {
+func mustParse(t *testing.T, file string) *spec.Rules {
 	t.Helper()
 	rules, err := Parse("r.yaml", []byte(file))
 	if err != nil {
@@ -118,37 +119,37 @@ func TestEveryKeyHoweverTheFileIsSaved(t *testing.T) {
 		"order.avsc": "\ufeff\"int\"",
 	})
 	pem := filepath.Join(folder, "ca.pem")
-	literal := func(value string) schemas.Literal { return schemas.Literal{Text: text(value)} }
-	want := &schemas.Rules{
+	literal := func(value string) spec.Literal { return spec.Literal{Text: text(value)} }
+	want := &spec.Rules{
 		Name: "orders",
-		Kafka: schemas.Kafka{
+		Kafka: spec.Kafka{
 			Brokers: []string{"a:1", "b:9092", "[::1]:2"}, SessionTimeout: 90 * time.Second,
-			TLS:  &schemas.TLS{CA: pem, Cert: pem, Key: pem, ServerName: "kafka"},
-			SASL: &schemas.SASL{Mechanism: "scram-sha-256", User: "me", Password: schemas.NewSecret("open sesame")},
+			TLS:  &spec.TLS{CA: pem, Cert: pem, Key: pem, ServerName: "kafka"},
+			SASL: &spec.SASL{Mechanism: "scram-sha-256", User: "me", Password: spec.NewSecret("open sesame")},
 		},
-		Input: schemas.Input{
-			Topics: []string{"orders"}, Format: schemas.Avro, Schema: `"int"`, SchemaFile: filepath.Join(folder, "order.avsc"), Registry: &schemas.Registry{URL: "http://registry:8081"},
-			Envelope: schemas.Debezium, Start: schemas.Latest,
-			Time:    &schemas.EventTime{Fields: []schemas.Text{text("year"), text("month"), text("day")}, Unit: time.Millisecond, Layout: "2006"},
+		Input: spec.Input{
+			Topics: []string{"orders"}, Format: spec.Avro, Schema: `"int"`, SchemaFile: filepath.Join(folder, "order.avsc"), Registry: &spec.Registry{URL: "http://registry:8081"},
+			Envelope: spec.Debezium, Start: spec.Latest,
+			Time:    &spec.EventTime{Fields: []spec.Text{text("year"), text("month"), text("day")}, Unit: time.Millisecond, Layout: "2006"},
 			Missing: []string{"NA", "null", "-999", "", "~"}, Columns: []string{"a", "b"}, Decimal: ",",
 		},
-		Output: schemas.Output{
-			Format: schemas.Avro, Verdicts: "orders.verdicts", Stats: "counters", Events: "orders.events", Rejected: "orders.rejected",
+		Output: spec.Output{
+			Format: spec.Avro, Verdicts: "orders.verdicts", Stats: "counters", Events: "orders.events", Rejected: "orders.rejected",
 			Every: 36 * time.Hour,
 		},
 		Tick: 250 * time.Millisecond, Memory: 1 << 30,
-		Fields: []schemas.Field{
-			{Name: text("status"), Values: []schemas.Literal{literal("no"), literal("007"), literal("1.10"), {Text: text("1"), Quoted: true}}},
+		Fields: []spec.Field{
+			{Name: text("status"), Values: []spec.Literal{literal("no"), literal("007"), literal("1.10"), {Text: text("1"), Quoted: true}}},
 			{Name: text("weight"), Type: "number", Min: new(literal("0")), Max: new(literal("1e3"))},
 			{Name: text("Wildlife Size"), Type: "string"},
 			{Name: text("took"), Unit: time.Microsecond, Redacted: []string{"***"}},
 		},
-		Knowledge: []schemas.Formula{{Text: text(`$op = "c" -> $key != "${x}"`)}, {Text: text("p cnf 1 1\n1 0\n"), DIMACS: true}},
-		Rules: []schemas.Rule{{
-			Name: text("tracked"), When: &schemas.Formula{Text: text("true")}, Expect: schemas.Formula{Text: text("has(a)\n  and b")},
-			Validity: 1, Confidence: 0.95, By: []schemas.Text{text("region")}, MaxGroups: 1_000_000, Tick: time.Hour,
+		Knowledge: []spec.Formula{{Text: text(`$op = "c" -> $key != "${x}"`)}, {Text: text("p cnf 1 1\n1 0\n"), DIMACS: true}},
+		Rules: []spec.Rule{{
+			Name: text("tracked"), When: &spec.Formula{Text: text("true")}, Expect: spec.Formula{Text: text("has(a)\n  and b")},
+			Validity: 1, Confidence: 0.95, By: []spec.Text{text("region")}, MaxGroups: 1_000_000, Tick: time.Hour,
 			Over: 5 * time.Minute, NoDataAfter: 7 * 24 * time.Hour, AlertOn: []schemas.State{schemas.CannotTell, schemas.NoData},
-			Show: []schemas.Text{text("id")}, Labels: map[string]string{"severity": "page", "tier": "01"}, Refuted: "untracked",
+			Show: []spec.Text{text("id")}, Labels: map[string]string{"severity": "page", "tier": "01"}, Refuted: "untracked",
 		}},
 	}
 	for name := range saved {
@@ -171,22 +172,22 @@ func TestDefaults(t *testing.T) {
 - {name: a, expect: x}
 - {name: b, expect: x, by: g}
 - {name: c, expect: x, no_data_after: off, when: null}`)
-	rule := func(name string, noDataAfter time.Duration, by ...schemas.Text) schemas.Rule {
-		return schemas.Rule{
-			Name: text(name), Expect: schemas.Formula{Text: text("x")}, Validity: 0.99, Confidence: 0.999, By: by,
+	rule := func(name string, noDataAfter time.Duration, by ...spec.Text) spec.Rule {
+		return spec.Rule{
+			Name: text(name), Expect: spec.Formula{Text: text("x")}, Validity: 0.99, Confidence: 0.999, By: by,
 			MaxGroups: 1000, Over: 5 * time.Minute, Hold: 5 * time.Minute, NoDataAfter: noDataAfter,
 			GroupsMayRest: len(by) > 0,
 		}
 	}
-	want := &schemas.Rules{
+	want := &spec.Rules{
 		Name:  "r",
-		Kafka: schemas.Kafka{Brokers: []string{"127.0.0.1:9092"}, SessionTimeout: 30 * time.Second},
-		Input: schemas.Input{Format: schemas.JSON, Envelope: schemas.NoEnvelope, Start: schemas.Earliest},
-		Output: schemas.Output{
-			Format: schemas.JSON, Verdicts: "r.verdicts", Stats: "r.stats", Events: "r.events", Rejected: "r.rejected", Every: 10 * time.Second,
+		Kafka: spec.Kafka{Brokers: []string{"127.0.0.1:9092"}, SessionTimeout: 30 * time.Second},
+		Input: spec.Input{Format: spec.JSON, Envelope: spec.NoEnvelope, Start: spec.Earliest},
+		Output: spec.Output{
+			Format: spec.JSON, Verdicts: "r.verdicts", Stats: "r.stats", Events: "r.events", Rejected: "r.rejected", Every: 10 * time.Second,
 		},
 		Tick: time.Second, Memory: 1 << 30,
-		Rules: []schemas.Rule{rule("a", 10*time.Minute), rule("b", 10*time.Minute, text("g")), rule("c", 0)},
+		Rules: []spec.Rule{rule("a", 10*time.Minute), rule("b", 10*time.Minute, text("g")), rule("c", 0)},
 	}
 	if diff := cmp.Diff(want, got, byMeaning); diff != "" {
 		t.Error(diff)

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"slices"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // What RFC 7628 allows in an extension.
@@ -15,16 +15,16 @@ var (
 )
 
 // settleSASL checks that a login has the keys of its mechanism, and no others.
-func settleSASL(n *node, login *schemas.SASL) error {
+func settleSASL(n *node, login *spec.SASL) error {
 	required, optional := []string{"user", "password"}, []string(nil)
 	switch login.Mechanism {
-	case schemas.OAuthBearer:
+	case spec.OAuthBearer:
 		required, optional = []string{"token_url", "client_id", "client_secret"}, []string{"token_tls", "scope", "audience", "extensions"}
-	case schemas.AWSMSKIAM:
+	case spec.AWSMSKIAM:
 		required = []string{"region"}
 	}
 	given := func(name string) bool { return n.get(name) != nil && !n.get(name).isNull() }
-	for _, k := range keysOf(reflect.TypeFor[schemas.SASL]()) {
+	for _, k := range keysOf(reflect.TypeFor[spec.SASL]()) {
 		if given(k.name) && !k.is("required") && !slices.Contains(required, k.name) && !slices.Contains(optional, k.name) {
 			return n.get(k.name).Errorf("the mechanism %s does not use %s; %s", login.Mechanism, k.name, suggest("", slices.Concat(required, optional)))
 		}

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"pacstream/engine/lang"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 func (r *reader) readScalar(n *node, into reflect.Value, k key) error {
@@ -27,14 +27,14 @@ func (r *reader) readScalar(n *node, into reflect.Value, k key) error {
 	if err != nil {
 		return err
 	}
-	if literal, ok := into.Addr().Interface().(*schemas.Literal); ok {
-		*literal = schemas.Literal{Text: text, Quoted: n.quoted}
+	if literal, ok := into.Addr().Interface().(*spec.Literal); ok {
+		*literal = spec.Literal{Text: text, Quoted: n.quoted}
 		return nil
 	}
 	if strings.TrimSpace(text.Value) == "" && k.Get("as") != "spelling" {
 		return n.Errorf("%s is empty", k.name)
 	}
-	if target, ok := into.Addr().Interface().(*schemas.Text); ok {
+	if target, ok := into.Addr().Interface().(*spec.Text); ok {
 		*target = text
 		return n.checkWhole()
 	}

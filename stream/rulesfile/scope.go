@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 const (
@@ -22,22 +22,22 @@ var (
 )
 
 // applyScope gives every condition the file's domains and relations, and writes out the rules that have a `for`.
-func (r *reader) applyScope(rules *schemas.Rules) error {
+func (r *reader) applyScope(rules *spec.Rules) error {
 	sets, err := readSets(rules)
 	if err != nil {
 		return err
 	}
 	if len(sets) > 0 {
-		scope := &schemas.Scope{Sets: sets}
+		scope := &spec.Scope{Sets: sets}
 		for _, formula := range r.formulas {
 			formula.Scope = scope
 		}
 	}
-	if !slices.ContainsFunc(rules.Rules, func(rule schemas.Rule) bool { return len(rule.For) > 0 }) {
+	if !slices.ContainsFunc(rules.Rules, func(rule spec.Rule) bool { return len(rule.For) > 0 }) {
 		return nil
 	}
-	var all []schemas.Rule
-	places := map[string]schemas.Text{}
+	var all []spec.Rule
+	places := map[string]spec.Text{}
 	for _, rule := range rules.Rules {
 		copies, err := copyRule(rule, sets, maxRules-len(all))
 		if err != nil {
@@ -54,9 +54,9 @@ func (r *reader) applyScope(rules *schemas.Rules) error {
 	return nil
 }
 
-func readSets(rules *schemas.Rules) (map[string][][]schemas.Member, error) {
-	sets := map[string][][]schemas.Member{}
-	add := func(name schemas.Text, rows [][]schemas.Member) error {
+func readSets(rules *spec.Rules) (map[string][][]spec.Member, error) {
+	sets := map[string][][]spec.Member{}
+	add := func(name spec.Text, rows [][]spec.Member) error {
 		if !plainName().MatchString(name.Value) || sets[name.Value] != nil {
 			return name.Errorf("%q must be letters, digits and _, and name only one domain or relation", name.Value)
 		}
@@ -87,13 +87,13 @@ func readSets(rules *schemas.Rules) (map[string][][]schemas.Member, error) {
 		room -= len(rows)
 	}
 	for _, relation := range rules.Relations {
-		rows := make([][]schemas.Member, len(relation.Rows))
+		rows := make([][]spec.Member, len(relation.Rows))
 		for i, row := range relation.Rows {
 			if len(row) != len(relation.Rows[0]) {
 				return nil, row[0].Errorf("the first row of %s has %d members, and this one has %d", relation.Name.Value, len(relation.Rows[0]), len(row))
 			}
 			for _, member := range row {
-				rows[i] = append(rows[i], schemas.Member{Text: member.Value, Quoted: member.Quoted})
+				rows[i] = append(rows[i], spec.Member{Text: member.Value, Quoted: member.Quoted})
 			}
 		}
 		if err := add(relation.Name, rows); err != nil {
@@ -103,11 +103,11 @@ func readSets(rules *schemas.Rules) (map[string][][]schemas.Member, error) {
 	return sets, nil
 }
 
-func domainRows(members []schemas.Literal, room int) (rows [][]schemas.Member, err error) {
+func domainRows(members []spec.Literal, room int) (rows [][]spec.Member, err error) {
 	for _, member := range members {
 		ends := memberRange().FindStringSubmatch(member.Value)
 		if ends == nil || member.Quoted {
-			rows = append(rows, []schemas.Member{{Text: member.Value, Quoted: member.Quoted}})
+			rows = append(rows, []spec.Member{{Text: member.Value, Quoted: member.Quoted}})
 			continue
 		}
 		first, _ := strconv.ParseInt(ends[1], 10, 64) // the pattern admits only what fits
@@ -116,15 +116,15 @@ func domainRows(members []schemas.Literal, room int) (rows [][]schemas.Member, e
 			return nil, member.Errorf("a range must rise, and all domains together may have %d members", maxMembers)
 		}
 		for n := first; n <= last; n++ {
-			rows = append(rows, []schemas.Member{{Text: strconv.FormatInt(n, 10)}})
+			rows = append(rows, []spec.Member{{Text: strconv.FormatInt(n, 10)}})
 		}
 	}
 	return rows, nil
 }
 
 // copyRule returns the rule once for each value of the variables in its `for`.
-func copyRule(rule schemas.Rule, sets map[string][][]schemas.Member, room int) ([]schemas.Rule, error) {
-	values := []map[string]schemas.Member{{}}
+func copyRule(rule spec.Rule, sets map[string][][]spec.Member, room int) ([]spec.Rule, error) {
+	values := []map[string]spec.Member{{}}
 	for _, binding := range rule.For {
 		variable, rows := binding.Variable.Value, sets[binding.Domain.Value]
 		switch {
@@ -137,7 +137,7 @@ func copyRule(rule schemas.Rule, sets map[string][][]schemas.Member, room int) (
 		case len(values)*len(rows) > room:
 			return nil, binding.Domain.Errorf("this makes more than the limit of %d rules", maxRules)
 		}
-		var more []map[string]schemas.Member
+		var more []map[string]spec.Member
 		for _, bound := range values {
 			for _, row := range rows {
 				more = append(more, maps.Clone(bound))
@@ -146,13 +146,14 @@ func copyRule(rule schemas.Rule, sets map[string][][]schemas.Member, room int) (
 		}
 		values = more
 	}
-	copies := slices.Repeat([]schemas.Rule{rule}, len(values))
+	copies := slices.Repeat([]spec.Rule{rule}, len(values))
 	for i, bound := range values {
 		c := &copies[i]
 		for _, binding := range rule.For {
 			c.Name.Value = strings.ReplaceAll(c.Name.Value, "{"+binding.Variable.Value+"}", bound[binding.Variable.Value].Text)
 		}
-		if c.Expect.Scope = (&schemas.Scope{Sets: sets, Bound: bound, Copies: len(values)}); c.When != nil {
+		c.Expect.Scope = (&spec.Scope{Sets: sets, Bound: bound, Copies: len(values)})
+		if c.When != nil {
 			c.When = new(*c.When)
 			c.When.Scope = c.Expect.Scope
 		}

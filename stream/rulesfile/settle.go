@@ -7,45 +7,46 @@ import (
 	"slices"
 	"strings"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // settle makes the checks and defaults that involve several keys of a block, once its tags have been applied.
 func settle(n *node, block any) error {
 	switch block := block.(type) {
-	case *schemas.Kafka:
+	case *spec.Kafka:
 		block.Brokers = strings.Split(strings.Join(block.Brokers, ","), ",")
-	case *schemas.SASL:
+	case *spec.SASL:
 		return settleSASL(n, block)
-	case *schemas.TLS:
+	case *spec.TLS:
 		if (block.Cert == "") != (block.Key == "") {
 			return n.Errorf("mutual TLS needs both cert and key")
 		}
-	case *schemas.Output:
+	case *spec.Output:
 		return settleOutput(n, block)
-	case *schemas.Test:
+	case *spec.Test:
 		return settleTest(n, block)
-	case *schemas.Expectation:
+	case *spec.Expectation:
 		return settleExpectation(n, block)
-	case *schemas.Alertmanager:
+	case *spec.Alertmanager:
 		return settleAlertmanager(n, block)
-	case *schemas.Webhook:
+	case *spec.Webhook:
 		return settleWebhook(n, block)
-	case *schemas.Auth:
+	case *spec.Auth:
 		return settleAuth(n, block)
-	case *schemas.Registry:
+	case *spec.Registry:
 		return settleRegistry(n, block)
-	case *schemas.Learn:
+	case *spec.Learn:
 		return settleLearn(n, block)
-	case *schemas.Rule:
+	case *spec.Rule:
 		block.GroupsMayRest = groupsMayRest(n, block.By)
 		if block.OfPeriods() {
 			return settlePeriods(n, block)
 		}
-	case *schemas.Loss:
+	case *spec.Loss:
 		block.GroupsMayRest = groupsMayRest(n, block.By)
-	case *schemas.Constraint:
-		if block.Place = n.Text; len(n.entries) != 1 {
+	case *spec.Constraint:
+		block.Place = n.Text
+		if len(n.entries) != 1 {
 			return n.Errorf("a constraint is a condition, or one of exactly_one, ranking, path, dimacs and sdd")
 		}
 	}
@@ -53,7 +54,7 @@ func settle(n *node, block any) error {
 }
 
 // groupsMayRest lets groups fall silent, unless the file says otherwise.
-func groupsMayRest(n *node, by []schemas.Text) bool {
+func groupsMayRest(n *node, by []spec.Text) bool {
 	typed := n.get("no_data_after")
 	return len(by) > 0 && (typed == nil || typed.isNull())
 }
@@ -61,7 +62,7 @@ func groupsMayRest(n *node, by []schemas.Text) bool {
 var urlPassword = regexp.MustCompile(`^[^:]*:.+@`)
 
 // settleRegistry moves a login out of the URL, so that the URL is safe to print. No error shows the URL.
-func settleRegistry(n *node, registry *schemas.Registry) error {
+func settleRegistry(n *node, registry *spec.Registry) error {
 	typed := n.get("url")
 	inFile := withoutVariables(typed.Text)
 	if _, rest, ok := strings.Cut(inFile, "://"); ok {
@@ -81,7 +82,7 @@ func settleRegistry(n *node, registry *schemas.Registry) error {
 			return typed.Errorf("the login is given both in the URL and beside it; keep one")
 		}
 		if hasPassword {
-			registry.Password = schemas.NewSecret(password)
+			registry.Password = spec.NewSecret(password)
 		}
 		address.User = nil
 		registry.URL, registry.User = address.String(), login.Username()
@@ -97,25 +98,25 @@ type output struct {
 	topic *string
 }
 
-func outputs(o *schemas.Output) []output {
+func outputs(o *spec.Output) []output {
 	return []output{{"verdicts", &o.Verdicts}, {"stats", &o.Stats}, {"events", &o.Events}, {"rejected", &o.Rejected}}
 }
 
 // settleOutput keeps an attempt to turn a topic off from naming one.
-func settleOutput(n *node, block *schemas.Output) error {
+func settleOutput(n *node, block *spec.Output) error {
 	for _, o := range outputs(block) {
 		switch {
 		case !slices.Contains([]string{"off", "false", "no", "none"}, strings.ToLower(*o.topic)):
 		case o.topic != &block.Rejected:
 			return n.get(o.key).Errorf("%s names a topic, and cannot be turned off", o.key)
-		case *o.topic != schemas.Off:
+		case *o.topic != spec.Off:
 			return n.get(o.key).Errorf("to keep no dead letters, write rejected: off")
 		}
 	}
 	return nil
 }
 
-func nameTopics(rules *schemas.Rules, defaultName string) {
+func nameTopics(rules *spec.Rules, defaultName string) {
 	rules.Name = cmp.Or(rules.Name, defaultName)
 	for _, o := range outputs(&rules.Output) {
 		*o.topic = cmp.Or(*o.topic, rules.Name+"."+o.key)
@@ -126,7 +127,7 @@ func nameTopics(rules *schemas.Rules, defaultName string) {
 const maxNameBytes = 200
 
 // RequireStream checks what a monitor on Kafka needs beyond what reading files needs.
-func RequireStream(rules *schemas.Rules) error {
+func RequireStream(rules *spec.Rules) error {
 	input := rules.Input
 	switch {
 	case len(input.Topics) == 0:
@@ -134,11 +135,11 @@ func RequireStream(rules *schemas.Rules) error {
 	case checkTopic(rules.Name) != nil || len(rules.Name) > maxNameBytes:
 		return rules.Place("name").Errorf(`the monitor's name %q starts the names of its topics; set name to at most %d ASCII letters, digits, ".", "_" and "-"`,
 			rules.Name, maxNameBytes)
-	case input.Format == schemas.Avro && input.Schema == "" && input.Registry == nil:
+	case input.Format == spec.Avro && input.Schema == "" && input.Registry == nil:
 		return rules.Place("input.format").Errorf("Avro on a topic needs its schema; add schema: FILE or registry: URL to input")
-	case input.Format == schemas.Protobuf && input.Schema == "" && input.Registry == nil:
+	case input.Format == spec.Protobuf && input.Schema == "" && input.Registry == nil:
 		return rules.Place("input.format").Errorf("Protobuf on a topic needs its schema; add schema: FILE or registry: URL to input")
-	case input.Format != schemas.Protobuf && input.Message != "":
+	case input.Format != spec.Protobuf && input.Message != "":
 		return rules.Place("input.message").Errorf("message names a Protobuf message; add format: protobuf to input")
 	}
 	uses := map[string]string{rules.Name + ".positions": "the monitor's positions", rules.Name + ".state": "the monitor's state"}
@@ -154,7 +155,7 @@ func RequireStream(rules *schemas.Rules) error {
 			return rules.Place("input.topics").Errorf("the topic %q holds %s; give the monitor another name", topic, use)
 		}
 	}
-	checkFree := func(topic string, at schemas.Text) error {
+	checkFree := func(topic string, at spec.Text) error {
 		if slices.Contains(input.Topics, topic) {
 			return at.Errorf("the topic %q is both an input and an output, so the monitor would read its own records", topic)
 		} else if use := uses[topic]; use != "" {

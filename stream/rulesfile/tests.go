@@ -9,10 +9,11 @@ import (
 	"strings"
 
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // LoadTests reads the file of unit tests at path.
-func LoadTests(path string) (*schemas.Tests, error) {
+func LoadTests(path string) (*spec.Tests, error) {
 	data, err := readFile(path, maxFileBytes)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the tests %s: %w", path, err)
@@ -20,7 +21,7 @@ func LoadTests(path string) (*schemas.Tests, error) {
 	return parseTests(path, data)
 }
 
-func parseTests(path string, data []byte) (*schemas.Tests, error) {
+func parseTests(path string, data []byte) (*spec.Tests, error) {
 	root, err := parseTree(path, data)
 	if errors.Is(err, errEmpty) {
 		return nil, fmt.Errorf("%s:1:1: the file is empty; it needs rules: PATH and a list under tests", path)
@@ -31,19 +32,20 @@ func parseTests(path string, data []byte) (*schemas.Tests, error) {
 	if rules := root.get("rules"); rules != nil && rules.shape == list {
 		return nil, rules.Errorf("this looks like a rules file; a file of tests has rules: PATH and a list under tests")
 	}
-	tests := &schemas.Tests{}
+	tests := &spec.Tests{}
 	r := reader{folder: filepath.Dir(path), files: map[string]string{}}
 	return tests, r.read(root, reflect.ValueOf(tests).Elem(), key{name: "a file of tests"})
 }
 
 // readRecord expands no variables: a record is data.
-func readRecord(n *node, into *schemas.Record) error {
+func readRecord(n *node, into *spec.Record) error {
 	into.Text = typedAt(n, strings.TrimSpace(n.Value)).Text
 	if n.shape == list || n.shape == mapping {
 		into.Value = string(appendJSON(nil, n))
 	}
 	// In JSON a line break can only be white space.
-	if into.Value = strings.ReplaceAll(into.Value, "\n", " "); into.Value == "" || n.shape == nothing {
+	into.Value = strings.ReplaceAll(into.Value, "\n", " ")
+	if into.Value == "" || n.shape == nothing {
 		return n.Errorf("this record is empty; write {} for one with no fields")
 	}
 	return nil
@@ -80,7 +82,7 @@ func appendJSON(out []byte, n *node) []byte {
 	return append(out, schemas.Marshal(n.Value)...)
 }
 
-func settleTest(n *node, test *schemas.Test) error {
+func settleTest(n *node, test *spec.Test) error {
 	switch {
 	case (len(test.Records) == 0) == (test.File == ""):
 		return n.Errorf("a test needs either records or a file")
@@ -92,7 +94,7 @@ func settleTest(n *node, test *schemas.Test) error {
 	return nil
 }
 
-func settleExpectation(n *node, e *schemas.Expectation) error {
+func settleExpectation(n *node, e *spec.Expectation) error {
 	if e.Outcome == "" && e.State == "" && len(e.Counts()) == 0 {
 		return n.Errorf("nothing is expected of %s; give an outcome, counts or a state", e.Rule.Value)
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/goccy/go-yaml/token"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 const (
@@ -23,7 +23,7 @@ type source struct {
 
 // span is a token as it stands in the file.
 type span struct {
-	schemas.Text
+	spec.Text
 	quoted bool
 	next   byte // the first character after it on its last line, other than a blank
 }
@@ -41,8 +41,8 @@ func (s *source) advance(bytes int) {
 
 func (s *source) skipBlanks() { s.advance(len(s.rest()) - len(strings.TrimLeft(s.rest(), blanks))) }
 
-func (s *source) here() schemas.Text {
-	return schemas.Text{File: s.file, Marks: []schemas.Mark{{Line: s.line, Column: s.column}}}
+func (s *source) here() spec.Text {
+	return spec.Text{File: s.file, Marks: []spec.Mark{{Line: s.line, Column: s.column}}}
 }
 
 // follow finds every token in the file, and refuses what YAML would read otherwise than its author meant.
@@ -78,7 +78,8 @@ func (s *source) follow(tokens token.Tokens) (map[*token.Token]span, error) {
 			return nil, found.Errorf("%w", err)
 		}
 	}
-	if s.skipBlanks(); s.rest() != "" {
+	s.skipBlanks()
+	if s.rest() != "" {
 		return nil, s.unreadable()
 	}
 	return spans, nil
@@ -106,7 +107,7 @@ func (s *source) match(t *token.Token) (span, error) {
 			return found, s.unreadable()
 		}
 		if line != s.line || column != s.column {
-			found.Marks = append(found.Marks, schemas.Mark{Offset: offset, Line: s.line, Column: s.column})
+			found.Marks = append(found.Marks, spec.Mark{Offset: offset, Line: s.line, Column: s.column})
 		}
 		line, column = s.line, s.column+1
 		s.advance(width)
@@ -168,7 +169,7 @@ func escapeWidth(text string) (width int, blank bool) {
 }
 
 // syntaxError words the parser's complaint for someone who was writing a rule, not YAML.
-func (s *source) syntaxError(at schemas.Text, complaint string) error {
+func (s *source) syntaxError(at spec.Text, complaint string) error {
 	lines := strings.SplitN(s.text, "\n", at.Marks[0].Line+1)
 	line := lines[min(at.Marks[0].Line, len(lines))-1]
 	switch {

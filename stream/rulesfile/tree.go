@@ -197,7 +197,8 @@ func (b *builder) resolve(alias *node, name string) (*node, error) {
 		}
 		return nil, alias.Errorf("YAML reads a leading * as an alias, and no anchor above has this name; %s", quoteHint)
 	}
-	if b.aliased += target.bytes; b.aliased > maxExpandedBytes {
+	b.aliased += target.bytes
+	if b.aliased > maxExpandedBytes {
 		return nil, alias.Errorf("aliases expand to more than the limit of %d MiB", maxExpandedBytes>>20)
 	}
 	return target, nil

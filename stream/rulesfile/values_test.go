@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"pacstream/engine/lang"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // Each capital letter outside a variable's name occurs once, so that its true place is easy to find.
@@ -158,11 +158,11 @@ func TestShortAndEmptyForms(t *testing.T) {
 
 func TestANewBlockNeedsOnlyTags(t *testing.T) {
 	type block struct {
-		Width  int              `yaml:"width" default:"3" min:"1" max:"5"`
-		Weight float64          `yaml:"weight" above:"0"`
-		Exact  bool             `yaml:"exact"`
-		Target *schemas.Formula `yaml:"target"`
-		Shares []float64        `yaml:"shares" as:"share"`
+		Width  int           `yaml:"width" default:"3" min:"1" max:"5"`
+		Weight float64       `yaml:"weight" above:"0"`
+		Exact  bool          `yaml:"exact"`
+		Target *spec.Formula `yaml:"target"`
+		Shares []float64     `yaml:"shares" as:"share"`
 	}
 	root, err := parseTree("r.yaml", []byte("{weight: 1e-3, exact: TRUE, target: a > 1, shares: [5%, 0.5]}"))
 	if err != nil {
@@ -172,7 +172,7 @@ func TestANewBlockNeedsOnlyTags(t *testing.T) {
 	if err := new(reader).read(root, reflect.ValueOf(&got).Elem(), key{}); err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(block{3, 0.001, true, &schemas.Formula{Text: text("a > 1")}, []float64{0.05, 0.5}}, got, byMeaning); diff != "" {
+	if diff := cmp.Diff(block{3, 0.001, true, &spec.Formula{Text: text("a > 1")}, []float64{0.05, 0.5}}, got, byMeaning); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -195,8 +195,8 @@ func TestTheManualNamesEveryKeyAndItsExamplesLoad(t *testing.T) {
 		page = append(page, more...)
 	}
 	for _, block := range []reflect.Type{
-		reflect.TypeFor[schemas.Kafka](), reflect.TypeFor[schemas.Input](), reflect.TypeFor[schemas.Output](),
-		reflect.TypeFor[schemas.Field](), reflect.TypeFor[schemas.Rule](),
+		reflect.TypeFor[spec.Kafka](), reflect.TypeFor[spec.Input](), reflect.TypeFor[spec.Output](),
+		reflect.TypeFor[spec.Field](), reflect.TypeFor[spec.Rule](),
 	} {
 		for _, k := range keysOf(block) {
 			if k.name != "" && !strings.Contains(string(page), "`"+k.name+"`") {

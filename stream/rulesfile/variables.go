@@ -7,18 +7,18 @@ import (
 	"strings"
 
 	"pacstream/engine/spelling"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // variable matches ${NAME} and ${NAME:-default}. Its groups are the name, ":-" and the default.
 var variable = regexp.MustCompile(`^\$\{([A-Za-z_]\w*)(?:(:-)([^{}]*))?\}`)
 
 // expand replaces the variables in a scalar. What they hold is not expanded again.
-func expand(typed schemas.Text, lookup func(string) (string, bool)) (schemas.Text, error) {
+func expand(typed spec.Text, lookup func(string) (string, bool)) (spec.Text, error) {
 	if !strings.Contains(typed.Value, "${") {
 		return typed, nil
 	}
-	var edits []schemas.Edit
+	var edits []spec.Edit
 	for from := 0; ; {
 		i := strings.Index(typed.Value[from:], "${")
 		if i < 0 {
@@ -26,7 +26,7 @@ func expand(typed schemas.Text, lookup func(string) (string, bool)) (schemas.Tex
 		}
 		at := from + i
 		if i > 0 && typed.Value[at-1] == '$' {
-			edits, from = append(edits, schemas.Edit{From: at - 1, To: at}), at+2
+			edits, from = append(edits, spec.Edit{From: at - 1, To: at}), at+2
 			continue
 		}
 		match := variable.FindStringSubmatch(typed.Value[at:])
@@ -40,7 +40,7 @@ func expand(typed schemas.Text, lookup func(string) (string, bool)) (schemas.Tex
 			return typed, fmt.Errorf("%s: the variable %s is not set; %s", typed.Locate(at), match[1], unsetHint(match[1]))
 		}
 		from = at + len(match[0])
-		edits = append(edits, schemas.Edit{From: at, To: from, With: value})
+		edits = append(edits, spec.Edit{From: at, To: from, With: value})
 	}
 }
 
@@ -57,7 +57,7 @@ func unsetHint(name string) string {
 }
 
 // withoutVariables returns only what the file itself holds of a scalar, defaults included.
-func withoutVariables(typed schemas.Text) string {
+func withoutVariables(typed spec.Text) string {
 	text, _ := expand(typed, func(string) (string, bool) { return "", true }) // a malformed one stays as typed
 	return text.Value
 }

@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"pacstream/engine/spelling"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // reader fills structs from nodes as their tags say.
@@ -21,7 +21,7 @@ type reader struct {
 
 	schemaFile string // the path of input.schema
 
-	formulas []*schemas.Formula // those read so far, which get their scope at the end
+	formulas []*spec.Formula // those read so far, which get their scope at the end
 }
 
 // key is a struct field as the file sees it.
@@ -61,8 +61,8 @@ func flagged(block reflect.Type, flag string) (key, bool) {
 
 func isBlock(t reflect.Type) bool {
 	switch t {
-	case reflect.TypeFor[schemas.Text](), reflect.TypeFor[schemas.Literal](), reflect.TypeFor[schemas.Formula](),
-		reflect.TypeFor[schemas.Secret](), reflect.TypeFor[schemas.Record]():
+	case reflect.TypeFor[spec.Text](), reflect.TypeFor[spec.Literal](), reflect.TypeFor[spec.Formula](),
+		reflect.TypeFor[spec.Secret](), reflect.TypeFor[spec.Record]():
 		return false
 	}
 	return t.Kind() == reflect.Struct
@@ -70,13 +70,13 @@ func isBlock(t reflect.Type) bool {
 
 func (r *reader) read(n *node, into reflect.Value, k key) error {
 	switch target := into.Addr().Interface().(type) {
-	case *schemas.Formula:
+	case *spec.Formula:
 		return r.readFormula(n, target, k)
-	case *schemas.Match:
+	case *spec.Match:
 		return r.readMatch(n, target, k)
-	case *schemas.Record:
+	case *spec.Record:
 		return readRecord(n, target)
-	case *schemas.Secret:
+	case *spec.Secret:
 		if k.Get("as") == "url" {
 			return r.readURL(n, target, k)
 		}
@@ -157,7 +157,7 @@ func (r *reader) readUnset(block *node, into reflect.Value, k key) error {
 
 // typedAt returns a scalar as if it had been typed at the place of n.
 func typedAt(n *node, value string) *node {
-	return &node{span: span{Text: schemas.Text{Value: value, File: n.File, Marks: n.Marks[:1]}}, shape: scalar}
+	return &node{span: span{Text: spec.Text{Value: value, File: n.File, Marks: n.Marks[:1]}}, shape: scalar}
 }
 
 func (r *reader) readList(n *node, into reflect.Value, k key) error {
@@ -204,7 +204,7 @@ func identity(item *node, value reflect.Value, k key) (string, *node) {
 	} else if !k.is("unique") {
 		return "", nil
 	}
-	if text, ok := value.Interface().(schemas.Text); ok {
+	if text, ok := value.Interface().(spec.Text); ok {
 		return text.Value, item
 	}
 	return fmt.Sprint(value), item

@@ -15,12 +15,13 @@ import (
 	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode"
 	"pacstream/stream/offline"
 )
 
 // Run returns each way in which a test fails, starting with its place. An error is a test that cannot be run.
-func Run(ctx context.Context, m *monitor.Monitor, test schemas.Test) (failures []string, err error) {
+func Run(ctx context.Context, m *monitor.Monitor, test spec.Test) (failures []string, err error) {
 	r := &run{ctx: ctx, monitor: m, test: test}
 	if r.status, err = r.judge(test.Records, test.Repeat); err != nil {
 		return nil, test.Name.Errorf("%w", err)
@@ -37,20 +38,20 @@ func Run(ctx context.Context, m *monitor.Monitor, test schemas.Test) (failures [
 type run struct {
 	ctx      context.Context
 	monitor  *monitor.Monitor
-	test     schemas.Test
+	test     spec.Test
 	status   *schemas.Status
 	rejected string // the place and cause of the first rejected record
 	failures []string
 }
 
-func (r *run) fail(at schemas.Text, format string, args ...any) {
+func (r *run) fail(at spec.Text, format string, args ...any) {
 	r.failures = append(r.failures, at.Errorf(format, args...).Error())
 }
 
 // judge weighs the given records, or with none the test's file.
-func (r *run) judge(records []schemas.Record, repeat int) (*schemas.Status, error) {
+func (r *run) judge(records []spec.Record, repeat int) (*schemas.Status, error) {
 	const inputName = "records.jsonl"
-	files, written := offline.Files{Names: []string{r.test.File}, Sources: map[string][]string{}}, map[string][]schemas.Record{}
+	files, written := offline.Files{Names: []string{r.test.File}, Sources: map[string][]string{}}, map[string][]spec.Record{}
 	if len(records) > 0 {
 		files.Names, files.AllowUnseen, written[inputName] = []string{inputName}, true, records
 	}
@@ -126,7 +127,7 @@ func aside(text string) string {
 	return " (" + text + ")"
 }
 
-func (r *run) compare(e schemas.Expectation) error {
+func (r *run) compare(e spec.Expectation) error {
 	if err := r.checkName(e.Rule); err != nil {
 		return err
 	}
@@ -161,7 +162,7 @@ func (r *run) compare(e schemas.Expectation) error {
 }
 
 // blame judges the records one by one, to point at each that has another outcome.
-func (r *run) blame(e schemas.Expectation, got map[string]int64) error {
+func (r *run) blame(e spec.Expectation, got map[string]int64) error {
 	before := len(r.failures)
 	for i, record := range r.test.Records {
 		if r.monitor.Validity.JoinOf(e.Rule.Value) != nil {
@@ -189,7 +190,7 @@ func (r *run) blame(e schemas.Expectation, got map[string]int64) error {
 	return nil
 }
 
-func (r *run) checkName(rule schemas.Text) error {
+func (r *run) checkName(rule spec.Text) error {
 	var names []string
 	for _, s := range r.status.Rules {
 		if s.Name == rule.Value {
@@ -204,7 +205,7 @@ func (r *run) checkName(rule schemas.Text) error {
 }
 
 // selected lists the rule's groups that have the expectation's values. A masked value is spelled null.
-func selected(status *schemas.Status, e schemas.Expectation) []schemas.Standing {
+func selected(status *schemas.Status, e spec.Expectation) []schemas.Standing {
 	return slices.DeleteFunc(slices.Clone(status.Rules), func(s schemas.Standing) bool {
 		if s.Name != e.Rule.Value {
 			return true

@@ -8,14 +8,14 @@ import (
 
 	"pacstream/engine/must"
 	"pacstream/engine/wire"
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/kafka"
 	"pacstream/stream/kafka/kafkatest"
 )
 
 func TestATableKeepsLargeValuesAndLeavesNoPartBehind(t *testing.T) {
 	ctx, partition := t.Context(), kafka.Partition{Topic: kafkatest.Name(t)}
-	client := must.Get(kafka.Dial(ctx, schemas.Kafka{Brokers: kafkatest.Brokers(t)}))
+	client := must.Get(kafka.Dial(ctx, spec.Kafka{Brokers: kafkatest.Brokers(t)}))
 	defer client.Close()
 	if err := client.Ensure(ctx, kafka.Topic{Name: partition.Topic, Partitions: 1}); err != nil {
 		t.Fatal(err)

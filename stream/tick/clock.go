@@ -63,7 +63,8 @@ func (c *Clock) observe(t int64) {
 	}
 	c.recent, c.doubt = append(c.recent, own), max(c.doubt-1, 0)
 	if own == c.slice {
-		if c.steady++; c.steady == Majority {
+		c.steady++
+		if c.steady == Majority {
 			c.before = c.slice
 		}
 		return

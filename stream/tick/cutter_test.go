@@ -36,7 +36,8 @@ func TestTheClock(t *testing.T) {
 		{"a producer that runs ahead", settled, slices.Repeat([]int64{70, 10, 10}, 6), append(slices.Repeat([]int64{70, 10, 10}, 4), 10, 10, 10, 10, 10, 10)},
 	} {
 		clock, got := NewClock(time.Millisecond), slices.Concat(c.before, c.times)
-		if clock.assign(got); !slices.Equal(got[len(c.before):], c.want) {
+		clock.assign(got)
+		if !slices.Equal(got[len(c.before):], c.want) {
 			t.Errorf("%s: %v", c.name, got[len(c.before):])
 		}
 	}

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"os"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // Load returns the configuration, or nil for nil.
-func Load(files *schemas.TLS) (*tls.Config, error) {
+func Load(files *spec.TLS) (*tls.Config, error) {
 	if files == nil {
 		return nil, nil
 	}

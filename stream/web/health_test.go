@@ -92,18 +92,19 @@ func TestAStalledMonitorIsAliveButNotReady(t *testing.T) {
 	for path, want := range map[string]int{"/-/healthy": 200, "/-/ready": 503, "/metrics": 200} {
 		response, err := http.Get("http://" + listener.Addr().String() + path)
 		must.Pass(t, err)
-		if response.Body.Close(); response.StatusCode != want {
+		response.Body.Close()
+		if response.StatusCode != want {
 			t.Errorf("%s: %d, want %d", path, response.StatusCode, want)
 		}
 	}
 }
 
 func BenchmarkScrape(b *testing.B) {
-	census := &schemas.Census{}
+	totals := &schemas.Totals{}
 	for i := range 1000 {
-		census.Rules = append(census.Rules, schemas.RuleCensus{Name: fmt.Sprint("rule-", i), Validity: &schemas.Validity{}})
+		totals.Rules = append(totals.Rules, schemas.RuleTotals{Name: fmt.Sprint("rule-", i), Validity: &schemas.Validity{}})
 	}
-	handler := only(fixed{health: live.Health{Deciding: &live.Deciding{Census: census}}})
+	handler := only(fixed{health: live.Health{Deciding: &live.Deciding{Totals: totals}}})
 	for b.Loop() {
 		if code, body := get(handler, "/metrics", time.Minute); code != http.StatusOK {
 			b.Fatal(body)

@@ -120,7 +120,7 @@ func (s scrape) Collect(out chan<- prometheus.Metric) {
 	}
 }
 
-func (s scrape) collectRule(r schemas.RuleCensus) {
+func (s scrape) collectRule(r schemas.RuleTotals) {
 	for outcome, n := range r.ByName() {
 		s.emit(ruleRecords, float64(n), r.Name, outcome)
 	}

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
 	"pacstream/stream/dashboard"
@@ -100,7 +101,7 @@ func list(r *http.Request, monitors []Monitor) []dashboard.Listed {
 	defer cancel()
 	return askEach(monitors, func(m Monitor) dashboard.Listed {
 		entry := dashboard.Listed{Name: m.Name(), Link: "monitors/" + url.PathEscape(m.Name()) + "/", Stalls: presentStalls(look(r, m))}
-		err := m.Inspect(ctx, func(_ *monitor.Monitor, status *schemas.Status) { entry.Status = status })
+		err := m.Inspect(ctx, func(_ *monitor.Monitor, status *operators.Report) { entry.Status = status.Status })
 		if err != nil && len(entry.Stalls) == 0 {
 			entry.Stalls = []string{"its state cannot be read: " + err.Error()}
 		}

@@ -63,7 +63,8 @@ func TestStatusIsReadOnlyLocalAndHonest(t *testing.T) {
 			t.Fatal(err)
 		}
 		body, _ := io.ReadAll(response.Body)
-		if response.Body.Close(); response.StatusCode != c.code || !strings.Contains(string(body), c.body) {
+		response.Body.Close()
+		if response.StatusCode != c.code || !strings.Contains(string(body), c.body) {
 			t.Errorf("%+v: %d %s", c, response.StatusCode, body)
 		}
 	}

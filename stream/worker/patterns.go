@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // InputTopics replaces each pattern in input.topics with what it matches now. It fails if that leaves no topic.
-func InputTopics(ctx context.Context, list func(context.Context) ([]string, error), rules *schemas.Rules) ([]string, error) {
-	if !slices.ContainsFunc(rules.Input.Topics, schemas.IsPattern) {
+func InputTopics(ctx context.Context, list func(context.Context) ([]string, error), rules *spec.Rules) ([]string, error) {
+	if !slices.ContainsFunc(rules.Input.Topics, spec.IsPattern) {
 		return rules.Input.Topics, nil
 	}
 	existing, err := list(ctx)

@@ -21,7 +21,8 @@ func TestEdgesAreNumberedAsTheConstraintHasThem(t *testing.T) {
 		for v, x := range logits {
 			logits[v] = 100*x - 50
 		}
-		if scorer.Score(logits, loss, nil); (loss[0] < 1) != (i == 0) {
+		scorer.Score(logits, loss, nil)
+		if (loss[0] < 1) != (i == 0) {
 			t.Errorf("example %d has loss %v", i, loss[0])
 		}
 	}

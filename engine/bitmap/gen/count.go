@@ -93,7 +93,8 @@ func countAVX2() {
 				build.VPSRLW(operand.Imm(4), low, high)
 				for _, half := range []reg.VecVirtual{low, high} {
 					build.VPAND(nibble, half, half)
-					if build.VPSHUFB(half, table, half); total == nil {
+					build.VPSHUFB(half, table, half)
+					if total == nil {
 						total = half
 					} else {
 						build.VPADDB(half, total, total)

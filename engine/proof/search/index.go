@@ -129,14 +129,16 @@ func (t *trie) hasSubset(node int32, set []lit, size int, m *meter) bool {
 	if n.ends || size == 0 {
 		return n.ends
 	}
-	if m.spend(len(set) / 4); len(set) > 8 && m.stopped() {
+	m.spend(len(set) / 4)
+	if len(set) > 8 && m.stopped() {
 		return false
 	}
 	for i, e := range set {
 		if n.children&(1<<(e&31)) == 0 {
 			continue
 		}
-		if m.spend(lookupSteps); m.overrun {
+		m.spend(lookupSteps)
+		if m.overrun {
 			return false
 		}
 		if next, ok := t.edges[keyOf(node, e)]; ok && t.hasSubset(next, set[i+1:], size-1, m) {

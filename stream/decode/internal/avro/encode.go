@@ -46,7 +46,8 @@ func (s *spareMaps) take(t *datatype) map[string]any {
 		s.maps = append(s.maps, spareMap{entries: map[string]any{}})
 	}
 	m := &s.maps[s.used]
-	if s.used++; m.of != t {
+	s.used++
+	if m.of != t {
 		clear(m.entries)
 		m.of = t
 	}

@@ -160,7 +160,8 @@ func scanNumber(data []byte, i int) int {
 	if at(data, i)|0x20 != 'e' {
 		return i
 	}
-	if i++; at(data, i) == '-' || at(data, i) == '+' {
+	i++
+	if at(data, i) == '-' || at(data, i) == '+' {
 		i++
 	}
 	return someDigits(data, i)

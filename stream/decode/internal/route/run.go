@@ -71,7 +71,8 @@ func (r *Run) NextLeft(from int) int {
 
 // Finish leaves the records that were not read to their very end.
 func (r *Run) Finish() {
-	if copy(r.places[len(r.At):], r.ends[len(r.At):]); r.places == r.ends { // whole arrays compare fastest
+	copy(r.places[len(r.At):], r.ends[len(r.At):])
+	if r.places == r.ends { // whole arrays compare fastest
 		return
 	}
 	for i, end := range r.End {

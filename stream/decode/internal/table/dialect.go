@@ -3,7 +3,7 @@ package table
 import (
 	"bytes"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode/internal/route"
 )
 
@@ -19,11 +19,11 @@ type dialect struct {
 	returnPads bool
 }
 
-func newDialect(input schemas.Input, separator byte, head []byte) dialect {
+func newDialect(input spec.Input, separator byte, head []byte) dialect {
 	d := dialect{separator: separator, quote: '"', escape: noCharacter, keepSpaces: input.Trim != nil && !*input.Trim}
 	switch input.Quote {
 	case "":
-	case schemas.NoQuote:
+	case spec.NoQuote:
 		d.quote = noCharacter
 	default:
 		d.quote = int(input.Quote[0])

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode/internal/route"
 )
 
@@ -47,7 +47,7 @@ type sampleRow struct {
 
 // Sniff works out the layout from the start of the file, which ends with a whole line. If the input names the header's
 // line, that is the first. Ties between separators go to the usual one for the file's name.
-func Sniff(head []byte, usual byte, input schemas.Input) (*Layout, error) {
+func Sniff(head []byte, usual byte, input spec.Input) (*Layout, error) {
 	l := &Layout{Names: input.Columns, missing: input.Missing}
 	rows, width := l.findDialect(head, usual, input)
 	rows, err := l.findHeader(rows, width, input.Header > 0)
@@ -70,7 +70,7 @@ func Sniff(head []byte, usual byte, input schemas.Input) (*Layout, error) {
 }
 
 // findDialect returns the first rows as the best separator splits them, and their usual number of cells.
-func (l *Layout) findDialect(head []byte, usual byte, input schemas.Input) (rows []sampleRow, width int) {
+func (l *Layout) findDialect(head []byte, usual byte, input spec.Input) (rows []sampleRow, width int) {
 	if separator := input.Separator(); separator != "" {
 		l.dialect = newDialect(input, separator[0], head)
 		rows = sample(head, l.dialect)

@@ -1,4 +1,4 @@
-package schemas
+package spec
 
 import "time"
 
@@ -15,6 +15,3 @@ type Output struct {
 
 // Off, as Output.Rejected, keeps no dead letters.
 const Off = "off"
-
-// Tombstone deletes the key of some Stats from their topic.
-type Tombstone struct{ Stats }

@@ -1,14 +1,15 @@
-// Package schemas holds the published contracts: the rules file, and the records that a monitor writes.
-package schemas
+// Package spec holds the types of a rules file, and of a file of its tests. Their tags are explained in stream/rulesfile.
+package spec
 
 import (
 	"slices"
 	"strings"
 	"time"
+
+	"pacstream/schemas"
 )
 
 // Rules is a rules file with its variables expanded, its referenced files read and its defaults filled in.
-// The tags here are explained in stream/rulesfile.
 type Rules struct {
 	Name      string        `yaml:"name"`
 	Kafka     Kafka         `yaml:"kafka"`
@@ -70,7 +71,7 @@ type Rule struct {
 	Over        time.Duration     `yaml:"over" default:"5m"`
 	Hold        time.Duration     `yaml:"hold" default:"5m"`
 	NoDataAfter time.Duration     `yaml:"no_data_after" as:"optional" default:"10m" min:"1ms"` // zero is off
-	AlertOn     []State           `yaml:"alert_on" choices:"violated cannot_tell no_data"`     // nil when unset
+	AlertOn     []schemas.State   `yaml:"alert_on" choices:"violated cannot_tell no_data"`     // nil when unset
 	Show        []Text            `yaml:"show"`
 	Segments    []Text            `yaml:"segments"` // further fields whose frequent values a cause may name
 	Labels      map[string]string `yaml:"labels" as:"spelling"`
@@ -97,9 +98,9 @@ func (r *Rules) OfRecords() []Rule {
 
 // Alerts reports whether a state alerts. Unless alert_on says otherwise, violated does, and so does cannot_tell once
 // the rule has held.
-func (r *Rule) Alerts(state State, hasHeld bool) bool {
+func (r *Rule) Alerts(state schemas.State, hasHeld bool) bool {
 	if r.AlertOn == nil {
-		return state == Violated || state == CannotTell && hasHeld
+		return state == schemas.Violated || state == schemas.CannotTell && hasHeld
 	}
 	return slices.Contains(r.AlertOn, state)
 }

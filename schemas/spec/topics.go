@@ -1,13 +1,10 @@
-package schemas
+package spec
 
 import (
 	"path"
 	"slices"
 	"strings"
 )
-
-// IsPattern reports whether an entry of input.topics stands for every topic that it matches. No topic's name has * or ?.
-func IsPattern(topic string) bool { return strings.ContainsAny(topic, "*?") }
 
 // MatchTopics returns input.topics with each pattern replaced by the existing topics that it matches, and the patterns
 // that match none. The existing topics are in order.
@@ -52,3 +49,6 @@ func belongsToAMonitor(topic string, existing []string) bool {
 	}
 	return false
 }
+
+// IsPattern reports whether an entry of input.topics stands for every topic that it matches. No topic's name has * or ?.
+func IsPattern(topic string) bool { return strings.ContainsAny(topic, "*?") }

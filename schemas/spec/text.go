@@ -1,4 +1,4 @@
-package schemas
+package spec
 
 import (
 	"fmt"
@@ -57,7 +57,8 @@ func (t Text) Replace(edits []Edit) Text {
 		from, shift := at.Offset, value.Len()-at.Offset
 		keep(at, value.Len())
 		for ; len(pending) > 0 && pending[0].Offset <= edit.To; pending = pending[1:] {
-			if at = pending[0]; at.Offset > from && at.Offset <= edit.From {
+			at = pending[0]
+			if at.Offset > from && at.Offset <= edit.From {
 				keep(at, at.Offset+shift)
 			}
 		}

@@ -1,4 +1,6 @@
-package schemas
+package spec
+
+import "pacstream/schemas"
 
 // Tests is a file of unit tests for one rules file. Its tags are explained in stream/rulesfile.
 type Tests struct {
@@ -31,7 +33,7 @@ type Expectation struct {
 	Refuted    *int64            `yaml:"refuted" min:"0"`
 	Unknown    *int64            `yaml:"unknown" min:"0"`
 	OutOfScope *int64            `yaml:"out_of_scope" min:"0"`
-	State      State             `yaml:"state" choices:"holds violated cannot_tell pending"`
+	State      schemas.State     `yaml:"state" choices:"holds violated cannot_tell pending"`
 	Group      map[string]string `yaml:"group" as:"spelling"`
 }
 

@@ -1,4 +1,4 @@
-package schemas
+package spec
 
 import "time"
 
@@ -18,12 +18,6 @@ type TLS struct {
 	ServerName string `yaml:"server_name"`
 }
 
-// The mechanisms that log in with a token. The others take a user and a password.
-const (
-	OAuthBearer = "oauthbearer"
-	AWSMSKIAM   = "aws-msk-iam"
-)
-
 // SASL is a login. Its mechanism says which of the other keys it has.
 type SASL struct {
 	Mechanism string `yaml:"mechanism" required:"true" choices:"plain scram-sha-256 scram-sha-512 oauthbearer aws-msk-iam"`
@@ -41,3 +35,9 @@ type SASL struct {
 
 	Region string `yaml:"region"` // for AWSMSKIAM
 }
+
+// The mechanisms that log in with a token. The others take a user and a password.
+const (
+	OAuthBearer = "oauthbearer"
+	AWSMSKIAM   = "aws-msk-iam"
+)

@@ -1,13 +1,13 @@
 package schemas
 
-// Census sums up a monitor in a size that does not grow with its groups.
-type Census struct {
+// Totals sums up a monitor in a size that does not grow with its groups.
+type Totals struct {
 	Records, Rejected, Tombstones, Deletes, Lost, TypeErrors int64
-	Rules                                                    []RuleCensus
+	Rules                                                    []RuleTotals
 }
 
-// RuleCensus sums up the groups of one rule. A rule without `by` has one group.
-type RuleCensus struct {
+// RuleTotals sums up the groups of one rule. A rule without `by` has one group.
+type RuleTotals struct {
 	Name string
 	Outcomes
 	Contradictions  int64

@@ -1,4 +1,4 @@
-package schemas
+package spec
 
 // Domain is a finite set of constants, for quantifiers to range over. A member such as 1..9 stands for those integers.
 type Domain struct {

@@ -1,4 +1,4 @@
-package schemas
+package spec
 
 // Structure is a Constraint that stands as a condition on Boolean fields. Exactly one of its first three keys is set.
 type Structure struct {
