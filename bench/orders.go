@@ -45,14 +45,14 @@ type item struct {
 // cents is an amount that is not negative.
 type cents int64
 
-func (c cents) MarshalJSON() ([]byte, error) { return fmt.Appendf(nil, "%d.%02d", c/100, c%100), nil }
+func (c cents) MarshalJSON() ([]byte, error) { return fmt.Appendf(nil, "%d.%02d", c/100, c%100), nil } //nolint:unparam // The interface asks for an error.
 
 // An instant is in milliseconds since 1970.
 type instant int64
 
 func (i instant) time() time.Time { return time.UnixMilli(int64(i)).UTC() }
 
-func (i instant) MarshalText() ([]byte, error) {
+func (i instant) MarshalText() ([]byte, error) { //nolint:unparam // The interface asks for an error.
 	return i.time().AppendFormat(nil, "2006-01-02T15:04:05.000Z"), nil
 }
 

@@ -44,7 +44,7 @@ func TestAskAnswersByCommandAndOverHTTP(t *testing.T) {
 	wantPrinted(0, "failed on 0 of the 3,000 records", "shipped -> paid")
 	wantPrinted(1, "failed on 750 of", "paid")
 	wantPrinted(0, "from 2 certified clauses", "signed -> paid and shipped", "--validity", "95%")
-	wantPrinted(3, "COUNTED ATOM\npaid\n", "payed")
+	wantPrinted(3, "COUNTED ATOM\npaid\n", "paidd")
 	wantPrinted(2, "column", "paid and")
 	for _, c := range []struct {
 		condition, validity string

@@ -72,12 +72,13 @@ func (e *Expr) print(text *strings.Builder, required int) {
 		}
 		text.WriteByte(')')
 	default:
-		if e.Calls("ago") {
+		switch {
+		case e.Calls("ago"):
 			text.WriteString("ago(" + e.Text + ", " + e.Args[0].String() + ")")
-		} else if level == operandLevel {
+		case level == operandLevel:
 			text.WriteString(spelling)
 			printList(text, e.Args)
-		} else {
+		default:
 			e.printChain(text, " "+spelling+" ", level)
 		}
 	}

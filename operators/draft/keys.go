@@ -35,7 +35,7 @@ func (d *drafter) suggestKeys() {
 			others = append(others, f)
 		}
 	}
-	keys := append(named, others...)
+	keys := slices.Concat(named, others)
 	for _, f := range keys[:min(len(keys), mostKeys)] {
 		// Until checkKeys, it stands for a rule that counts the records which show a key.
 		c := d.add(schemas.UniqueRule, f.name+"-is-unique", "has("+f.name+")")

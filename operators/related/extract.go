@@ -152,7 +152,7 @@ func (x *Extractor) order(s Stretch) Times {
 		if t != operators.NoTime {
 			times.Add(Times{t, t, t})
 		}
-		events = append(events, event{max(t, Dawn), s.Batch.Offsets[row], int32(row), false})
+		events = append(events, event{max(t, Earliest), s.Batch.Offsets[row], int32(row), false})
 	}
 	for row := s.Removals.From; x.source.Table && row < s.Removals.To; row++ {
 		removals := s.Batch.Removals
@@ -162,7 +162,7 @@ func (x *Extractor) order(s Stretch) Times {
 				t = int64(c.Numbers[row])
 			}
 		}
-		events = append(events, event{max(t, Dawn), removals.Offsets[row], int32(row), true})
+		events = append(events, event{max(t, Earliest), removals.Offsets[row], int32(row), true})
 	}
 	compare := func(a, b event) int {
 		if a.time != b.time {
@@ -230,7 +230,7 @@ func (x *Extractor) writeEvent(w *joinWriter, b *column.Batch, e *event, share *
 	missed, countsAsLate := false, late && x.isInput
 	for i := range w.parts {
 		p := &w.parts[i]
-		p.asks = judgedIn != nowhere && e.time != Dawn && !late && p.ours.shown[row]
+		p.asks = judgedIn != nowhere && e.time != Earliest && !late && p.ours.shown[row]
 		if p.asks {
 			p.asked = p.ours.keys[row]
 			judgedIn = x.partitionOf(w, p.asked)
@@ -263,12 +263,13 @@ func (x *Extractor) writeEvent(w *joinWriter, b *column.Batch, e *event, share *
 
 // placeMember finds how a record belongs to a collection. It reports false if it may belong, but cannot be placed.
 func (x *Extractor) placeMember(w *joinWriter, p *partWriter, b *column.Batch, e *event, late bool) bool {
-	row, shown := int(e.row), false
+	row := int(e.row)
+	var shown bool
 	p.partition, p.standing = nowhere, sure
 	switch {
 	case p.theirs == nil || e.removal && !p.table:
 		return true
-	case e.removal && x.op >= 0 && string(b.Removals.Columns[x.op].Bytes(row)) == "t" && e.time != Dawn:
+	case e.removal && x.op >= 0 && string(b.Removals.Columns[x.op].Bytes(row)) == "t" && e.time != Earliest:
 		p.partition, p.standing = everywhere, clearing
 		return true
 	case e.removal:
@@ -287,7 +288,7 @@ func (x *Extractor) placeMember(w *joinWriter, p *partWriter, b *column.Batch, e
 		return true
 	}
 	// A table takes a late row, or it would be wrong for good.
-	if !shown || e.time == Dawn || late && !p.table {
+	if !shown || e.time == Earliest || late && !p.table {
 		return false
 	}
 	p.partition = x.partitionOf(w, p.member)
@@ -296,7 +297,8 @@ func (x *Extractor) placeMember(w *joinWriter, p *partWriter, b *column.Batch, e
 
 // writeRow writes all that one partition needs of the record at hand, and marks that as written.
 func (x *Extractor) writeRow(w *joinWriter, b *column.Batch, e *event, partition int, judged bool, share *Share) {
-	body, row, limit := append(x.body[:0], 0), int(e.row), rowBytes/(len(w.parts)+1)
+	x.body = append(x.body[:0], 0)
+	body, row, limit := x.body, int(e.row), rowBytes/(len(w.parts)+1)
 	for i := range w.parts {
 		p, flags := &w.parts[i], len(body)
 		body = append(body, 0)

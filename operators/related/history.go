@@ -22,7 +22,7 @@ type Progress struct {
 	Compacted bool
 
 	// The rest is for a stream.
-	Front int64 // of the partition, or Dawn if it has none to rely on
+	Front int64 // of the partition, or Earliest if it has none to rely on
 	// Idle says that the partition has been at its end, with no new record, for its source's lateness.
 	Idle       bool
 	Looked     int64   // the wall time at which that was so
@@ -69,10 +69,10 @@ type partitionHistory struct {
 }
 
 func newHistory(j *Join) history {
-	h := history{join: j, latest: Dawn, active: Dawn}
+	h := history{join: j, latest: Earliest, active: Earliest}
 	for range j.plan.Sources {
 		h.sources = append(h.sources, sourceHistory{
-			earliest: Dusk, latest: Dawn, began: Dusk, until: Dusk, skipped: Dawn, lost: Dawn, compactedAt: Dawn, partitions: map[int]*partitionHistory{},
+			earliest: Latest, latest: Earliest, began: Latest, until: Latest, skipped: Earliest, lost: Earliest, compactedAt: Earliest, partitions: map[int]*partitionHistory{},
 		})
 	}
 	return h
@@ -85,7 +85,7 @@ func (h *history) note(p *Progress) {
 	s := &h.sources[p.Source]
 	at := s.partitions[p.Origin]
 	if at == nil {
-		at = &partitionHistory{vouched: Dawn, looked: Dawn}
+		at = &partitionHistory{vouched: Earliest, looked: Earliest}
 		s.partitions[p.Origin] = at
 	} else if p.From == p.To && !p.Lost && (p.To < at.next || p.Looked < at.looked) {
 		return // It is from a former reader.
@@ -100,7 +100,7 @@ func (h *history) note(p *Progress) {
 	}
 	at.next, at.seen, at.looked = p.To, max(at.seen, p.To), p.Looked
 	s.earliest, s.latest, s.began = min(s.earliest, p.Earliest), max(s.latest, p.Latest), min(s.began, p.Looked)
-	if p.Compacted && s.compactedAt == Dawn {
+	if p.Compacted && s.compactedAt == Earliest {
 		s.compactedAt = p.Looked
 	}
 	for topic, count := range p.Partitions {
@@ -111,7 +111,7 @@ func (h *history) note(p *Progress) {
 	}
 	if p.Source == Input || !p.Table {
 		h.latest = max(h.latest, p.Front)
-		if p.First != Dusk || h.active == Dawn && h.latest > Dawn {
+		if p.First != Latest || h.active == Earliest && h.latest > Earliest {
 			h.active = max(h.active, p.Looked)
 		}
 	}
@@ -122,39 +122,39 @@ func (h *history) note(p *Progress) {
 // only up to the moment at which it was looked at, so a reader that stalls holds everything back.
 func (h *history) vouch(s *sourceHistory, at *partitionHistory, p *Progress) {
 	front, gapEnd, lateness := p.Front, p.First, p.Lateness.Microseconds()
-	if p.Idle && h.latest > Dawn {
+	if p.Idle && h.latest > Earliest {
 		front = max(front, h.latest+p.Looked-h.active)
 		gapEnd = min(gapEnd, front)
 	}
-	if at.skipping && gapEnd != Dusk {
+	if at.skipping && gapEnd != Latest {
 		s.skipped = max(s.skipped, gapEnd+lateness)
 		if at.losing {
 			s.lost = max(s.lost, gapEnd+lateness)
 		}
 		at.skipping, at.losing = false, false
 	}
-	at.vouched = Dawn
-	if front > Dawn && !at.skipping {
+	at.vouched = Earliest
+	if front > Earliest && !at.skipping {
 		at.vouched = front - lateness
 	}
 }
 
 // watermark is the time before which no partition has a record still to come.
 func (h *history) watermark(origins []Origins) int64 {
-	watermark := Dusk
+	watermark := Latest
 	for i := range h.sources {
 		s := &h.sources[i]
 		if !h.join.Reads(i) || origins[i].Files {
 			continue
 		}
 		if len(s.counts) == 0 {
-			return Dawn
+			return Earliest
 		}
 		for topic, count := range s.counts {
 			for partition := range int(count) {
 				at := s.partitions[origins[i].Of(topic, partition)]
 				if at == nil {
-					return Dawn
+					return Earliest
 				}
 				watermark = min(watermark, at.vouched)
 			}
@@ -196,7 +196,7 @@ type Front struct {
 }
 
 // NewFront returns that of a partition of which nothing has been read.
-func NewFront() Front { return Front{Time: Dawn} }
+func NewFront() Front { return Front{Time: Earliest} }
 
 // Pass takes the times of the next records, and marks those that are late.
 func (f *Front) Pass(times []int64, late []bool, lateness time.Duration, wall int64) {
@@ -209,7 +209,7 @@ func (f *Front) Pass(times []int64, late []bool, lateness time.Duration, wall in
 		case t == operators.NoTime:
 		case t <= f.Time:
 			f.leapt = 0
-		case f.Time == Dawn && t >= wall-step, f.Time > Dawn && t <= f.Time+step+max(wall-f.moved, 0):
+		case f.Time == Earliest && t >= wall-step, f.Time > Earliest && t <= f.Time+step+max(wall-f.moved, 0):
 			f.Time, f.moved, f.leapt = t, wall, 0
 		case f.leapt == 0:
 			f.leapt, f.earliest, f.latest = 1, t, t

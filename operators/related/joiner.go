@@ -53,7 +53,7 @@ func (j *Join) NewJoiner(o Options) *Joiner {
 // Reset readies the joiner for another partition.
 func (s *Joiner) Reset() {
 	s.history, s.waiting, s.members = newHistory(s.Join), waiting{}, nil
-	s.pending, s.nextPending, s.released, s.gaps = log{first: 1}, 0, Dawn, Gaps{}
+	s.pending, s.nextPending, s.released, s.gaps = log{first: 1}, 0, Earliest, Gaps{}
 	for range s.collections {
 		s.members = append(s.members, newMembers())
 	}
@@ -104,7 +104,7 @@ func (s *Joiner) Miss(gaps *Gaps) {
 // TakeGaps returns those since the last call.
 func (s *Joiner) TakeGaps(now time.Time) Gaps {
 	gaps, reached := s.gaps, max(s.history.latest, s.released)
-	if reached == Dawn {
+	if reached == Earliest {
 		reached = now.UnixMicro()
 	}
 	s.gaps, gaps.Until = Gaps{}, reached+s.relevance()
@@ -126,14 +126,14 @@ func (s *Joiner) End() {
 		}
 	}
 	s.history.end()
-	s.advance(Dusk)
+	s.advance(Latest)
 	s.Flush()
 }
 
 // Flush hands on the records that have been judged, though they do not fill a batch.
 func (s *Joiner) Flush() { s.filler.flush() }
 
-// Released is the time before which every row has been taken, or Dawn.
+// Released is the time before which every row has been taken, or Earliest.
 func (s *Joiner) Released() int64 { return s.released }
 
 func (s *Joiner) advance(to int64) {
@@ -141,7 +141,7 @@ func (s *Joiner) advance(to int64) {
 	to = max(to, s.released)
 	for taken := 1; len(s.waiting.runs) > 0; taken++ {
 		r := s.waiting.runs[0]
-		if r.time >= to && r.time > Dawn {
+		if r.time >= to && r.time > Earliest {
 			break
 		}
 		if len(s.pending.blocks) > 0 {
@@ -186,14 +186,14 @@ func (s *Joiner) warm(r *run) {
 
 func (s *Joiner) take(r *run) {
 	own, judged := parseBody(r.body, s.parts)
-	late := r.time < s.released && r.time > Dawn
+	late := r.time < s.released && r.time > Earliest
 	if late {
 		s.turnAway(r, own, judged)
 		return
 	}
 	switch {
 	case !judged:
-	case s.deadline == 0 || r.time == Dawn:
+	case s.deadline == 0 || r.time == Earliest:
 		s.judge(&r.row, s.parts, own, onTime)
 	default:
 		b, _ := s.pending.open(16 + binary.MaxVarintLen64 + len(r.body))
@@ -215,7 +215,7 @@ func (s *Joiner) admit(r *row, late bool) (admitted bool) {
 			continue
 		}
 		var current member
-		if late && m.asOf(p.member, Dusk, &current) != 0 && (current.time > r.time || current.time == r.time && current.place >= r.place) {
+		if late && m.asOf(p.member, Latest, &current) != 0 && (current.time > r.time || current.time == r.time && current.place >= r.place) {
 			continue
 		}
 		place := r.place
@@ -272,7 +272,7 @@ func (s *Joiner) judgeOldest(when timing) {
 
 // expire forgets the members that no record with a deadline from some time on can need.
 func (s *Joiner) expire(from int64) {
-	if from == Dawn || from == Dusk {
+	if from == Earliest || from == Latest {
 		return
 	}
 	for i, c := range s.collections {
@@ -336,7 +336,7 @@ func (s *Joiner) shed(r *run) {
 	for i := range s.parts {
 		switch p := &s.parts[i]; {
 		case p.flags&isMember == 0:
-		case r.time > s.history.latest+time.Hour.Microseconds() && s.history.latest > Dawn: // A wild time must not spoil all windows up to it.
+		case r.time > s.history.latest+time.Hour.Microseconds() && s.history.latest > Earliest: // A wild time must not spoil all windows up to it.
 			var gaps Gaps
 			gaps.miss(i, 1)
 			s.Miss(&gaps)

@@ -65,7 +65,7 @@ func (r *rig) send(records int, vouches bool, id func(ordinal int64) int64) {
 		for _, run := range rows.Shares[0].Runs {
 			r.Add(related.Input, 0, run.Data)
 		}
-		p := related.Progress{Lateness: time.Second, Times: rows.Times, From: from, To: r.sent, Front: related.Dawn, Looked: r.sent, Partitions: []int64{1}}
+		p := related.Progress{Lateness: time.Second, Times: rows.Times, From: from, To: r.sent, Front: related.Earliest, Looked: r.sent, Partitions: []int64{1}}
 		if vouches {
 			p.Front = rows.Latest
 		}

@@ -34,7 +34,7 @@ func (l *log) at(reference int64) []byte {
 func (l *log) open(size int) (*block, int64) {
 	last := len(l.blocks) - 1
 	if last < 0 || len(l.blocks[last].data)+size > blockBytes {
-		next := block{latest: Dawn}
+		next := block{latest: Earliest}
 		if last >= 0 { // The first grows as needed, since most logs stay small.
 			next.data = make([]byte, 0, max(size, blockBytes))
 		}
@@ -78,7 +78,7 @@ const (
 	indexBytes = 15
 )
 
-func newMembers() *members { return &members{log: log{first: 1}, evicted: Dawn, cleared: Dawn} }
+func newMembers() *members { return &members{log: log{first: 1}, evicted: Earliest, cleared: Earliest} }
 
 // size does not depend on when the index was built, so that a restored Joiner evicts just as its original did.
 func (m *members) size() int64 { return m.bytes + indexBytes*m.entries }

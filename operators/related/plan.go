@@ -24,8 +24,10 @@ import (
 
 // Times are microseconds since 1970. Any sum of a time and two windows fits.
 const (
-	// Dawn and Dusk lie before and after every time.
-	Dawn, Dusk int64 = -1 << 62, 1 << 62
+	// Earliest lies before every time.
+	Earliest int64 = -1 << 62
+	// Latest lies after every time.
+	Latest int64 = 1 << 62
 	// Timeless is the time of every record in a file that has none, so that they go by position.
 	Timeless int64 = -1 << 60
 	// unbounded is the length of a window that holds every time.

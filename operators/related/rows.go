@@ -90,11 +90,11 @@ type Share struct {
 type Times struct{ First, Earliest, Latest int64 }
 
 // NoTimes is those of no records.
-var NoTimes = Times{Dusk, Dusk, Dawn}
+var NoTimes = Times{Latest, Latest, Earliest}
 
 // Add takes in the records that follow.
 func (t *Times) Add(next Times) {
-	if t.First == Dusk {
+	if t.First == Latest {
 		t.First = next.First
 	}
 	t.Earliest, t.Latest = min(t.Earliest, next.Earliest), max(t.Latest, next.Latest)

@@ -23,7 +23,7 @@ func (s *Joiner) Code(c *wire.Codec, parts Parts) {
 		if s.isStatic(i) {
 			continue
 		}
-		m.log.code(c, fmt.Sprint("members", i), parts)
+		m.code(c, fmt.Sprint("members", i), parts)
 		c.Ints(&m.evicted, &m.cleared, &m.compacted)
 		if c.Reading() && c.Require(true) {
 			m.index()

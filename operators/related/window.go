@@ -38,12 +38,12 @@ func (s *Joiner) judge(r *row, parts []part, own []byte, when timing) {
 	f, incomplete := s.filler, when != onTime
 	for i := range parts {
 		w := &f.windows[i]
-		w.members, w.unseenTo, w.openEnd, w.incomplete, w.why = w.members[:0], Dawn, false, false, ""
+		w.members, w.unseenTo, w.openEnd, w.incomplete, w.why = w.members[:0], Earliest, false, false, ""
 		switch c := s.collections[i]; {
 		case parts[i].flags&asks == 0:
-			w.unseenTo, w.openEnd, w.why = Dusk, true, unrelatable
+			w.unseenTo, w.openEnd, w.why = Latest, true, unrelatable
 		case when == unplaced:
-			w.unseenTo, w.openEnd, w.why = Dusk, true, outside
+			w.unseenTo, w.openEnd, w.why = Latest, true, outside
 		case c.table:
 			s.lookUp(i, parts[i].asked, r.time, w)
 		default:
@@ -56,7 +56,7 @@ func (s *Joiner) judge(r *row, parts []part, own []byte, when timing) {
 		incomplete = incomplete || w.incomplete
 	}
 	deadline := max(r.time+s.deadline%unbounded, s.released)
-	if r.time == Dawn || when != onTime {
+	if r.time == Earliest || when != onTime {
 		deadline = s.released
 	}
 	f.add(r.place, deadline, own, incomplete)
@@ -87,13 +87,13 @@ func (s *Joiner) gather(collection int, k key, r *row, w *window) {
 			if steps < mostCounted/8 {
 				continue
 			}
-			w.unseenTo, w.why = Dusk, tooMany
+			w.unseenTo, w.why = Latest, tooMany
 			return
 		case certain == c.needs || len(w.members) == max(c.needs, MostMembers):
 			if w.whole() {
 				w.why = tooMany
 			}
-			w.unseenTo = max(w.unseenTo, Dawn+1)
+			w.unseenTo = max(w.unseenTo, Earliest+1)
 			return
 		case e.standing == sure:
 			certain++
@@ -115,9 +115,9 @@ func (s *Joiner) lookUp(collection int, k key, time int64, w *window) {
 	case found:
 		w.members = append(w.members, e)
 	case w.incomplete:
-		w.unseenTo, w.why = Dusk, outside
-	case lost > Dawn || !c.complete && source.skipped > Dawn:
-		w.unseenTo, w.why = Dusk, holes
+		w.unseenTo, w.why = Latest, outside
+	case lost > Earliest || !c.complete && source.skipped > Earliest:
+		w.unseenTo, w.why = Latest, holes
 	}
 }
 
@@ -131,7 +131,7 @@ func (w *window) pick(last bool) (e *member, known bool) {
 	case last:
 		return &w.members[0], isSure(w.members[0]) && !w.openEnd && w.members[0].time > w.unseenTo
 	default:
-		return &w.members[n-1], isSure(w.members[n-1]) && w.unseenTo == Dawn
+		return &w.members[n-1], isSure(w.members[n-1]) && w.unseenTo == Earliest
 	}
 }
 

@@ -43,7 +43,7 @@ func (o *Operator) assume(r *rule) {
 // isTaught reports whether the rule is judged with learned clauses. They were measured on no delete.
 func (o *Operator) isTaught(r *rule) bool {
 	settings := r.Claim.Rule
-	return learnedclauses.Serves(o.background.Rules, settings, r.conditions()) && !(learnedclauses.Scoped(settings) && r.asksAboutRemovals())
+	return learnedclauses.Serves(o.background.Rules, settings, r.conditions()) && (!learnedclauses.Scoped(settings) || !r.asksAboutRemovals())
 }
 
 // assumer is the part of a counter that only independent masking needs.

@@ -127,7 +127,7 @@ func (c JoinedCounter) Count(judged *related.Judged, spans []operators.Span, emi
 }
 
 // GapTally returns the tally of some records that are missing from collections.
-func GapTally(gaps related.Gaps) *Tally { return &Tally{across: &across{gaps, related.Dusk}} }
+func GapTally(gaps related.Gaps) *Tally { return &Tally{across: &across{gaps, related.Latest}} }
 
 // each yields the operator and the parts of it that are joined.
 func (o *Operator) each(yield func(*Operator) bool) {

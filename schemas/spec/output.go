@@ -13,5 +13,5 @@ type Output struct {
 	Every    time.Duration `yaml:"every" default:"10s" min:"1ms"`
 }
 
-// Off, as Output.Rejected, keeps no dead letters.
+// Off is the Output.Rejected that keeps no dead letters.
 const Off = "off"

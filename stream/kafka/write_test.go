@@ -32,10 +32,10 @@ func TestAppendKeepsEveryPartOfAMessage(t *testing.T) {
 
 	var ours, theirs []Message
 	w.scan(p, 0, 3, func(s *Scanner) {
-		ours = append(ours, Message{p, s.Key, s.Value, append([]Header(nil), s.Headers()...), time.UnixMilli(s.Timestamp)})
+		ours = append(ours, Message{p, s.Key, s.Value, append([]Header(nil), s.Headers()...), time.UnixMilli(s.Timestamp), false})
 	})
 	for _, r := range w.franzRead(p) {
-		m := Message{p, r.Key, r.Value, nil, time.UnixMilli(r.Timestamp.UnixMilli())}
+		m := Message{p, r.Key, r.Value, nil, time.UnixMilli(r.Timestamp.UnixMilli()), false}
 		for _, h := range r.Headers {
 			m.Headers = append(m.Headers, Header{[]byte(h.Key), h.Value})
 		}

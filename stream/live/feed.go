@@ -187,7 +187,7 @@ func dense(messages []kafka.Message) []kafka.Message {
 // lose says that the records which follow do not take up from those before.
 func (f *feeder) lose() {
 	if f != nil {
-		f.progress.Lost, f.progress.First = true, related.Dusk
+		f.progress.Lost, f.progress.First = true, related.Latest
 	}
 }
 
@@ -222,7 +222,7 @@ func (f *feeder) report(atEnd, quiet, unchanged bool) []kafka.Message {
 	f.caughtUp, p.Front = f.caughtUp || atEnd, f.front.Time
 	// The rows that a table already holds may come in any order of time.
 	if f.isSource() && f.settings.Table && !f.caughtUp {
-		p.Front = related.Dawn
+		p.Front = related.Earliest
 	}
 	f.joinWork.pace.note(f.input, standing{p.Front, atEnd, now})
 	if unchanged && (!atEnd || p.Idle == wasIdle && now.Sub(f.reported) < min(f.settings.Lateness/10, f.stallAfter()/3)) {

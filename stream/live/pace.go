@@ -62,9 +62,9 @@ func (p *pace) slowest() int64 {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if len(p.standings) < p.partitions {
-		return related.Dawn
+		return related.Earliest
 	}
-	slowest := related.Dusk
+	slowest := related.Latest
 	for _, s := range p.standings {
 		if !s.atEnd || time.Since(s.at) > p.stallAfter() {
 			slowest = min(slowest, s.front)

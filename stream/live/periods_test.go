@@ -15,8 +15,9 @@ import (
 
 const volumeRule = "input: {topics: in, lateness: 2s%s}\nrules: [{name: busy, per: 5s, hold: 0s, expect: count() >= 100}]"
 
-// steadily produces 40 records a second, in turn to each partition.
-func (s *simulation) steadily(partitions int, behind time.Duration) {
+// steadily produces 40 records a second, in turn to each of two partitions.
+func (s *simulation) steadily(behind time.Duration) {
+	const partitions = 2
 	sent := 0
 	s.each = func() {
 		s.produce("in", sent%partitions, time.Now().Add(-behind*time.Duration(sent%partitions)), good)
@@ -28,7 +29,7 @@ func TestARuleOnVolumeFiresWhenEverythingIsSilent(t *testing.T) {
 	simulate(t, 1, func(s *simulation) {
 		s.create("in", 3) // The last never has a record.
 		n := s.start(simRules(t, fmt.Sprintf(volumeRule, "")))
-		s.steadily(2, 0)
+		s.steadily(0)
 		s.run(20 * time.Second)
 		s.each = nil
 		s.run(11 * time.Second)
@@ -36,7 +37,7 @@ func TestARuleOnVolumeFiresWhenEverythingIsSilent(t *testing.T) {
 		if summary := n.status().Rules[0].Summary; !strings.Contains(summary, "count() was 0") {
 			t.Error(summary)
 		}
-		s.steadily(2, 0)
+		s.steadily(0)
 		s.run(15 * time.Second)
 		s.wantStates(schemas.Holds, schemas.Violated, schemas.Holds)
 	})
@@ -72,7 +73,7 @@ func TestNoPeriodIsEmptyForAStallOrABacklog(t *testing.T) {
 			for i := 0; from.Before(time.Now()); i, from = i+1, from.Add(clockStep) {
 				s.produce("in", i%2, from, good)
 			}
-			s.steadily(2, 0)
+			s.steadily(0)
 		},
 		"a partition's timestamps run behind": func(s *simulation) { s.run(20 * time.Second) },
 	} {
@@ -80,7 +81,7 @@ func TestNoPeriodIsEmptyForAStallOrABacklog(t *testing.T) {
 			simulate(t, 1, func(s *simulation) {
 				s.create("in", 2)
 				s.start(rules)
-				s.steadily(2, map[bool]time.Duration{true: 15 * time.Second}[strings.Contains(name, "behind")])
+				s.steadily(map[bool]time.Duration{true: 15 * time.Second}[strings.Contains(name, "behind")])
 				s.run(20 * time.Second)
 				trouble(s)
 				s.run(15 * time.Second)
@@ -174,7 +175,7 @@ func TestARejectedRecordWidensOnlyThePeriodsAroundIt(t *testing.T) {
 	simulate(t, 1, func(s *simulation) {
 		s.create("in", 2)
 		n := s.start(simRules(t, "input: {topics: in, lateness: 2s}\nrules: [{name: exact, per: 5s, hold: 0s, expect: count() = 200}]"))
-		s.steadily(2, 0)
+		s.steadily(0)
 		s.run(17 * time.Second)
 		s.produce("in", 0, time.Now(), "not a record")
 		s.run(20 * time.Second)

@@ -94,7 +94,7 @@ func (j *joining) expect(source int, from operators.Source) *related.Progress {
 		origins.Names = append(origins.Names, from.Name)
 	}
 	origin := origins.Of(slices.Index(origins.Names, from.Name), from.Partition)
-	p := &related.Progress{Source: source, Origin: origin, Times: related.NoTimes, Front: related.Dawn, Looked: related.Dusk}
+	p := &related.Progress{Source: source, Origin: origin, Times: related.NoTimes, Front: related.Earliest, Looked: related.Latest}
 	p.Lateness, p.Table = j.monitor.Related.Sources[source].Lateness, j.monitor.Related.Sources[source].Table
 	j.progress[source][from] = p
 	return p
@@ -103,7 +103,7 @@ func (j *joining) expect(source int, from operators.Source) *related.Progress {
 func (j *joining) add(source int, from operators.Source, all []related.Rows) error {
 	p := j.progress[source][from]
 	for _, rows := range all {
-		p.Times.Add(rows.Times)
+		p.Add(rows.Times)
 		for join, share := range rows.Shares {
 			if j.look != nil && j.look.Join != j.monitor.Related.Joins[join] {
 				continue
@@ -203,7 +203,7 @@ func (j *joining) weigh(ctx context.Context, r *run, join int) error {
 	r.decider.Rewind()
 	// A file's order says nothing of which records a missing one bears on, so it is charged against them all.
 	if gaps := j.gaps[join]; !gaps.Empty() {
-		gaps.Until = related.Dusk
+		gaps.Until = related.Latest
 		r.weigh(operators.Slice{}, counter.CountGaps(gaps))
 	}
 	if !r.ticks {
