@@ -36,7 +36,11 @@ func Bind(c spec.Constraint, listed []spec.Text) (b Bound, err error) {
 	} else if b.Formula, err = operators.SizedConstraint(c); err != nil {
 		err = c.Place.Errorf("%w", err)
 	} else {
-		b.Definition = fmt.Sprintf("%d %d %q %q %q", c.ExactlyOne, c.Ranking, c.Path, c.DIMACS, c.SDD)
+		path := "%!q(*schemas.Path=<nil>)" // Stored state is filed under a hash of this spelling.
+		if p := c.Path; p != nil {
+			path = fmt.Sprintf("&{%q %q %q %q}", p.Grid, p.Edges, p.From, p.To)
+		}
+		b.Definition = fmt.Sprintf("%d %d %s %q %q", c.ExactlyOne, c.Ranking, path, c.DIMACS, c.SDD)
 		if len(b.Fields) == 1 && b.Vars > 1 {
 			b.Fields, b.Beyond = operators.Elements(b.Fields[0], b.Vars), operators.Element(b.Fields[0], b.Vars)
 		}

@@ -243,7 +243,7 @@ func wantStandings(t *testing.T, when string, recorded json.RawMessage, status *
 }
 
 func TestAnUpgradeKeepsEveryCountAndIncidentAndSaysNothing(t *testing.T) {
-	for format := wire.Original; format < wire.Latest; format++ {
+	for format := wire.Original; format <= wire.Latest; format++ {
 		t.Run(fmt.Sprint("from format ", format), func(t *testing.T) {
 			s, c, in := readSnapshot(t, format), snapshotCluster(t), newInbox(t)
 			for round := range s.Rounds {
