@@ -84,7 +84,9 @@ func (s *scanner) open(m *Message, v value) (frame int, ok bool) {
 	if s.depth > route.MaxDepth {
 		return frame, s.fail(route.TooDeep, "%s", route.RejectDepth().Detail)
 	}
-	s.values = append(s.values, make([]value, len(m.fields)+len(m.oneofs))...)
+	more := len(m.fields) + len(m.oneofs)
+	s.values = slices.Grow(s.values, more)[:len(s.values)+more]
+	clear(s.values[len(s.values)-more:])
 	for ; s.scan(m, frame, v); v = s.values[v.next] {
 		if v.next == 0 {
 			return frame, true
