@@ -50,6 +50,8 @@ func (f *fieldValues) walk(part string, path []string, v reflect.Value) {
 			return
 		case "verdict.Claim", "confidence.Threshold", "confidence.Level": // which come from the rules file
 			return
+		case "kafka.Client", "http.Client": // which other goroutines use
+			return
 		}
 		for field, value := range v.Fields() {
 			if field.Anonymous {
