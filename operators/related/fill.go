@@ -14,6 +14,9 @@ import (
 type Judged struct {
 	operators.Batch
 	Deadlines []int64 // by row; they never fall
+	// Keys has, if Options.Keyed, a hash of the key by which each record looks into the first collection, or zero if it hides that.
+	// Times then has its own time.
+	Keys []uint64
 	// Incomplete says of all these records that a window reaches outside what was read and kept.
 	Incomplete bool
 	// Collections has the related records of the rows that are traced, up to the last of those.
@@ -41,6 +44,7 @@ func (j *Judged) Cut(tick time.Duration, longest int) (spans []operators.Span, t
 type filler struct {
 	joiner  *Joiner
 	deliver func(*Judged)
+	keyed   bool
 	judged  Judged
 	origins []int // that judged.Sources stand for
 	windows []window
@@ -63,7 +67,7 @@ type lookupColumns struct {
 }
 
 func newFiller(s *Joiner, o Options) *filler {
-	f := &filler{joiner: s, deliver: o.Judged, windows: make([]window, len(s.collections)), own: bind(o.Schema, nil, s.own)}
+	f := &filler{joiner: s, deliver: o.Judged, keyed: o.Keyed, windows: make([]window, len(s.collections)), own: bind(o.Schema, nil, s.own)}
 	for _, c := range s.collections {
 		l := listColumns{list: -1, belongs: -1}
 		each := append(column.Keys(c.name), column.Step{Each: true})
@@ -96,7 +100,7 @@ func bindLookup(schema *column.Schema, c *joined, e *lang.Expr) lookupColumns {
 	return l
 }
 
-func (f *filler) add(place uint64, deadline int64, own []byte, incomplete bool) {
+func (f *filler) add(r *row, first *part, deadline int64, own []byte, incomplete bool) {
 	j := &f.judged
 	if incomplete != j.Incomplete {
 		f.flush()
@@ -116,8 +120,11 @@ func (f *filler) add(place uint64, deadline int64, own []byte, incomplete bool) 
 	if row > 0 {
 		deadline = max(deadline, j.Deadlines[row-1])
 	}
-	origin, offset := f.joiner.origins[Input].split(place)
+	origin, offset := f.joiner.origins[Input].split(r.place)
 	j.Origins, j.Deadlines = append(j.Origins, f.number(origin)), append(j.Deadlines, deadline)
+	if f.keyed {
+		f.addKey(r, first)
+	}
 	b.Accept(offset)
 	if wanted := f.joiner.traces; wanted != nil && wanted(j.Position(row)) {
 		j.Collections = append(append(j.Collections, make([][]schemas.Collection, row-len(j.Collections))...), f.trace())
@@ -125,6 +132,17 @@ func (f *filler) add(place uint64, deadline int64, own []byte, incomplete bool) 
 	if b.Full() {
 		f.flush()
 	}
+}
+
+func (f *filler) addKey(r *row, first *part) {
+	hash, milliseconds := uint64(0), int64(operators.NoTime)
+	if first.flags&asks != 0 {
+		hash = first.asked[0]
+	}
+	if r.time > Timeless {
+		milliseconds = time.UnixMicro(r.time).UnixMilli()
+	}
+	f.judged.Keys, f.judged.Times = append(f.judged.Keys, hash), append(f.judged.Times, milliseconds)
 }
 
 func (f *filler) number(origin int) int32 {
@@ -209,5 +227,6 @@ func (f *filler) flush() {
 	j.Seal()
 	f.deliver(j)
 	j.Reset()
+	j.Keys, j.Times = j.Keys[:0], j.Times[:0]
 	j.Origins, j.Sources, j.Deadlines, j.Collections, f.origins = j.Origins[:0], j.Sources[:0], j.Deadlines[:0], nil, f.origins[:0]
 }

@@ -140,6 +140,18 @@ func (p *Plan) define(c *collection) []string {
 	return slices.Concat(parts, c.definition, describeFields(c.theirs), describeFields(c.ours))
 }
 
+// KeyFields lists the fields of the record that its collections match. Shared says that each matches the same.
+func (j *Join) KeyFields() (fields []column.Path, shared bool) {
+	for _, c := range j.collections {
+		for _, field := range c.ours {
+			if !slices.ContainsFunc(fields, func(path column.Path) bool { return slices.Equal(path, field.Path) }) {
+				fields = append(fields, field.Path)
+			}
+		}
+	}
+	return fields, j.divisible
+}
+
 // Reads reports whether the join needs the rows of a source.
 func (j *Join) Reads(source int) bool {
 	return source == Input || slices.ContainsFunc(j.collections, func(c *joined) bool { return c.source == source })

@@ -38,6 +38,8 @@ type Options struct {
 	// Schema is that of whatever reads the records. The joiner adds to it, and nothing may be added afterwards.
 	Schema *column.Schema
 	Judged func(*Judged)
+	// Keyed asks for each record's Keys and Times.
+	Keyed bool
 	// Trace, if set, picks the records whose related ones are to be named.
 	Trace func(operators.Position) bool
 }

@@ -59,7 +59,7 @@ func (s *Joiner) judge(r *row, parts []part, own []byte, when timing) {
 	if r.time == Earliest || when != onTime {
 		deadline = s.released
 	}
-	f.add(r.place, deadline, own, incomplete)
+	f.add(r, &parts[0], deadline, own, incomplete)
 }
 
 // gather finds the members within a record's window, from the latest back, until it has all that the rules need.
