@@ -34,10 +34,9 @@ var (
 	}
 )
 
-// A jvm runs one peer's job on one topic, again and again. Job.java describes what it reads and prints.
+// A jvm runs one peer's job, again and again. Job.java describes what it reads and prints.
 type jvm struct {
 	*process
-	input    topic
 	commands io.Writer
 	replies  *bufio.Scanner
 }
@@ -62,60 +61,70 @@ func (l *lab) buildJava(ctx context.Context, job string) (string, error) {
 	return l.classpaths[job], nil
 }
 
-// warm starts a peer and runs its job once, untimed. The caller stops the process.
-func (l *lab) warm(ctx context.Context, peer jvmPeer, t topic) (side, *process, error) {
+// launch starts a peer and runs its job once, untimed. The caller stops the process.
+func (l *lab) launch(ctx context.Context, peer jvmPeer, t topic) (*jvm, sample, error) {
 	classpath, err := l.buildJava(ctx, peer.job)
 	if err != nil {
-		return side{}, nil, err
+		return nil, sample{}, err
 	}
-	j := &jvm{input: t, process: newProcess(ctx, slices.Concat(
+	j := &jvm{process: newProcess(ctx, slices.Concat(
 		[]string{"java", "-XX:+UseSerialGC", "-XX:-UseDynamicNumberOfCompilerThreads", "-XX:+ExitOnOutOfMemoryError"},
 		strings.Fields(peer.options),
 		strings.Fields(os.Getenv("PEER_JAVA_OPTIONS")),
 		[]string{"-Djava.io.tmpdir=" + l.scratch, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", classpath},
-		[]string{"peers." + peer.job, t.broker.address, t.workload.name, t.format.name, t.name},
+		[]string{"peers." + peer.job, t.broker.address, t.workload.name, t.format.name},
 	)...)}
-	if j.commands, err = j.cmd.StdinPipe(); err != nil {
-		return side{}, nil, err
+	j.commands, err = j.cmd.StdinPipe()
+	if err != nil {
+		return nil, sample{}, err
 	}
 	replies, err := j.cmd.StdoutPipe()
 	if err != nil {
-		return side{}, nil, err
+		return nil, sample{}, err
 	}
 	j.replies = bufio.NewScanner(replies)
 	if err := j.start(); err != nil {
-		return side{}, nil, err
+		return nil, sample{}, err
 	}
 
 	log.Printf("warming up %s", peer.name)
-	first, err := j.runJob(ctx, l.name("totals"))
+	first, err := j.runJob(ctx, t, l.name("totals"))
+	return j, first, err
+}
+
+// warm is launch for a peer that stays, and does the same job in each run.
+func (l *lab) warm(ctx context.Context, peer jvmPeer, t topic) (side, *process, error) {
+	j, first, err := l.launch(ctx, peer, t)
 	if err != nil {
-		return side{}, nil, fmt.Errorf("%s: %w", peer.name, j.failure(err))
+		return side{}, nil, fmt.Errorf("%s: %w", peer.name, err)
 	}
 	return side{peer.name, func() (sample, error) {
-		s, err := j.runJob(ctx, l.name("totals"))
-		if err != nil {
-			return s, j.failure(err)
-		}
+		s, err := j.runJob(ctx, t, l.name("totals"))
 		s.Memory = first.Memory // what earlier jobs leave behind in the JVM is not this job's
-		return s, nil
+		return s, err
 	}}, j.process, nil
 }
 
 // runJob times a new job from its first record until its output topic accounts for the last, less any JIT compilation.
-func (j *jvm) runJob(ctx context.Context, output string) (sample, error) {
-	if err := j.input.broker.create(ctx, output, 1); err != nil {
+// A failure ends the process.
+func (j *jvm) runJob(ctx context.Context, input topic, output string) (_ sample, err error) {
+	defer func() {
+		if err != nil {
+			err = j.failure(err)
+		}
+	}()
+	if err := input.broker.create(ctx, output, 1); err != nil {
 		return sample{}, err
 	}
-	if err := j.ask(output, "reading"); err != nil {
+	if err := j.ask(fmt.Sprintln(input.name, input.records, output), "reading"); err != nil {
 		return sample{}, err
 	}
 	pid := j.cmd.Process.Pid
 	before, began := cpuTime(pid)-compilerTime(pid), time.Now()
 
 	totals, counted := counts{}, 0
-	want := j.input.records * strings.Count(j.input.rules, "- name:")
-	err := j.input.broker.follow(j.alive, output, func(r *kgo.Record) bool {
+	want := input.records * strings.Count(input.rules, "- name:")
+	err = input.broker.follow(j.alive, output, func(r *kgo.Record) bool {
 		number := func(i int) int { return int(binary.BigEndian.Uint64(r.Value[8*i:])) }
 		latest := tally{number(0), number(1), number(2), number(3)}
 		counted += latest.records() - totals[string(r.Key)].records()
@@ -127,13 +136,13 @@ func (j *jvm) runJob(ctx context.Context, output string) (sample, error) {
 	}
 	s := sample{
 		CPU: cpuTime(pid) - compilerTime(pid) - before, Wall: time.Since(began), Memory: peakMemory(pid),
-		Records: j.input.records, Counts: totals,
+		Records: input.records, Counts: totals,
 	}
-	return s, j.ask("stop", "stopped")
+	return s, j.ask("stop\n", "stopped")
 }
 
 func (j *jvm) ask(command, reply string) error {
-	if _, err := fmt.Fprintln(j.commands, command); err != nil {
+	if _, err := io.WriteString(j.commands, command); err != nil {
 		return err
 	}
 	defer time.AfterFunc(patience, j.cancel).Stop()

@@ -27,6 +27,8 @@ var rows = []row{
 	{name: "orders-avro", run: pipeline((*lab).orderWorkload, ordersAsAvro, 3, 0)},
 	{name: "orders-protobuf", run: pipeline((*lab).orderWorkload, ordersAsProtobuf, 3, 0)},
 	{name: "orders-debezium", run: pipeline((*lab).orderWorkload, ordersAsDebezium, 3, 0)},
+	{name: "across", run: across},
+	{name: "unique-file", run: uniqueInFile},
 	{name: "orders-file", run: orderFiles},
 	{name: "reasoning", run: reasoning},
 	{name: "arithmetic", run: arithmetic},
@@ -58,7 +60,7 @@ func main() {
 	log.SetFlags(log.Ltime)
 	var o options
 	flag.StringVar(&o.flightsPath, "flights", "", "`path` of flights.csv.gz, the nycflights13 table")
-	flag.IntVar(&o.records, "records", 10_000_000, "flights in each run; orders are a fifth as many")
+	flag.IntVar(&o.records, "records", 10_000_000, "flights in each run; orders are a fifth as many, but as many across records")
 	flag.IntVar(&o.runs, "runs", 3, "runs of each side; the table shows medians")
 	flag.IntVar(&o.port, "port", 29092, "Kafka's loopback port; its controller takes this plus 1000")
 	flag.BoolVar(&o.smallHeaps, "small-heaps", true, "also run the JVM peers with small heaps, which are their best in memory")

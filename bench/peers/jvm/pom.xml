@@ -52,7 +52,7 @@
     <profile>
       <id>StreamsJob</id>
       <properties>
-        <job>StreamsJob</job>
+        <engine>Streams</engine>
       </properties>
       <dependencies>
         <dependency>
@@ -65,7 +65,7 @@
     <profile>
       <id>FlinkJob</id>
       <properties>
-        <job>FlinkJob</job>
+        <engine>Flink</engine>
       </properties>
       <dependencies>
         <dependency>
@@ -104,7 +104,8 @@
         <version>3.13.0</version>
         <configuration>
           <includes>
-            <include>peers/${job}.java</include>
+            <include>peers/${engine}*.java</include>
+            <include>peers/Across.java</include>
             <include>peers/Job.java</include>
             <include>peers/Workload.java</include>
             <include>peers/Row.java</include>

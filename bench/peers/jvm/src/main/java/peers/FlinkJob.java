@@ -16,6 +16,7 @@ import org.apache.flink.connector.kafka.sink.KafkaSink;
 import org.apache.flink.connector.kafka.source.KafkaSource;
 import org.apache.flink.connector.kafka.source.reader.deserializer.KafkaRecordDeserializationSchema;
 import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
@@ -26,15 +27,23 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 
 /** Flink: count in an operator chained to the source, shuffle only the counts, and sum them on the heap, exactly once. */
 public final class FlinkJob {
+    static final TypeInformation<Tuple2<String, byte[]>> COUNTS = Types.TUPLE(Types.STRING, Types.PRIMITIVE_ARRAY(Types.BYTE));
+
     private FlinkJob() {}
 
     public static void main(String[] args) throws Exception {
-        Job.serve(args, FlinkJob::start);
+        Job.serve(args, job -> job.isAcross() ? FlinkAcross.start(job) : start(job));
     }
 
     private static AutoCloseable start(Job job) throws Exception {
-        // The job manager and the task manager share this JVM, which takes less memory than a cluster.
-        StreamExecutionEnvironment env = StreamExecutionEnvironment.createLocalEnvironment(Job.THREADS, Configuration.fromMap(Map.of(
+        StreamExecutionEnvironment env = environment(Map.of());
+        return publish(job, env.fromSource(source(job, new Deserializer(job.workload(), job.format())), WatermarkStrategy.noWatermarks(), "records")
+            .transform("count", COUNTS, new Counter(job.workload())));
+    }
+
+    /** The job manager and the task manager share this JVM, which takes less memory than a cluster. */
+    static StreamExecutionEnvironment environment(Map<String, String> overrides) {
+        Configuration settings = Configuration.fromMap(Map.of(
             "pipeline.object-reuse", "true",
             "pipeline.generic-types", "false",
             "execution.checkpointing.interval", Job.COMMIT_MILLIS + "ms",
@@ -42,16 +51,24 @@ public final class FlinkJob {
             "restart-strategy.type", "none",
             "taskmanager.memory.network.min", "2mb",
             "taskmanager.memory.network.max", "2mb",
-            "taskmanager.memory.managed.size", "0")));
+            "taskmanager.memory.managed.size", "0"));
+        overrides.forEach(settings::setString);
+        return StreamExecutionEnvironment.createLocalEnvironment(Job.THREADS, settings);
+    }
 
-        KafkaSource<Row> source = KafkaSource.<Row>builder()
+    static <T> KafkaSource<T> source(Job job, KafkaRecordDeserializationSchema<T> deserializer) {
+        return KafkaSource.<T>builder()
             .setBootstrapServers(job.brokers())
-            .setTopics(job.input())
+            .setTopics(job.input().split(","))
             .setGroupId(job.output())
             .setProperties(Job.consumerSettings())
             .setProperty("register.consumer.metrics", "false")
-            .setDeserializer(new Deserializer(job.workload(), job.format()))
+            .setDeserializer(deserializer)
             .build();
+    }
+
+    /** Sums the counts into the output topic, and starts the job. */
+    static AutoCloseable publish(Job job, DataStream<Tuple2<String, byte[]>> parts) throws Exception {
         String output = job.output();
         KafkaRecordSerializationSchema<Tuple2<String, byte[]>> serializer =
             (total, context, time) -> new ProducerRecord<>(output, total.f0.getBytes(StandardCharsets.UTF_8), total.f1);
@@ -59,18 +76,16 @@ public final class FlinkJob {
             .setBootstrapServers(job.brokers())
             .setDeliveryGuarantee(DeliveryGuarantee.EXACTLY_ONCE)
             .setTransactionalIdPrefix(output)
-            .setProperty("transaction.timeout.ms", "60000")
+            .setProperty("transaction.timeout.ms", "600000")
             .setProperty("register.producer.metrics", "false")
             .setRecordSerializer(serializer)
             .build();
 
-        env.fromSource(source, WatermarkStrategy.noWatermarks(), "records")
-            .transform("count", Types.TUPLE(Types.STRING, Types.PRIMITIVE_ARRAY(Types.BYTE)), new Counter(job.workload()))
-            .keyBy(counts -> counts.f0, Types.STRING)
+        parts.keyBy(counts -> counts.f0, Types.STRING)
             .reduce((a, b) -> Tuple2.of(a.f0, Tally.sum(a.f1, b.f1))).setParallelism(1)
             .sinkTo(sink).setParallelism(1);
         AtomicBoolean stopping = new AtomicBoolean();
-        JobClient client = env.executeAsync();
+        JobClient client = parts.getExecutionEnvironment().executeAsync();
         client.getJobExecutionResult().whenComplete((result, failure) -> {
             if (!stopping.get()) {
                 Job.fail(failure);

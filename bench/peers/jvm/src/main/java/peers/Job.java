@@ -8,7 +8,7 @@ import java.util.Properties;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** What one run reads and writes. The JVM outlives its runs, so that all but the first find their code compiled. */
-record Job(String brokers, Workload workload, String format, String input, String output) {
+record Job(String brokers, String kind, String format, String input, int records, String output) {
     /** As fresh as pacstream's default tick. */
     static final int COMMIT_MILLIS = 1000;
     /** The race is for CPU time, and a second thread would add clients and buffers. */
@@ -20,17 +20,27 @@ record Job(String brokers, Workload workload, String format, String input, Strin
         AutoCloseable start(Job job) throws Exception;
     }
 
-    /** Starts a job for a line of standard input that names its output topic, and stops it at the next line. */
+    /** Starts a job for a line of standard input that has its input, its records and its output topic, and stops it at the next line. */
     static void serve(String[] args, Engine engine) throws Exception {
         BufferedReader commands = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
-        for (String output; (output = commands.readLine()) != null; ) {
+        for (String line; (line = commands.readLine()) != null; ) {
+            String[] words = line.split(" ");
             reading.set(false);
-            try (AutoCloseable running = engine.start(new Job(args[0], Workload.valueOf(args[1].toUpperCase(Locale.ROOT)), args[2], args[3], output))) {
+            try (AutoCloseable running = engine.start(new Job(args[0], args[1], args[2], words[0], Integer.parseInt(words[1]), words[2]))) {
                 commands.readLine();
             }
+            System.gc(); // The next job is not charged for this one's state.
             System.out.println("stopped");
         }
         System.exit(0);
+    }
+
+    boolean isAcross() {
+        return kind.equals("across");
+    }
+
+    Workload workload() {
+        return Workload.valueOf(kind.toUpperCase(Locale.ROOT));
     }
 
     /** The harness starts its clocks here, after the job's own start-up. */

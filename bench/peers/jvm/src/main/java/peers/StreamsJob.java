@@ -5,27 +5,19 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Properties;
-import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsBuilder;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.kstream.Consumed;
 import org.apache.kafka.streams.kstream.Grouped;
+import org.apache.kafka.streams.kstream.KStream;
 import org.apache.kafka.streams.kstream.Materialized;
 import org.apache.kafka.streams.kstream.Repartitioned;
-import org.apache.kafka.streams.processor.StateStore;
-import org.apache.kafka.streams.processor.StateStoreContext;
 import org.apache.kafka.streams.processor.api.Processor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
-import org.apache.kafka.streams.processor.internals.InternalProcessorContext;
-import org.apache.kafka.streams.processor.internals.ProcessorNode;
-import org.apache.kafka.streams.processor.internals.ProcessorRecordContext;
-import org.apache.kafka.streams.state.StoreBuilder;
 import org.apache.kafka.streams.state.Stores;
-import org.apache.kafka.streams.state.internals.CacheFlushListener;
-import org.apache.kafka.streams.state.internals.CachedStateStore;
 
 /** Kafka Streams: count locally, repartition only the counts, and sum them in memory, exactly once. */
 public final class StreamsJob {
@@ -34,15 +26,19 @@ public final class StreamsJob {
     private StreamsJob() {}
 
     public static void main(String[] args) throws Exception {
-        Job.serve(args, StreamsJob::start);
+        Job.serve(args, job -> job.isAcross() ? StreamsAcross.start(job) : start(job));
     }
 
     private static AutoCloseable start(Job job) {
         StreamsBuilder builder = new StreamsBuilder();
-        builder.addStateStore(new CommitHookBuilder());
-        builder.stream(job.input(), Consumed.with(Serdes.ByteArray(), Serdes.ByteArray()))
-            .process(() -> new Counter(job), HOOK)
-            .repartition(Repartitioned.with(Serdes.String(), Serdes.ByteArray()).withNumberOfPartitions(1))
+        builder.addStateStore(new StreamsCommitHook.Builder(HOOK));
+        return publish(job, builder, Map.of(),
+            builder.stream(job.input(), Consumed.with(Serdes.ByteArray(), Serdes.ByteArray())).process(() -> new Counter(job), HOOK));
+    }
+
+    /** Sums the counts into the output topic, and starts the job. */
+    static AutoCloseable publish(Job job, StreamsBuilder builder, Map<String, Object> overrides, KStream<String, byte[]> parts) {
+        parts.repartition(Repartitioned.with(Serdes.String(), Serdes.ByteArray()).withNumberOfPartitions(1))
             .groupByKey(Grouped.with(Serdes.String(), Serdes.ByteArray()))
             .reduce(Tally::sum, Materialized.as(Stores.inMemoryKeyValueStore("totals")))
             .toStream()
@@ -58,6 +54,7 @@ public final class StreamsJob {
         // Pausing a partition whose buffer is full, or waiting for an idle one, would only cost time.
         settings.put("buffered.records.per.partition", 100_000);
         settings.put(StreamsConfig.MAX_TASK_IDLE_MS_CONFIG, StreamsConfig.MAX_TASK_IDLE_MS_DISABLED);
+        settings.putAll(overrides);
         KafkaStreams streams = new KafkaStreams(builder.build(), new StreamsConfig(settings));
         streams.setUncaughtExceptionHandler(failure -> {
             Job.fail(failure);
@@ -78,17 +75,7 @@ public final class StreamsJob {
 
         @Override
         public void init(ProcessorContext<String, byte[]> context) {
-            // A commit happens outside any processor, so the hook steps into this one, as Streams' own caches do.
-            var internal = (InternalProcessorContext<String, byte[]>) context;
-            ProcessorNode<?, ?, ?, ?> node = internal.currentNode();
-            context.<CommitHook>getStateStore(HOOK).beforeCommit = () -> {
-                ProcessorNode<?, ?, ?, ?> outer = internal.currentNode();
-                long now = context.currentSystemTimeMs();
-                internal.setCurrentNode(node);
-                internal.setRecordContext(new ProcessorRecordContext(now, -1, -1, null, new RecordHeaders()));
-                tally.drain((key, counts) -> context.forward(new Record<>(key, counts, now)));
-                internal.setCurrentNode(outer);
-            };
+            StreamsCommitHook.attach(context, HOOK, now -> tally.drain((key, counts) -> context.forward(new Record<>(key, counts, now))));
         }
 
         @Override
@@ -99,33 +86,5 @@ public final class StreamsJob {
                 throw new UncheckedIOException(e);
             }
         }
-    }
-
-    /**
-     * Streams flushes caching stores inside the transaction that commits the input offsets. Posing as one keeps the
-     * local counts exactly once without a store access for each record.
-     */
-    private static final class CommitHook implements StateStore, CachedStateStore<Void, Void> {
-        Runnable beforeCommit = () -> {};
-
-        @Override public void init(StateStoreContext context, StateStore root) { context.register(root, (key, value) -> {}); }
-        @Override public void flushCache() { beforeCommit.run(); }
-        @Override public String name() { return HOOK; }
-        @Override public boolean persistent() { return false; }
-        @Override public boolean isOpen() { return true; }
-        @Override public boolean setFlushListener(CacheFlushListener<Void, Void> listener, boolean sendOldValues) { return false; }
-        @Override public void clearCache() {}
-        @Override public void close() {}
-    }
-
-    private static final class CommitHookBuilder implements StoreBuilder<CommitHook> {
-        @Override public CommitHook build() { return new CommitHook(); }
-        @Override public String name() { return HOOK; }
-        @Override public boolean loggingEnabled() { return false; }
-        @Override public Map<String, String> logConfig() { return Map.of(); }
-        @Override public StoreBuilder<CommitHook> withCachingEnabled() { return this; }
-        @Override public StoreBuilder<CommitHook> withCachingDisabled() { return this; }
-        @Override public StoreBuilder<CommitHook> withLoggingEnabled(Map<String, String> config) { return this; }
-        @Override public StoreBuilder<CommitHook> withLoggingDisabled() { return this; }
     }
 }
