@@ -45,16 +45,16 @@ type start[M any] struct {
 // that it ever issues is true of the mean failure probability over the window that it names.
 // The zero value is ready.
 type Watch[M Mark[M]] struct {
-	Finding Finding // that of the latest certificate, until it lapses
+	// The pointers come first, since the collector scans no further.
+	starts []start[M]
+	// Recent holds the starts that are too young for the upward detectors, after the last that was old enough.
+	Recent Trail[M]
 
+	Finding      Finding                     // that of the latest certificate, until it lapses
+	startOf      [families][len(tilts)]uint8 // indexes starts, which many detectors share
 	ticks        int64
 	lease, spent float64
 	families     [families]family
-	startOf      [families][len(tilts)]uint8 // indexes starts, which many detectors share
-	starts       []start[M]
-
-	// Recent holds the starts that are too young for the upward detectors, after the last that was old enough.
-	Recent Trail[M]
 	// joinFrom is, for each of the upward families, the first tick whose start it has yet to be offered.
 	joinFrom [len(upward)]int64
 }
@@ -233,7 +233,7 @@ func (w *Watch[M]) Code(c *wire.Codec, mark func(*wire.Codec, *M)) {
 	})
 	if c.Since(wire.Guarded) {
 		w.Recent.Code(c, mark)
-		c.Row(w.joinFrom[:])
+		wire.Row(c, w.joinFrom[:])
 	}
 	for f := range w.families {
 		w.families[f].code(c)

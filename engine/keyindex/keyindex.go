@@ -5,6 +5,9 @@ import (
 	"hash/maphash"
 	"iter"
 	"math/bits"
+	"runtime"
+
+	"pacstream/engine/spare"
 )
 
 // Index finds the number of a key in a list that its owner keeps. Unlike a map it holds no pointers, and it can say
@@ -16,7 +19,10 @@ type Index struct {
 
 type slot struct{ hash, number uint32 } // the number counts from 1
 
-var indexSeed = maphash.MakeSeed()
+var (
+	indexSeed  = maphash.MakeSeed()
+	spareSlots spare.Pool[slot]
+)
 
 // Hash returns the hash under which an Index keeps a key.
 func Hash(key []byte) uint32 { return uint32(maphash.Bytes(indexSeed, key)) }
@@ -34,12 +40,19 @@ func (x *Index) Reserve(keys int) {
 		return
 	}
 	old := x.slots
-	x.slots = make([]slot, 1<<bits.Len(needed))
+	x.slots = spareSlots.Zeros(1 << bits.Len(needed))
 	for _, s := range old {
 		if s.number != 0 {
 			x.place(s)
 		}
 	}
+	spareSlots.Give(old)
+}
+
+// Release empties the index, and hands its memory to later ones. No copy of it may be used again.
+func (x *Index) Release() {
+	spareSlots.Give(x.slots)
+	*x = Index{}
 }
 
 // Add gives the next number, counting from 0, to a key.
@@ -70,14 +83,19 @@ func (x *Index) Matches(hash uint32) iter.Seq[int] {
 	}
 }
 
-// Guess replaces each hash with the number of the key that most likely has it. The index must not be empty.
-func (x *Index) Guess(hashes []uint32) {
-	mask := uint32(len(x.slots) - 1)
-	for i, hash := range hashes {
-		number, second := x.slots[hash&mask].number, x.slots[(hash+1)&mask]
-		if second.hash == hash {
-			number = second.number
-		}
-		hashes[i] = max(number, 1) - 1
+// Guess appends, for each hash that some key has, the number of the first such key. The index must not be empty.
+// The first loop is so tight that its waits for memory overlap, which makes this far quicker than Matches on each.
+func (x *Index) Guess(numbers []int, hashes []uint32) []int {
+	mask, sum := uint32(len(x.slots)-1), uint32(0)
+	for _, hash := range hashes {
+		sum += x.slots[hash&mask].number
 	}
+	runtime.KeepAlive(sum)
+	for _, hash := range hashes {
+		for number := range x.Matches(hash) {
+			numbers = append(numbers, number)
+			break
+		}
+	}
+	return numbers
 }

@@ -96,11 +96,11 @@ func (c *Codec) Ints(counters ...*int64) {
 }
 
 // Row codes integers whose number the reader knows. It is quick for small ones.
-func (c *Codec) Row(row []int64) {
+func Row[T int32 | int64](c *Codec, row []T) {
 	if !c.reading {
 		data := slices.Grow(c.data, len(row))
 		for _, v := range row {
-			data = binary.AppendVarint(data, v)
+			data = binary.AppendVarint(data, int64(v))
 		}
 		c.data = data
 		return
@@ -108,7 +108,7 @@ func (c *Codec) Row(row []int64) {
 	data := c.data
 	for i := range row {
 		if len(data) > 0 && data[0]&0x81 == 0 { // one byte, and not negative
-			row[i], data = int64(data[0]>>1), data[1:]
+			row[i], data = T(data[0]>>1), data[1:]
 			continue
 		}
 		c.data = data
@@ -126,7 +126,7 @@ func (c *Codec) Counters(counters *[]int64) {
 			*counters = make([]int64, n)
 		}
 	}
-	c.Row(*counters)
+	Row(c, *counters)
 }
 
 // OneOf codes a value by its place in a list, which must have it.

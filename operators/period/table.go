@@ -90,7 +90,7 @@ func (t *table) code(c *wire.Codec, l *layout) {
 		wire.Text(c, key)
 		at := rowFor(t, l, *key)
 		r := t.row(l, at)
-		c.Row(r.counts)
+		wire.Row(c, r.counts)
 		for i := range r.values {
 			r.values[i].Code(c)
 		}

@@ -18,7 +18,8 @@ import (
 
 // Under `masking: independent` a rule's counters end with its outcomes on complete records, its outcomes with learned
 // clauses, and the sum over records of the version of those. No counter is ahead of the decider, so that sum is the
-// records times the decider's version only if all were judged with it.
+// records times the decider's version only if all were judged with it. Both wrap around alike, so it would take
+// a shortfall of just 2^32 to pass unseen.
 const (
 	completeCounters = iota * outcomeCounters
 	learnedCounters
@@ -106,15 +107,15 @@ func (c *counter) countAssumed(i, from int) {
 	for _, p := range c.parts {
 		for group := range p.table.groups {
 			row := p.table.row(group)
-			row[from+versionCounter] = row[recordsCounter] * a.version
+			row[from+versionCounter] = row[recordsCounter] * int32(a.version)
 		}
 	}
 }
 
-func readAssumed(records int64, plain verdict.Counts, counters []int64, version int64) *verdict.Assumed {
+func readAssumed(records int32, plain verdict.Counts, counters []int32, version int64) *verdict.Assumed {
 	a := &verdict.Assumed{Complete: readCounts(records, counters[completeCounters:])}
 	a.Complete.Unknown, a.Complete.OutOfScope = a.Complete.Unknown+a.Complete.OutOfScope-plain.OutOfScope, plain.OutOfScope
-	if version > 0 && counters[versionCounter] == records*version {
+	if version > 0 && counters[versionCounter] == records*int32(version) {
 		a.Learned = new(readCounts(records, counters[learnedCounters:]))
 	}
 	return a

@@ -264,7 +264,7 @@ func (c *counter) refuted() bitmap.Bitmap { return c.outcomes[refutedCounter][:]
 func (c *counter) sample(i, section, from int, p *part) {
 	t := p.table
 	found := c.lastRows(p, from+refutedCounter, c.refuted())
-	t.samples = spareSamples.grow(t.samples, len(found))
+	t.samples = spareSamples.Grow(t.samples, len(found))
 	for _, row := range found {
 		var values *shown
 		if names := c.rules[i].Show; len(names) > 0 {

@@ -200,6 +200,53 @@ func TestManyGroupsMatchANaiveCounter(t *testing.T) {
 	}
 }
 
+func TestManyGroupsGetTheirVerdictsInOrderOfArrival(t *testing.T) {
+	const groups = 3000
+	d := operatortest.New(t, compile(t, "rules: [{name: r, expect: ok, by: [user], validity: 100%, max_groups: 10000}]"))
+	records := make([]record, groups)
+	for i := range records {
+		records[i] = record{"user": fmt.Sprint(i), "ok": "1"}
+	}
+	d.Tick(records...)
+	var want []schemas.Group
+	for i := range records {
+		user := fmt.Sprint(i * 7 % groups)
+		records[i] = record{"user": user, "ok": fmt.Sprint(min(i%5, 1))}
+		if i%5 == 0 {
+			want = append(want, schemas.Group(`{"user":"`+user+`"}`))
+		}
+	}
+	d.Tick(records...)
+	var got []schemas.Group
+	for _, v := range d.Verdicts() {
+		if v.State == schemas.Violated {
+			got = append(got, v.Group)
+		}
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("violations of %v, want %v", got, want)
+	}
+}
+
+func TestATickMayHaveMoreRecordsThanARowCounts(t *testing.T) {
+	const doublings = 33
+	m := compile(t, "rules: [{name: all, expect: ok}, {name: each, expect: ok, by: [g]}]")
+	d := operatortest.New(t, m)
+	tally := d.Count(record{"g": "a", "ok": "1"}, record{"g": "a", "ok": "1"}, record{"g": "a", "ok": "0"}, record{"g": "a"})
+	for range doublings {
+		again, err := m.Decode(m.Encode(tally))
+		if err != nil {
+			t.Fatal(err)
+		}
+		tally.Merge(again)
+	}
+	d.Weigh(tally)
+	want := schemas.Outcomes{Proved: 2 << doublings, Refuted: 1 << doublings, Unknown: 1 << doublings}
+	if rules := d.Status(operators.Whole).Rules; len(rules) != 2 || rules[0].Outcomes != want || rules[1].Outcomes != want {
+		t.Errorf("got %+v, want two rules with %+v", rules, want)
+	}
+}
+
 func TestAMirrorDropsTheGroupsOfAnEditedRule(t *testing.T) {
 	before := compile(t, "rules: [{name: r, expect: ok, by: [g]}]")
 	d, mirror := operatortest.New(t, before), before.NewDecider()

@@ -170,9 +170,12 @@ func (x *observer) observe(i int) *verdict.Observation {
 	r, o, group := x.rule, &x.observation, int(x.order[i])
 	row := x.row(group)
 	records, own := row[recordsCounter], row[x.layout.sections[x.section].from:][:r.width()]
-	*o = verdict.Observation{}
-	o.Counts, o.Contradictions = readCounts(records, own), row[contradictionsCounter]
-	o.Masked, o.Mistyped = own[r.masksFrom():r.mistypedAt()], own[r.mistypedAt()]
+	*o = verdict.Observation{Masked: o.Masked[:0]}
+	o.Counts, o.Contradictions = readCounts(records, own), int64(row[contradictionsCounter])
+	for _, n := range own[r.masksFrom():r.mistypedAt()] {
+		o.Masked = append(o.Masked, int64(n))
+	}
+	o.Mistyped = int64(own[r.mistypedAt()])
 	if r.UsesKnowledge {
 		o.WithoutKnowledge = readCounts(records, own[outcomeCounters:])
 	}
@@ -180,7 +183,7 @@ func (x *observer) observe(i int) *verdict.Observation {
 		o.Assumed = readAssumed(records, o.Counts, own[r.assumedFrom():], x.version)
 	}
 	if r.outdoes {
-		o.Reasoned = own[r.reasonedAt()]
+		o.Reasoned = int64(own[r.reasonedAt()])
 	} else if r.UsesKnowledge {
 		o.Reasoned = o.WithoutKnowledge.Unknown - o.Counts.Unknown
 	}

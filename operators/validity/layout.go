@@ -50,10 +50,10 @@ func (r *rule) width() int {
 	return r.assumedFrom()
 }
 
-func readCounts(records int64, counters []int64) (c verdict.Counts) {
-	c.Proved, c.Refuted, c.OutOfScope = counters[provedCounter], counters[refutedCounter], counters[outOfScopeCounter]
-	c.Unknown = records - c.Proved - c.Refuted - c.OutOfScope
-	c.MayFail, c.MayPass = counters[mayFailCounter], counters[mayPassCounter]
+func readCounts(records int32, counters []int32) (c verdict.Counts) {
+	c.Proved, c.Refuted, c.OutOfScope = int64(counters[provedCounter]), int64(counters[refutedCounter]), int64(counters[outOfScopeCounter])
+	c.Unknown = int64(records) - c.Proved - c.Refuted - c.OutOfScope
+	c.MayFail, c.MayPass = int64(counters[mayFailCounter]), int64(counters[mayPassCounter])
 	return c
 }
 

@@ -42,7 +42,7 @@ func (o *Operator) migrateTable(old *table, g grouping) table {
 			t.counts = r.appendOriginal(t.counts, row[recordsCounter], row[old.layout.sections[at].from:][:old.layout.sections[at].width])
 			if cells := old.cells(group); cells != nil {
 				for link := cells[at]; link != 0; link = old.sample(link).next {
-					t.addSample(group, section, old.sample(link).place(), old.sample(link).shown)
+					t.addSample(group, section, old.sample(link).place(), old.shownBy(link))
 				}
 			}
 		}
@@ -70,10 +70,10 @@ func (r *rule) originalReasoned(width int) int {
 	return width - r.originalOutcomes() - (r.width() - r.masksFrom())
 }
 
-func (r *rule) appendOriginal(counts []int64, records int64, old []int64) []int64 {
+func (r *rule) appendOriginal(counts []int32, records int32, old []int32) []int32 {
 	outcomes, rest := old[:r.originalOutcomes()], old[r.originalOutcomes():]
 	plain, bare := outcomes[:outcomeCounters], outcomes[len(outcomes)-outcomeCounters:]
-	reasoned := readCounts(records, bare).Unknown - readCounts(records, plain).Unknown
+	reasoned := int32(readCounts(records, bare).Unknown - readCounts(records, plain).Unknown)
 	if r.originalReasoned(len(old)) == 1 {
 		reasoned, rest = rest[0], rest[1:]
 	}

@@ -15,7 +15,7 @@ import (
 // packed, and never merged: the decider unpacks one part after another.
 const (
 	// partBytes is the size of a part before it is packed.
-	partBytes = 2 << 20
+	partBytes = 1 << 20
 	// A part's size is overstated, so that few wait for the decider.
 	packedWeight = 4
 )
@@ -30,7 +30,7 @@ type packedPart struct {
 func (g *grouping) rowsInPart(groups int) int { return g.layout.rowsInPart(groups) }
 
 func (l *layout) rowsInPart(groups int) int {
-	const bytesInCounter, fewestRows = 8, 64
+	const bytesInCounter, fewestRows = 4, 64
 	rows := max(partBytes/bytesInCounter/l.width, fewestRows)
 	if groups <= rows || l.mostGroups == 0 || groups <= l.mostGroups+1 {
 		return 0
@@ -49,11 +49,11 @@ func (t *table) packOwn() {
 
 // pack takes in the rows of another table.
 func (t *table) pack(part *table) {
-	encoded := wire.Append(spareKeys.take(2*len(part.counts)), func(c *wire.Codec) { codeRows(c, part) })
-	packed := s2.Encode(spareKeys.zeros(s2.MaxEncodedLen(len(encoded))), encoded) //nolint:staticcheck // Its successor would be one more module, and kafka-go brings this one.
+	encoded := wire.Append(spareKeys.Take(2*len(part.counts)), func(c *wire.Codec) { codeRows(c, part) })
+	packed := s2.Encode(spareKeys.Zeros(s2.MaxEncodedLen(len(encoded))), encoded) //nolint:staticcheck // Its successor would be one more module, and kafka-go brings this one.
 	t.packed = append(t.packed, packedPart{part.position(part.groups[0].first), slices.Clone(packed)})
-	spareKeys.give(encoded)
-	spareKeys.give(packed)
+	spareKeys.Give(encoded)
+	spareKeys.Give(packed)
 	part.release()
 }
 
@@ -63,8 +63,8 @@ func (p *packedPart) unpack() (t table, ok bool) {
 	if err != nil || size > largest {
 		return t, false
 	}
-	encoded, err := s2.Decode(spareKeys.take(size), p.bytes)
-	defer spareKeys.give(encoded)
+	encoded, err := s2.Decode(spareKeys.Take(size), p.bytes)
+	defer spareKeys.Give(encoded)
 	ok = err == nil && wire.Read(encoded, func(c *wire.Codec) { codeRows(c, &t) }) == nil
 	return t, ok
 }

@@ -61,7 +61,7 @@ func (s *subtotals) add(span operators.Span, t *table) {
 	s.parts = append(s.parts, p)
 	switch {
 	case len(t.groups) == 1:
-		t.counts[recordsCounter] = int64(span.To - span.From)
+		t.counts[recordsCounter] = int32(span.To - span.From)
 	case p.members != nil:
 		s.countTiles(&p, recordsCounter, everyRow)
 	default:
@@ -115,7 +115,7 @@ func (s *subtotals) count(index int, rows bitmap.Bitmap) {
 		case n == size:
 			p.table.copyCounter(index, recordsCounter)
 		case len(p.table.groups) == 1:
-			p.table.counts[index] = int64(n)
+			p.table.counts[index] = int32(n)
 		case p.members != nil && min(n, size-n) > visitsPerTile*(len(p.members[0])+len(p.members[1])):
 			s.countTiles(p, index, rows)
 		default:
@@ -140,13 +140,13 @@ func (s *subtotals) countTiles(p *part, index int, rows bitmap.Bitmap) {
 		kernel.Count((*bitmap.Tile)(rows[t*bitmap.TileWords:]), tiles, counts)
 	}
 	for group, n := range counts {
-		p.table.row(group)[index] = int64(n)
+		p.table.row(group)[index] = int32(n)
 	}
 }
 
 // visit goes only to the rows that differ from the majority, which for a rule that mostly holds are few.
 func (s *subtotals) visit(p *part, index int, rows bitmap.Bitmap, most bool) {
-	counts, width, flip, step := p.table.counts, p.table.layout.width, uint64(0), int64(1)
+	counts, width, flip, step := p.table.counts, p.table.layout.width, uint64(0), int32(1)
 	if most {
 		flip, step = ^uint64(0), -1
 		p.table.copyCounter(index, recordsCounter)

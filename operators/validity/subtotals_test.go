@@ -66,7 +66,7 @@ func TestSubtotalsMatchCountingRowByRow(t *testing.T) {
 						t.Fatalf("%d groups, %v, counter %d: the last rows are %v, not %v", groups, p.Span, counter, gotLast, last)
 					}
 					for group, row := range firsts[i] {
-						if got := p.table.row(group)[sharedCounters+counter]; got != want[names[row]] {
+						if got := p.table.row(group)[sharedCounters+counter]; int64(got) != want[names[row]] {
 							t.Fatalf("%d groups, %v, counter %d: %q has %d, not %d", groups, p.Span, counter, names[row], got, want[names[row]])
 						}
 					}

@@ -3,11 +3,13 @@ package validity
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"runtime"
 	"slices"
 	"unsafe"
 
 	"pacstream/engine/keyindex"
+	"pacstream/engine/spare"
 	"pacstream/engine/wire"
 	"pacstream/operators"
 )
@@ -18,17 +20,27 @@ type table struct {
 	sources []operators.Source
 	groups  []member
 	keys    []byte  // of all groups, end to end
-	counts  []int64 // a row for each group
+	counts  []int32 // a row for each group; 32 bits halve the memory that merging waits for
 
 	// A cell is one rule of one group. heads starts the list of each cell's samples, as far as any cell has one.
 	heads   []link
 	samples []sample
-	shows   bool // some sample has values
+	shown   []*shown // by sample, as far as any has values
+	shows   bool     // some sample has values
 
 	packed []packedPart // further rows
 
 	index keyindex.Index // of groups; made by the first merge
 }
+
+// A table lives for one batch or one tick, so without these most of a monitor's garbage would be tables.
+var (
+	spareGroups  spare.Pool[member]
+	spareKeys    spare.Pool[byte]
+	spareCounts  spare.Pool[int32]
+	spareHeads   spare.Pool[link]
+	spareSamples spare.Pool[sample]
+)
 
 type member struct {
 	first  place // new groups are admitted in this order, which no batch size changes
@@ -45,8 +57,8 @@ type place struct {
 func emptyTable(l *layout, source operators.Source, groups int) table {
 	const usualKey = 8
 	return table{
-		layout: l, sources: []operators.Source{source}, groups: spareGroups.take(groups),
-		keys: spareKeys.take(groups * usualKey), counts: spareCounts.zeros(groups * l.width),
+		layout: l, sources: []operators.Source{source}, groups: spareGroups.Take(groups),
+		keys: spareKeys.Take(groups * usualKey), counts: spareCounts.Zeros(groups * l.width),
 	}
 }
 
@@ -56,7 +68,7 @@ func (t *table) addGroup(key []byte, first place) {
 	t.groups = append(t.groups, member{first, len(t.keys)})
 }
 
-func (t *table) row(group int) []int64 { return t.counts[group*t.layout.width:][:t.layout.width] }
+func (t *table) row(group int) []int32 { return t.counts[group*t.layout.width:][:t.layout.width] }
 
 func (t *table) keyStart(group int) int {
 	if group == 0 {
@@ -104,7 +116,7 @@ func (t *table) merge(other *table) {
 		}
 		sources[i] = int32(own)
 	}
-	t.index.Reserve(len(t.groups))
+	t.index.Reserve(max(cap(t.groups), len(t.groups)+len(other.groups)))
 	for g := t.index.Len(); g < len(t.groups); g++ {
 		t.index.Add(keyindex.Hash(t.key(g)))
 	}
@@ -118,13 +130,13 @@ func (t *table) merge(other *table) {
 			t.fetch(next)
 		}
 		key, first := other.key(g), place{m.first.offset, sources[m.first.source]}
-		own := t.find(key, hashes[g%mergedAtOnce])
+		own := t.find(key, hashes[g%mergedAtOnce], other.row(g)[recordsCounter])
 		if own < 0 {
-			own, t.groups, t.keys = len(t.groups), spareGroups.grow(t.groups, 1), spareKeys.grow(t.keys, len(key))
+			own, t.groups, t.keys = len(t.groups), spareGroups.Grow(t.groups, 1), spareKeys.Grow(t.keys, len(key))
 			t.index.Reserve(cap(t.groups))
 			t.index.Add(hashes[g%mergedAtOnce])
 			t.addGroup(key, first)
-			t.counts = append(spareCounts.grow(t.counts, t.layout.width), other.row(g)...)
+			t.counts = append(spareCounts.Grow(t.counts, t.layout.width), other.row(g)...)
 		} else {
 			row := t.row(own)
 			for i, n := range other.row(g) {
@@ -137,7 +149,7 @@ func (t *table) merge(other *table) {
 		for section, at := range other.cells(g) {
 			for ; at != 0; at = other.sample(at).next {
 				s := other.sample(at)
-				t.addSample(own, section, place{s.offset, sources[s.source]}, s.shown)
+				t.addSample(own, section, place{s.offset, sources[s.source]}, other.shownBy(at))
 			}
 		}
 	}
@@ -147,11 +159,12 @@ func (t *table) merge(other *table) {
 
 // release hands the table's arrays to later tables.
 func (t *table) release() {
-	spareGroups.give(t.groups)
-	spareKeys.give(t.keys)
-	spareCounts.give(t.counts)
-	spareHeads.give(t.heads)
-	spareSamples.give(t.samples)
+	spareGroups.Give(t.groups)
+	spareKeys.Give(t.keys)
+	spareCounts.Give(t.counts)
+	spareHeads.Give(t.heads)
+	spareSamples.Give(t.samples)
+	t.index.Release()
 	*t = table{layout: t.layout}
 }
 
@@ -164,20 +177,19 @@ func (t *table) fetch(hashes []uint32) {
 	if len(t.groups) < fewGroups || len(t.keys) == 0 {
 		return
 	}
-	var likely [mergedAtOnce]uint32
-	t.index.Guess(likely[:copy(likely[:], hashes)])
 	var sum int64
-	for _, group := range likely[:len(hashes)] {
-		row := t.row(int(group))
-		sum += row[0] + row[len(row)-1] + int64(t.keys[max(t.groups[group].keyEnd, 1)-1])
+	for _, group := range t.index.Guess(make([]int, 0, mergedAtOnce), hashes) {
+		row := t.row(group)
+		sum += int64(row[0]+row[len(row)-1]) + t.groups[group].first.offset + int64(t.keys[min(t.keyStart(group), len(t.keys)-1)])
 	}
 	runtime.KeepAlive(sum)
 }
 
-// find returns the group with a key, or -1.
-func (t *table) find(key []byte, hash uint32) int {
+// find returns a group that has the key, and room for so many more records, or -1.
+// A key that has filled its row gets another, which the decider weighs as more of the same tick.
+func (t *table) find(key []byte, hash uint32, records int32) int {
 	for group := range t.index.Matches(hash) {
-		if bytes.Equal(t.key(group), key) {
+		if bytes.Equal(t.key(group), key) && t.row(group)[recordsCounter] <= math.MaxInt32-records {
 			return group
 		}
 	}
@@ -187,7 +199,7 @@ func (t *table) find(key []byte, hash uint32) int {
 // narrow keeps only the rules of a layout that is part of the table's own.
 func (t *table) narrow(to *layout) {
 	index, wide := t.layout.index(), *t
-	t.layout, t.counts, t.heads, t.samples = to, nil, nil, nil
+	t.layout, t.counts, t.heads, t.samples, t.shown = to, nil, nil, nil, nil
 	for g := range t.groups {
 		row, cells := wide.row(g), wide.cells(g)
 		t.counts = append(t.counts, row[:sharedCounters]...)
@@ -198,7 +210,7 @@ func (t *table) narrow(to *layout) {
 				continue
 			}
 			for at := cells[own]; at != 0; at = wide.sample(at).next {
-				t.addSample(g, i, wide.sample(at).place(), wide.sample(at).shown)
+				t.addSample(g, i, wide.sample(at).place(), wide.shownBy(at))
 			}
 		}
 	}
@@ -236,7 +248,7 @@ func codeRows(c *wire.Codec, t *table) {
 	})
 	wire.Text(c, &t.keys)
 	if groups := c.Len(len(t.groups)); c.Reading() {
-		t.groups = spareGroups.zeros(groups)
+		t.groups = spareGroups.Zeros(groups)
 	}
 	var last member
 	for i := range t.groups {
@@ -249,9 +261,9 @@ func codeRows(c *wire.Codec, t *table) {
 		last = *m
 	}
 	if counters := c.Len(len(t.counts)); c.Reading() {
-		t.counts = spareCounts.zeros(counters)
+		t.counts = spareCounts.Zeros(counters)
 	}
-	c.Row(t.counts)
+	wire.Row(c, t.counts)
 	if c.Require(len(t.counts) == len(t.groups)*t.layout.width) {
 		t.codeSamples(c)
 	}

@@ -6,8 +6,8 @@ import (
 )
 
 // sample is a refuted record, in a list of the latest few of its cell, latest first.
+// It holds no pointer, since a table of many rules is mostly samples.
 type sample struct {
-	shown  *shown // nil if the rule shows no field
 	offset int64
 	source int32
 	next   link
@@ -26,6 +26,23 @@ func (s *sample) place() place { return place{s.offset, s.source} }
 
 func (t *table) sample(at link) *sample { return &t.samples[at-1] }
 
+// shownBy returns a sample's values, or nil if its rule shows no field.
+func (t *table) shownBy(at link) *shown {
+	if int(at) > len(t.shown) {
+		return nil
+	}
+	return t.shown[at-1]
+}
+
+// swapShown gives a sample other values, and returns those that it had.
+func (t *table) swapShown(at link, values *shown) (old *shown) {
+	if t.shows {
+		t.shown = append(t.shown, make([]*shown, max(int(at)-len(t.shown), 0))...)
+		old, t.shown[at-1] = t.shown[at-1], values
+	}
+	return old
+}
+
 // cells returns the heads of a group's lists, or nil if it has none.
 func (t *table) cells(group int) []link {
 	sections := len(t.layout.sections)
@@ -40,22 +57,23 @@ func (t *table) addSample(group, section int, p place, values *shown) {
 	sections := len(t.layout.sections)
 	if group*sections >= len(t.heads) {
 		more := len(t.groups)*sections - len(t.heads)
-		t.heads = append(spareHeads.grow(t.heads, more), make([]link, more)...)
+		t.heads = append(spareHeads.Grow(t.heads, more), make([]link, more)...)
 	}
 	t.shows = t.shows || values != nil
 	// The new record sinks to its place, and pushes the earlier ones down.
-	held := sample{shown: values, offset: p.offset, source: p.source}
+	held := sample{offset: p.offset, source: p.source}
 	tail := &t.heads[group*sections+section]
 	for range verdict.MaxSamples {
 		if *tail == 0 {
 			*tail = link(len(t.samples) + 1)
-			t.samples = append(spareSamples.grow(t.samples, 1), held)
+			t.samples = append(spareSamples.Grow(t.samples, 1), held)
+			t.swapShown(link(len(t.samples)), values)
 			return
 		}
 		s := t.sample(*tail)
 		if t.compare(s.place(), held.place()) < 0 {
 			held.next, s.next = s.next, 0
-			held, *s = *s, held
+			held, *s, values = *s, held, t.swapShown(*tail, values)
 		}
 		tail = &s.next
 	}
@@ -70,8 +88,8 @@ func (t *table) appendSamples(samples []verdict.Sample, group, section int) []ve
 	for at := cells[section]; at != 0; at = t.sample(at).next {
 		s := t.sample(at)
 		whole := verdict.Sample{Position: t.position(s.place())}
-		if s.shown != nil {
-			whole.Show, whole.Values = s.shown.names, s.shown.values
+		if shown := t.shownBy(at); shown != nil {
+			whole.Show, whole.Values = shown.names, shown.values
 		}
 		samples = append(samples, whole)
 	}
@@ -88,13 +106,13 @@ func (t *table) codeSamples(c *wire.Codec) {
 			for ; at != 0; at = t.sample(at).next {
 				distance, s := cell-last, t.sample(at)
 				wire.Int(c, &distance)
-				t.codeSample(c, cell/sections, new(s.place()), new(s.shown))
+				t.codeSample(c, cell/sections, new(s.place()), new(t.shownBy(at)))
 				last = cell
 			}
 		}
 		return
 	}
-	t.samples = spareSamples.grow(t.samples, count)
+	t.samples = spareSamples.Grow(t.samples, count)
 	for cell := 0; count > 0; count-- {
 		var distance int
 		wire.Int(c, &distance)

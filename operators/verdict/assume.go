@@ -172,7 +172,7 @@ func (g *group) judgeAssuming() {
 		if scoped {
 			g.judgeInScope(w, cert)
 		} else if w.now.Since(w.from).Records() > 0 {
-			if issued, ok := w.watch.ObserveOver(r.period(r.Rule.Over), test, g.level, w.from, w.now); ok {
+			if issued, ok := w.watch.ObserveOver(r.period(r.Rule.Over), test, g.level(), w.from, w.now); ok {
 				window := w.now.minus(issued.From.Counts)
 				cert.from, cert.validity = issued.From, widen(window, issued.Alpha, charge)
 				w.latest, w.lease = cert, int64(confidence.Lease(float64(window.InScope()), float64(w.lease)))

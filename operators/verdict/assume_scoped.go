@@ -38,7 +38,7 @@ func (g *group) judgeInScope(w *way, cert certificate) {
 	}
 	charge, test := r.premises.Charge, confidence.Test{Refuted: r.ledger.threshold(1), Unproved: r.test.Unproved}
 	now := w.now.charged(charge)
-	issued, ok := w.watch.ObserveOver(r.period(r.Rule.Over), test, g.level, w.from.charged(charge), now)
+	issued, ok := w.watch.ObserveOver(r.period(r.Rule.Over), test, g.level(), w.from.charged(charge), now)
 	if ok && w.watch.Finding == confidence.Holds {
 		window := now.minus(issued.From.Counts)
 		cert.from, cert.validity = issued.From.charged(-charge), lowerBound(window, issued.Alpha)

@@ -38,7 +38,7 @@ func (m *mark) codeNear(c *wire.Codec, near *mark) {
 	for i := range own {
 		own[i] -= other[i]
 	}
-	c.Row(own[:])
+	wire.Row(c, own[:])
 	if !c.Reading() {
 		return
 	}

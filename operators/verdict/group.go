@@ -45,11 +45,10 @@ type group struct {
 	unstored, unpublicised bool
 }
 
-// weighing is the evidence that is not yet a certificate.
+// weighing is the evidence that is not yet a certificate. It just fits in 512 bytes, beyond which Go's objects cost more.
 type weighing struct {
 	watch confidence.Watch[mark]
 	from  mark // the start of the period that is not yet judged, if waiting
-	level confidence.Level
 }
 
 func newGroup() *group {
@@ -58,13 +57,7 @@ func newGroup() *group {
 
 func (g *group) storeKey() string { return g.rule.groupsPrefix + string(g.label) }
 
-// prepare readies the group to be judged.
-func (g *group) prepare() {
-	if g.weighing == nil {
-		g.weighing = &weighing{}
-	}
-	g.level = confidence.NewLevel(g.rule.alpha() * g.share())
-}
+func (g *group) level() confidence.Level { return confidence.NewLevel(g.rule.alpha() * g.share()) }
 
 // addTotals counts an observation without making it evidence.
 func (g *group) addTotals(o *Observation) {
@@ -88,7 +81,7 @@ func (g *group) add(o *Observation, tick *moment) {
 	r, opens := g.rule, !g.waiting && tick.judged
 	if opens {
 		if g.weighing == nil {
-			g.prepare()
+			g.weighing = &weighing{}
 		}
 		g.from, g.waiting = g.now, true
 		g.from.rejected, g.from.total, g.from.time = r.rejected-tick.Rejected, tick.Total-max(tick.Records, 1), tick.from
@@ -153,7 +146,7 @@ func (g *group) judgePlainly() {
 		}
 		return
 	}
-	if issued, ok := g.watch.ObserveOver(r.period(r.Rule.Over), r.test, g.level, g.from, g.now); ok {
+	if issued, ok := g.watch.ObserveOver(r.period(r.Rule.Over), r.test, g.level(), g.from, g.now); ok {
 		g.certify(g.watch.Finding, issued.From, g.now.minus(issued.From.Counts).bounds(issued.Alpha))
 	}
 	if g.watch.Finding == confidence.Undecided {

@@ -72,6 +72,13 @@ type value struct {
 	observed bool
 }
 
+func (v value) published() *string {
+	if !v.observed {
+		return nil
+	}
+	return new(v.text)
+}
+
 func (v value) appendJSON(dst []byte) []byte {
 	if !v.observed {
 		return append(dst, "null"...)
@@ -99,10 +106,7 @@ func (k Key) values(names []string) iter.Seq2[string, value] {
 func (k Key) Values(names []string) map[string]*string {
 	values := make(map[string]*string, len(names))
 	for name, value := range k.values(names) {
-		values[name] = nil
-		if value.observed {
-			values[name] = new(value.text)
-		}
+		values[name] = value.published()
 	}
 	return values
 }

@@ -24,7 +24,7 @@ func fetch(groups []*group) {
 		}
 		sum += int64(g.label[0])
 		if g.weighing != nil {
-			sum += int64(g.watch.Finding) + g.from.Proved + int64(g.level.Alpha)
+			sum += int64(g.watch.Finding) + g.from.Proved + int64(g.from.time)
 		}
 	}
 	runtime.KeepAlive(sum)
@@ -47,14 +47,13 @@ func fetching(groups []*group) iter.Seq[*group] {
 // fetchKeys fetches the groups of the first few keys.
 func (r *ruleState) fetchKeys(keys []Key) {
 	keys = keys[:min(len(keys), fetchedAtOnce)]
-	var places [fetchedAtOnce]uint32
+	var hashes [fetchedAtOnce]uint32
 	for i, key := range keys {
-		places[i] = key.hash()
+		hashes[i] = key.hash()
 	}
-	r.groups.index.Guess(places[:len(keys)])
 	found := make([]*group, 0, fetchedAtOnce)
-	for i := range keys {
-		if g := r.groups.list[places[i]]; g != nil {
+	for _, place := range r.groups.index.Guess(make([]int, 0, fetchedAtOnce), hashes[:len(keys)]) {
+		if g := r.groups.list[place]; g != nil {
 			found = append(found, g)
 		}
 	}

@@ -32,7 +32,10 @@ func (c *conclusion) Sentence() string {
 	if g.key == OverflowKey {
 		c.Overflow = true
 	} else {
-		c.By, c.Values = r.By, g.key.Values(r.By)
+		c.By = r.By
+		for _, value := range g.key.values(r.By) {
+			c.Values = append(c.Values, value.published())
+		}
 	}
 	if c.Reason == schemas.Mistyped {
 		c.Types = map[string]string{}

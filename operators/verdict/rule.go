@@ -180,26 +180,50 @@ func (r *ruleState) period(window time.Duration) confidence.Period {
 	return confidence.Period{From: r.periodStart, To: r.elapsed, Over: window}
 }
 
+// closePeriod judges the groups that wait, and publishes their verdicts in an order that a restart does not change.
 func (r *ruleState) closePeriod(step *operators.Step) {
-	if r.Rule.Tick > 0 { // The order in which they came is not stored.
-		slices.SortFunc(r.waiting, (*group).compare)
+	r.unstored = r.unstored || len(r.waiting) > 0
+	if unsettled := r.judgeWaiting(); len(unsettled) > 0 {
+		r.waiting = slices.DeleteFunc(r.waiting, func(g *group) bool { return !unsettled[g] })
+		if r.Rule.Tick > 0 { // The order in which they came is not stored.
+			slices.SortFunc(r.waiting, (*group).compare)
+		}
+		for _, g := range r.waiting {
+			g.settle(r.time, step)
+			r.history.note(g.state)
+		}
+	}
+	clear(r.waiting)
+	r.waiting = r.waiting[:0]
+}
+
+// judgeWaiting returns the groups whose states are then out of line with their evidence.
+func (r *ruleState) judgeWaiting() (unsettled map[*group]bool) {
+	// Groups lie in memory as they were opened. When many wait, it is quicker to go through all in that order.
+	const mostPassedOver = 8
+	groups := fetching(r.waiting)
+	if r.groups.len() > fewGroups && r.groups.len() < mostPassedOver*len(r.waiting) {
+		groups = r.groups.all()
 	}
 	var noted schemas.State
-	for g := range fetching(r.waiting) {
-		if g.dropped {
+	for g := range groups {
+		if g.dropped || !g.waiting {
 			continue
 		}
 		g.judge()
 		r.ledger.touch(g)
-		g.settle(r.time, step)
-		if g.state != noted {
-			noted = g.state
+		switch state, reason := g.due(); {
+		case state != g.state || reason != g.reason:
+			if unsettled == nil {
+				unsettled = map[*group]bool{}
+			}
+			unsettled[g] = true
+		case state != noted:
+			noted = state
 			r.history.note(noted)
 		}
 	}
-	r.unstored = r.unstored || len(r.waiting) > 0
-	clear(r.waiting)
-	r.waiting = r.waiting[:0]
+	return unsettled
 }
 
 // ordered lists the groups by their values, with the overflow group last. The list must not be changed.

@@ -38,11 +38,18 @@ func (c *Claim) stateOf(cert *certificate, guarded schemas.Reason, distrusted bo
 
 // settle brings the group's state in line with its evidence.
 func (g *group) settle(now time.Time, step *operators.Step) {
+	if state, reason := g.due(); state != g.state || reason != g.reason {
+		g.enter(state, reason, now, step)
+	}
+}
+
+// due returns the state that the group should be in.
+func (g *group) due() (schemas.State, schemas.Reason) {
 	r, basis := g.rule, g.basis()
 	state, reason := r.stateOf(basis, g.guarded(operators.Latest), r.distrusted)
 	switch {
 	case g.state == schemas.Retired:
-		return
+		return g.state, g.reason
 	case len(r.unseen) > 0 && (r.blind() || basis.finding != confidence.Undecided):
 		state, reason = schemas.CannotTell, schemas.UnseenField
 	case g.silent:
@@ -53,11 +60,9 @@ func (g *group) settle(now time.Time, step *operators.Step) {
 		state, reason = schemas.Pending, schemas.Recovering
 	}
 	if r.Watches && state != schemas.Violated && g.incident == nil {
-		return
+		return g.state, g.reason
 	}
-	if state != g.state || reason != g.reason {
-		g.enter(state, reason, now, step)
-	}
+	return state, reason
 }
 
 // enter publishes a verdict if the state is new.

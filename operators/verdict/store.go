@@ -130,9 +130,6 @@ func (l *Ledger) restoreGroup(key string, value []byte) error {
 		g.withoutKnowledge = g.counts // No knowledge bore on the rule then.
 	}
 	r.adopt(g)
-	if g.weighing != nil {
-		g.prepare()
-	}
 	return nil
 }
 

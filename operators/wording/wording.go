@@ -3,7 +3,6 @@ package wording
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -21,7 +20,7 @@ type Grounds struct {
 
 	// The group: its fields and their values, the overflow group, or a rule with groups as a whole.
 	By                []string
-	Values            map[string]*string
+	Values            []*string // nil where one is masked
 	Overflow, Overall bool
 
 	State    schemas.State
@@ -54,22 +53,17 @@ func (g *Grounds) Sentence() string {
 
 func (g *Grounds) title() string {
 	name := g.Rule.Name.Value
-	if line := g.Values["line"]; name == schemas.KnowledgeRule && line != nil {
-		return "The knowledge «" + schemas.Visible(*line) + "»"
+	if name == schemas.KnowledgeRule && len(g.Values) > 0 && g.Values[0] != nil {
+		return "The knowledge «" + schemas.Visible(*g.Values[0]) + "»"
 	}
 	if g.Overflow {
 		return name + " for the overflow group"
 	}
-	var values []string
-	for _, field := range g.By {
-		if value, known := g.Values[field]; known {
-			values = append(values, field+" = "+quote(value))
-		}
+	separator := " for "
+	for i, value := range g.Values {
+		name, separator = name+separator+g.By[i]+" = "+quote(value), ", "
 	}
-	if len(values) == 0 {
-		return name
-	}
-	return name + " for " + strings.Join(values, ", ")
+	return name
 }
 
 func quote(value *string) string {

@@ -32,9 +32,15 @@ type envelope struct {
 	body        []byte
 }
 
+// natives spares a map for each value, which would be larger than most values.
+var natives = sync.Pool{New: func() any { return map[string]any{} }}
+
 func (e envelope) encode() []byte {
 	const overhead = 16
-	native := map[string]any{"format": int(e.format), "part": e.part, "parts": e.parts, "body": e.body}
+	native := natives.Get().(map[string]any)
+	defer natives.Put(native)
+	defer clear(native)
+	native["format"], native["part"], native["parts"], native["body"] = int(e.format), e.part, e.parts, e.body
 	encoded, err := codec().BinaryFromNative(make([]byte, 0, len(e.body)+overhead), native)
 	if err != nil {
 		panic(err)

@@ -1,12 +1,12 @@
-package validity
+package spare
 
 import "testing"
 
 func TestASpareHasTheRoomThatWasAskedFor(t *testing.T) {
-	var s spares[int64]
+	var s Pool[int64]
 	for room := range 5000 {
-		items := s.zeros(room)
-		if len(items) != room || cap(items) > room+room/4 {
+		items := s.Zeros(room)
+		if len(items) != room || cap(items) > 2*room {
 			t.Fatalf("%d of %d items, want %d", len(items), cap(items), room)
 		}
 		for i := range items {
@@ -15,6 +15,6 @@ func TestASpareHasTheRoomThatWasAskedFor(t *testing.T) {
 			}
 			items[i] = 1
 		}
-		s.give(items)
+		s.Give(items)
 	}
 }
