@@ -47,13 +47,18 @@ func newRuler(s *scale) *ruler {
 	return r
 }
 
-// below counts the points whose floats are less than the number, with no unpredictable branch.
-func (r *ruler) below(number float64) int {
-	i := 0
+// below counts the points whose floats are less than the number.
+func (r *ruler) below(number float64) int { return sort.SearchFloat64s(r.nearest, number) }
+
+// belowEach is below for many numbers, with no unpredictable branch. The searches go in step, so none waits for its last.
+func (r *ruler) belowEach(numbers *[64]float64) (counts [64]int) {
 	for step := len(r.nearest) / 2; step > 0; step /= 2 {
-		i += step & -int(bit(r.nearest[i+step-1] < number))
+		ahead := r.nearest[step-1:]
+		for i, number := range numbers {
+			counts[i] += step & -int(bit(ahead[counts[i]] < number))
+		}
 	}
-	return i
+	return counts
 }
 
 // cellOfDigits places a number whose float is that of the given point, and of no earlier one.
@@ -73,8 +78,8 @@ func (r *ruler) cellOfDigits(first int, text []byte) int {
 	return 2*(first+i) + int(bit(found))
 }
 
-func (r *ruler) class(c *column.Column, row int) int32 {
-	i := r.below(c.Numbers[row])
+// class takes the number of points below the row's number.
+func (r *ruler) class(c *column.Column, row, i int) int32 {
 	switch {
 	case i == len(r.points) || r.nearest[i] != c.Numbers[row]:
 		return r.classOf[2*i]
@@ -85,8 +90,14 @@ func (r *ruler) class(c *column.Column, row int) int32 {
 }
 
 func (r *ruler) classify(c *column.Column, rows int, classes []int32) {
-	for row := range c.Observed.Ones(0, rows) {
-		classes[row] = r.class(c, row)
+	for from := 0; from < rows; from += 64 {
+		if c.Observed[from/64] == 0 {
+			continue
+		}
+		below := r.belowEach((*[64]float64)(c.Numbers[from:]))
+		for row := range c.Observed.Ones(from, min(from+64, rows)) {
+			classes[row] = r.class(c, row, below[row%64])
+		}
 	}
 }
 
@@ -124,7 +135,7 @@ func (r *Reader) compareWithCuts(c *column.Column, ruler *ruler, rows int, bits 
 		}
 	}
 	for row := range c.Long.Ones(0, rows) {
-		put(bits, row, int(ruler.class(c, row)))
+		put(bits, row, int(ruler.class(c, row, ruler.below(c.Numbers[row]))))
 	}
 }
 
