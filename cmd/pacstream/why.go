@@ -89,7 +89,13 @@ func (o *whyOptions) run(command *cobra.Command, args []string) error {
 		return fmt.Errorf("%s: %w", args[0], err)
 	}
 	files := new(fileFlags).files(names)
-	input, of := offline.Finite(files), schemas.Failure(o.of)
+	files.Numbered = true
+	remove, err := files.Spool()
+	if err != nil {
+		return err
+	}
+	defer remove()
+	input, of := offline.Selectable(files), schemas.Failure(o.of)
 	if options.Topics {
 		history, err := o.history(ctx, command.ErrOrStderr(), m, rule.Settings, &subject)
 		if err != nil {
@@ -105,7 +111,7 @@ func (o *whyOptions) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := input.Decide(ctx, monitor.Only(m, inquiry)); err != nil {
+	if err := offline.Inquire(ctx, input, m, inquiry); err != nil {
 		return err
 	}
 	found := inquiry.Explain(0, of)

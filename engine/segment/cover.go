@@ -18,6 +18,13 @@ type cover struct {
 	rows     Rows
 	segments []Segment
 	score    float64
+	searched []search
+}
+
+// search is the best segment of the rows that some others leave.
+type search struct {
+	others []Segment
+	best   candidate
 }
 
 // choose returns the segments that account for the failures among the rows, those with the highest rate first.
@@ -41,7 +48,11 @@ func (s *searcher) choose(rows Rows) []Segment {
 
 // grown adds the best segment of the rows that the given ones leave, if any is worth it.
 func (c *cover) grown(segments []Segment) []Segment {
-	next := c.best(c.Outside(c.rows, segments))
+	i := slices.IndexFunc(c.searched, func(s search) bool { return slices.EqualFunc(s.others, segments, slices.Equal) })
+	if i < 0 {
+		i, c.searched = len(c.searched), append(c.searched, search{segments, c.best(c.Outside(c.rows, segments))})
+	}
+	next := c.searched[i].best
 	if next.score <= 0 || float64(next.inside.failed) < leastShare*float64(len(c.rows.Failed)) {
 		return segments
 	}
@@ -50,10 +61,7 @@ func (c *cover) grown(segments []Segment) []Segment {
 
 // weigh orders a list by failure rate, and scores it. A record counts in the first segment that has it.
 func (s *searcher) weigh(segments []Segment, rows Rows) (ordered []Segment, score float64) {
-	rate := func(segment Segment) float64 {
-		inside, _ := s.Split(rows, segment)
-		return inside.rate()
-	}
+	rate := func(segment Segment) float64 { return s.inside(rows, segment).counts().rate() }
 	ordered = slices.SortedStableFunc(slices.Values(segments), func(a, b Segment) int { return cmp.Compare(rate(b), rate(a)) })
 	for _, segment := range ordered {
 		var inside Rows
@@ -81,7 +89,7 @@ func (s *searcher) sharpen(segments []Segment, i int, rows Rows) Segment {
 	// A later segment may lie beside this one, and then distracts from it, or around it, and then must not be left out.
 	for _, leftOut := range slices.CompactFunc([][]Segment{others, segments[:i]}, func(a, b []Segment) bool { return len(a) == len(b) }) {
 		rest := s.Outside(rows, leftOut)
-		fitted := s.polish(s.judge(segments[i], rest), rest, s.allFields()).Segment
+		fitted := (&climb{searcher: s, rows: rest, fields: s.allFields()}).polish(s.judge(segments[i], rest)).Segment
 		if _, score := s.weigh(append(slices.Clip(others), fitted), rows); score > bestScore {
 			best, bestScore = fitted, score
 		}

@@ -21,12 +21,17 @@ type searcher struct {
 	Table
 	nLogN         []float64
 	conditionCost float64
-	bins          []counts
+	valueCosts    []float64 // by field: that of naming one of its values
+	cheapestCuts  []float64 // by field
+	bins          []counts  // all zero between uses
+	scratch       Rows
 }
 
 type counts struct{ failed, others int32 }
 
 func (r Rows) counts() counts { return counts{int32(len(r.Failed)), int32(len(r.Others))} }
+
+func (c counts) rate() float64 { return float64(c.failed) / float64(max(c.failed+c.others, 1)) }
 
 func (c counts) plus(other counts) counts {
 	return counts{c.failed + other.failed, c.others + other.others}
@@ -41,7 +46,22 @@ func newSearcher(t Table, rows int) *searcher {
 	for n := 1; n <= rows; n++ {
 		s.nLogN[n] = float64(n) * math.Log(float64(n))
 	}
+	mostValues := 0
+	for _, f := range t {
+		cheapest := math.Inf(1)
+		for i := 1; i < len(f.CutCosts); i++ {
+			cheapest = min(cheapest, f.CutCosts[i])
+		}
+		s.valueCosts, s.cheapestCuts = append(s.valueCosts, math.Log(float64(f.Values))), append(s.cheapestCuts, cheapest)
+		mostValues = max(mostValues, f.Values)
+	}
+	s.bins, s.scratch = make([]counts, int(FirstValue)+mostValues), Rows{make([]int32, rows), make([]int32, rows)}
 	return s
+}
+
+// inside returns the rows that lie in a segment. They are valid until the next call.
+func (s *searcher) inside(rows Rows, segment Segment) Rows {
+	return Rows{s.filter(rows.Failed, segment, s.scratch.Failed), s.filter(rows.Others, segment, s.scratch.Others)}
 }
 
 // likelihood is the log-likelihood of some records that all fail at one rate.
@@ -58,22 +78,22 @@ func (s *searcher) gain(inside, all counts) float64 {
 }
 
 // testCost is the cost of saying what is asked of a field.
-func (f *Field) testCost(test Test, value Code) float64 {
-	switch test {
+func (s *searcher) testCost(c Condition) float64 {
+	switch c.Test {
 	case IsAbsent, IsPresent:
 		return 0
 	case Equals:
-		return math.Log(float64(f.Values))
+		return s.valueCosts[c.Field]
 	case Differs:
-		return math.Log(float64(f.Values)) + 1
+		return s.valueCosts[c.Field] + 1
 	default:
-		return f.CutCosts[value-FirstValue]
+		return s.Table[c.Field].CutCosts[c.Value-FirstValue]
 	}
 }
 
 func (s *searcher) cost(segment Segment) (cost float64) {
 	for _, c := range segment {
-		cost += s.conditionCost + s.Table[c.Field].testCost(c.Test, c.Value)
+		cost += s.conditionCost + s.testCost(c)
 	}
 	return cost
 }
@@ -88,8 +108,11 @@ type candidate struct {
 func bestFirst(a, b candidate) int { return cmp.Compare(b.score, a.score) }
 
 func (s *searcher) judge(segment Segment, rows Rows) candidate {
-	inside, _ := s.Split(rows, segment)
-	return candidate{segment, inside.counts(), s.gain(inside.counts(), rows.counts()) - s.cost(segment)}
+	return s.scored(segment, s.inside(rows, segment).counts(), rows.counts())
+}
+
+func (s *searcher) scored(segment Segment, inside, all counts) candidate {
+	return candidate{segment, inside, s.gain(inside, all) - s.cost(segment)}
 }
 
 func (s *searcher) allFields() []int {
@@ -100,30 +123,42 @@ func (s *searcher) allFields() []int {
 	return fields
 }
 
+// climb is a search among some rows, on some fields.
+type climb struct {
+	*searcher
+	rows   Rows
+	fields []int
+	met    []family
+}
+
+// family is a segment, and those that improve on it by one more condition.
+type family struct {
+	parent   candidate
+	children []candidate
+}
+
 // best returns the segment with the highest score among the rows. It is worth having if that is above zero.
 func (s *searcher) best(rows Rows) candidate {
-	fields := s.allFields()
-	level := s.extend(nil, rows, fields)
+	c := &climb{searcher: s, rows: rows, fields: s.allFields()}
+	level := slices.Clone(c.family(nil).children)
 	slices.SortStableFunc(level, bestFirst)
-	fields = fields[:0]
-	for _, c := range level[:min(len(level), mostCombined)] {
-		fields = append(fields, c.Segment[0].Field)
+	c.fields = c.fields[:0]
+	for _, child := range level[:min(len(level), mostCombined)] {
+		c.fields = append(c.fields, child.Segment[0].Field)
 	}
-	slices.Sort(fields)
+	slices.Sort(c.fields)
 	var met []candidate
 	for depth := 0; depth <= MostFields+1 && len(level) > 0; depth++ {
 		beam := distinctBest(level, beamWidth)
 		met, level = append(met, beam...), nil
 		for _, parent := range beam {
-			children := s.extend(parent.Segment, rows, fields)
-			level = append(level, slices.DeleteFunc(children, func(c candidate) bool { return c.score <= parent.score })...)
+			level = append(level, c.family(parent.Segment).children...)
 		}
 	}
 	var best candidate
-	for _, c := range distinctBest(met, polished) {
-		c = s.polish(c, rows, fields)
-		if c.score > best.score {
-			best = c
+	for _, start := range distinctBest(met, polished) {
+		if end := c.polish(start); end.score > best.score {
+			best = end
 		}
 	}
 	return best
@@ -141,89 +176,50 @@ func distinctBest(candidates []candidate, most int) (best []candidate) {
 }
 
 // polish drops, replaces or adds one condition, for as long as that helps.
-func (s *searcher) polish(c candidate, rows Rows, fields []int) candidate {
+func (c *climb) polish(best candidate) candidate {
 	const noise = 1e-6
 	for {
-		neighbours := s.extend(c.Segment, rows, fields)
-		for i := range c.Segment {
-			shorter := slices.Delete(slices.Clone(c.Segment), i, i+1)
-			neighbours = append(neighbours, s.judge(shorter, rows))
-			neighbours = append(neighbours, s.extend(shorter, rows, fields)...)
+		neighbours := append([]candidate{best}, c.family(best.Segment).children...)
+		for i := range best.Segment {
+			shorter := c.family(slices.Delete(slices.Clone(best.Segment), i, i+1))
+			neighbours = append(append(neighbours, shorter.parent), shorter.children...)
 		}
 		next := slices.MinFunc(neighbours, bestFirst)
-		if next.score <= c.score+noise || len(next.Segment) == 0 {
-			return c
+		if next.score <= best.score+noise || len(next.Segment) == 0 {
+			return best
 		}
-		c = next
+		best = next
 	}
 }
 
-// extend returns the segment with the best further condition on each of the fields that can take one.
-func (s *searcher) extend(parent Segment, rows Rows, fields []int) (children []candidate) {
-	inside, _ := s.Split(rows, parent)
-	_, where := s.Parts(parent)
+// family finds the best further condition on each of the fields that can take one. With no condition yet, any that has
+// more than its share of the failures is a start.
+func (c *climb) family(parent Segment) family {
+	if i := slices.IndexFunc(c.met, func(f family) bool { return slices.Equal(f.parent.Segment, parent) }); i >= 0 {
+		return c.met[i]
+	}
+	inside, all := c.inside(c.rows, parent), c.rows.counts()
+	f := family{parent: c.scored(parent, inside.counts(), all)}
+	_, where := c.Parts(parent)
 	full := len(slices.CompactFunc(where, func(a, b Condition) bool { return a.Field == b.Field })) == MostFields
-	for _, field := range fields {
-		at := slices.IndexFunc(parent, func(c Condition) bool { return c.Field == field })
-		if at >= 0 && parent[at].Test < AtLeast || at < 0 && full && !s.Table[field].Clock {
+	for _, field := range c.fields {
+		at := slices.IndexFunc(parent, func(old Condition) bool { return old.Field == field })
+		if at >= 0 && parent[at].Test < AtLeast || at < 0 && full && !c.Table[field].Clock {
 			continue
 		}
-		condition, child, found := s.bestCondition(field, at >= 0 || s.Table[field].Clock, inside, rows.counts())
-		if found {
-			segment := parent.with(condition)
-			children = append(children, candidate{segment, child, s.gain(child, rows.counts()) - s.cost(segment)})
+		n := narrowing{searcher: c.searcher, field: field, all: all, whole: inside.counts(), bar: c.gain(inside.counts(), all)}
+		if len(parent) == 0 {
+			n.bar = math.Inf(-1)
+		} else if at < 0 { // Otherwise it may take the place of a condition, and of its cost.
+			n.bar += c.conditionCost
+		}
+		if !n.search(inside, at >= 0 || c.Table[field].Clock) {
+			continue
+		}
+		if child := c.scored(parent.with(n.best), n.left, all); child.score > f.parent.score || len(parent) == 0 {
+			f.children = append(f.children, child)
 		}
 	}
-	return children
-}
-
-// bestCondition finds the one that best narrows the rows inside a segment, and what it leaves of them.
-func (s *searcher) bestCondition(field int, onlyThresholds bool, inside Rows, all counts) (best Condition, left counts, found bool) {
-	f, whole := &s.Table[field], inside.counts()
-	bins := s.histogram(f, inside)
-	bestScore := math.Inf(-1)
-	consider := func(test Test, value Code, c counts, cost float64) {
-		if c.failed == 0 || c == whole {
-			return
-		}
-		if gain := s.gain(c, all); gain > 0 && gain-cost > bestScore {
-			best, left, found, bestScore = Condition{field, test, value}, c, true, gain-cost
-		}
-	}
-	present := whole.minus(bins[Absent])
-	observed := present.minus(bins[Unread])
-	if !onlyThresholds {
-		consider(IsAbsent, 0, bins[Absent], 0)
-		consider(IsPresent, 0, present, 0)
-		equals, differs := f.testCost(Equals, 0), f.testCost(Differs, 0)
-		for i, bin := range bins[FirstValue:] {
-			if bin.failed > 0 {
-				consider(Equals, FirstValue+Code(i), bin, equals)
-			}
-			if bin.others > 0 {
-				consider(Differs, FirstValue+Code(i), observed.minus(bin), differs)
-			}
-		}
-	}
-	var below counts
-	for i := 1; i < len(f.CutCosts); i++ {
-		value := FirstValue + Code(i)
-		below = below.plus(bins[value-1])
-		consider(Below, value, below, f.CutCosts[i])
-		consider(AtLeast, value, observed.minus(below), f.CutCosts[i])
-	}
-	return best, left, found
-}
-
-// histogram counts the rows by code. It is valid until the next call.
-func (s *searcher) histogram(f *Field, rows Rows) []counts {
-	s.bins = append(s.bins[:0], make([]counts, int(FirstValue)+f.Values)...)
-	bins, codes := s.bins, f.Codes
-	for _, row := range rows.Failed {
-		bins[codes[row]].failed++
-	}
-	for _, row := range rows.Others {
-		bins[codes[row]].others++
-	}
-	return bins
+	c.met = append(c.met, f)
+	return f
 }

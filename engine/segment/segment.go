@@ -6,6 +6,7 @@ package segment
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -52,22 +53,32 @@ type Condition struct {
 	Value Code
 }
 
-// Accepts reports whether a record with that code meets the condition.
-func (c Condition) Accepts(code Code) bool {
+// codes is those from low to low+span, less the one that is left out.
+type codes struct{ low, span, leftOut Code }
+
+func (c Condition) codes() codes {
+	const none = math.MaxUint16
 	switch c.Test {
 	case IsAbsent:
-		return code == Absent
+		return codes{Absent, 0, none}
 	case IsPresent:
-		return code != Absent
+		return codes{Unread, none - Unread, none}
 	case Equals:
-		return code == c.Value
+		return codes{c.Value, 0, none}
 	case Differs:
-		return code >= FirstValue && code != c.Value
+		return codes{FirstValue, none - FirstValue, c.Value}
 	case AtLeast:
-		return code >= c.Value
+		return codes{c.Value, none - c.Value, none}
 	default:
-		return code >= FirstValue && code < c.Value
+		return codes{FirstValue, c.Value - 1 - FirstValue, none}
 	}
+}
+
+// count is one if the code is among them. It has no branch, since none could be predicted.
+func (c codes) count(code Code) int {
+	above := (uint32(c.span) - uint32(code-c.low)) >> 31
+	same := (uint32(code^c.leftOut) - 1) >> 31
+	return int(1 &^ (above | same))
 }
 
 // Segment is the records that meet all of some conditions, which are in the order of their fields.
@@ -87,8 +98,6 @@ type Rows struct{ Failed, Others []int32 }
 // Len is their number.
 func (r Rows) Len() int { return len(r.Failed) + len(r.Others) }
 
-func (r Rows) rate() float64 { return float64(len(r.Failed)) / float64(max(r.Len(), 1)) }
-
 // Table is the fields of some records.
 type Table []Field
 
@@ -99,19 +108,44 @@ func (t Table) Split(rows Rows, s Segment) (inside, outside Rows) {
 	return inside, outside
 }
 
+// split keeps both parts in the order of the rows.
 func (t Table) split(rows []int32, s Segment) (inside, outside []int32) {
 	both := make([]int32, len(rows))
-	in, out := 0, len(rows)
+	in := copy(both, t.filter(rows, s, both))
+	met, out := 0, in
 	for _, row := range rows {
-		if slices.ContainsFunc(s, func(c Condition) bool { return !c.Accepts(t[c.Field].Codes[row]) }) {
-			out--
-			both[out] = row
+		if met < in && both[met] == row {
+			met++
 		} else {
-			both[in] = row
-			in++
+			both[out] = row
+			out++
 		}
 	}
-	return both[:in:in], both[in:]
+	return both[:in:in], both[in:out]
+}
+
+// filter returns the rows that lie in a segment. It may write them to the scratch, which has room for all.
+func (t Table) filter(rows []int32, s Segment, scratch []int32) []int32 {
+	for _, c := range s {
+		accepted, of, kept := c.codes(), t[c.Field].Codes, 0
+		for _, row := range rows {
+			scratch[kept] = row
+			kept += accepted.count(of[row])
+		}
+		rows = scratch[:kept]
+	}
+	return rows
+}
+
+// Count is the number of rows that lie in a segment.
+func (t Table) Count(rows Rows, s Segment) (count int) {
+	var scratch [256]int32
+	for _, all := range [...][]int32{rows.Failed, rows.Others} {
+		for some := range slices.Chunk(all, len(scratch)) {
+			count += len(t.filter(some, s, scratch[:]))
+		}
+	}
+	return count
 }
 
 // Outside returns the rows that lie in none of the segments.

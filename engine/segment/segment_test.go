@@ -7,16 +7,15 @@ import (
 	"testing"
 )
 
-// randomTable has fields of four values, every other one ordered, and some absent or unread cells.
-func randomTable(random *rand.Rand, fields, rows int) (t Table) {
-	const values = 4
+// randomTable has fields of so many values, every other one ordered, and some absent or unread cells.
+func randomTable(random *rand.Rand, fields, values, rows int) (t Table) {
 	for i := range fields {
 		f := Field{Values: values}
 		for range rows {
 			f.Codes = append(f.Codes, Code(random.IntN(int(FirstValue)+values)))
 		}
-		if i%2 == 0 {
-			f.CutCosts = []float64{0, 1, 3, 2}
+		for i%2 == 0 && len(f.CutCosts) < values {
+			f.CutCosts = append(f.CutCosts, 3*random.Float64())
 		}
 		t = append(t, f)
 	}
@@ -37,13 +36,16 @@ func label(random *rand.Rand, from, to int, rate func(row int) float64) (rows Ro
 func TestTheBestConditionIsThatOfANaiveSearch(t *testing.T) {
 	for seed := range uint64(200) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		table := randomTable(random, 2, 200)
-		rates := []float64{random.Float64(), random.Float64(), random.Float64(), random.Float64(), random.Float64(), random.Float64()}
+		values := 4 + random.IntN(3*blockBins)
+		table, rates := randomTable(random, 2, values, 2000), make([]float64, int(FirstValue)+values)
+		for code := range rates {
+			rates[code] = random.Float64()
+		}
 		field := int(seed % 2)
-		rows := label(random, 0, 200, func(row int) float64 { return rates[table[field].Codes[row]] })
+		rows := label(random, 0, 2000, func(row int) float64 { return rates[table[field].Codes[row]] })
 		s, naive := newSearcher(table, rows.Len()), math.Inf(-1)
 		for test := IsAbsent; test <= Below; test++ {
-			for value := FirstValue; value < FirstValue+4; value++ {
+			for value := FirstValue; value < FirstValue+Code(values); value++ {
 				if test >= AtLeast && (field == 1 || value == FirstValue) {
 					continue
 				}
@@ -52,7 +54,7 @@ func TestTheBestConditionIsThatOfANaiveSearch(t *testing.T) {
 				}
 			}
 		}
-		fast := s.extend(nil, rows, []int{field})[0]
+		fast := (&climb{searcher: s, rows: rows, fields: []int{field}}).family(nil).children[0]
 		if math.Abs(fast.score-naive) > 1e-9 || fast.inside != s.judge(fast.Segment, rows).inside {
 			t.Fatalf("seed %d: %+v, but the best score is %v", seed, fast, naive)
 		}
@@ -64,9 +66,9 @@ func TestOnlyWhatTheOtherRowsConfirmIsNamed(t *testing.T) {
 	planted, named := Segment{{0, AtLeast, FirstValue + 2}, {3, IsAbsent, 0}}, 0
 	for seed := range uint64(trials) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		table := randomTable(random, 6, 2*half)
+		table := randomTable(random, 6, 4, 2*half)
 		faulty := func(row int) float64 {
-			if planted[0].Accepts(table[0].Codes[row]) && table[3].Codes[row] == Absent {
+			if table[0].Codes[row] >= FirstValue+2 && table[3].Codes[row] == Absent {
 				return 1
 			}
 			return 0.02
@@ -81,5 +83,24 @@ func TestOnlyWhatTheOtherRowsConfirmIsNamed(t *testing.T) {
 	}
 	if named > delta*trials {
 		t.Errorf("%d of %d were confirmed", named, trials)
+	}
+}
+
+func TestSplitIsThatOfANaiveReading(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	table := randomTable(random, 1, 4, 200)
+	rows := label(random, 0, 200, func(int) float64 { return 1 })
+	const value = FirstValue + 2
+	for test, accepts := range map[Test][]Code{
+		IsAbsent: {Absent}, IsPresent: {Unread, value - 2, value - 1, value, value + 1}, Equals: {value},
+		Differs: {value - 2, value - 1, value + 1}, AtLeast: {value, value + 1}, Below: {value - 2, value - 1},
+	} {
+		having := func(wanted bool) []int32 {
+			return slices.DeleteFunc(slices.Clone(rows.Failed), func(row int32) bool { return slices.Contains(accepts, table[0].Codes[row]) != wanted })
+		}
+		inside, outside := table.Split(rows, Segment{{0, test, value}})
+		if !slices.Equal(inside.Failed, having(true)) || !slices.Equal(outside.Failed, having(false)) {
+			t.Errorf("test %d gives %v and %v", test, inside, outside)
+		}
 	}
 }

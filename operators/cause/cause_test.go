@@ -1,10 +1,12 @@
 package cause_test
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -24,7 +26,7 @@ func compile(rules string) *monitor.Monitor {
 }
 
 func file(name, contents string) offline.Files {
-	return offline.Files{Names: []string{name}, Open: func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(contents)), nil }}
+	return offline.Files{Names: []string{name}, Numbered: true, Open: func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(contents)), nil }}
 }
 
 // ask passes over a file for the rule r, or for some of its groups.
@@ -34,7 +36,7 @@ func ask(t testing.TB, rules, name, contents string, options cause.Options, grou
 		subjects = append(subjects, cause.Subject{Rule: "r", Group: group})
 	}
 	inquiry := must.Get(cause.New(m.Background, m.Validity, subjects, options))
-	must.Get(file(name, contents).Decide(t.Context(), monitor.Only(m, inquiry)))
+	must.Pass(t, offline.Inquire(t.Context(), file(name, contents), m, inquiry))
 	return inquiry
 }
 
@@ -220,10 +222,68 @@ func TestPublicCausesNameOnlyListedAndFrequentValues(t *testing.T) {
 }
 
 func TestLargeRecordsMakeASmallerSample(t *testing.T) {
-	padding := `,"text":"` + strings.Repeat("x", 4000) + `"`
-	records := orders(2000, func(o *order, _ *rand.Rand) { o.more = padding; o.failIf(o.platform == "ios") })
-	found := ask(t, taxRule, "orders.jsonl", records, cause.Options{}, slices.Repeat([]schemas.Group{schemas.NoGroup}, 31)...).Explain(0, "")
+	defer func(usual int) { *cause.SampleBytes = usual }(*cause.SampleBytes)
+	*cause.SampleBytes = 200 << 10
+	records := orders(2000, func(o *order, _ *rand.Rand) {
+		o.more = fmt.Sprintf(`,"text":"x%0200d"`, o.number)
+		o.failIf(o.platform == "ios")
+	})
+	found := ask(t, taxRule, "orders.jsonl", records, cause.Options{}).Explain(0, "")
 	if !found.Sampled || found.Records != 2000 || !slices.Equal(wheres(found), []string{`app.platform = "ios"`}) || found.Segments[0].Failed != found.Failed {
 		t.Error(string(schemas.Marshal(found)))
+	}
+}
+
+func TestGroupsOfLongAndMaskedValues(t *testing.T) {
+	const long = "a tenant whose name is long"
+	records := orders(3000, func(o *order, _ *rand.Rand) {
+		o.more = []string{`,"tenant":"` + long + `"`, `,"tenant":"` + long + `er"`, ""}[o.number%3]
+		o.failIf(o.platform == []string{"ios", "web", "android"}[o.number%3])
+	})
+	inquiry := ask(t, "rules: [{name: r, expect: tax > 0, by: [tenant, country]}]", "orders.jsonl", records, cause.Options{},
+		`{"tenant":"`+long+`","country":"DE"}`, `{"tenant":null,"country":"DE"}`)
+	for i, want := range []struct{ where, record string }{{`app.platform = "ios"`, `"` + long + `"}`}, {`app.platform = "android"`, `"tax":\d}`}} {
+		members := len(regexp.MustCompile(`"DE".*`+want.record).FindAllString(records, -1))
+		if found := inquiry.Explain(i, ""); !slices.Equal(wheres(found), []string{want.where}) || found.Records != int64(members) {
+			t.Errorf("of %d records: %s", members, schemas.Marshal(found))
+		}
+	}
+}
+
+// The sample is a part of these records, and they fill several chunks.
+func TestEveryLayoutOfAFileGivesTheSameCause(t *testing.T) {
+	lines := orders(9000, func(o *order, random *rand.Rand) { o.failIf(o.platform == "ios" && random.IntN(2) == 0) })
+	var table strings.Builder
+	table.WriteString("id,at,platform,version,country,amount,tax\n")
+	record := regexp.MustCompile(`{"id":"(.*)","at":(.*),"app":{"platform":"(.*)","version":"(.*)"},"country":"(.*)","amount":(.*),"tax":(.*)}`)
+	table.WriteString(record.ReplaceAllString(lines, "\"$1\r\nand more\",$2,$3,v$4,$5,$6,$7\r\n\r"))
+	lines = strings.NewReplacer(`"app":{`, "", `"},"country"`, `","country"`).Replace(lines)
+	var want string
+	for _, c := range [][2]string{
+		{"plain.jsonl", lines}, {"gaps.jsonl", strings.ReplaceAll(lines, "0}\n", "0}\n\nnot JSON\n")},
+		{"one-line.json", "[" + strings.ReplaceAll(strings.ReplaceAll(strings.TrimSpace(lines), "0}\n", "0},7,"), "\n", ",") + "]"},
+		{"table.csv", table.String()},
+	} {
+		m := compile(taxRule)
+		inquiry := must.Get(cause.New(m.Background, m.Validity, []cause.Subject{{Rule: "r", Group: schemas.NoGroup, Room: 2000}}, cause.Options{}))
+		must.Pass(t, offline.Inquire(t.Context(), file(c[0], c[1]), m, inquiry))
+		found := inquiry.Explain(0, "")
+		want = cmp.Or(want, string(schemas.Marshal(found)))
+		if string(schemas.Marshal(found)) != want || !slices.Equal(wheres(found), []string{`platform = "ios"`}) || found.Segments[0].Share != 1 {
+			t.Errorf("%s gives %s, and the first %s", c[0], schemas.Marshal(found), want)
+		}
+	}
+}
+
+func TestAFileThatShrinksBetweenThePassesIsAnError(t *testing.T) {
+	records := orders(100, func(o *order, _ *rand.Rand) { o.failIf(o.platform == "ios") })
+	m, files := compile(taxRule), file("orders.jsonl", "")
+	files.Open = func(string) (io.ReadCloser, error) {
+		defer func() { records = records[:len(records)/2] }()
+		return io.NopCloser(strings.NewReader(records)), nil
+	}
+	inquiry := must.Get(cause.New(m.Background, m.Validity, []cause.Subject{{Rule: "r", Group: schemas.NoGroup}}, cause.Options{}))
+	if err := offline.Inquire(t.Context(), files, m, inquiry); err == nil || err.Error() != "orders.jsonl changed while it was being read" {
+		t.Error(err)
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"pacstream/schemas"
 )
 
-// Explain accounts for the failures of the subject at an index, once the pass is over.
+// Explain accounts for the failures of the subject at an index, once the sample is read.
 //
 // If of is empty it takes the unknown records when those alone keep the rule from holding, and else the refuted ones.
 func (q *Inquiry) Explain(subject int, of schemas.Failure) *schemas.Cause {
@@ -42,13 +42,15 @@ func (q *Inquiry) explain(s *subject, of schemas.Failure, delta float64) *schema
 	if of == schemas.UnknownRecords {
 		c = s.unknown
 	}
-	failed, others := c.failed.draws(), c.others.draws()
+	failed := q.records.find(make([]sampled, 0, len(c.failed.draws)+len(c.others.draws)), c.failed.draws)
+	rows := q.records.find(failed, c.others.draws)
+	others := rows[len(failed):]
 	cause := &schemas.Cause{
 		Segments: []schemas.Segment{}, Of: of, Records: c.failed.records + c.others.records, Failed: c.failed.records, Confidence: s.rule.Settings.Confidence,
 	}
 	cause.Sampled = int64(len(failed)+len(others)) < cause.Records
 	if len(failed) > 0 && len(others) > 0 {
-		t := q.newTable(failed, others, s.rule.restating(of))
+		t := q.newTable(rows, len(failed), s.rule.restating(of))
 		cause.Copies = int64(t.all.Len() - t.originals.Len())
 		m := measurer{t, float64(c.failed.records) / float64(len(failed)), float64(c.others.records) / float64(len(others))}
 		q.describe(m, s.rule, segment.Find(t.Table, t.choosing, t.confirming, delta), cause)

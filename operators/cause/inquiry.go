@@ -1,15 +1,12 @@
 // Package cause says in which segments of the input a rule fails.
 //
-// An Inquiry is an operator for one pass over a finite input. It samples whole records, which never enter a tally. Explain
-// then turns their fields into conditions, and engine/segment chooses and confirms conjunctions of those.
+// An Inquiry goes over a finite input twice. As an operator it judges every record, and draws the positions of a sample.
+// Read then takes only those records whole, which never enter a tally. Explain turns their fields into conditions, and
+// engine/segment chooses and confirms conjunctions of those.
 package cause
 
 import (
-	"encoding/json"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -20,7 +17,6 @@ import (
 	"pacstream/operators/copies"
 	"pacstream/operators/profile"
 	"pacstream/operators/validity"
-	"pacstream/operators/verdict"
 	"pacstream/schemas"
 	"pacstream/schemas/spec"
 )
@@ -30,7 +26,12 @@ type Subject struct {
 	Rule  string
 	Group schemas.Group // NoGroup is all of them
 	From  time.Time     // earlier records are passed over
+	// Room bounds the sample, a quarter of which is for failures. Zero is MostRoom.
+	Room int
 }
+
+// MostRoom is the size of a full sample.
+const MostRoom = 1 << 15
 
 // Options are those of an inquiry.
 type Options struct {
@@ -42,16 +43,21 @@ type Options struct {
 	EqualRecords copies.Assumption
 }
 
-// Inquiry samples the records of some subjects. It serves one pass.
+// Inquiry samples the records of some subjects. It serves one input.
 type Inquiry struct {
 	Options
 	background *operators.Background
 	chooser    profile.Chooser
 	program    *reason.Program
 	rules      []*rule
+	groups     []group // the distinct ones of the subjects
+	timed      bool    // records have times, and not only an order
 
 	mutex    sync.Mutex
 	subjects []*subject
+	sources  []operators.Source         // that draws name
+	numbers  map[operators.Source]int32 // their indexes
+	records  *records                   // once they are read
 }
 
 // rule is one that has subjects.
@@ -61,12 +67,8 @@ type rule struct {
 	// premise is the index of the rule that the left side of `expect: a -> b` holds, or zero if there is none.
 	premise    int
 	conclusion *lang.Expr
-	whole      []*subject
-	groups     map[verdict.Key]*subject
+	subjects   []*subject
 }
-
-// Records are kept up to about this many bytes, whatever their size and however many subjects there are.
-const sampleBytes = 64 << 20
 
 // Since returns where to start reading for an incident: early enough to see what went before it.
 func Since(rule *spec.Rule, tick time.Duration, incident *schemas.Incident) time.Time {
@@ -79,7 +81,8 @@ func Since(rule *spec.Rule, tick time.Duration, incident *schemas.Incident) time
 
 // New compiles the rules of the subjects, and no others.
 func New(background *operators.Background, rules *validity.Operator, subjects []Subject, options Options) (_ *Inquiry, err error) {
-	q := &Inquiry{Options: options, background: background}
+	q := &Inquiry{Options: options, background: background, timed: options.Topics || background.Rules.Input.Time != nil}
+	q.numbers = map[operators.Source]int32{}
 	q.chooser, err = profile.NewChooser(background, rules.Conditions(), options.Ignore, 0)
 	if err != nil {
 		return nil, err
@@ -92,15 +95,17 @@ func New(background *operators.Background, rules *validity.Operator, subjects []
 			if err != nil {
 				return nil, err
 			}
-			r := &rule{Definition: definition, groups: map[verdict.Key]*subject{}}
+			r := &rule{Definition: definition}
 			logic = r.appendLogic(logic)
 			at, q.rules = len(q.rules), append(q.rules, r)
 		}
-		added := newSubject(s, q.rules[at], sampleBytes/len(subjects), !options.Public)
-		if err := q.rules[at].add(added); err != nil {
+		r := q.rules[at]
+		added := newSubject(s, r, !options.Public)
+		added.group, err = q.addGroup(r, s.Group)
+		if err != nil {
 			return nil, err
 		}
-		q.subjects = append(q.subjects, added)
+		q.subjects, r.subjects = append(q.subjects, added), append(r.subjects, added)
 	}
 	q.program, err = reason.Compile(q.chooser.Types, background.Knowledge, logic)
 	return q, err
@@ -119,26 +124,6 @@ func (r *rule) appendLogic(logic []reason.Rule) []reason.Rule {
 	}
 	r.premise = len(logic)
 	return append(logic, reason.Rule{Expect: lang.Conjunction(premises), Search: r.Search, Bare: true})
-}
-
-func (r *rule) add(s *subject) error {
-	if s.Group == schemas.NoGroup {
-		r.whole = append(r.whole, s)
-		return nil
-	}
-	var names []string
-	for _, path := range r.By {
-		names = append(names, path.String())
-	}
-	var values map[string]*string
-	switch {
-	case len(names) == 0:
-		return fmt.Errorf("%s has no `by`, and so no groups", s.Rule)
-	case json.Unmarshal([]byte(s.Group), &values) != nil, !slices.Equal(slices.Sorted(maps.Keys(values)), slices.Sorted(slices.Values(names))):
-		return fmt.Errorf("a group of %s gives a string, or null for a masked value, for each of these and no others: %s", s.Rule, strings.Join(names, ", "))
-	}
-	r.groups[verdict.KeyOf(values, names)] = s
-	return nil
 }
 
 // restating lists the fields on which a condition would only say again that the rule is not proved.

@@ -31,7 +31,7 @@ type realTable struct {
 	rows  [][]string
 }
 
-func readTable(t *testing.T, name string, header ...string) realTable {
+func readTable(t testing.TB, name string, header ...string) realTable {
 	var text io.Reader = strings.NewReader(sharedtest.Read(t, "data/tables/"+name))
 	if strings.HasSuffix(name, ".gz") {
 		text = must.Get(gzip.NewReader(text))
@@ -60,7 +60,7 @@ func beside(left, right realTable) realTable {
 	return joined
 }
 
-func realTables(t *testing.T) []realTable {
+func realTables(t testing.TB) []realTable {
 	strikes := readTable(t, "birdstrikes.csv")
 	adult := readTable(t, "adult.data.gz", strings.Fields("age workclass fnlwgt education years marital occupation relationship race sex gain loss hours country income")...)
 	return []realTable{

@@ -5,13 +5,11 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"pacstream/engine/column"
 	"pacstream/engine/segment"
 	"pacstream/operators"
 	"pacstream/operators/copies"
-	"pacstream/operators/profile"
 )
 
 const (
@@ -43,25 +41,18 @@ type field struct {
 
 const clock = 0
 
-func (q *Inquiry) newTable(failed, others []draw, restating []column.Path) *table {
-	draws := slices.Concat(failed, others)
-	columns := profile.Tabulate(len(draws), func(row int) []string { return []string{draws[row].Item.body, draws[row].Item.place} })
-	t := &table{}
-	t.divide(draws, len(failed), q.hasCopies(draws, len(failed), columns))
-	t.addClock(draws)
-	columns = slices.DeleteFunc(columns, func(c *profile.Column) bool {
-		return q.chooser.Ignores(c.Path) || slices.ContainsFunc(restating, func(path column.Path) bool { return overlap(path, c.Path) })
+func (q *Inquiry) newTable(rows []sampled, failed int, restating []column.Path) *table {
+	t := &table{timed: q.timed}
+	t.divide(rows, failed, q.hasCopies(rows[failed:]))
+	t.addClock(rows)
+	fields, coded := q.records.code(rows, func(path column.Path) bool {
+		return !q.chooser.Ignores(path) && !slices.ContainsFunc(restating, func(other column.Path) bool { return overlap(other, path) })
 	})
-	if len(columns) > mostFields {
-		slices.SortStableFunc(columns, func(a, b *profile.Column) int { return len(b.Cells) - len(a.Cells) })
-		columns = columns[:mostFields]
-	}
-	for _, c := range columns {
-		f, coded := q.code(c, len(draws))
-		if t.tellsTime(&f, &coded) {
+	for i, f := range fields {
+		if t.tellsTime(&f, &coded[i]) {
 			continue
 		}
-		t.fields, t.Table = append(t.fields, f), append(t.Table, coded)
+		t.fields, t.Table = append(t.fields, f), append(t.Table, coded[i])
 		// A rare key may itself be a value, as in an object that is keyed by user.
 		if last := len(t.fields) - 1; q.Public && t.count(segment.Condition{Field: last, Test: segment.IsPresent}) < frequent {
 			t.fields, t.Table = t.fields[:last], t.Table[:last]
@@ -82,40 +73,36 @@ func overlap(a, b column.Path) bool {
 
 // hasCopies reports whether equal records must count as one. It judges by those that do not fail, since the failures
 // may all be one record that was sent again and again.
-func (q *Inquiry) hasCopies(draws []draw, failed int, columns []*profile.Column) bool {
+func (q *Inquiry) hasCopies(others []sampled) bool {
 	if assume := q.EqualRecords; assume == copies.Copies || assume == copies.Independent {
 		return assume == copies.Copies
 	}
-	distinct := map[string]bool{}
-	for _, d := range draws[failed:] {
-		distinct[d.Item.body] = true
+	distinct := make(map[uint64]bool, len(others))
+	for _, r := range others {
+		distinct[r.hash] = true
 	}
 	const seldomEqual = 0.9
-	others := len(draws) - failed
-	if float64(len(distinct)) >= seldomEqual*float64(others) {
+	if float64(len(distinct)) >= seldomEqual*float64(len(others)) {
 		return true
 	}
-	columns = slices.DeleteFunc(slices.Clone(columns), func(c *profile.Column) bool { return strings.HasPrefix(c.Path[0].Key, "$") })
-	width := min(len(columns), mostFields)
-	cells := make([]uint32, others*width)
-	for i, c := range columns {
-		for _, cell := range c.Cells {
-			if row := int(cell.Row) - failed; row >= 0 {
-				at := &cells[row*width+i%width]
-				*at = *at*0x9e3779b1 + uint32(cell.Value) + 1
+	all, finder := &q.records.Table, copies.NewFinder(len(others))
+	cells := make([]uint32, min(len(all.Columns), mostFields))
+	for _, r := range others {
+		clear(cells)
+		for _, value := range all.Row(r.row) {
+			if c := int(all.Values[value].Column); !strings.HasPrefix(all.Columns[c].Path[0].Key, "$") {
+				at := &cells[c%len(cells)]
+				*at = *at*0x9e3779b1 + uint32(value) + 1
 			}
 		}
-	}
-	finder := copies.NewFinder(others)
-	for row, d := range draws[failed:] {
-		finder.AddCoded(d.Rank, cells[row*width:][:width])
+		finder.AddCoded(r.rank, cells)
 	}
 	return finder.Originals(copies.Detect) != nil
 }
 
-func (t *table) divide(draws []draw, failed int, hasCopies bool) {
-	seen := map[string]bool{}
-	for row, d := range draws {
+func (t *table) divide(rows []sampled, failed int, hasCopies bool) {
+	seen := make(map[uint64]bool, len(rows))
+	for row, r := range rows {
 		add := func(to *segment.Rows) {
 			if row < failed {
 				to.Failed = append(to.Failed, int32(row))
@@ -124,12 +111,12 @@ func (t *table) divide(draws []draw, failed int, hasCopies bool) {
 			}
 		}
 		add(&t.all)
-		if hasCopies && seen[d.Item.body] {
+		if hasCopies && seen[r.hash] {
 			continue
 		}
-		seen[d.Item.body] = true
+		seen[r.hash] = true
 		add(&t.originals)
-		if d.Rank%2 == 0 {
+		if r.rank%2 == 0 {
 			add(&t.choosing)
 		} else {
 			add(&t.confirming)
@@ -138,100 +125,31 @@ func (t *table) divide(draws []draw, failed int, hasCopies bool) {
 }
 
 // count is the number of records that meet a condition, copies apart.
-func (t *table) count(c segment.Condition) int {
-	inside, _ := t.Split(t.originals, segment.Segment{c})
-	return inside.Len()
-}
+func (t *table) count(c segment.Condition) int { return t.Count(t.originals, segment.Segment{c}) }
 
 // addClock lets the search tell when a fault began. Otherwise any field that drifts would stand in for that.
-func (t *table) addClock(draws []draw) {
-	t.timed = slices.ContainsFunc(draws, func(d draw) bool { return d.Item.time != operators.NoTime })
-	moments := make([]float64, len(draws))
-	for row, d := range draws {
-		switch {
-		case !t.timed:
-			moments[row] = float64(d.Item.ordinal + 1)
-		case d.Item.time == operators.NoTime:
-			moments[row] = math.NaN()
-		default:
-			moments[row] = float64(d.Item.time)
+func (t *table) addClock(rows []sampled) {
+	moments := make([]int64, 0, len(rows))
+	for _, r := range rows {
+		if r.moment != operators.NoTime {
+			moments = append(moments, r.moment)
 		}
 	}
-	numbers, codes := rank(moments)
+	slices.Sort(moments)
+	moments = slices.Compact(moments)
+	f, codes := field{kind: column.Time, numbers: make([]float64, len(moments))}, make([]segment.Code, len(rows))
+	for i, moment := range moments {
+		f.numbers[i] = float64(moment)
+	}
+	for row, r := range rows {
+		codes[row] = segment.Unread
+		if at, found := slices.BinarySearch(moments, r.moment); found {
+			codes[row] = segment.FirstValue + segment.Code(at)
+		}
+	}
 	// A threshold here costs more than one on a field, which says more when it fits as well.
-	costs := slices.Repeat([]float64{math.Log(float64(len(numbers))) + 2}, len(numbers))
-	t.fields = append(t.fields, field{kind: column.Time, numbers: numbers})
-	t.Table = append(t.Table, segment.Field{Codes: codes, Values: len(numbers), CutCosts: costs, Clock: true})
-}
-
-// rank returns the distinct numbers in order, and the code of each. That of NaN is Unread.
-func rank(numbers []float64) (distinct []float64, codes []segment.Code) {
-	distinct = slices.DeleteFunc(slices.Clone(numbers), math.IsNaN)
-	slices.Sort(distinct)
-	distinct, codes = slices.Compact(distinct), make([]segment.Code, len(numbers))
-	for i, number := range numbers {
-		codes[i] = segment.Unread
-		if at, found := slices.BinarySearch(distinct, number); found {
-			codes[i] = segment.FirstValue + segment.Code(at)
-		}
-	}
-	return distinct, codes
-}
-
-// code reads a column as a condition would: under the type that the rules file gives it, or else that of its values.
-func (q *Inquiry) code(c *profile.Column, rows int) (f field, coded segment.Field) {
-	declared := q.chooser.Types.Field(c.Path)
-	f = field{path: c.Path, kind: declared.Kind}
-	if f.kind == column.Presence || declared.Loose {
-		f.kind = c.Kind()
-	}
-	readable := func(text string) bool {
-		return len(text) <= longestValue && text != column.Unavailable && !slices.Contains(declared.Redacted, text) && !strings.ContainsRune(text, utf8.RuneError)
-	}
-	codes := slices.Repeat([]segment.Code{segment.Unread}, len(c.Values))
-	switch f.kind {
-	case column.Text:
-		for i, text := range c.Values {
-			if readable(text) && len(f.texts) < rows {
-				codes[i], f.texts = segment.FirstValue+segment.Code(len(f.texts)), append(f.texts, text)
-			}
-		}
-	case column.Boolean, column.Number:
-		numbers := slices.Repeat([]float64{math.NaN()}, len(c.Values))
-		for i, text := range c.Values[:min(len(c.Values), rows)] { // There are more only if records repeat a key.
-			if number, ok := profile.Number(text, f.kind); ok && readable(text) {
-				numbers[i] = number + 0
-			}
-		}
-		f.numbers, codes = rank(numbers)
-	}
-	coded = segment.Field{Codes: make([]segment.Code, rows), Values: len(f.texts) + len(f.numbers)}
-	for _, cell := range c.Cells {
-		coded.Codes[cell.Row] = codes[cell.Value]
-	}
-	if f.kind == column.Number && len(f.numbers) > 2 {
-		coded.CutCosts = cutCosts(f.numbers)
-	}
-	return f, coded
-}
-
-// cutCosts makes a threshold cost the more, the more of them are as round.
-func cutCosts(numbers []float64) []float64 {
-	grades, asRound := make([]int, len(numbers)), map[int]int{}
-	for i := 1; i < len(numbers); i++ {
-		_, grades[i] = profile.Roundest(numbers[i-1], numbers[i])
-		asRound[grades[i]]++
-	}
-	byGrade, sum := make([]float64, slices.Max(grades)+1), 0
-	for grade := range byGrade {
-		sum += asRound[grade]
-		byGrade[grade] = math.Log(float64(2*sum + 3))
-	}
-	costs := make([]float64, len(numbers))
-	for i, grade := range grades {
-		costs[i] = byGrade[grade]
-	}
-	return costs
+	costs := slices.Repeat([]float64{math.Log(float64(len(moments))) + 2}, len(moments))
+	t.fields, t.Table = append(t.fields, f), append(t.Table, segment.Field{Codes: codes, Values: len(moments), CutCosts: costs, Clock: true})
 }
 
 // tellsTime reports whether a field is a timestamp or a counter, whose thresholds would only say when records came.

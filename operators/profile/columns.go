@@ -5,70 +5,106 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"pacstream/engine/column"
 )
 
-// Column is one field of some records. It holds their values, rare ones too, so it has no stored form.
+// Table is the fields of some records. It holds their values, rare ones too, so it has no stored form. The zero value is empty.
+type Table struct {
+	// Longest, unless it is zero, makes all longer values of a field one, which is itself longer.
+	Longest int
+	Columns []*Column // in the order in which they are met
+	Values  []Value   // the distinct ones of every column
+
+	scanner scanner
+	cells   []int32 // each row's indexes in Values
+	ends    []int32 // of each row's cells
+	text    int     // the bytes of the values
+}
+
+// Column is one field of a table.
 type Column struct {
 	Path   column.Path
-	Values []string // the distinct ones
-	Cells  []Cell   // of the records that have the field, in order
+	Values []int32 // indexes in those of the table
 
-	counts []int64
+	number int32
 	index  map[string]int32
-	quoted bool // some value is a string
+	last   int32 // the latest value, if there is any
+	quoted bool  // some value is a string
 }
 
-// Cell says that the record in a row has the value at an index.
-type Cell struct{ Row, Value int32 }
-
-// Tabulate returns the fields of some records, in the order in which they are met. A record may come in several objects.
-func Tabulate(rows int, objects func(row int) []string) (columns []*Column) {
-	var row int
-	w := walker{visitor: func(at *branch, value *gjson.Result) {
-		if value.Type == gjson.Null {
-			return
-		}
-		if at.column == nil {
-			at.column = &Column{Path: at.path, index: map[string]int32{}}
-			columns = append(columns, at.column)
-		}
-		at.column.add(row, value)
-	}}
-	for row = 0; row < rows; row++ {
-		for _, object := range objects(row) {
-			w.record(object)
-		}
-	}
-	return columns
+// Value is one that some rows have in a column.
+type Value struct {
+	Text         string
+	Column, Rows int32
 }
 
-func (c *Column) add(row int, value *gjson.Result) {
-	text := value.Raw
-	if value.Type == gjson.String {
-		text, c.quoted = value.Str, true
+// Add appends a row, given as a Document column holds it.
+func (t *Table) Add(document []byte) {
+	if t.scanner.visit == nil {
+		t.scanner.visit = t.addCell
 	}
-	at, known := c.index[text]
-	if !known {
-		at = int32(len(c.Values))
-		c.index[text], c.Values, c.counts = at, append(c.Values, text), append(c.counts, 0)
-	}
-	c.counts[at]++
-	c.Cells = append(c.Cells, Cell{int32(row), at})
+	t.scanner.record(document)
+	t.ends = append(t.ends, int32(len(t.cells)))
 }
 
-// Kind is the type that the values suggest: Boolean, Number, Text, or Time for dates. Numbers that are identifiers, or
-// are a few strings as versions are, count as text.
-func (c *Column) Kind() column.Kind {
+func (t *Table) addCell(at *branch, value scalar) {
+	if at.column == nil {
+		at.column = &Column{Path: at.path, number: int32(len(t.Columns)), index: map[string]int32{}}
+		t.Columns = append(t.Columns, at.column)
+	}
+	if value.isNull() {
+		return
+	}
+	c, text := at.column, value.text
+	if t.Longest > 0 && len(text) > t.Longest {
+		text = slices.Repeat([]byte{'x'}, t.Longest+1)
+	}
+	if len(c.Values) == 0 || t.Values[c.last].Text != string(text) {
+		var known bool
+		c.last, known = c.index[string(text)]
+		if !known {
+			c.last, t.Values = int32(len(t.Values)), append(t.Values, Value{Text: string(text), Column: c.number})
+			c.index[t.Values[c.last].Text], c.Values, t.text = c.last, append(c.Values, c.last), t.text+len(text)
+		}
+	}
+	c.quoted, t.cells = c.quoted || value.quoted, append(t.cells, c.last)
+	t.Values[c.last].Rows++
+}
+
+// Len is the number of rows.
+func (t *Table) Len() int { return len(t.ends) }
+
+// Reserve makes room for so many rows in all, if they are like those so far.
+func (t *Table) Reserve(rows int) {
+	more := max(rows-t.Len(), 0)
+	t.ends, t.cells = slices.Grow(t.ends, more), slices.Grow(t.cells, more*(len(t.cells)/max(t.Len(), 1)+1))
+}
+
+// Row returns the indexes in Values of those that a row has. Null is no value.
+func (t *Table) Row(row int) []int32 {
+	if row == 0 {
+		return t.cells[:t.ends[0]]
+	}
+	return t.cells[t.ends[row-1]:t.ends[row]]
+}
+
+// Size is about the bytes that the table holds.
+func (t *Table) Size() int {
+	const perCell, perValue, perBranch = 4, 80, 500
+	return perCell*len(t.cells) + perValue*len(t.Values) + t.text + perBranch*t.scanner.branches
+}
+
+// Kind is the type that a column's values suggest: Boolean, Number, Text, or Time for dates. Numbers that are
+// identifiers, or are a few strings as versions are, count as text.
+func (t *Table) Kind(c *Column) column.Kind {
 	const fewValues, enoughValues = 32, 1000
 	f, dates := field{path: c.Path, buckets: map[float64]int64{}}, int64(0)
-	for i, text := range c.Values[:min(len(c.Values), enoughValues)] {
-		f.present += c.counts[i]
-		f.classify(strings.TrimSpace(text), c.counts[i])
-		if datePattern.MatchString(text) {
-			dates += c.counts[i]
+	for _, i := range c.Values[:min(len(c.Values), enoughValues)] {
+		text, rows := t.Values[i].Text, int64(t.Values[i].Rows)
+		f.present += rows
+		f.classify(strings.TrimSpace(text), rows)
+		if c.quoted && datePattern.MatchString(text) {
+			dates += rows
 		}
 	}
 	kind := f.kind()

@@ -97,7 +97,7 @@ func (s *Sample) Lines() string {
 func (s *Sample) Profile() *Summary {
 	var w walker
 	for _, record := range s.records.Draws() {
-		w.record(string(record.Item))
+		w.record([]byte(record.Item))
 	}
 	return w.finish()
 }

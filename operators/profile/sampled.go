@@ -22,33 +22,44 @@ type SampledField struct {
 // Fields returns those that are not rare, given the sample's own profile.
 func (s *Sample) Fields(profile *Summary, types *lang.Types) (fields []SampledField) {
 	records, columns := s.records.Items(), map[string]*Column{}
-	for _, c := range Tabulate(len(records), func(row int) []string { return []string{string(records[row])} }) {
+	var t Table
+	for _, record := range records {
+		t.Add([]byte(record))
+	}
+	for _, c := range t.Columns {
 		columns[lang.FieldName(c.Path)] = c
 	}
+	shown, texts := make([]string, len(t.Values)), make([][]string, len(t.Columns))
 	for _, f := range profile.frequentFields() {
 		sampled := SampledField{
 			Field: types.Field(f.path), Texts: make([]string, len(records)), Counts: map[string]int{},
 			Identifier: identifierName.MatchString(f.path[len(f.path)-1].Key), Serial: f.serial(),
 		}
 		sampled.Kind = cmp.Or(sampled.Kind, f.kind())
-		sampled.fill(columns[lang.FieldName(f.path)])
-		fields = append(fields, sampled)
+		c := columns[lang.FieldName(f.path)]
+		sampled.count(&t, c, shown)
+		fields, texts[c.number] = append(fields, sampled), sampled.Texts
+	}
+	for row := range records {
+		for _, i := range t.Row(row) {
+			if of := texts[t.Values[i].Column]; of != nil {
+				of[row] = shown[i]
+			}
+		}
 	}
 	return fields
 }
 
-func (f *SampledField) fill(c *Column) {
-	shown := make([]string, len(c.Values))
-	for i, text := range c.Values {
+// count also notes the text of each value that is not masked.
+func (f *SampledField) count(t *Table, c *Column, shown []string) {
+	for _, i := range c.Values {
+		text, rows := t.Values[i].Text, int(t.Values[i].Rows)
 		if f.Kind != column.Text && slices.Contains(placeholders, text) {
 			continue
 		}
-		f.Present += int(c.counts[i])
+		f.Present += rows
 		if text != "" && text != column.Unavailable && !slices.Contains(f.Redacted, text) {
-			shown[i], f.Counts[text] = text, int(c.counts[i])
+			shown[i], f.Counts[text] = text, rows
 		}
-	}
-	for _, cell := range c.Cells {
-		f.Texts[cell.Row] = shown[cell.Value]
 	}
 }

@@ -62,7 +62,7 @@ func (c *Counter) Count(b *operators.Batch, span operators.Span) *Choice {
 	for row := range documents.Observed.Ones(span.From, span.To) {
 		if at := b.Position(row); q.walker != nil && !q.seen[at] {
 			q.seen[at] = at.Partition != operators.NoPartition // A file is read once, and one line may hold all of its records.
-			q.walker.record(string(documents.Bytes(row)))
+			q.walker.record(documents.Bytes(row))
 		}
 	}
 	return &Choice{pending: q}

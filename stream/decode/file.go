@@ -49,6 +49,8 @@ type recordFile interface {
 type chunkReader interface {
 	start(*Chunk)
 	more() bool
+	// seek passes over the records before a line or an ordinal, or to the end of the chunk.
+	seek(place int64) error
 	// read writes the next record to the row at hand, unless it finds a blank. An error stops the whole input.
 	read() (place int64, blank bool, rejected *route.Rejection, err error)
 }
@@ -101,10 +103,11 @@ type File struct {
 
 // Chunk is a run of whole records. The zero value is ready for Next, which reuses its memory.
 type Chunk struct {
-	data  []byte
-	first int64  // the line where data starts, or the ordinal of its first record
-	parts []part // the values of a JSON array, or the blocks of a container
-	rows  parquet.Rows
+	data   []byte
+	first  int64  // the line where data starts, or the ordinal of its first record
+	parts  []part // the values of a JSON array, or the blocks of a container
+	before int64  // the values that come before those
+	rows   parquet.Rows
 
 	remark string // a note on the file, even if the chunk is past its end
 }

@@ -45,6 +45,7 @@ type blockReader struct {
 	*records
 	program  *avro.Program
 	inflater *avro.Inflater
+	skipper  avroSkipper
 
 	packed  []byte // the chunk's data
 	blocks  []part // not yet begun
@@ -55,7 +56,7 @@ type blockReader struct {
 }
 
 func (f *containerFile) compile(r *records) (chunkReader, error) {
-	return &blockReader{records: r, program: avro.Compile(f.Schema, r.root), inflater: f.NewInflater()}, nil
+	return &blockReader{records: r, program: avro.Compile(f.Schema, r.root), inflater: f.NewInflater(), skipper: newAvroSkipper(f)}, nil
 }
 
 func (r *blockReader) start(c *Chunk) {
@@ -64,14 +65,18 @@ func (r *blockReader) start(c *Chunk) {
 
 func (r *blockReader) more() bool { return r.left > 0 || len(r.blocks) > 0 }
 
+func (r *blockReader) beginBlock() (err error) {
+	block := r.blocks[0]
+	r.blocks, r.at, r.left = r.blocks[1:], 0, block.count
+	r.block, err = r.inflater.Inflate(r.packed[block.from:block.to])
+	return err
+}
+
 // read stops the file at a malformed record, since nothing says where the next one starts.
 func (r *blockReader) read() (place int64, blank bool, rejected *route.Rejection, err error) {
 	place = r.ordinal
 	if r.left == 0 {
-		block := r.blocks[0]
-		r.blocks, r.at, r.left = r.blocks[1:], 0, block.count
-		r.block, err = r.inflater.Inflate(r.packed[block.from:block.to])
-		if err != nil {
+		if err := r.beginBlock(); err != nil {
 			return place, false, nil, err
 		}
 	}

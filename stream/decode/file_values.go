@@ -12,7 +12,9 @@ import (
 // valuesFile holds its records in one array, or one after another over any number of lines.
 type valuesFile struct {
 	jsonFile
-	values valueScanner
+	values   valueScanner
+	numbered bool  // a record's offset is its ordinal, and not its line
+	count    int64 // of the values so far
 }
 
 func (f *valuesFile) next(c *Chunk) (place int64, err error) {
@@ -23,18 +25,21 @@ func (f *valuesFile) next(c *Chunk) (place int64, err error) {
 	if f.values.err != nil {
 		return c.first + f.values.line, f.values.err
 	}
+	c.before, f.count = f.count, f.count+int64(len(c.parts))
 	f.filled = f.filled || len(c.parts) > 0
 	return place, err
 }
 
 type valueReader struct {
 	readRecord func([]byte) *route.Rejection
+	tree       *route.Tree
+	numbered   bool
 	chunk      Chunk // with the values that are unread
 }
 
 func (f *valuesFile) compile(r *records) (chunkReader, error) {
 	read, err := f.recordReader(r)
-	return &valueReader{readRecord: read}, err
+	return &valueReader{readRecord: read, tree: r.tree, numbered: f.numbered}, err
 }
 
 func (r *valueReader) start(c *Chunk) { r.chunk = *c }
@@ -43,9 +48,23 @@ func (r *valueReader) more() bool { return len(r.chunk.parts) > 0 }
 
 func (r *valueReader) read() (place int64, blank bool, rejected *route.Rejection, err error) {
 	value := r.chunk.parts[0]
-	r.chunk.parts = r.chunk.parts[1:]
-	return r.chunk.first + value.count, false, r.readRecord(r.chunk.data[value.from:value.to]), nil
+	place, rejected = r.place(), r.readRecord(r.chunk.data[value.from:value.to])
+	if rejected != nil || r.tree.Ambiguous != nil { // A message names the line.
+		place = r.chunk.first + value.count
+	}
+	r.pass()
+	return place, false, rejected, nil
 }
+
+// place is that of the next value.
+func (r *valueReader) place() int64 {
+	if r.numbered {
+		return r.chunk.before + 1
+	}
+	return r.chunk.first + r.chunk.parts[0].count
+}
+
+func (r *valueReader) pass() { r.chunk.parts, r.chunk.before = r.chunk.parts[1:], r.chunk.before+1 }
 
 // jsonShape tells JSON Lines from an array or a run of pretty-printed objects. A broken first line is just a bad line.
 func jsonShape(start []byte) (lines, array bool) {

@@ -7,17 +7,22 @@ import (
 	"slices"
 	"time"
 
+	"pacstream/operators"
 	"pacstream/operators/cause"
 	"pacstream/operators/monitor"
 	"pacstream/operators/verdict"
 	"pacstream/schemas"
 	"pacstream/schemas/spec"
+	"pacstream/stream/kafka"
+	"pacstream/stream/offline"
 	"pacstream/stream/worker"
 )
 
 const (
 	// One reading of the input serves this many incidents. Others wait for the next.
 	incidentsAtOnce = 32
+	// Their first samples share so many records, and none has more than firstRoom. Later ones are laterGrowth times as large.
+	sharedRoom, firstRoom, laterGrowth = 1 << 16, cause.MostRoom / laterGrowth, 4
 	// An incident is looked at again while records fail, after pauses that triple. Early on it may have too few.
 	firstLookPause, longestLookPause = 3 * time.Second, time.Hour
 	// After a round the decider rests for as long as that took, and for longer if it failed.
@@ -49,7 +54,7 @@ func (d *decider) tendCauses(ctx context.Context) time.Time {
 	}
 	d.inquiries.running = true
 	d.goroutines.Go(func() error {
-		causes, err := d.inquire(ctx, incidents)
+		causes, err := d.inquire(ctx, d.inputs, incidents)
 		select {
 		case d.finished <- func() { d.takeCauses(ctx, incidents, causes, now, err) }:
 		case <-ctx.Done():
@@ -105,11 +110,11 @@ func (d *decider) takeCauses(ctx context.Context, incidents []verdict.OpenIncide
 
 // inquire reads the input again, and returns a cause for each incident. It touches nothing that the decider changes.
 // A process runs one at a time, on one core.
-func (d *decider) inquire(ctx context.Context, incidents []verdict.OpenIncident) (causes []*schemas.Cause, err error) {
+func (s *setup) inquire(ctx context.Context, inputs []kafka.Partition, incidents []verdict.OpenIncident) (causes []*schemas.Cause, err error) {
 	defer worker.Recover(&err)
 	select {
-	case d.host.inquiring <- struct{}{}:
-		defer func() { <-d.host.inquiring }()
+	case s.host.inquiring <- struct{}{}:
+		defer func() { <-s.host.inquiring }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -117,14 +122,21 @@ func (d *decider) inquire(ctx context.Context, incidents []verdict.OpenIncident)
 	defer cancel()
 	subjects := make([]cause.Subject, len(incidents))
 	for i, incident := range incidents {
-		subjects[i] = cause.Subject{Rule: incident.Rule.Name.Value, Group: incident.Group, From: cause.Since(incident.Rule, d.monitor.Rules.Tick, &incident.Incident)}
+		subjects[i] = cause.Subject{Rule: incident.Rule.Name.Value, Group: incident.Group, From: cause.Since(incident.Rule, s.monitor.Rules.Tick, &incident.Incident)}
+		subjects[i].Room = min(sharedRoom/len(incidents), firstRoom)
+		if incident.Looks > 0 {
+			subjects[i].Room *= laterGrowth
+		}
 	}
-	inquiry, err := cause.New(d.monitor.Background, d.monitor.Validity, subjects, cause.Options{Topics: true, Public: true})
+	inquiry, err := cause.New(s.monitor.Background, s.monitor.Validity, subjects, cause.Options{Topics: true, Public: true})
 	if err != nil {
 		return nil, err
 	}
 	from := slices.MinFunc(subjects, func(a, b cause.Subject) int { return a.From.Compare(b.From) }).From
-	if err := d.reread(ctx, d.inputs, from, monitor.Only(d.monitor, inquiry)); err != nil {
+	if err := s.reread(ctx, inputs, from, monitor.Only(s.monitor, inquiry)); err != nil {
+		return nil, err
+	}
+	if err := inquiry.Read(func(sample operators.Selection) error { return offline.SelectFromTopics(ctx, s.client, s.format, sample) }); err != nil {
 		return nil, err
 	}
 	for i := 0; i < len(incidents) && ctx.Err() == nil; i++ {

@@ -17,7 +17,7 @@ import (
 // These bound one reading of the recent input.
 const (
 	rereadRecords, rereadBytes = 1 << 18, 128 << 20
-	rereadTime                 = 6 * time.Second
+	rereadTime                 = 4 * time.Second
 )
 
 // offsetRange is part of a partition. The producer's batch that ends it may run on, but not past the limit.

@@ -24,6 +24,8 @@ type Files struct {
 	Coarse bool
 	// AllowUnseen is for a few records, which may well lack a field that the rules name.
 	AllowUnseen bool
+	// Numbered gives records that share a line offsets of their own, as Select needs.
+	Numbered bool
 	// Published and Rejected are called in the order of the input. Either may be nil.
 	Published func(schemas.Published)
 	Rejected  func(file string, skip decode.Skip)
@@ -129,6 +131,9 @@ func (f Files) eachFile(input spec.Input, visit func(name string, file *decode.F
 		file, err := decode.Open(name, contents, input)
 		if err == nil && f.Noted != nil {
 			file.OnNote(f.Noted)
+		}
+		if err == nil && f.Numbered {
+			file.NumberValues()
 		}
 		if err == nil {
 			err = visit(name, file)

@@ -1,0 +1,164 @@
+package cause
+
+import (
+	"hash/maphash"
+	"slices"
+	"strconv"
+
+	"pacstream/engine/column"
+	"pacstream/operators"
+	"pacstream/operators/profile"
+	"pacstream/schemas"
+	"pacstream/schemas/spec"
+)
+
+// Records are kept up to about this many bytes, whatever their size and however many subjects there are.
+var sampleBytes = 64 << 20
+
+// records is all that any subject has sampled, each once.
+type records struct {
+	profile.Table
+	sources []sourceRecords // as the inquiry numbers them
+	wanted  int
+	hashes  []uint64 // of each row's record, less its place in Kafka
+	coder
+}
+
+type sourceRecords struct {
+	offsets []int64 // ascending
+	rows    []int32 // of each, counted from 1, or 0 if it could not be read again
+}
+
+// sampled is a draw that has been read.
+type sampled struct {
+	rank, hash uint64
+	moment     int64
+	row        int
+}
+
+// find appends those of the draws that could be read.
+func (r *records) find(found []sampled, draws []draw) []sampled {
+	for _, d := range draws {
+		source := &r.sources[d.source]
+		at, _ := slices.BinarySearch(source.offsets, d.offset)
+		if row := int(source.rows[at]) - 1; row >= 0 {
+			found = append(found, sampled{d.rank, r.hashes[row], d.moment, row})
+		}
+	}
+	return found
+}
+
+// Read follows the pass, and has the sampled records selected from the input. If they prove too large, it asks again for fewer.
+func (q *Inquiry) Read(selectRecords func(operators.Selection) error) error {
+	for q.chooseRecords(); q.records.wanted > 0; {
+		if err := selectRecords(q.selection()); err != nil {
+			return err
+		}
+		if q.records.Size() <= sampleBytes {
+			break
+		}
+		for fits := q.records.Len() * 3 / 4; q.records.wanted > fits; q.chooseRecords() {
+			for s := range q.strata {
+				s.room = s.room * 3 / 4
+			}
+		}
+	}
+	q.records.prepare(q.chooser.Types)
+	return nil
+}
+
+func (q *Inquiry) strata(yield func(*stratum) bool) {
+	for _, s := range q.subjects {
+		for _, c := range []*contrast{s.refuted, s.unknown} {
+			if c != nil && (!yield(&c.failed) || !yield(&c.others)) {
+				return
+			}
+		}
+	}
+}
+
+func (q *Inquiry) chooseRecords() {
+	r := &records{Table: profile.Table{Longest: longestValue}, sources: make([]sourceRecords, len(q.sources))}
+	for _, s := range q.subjects {
+		s.refuted.dropUnlessBoth()
+		if s.unknown != nil {
+			s.unknown.dropUnlessBoth()
+		}
+	}
+	for s := range q.strata {
+		s.settle()
+		for _, d := range s.draws {
+			r.sources[d.source].offsets = append(r.sources[d.source].offsets, d.offset)
+		}
+	}
+	for i := range r.sources {
+		source := &r.sources[i]
+		slices.Sort(source.offsets)
+		source.offsets = slices.Compact(source.offsets)
+		source.rows, r.wanted = make([]int32, len(source.offsets)), r.wanted+len(source.offsets)
+	}
+	q.records = r
+}
+
+func (q *Inquiry) selection() operators.Selection {
+	schema := &column.Schema{Removals: q.removals()}
+	r := &recordReader{Inquiry: q, seed: maphash.MakeSeed(), document: schema.Add(column.Field{Kind: column.Document})}
+	if q.Topics {
+		r.headers = schema.Add(column.Field{Path: column.Keys("$headers"), Kind: column.Document})
+	}
+	if q.background.Rules.Input.Envelope == spec.Debezium {
+		schema.Add(column.Field{Path: column.Keys("$op"), Kind: column.Document}) // which puts it in the whole record too
+	}
+	offsets := map[operators.Source][]int64{}
+	for i, source := range q.sources {
+		offsets[source] = q.records.sources[i].offsets
+	}
+	return operators.Selection{Schema: schema, Offsets: offsets, Take: r.take}
+}
+
+type recordReader struct {
+	*Inquiry
+	document, headers int
+	seed              maphash.Seed
+	whole             []byte
+}
+
+func (r *recordReader) take(batch *operators.Batch) bool {
+	all := r.records
+	source, first := &all.sources[r.numbers[batch.Source]], all.Len() == 0
+	for _, b := range []*column.Batch{batch.Batch, batch.Removals} {
+		for row := 0; b != nil && row < b.Len && all.Size() <= sampleBytes; row++ {
+			body := []byte("{}")
+			if documents := &b.Columns[r.document]; documents.Observed.Get(row) {
+				body = documents.Bytes(row)
+			}
+			all.hashes = append(all.hashes, maphash.Bytes(r.seed, body))
+			if r.Topics {
+				body = r.withPlace(body, batch.Source, &b.Columns[r.headers], row)
+			}
+			all.Add(body)
+			at, _ := slices.BinarySearch(source.offsets, b.Offsets[row])
+			source.rows[at] = int32(all.Len())
+		}
+	}
+	if first && all.Size()/max(all.Len(), 1)*all.wanted < 4*sampleBytes {
+		all.Reserve(all.wanted)
+		all.hashes = slices.Grow(all.hashes, all.wanted)
+	}
+	return all.Size() <= sampleBytes
+}
+
+// withPlace adds to a record the fields of its place in Kafka.
+func (r *recordReader) withPlace(body []byte, source operators.Source, headers *column.Column, row int) []byte {
+	whole := append(r.whole[:0], '{')
+	if len(body) > len("{}") && body[0] == '{' {
+		whole = append(append(whole, body[1:len(body)-1]...), ',')
+	}
+	whole = schemas.AppendString(append(whole, `"$topic":`...), source.Name)
+	whole = strconv.AppendInt(append(whole, `,"$partition":`...), int64(source.Partition), 10)
+	if headers.Observed.Get(row) {
+		whole = append(append(whole, `,"$headers":`...), headers.Bytes(row)...)
+	}
+	r.whole = append(whole, '}')
+	return r.whole
+}
