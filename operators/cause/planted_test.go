@@ -222,3 +222,55 @@ func TestRandomFailuresHaveNoCause(t *testing.T) {
 		}
 	}
 }
+
+// The flights, the strikes and the weather come in order of time, so many of their fields drift.
+func TestAFaultThatBeginsAndEndsIsFoundWithItsTime(t *testing.T) {
+	tables, exact := realTables(t), 0
+	for seed := range *incidents {
+		table, random := tables[seed%len(tables)], rand.New(rand.NewPCG(uint64(seed), 3))
+		n := len(table.rows)
+		length := n/10 + random.IntN(n/4)
+		from := n/10 + random.IntN(n*8/10-length)
+		during, size := realTable{table.names, table.rows[from : from+length]}, 1+random.IntN(3)
+		var where string
+		var inside []bool
+		for ok, count := false, 0; !ok || count < 100; inside, count = during.selects(where) {
+			where, ok = during.plant(random, random.Perm(plantedFields)[:size])
+		}
+		rates, rate := slices.Repeat([]float64{random.Float64() / 100}, n), min(0.5+0.6*random.Float64(), 1)
+		for i := range inside {
+			if inside[i] {
+				rates[from+i] = rate
+			}
+		}
+		found := table.explain(t, random, rates)
+		if len(found.Segments) > 0 && table.isFault(found.Segments[0], from, inside) {
+			exact++
+		} else {
+			t.Logf("seed %d:\nplanted %s from %d to %d at %.2f\nfound   %s", seed, where, from+1, from+length, rate, found.Summary)
+		}
+	}
+	result := fmt.Sprintf("the first segment is the planted one, with its time, in %d of %d incidents", exact, *incidents)
+	t.Log(result)
+	if exact < *incidents*8/10 {
+		t.Error(result)
+	}
+}
+
+// isFault reports whether a segment selects exactly the faulty ones among the rows from some row on. Its stretch may add
+// or miss a tenth as many, since no sample shows the very record at which a fault began.
+func (r realTable) isFault(s schemas.Segment, from int, faulty []bool) bool {
+	inside, _ := r.selects(s.Where)
+	count, wrong := 0, 0
+	for i := range inside {
+		named := inside[i] && int64(i+1) >= s.SinceRecord && (s.UntilRecord == 0 || int64(i+1) <= s.UntilRecord)
+		planted := i >= from && i < from+len(faulty) && inside[i]
+		if planted {
+			count++
+		}
+		if named != planted {
+			wrong++
+		}
+	}
+	return slices.Equal(inside[from:from+len(faulty)], faulty) && 10*wrong <= count
+}

@@ -136,7 +136,9 @@ func (s *setup) inquire(ctx context.Context, inputs []kafka.Partition, incidents
 	if err := s.reread(ctx, inputs, from, monitor.Only(s.monitor, inquiry)); err != nil {
 		return nil, err
 	}
-	if err := inquiry.Read(func(sample operators.Selection) error { return offline.SelectFromTopics(ctx, s.client, s.format, sample) }); err != nil {
+	if err := inquiry.Read(func(sample operators.Selection) error {
+		return offline.SelectFromTopics(ctx, s.client, s.format, sample)
+	}); err != nil {
 		return nil, err
 	}
 	for i := 0; i < len(incidents) && ctx.Err() == nil; i++ {
