@@ -2,7 +2,6 @@ package column
 
 import (
 	"bytes"
-	"math"
 	"strconv"
 	"unsafe"
 )
@@ -24,7 +23,7 @@ func Small(value int64) bool { return uint64(value+1<<53) <= 1<<54 }
 func Hundredths(number float64) (hundredths float64, exact bool) {
 	const rounder = 0x1.8p52 // a sum with this has no fraction
 	hundredths = 100*number + rounder - rounder
-	return hundredths, hundredths/100 == number && math.Abs(hundredths) < 1e12
+	return hundredths, hundredths/100 == number && hundredths < 1e12 && hundredths > -1e12
 }
 
 // IsPlain reports whether the text is a number spelled just as a Text column would spell it.
@@ -155,4 +154,12 @@ func appendProduct(dst, digits []byte, factor uint64) []byte {
 		}
 	}
 	return dst
+}
+
+// Truth is the state of an observed Boolean.
+func Truth(holds bool) State {
+	if holds {
+		return True
+	}
+	return Observed
 }

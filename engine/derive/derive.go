@@ -210,14 +210,7 @@ func settled(canBeTrue, canBeFalse bool) column.State {
 	if canBeTrue == canBeFalse {
 		return column.Unnamed
 	}
-	return truth(canBeTrue)
-}
-
-func truth(holds bool) column.State {
-	if holds {
-		return column.True
-	}
-	return column.Observed
+	return column.Truth(canBeTrue)
 }
 
 func constantKernel(e *lang.Expr) kernel {
@@ -228,7 +221,7 @@ func constantKernel(e *lang.Expr) kernel {
 		case e.Op == lang.String:
 			out.PutText(0, text)
 		default:
-			out.States[0] = truth(e.Op == lang.True)
+			out.States[0] = column.Truth(e.Op == lang.True)
 		}
 		out.Repeat(0, b.Len, out, 0)
 	}

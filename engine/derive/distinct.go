@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
 )
 
@@ -39,54 +40,66 @@ func (q *quantifier) compare(b *column.Batch, out *column.Column) {
 // rowHashes settles the usual list, whose members are few, shown and different, without comparing any two of them.
 type rowHashes struct {
 	byRow  [column.MaxRows]uint64
-	masked [column.MaxRows]bool
-	// met holds, by the top bits of a hash, the last list that had it, as one past the list's first row.
-	met [1 << 13]uint16
+	masked [column.MaxRows / 64]uint64
+	// Both count rows from 1. met holds the last row with each value of a hash's top bits. suspect holds, for the first
+	// so many rows, the last that is masked or that a later one among them may equal.
+	met     [1 << 14]uint16
+	suspect [column.MaxRows + 1]uint16
 }
 
 var textSeed = maphash.MakeSeed()
 
 // fill gives equal hashes to the rows that have equal values in the columns.
 func (h *rowHashes) fill(b *column.Batch, columns []int) {
-	const odd = 0x9e3779b97f4a7c15
 	hashes := h.byRow[:b.Len]
 	clear(hashes)
-	clear(h.masked[:b.Len])
+	clear(h.masked[:])
 	clear(h.met[:])
 	for _, index := range columns {
-		c := &b.Columns[index]
-		for row, state := range c.States[:len(hashes)] {
-			var value uint64
-			switch {
-			case state&column.Observed != column.Observed:
-				h.masked[row] = true
-			case c.Kind == column.Boolean:
-				value = uint64(state)
-			case c.Numbers != nil:
-				value = math.Float64bits(c.Numbers[row] + 0)
-			case c.Cells[row].Short():
-				low, high := c.Cells[row].Words()
-				value = low + high*odd
-			default:
-				value = maphash.Bytes(textSeed, c.Bytes(row))
+		switch c := &b.Columns[index]; {
+		case c.Kind == column.Boolean:
+			for row, state := range c.States[:len(hashes)] {
+				hashes[row] = mix(hashes[row], uint64(state))
 			}
-			hashes[row] = (hashes[row] ^ value ^ value>>32) * odd
+		case c.Numbers != nil:
+			for row, number := range c.Numbers[:len(hashes)] {
+				hashes[row] = mix(hashes[row], math.Float64bits(number+0))
+			}
+		default:
+			mixTexts(hashes, c)
+		}
+		for w, observed := range b.Columns[index].Observed[:bitmap.Words(b.Len)] {
+			h.masked[w] |= ^observed
+		}
+	}
+	var suspect uint16
+	for row, hash := range hashes {
+		met := &h.met[hash>>(64-14)]
+		suspect, *met = max(suspect, *met), uint16(row+1)
+		if bitmap.Bitmap(h.masked[:]).Get(row) {
+			suspect = uint16(row + 1)
+		}
+		h.suspect[row+1] = suspect
+	}
+}
+
+const odd = 0x9e3779b97f4a7c15
+
+func mix(hash, value uint64) uint64 { return (hash ^ value ^ value>>32) * odd }
+
+func mixTexts(hashes []uint64, c *column.Column) {
+	cells := c.Cells[:len(hashes)]
+	for row := range cells {
+		if low, high := cells[row].Words(); cells[row].Short() {
+			hashes[row] = mix(hashes[row], low+high*odd)
+		} else if c.Observed.Get(row) {
+			hashes[row] = mix(hashes[row], maphash.Bytes(textSeed, c.Bytes(row)))
 		}
 	}
 }
 
 // differ reports true only if the rows all show their values, and no two have the same.
-func (h *rowHashes) differ(from, to int) bool {
-	list := uint16(from + 1)
-	for row := from; row < to; row++ {
-		met := &h.met[h.byRow[row]>>(64-13)]
-		if h.masked[row] || *met == list {
-			return false
-		}
-		*met = list
-	}
-	return true
-}
+func (h *rowHashes) differ(from, to int) bool { return int(h.suspect[to]) <= from }
 
 // valueSet holds the values of a list's members, spelled so that equal values have equal bytes.
 type valueSet struct {

@@ -95,7 +95,7 @@ func (q *quantifier) evidence(b *column.Batch, result *column.Column, row int) [
 	case q.Op == lang.Distinct && state == column.Observed:
 		first, second := q.findTwins(b, row)
 		return slices.Concat(q.elementEvidence(b, row, first), q.elementEvidence(b, row, second))
-	case q.condition != nil && state == truth(q.Op == lang.Exists):
+	case q.condition != nil && state == column.Truth(q.Op == lang.Exists):
 		if claims := q.elementEvidence(b, row, q.findWitness(b, row)); len(claims) > 0 {
 			return claims
 		}

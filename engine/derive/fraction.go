@@ -17,7 +17,7 @@ func (f fraction) valid() bool { return !math.IsNaN(f.numerator) }
 
 // fitting returns the fraction, if its parts and the largest step on the way to them are exact.
 func fitting(numerator, denominator, step float64) fraction {
-	if math.Abs(numerator) < 1<<53 && denominator < 1<<53 && math.Abs(step) < 1<<53 {
+	if numerator < 1<<53 && numerator > -1<<53 && denominator < 1<<53 && step < 1<<53 && step > -1<<53 {
 		return fraction{numerator, denominator}
 	}
 	return noFraction
@@ -42,6 +42,90 @@ func longerFraction(x float64) fraction {
 		}
 	}
 	return noFraction
+}
+
+// fractionReader reads one column. Once that has had hundredths, it gives whole numbers as hundredths too, since
+// fractions with one denominator add fastest.
+type fractionReader struct{ hundredths bool }
+
+func (r *fractionReader) read(c *column.Column, from int, out []fraction) {
+	states, numbers := c.States[from:][:len(out)], c.Numbers[from:][:len(out)]
+	for i := 0; i < len(out); i++ {
+		if r.hundredths {
+			i += readHundredths(states[i:], numbers[i:], out[i:])
+		} else {
+			i += readWhole(states[i:], numbers[i:], out[i:])
+		}
+		if i < len(out) {
+			out[i] = noFraction
+			if states[i] == column.Observed {
+				out[i] = fractionOf(numbers[i])
+				r.hundredths = r.hundredths || out[i].denominator == 100
+			}
+		}
+	}
+}
+
+// readWhole and readHundredths stop at the first number of another kind, and return how many they took. They call
+// nothing, so all that they use stays in registers.
+func readWhole(states []column.State, numbers []float64, out []fraction) int {
+	states, numbers = states[:len(out)], numbers[:len(out)]
+	for i, x := range numbers {
+		whole := int64(x)
+		if states[i] != column.Observed || x != float64(whole) || uint64(whole+1<<52) >= 1<<53 {
+			return i
+		}
+		out[i] = fraction{x, 1}
+	}
+	return len(out)
+}
+
+func readHundredths(states []column.State, numbers []float64, out []fraction) int {
+	states, numbers = states[:len(out)], numbers[:len(out)]
+	for i, x := range numbers {
+		hundredths, exact := column.Hundredths(x)
+		if states[i] != column.Observed || !exact {
+			return i
+		}
+		out[i] = fraction{hundredths, 100}
+	}
+	return len(out)
+}
+
+func (f fraction) nearest() float64 { return f.numerator/f.denominator + 0 } // which makes -0 into 0
+
+// isShortDecimal reports whether the fraction is surely the shortest decimal that rounds to its quotient.
+func (f fraction) isShortDecimal() bool {
+	return f.denominator == 1 || (f.denominator == 100 || f.denominator == 1e4) && f.numerator < 1e15 && f.numerator > -1e15
+}
+
+// runningSums gives the sum of any run of addends at once, if they all have the usual denominator.
+type runningSums struct {
+	denominator float64
+	// Each is for the first so many addends. lastUnusual counts from 1.
+	numerators  [column.MaxRows + 1]float64
+	lastUnusual [column.MaxRows + 1]uint16
+}
+
+func (r *runningSums) fill(addends []fraction) {
+	const largest = 1 << 53 / column.MaxRows // so that every sum is exact
+	r.denominator = 1
+	for _, f := range addends[:min(len(addends), 16)] {
+		r.denominator = max(r.denominator, f.denominator)
+	}
+	sum, denominator, lastUnusual := 0.0, r.denominator, uint16(0)
+	for i, f := range addends[:min(len(addends), column.MaxRows)] {
+		if f.denominator == denominator && f.numerator < largest && f.numerator > -largest {
+			sum += f.numerator
+		} else {
+			lastUnusual = uint16(i + 1)
+		}
+		r.numerators[i+1], r.lastUnusual[i+1] = sum, lastUnusual
+	}
+}
+
+func (r *runningSums) of(from, to int) (sum fraction, ok bool) {
+	return fraction{r.numerators[to] - r.numerators[from], r.denominator}, int(r.lastUnusual[to]) <= from
 }
 
 func (f fraction) plus(g fraction) fraction {

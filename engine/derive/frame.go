@@ -74,8 +74,11 @@ func (f *framer) each(b *column.Batch, wanted bitmap.Bitmap, visit func([]segmen
 	lists, capacity := &b.Columns[f.list], len(f.frame.Offsets)
 	f.frame.Len, f.segments, f.work = 0, f.segments[:0], 0
 	weighed := f.granted >= 0 || f.hasLongTexts(b)
-	for row, state := range lists.States[:b.Len] {
-		if state != column.Observed || wanted != nil && !wanted.Get(row) {
+	for row := 0; row < b.Len; row++ {
+		if !weighed && f.passedOn < 0 && wanted == nil {
+			row = f.layWhole(lists, row, b.Len)
+		}
+		if row == b.Len || lists.States[row] != column.Observed || wanted != nil && !wanted.Get(row) {
 			continue
 		}
 		m, allowed, weight := lists.Members(row), maxWork, 1
@@ -91,9 +94,8 @@ func (f *framer) each(b *column.Batch, wanted bitmap.Bitmap, visit func([]segmen
 			if weight > 1 {
 				n = min(n, frameWork/weight+1)
 			}
-			f.segments = append(f.segments, segment{})
-			s, last := &f.segments[len(f.segments)-1], m.From+n == m.To // written in place, since copying a literal stalls the processor
-			s.row, s.from, s.to, s.element, s.share, s.last, s.partial = row, f.frame.Len, f.frame.Len+n, m.From, share, last, last && m.Partial
+			last := m.From+n == m.To
+			f.segments = append(f.segments, segment{row, f.frame.Len, f.frame.Len + n, m.From, share, last, last && m.Partial})
 			f.frame.Len, f.work, m.From = f.frame.Len+n, f.work+n*weight, m.From+n
 			if f.frame.Len == capacity || f.work >= frameWork {
 				f.flush(b, visit)
@@ -106,6 +108,24 @@ func (f *framer) each(b *column.Batch, wanted bitmap.Bitmap, visit func([]segmen
 	if len(f.segments) > 0 {
 		f.flush(b, visit)
 	}
+}
+
+// layWhole adds lists for as long as they leave room in the frame, and returns the row at which it stopped.
+func (f *framer) layWhole(lists *column.Column, row, rows int) int {
+	segments, n := f.segments[:cap(f.segments)], len(f.segments)
+	used, capacity := f.frame.Len, len(f.frame.Offsets)
+	for ; row < rows && n < len(segments) && lists.States[row] == column.Observed; row++ {
+		m := lists.Members(row)
+		end := used + m.To - m.From
+		if end >= capacity {
+			break
+		}
+		s := &segments[n] // written in place, since copying a literal stalls the processor
+		s.row, s.from, s.to, s.element, s.last, s.partial = row, used, end, m.From, true, m.Partial
+		used, n = end, n+1
+	}
+	f.segments, f.work, f.frame.Len = segments[:n], f.work+used-f.frame.Len, used
+	return row
 }
 
 func (f *framer) hasLongTexts(b *column.Batch) bool {

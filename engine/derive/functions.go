@@ -56,7 +56,7 @@ func ofState(holds func(column.State) bool) func(*Evaluator, *lang.Expr) kernel 
 		field := ev.Column(e.Args[0])
 		return func(b *column.Batch, out *column.Column) {
 			for row, state := range b.Columns[field].States[:b.Len] {
-				out.States[row] = truth(holds(state))
+				out.States[row] = column.Truth(holds(state))
 			}
 		}
 	}
@@ -143,7 +143,7 @@ func ofText(holds func(text []byte) bool) func(*Evaluator, *lang.Expr) kernel {
 			c := &b.Columns[arg]
 			for row := range b.Len {
 				if c.Observed.Get(row) {
-					out.States[row] = truth(holds(c.Bytes(row)))
+					out.States[row] = column.Truth(holds(c.Bytes(row)))
 				}
 			}
 		}
@@ -157,7 +157,7 @@ func ofTwoTexts(holds func(text, part []byte) bool) func(*Evaluator, *lang.Expr)
 			texts, parts := &b.Columns[first], &b.Columns[second]
 			for row := range b.Len {
 				if texts.Observed.Get(row) && parts.Observed.Get(row) {
-					out.States[row] = truth(holds(texts.Bytes(row), parts.Bytes(row)))
+					out.States[row] = column.Truth(holds(texts.Bytes(row), parts.Bytes(row)))
 				}
 			}
 		}

@@ -136,8 +136,8 @@ func greater(n, m number) number { return lesser(n.negated(), m.negated()).negat
 // store writes a finite number, unless it has no finite decimal form or is past a column's limits.
 func (n number) store(out *column.Column, row int) {
 	if f := n.small; n.large == nil {
-		nearest := f.numerator/f.denominator + 0 // which makes -0 into 0
-		if f.denominator == 1 || fractionOf(nearest).plus(f.negated()).numerator == 0 {
+		nearest := f.nearest()
+		if f.isShortDecimal() || fractionOf(nearest).plus(f.negated()).numerator == 0 {
 			out.PutNumber(row, nearest)
 			return
 		}

@@ -19,6 +19,7 @@ type quantifier struct {
 
 	addend  *term // of a count or sum
 	addends []fraction
+	running *runningSums
 	unseen  interval         // what any number of unseen members may add up to
 	doubts  map[int]interval // by row, for the sums that are masked
 
@@ -40,7 +41,7 @@ func (ev *Evaluator) newQuantifier(e *lang.Expr) *quantifier {
 		}
 	default:
 		q.addend, q.addends, q.doubts = q.inner.newTerm(b.values[0]), make([]fraction, column.MaxRows), map[int]interval{}
-		q.unseen = q.addend.bounds(nil, noRow).repeated()
+		q.running, q.unseen = new(runningSums), q.addend.bounds(nil, noRow).repeated()
 	}
 	q.framer = ev.newFramer(e.Args[0], b, schema)
 	ev.quantifiers[e.String()] = q
@@ -60,7 +61,7 @@ func (q *quantifier) fill(b *column.Batch, out *column.Column) {
 
 // search looks for a witness: an element that makes an exists true, or a forall false.
 func (q *quantifier) search(b *column.Batch, out *column.Column) {
-	found, notFound := truth(q.Op == lang.Exists), truth(q.Op != lang.Exists)
+	found, notFound := column.Truth(q.Op == lang.Exists), column.Truth(q.Op != lang.Exists)
 	state := notFound
 	q.each(b, q.outer.wanted, func(segments []segment) {
 		q.inner.Fill(q.frame)
@@ -103,14 +104,15 @@ func (q *quantifier) add(b *column.Batch, out *column.Column) {
 		for from := 0; from < q.frame.Len; from += tile {
 			q.addend.fractions(q.frame, from, q.addends[from:min(from+tile, q.frame.Len)])
 		}
+		q.running.fill(q.addends[:q.frame.Len])
 		for i := range segments {
 			s := &segments[i]
+			if whole, ok := q.running.of(s.from, s.to); ok && s.last && !s.partial && plain && sum == zero && whole.isShortDecimal() {
+				out.PutNumber(s.row, whole.nearest())
+				continue
+			}
 			for row := s.from; row < s.to; row++ {
 				addend := q.addends[row]
-				if sum == zero && addend.valid() { // which spares most sums their only change of denominator
-					sum = addend
-					continue
-				}
 				if more := sum.plus(addend); more.valid() {
 					sum = more
 				} else if addend.valid() {

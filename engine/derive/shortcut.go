@@ -100,7 +100,7 @@ func (ev *Evaluator) surely(e *lang.Expr) kernel {
 			out.Repeat(0, b.Len, out, 0)
 		}
 		for row := range s.doubted.Ones(0, b.Len) {
-			out.States[row] = truth(s.states[row] == wanted)
+			out.States[row] = column.Truth(s.states[row] == wanted)
 		}
 	}
 }

@@ -217,17 +217,9 @@ func (ev *Evaluator) columnTerm(e *lang.Expr) *term {
 		masked = masked.within(line.low, line.high)
 	}
 	sum := ev.quantifiers[e.String()]
+	var reader fractionReader
 	return &term{
-		fractions: func(b *column.Batch, from int, out []fraction) {
-			c := &b.Columns[index]
-			states, numbers := c.States[from:][:len(out)], c.Numbers[from:][:len(out)]
-			for i := range out {
-				out[i] = noFraction
-				if states[i] == column.Observed {
-					out[i] = fractionOf(numbers[i])
-				}
-			}
-		},
+		fractions: func(b *column.Batch, from int, out []fraction) { reader.read(&b.Columns[index], from, out) },
 		bounds: func(b *column.Batch, row int) interval {
 			if row == noRow || !b.Columns[index].Observed.Get(row) {
 				if sum != nil {

@@ -59,44 +59,78 @@ func (p *Pattern) finish(s state, text []byte, from int) bool {
 
 // MatchColumn writes, for each observed row of a sealed column of texts, whether it matches.
 func (p *Pattern) MatchColumn(texts *column.Column, rows int, out []column.State) {
-	truth := func(matches bool) column.State {
-		if matches {
-			return column.True
+	if p.automaton == nil {
+		for row := range texts.Observed.Ones(0, rows) {
+			out[row] = column.Truth(p.general.Match(texts.Bytes(row)))
 		}
-		return column.Observed
+		return
 	}
-	// Each look-up waits for the last, so four texts go side by side for as long as the shortest lasts.
-	var group [4]int
-	n := 0
-	for row := range rows {
-		if !texts.Observed.Get(row) {
-			continue
-		}
-		group[n] = row
-		n++
-		if p.automaton == nil {
-			out[row], n = truth(p.general.Match(texts.Bytes(row))), 0
-		} else if n == len(group) {
-			some := [...][]byte{texts.Bytes(group[0]), texts.Bytes(group[1]), texts.Bytes(group[2]), texts.Bytes(group[3])}
-			states, read := p.automaton.runFour(&some)
-			for i, row := range group {
-				out[row] = truth(p.finish(states[i], some[i], read))
+	var g group
+	for row := 0; row < rows; {
+		row = g.gather(texts, row, rows)
+		g.run(p.automaton)
+		for i, row := range g.rows[:g.len] {
+			s, length := p.automaton.start, g.lengths[i]
+			if length > 0 {
+				s = g.trails[i][min(length, trailBytes)-1]
 			}
-			n = 0
+			matches := p.automaton.accepts[s]
+			if length > trailBytes || s == beyondASCII {
+				matches = p.finish(s, texts.Bytes(row), min(length, trailBytes))
+			}
+			out[row] = column.Truth(matches)
 		}
-	}
-	for _, row := range group[:n] {
-		out[row] = truth(p.Match(texts.Bytes(row)))
 	}
 }
 
-func (a *automaton) runFour(texts *[4][]byte) (states [4]state, read int) {
-	const longest = 64 // past which it pays to notice that a result is settled
-	read = min(len(texts[0]), len(texts[1]), len(texts[2]), len(texts[3]), longest)
-	t0, t1, t2, t3 := texts[0][:read], texts[1][:read], texts[2][:read], texts[3][:read]
-	next, s0, s1, s2, s3 := a.next, a.start, a.start, a.start, a.start
-	for i := range t0 {
-		s0, s1, s2, s3 = next[s0][t0[i]], next[s1][t1[i]], next[s2][t2[i]], next[s3][t3[i]]
+const (
+	groupTexts = 6
+	trailBytes = 64 // past which it pays to notice that a result is settled
+)
+
+// group is texts that are matched side by side, since each look-up waits for the last. All go on for as long as the
+// longest lasts, and each byte is overwritten with the state after it, so no branch depends on where a text ends.
+type group struct {
+	trails        [groupTexts][trailBytes]byte
+	rows, lengths [groupTexts]int
+	len, longest  int
+}
+
+// gather takes the next observed texts, and returns the row after them.
+func (g *group) gather(texts *column.Column, row, rows int) int {
+	n, longest := 0, 0
+	for ; row < rows && n < groupTexts; row++ {
+		if texts.States[row]&column.Observed != column.Observed {
+			continue
+		}
+		text := texts.Bytes(row)
+		if cap(text) >= trailBytes {
+			g.trails[n] = [trailBytes]byte(text[:trailBytes])
+		} else {
+			copy(g.trails[n][:], text)
+		}
+		g.rows[n], g.lengths[n], longest = row, len(text), max(longest, len(text))
+		n++
 	}
-	return [...]state{s0, s1, s2, s3}, read
+	g.len, g.longest = n, longest
+	return row
+}
+
+func (g *group) run(a *automaton) {
+	next, t := a.next, &g.trails
+	s0, s1, s2, s3, s4, s5 := a.start, a.start, a.start, a.start, a.start, a.start
+	for i := range min(uint(g.longest), trailBytes) {
+		s0 = next[s0][t[0][i]]
+		t[0][i] = s0
+		s1 = next[s1][t[1][i]]
+		t[1][i] = s1
+		s2 = next[s2][t[2][i]]
+		t[2][i] = s2
+		s3 = next[s3][t[3][i]]
+		t[3][i] = s3
+		s4 = next[s4][t[4][i]]
+		t[4][i] = s4
+		s5 = next[s5][t[5][i]]
+		t[5][i] = s5
+	}
 }
