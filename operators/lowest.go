@@ -2,6 +2,7 @@ package operators
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"pacstream/engine/wire"
@@ -42,7 +43,15 @@ type Lowest[T Item[T]] struct {
 }
 
 // Admits reports whether an item of that rank may get in, and so is worth making.
-func (l *Lowest[T]) Admits(rank uint64) bool { return !l.full || rank <= l.bar }
+func (l *Lowest[T]) Admits(rank uint64) bool { return rank <= l.Bar() }
+
+// Bar is the highest rank that may still get in.
+func (l *Lowest[T]) Bar() uint64 {
+	if !l.full {
+		return math.MaxUint64
+	}
+	return l.bar
+}
 
 // Add offers items to the sample.
 func (l *Lowest[T]) Add(draws ...Draw[T]) {

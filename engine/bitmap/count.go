@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"unsafe"
 )
 
 // TileWords is the length of a Tile: long enough that summing a vector's lanes costs little beside counting.
@@ -40,6 +41,21 @@ func (k CountKernel) Count(within *Tile, tiles []Tile, counts []uint32) {
 var CountKernels = sync.OnceValue(func() []CountKernel {
 	return append(slices.DeleteFunc(vectorCountKernels(), CountKernel.faulty), CountKernel{"portable", countPortable})
 })
+
+// Common counts the rows that are in both a and b, which must be no shorter.
+func Common(a, b Bitmap) (n int) {
+	if len(a) >= TileWords {
+		kernel, count := CountKernels()[0], make([]uint32, 1)
+		for ; len(a) >= TileWords; a, b = a[TileWords:], b[TileWords:] {
+			kernel.run((*Tile)(a), unsafe.Slice((*Tile)(b), 1), count)
+		}
+		n = int(count[0])
+	}
+	for w, word := range a {
+		n += bits.OnesCount64(word & b[w])
+	}
+	return n
+}
 
 func countPortable(within *Tile, tiles []Tile, counts []uint32) {
 	for i := range tiles {

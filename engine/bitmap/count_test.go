@@ -41,6 +41,22 @@ func TestEveryCountKernelAgreesWithCountingBits(t *testing.T) {
 	}
 }
 
+func TestCommonCountsRowByRow(t *testing.T) {
+	random := rand.NewPCG(3, 4)
+	for _, words := range []int{0, 1, TileWords - 1, TileWords, 3*TileWords + 5} {
+		a, b, want := make(Bitmap, words), make(Bitmap, words+2), 0
+		for w := range a {
+			a[w], b[w] = random.Uint64(), random.Uint64()
+		}
+		for row := range 64 * words {
+			want += int(bit(a.Get(row) && b.Get(row)))
+		}
+		if got := Common(a, b); got != want {
+			t.Errorf("%d words share %d rows, not %d", words, want, got)
+		}
+	}
+}
+
 func TestAKernelThatMissesOneWordIsFaulty(t *testing.T) {
 	for w := range TileWords {
 		kernel := CountKernel{run: func(within *Tile, tiles []Tile, counts []uint32) {

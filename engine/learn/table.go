@@ -3,7 +3,6 @@ package learn
 import (
 	"cmp"
 	"math"
-	"math/bits"
 	"slices"
 
 	"pacstream/engine/bitmap"
@@ -102,18 +101,8 @@ func Meet(a, b bitmap.Bitmap) bool {
 	return false
 }
 
-// Common counts the rows that are in both a and b.
-func Common(a, b bitmap.Bitmap) int {
-	b = b[:len(a)]
-	n := 0
-	for w, word := range a {
-		n += bits.OnesCount64(word & b[w])
-	}
-	return n
-}
-
 // Count counts the rows in a.
-func Count(a bitmap.Bitmap) int { return Common(a, a) }
+func Count(a bitmap.Bitmap) int { return bitmap.Common(a, a) }
 
 // Table holds the positive and the negative examples apart.
 type Table struct {

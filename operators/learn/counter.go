@@ -3,6 +3,7 @@ package learn
 import (
 	"cmp"
 	"fmt"
+	"math"
 
 	"pacstream/engine/column"
 	"pacstream/engine/wire"
@@ -105,7 +106,7 @@ func (c *counter) follow(t *entry, o entryPlan, schema *column.Schema) error {
 			r.keepNumbers(schema)
 		}
 		*c = append(*c, func(b *operators.Batch, span operators.Span, into *Tally) {
-			put(&into.samples, stamp, r.sample(b.Batch, span, t.sampleSize(), func(row int) uint64 { return b.Position(row).Rank() }))
+			put(&into.samples, stamp, r.sample(b.Batch, span, t.sampleSize(), math.MaxUint64, func(row int) uint64 { return b.Position(row).Rank() }))
 		})
 	}
 	if o.hypothesis == nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"sync/atomic"
 
@@ -37,6 +38,7 @@ type Passes struct {
 type pass struct {
 	newCounter func(*column.Schema) (counter, error)
 	sum        Tally
+	added      func() // if not nil, is called whenever the sum has grown
 }
 
 func (*pass) Traits() operators.Traits { return operators.Traits{Name: operatorName} }
@@ -48,7 +50,12 @@ func (p *pass) NewCounter(schema *column.Schema, _ operators.Plans) (operators.C
 
 func (p *pass) NewDecider() (operators.Decider[*Tally], operators.Roles) { return p, operators.Roles{} }
 
-func (p *pass) Decide(_ operators.Tick, _ uint64, sum *Tally, _ *operators.Step) { p.sum.Merge(sum) }
+func (p *pass) Decide(_ operators.Tick, _ uint64, sum *Tally, _ *operators.Step) {
+	p.sum.Merge(sum)
+	if p.added != nil {
+		p.added()
+	}
+}
 
 func heldOut(rank uint64) bool { return rank%holdOut == 0 }
 
@@ -166,6 +173,8 @@ func (t *entry) fileSampleSize() int {
 func (t *entry) drawSample(input Passes, atoms []string, finder *copies.Finder, compared []column.Field) (*sample, truth, error) {
 	limit := withHeldOut(t.fileSampleSize())
 	var labels atomic.Uint32
+	var bar atomic.Uint64 // of the sample so far, which spares the workers most records
+	bar.Store(math.MaxUint64)
 	p := &pass{newCounter: func(schema *column.Schema) (counter, error) {
 		r, err := t.newReader(schema, atoms)
 		if err != nil {
@@ -176,10 +185,10 @@ func (t *entry) drawSample(input Passes, atoms []string, finder *copies.Finder, 
 		}
 		var columns []int
 		for _, field := range compared {
-			columns = append(columns, schema.Add(field))
+			columns = append(columns, schema.Add(r.asRead(field)))
 		}
 		return counter{func(b *operators.Batch, span operators.Span, into *Tally) {
-			put(&into.samples, "", r.sample(b.Batch, span, limit, func(row int) uint64 { return copies.Rank(b, row) }))
+			put(&into.samples, "", r.sample(b.Batch, span, limit, bar.Load(), func(row int) uint64 { return copies.Rank(b, row) }))
 			finder.Add(b.Batch, span, columns, func(row int) (uint64, byte, bool) {
 				return copies.Rank(b, row), byte(r.label(row)), r.label(row) != outOfScope
 			})
@@ -190,6 +199,11 @@ func (t *entry) drawSample(input Passes, atoms []string, finder *copies.Finder, 
 			}
 		}}, nil
 	}}
+	p.added = func() {
+		if s := p.sum.samples[""]; s != nil {
+			bar.Store(s.examples.Bar())
+		}
+	}
 	err := input.Run(p)
 	return cmp.Or(p.sum.samples[""], &sample{}), truth(labels.Load()), err
 }

@@ -75,8 +75,19 @@ func (r *reader) read(b *column.Batch, row int) (instance, bool) {
 	return r.scratch, r.locate(b, row)
 }
 
-// sample returns the labelled records of lowest rank.
-func (r *reader) sample(b *column.Batch, span operators.Span, limit int, rank func(row int) uint64) *sample {
+// asRead returns a field as the atoms read it, if that gives its value. Reading it a second way would be much slower.
+func (r *reader) asRead(field column.Field) column.Field {
+	for _, read := range r.fields {
+		scalar := read.Kind == column.Number || read.Kind == column.Text || read.Kind == column.Boolean
+		if field.Kind == column.Document && scalar && slices.Equal(read.Path, field.Path) {
+			return read
+		}
+	}
+	return field
+}
+
+// sample returns the labelled records of lowest rank, and none above the bar.
+func (r *reader) sample(b *column.Batch, span operators.Span, limit int, bar uint64, rank func(row int) uint64) *sample {
 	r.judge.Judge(b)
 	r.view(r.judge.Outcome)
 	rows, s := operators.Lowest[rowNumber]{Room: limit}, &sample{examples: operators.Lowest[example]{Room: limit}}
@@ -86,7 +97,9 @@ func (r *reader) sample(b *column.Batch, span operators.Span, limit int, rank fu
 		}
 		if r.locate(b, row) {
 			s.labelled++
-			rows.Add(operators.Draw[rowNumber]{Rank: rank(row), Item: rowNumber(row)})
+			if rank := rank(row); rank <= bar {
+				rows.Add(operators.Draw[rowNumber]{Rank: rank, Item: rowNumber(row)})
+			}
 		} else {
 			s.strays++
 		}

@@ -46,8 +46,8 @@ func split(ctx context.Context, t learn.Table, positive, negative bitmap.Bitmap,
 	most := math.Inf(-1)
 	for atom := range t.Atoms {
 		l := learn.Is(atom)
-		p1, n1 := learn.Common(positive, t.Positive.Shows[l]), learn.Common(negative, t.Negative.Shows[l])
-		p0, n0 := learn.Common(positive, t.Positive.Shows[l.Not()]), learn.Common(negative, t.Negative.Shows[l.Not()])
+		p1, n1 := bitmap.Common(positive, t.Positive.Shows[l]), bitmap.Common(negative, t.Negative.Shows[l])
+		p0, n0 := bitmap.Common(positive, t.Positive.Shows[l.Not()]), bitmap.Common(negative, t.Negative.Shows[l.Not()])
 		if gain := entropy(p0+p1, n0+n1) - entropy(p0, n0) - entropy(p1, n1); p0+n0 > 0 && p1+n1 > 0 && gain > most {
 			b.atom, most = atom, gain
 		}

@@ -68,11 +68,11 @@ func (g *grower) provedBy(term learn.Term, s stake) stake {
 
 // with counts the rows of the stake that show a literal.
 func (g *grower) with(l logic.Code, s stake) (positives, negatives int) {
-	positives = learn.Common(s.positive, g.Positive.Shows[l])
+	positives = bitmap.Common(s.positive, g.Positive.Shows[l])
 	if positives == 0 {
 		return 0, 0
 	}
-	return positives, learn.Common(s.negative, g.Negative.Shows[l])
+	return positives, bitmap.Common(s.negative, g.Negative.Shows[l])
 }
 
 func (g *grower) worth(positives, negatives int, size float64) float64 {
@@ -158,11 +158,11 @@ func (g *grower) improve(term learn.Term, s stake) (learn.Term, float64) {
 			return
 		}
 		for l := range logic.Code(2 * g.Atoms) {
-			longer, p := size+g.size(l), learn.Common(proved.positive, g.Positive.Shows[l])
+			longer, p := size+g.size(l), bitmap.Common(proved.positive, g.Positive.Shows[l])
 			if p == 0 || g.worth(p, 0, longer) <= bestWorth {
 				continue
 			}
-			if worth := g.worth(p, learn.Common(proved.negative, g.Negative.Shows[l]), longer); worth > bestWorth {
+			if worth := g.worth(p, bitmap.Common(proved.negative, g.Negative.Shows[l]), longer); worth > bestWorth {
 				best, bestWorth = base.With(l), worth
 			}
 		}
