@@ -189,6 +189,45 @@ func TestAnUnreadRecordMayBeAFailureInScope(t *testing.T) {
 	wantStanding(t, d, "ok", schemas.CannotTell, "malformed JSON")
 }
 
+func TestASmallGroupDoesNotHoldWhileRejectedRecordsMayBeItsOwn(t *testing.T) {
+	of := func(group, ok string) record { return record{"g": group, "ok": ok} }
+	d := start(t, `rules: [{name: r, expect: ok, by: [g]}]`)
+	flow := func(seconds int, rejected int64, small record) (states map[string]schemas.State) {
+		for second := range seconds {
+			tickWithRejected(d, rejected, slices.Concat(times(1000, of("large", "1")), times(20*(second%2), small))...)
+		}
+		states = map[string]schemas.State{}
+		for _, v := range d.Verdicts() {
+			states[string(v.Group)] = v.State
+		}
+		return states
+	}
+	const large, small = `{"g":"large"}`, `{"g":"small"}`
+	flow(400, 0, of("small", "1"))
+	if states := flow(700, 1, of("small", "1")); states[large] != schemas.Holds || states[small] != schemas.Pending {
+		t.Errorf("with a tenth as many rejected as the small group has: %v", states)
+	}
+	if i := slices.IndexFunc(d.Verdicts(), func(v schemas.Verdict) bool { return v.Alert }); i >= 0 {
+		t.Errorf("it alerts: %s", d.Verdicts()[i].Summary)
+	}
+	for _, s := range d.Status(operators.Whole).Rules {
+		if (s.State == schemas.Holds) != (string(s.Group) == large) {
+			t.Errorf("over all its records, %s is %s", s.Group, s.State)
+		}
+	}
+	if states := flow(400, 1, record{"g": "small"}); states[small] != schemas.CannotTell || !d.Verdicts()[len(d.Verdicts())-1].Alert {
+		t.Errorf("the small group has gone blind, and should alert: %v", states)
+	}
+	flow(100, 1, of("small", "0"))
+	flow(1200, 1, of("small", "1"))
+	if !slices.ContainsFunc(d.Verdicts(), func(v schemas.Verdict) bool { return v.Incident != nil && !v.Incident.Open }) {
+		t.Error("its incident should close all the same")
+	}
+	if states := flow(900, 0, of("small", "1")); states[small] != schemas.Holds {
+		t.Errorf("with none rejected: %v", states)
+	}
+}
+
 func TestAClumpOfUnreadOrMaskedRecordsPagesNobody(t *testing.T) {
 	d := start(t, okRule)
 	for second := range 900 {

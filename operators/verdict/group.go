@@ -79,17 +79,20 @@ func (g *group) addTotals(o *Observation) {
 // add counts an observation into the period that is open.
 func (g *group) add(o *Observation, tick *moment) {
 	r, opens := g.rule, !g.waiting && tick.judged
+	if g.now.total == 0 {
+		g.now.rejected = r.rejected - tick.Rejected
+	}
 	if opens {
 		if g.weighing == nil {
 			g.weighing = &weighing{}
 		}
 		g.from, g.waiting = g.now, true
-		g.from.rejected, g.from.total, g.from.time = r.rejected-tick.Rejected, tick.Total-max(tick.Records, 1), tick.from
+		g.from.total, g.from.time = tick.Total-max(tick.Records, 1), tick.from
 		r.waiting = append(r.waiting, g)
 	}
 	weighed := r.weighed(o)
 	g.now.add(weighed)
-	g.now.contradictions, g.now.rejected, g.now.total, g.now.time = g.now.contradictions+o.Contradictions, r.rejected, tick.Total, tick.to
+	g.now.contradictions, g.now.total, g.now.time = g.now.contradictions+o.Contradictions, tick.Total, tick.to
 	g.addTotals(o)
 	if o.Doubts != (Doubts{}) {
 		g.noteDoubts(o)
@@ -113,6 +116,7 @@ func (g *group) add(o *Observation, tick *moment) {
 	}
 	if weighed.InScope() > 0 {
 		g.heard, g.silent = tick.counted, false
+		g.chargeRejected()
 	}
 }
 

@@ -247,8 +247,7 @@ func (r *ruleState) guardInput(tick *operators.Tick, sum scopeCounts, k *Knowled
 	return r.observe(&r.vanishedGuard, evidenceLimit, sample(sum.inScope, vanished), k.Vanished) || changed
 }
 
-// chargeRejected counts rejected records as ones that may fail, while they are too few to raise their guard. Nothing
-// says which group they would be in, so only a claim that has none is charged.
+// chargeRejected counts rejected records as ones that may fail, while they are too few to raise their guard.
 func (r *ruleState) chargeRejected(rejected int64, inScope bool) {
 	r.uncharged += rejected
 	switch {
@@ -258,6 +257,26 @@ func (r *ruleState) chargeRejected(rejected int64, inScope bool) {
 		r.groups.get("").now.MayFail += r.uncharged
 		r.uncharged = 0
 	}
+}
+
+// chargeRejected charges a group with all that were rejected since its last record, since nothing says whose they were.
+// One with an incident is spared, or a trickle of them would keep that open for ever.
+func (g *group) chargeRejected() {
+	r := g.rule
+	if len(r.By) > 0 && !r.invariant() && !r.rejectedGuard.Raised && g.incident == nil {
+		g.now.MayFail += r.rejected - g.now.rejected
+	}
+	g.now.rejected = r.rejected
+}
+
+// onlyRejectedBlock reports whether a group cannot be told for no other cause than that charge. The records are most
+// likely another group's, so it alerts nobody.
+func (r *ruleState) onlyRejectedBlock(cert *certificate) bool {
+	if len(r.By) == 0 || cert.finding != confidence.CannotTell || cert.to.rejected == cert.from.rejected {
+		return false
+	}
+	own := cert.to.minus(cert.from.Counts)
+	return !r.test.Unproved.Shows(confidence.Above, sample(own.InScope(), own.Refuted+own.Unknown), r.alpha())
 }
 
 // A field counts as missing from the stream once this many records have come without it.

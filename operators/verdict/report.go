@@ -113,9 +113,7 @@ func (g *group) whole() conclusion {
 	}
 	cert.finding, cert.validity = cert.to.observed()
 	if !r.invariant() {
-		if len(r.By) == 0 {
-			cert.to.MayFail += r.rejected
-		}
+		cert.to.MayFail, cert.to.rejected = cert.to.MayFail+r.rejected, r.rejected
 		alpha := g.wholeAlpha()
 		cert.finding, cert.validity = r.test.Look(cert.to.evidence(), alpha), cert.to.bounds(alpha)
 		if g.assuming != nil && !settles(cert.finding) {

@@ -19,7 +19,7 @@ var states = [...]schemas.State{
 }
 
 // stateOf says what a certificate amounts to, given the reason of any guard that is up.
-func (c *Claim) stateOf(cert *certificate, guarded schemas.Reason, distrusted bool) (schemas.State, schemas.Reason) {
+func (r *ruleState) stateOf(cert *certificate, guarded schemas.Reason, distrusted bool) (schemas.State, schemas.Reason) {
 	finding := cert.finding
 	switch {
 	case guarded != "" && finding != confidence.Violated:
@@ -28,8 +28,10 @@ func (c *Claim) stateOf(cert *certificate, guarded schemas.Reason, distrusted bo
 		return states[finding], schemas.Contradicted
 	case finding == confidence.Undecided:
 		return schemas.Pending, schemas.LittleEvidence
-	case c.invariant():
+	case r.invariant():
 		return states[finding], schemas.Observed
+	case r.onlyRejectedBlock(cert):
+		return schemas.Pending, schemas.Undecodable
 	case finding == confidence.CannotTell && cert.to.MayFail-cert.from.MayFail > 2*(cert.to.Unknown-cert.from.Unknown):
 		return schemas.CannotTell, schemas.Undecodable // Most of what may fail is the charge for rejected records.
 	}
@@ -70,11 +72,12 @@ func (g *group) enter(state schemas.State, reason schemas.Reason, now time.Time,
 	r, previous := g.rule, g.state
 	g.state, g.reason = state, reason
 	r.ledger.touch(g)
+	// Such a group has shown that it can be told, so it alerts if it goes blind.
+	g.held = g.held || state == schemas.Holds || state == schemas.Pending && reason == schemas.Undecodable
 	if state == previous {
 		return
 	}
 	g.sequence, g.previous, g.changed = g.sequence+1, previous, instantOf(now)
-	g.held = g.held || state == schemas.Holds
 	if state == schemas.Violated && g.incident == nil {
 		g.openIncident(g.verdictID())
 	}

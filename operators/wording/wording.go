@@ -92,6 +92,9 @@ func (g *Grounds) finding() string {
 		return fmt.Sprintf("cannot be told: records no longer show %s, so only the knowledge proves them; check whether the producer renamed or dropped it",
 			fields(g.BlockedBy, nil))
 	case schemas.Undecodable:
+		if g.State == schemas.Pending {
+			return "is pending: records that cannot be decoded may be this group's, and are too many for it to hold; see the rejected records"
+		}
 		return "cannot be told: too many records cannot be decoded, from " + topCauses(g.Causes)
 	case schemas.LostRecords:
 		return "cannot be told: too many records were lost, as the records_lost events say"
