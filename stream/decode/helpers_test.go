@@ -26,6 +26,9 @@ func fields(words string) *column.Schema {
 	for word := range strings.FieldsSeq(words) {
 		name, kind, _ := strings.Cut(word, ":")
 		var field column.Field
+		if kind == "size" {
+			kind = column.Size.String()
+		}
 		for field.Kind.String() != kind {
 			field.Kind++
 		}
@@ -64,7 +67,7 @@ func describe(b *column.Batch, row int) string {
 			cells[i] = strconv.FormatBool(c.States[row] == column.True)
 		case c.Kind == column.Time && c.States[row] != column.Long && !math.IsInf(c.Numbers[row], 0):
 			cells[i] = time.UnixMicro(int64(c.Numbers[row])).UTC().Format(time.RFC3339Nano)
-		case c.Kind.Numeric():
+		case c.Kind.Numeric(), c.Kind == column.Size:
 			cells[i] = string(c.AppendDigits(nil, row))
 		default:
 			cells[i] = string(c.Bytes(row))

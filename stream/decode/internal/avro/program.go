@@ -1,6 +1,9 @@
 package avro
 
-import "pacstream/stream/decode/internal/route"
+import (
+	"pacstream/stream/decode/internal/binrec"
+	"pacstream/stream/decode/internal/route"
+)
 
 // shortcut names the usual kinds of field, which the loop over a record's fields handles itself.
 type shortcut uint8
@@ -28,11 +31,14 @@ type step struct {
 	node                *route.Node
 	datatype            *datatype
 	branch              *datatype // to which the shortcut applies
-	rest                int       // runs for which the vector kernel is not tried, as it last left most records unread
+
+	sweeps bool // by the form
+	form   binrec.Form
+	rest   int // runs for which readVarints is not tried, as it last left many records unread
 
 	steps   []step           // for a record's fields, a union's branches or the node's elements
 	members map[string]*step // for a map
-	each    *step            // for every element of an array
+	each    []step           // one, for every element of an array
 }
 
 // Program reads the records of one writer's schema into the columns under one root.
@@ -54,27 +60,30 @@ type reading struct {
 	node     *route.Node
 }
 
-// compile ends for a recursive schema too, because each level of it goes one node further down.
+// compile ends for a recursive schema too, because each level of it goes one node further down. Where there is no node,
+// a type that is met within itself gets a step that only skips it.
 func (c compiler) compile(t *datatype, node *route.Node) step {
 	if s, done := c[reading{t, node}]; done {
 		return s
 	}
 	s := step{shortcut: noShortcut, datatype: t, node: node}
+	c[reading{t, node}] = s
 	switch {
-	case node == nil || t.scalar():
+	case t.scalar():
 	case t.kind == unionKind:
 		for _, branch := range t.branches {
 			s.steps = append(s.steps, c.compile(branch, node))
 		}
 	case t.kind == recordKind:
-		s.steps, s.onlyFields = c.compileFields(t, node), !node.Watched()
+		s.steps, s.onlyFields = c.compileFields(t, node), node == nil || !node.Watched()
+	case node == nil && t.kind == arrayKind:
+		s.each = []step{c.compile(t.items, nil)}
+	case node == nil:
 	case t.kind == arrayKind:
 		for _, element := range node.Elements {
 			s.steps = append(s.steps, c.compile(t.items, element.Node))
 		}
-		if node.Each != nil {
-			s.each = new(c.compile(t.items, node.Each))
-		}
+		s.each = []step{c.compile(t.items, node.Each)}
 	case t.kind == mapKind:
 		s.members = map[string]*step{}
 		for key, member := range node.Members {
@@ -82,6 +91,7 @@ func (c compiler) compile(t *datatype, node *route.Node) step {
 		}
 	}
 	s.findShortcut()
+	s.findForm()
 	c[reading{t, node}] = s
 	return s
 }
@@ -92,11 +102,15 @@ func (c compiler) compileFields(t *datatype, node *route.Node) []step {
 		names[string(f.name)] = true
 	}
 	var steps []step
+	var members map[string]*route.Node
+	if node != nil {
+		members = node.Members
+	}
 	for _, f := range t.fields {
-		member := node.Members[string(f.name)]
+		member := members[string(f.name)]
 		for _, alias := range f.aliases {
 			if member == nil && !names[alias] {
-				member = node.Members[alias]
+				member = members[alias]
 			}
 		}
 		if member != nil || !f.datatype.empty {
@@ -118,7 +132,8 @@ func (s *step) findShortcut() {
 			}
 		}
 	}
-	switch s.branch, s.plain = t, t.logical.Meaning == route.Plain; {
+	s.branch, s.plain = t, t.logical.Meaning == route.Plain
+	switch {
 	case t.kind == intKind || t.kind == longKind:
 		s.shortcut = skipInteger
 	case s.node != nil && t.kind == bytesKind && t.logical.Meaning == route.Decimal:

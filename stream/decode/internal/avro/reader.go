@@ -6,7 +6,9 @@ import (
 	"math"
 	"slices"
 
-	"pacstream/engine/column"
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"pacstream/stream/decode/internal/binrec"
 	"pacstream/stream/decode/internal/route"
 )
 
@@ -20,7 +22,7 @@ type Reader struct {
 	document   *route.Document
 	rendering  int // where the document's value starts
 	text       [36]byte
-	states     [route.RunRecords]column.State // of a swept field that no column reads
+	levels     []*level // of a sweep, by depth
 }
 
 // NewReader returns a reader for the programs that were compiled for the root.
@@ -98,12 +100,16 @@ func (r *Reader) value(s *step, data []byte, i, depth int) int {
 
 // mayBePlaceholder rules out most arrays and maps as Debezium's stand-ins for a value that it could not read.
 func (t *datatype) mayBePlaceholder(value []byte) bool {
-	if t.kind == recordKind || !t.items.scalar() && (t.items.kind != unionKind || slices.ContainsFunc(t.items.branches, isNested)) {
+	if !t.holdsScalars() {
 		return false
 	}
 	count, _ := long(value, 0)
 	count = max(count, -count)
 	return count == int64(route.PlaceholderItems) || count == 1 && len(value) > route.PlaceholderItems && len(value) < 3*route.PlaceholderItems
+}
+
+func (t *datatype) holdsScalars() bool {
+	return t.kind != recordKind && (t.items.scalar() || t.items.kind == unionKind && !slices.ContainsFunc(t.items.branches, isNested))
 }
 
 func isNested(t *datatype) bool { return !t.scalar() }
@@ -137,10 +143,10 @@ func (r *Reader) fields(steps []step, data []byte, i, depth int) int {
 					}
 					continue
 				}
-				if size := varintSize(word); size <= 4 || size <= 8 && s.branch.kind == longKind {
+				if size := binrec.VarintSize(word); size <= 4 || size <= 8 && s.branch.kind == longKind {
 					i += start + size
 					if n != nil {
-						n.LogicalInt(row, varintValue(word, size), s.branch.logical)
+						n.LogicalInt(row, protowire.DecodeZigZag(binrec.VarintValue(word, size)), s.branch.logical)
 					}
 					continue
 				}
@@ -203,10 +209,10 @@ func (r *Reader) array(s *step, data []byte, i, depth int) int {
 		element, kept := array.Next()
 		if kept {
 			r.row = element
-			if s.each.onlyFields && depth < route.MaxDepth {
-				end = r.fields(s.each.steps, data, start, depth+1)
+			if each := &s.each[0]; each.onlyFields && depth < route.MaxDepth {
+				end = r.fields(each.steps, data, start, depth+1)
 			} else {
-				end = r.value(s.each, data, start, depth)
+				end = r.value(each, data, start, depth)
 			}
 			r.row = row
 		}
@@ -263,6 +269,8 @@ func (r *Reader) scalar(t *datatype, n *route.Node, data []byte, i, row int) int
 	return i
 }
 
+const bigDecimal = "big-decimal"
+
 func (r *Reader) write(t *datatype, n *route.Node, raw []byte, row int) {
 	switch {
 	case t.kind == booleanKind:
@@ -275,7 +283,7 @@ func (r *Reader) write(t *datatype, n *route.Node, raw []byte, row int) {
 		n.Redact(row)
 	case t.logical.Meaning == route.Decimal:
 		n.Unscaled(row, raw, int64(t.logical.Scale))
-	case t.logicalName == "big-decimal" && t.kind == bytesKind:
+	case t.logicalName == bigDecimal && t.kind == bytesKind:
 		digits, next := sized(raw, 0)
 		if scale, end := integer(intKind, raw, next); end == len(raw) {
 			n.Unscaled(row, digits, scale)

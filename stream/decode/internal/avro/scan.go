@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
-	"math/bits"
 
 	"pacstream/stream/decode/internal/route"
 )
@@ -55,18 +54,6 @@ func long(data []byte, i int) (value int64, next int) {
 		return 0, ^i
 	}
 	return value, i + n
-}
-
-// varintSize returns the bytes of the varint at the bottom of a word, or 9 if it goes on.
-func varintSize(word uint64) int { return bits.TrailingZeros64(^word&0x8080808080808080)/8 + 1 }
-
-// varintValue decodes such a varint of up to 8 bytes, by closing the gaps between ever longer pieces.
-func varintValue(word uint64, size int) int64 {
-	word &= 0x7f7f7f7f7f7f7f7f >> ((64 - 8*size) & 63)
-	word = word&0x007f007f007f007f | word>>1&0x3f803f803f803f80
-	word = word&0x00003fff00003fff | word>>2&0x0fffc0000fffc000
-	word = word&0x0fffffff | word>>32<<28
-	return int64(word>>1) ^ -int64(word&1)
 }
 
 // integer reads an int or a long.

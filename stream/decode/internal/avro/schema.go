@@ -50,6 +50,7 @@ type datatype struct {
 	branches    []*datatype
 	items       *datatype // of an array; or a map's values
 	symbols     [][]byte
+	names       route.Symbols // the same
 	size        int
 	empty       bool // takes no bytes
 }
@@ -240,6 +241,7 @@ func (p *parser) define(t *datatype, d *declaration, namespace string) error {
 		for _, symbol := range symbols {
 			t.symbols = append(t.symbols, []byte(symbol))
 		}
+		t.names = route.NewSymbols(t.symbols)
 		return err
 	case fixedKind:
 		t.size, err = strconv.Atoi(optional[json.Number](d, "size").String())

@@ -7,7 +7,7 @@ import (
 	"github.com/mmcloughlin/avo/build"
 )
 
-var kernels = map[string]func(){"avro": varints, "jsonrec": json, "table": separators}
+var kernels = map[string]func(){"avro": varints, "binrec": fields, "jsonrec": json, "route": notASCII, "table": separators}
 
 func json() {
 	numbers()

@@ -231,7 +231,8 @@ func (e *Encoder) bits(f *field, value []byte) (bits uint64, ok bool) {
 		number = c.Numbers[0]
 	}
 	var buffer [24]byte
-	switch ok = c != nil || string(value) == `"NaN"`; {
+	ok = c != nil || string(value) == `"NaN"`
+	switch {
 	case f.kind == protoreflect.DoubleKind:
 		return math.Float64bits(number), ok
 	case f.kind == protoreflect.FloatKind:

@@ -31,13 +31,24 @@ type oneof struct {
 
 // Program reads the messages of one type into the columns under one root.
 type Program struct {
-	root    step
-	resting int // what is left of restingRuns
+	root   step
+	checks map[*field]*step // see unread
 }
 
 // Compile returns the program that finds the root's fields by name.
 func Compile(m *Message, root *route.Node) *Program {
-	return &Program{root: compileValue(&field{message: m}, root)}
+	return &Program{root: compileValue(&field{message: m}, root), checks: map[*field]*step{}}
+}
+
+// unreadNode has no columns.
+var unreadNode = &route.Node{}
+
+// unread returns the step that only validates a value of the field. It waits to be asked, since a schema may be recursive.
+func (p *Program) unread(f *field) *step {
+	if p.checks[f] == nil {
+		p.checks[f] = new(compileValue(f, unreadNode))
+	}
+	return p.checks[f]
 }
 
 // compileField ends for a recursive schema too, because each level of it goes one node further down.
@@ -71,6 +82,9 @@ func compileValue(f *field, node *route.Node) step {
 	if m.meaning.transparent() {
 		for _, inner := range m.fields {
 			s.fields = append(s.fields, compileField(inner, node))
+		}
+		if m.meaning == wrapper && !f.encrypted {
+			s.turns = compileTurns(m, s.fields)
 		}
 		return s
 	}

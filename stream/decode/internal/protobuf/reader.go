@@ -18,8 +18,10 @@ type Reader struct {
 	document *route.Document
 	keys     []byte     // a stack: those of the maps under way, as text
 	entries  []mapEntry // a stack: those of the maps that are being rendered
-	levels   []*level   // by depth
-	trial    route.Run  // of reading a run a field at a time
+
+	// For the sweep under way.
+	program *Program
+	levels  []*level // by depth
 }
 
 // NewReader returns a reader for the programs that were compiled for the root.
@@ -29,7 +31,7 @@ func NewReader(root *route.Node) *Reader { return &Reader{document: root.NewDocu
 func (r *Reader) Read(p *Program, data []byte, from, row int) *route.Rejection {
 	r.start(data)
 	r.keys, r.entries = r.keys[:0], r.entries[:0]
-	if r.value(&p.root, value{bits: span(from, len(data)), last: 1}, row) {
+	if r.value(&p.root, value{bits: column.Span(from, len(data)), last: 1}, row) {
 		return nil
 	}
 	return r.rejection()
@@ -200,11 +202,7 @@ func (r *Reader) scalar(f *field, v value, n *route.Node, row int) {
 	case protoreflect.FloatKind:
 		n.Float(row, float64(math.Float32frombits(uint32(v.bits))), 32)
 	case protoreflect.DoubleKind:
-		if number := math.Float64frombits(v.bits); n.TakesFractions && math.Abs(number) <= math.MaxFloat64 {
-			n.PutNumber(row, number+0)
-		} else {
-			n.Float(row, number, 64)
-		}
+		n.Double(row, v.bits)
 	case protoreflect.Uint64Kind, protoreflect.Fixed64Kind:
 		n.Unsigned(row, v.bits)
 	default:

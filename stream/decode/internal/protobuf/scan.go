@@ -1,7 +1,6 @@
 package protobuf
 
 import (
-	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/route"
 )
 
@@ -17,16 +17,14 @@ const maxValues = 1 << 22
 
 // value is one occurrence of a field. Later occurrences, which extend an array or merge into a message, are chained to it.
 type value struct {
-	bits uint64 // a number as it was sent, or where some bytes start and end
+	bits uint64 // a number as it was sent, or the column.Span of some bytes
 	next uint32 // in scanner.values, or zero
 	last uint32 // of the chain; zero if the field is unset
 }
 
 func (v value) isSet() bool { return v.last != 0 }
 
-func span(from, to int) uint64 { return uint64(from)<<32 | uint64(to) }
-
-func (v value) bounds() (from, to int) { return int(v.bits >> 32), int(uint32(v.bits)) }
+func (v value) bounds() (from, to int) { return column.Bounds(v.bits) }
 
 // scanner splits messages into their fields. Fields may come in any order and more than once, so nothing is read until
 // its whole message has been split.
@@ -132,15 +130,15 @@ func (s *scanner) scan(m *Message, frame int, v value) bool {
 				return s.malformed(f, start)
 			}
 			from, size = i+size, size+int(bits)
-			bits = span(from, i+size)
-			if f != nil && f.utf8 && !isASCII(data, from, i+size) && !utf8.Valid(data[from:i+size]) {
+			bits = column.Span(from, i+size)
+			if f != nil && f.utf8 && !route.IsASCII(data, from, i+size) && !utf8.Valid(data[from:i+size]) {
 				s.fail(route.MalformedProtobuf, "the string at byte %d is not UTF-8", start+1)
 				return s.within(f)
 			}
 		case protowire.StartGroupType:
 			var group []byte
 			group, size = protowire.ConsumeGroup(protowire.Number(number), data[i:])
-			bits = span(i, i+len(group))
+			bits = column.Span(i, i+len(group))
 		default:
 			bits, size = consumeNumber(wire, data[i:])
 		}
@@ -156,7 +154,7 @@ func (s *scanner) scan(m *Message, frame int, v value) bool {
 				return false
 			}
 		case f.repeated && f.message == nil && (wire == f.wire || wire == protowire.BytesType):
-			if !s.keep(m, f, frame, span(from, i)) { // a single number is as good as a packed run of one
+			if !s.keep(m, f, frame, column.Span(from, i)) { // a single number is as good as a packed run of one
 				return false
 			}
 		default:
@@ -166,20 +164,6 @@ func (s *scanner) scan(m *Message, frame int, v value) bool {
 		}
 	}
 	return true
-}
-
-// isASCII may say no wrongly. It looks at whole words, and so at bytes behind the text, but does not heed those.
-func isASCII(data []byte, from, to int) bool {
-	if to+16 > cap(data) {
-		return false
-	}
-	var seen uint64
-	for data = data[:to+16]; from+16 <= to; from += 16 {
-		seen |= binary.LittleEndian.Uint64(data[from:]) | binary.LittleEndian.Uint64(data[from+8:])
-	}
-	tail, left := (*[16]byte)(data[from:]), uint(to-from)
-	seen |= binary.LittleEndian.Uint64(tail[:8])&(1<<(8*left)-1) | binary.LittleEndian.Uint64(tail[8:])&(1<<(8*(max(left, 8)-8))-1)
-	return seen&0x8080808080808080 == 0
 }
 
 // consumeNumber returns a negative size for anything else.

@@ -38,7 +38,8 @@ type Message struct {
 	meaning  meaning
 	fields   []*field
 	oneofs   []string
-	byNumber []*field // the low numbers
+	names    route.Symbols // of the fields, if there is a oneof
+	byNumber []*field      // the low numbers
 	sparse   map[uint64]*field
 	byName   map[string]*field // also by their names in JSON
 	checked  []*field          // whose values have a structure that scanning the message does not look at
@@ -63,7 +64,8 @@ type field struct {
 
 type enum struct {
 	names   map[int32][]byte
-	low     [][]byte // the names of the numbers from zero, up to the first gap
+	low     [][]byte      // the names of the numbers from zero, up to the first gap
+	symbols route.Symbols // the same
 	numbers map[string]int32
 	null    bool // it is google.protobuf.NullValue
 }
@@ -181,8 +183,10 @@ func (s *Schema) message(descriptor protoreflect.MessageDescriptor) *Message {
 	m := &Message{Name: string(descriptor.FullName()), meaning: meaningOf(descriptor), sparse: map[uint64]*field{}, byName: map[string]*field{}}
 	s.messages[descriptor.FullName()] = m
 	fields := descriptor.Fields()
+	var names [][]byte
 	for i := range fields.Len() {
 		f := s.field(fields.Get(i))
+		names = append(names, f.name)
 		if oneof := fields.Get(i).ContainingOneof(); oneof != nil && !oneof.IsSynthetic() {
 			if !slices.Contains(m.oneofs, string(oneof.Name())) {
 				m.oneofs = append(m.oneofs, string(oneof.Name()))
@@ -202,6 +206,9 @@ func (s *Schema) message(descriptor protoreflect.MessageDescriptor) *Message {
 		} else {
 			m.sparse[uint64(number)] = f
 		}
+	}
+	if len(m.oneofs) > 0 {
+		m.names = route.NewSymbols(names)
 	}
 	return m
 }
@@ -271,6 +278,7 @@ func (s *Schema) enum(descriptor protoreflect.EnumDescriptor) *enum {
 	for e.names[int32(len(e.low))] != nil {
 		e.low = append(e.low, e.names[int32(len(e.low))])
 	}
+	e.symbols = route.NewSymbols(e.low)
 	s.enums[descriptor.FullName()] = e
 	return e
 }

@@ -1,292 +1,271 @@
 package protobuf
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
+	"math"
 	"slices"
 	"unicode/utf8"
 
 	"google.golang.org/protobuf/encoding/protowire"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"pacstream/engine/column"
+	"pacstream/stream/decode/internal/binrec"
 	"pacstream/stream/decode/internal/route"
 )
+
+// A sweep has two stages for the messages at one place. The first finds their fields: a field at a time, for as long as
+// they come in the order of their numbers, and then whatever is left of each message by scanning it. The second, in
+// sweep_write.go, writes each field of all the messages.
 
 // longestSwept keeps a swept record far from maxValues, which only reading it alone counts.
 const longestSwept = 1 << 20
 
-// turn is a field that a sweep looks for in every record.
+// idleAfter is in how many messages in a row a field must be unset before only scanning finds it.
+const idleAfter = 4096
+
+// turn is a field that a sweep looks for in every message.
 type turn struct {
 	*field
-	step      *step  // nil if nothing reads it
-	tag, mask uint64 // its first bytes, lowest first
-	tagSize   uint32
+	step   *step // nil if nothing reads it
+	form   binrec.Form
+	missed int // the messages since it was last set
 }
 
-// compileTurns lists a message's fields by number, in which order writers send them. It returns nil if the fields
-// depend on each other, as those of a oneof do, or if one is read under both its names.
-func compileTurns(m *Message, steps []step) (turns []turn) {
-	if m.meaning != record || len(m.oneofs) > 0 {
-		return nil
-	}
+// compileTurns lists a message's fields by number. It returns nil if one is read under both its names.
+func compileTurns(m *Message, steps []step) []turn {
+	turns := []turn{}
 	for _, f := range m.fields {
-		var word [8]byte
-		size := len(protowire.AppendTag(word[:0], f.number, f.wire))
-		turns = append(turns, turn{field: f, tag: binary.LittleEndian.Uint64(word[:]), mask: 1<<(8*size) - 1, tagSize: uint32(size)})
+		turns = append(turns, turn{field: f, form: formOf(f)})
 	}
 	for i := range steps {
 		t := &turns[steps[i].field.index]
 		if t.step != nil {
 			return nil
 		}
-		t.step = &steps[i]
+		if steps[i].node != unreadNode {
+			t.step = &steps[i]
+		}
 	}
 	slices.SortFunc(turns, func(a, b turn) int { return cmp.Compare(a.number, b.number) })
 	return turns
 }
 
+// formOf expects repeated numbers to be packed.
+func formOf(f *field) binrec.Form {
+	form, wire := binrec.Form{Least: math.MinInt64, Most: math.MaxInt64}, f.wire
+	switch {
+	case f.repeated || wire == protowire.BytesType:
+		form.Encoding, wire = binrec.Sized, protowire.BytesType
+	case wire == protowire.Fixed32Type:
+		form.Encoding, form.Width = binrec.Fixed, 4
+	case wire == protowire.Fixed64Type:
+		form.Encoding, form.Width = binrec.Fixed, 8
+	}
+	var tag [8]byte
+	form.TagSize = int64(len(protowire.AppendTag(tag[:0], f.number, wire)))
+	form.Tag = int64(binary.LittleEndian.Uint64(tag[:]))
+	return form
+}
+
 // level is the working memory for the messages at one depth.
 type level struct {
-	set, unset [route.RunRecords]uint8
-	bits       [route.RunRecords]uint64 // of each record's value
-	ends       [route.RunRecords]uint32
-	elements   route.ElementRun
+	binrec.Cursors
+	fields []found // by index
+	// The items of the repeated field at hand, by message, and where those of each message start.
+	sorted []item
+	starts [route.RunRecords + 1]uint32
+	spare  column.Values
 }
 
-// restingRuns is for how many runs a program goes a record at a time, once a field at a time has failed on most.
-const restingRuns = 64
-
-// Sweep reads what it can of a run: a field at a time where the records allow, and the others one by one.
-func (r *Reader) Sweep(p *Program, run *route.Run) {
-	for i, end := range run.End {
-		if run.At[i] > end || end-run.At[i] > longestSwept {
-			run.Leave(i)
-		}
-	}
-	trial := &r.trial
-	trial.Start(run.Data, run.At, run.End, run.Row)
-	tries := p.root.turns != nil && p.resting == 0
-	if tries {
-		r.start(run.Data)
-		r.keys, r.entries = r.keys[:0], r.entries[:0]
-		r.sweepMessages(&p.root, trial, trial.All())
-		trial.Finish()
-	} else {
-		trial.LeaveAll()
-	}
-	p.resting = max(p.resting-1, 0)
-	if n := len(run.At); tries && 2*trial.Left.Count(0, n) > n {
-		p.resting = restingRuns
-	}
-	for i := trial.NextLeft(0); i < len(run.At); i = trial.NextLeft(i + 1) {
-		if tries {
-			p.root.node.Forget(run.Row + i)
-		}
-		if !run.Left.Get(i) && r.Read(p, run.Data[:run.End[i]], int(run.At[i]), run.Row+i) != nil {
-			run.Leave(i)
-		}
-	}
+// found is one field of all the messages.
+type found struct {
+	column.Values
+	filled bool // if not, it is unset in all, whatever Values holds
+	// The occurrences of a repeated field. Its value is how many a message has.
+	items []item
 }
 
-// sweepMessages moves the records through a message each. One with fields out of order, or unknown, stops short of its end.
-func (r *Reader) sweepMessages(s *step, run *route.Run, some []uint8) {
+type item struct {
+	from, to uint32
+	message  uint8
+}
+
+var unset = column.Values{States: [route.RunRecords]column.State(bytes.Repeat([]byte{column.Null}, route.RunRecords))}
+
+func (f *found) values() *column.Values {
+	if !f.filled {
+		f.Values, f.items, f.filled = unset, f.items[:0], true
+	}
+	return &f.Values
+}
+
+func (r *Reader) level() *level {
 	for len(r.levels) <= r.depth {
 		r.levels = append(r.levels, new(level))
 	}
-	l := r.levels[r.depth]
-	r.depth++
-	for i := range s.turns {
-		switch t := &s.turns[i]; {
-		case t.simple != noWireType:
-			r.sweepScalars(t, l, run, some)
-		case t.message == nil || t.isMap || t.wire != protowire.BytesType || t.step == nil || r.depth >= route.MaxDepth:
-			r.readEach(s.field.message, t, run, some)
-		case !t.repeated:
-			r.sweepNested(t, l, run, some)
-		case t.step.each != nil && t.step.each.turns != nil && t.step.elements == nil && t.step.node.HasFlatElements():
-			r.sweepRepeated(t, l, run, some)
-		default:
-			r.readEach(s.field.message, t, run, some)
+	return r.levels[r.depth]
+}
+
+// Sweep reads what it can of a run.
+func (r *Reader) Sweep(p *Program, run *route.Run) {
+	for i, end := range run.End {
+		if end-run.At[i] > longestSwept {
+			run.Leave(i)
 		}
 	}
-	r.depth--
-	for i := 0; s.node.Watched() && i < len(some); i++ {
-		s.node.Opaque(run.Row + int(some[i]))
-	}
+	r.start(run.Data)
+	r.program, r.keys, r.entries = p, r.keys[:0], r.entries[:0]
+	l := r.level()
+	l.Start(run)
+	r.sweepMessages(&p.root, l)
+	l.Finish()
 }
 
-// opens reports whether the turn's tag is at a place. It misses one near the end of the data, which leaves that record.
-func (t *turn) opens(data []byte, at int) bool {
-	var word uint64
-	if at+8 <= len(data) {
-		word = binary.LittleEndian.Uint64(data[at : at+8])
-	}
-	return word&t.mask == t.tag
-}
-
-// split moves past the turn's tag the records that stand at it, with no branch that depends on that.
-func (t *turn) split(l *level, run *route.Run, some []uint8) (set, unset []uint8) {
-	data, places, found := run.Data, run.Places(), 0
-	for n, i := range some {
-		here := bit(t.opens(data, int(places[i]))) & bit(places[i] < run.End[i])
-		l.set[uint8(found)], l.unset[uint8(n-found)] = i, i
-		places[i], found = places[i]+t.tagSize&-here, found+int(here)
-	}
-	return l.set[:found], l.unset[:len(some)-found]
-}
-
-func bit(set bool) uint32 {
-	if set {
-		return 1
-	}
-	return 0
-}
-
-// take moves past a single value the records that have one, and returns them. It writes the field of the others as unset.
-func (r *Reader) take(t *turn, l *level, run *route.Run, some []uint8) []uint8 {
-	set, unset := t.split(l, run, some)
-	for i := 0; t.step != nil && i < len(unset); i++ {
-		r.field(t.step, value{}, run.Row+int(unset[i]))
-	}
-	whole, places := set[:0], run.Places()
-	for _, i := range set {
-		at, rest := int(places[i]), run.Data[min(places[i], run.End[i]):run.End[i]]
-		var bits uint64
-		var size int
-		switch {
-		case t.wire == protowire.BytesType:
-			var from int
-			from, size = consumeBytes(rest)
-			bits = span(at+from, at+size)
-		case t.wire == protowire.Fixed64Type && len(rest) >= 8:
-			bits, size = binary.LittleEndian.Uint64(rest), 8
-		default:
-			bits, size = consumeNumber(t.wire, rest)
-		}
-		if size < 0 {
-			run.Leave(int(i))
-			continue
-		}
-		l.bits[i], places[i], whole = bits, uint32(at+size), append(whole, i)
-	}
-	return whole
-}
-
-// consumeBytes returns the bounds of what follows a length. The second is negative if that is cut short, or if the length
-// has over three bytes, as none in a swept record needs. It is inlined.
-func consumeBytes(data []byte) (from, to int) {
-	for length := 0; from < min(len(data), 3); {
-		c := data[from]
-		length |= int(c&0x7f) << (7 * from & 31)
-		from++
-		if c < 0x80 && from+length <= len(data) {
-			return from, from + length
-		} else if c < 0x80 {
-			break
-		}
-	}
-	return 0, -1
-}
-
-func (r *Reader) sweepScalars(t *turn, l *level, run *route.Run, some []uint8) {
-	set := r.take(t, l, run, some)
-	for _, i := range set {
-		v := value{bits: l.bits[i]}
-		switch from, to := v.bounds(); {
-		case t.utf8 && !isASCII(run.Data, from, to) && !utf8.Valid(run.Data[from:to]):
-			run.Leave(int(i))
-		case t.step == nil:
-		case t.kind == protoreflect.StringKind && !t.encrypted:
-			t.step.node.String(run.Row+int(i), run.Data[from:to])
-		default:
-			r.scalar(t.field, v, t.step.node, run.Row+int(i))
-		}
-	}
-}
-
-func (r *Reader) sweepNested(t *turn, l *level, run *route.Run, some []uint8) {
-	set := r.take(t, l, run, some)
-	if t.step.turns == nil {
-		for _, i := range set {
-			if !r.value(t.step, value{bits: l.bits[i], last: 1}, run.Row+int(i)) {
-				run.Leave(int(i))
+// sweepMessages reads a message at each cursor, which it moves to the end.
+func (r *Reader) sweepMessages(s *step, l *level) {
+	m := s.field.message
+	if s.turns == nil || l.Len < binrec.Fewest || r.depth >= binrec.MaxDepth {
+		for i, row := range l.Rows() {
+			if !r.value(s, value{bits: column.Span(int(l.At[i]), int(l.End[i])), last: 1}, int(row)) {
+				l.Leave(i)
 			}
 		}
+		l.At = l.End
 		return
 	}
-	for _, i := range set {
-		from, to := value{bits: l.bits[i]}.bounds()
-		l.ends[i], run.At[i], run.End[i] = run.End[i], uint32(from), uint32(to)
+	if len(l.fields) < len(m.fields) {
+		l.fields = make([]found, len(m.fields))
 	}
-	r.sweepMessages(t.step, run, set)
-	for _, i := range set {
-		if run.At[i] != run.End[i] {
-			run.Leave(int(i))
+	for i := range s.turns {
+		r.find(&s.turns[i], l)
+	}
+	for i, at := range l.At[:l.Len] {
+		if at < l.End[i] && !r.scanRest(s, l, i) {
+			l.Leave(i)
 		}
-		run.End[i] = l.ends[i]
+	}
+	r.depth++
+	r.writeMessages(s, l)
+	r.depth--
+}
+
+// find moves past a field the cursors that stand at it.
+func (r *Reader) find(t *turn, l *level) {
+	f := &l.fields[t.index]
+	f.filled = false
+	if t.missed > idleAfter || t.wire == protowire.StartGroupType {
+		return
+	}
+	v := &f.Values
+	if t.repeated {
+		l.findItems(t, f)
+	} else {
+		l.Read(&t.form, v)
+		l.findLongNumbers(t, v)
+	}
+	f.filled = bytes.IndexByte(v.States[:l.Len], column.Observed) >= 0
+	if !f.filled {
+		t.missed += l.Len
+		return
+	}
+	t.missed = 0
+	if t.utf8 && !t.repeated {
+		l.checkUTF8(v)
 	}
 }
 
-func (r *Reader) sweepRepeated(t *turn, l *level, run *route.Run, some []uint8) {
-	e, node := &l.elements, t.step.node
-	sweep := func(elements *route.Run) { r.sweepMessages(t.step.each, elements, elements.All()) }
-	clear(e.Failed[:])
-	for _, i := range some {
-		array := node.StartArray(run.Row + int(i))
-		record := run.Data[:run.End[i]]
-		for at := int(run.At[i]); at+int(t.tagSize) < len(record) && t.opens(run.Data, at); at = int(run.At[i]) {
-			at += int(t.tagSize)
-			from, to := consumeBytes(record[at:])
-			if to < 0 {
-				break
-			}
-			if e.Due() {
-				e.Sweep(run.Data, sweep)
-			}
-			row, _ := array.Next() // a record of longestSwept has too few for any to be dropped
-			e.Add(i, row, at+from, at+to)
-			run.At[i] = uint32(at + to)
-		}
-		node.Opaque(run.Row + int(i))
-		array.End()
-	}
-	e.Sweep(run.Data, sweep)
-	for _, i := range some {
-		if e.Failed[i] {
-			run.Leave(int(i))
+// checkUTF8 leaves the records whose string is not valid.
+func (l *level) checkUTF8(v *column.Values) {
+	var some column.Indexes
+	for _, i := range route.NotASCII(l.Data, v.Bits[:l.Len], &some) {
+		if from, to := column.Bounds(v.Bits[i]); !utf8.Valid(l.Data[from:to]) {
+			l.Leave(int(i))
 		}
 	}
 }
 
-// readEach takes any field, a record at a time. The values that it has in a row are by themselves a message of their type.
-func (r *Reader) readEach(m *Message, t *turn, run *route.Run, some []uint8) {
-	for _, i := range some {
-		from, to, end := int(run.At[i]), int(run.At[i]), int(run.End[i])
-		for to < end {
-			number, _, size := protowire.ConsumeField(run.Data[to:end])
-			if size < 0 || number != t.number {
-				break
-			}
-			to += size
+// findLongNumbers takes the varints that the kernel left, such as negative ones. Anything else that it left is malformed.
+func (l *level) findLongNumbers(t *turn, v *column.Values) {
+	for i := 0; ; i++ {
+		next := bytes.IndexByte(v.States[i:l.Len], binrec.Unread)
+		if next < 0 {
+			return
 		}
-		if to == from {
-			if t.step != nil {
-				r.field(t.step, value{}, run.Row+int(i))
-			}
+		i += next
+		from := min(l.At[i]+uint32(t.form.TagSize), l.End[i])
+		if bits, size := consumeNumber(t.wire, l.Data[from:l.End[i]]); size > 0 {
+			v.States[i], v.Bits[i], l.At[i] = column.Observed, bits, from+uint32(size)
+		} else {
+			v.States[i] = column.Null
+			l.Leave(i)
+		}
+	}
+}
+
+// findItems takes the occurrences of a repeated field that come in a row: the first in every message, then the second,
+// and so on.
+func (l *level) findItems(t *turn, f *found) {
+	f.Values, f.items = unset, f.items[:0]
+	var some column.Indexes
+	for more := some.InState(&unset, l.Len, column.Null); len(more) > 0; {
+		known := len(f.items)
+		f.items = slices.Grow(f.items, len(some))
+		more = more[:l.findNext(t, &some, len(more), (*[len(some)]item)(f.items[known:known+len(some)]))]
+		f.items = f.items[:known+len(more)]
+		for _, next := range f.items[known:] {
+			l.At[next.message], f.States[next.message] = next.to, column.Observed
+			f.Bits[next.message]++
+		}
+	}
+}
+
+// findNext keeps the listed messages that stand at an item whose length has at most two bytes, with no branch on that.
+func (l *level) findNext(t *turn, some *column.Indexes, count int, items *[route.RunRecords]item) (n int) {
+	data, tag, shift, head := l.Data, uint64(t.form.Tag), 8*t.form.TagSize&63, uint32(t.form.TagSize)+1
+	for _, i := range some[:count] {
+		at := int(l.At[i])
+		word := binary.LittleEndian.Uint64(data[at : at+8 : at+8])
+		length := uint32(word >> shift)
+		long := length >> 7 & 1
+		from := uint32(at) + head + long
+		to := from + (length&0x7f | length>>1&0x3f80&-long)
+		some[uint8(n)], items[uint8(n)] = i, item{from, to, i}
+		wrong := (word^tag)&(1<<shift-1) | uint64(length>>15&long) | (uint64(l.End[i])-uint64(to))>>63
+		n += int((wrong - 1) >> 63)
+	}
+	return n
+}
+
+// scanRest adds the fields that are left in one message. It fails if one would merge with a value before it.
+func (r *Reader) scanRest(s *step, l *level, i int) bool {
+	frame, ok := r.open(s.field.message, value{bits: column.Span(int(l.At[i]), int(l.End[i])), last: 1})
+	defer r.close(frame)
+	for n := 0; ok && n < len(s.turns); n++ {
+		t := &s.turns[n]
+		late := r.values[frame+t.index]
+		if !late.isSet() {
 			continue
 		}
-		r.depth-- // since open counts the message again
-		frame, ok := r.open(m, value{bits: span(from, to), last: 1})
-		if v := r.values[frame+t.index]; t.step != nil {
-			ok = ok && r.field(t.step, v, run.Row+int(i))
-		} else {
-			ok = ok && r.checkField(t.field, v)
+		f := &l.fields[t.index]
+		v := f.values()
+		if t.repeated {
+			late.bits = v.Bits[i] + r.addItems(f, uint8(i), late)
+		} else if t.simple == noWireType {
+			ok = v.States[i] != column.Observed && late.next == 0
 		}
-		r.close(frame)
-		r.depth++
-		run.At[i] = uint32(to)
-		if !ok {
-			run.Leave(int(i))
-		}
+		v.States[i], v.Bits[i], t.missed = column.Observed, late.bits, 0
 	}
+	l.At[i] = l.End[i]
+	return ok
+}
+
+// addItems returns how many the chain has.
+func (r *Reader) addItems(f *found, message uint8, chain value) (count uint64) {
+	for more := true; more; chain, more = r.values[chain.next], chain.next != 0 {
+		from, to := chain.bounds()
+		f.items, count = append(f.items, item{uint32(from), uint32(to), message}), count+1
+	}
+	return count
 }

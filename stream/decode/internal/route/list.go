@@ -83,20 +83,29 @@ func (a *Array) Next() (row int, wanted bool) {
 		return 0, false
 	}
 	*l.left--
+	return l.appendRow(), true
+}
+
+// appendRow also turns the short ways of the elements to the new row.
+func (l *list) appendRow() (row int) {
 	batch, level := l.writer.Column.Elements, l.elements.level
 	row = batch.Append()
 	if page := row &^ (column.MaxRows - 1); row == page || page != level.page || batch != level.batch {
 		level.bind(batch, page)
 	}
-	return row, true
+	return row
 }
 
 // End follows the node's Opaque, also if the array turned out to be malformed.
 func (a *Array) End() {
-	for _, w := range a.node.writers {
-		w.Array(a.row, a.length)
-	}
+	a.node.putLength(a.row, a.length)
 	a.putMembers()
+}
+
+func (n *Node) putLength(row, length int) {
+	for _, w := range n.writers {
+		w.Array(row, length)
+	}
 }
 
 func (a *Array) putMembers() {

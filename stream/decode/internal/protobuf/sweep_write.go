@@ -1,0 +1,238 @@
+package protobuf
+
+import (
+	"bytes"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"pacstream/engine/column"
+	"pacstream/stream/decode/internal/route"
+)
+
+// writeMessages is the second stage of a sweep. It uses the found values up.
+func (r *Reader) writeMessages(s *step, l *level) {
+	m := s.field.message
+	if len(m.oneofs) > 0 {
+		r.writeOneofs(s, l)
+	}
+	switch {
+	case !s.node.Watched() || m.meaning == wrapper:
+	case m.meaning == record:
+		for _, row := range l.Rows() {
+			s.node.Opaque(int(row))
+		}
+	case m.meaning != timestamp || !l.writeTimestamps(s.node):
+		r.writeWellKnown(m, s.node, l)
+	}
+	for i := range s.turns {
+		switch t, f := &s.turns[i], &l.fields[s.turns[i].index]; {
+		case t.step == nil && !f.filled:
+		case t.repeated:
+			r.writeRepeated(t, l, f)
+		case t.message != nil:
+			r.writeNested(t, l, f.values())
+		case t.step != nil:
+			if t.implicit {
+				f.values().States = allSet
+			}
+			r.writeScalars(t.field, t.step.node, l.Rows(), f.values())
+		}
+	}
+}
+
+var allSet = [route.RunRecords]column.State(bytes.Repeat([]byte{column.Observed}, route.RunRecords))
+
+// writeOneofs leaves the messages in which one field of a oneof displaces another.
+func (r *Reader) writeOneofs(s *step, l *level) {
+	m := s.field.message
+	var some column.Indexes
+	for place := len(m.fields); place < len(m.fields)+len(m.oneofs); place++ {
+		chosen := &l.spare
+		*chosen = unset
+		for _, f := range m.fields {
+			if f.oneof != place || !l.fields[f.index].filled {
+				continue
+			}
+			for _, i := range some.InState(l.fields[f.index].values(), l.Len, column.Observed) {
+				if chosen.States[i] == column.Observed {
+					l.Leave(int(i))
+				}
+				chosen.States[i], chosen.Bits[i] = column.Observed, uint64(f.index)
+			}
+		}
+		if i := slices.IndexFunc(s.oneofs, func(o oneof) bool { return o.place == place }); i >= 0 {
+			s.oneofs[i].node.Symbols(l.Rows(), chosen, &m.names)
+		}
+	}
+}
+
+// writeTimestamps reports whether they are all in whole microseconds, and so could be written together.
+func (l *level) writeTimestamps(n *route.Node) bool {
+	seconds, nanos, micros := l.fields[0].values(), l.fields[1].values(), &l.spare
+	var unusual uint64
+	for i, whole := range seconds.Bits[:l.Len] {
+		fraction := nanos.Bits[i] / 1000
+		micros.Bits[i] = whole*1e6 + fraction
+		unusual |= whole>>38 | (nanos.Bits[i] - 1000*fraction) | (1e6-1-fraction)>>63
+	}
+	if unusual != 0 {
+		return false
+	}
+	micros.States = allSet
+	n.Ints(l.Rows(), micros, route.Logical{Meaning: route.Timestamp, Unit: time.Microsecond})
+	return true
+}
+
+func (r *Reader) writeWellKnown(m *Message, n *route.Node, l *level) {
+	frame := len(r.values)
+	for i, row := range l.Rows() {
+		for index := range m.fields {
+			r.values = append(r.values, value{bits: l.fields[index].values().Bits[i]})
+		}
+		r.wellKnown(m, frame, n, int(row))
+		r.values = r.values[:frame]
+	}
+}
+
+func (r *Reader) writeScalars(f *field, n *route.Node, rows []int32, v *column.Values) {
+	switch f.kind {
+	case protoreflect.StringKind, protoreflect.BytesKind:
+		if !f.encrypted {
+			n.Texts(rows, v, r.data)
+			return
+		}
+	case protoreflect.EnumKind:
+		if !f.enum.null && n.Symbols(rows, v, &f.enum.symbols) {
+			return
+		}
+	case protoreflect.DoubleKind:
+		n.Doubles(rows, v)
+		return
+	case protoreflect.BoolKind, protoreflect.FloatKind, protoreflect.Uint64Kind, protoreflect.Fixed64Kind:
+	default:
+		for i, bits := range v.Bits[:len(rows)] {
+			v.Bits[i] = uint64(integer(f.kind, bits))
+		}
+		n.Ints(rows, v, route.Logical{})
+		return
+	}
+	n.Singly(rows, v, func(row int, bits uint64) { r.scalar(f, value{bits: bits}, n, row) })
+}
+
+func (r *Reader) writeNested(t *turn, l *level, v *column.Values) {
+	var some column.Indexes
+	s, inner := t.step, r.level()
+	inner.Within(&l.Cursors)
+	for _, i := range some.InState(v, l.Len, column.Observed) {
+		inner.Add(&l.Cursors, i, l.Row[i], uint32(v.Bits[i]>>32), uint32(v.Bits[i]))
+	}
+	if s == nil {
+		s = r.program.unread(t.field)
+	} else if inner.Len < l.Len {
+		s.node.Nulls(l.Rows(), v)
+	}
+	r.sweepMessages(s, inner)
+}
+
+// sort orders the items of a field by message, and keeps the order within each.
+func (l *level) sort(f *found) {
+	ends, total := (*[route.RunRecords]uint32)(l.starts[1:]), uint32(0)
+	for i, count := range f.values().Bits[:l.Len] {
+		ends[i], total = total, total+uint32(count)
+	}
+	sorted := slices.Grow(l.sorted[:0], len(f.items))[:len(f.items)]
+	for _, next := range f.items {
+		sorted[ends[next.message]] = next
+		ends[next.message]++
+	}
+	l.sorted = sorted
+}
+
+// writeRepeated sweeps the items if they are texts or messages, and read alike.
+func (r *Reader) writeRepeated(t *turn, l *level, f *found) {
+	s := t.step
+	l.sort(f)
+	switch {
+	case t.wire != protowire.BytesType, s != nil && (t.isMap || s.elements != nil || s.each != nil && !s.node.HasFlatElements()):
+		for i := range l.Len {
+			r.writeOneRepeated(t, l, i)
+		}
+		return
+	case s == nil:
+		r.sweepItems(r.program.unread(t.field), l, l.sorted, 0)
+		return
+	}
+	each := s.each
+	if each == nil {
+		each = r.program.unread(t.field)
+	}
+	for done := 0; done < l.Len; {
+		arrays, first := s.node.PutArrays(l.Rows()[done:], allSet[:], f.Bits[done:])
+		if arrays == 0 {
+			r.writeOneRepeated(t, l, done)
+		}
+		r.sweepItems(each, l, l.sorted[l.starts[done]:l.starts[done+arrays]], first)
+		done += max(arrays, 1)
+	}
+}
+
+// writeOneRepeated chains the items of one message, as scanning it would.
+func (r *Reader) writeOneRepeated(t *turn, l *level, i int) {
+	var chain value
+	var ok bool
+	frame := len(r.values)
+	for _, next := range slices.Backward(l.sorted[l.starts[i]:l.starts[i+1]]) {
+		if t.utf8 && !utf8.Valid(l.Data[next.from:next.to]) {
+			l.Leave(i)
+		}
+		if chain.isSet() {
+			r.values = append(r.values, chain)
+			chain.next = uint32(len(r.values) - 1)
+		}
+		chain.bits, chain.last = column.Span(int(next.from), int(next.to)), 1
+	}
+	if t.step != nil {
+		ok = r.field(t.step, chain, int(l.Row[i]))
+	} else {
+		ok = r.checkField(t.field, chain)
+	}
+	r.values = r.values[:frame]
+	if !ok {
+		l.Leave(i)
+	}
+}
+
+// sweepItems reads them into rows from the given one on.
+func (r *Reader) sweepItems(each *step, l *level, items []item, row int) {
+	inner := r.level()
+	for some := range slices.Chunk(items, route.RunRecords) {
+		inner.Within(&l.Cursors)
+		for n, next := range some {
+			inner.Add(&l.Cursors, next.message, int32(row+n), next.from, next.to)
+		}
+		r.sweepElements(each, inner)
+		row += len(some)
+	}
+}
+
+func (r *Reader) sweepElements(each *step, l *level) {
+	if each.field.message != nil {
+		r.sweepMessages(each, l)
+		return
+	}
+	v := &l.spare
+	v.States = allSet
+	for i, at := range l.At[:l.Len] {
+		v.Bits[i] = column.Span(int(at), int(l.End[i]))
+	}
+	if each.field.utf8 {
+		l.checkUTF8(v)
+	}
+	if each.node != unreadNode {
+		r.writeScalars(each.field, each.node, l.Rows(), v)
+	}
+}

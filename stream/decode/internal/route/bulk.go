@@ -1,0 +1,213 @@
+package route
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+	"time"
+
+	"pacstream/engine/column"
+)
+
+// The methods here write one field of many records. The rows of elements must be those of the last PutArrays.
+// Those for numbers take every value for a usual one, and if one turns out not to be, write them all again singly.
+
+// Nulls writes those of the values that are Null.
+func (n *Node) Nulls(rows []int32, v *column.Values) {
+	var some column.Indexes
+	nulls := some.InState(v, len(rows), column.Null)
+	for _, writers := range [...][]*column.Writer{n.writers, n.below} {
+		for _, w := range writers {
+			for _, i := range nulls {
+				w.Column.States[rows[i]] = column.Null
+			}
+		}
+	}
+}
+
+// Singly writes the values that are Null, and has each that is Observed written.
+func (n *Node) Singly(rows []int32, v *column.Values, write func(row int, bits uint64)) {
+	var some column.Indexes
+	n.Nulls(rows, v)
+	for _, i := range some.InState(v, len(rows), column.Observed) {
+		write(int(rows[i]), v.Bits[i])
+	}
+}
+
+// Texts writes values that are spans of the data.
+func (n *Node) Texts(rows []int32, v *column.Values, data []byte) {
+	suspect := n.tree.base64 && slices.ContainsFunc(n.writers, func(w *column.Writer) bool { return w.Field().Kind == column.Number })
+	if n.Leaf() && n.OnString == nil && !suspect {
+		var some column.Indexes
+		for _, w := range n.writers {
+			var notASCII []uint8
+			if w.Field().Kind == column.Size {
+				notASCII = NotASCII(data, v.Bits[:len(rows)], &some)
+			}
+			w.Texts(rows, v, data, notASCII)
+		}
+		return
+	}
+	n.Singly(rows, v, func(row int, span uint64) {
+		from, to := column.Bounds(span)
+		n.String(row, data[from:to])
+	})
+}
+
+// putStates writes the states of a leaf's values, and returns where the short way takes their numbers.
+func (n *Node) putStates(rows []int32, v *column.Values) *[cellCount]float64 {
+	for _, w := range n.writers {
+		w.States(rows, v)
+	}
+	return n.numbers
+}
+
+// Ints writes signed integers for what they stand for.
+func (n *Node) Ints(rows []int32, v *column.Values, logical Logical) {
+	if factor, limit := n.shortWay(logical); factor != 0 && n.Leaf() {
+		var spread uint64
+		numbers := n.putStates(rows, v)
+		for i, row := range rows {
+			value := int64(v.Bits[uint8(i)])
+			numbers[row&(column.MaxRows-1)] = float64(value * factor)
+			spread |= uint64(value) + limit
+		}
+		if spread < 2*limit {
+			return
+		}
+	}
+	n.Singly(rows, v, func(row int, bits uint64) { n.LogicalInt(row, int64(bits), logical) })
+}
+
+// shortWay returns what turns such integers into the node's numbers, or zero, and a power of two below which that is exact.
+func (n *Node) shortWay(logical Logical) (factor int64, limit uint64) {
+	switch instants := n.takesTimes && logical.Meaning == Timestamp; {
+	case n.TakesIntegers && logical.Meaning == Plain, instants && logical.Unit == time.Microsecond:
+		return 1, 1 << 53
+	case instants && logical.Unit == time.Millisecond:
+		return 1000, 1 << 43
+	}
+	return 0, 0
+}
+
+// Double is Float for 64 bits.
+func (n *Node) Double(row int, bits uint64) {
+	if number := math.Float64frombits(bits); n.TakesFractions && math.Abs(number) <= math.MaxFloat64 {
+		n.PutNumber(row, number+0)
+	} else {
+		n.Float(row, number, 64)
+	}
+}
+
+// Doubles writes floats of 64 bits.
+func (n *Node) Doubles(rows []int32, v *column.Values) {
+	if n.TakesFractions && n.Leaf() {
+		const exponent, unit = 0x7ff << 52, 1 << 52
+		var carries uint64 // the top bit tells of NaN or an infinity
+		numbers := n.putStates(rows, v)
+		for i, row := range rows {
+			bits := v.Bits[uint8(i)]
+			numbers[row&(column.MaxRows-1)] = math.Float64frombits(bits) + 0
+			carries |= bits&exponent + unit
+		}
+		if carries>>63 == 0 {
+			return
+		}
+	}
+	n.Singly(rows, v, n.Double)
+}
+
+// Decimals is Unscaled for values that are spans of the data.
+func (n *Node) Decimals(rows []int32, v *column.Values, data []byte, scale int) {
+	if n.TakesFractions && n.Leaf() && uint(scale) < uint(len(powersOfTen)) {
+		const limit = 1 << 49 // below 10¹⁵
+		var unusual uint64
+		numbers, power := n.putStates(rows, v), powersOfTen[scale]
+		for i, row := range rows {
+			from, to := column.Bounds(v.Bits[uint8(i)])
+			spare := uint64(8 - (to - from))
+			unscaled := int64(binary.BigEndian.Uint64(data[from:from+8])) >> (8 * spare & 63)
+			numbers[row&(column.MaxRows-1)] = float64(unscaled) / power
+			if to != 0 {
+				unusual |= spare>>3 | uint64(unscaled+limit)/(2*limit)
+			}
+		}
+		if unusual == 0 {
+			return
+		}
+	}
+	n.Singly(rows, v, func(row int, span uint64) {
+		from, to := column.Bounds(span)
+		n.Unscaled(row, data[from:to], int64(scale))
+	})
+}
+
+// Symbols are the names of an enum's numbers, from zero on.
+type Symbols struct {
+	text  []byte
+	spans []uint64
+}
+
+// NewSymbols copies the names.
+func NewSymbols(names [][]byte) (s Symbols) {
+	for _, name := range names {
+		s.spans, s.text = append(s.spans, column.Span(len(s.text), len(s.text)+len(name))), append(s.text, name...)
+	}
+	s.text = append(s.text, make([]byte, column.Padding)...)
+	return s
+}
+
+// Symbols writes the names of the values, unless one has none. It reports whether it did, which uses the values up.
+func (n *Node) Symbols(rows []int32, v *column.Values, s *Symbols) bool {
+	numbers, highest := v.Bits[:len(rows)], uint64(0)
+	for _, number := range numbers {
+		highest = max(highest, number)
+	}
+	if highest >= uint64(len(s.spans)) {
+		return false
+	}
+	for i, number := range numbers {
+		var span uint64
+		if named := s.spans[number]; v.States[uint8(i)] == column.Observed {
+			span = named
+		}
+		numbers[i] = span
+	}
+	n.Texts(rows, v, s.text)
+	return true
+}
+
+// PutArrays writes an array of each length that is Observed, and returns the row of the first element. The others follow
+// it in order. It stops before an array whose elements the short ways would not reach together with those, and so may
+// write none. If the node has an Each, it must have flat elements.
+func (n *Node) PutArrays(rows []int32, states []column.State, lengths []uint64) (arrays, first int) {
+	l, total := n.array, 0
+	arrays = len(rows)
+	if l != nil {
+		first = l.writer.Column.Elements.Len
+		room := column.MaxRows - first%column.MaxRows
+		for arrays = 0; arrays < len(rows) && total+int(lengths[arrays]) <= room; arrays++ {
+			total += int(lengths[arrays])
+		}
+	}
+	if total > 0 {
+		l.appendRow()
+		l.writer.Column.Elements.Len += total - 1
+	}
+	next, onlyList := first, l != nil && len(n.writers) == 1 && n.OnNested == nil
+	for i, row := range rows[:arrays] {
+		if states[i] != column.Observed {
+			continue
+		}
+		length := int(lengths[i])
+		if !onlyList {
+			n.Opaque(int(row))
+			n.putLength(int(row), length)
+		}
+		if l != nil {
+			l.writer.Column.PutMembers(int(row), column.Members{From: next, To: next + length})
+		}
+		next += length
+	}
+	return arrays, first
+}
