@@ -94,8 +94,11 @@ func (b *Background) Reading(paths []column.Path) []string {
 	parts := []string{fmt.Sprintf("%s %q", input.Envelope, input.Missing)}
 	// Those that are unset add nothing, so that evidence stored before they existed keeps its hash.
 	keepSpaces := input.Trim != nil && !*input.Trim
-	if input.Delimiter != "" || input.Quote != "" || input.Escape != "" || input.Header != 0 || input.Trim != nil {
+	if input.Delimiter != "" || input.Quote != "" || input.Escape != "" || input.Header != 0 || keepSpaces {
 		parts = append(parts, fmt.Sprintf("table %q %q %q %d %t", input.Separator(), input.Quote, input.Escape, input.Header, keepSpaces))
+	}
+	if input.NoBreakSpaces == spec.PlainSpaces {
+		parts = append(parts, "plain spaces")
 	}
 	if input.NumericStrings {
 		parts = append(parts, "numeric strings")
@@ -106,6 +109,16 @@ func (b *Background) Reading(paths []column.Path) []string {
 		}
 	}
 	return parts
+}
+
+// Hash is Hash for parts that are printed from the rules file. It spells their words as the file does, since stored
+// hashes cover how the accents in them were encoded.
+func (b *Background) Hash(parts ...string) uint64 {
+	typed := make([]string, len(parts))
+	for i, part := range parts {
+		typed[i] = b.Rules.Spellings.Respell(part)
+	}
+	return Hash(typed...)
 }
 
 // ParseFormula parses a condition of the rules file.
@@ -162,7 +175,9 @@ func (b *Background) TextColumns(schema *column.Schema, paths []column.Path) (co
 	return columns
 }
 
-func source(text spec.Text) lang.Source { return lang.Source{Text: text.Value, Locate: text.Locate} }
+func source(text spec.Text) lang.Source {
+	return lang.Source{Text: text.Value, Locate: text.Locate, InRulesFile: true}
+}
 
 func declaration(field spec.Field) lang.Declaration {
 	literal := func(l *spec.Literal) *lang.Literal {

@@ -175,3 +175,19 @@ func TestPlaneMatchesSingleBits(t *testing.T) {
 		}
 	}
 }
+
+func TestAByteSetMeetsOnlyItsMembersAnywhere(t *testing.T) {
+	set := NewByteSet("\x80\xcc\xd2\xff")
+	for _, length := range []int{1, 15, 16, 64, 150} {
+		for at := range length {
+			for c := range 256 {
+				text := make([]byte, length)
+				text[at] = byte(c)
+				want := c == 0x80 || c == 0xcc || c == 0xd2 || c == 0xff
+				if set.Meets(text) != want || set.meetsPortable(text) != want {
+					t.Fatalf("%#x as byte %d of %d", c, at, length)
+				}
+			}
+		}
+	}
+}

@@ -11,6 +11,7 @@ var (
 	belowAVX2       = belowPortable
 	matchAVX2       = matchPortable
 	signsAVX2       = signsPortable
+	meetAVX2        func([][64]byte, *[16]byte, *[16]byte, *[32]byte)
 	planeAVX2       = planePortable
 	multiplyAddAVX2 = multiplyAddPortable
 )

@@ -331,6 +331,49 @@ done:
 	VZEROUPPER
 	RET
 
+// func meetAVX2(blocks [][64]byte, byLow *[16]byte, byHigh *[16]byte, found *[32]byte)
+// Requires: AVX, AVX2
+TEXT ·meetAVX2(SB), NOSPLIT, $0-48
+	MOVQ           blocks_base+0(FP), AX
+	MOVQ           found+40(FP), CX
+	MOVQ           byLow+24(FP), DX
+	VBROADCASTI128 (DX), Y0
+	MOVQ           byHigh+32(FP), DX
+	VBROADCASTI128 (DX), Y1
+	VPCMPEQB       Y0, Y0, Y2
+	VPSRLW         $0x0c, Y2, Y2
+	VPACKUSWB      Y2, Y2, Y2
+	VMOVDQU        (CX), Y3
+	MOVQ           blocks_len+8(FP), DX
+	TESTQ          DX, DX
+	JZ             done
+
+loop:
+	VMOVDQU (AX), Y4
+	VPSRLW  $0x04, Y4, Y5
+	VPAND   Y2, Y4, Y4
+	VPAND   Y2, Y5, Y5
+	VPSHUFB Y4, Y0, Y4
+	VPSHUFB Y5, Y1, Y5
+	VPAND   Y4, Y5, Y4
+	VPOR    Y4, Y3, Y3
+	VMOVDQU 32(AX), Y4
+	VPSRLW  $0x04, Y4, Y5
+	VPAND   Y2, Y4, Y4
+	VPAND   Y2, Y5, Y5
+	VPSHUFB Y4, Y0, Y4
+	VPSHUFB Y5, Y1, Y5
+	VPAND   Y4, Y5, Y4
+	VPOR    Y4, Y3, Y3
+	VMOVDQU Y3, (CX)
+	ADDQ    $0x40, AX
+	DECQ    DX
+	JNZ     loop
+
+done:
+	VZEROUPPER
+	RET
+
 DATA nibbleCounts<>+0(SB)/8, $0x0302020102010100
 DATA nibbleCounts<>+8(SB)/8, $0x0403030203020201
 DATA nibbleCounts<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f

@@ -35,6 +35,9 @@ func signsAVX2(constant float64, tolerance float64, least float64, terms []struc
 func planeAVX2(bytes []uint8, bit uint64, out []uint64)
 
 //go:noescape
+func meetAVX2(blocks [][64]byte, byLow *[16]byte, byHigh *[16]byte, found *[32]byte)
+
+//go:noescape
 func countAVX2(within *[64]uint64, tiles [][64]uint64, counts []uint32)
 
 //go:noescape

@@ -25,9 +25,13 @@ type Batch struct {
 	Offsets []int64 // of each record: its Kafka offset, or its line or ordinal in a file
 	// Removals holds the deletes and truncates that were met among these records. It is nil unless the schema asks for them.
 	Removals *Batch
+	// NoBreaks is set by the decoder that fills the batch.
+	NoBreaks NoBreaks
 
-	room   int // in rows; cut short once a column holds maxText, or a list many elements
-	schema *Schema
+	list     *Column // whose elements these are, if they are
+	composed int     // rows
+	room     int     // in rows; cut short once a column holds maxText, or a list many elements
+	schema   *Schema
 }
 
 // NewBatch returns an empty batch with a column for each of the schema's fields.
@@ -54,7 +58,9 @@ func newBatch(schema *Schema, rows int) *Batch {
 		}
 	}
 	for _, list := range schema.lists {
-		b.Columns[list.column].Elements = newElements(list.elements)
+		c := &b.Columns[list.column]
+		c.Elements = newElements(list.elements)
+		c.Elements.list = c
 	}
 	if schema.Removals {
 		same := *schema
@@ -142,8 +148,9 @@ func (b *Batch) Adopt(from int, offsets []int64) {
 	b.Len += copy(b.Offsets[b.Len:], offsets)
 }
 
-// Seal derives the bitmaps of each column that is not Derived from its states.
+// Seal composes the texts, and derives the bitmaps of each column that is not Derived from its states.
 func (b *Batch) Seal() {
+	b.Compose()
 	b.summarise()
 	for i := range b.Columns {
 		if c := &b.Columns[i]; !c.Derived {
@@ -163,7 +170,7 @@ func (b *Batch) Reset() {
 	for _, list := range b.schema.lists {
 		b.Columns[list.column].Elements.resetElements()
 	}
-	b.Len, b.room = 0, len(b.Offsets)
+	b.Len, b.composed, b.room = 0, 0, len(b.Offsets)
 	if b.Removals != nil {
 		b.Removals.Reset()
 	}

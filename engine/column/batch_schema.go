@@ -44,6 +44,7 @@ func (s *Schema) Add(field Field) int {
 			return i
 		}
 		if known.readsLike(field) && !field.Derived {
+			s.addSpaces(known, field)
 			return i
 		}
 	}
@@ -64,6 +65,19 @@ func (s *Schema) Add(field Field) int {
 		s.lists = append(s.lists, &list{column: index, elements: &Schema{}})
 	}
 	return index
+}
+
+// addSpaces lets a column serve a further reader, who may mind other spaces.
+func (s *Schema) addSpaces(known *Field, field Field) {
+	for _, spaces := range field.Spaces {
+		if !slices.Contains(known.Spaces, spaces) {
+			known.Spaces = append(slices.Clip(known.Spaces), spaces)
+		}
+	}
+	if field.Spaces != nil && field.Path.InElements() {
+		_, elements, within := s.enter(field)
+		elements.Add(within)
+	}
 }
 
 // enter adds the outermost list on a field's path, and returns the field as each element of that has it.

@@ -95,6 +95,9 @@ func (c *Column) Clear(rows int) {
 
 // Seal derives the bitmaps of the first rows.
 func (c *Column) Seal(rows int) {
+	if c.Derived && c.Kind == Text { // A change of case can take an accent apart.
+		c.rewrite(unstableLeads, 0, rows, Composed)
+	}
 	for bit, plane := range c.bitmaps() {
 		bitmap.Plane(c.States[:rows], bit, *plane)
 	}

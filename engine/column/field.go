@@ -93,6 +93,8 @@ type Field struct {
 	Unit     time.Duration // what a bare number counts in a Time or Duration; zero lets a Time go by its magnitude
 	Layout   string        // how a Time is spelled, when not in ISO 8601
 	Redacted []string      // spellings of a value that was withheld
+	// Spaces has an entry for each reader of a Text or a Size that minds them.
+	Spaces []*Spaces
 	// Textual says that its Type is asked and it is declared a string, so a cell of a table is one whatever it spells.
 	Textual bool
 	// Derived says that no decoder fills the column: whoever added it to the schema does, once the batch is sealed.

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"time"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Unavailable is what Debezium writes for a column that it could not read. Every field takes it as redacted.
@@ -28,9 +30,10 @@ type Writer struct {
 	Inferred    Notations       // in which bare numbers were read as times, for want of a unit
 
 	field     Field
-	spellings map[string]State // of missing and redacted values
+	spellings map[string]State // of missing and redacted values, folded
 	lengths   Lengths
 	initials  [256]bool // the first bytes of the spellings
+	folds     bool      // some spelling has accents or spaces, which a text may encode in another way
 	sentinels bool      // some spelling is a number, such as -999
 
 	digits, product, signed, text []byte
@@ -56,8 +59,14 @@ func NewWriter(field Field, missing []string) *Writer {
 
 func (w *Writer) spell(spellings []string, state State) {
 	for _, spelling := range spellings {
-		w.spellings[spelling] = state
-		w.lengths |= 1 << (len(spelling) & 63)
+		folded := Folded([]byte(spelling))
+		w.spellings[string(folded)] = state
+		// No encoding is longer than the decomposed one, with narrow no-break spaces.
+		longest := max(len(norm.NFD.Bytes(folded))+2*bytes.Count(folded, []byte{' '}), len(spelling))
+		for length := min(len(folded), len(spelling)); length <= longest; length++ {
+			w.lengths |= 1 << (length & 63)
+		}
+		w.folds = w.folds || longest > len(folded) || spelling != string(folded)
 		if spelling != "" {
 			w.initials[spelling[0]] = true
 		}
@@ -78,7 +87,17 @@ func (w *Writer) Masks() (texts Lengths, numbers bool) { return w.lengths, w.sen
 
 // Masked reports whether the text spells a missing or redacted value.
 func (w *Writer) Masked(text []byte) bool {
-	return w.lengths.Admit(text) && (len(text) == 0 || w.initials[text[0]]) && w.spellings[string(text)] != Unnamed
+	return w.lengths.Admit(text) && w.spelled(text) != Unnamed
+}
+
+// spelled returns the state that a text spells, or Unnamed.
+func (w *Writer) spelled(text []byte) State {
+	if w.folds {
+		text = Folded(text)
+	} else if len(text) > 0 && !w.initials[text[0]] {
+		return Unnamed
+	}
+	return w.spellings[string(text)]
 }
 
 func (w *Writer) set(row int, state State) { w.Column.States[row] = state }
@@ -232,7 +251,7 @@ func (w *Writer) String(row int, text []byte) {
 		w.Column.PutText(row, w.text)
 	}
 	if w.Masked(text) {
-		w.set(row, w.spellings[string(text)])
+		w.set(row, w.spelled(text))
 		return
 	}
 	switch kind {
@@ -240,7 +259,11 @@ func (w *Writer) String(row int, text []byte) {
 	case Text:
 		w.Column.PutText(row, text)
 	case Size:
-		w.Column.PutNumber(row, float64(Characters(text)))
+		length := Characters(text)
+		if length != len(text) {
+			length = Characters(Composed(text))
+		}
+		w.Column.PutNumber(row, float64(length))
 	case Type:
 		w.Column.PutText(row, stringType)
 	case List, Keyset:

@@ -32,6 +32,7 @@ type field struct {
 	sums     []*Expr // those in which it is an operand of arithmetic, where a Boolean is as good as a number
 	read     bool    // its value matters, not only its presence
 	loose    bool
+	spaces   []*column.Spaces // nil, or one
 }
 
 func (f *field) kind() column.Kind {
@@ -80,6 +81,9 @@ func Check(declared []Declaration, conditions []*Expr) (*Types, error) {
 			t.lines = append(t.lines, f.lines()...)
 		}
 	}
+	for _, e := range slices.Concat(t.lines, conditions) {
+		t.noteSpaces(e)
+	}
 	return t, nil
 }
 
@@ -91,6 +95,9 @@ func (t *Types) Field(path column.Path) column.Field {
 		return result
 	}
 	result.Kind, result.Loose = f.kind(), f.loose
+	if result.Kind == column.Text {
+		result.Spaces = f.spaces
+	}
 	if d := f.declared; d != nil {
 		result.Integer, result.Unit, result.Layout, result.Redacted = d.Type == "integer", d.Unit, d.Layout, d.Redacted
 	}

@@ -54,7 +54,11 @@ func (t *Types) Inspected(e *Expr) (field column.Field, ok bool) {
 	if kind == column.Size && (field.Kind == column.Text || field.Kind == column.List) {
 		return field, false
 	}
-	return column.Field{Path: field.Path, Kind: kind, Redacted: field.Redacted, Textual: kind == column.Type && t.declaredString(field.Path)}, ok
+	field = column.Field{Path: field.Path, Kind: kind, Redacted: field.Redacted, Textual: kind == column.Type && t.declaredString(field.Path)}
+	if f := t.byName[FieldName(t.InRecord(field.Path))]; f != nil && kind == column.Size {
+		field.Spaces = f.spaces
+	}
+	return field, ok
 }
 
 func (t *Types) declaredString(path column.Path) bool {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"pacstream/engine/column"
 	"pacstream/engine/spelling"
 )
@@ -37,7 +39,7 @@ func (l *Literal) as(kind column.Kind) *Expr {
 	text, at := l.Source.Text, place{&l.Source, 0}
 	switch {
 	case kind == column.Text:
-		return &Expr{Op: String, Text: text, at: at}
+		return &Expr{Op: String, Text: norm.NFC.String(text), at: at}
 	case kind == column.Time:
 		return parseTime(text, at)
 	case kind == column.Duration:
@@ -184,7 +186,7 @@ func (t *Types) checkValues(comparison *Expr) error {
 		}
 		if f.values == nil {
 			for _, value := range f.declared.Values {
-				f.values = append(f.values, Quote(value.Source.Text))
+				f.values = append(f.values, Quote(value.as(column.Text).Text))
 			}
 			slices.Sort(f.values)
 		}

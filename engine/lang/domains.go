@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"golang.org/x/text/unicode/norm"
+
 	"pacstream/engine/column"
 )
 
@@ -24,7 +26,7 @@ func constantOf(m Member, at place) *Expr {
 	if number := (&Literal{Source{Text: m.Text}, m.Quoted}).as(column.Number); number != nil {
 		return &Expr{Op: Number, Value: number.Value, at: at}
 	}
-	return &Expr{Op: String, Text: m.Text, at: at}
+	return &Expr{Op: String, Text: norm.NFC.String(m.Text), at: at}
 }
 
 // set returns the rows of a domain or relation, each of which must have so many members.

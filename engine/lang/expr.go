@@ -18,6 +18,8 @@ type Source struct {
 	Scope  *Scope // may be nil
 	// OfPeriod allows aggregates. Such a condition must go through Types.Period before anything judges it.
 	OfPeriod bool
+	// InRulesFile says that a person wrote it there. What it makes of spaces then bears on how its fields are read.
+	InRulesFile bool
 	// Related has the collections by name. It is nil where a condition may not look at other records at all.
 	Related map[string]Collection
 }

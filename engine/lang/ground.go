@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"pacstream/engine/column"
 )
 
@@ -66,7 +68,9 @@ func (g *grounder) ground(e *Expr) *Expr {
 	case g.err != nil:
 		return g.fail(g.err)
 	case e.Op.Constant():
-		return new(*e)
+		constant := *e
+		constant.Text = norm.NFC.String(e.Text)
+		return &constant
 	case e.Op == Field:
 		return g.field(e)
 	case e.Op.Quantifier():
@@ -77,6 +81,9 @@ func (g *grounder) ground(e *Expr) *Expr {
 		}
 	}
 	args := g.groundAll(e.Args)
+	if e.Op == Call && len(args) == 2 && e.Args[1].Op == String && strings.EqualFold(e.syntax.name.text, "matches") {
+		args[1].Text = e.Args[1].Text // In a pattern an escape stands for itself, or [a\u0300-\u036f] would start at à.
+	}
 	switch {
 	case g.err != nil:
 		return g.fail(g.err)
@@ -161,7 +168,7 @@ func (g *grounder) key(t token) string {
 		if !ok || b.elements != nil {
 			g.fail(t.at.errorf("%s in %s is not a variable of forall, exists, count, sum or for that ranges over a domain", braced, t))
 		}
-		return b.member.Text
+		return norm.NFC.String(b.member.Text)
 	})
 }
 

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"pacstream/engine/column"
 	"pacstream/engine/spelling"
 )
@@ -121,7 +123,7 @@ func ParseField(source Source) (column.Path, error) {
 		p.fail(p.token.at.errorf("expected the name of a field, such as status or `Wildlife Size`"))
 		return nil, p.err
 	}
-	return column.Keys(name), nil
+	return column.Keys(norm.NFC.String(name)), nil
 }
 
 func newParser(source *Source) *parser {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 type tokenKind uint8
@@ -21,7 +23,7 @@ const (
 
 type token struct {
 	kind  tokenKind
-	text  string // without quotes and escapes
+	text  string // without quotes and escapes; what was typed of it is in Unicode's composed form (NFC)
 	typed string
 	at    place
 }
@@ -113,7 +115,7 @@ func (t *token) readWord(rest string) {
 		after = strings.TrimLeftFunc(tail, isWordPart)
 	}
 	t.typed = rest[:len(rest)-len(after)]
-	t.kind, t.text = wordToken, t.typed
+	t.kind, t.text = wordToken, norm.NFC.String(t.typed)
 	if lower := strings.ToLower(t.typed); slices.Contains(keywords, lower) {
 		t.kind, t.text = symbolToken, lower
 	}
@@ -161,7 +163,7 @@ func (t *token) readName(rest string) error {
 		case strings.HasPrefix(rest[i:], "``"):
 			i++
 		case rest[i] == '`':
-			t.kind, t.typed, t.text = nameToken, rest[:i+1], strings.ReplaceAll(rest[1:i], "``", "`")
+			t.kind, t.typed, t.text = nameToken, rest[:i+1], norm.NFC.String(strings.ReplaceAll(rest[1:i], "``", "`"))
 			return nil
 		}
 	}
@@ -171,9 +173,12 @@ func (t *token) readName(rest string) error {
 // readString keeps the backslash of an escape that it does not know, so that "\d+" is the regexp that it looks like.
 func (t *token) readString(rest string) error {
 	var text []byte
+	escaped := 0 // where the last escape ends in text
+	compose := func() { text = append(text[:escaped], norm.NFC.String(string(text[escaped:]))...) }
 	for i := 1; i < len(rest); i++ {
 		switch c := rest[i]; {
 		case c == rest[0]:
+			compose()
 			t.kind, t.typed, t.text = stringToken, rest[:i+1], string(text)
 			return nil
 		case c != '\\' || i+1 == len(rest):
@@ -187,7 +192,9 @@ func (t *token) readString(rest string) error {
 				text = append(text, c)
 				continue
 			}
+			compose()
 			text, i = utf8.AppendRune(text, r), len(rest)-len(tail)-1
+			escaped = len(text)
 		}
 	}
 	if strings.ContainsAny(rest, "”’") {

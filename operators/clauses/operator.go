@@ -151,7 +151,7 @@ func (o *Operator) definition(settings string) uint64 {
 		path, _ := lang.ParseField(d.Name)
 		declared = append(declared, path)
 	}
-	return operators.Hash(append(parts, o.background.Reading(declared)...)...)
+	return o.background.Hash(append(parts, o.background.Reading(declared)...)...)
 }
 
 func (o *Operator) mostAtoms() int {

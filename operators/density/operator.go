@@ -86,7 +86,7 @@ func (o *Operator) add(settings spec.Density) (err error) {
 		}
 	}
 	own := fmt.Sprintf("%q %q %d %d", settings.Name.Value, s.showNames, settings.Sample, settings.Window)
-	s.id = fmt.Sprintf("%016x", operators.Hash(slices.Concat([]string{own}, s.definition, o.background.Reading(read))...))
+	s.id = fmt.Sprintf("%016x", o.background.Hash(slices.Concat([]string{own}, s.definition, o.background.Reading(read))...))
 	o.entries = append(o.entries, s)
 	return nil
 }

@@ -173,7 +173,7 @@ func (t *entry) hash(v *vocabulary) uint64 {
 		path, _ := lang.ParseField(declared.Name) // the background has parsed it before
 		read = append(read, path)
 	}
-	return operators.Hash(slices.Concat(parts, v.program.Lines(), t.background.Reading(read))...)
+	return t.background.Hash(slices.Concat(parts, v.program.Lines(), t.background.Reading(read))...)
 }
 
 // vocabulary is the label and some atoms, compiled. The program's first rule is the label.

@@ -79,7 +79,7 @@ func (o *Operator) add(settings spec.Loss) error {
 			c.Undescribed = append(c.Undescribed, path.String())
 		}
 	}
-	c.Hash = operators.Hash(append(o.background.Reading(read), bound.Definition, c.Settings(), fmt.Sprint(settings.Logits))...)
+	c.Hash = o.background.Hash(append(o.background.Reading(read), bound.Definition, c.Settings(), fmt.Sprint(settings.Logits))...)
 	o.checks = append(o.checks, c)
 	return nil
 }

@@ -46,6 +46,15 @@ const (
 	Latest   Start = "latest"
 )
 
+// NoBreakSpaces says whether a no-break space in a value is the same as a plain one.
+type NoBreakSpaces string
+
+// The readings.
+const (
+	PlainSpaces    NoBreakSpaces = "plain"
+	DistinctSpaces NoBreakSpaces = "distinct"
+)
+
 // Input describes the records to watch.
 type Input struct {
 	Topics   []string       `yaml:"topics" as:"pattern" unique:"true"`
@@ -72,6 +81,8 @@ type Input struct {
 	Escape    string `yaml:"escape"`
 	Header    int    `yaml:"header" min:"1"` // the line that names the columns
 	Trim      *bool  `yaml:"trim"`
+
+	NoBreakSpaces NoBreakSpaces `yaml:"no_break_spaces" choices:"plain distinct"` // empty when unset
 
 	NumericStrings bool `yaml:"numeric_strings"` // Debezium's strings of digits are numbers, and not base64
 

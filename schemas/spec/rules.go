@@ -31,7 +31,8 @@ type Rules struct {
 	Learn     []Learn       `yaml:"learn" most:"100"`
 	Masking   Masking       `yaml:"masking" choices:"any independent"`
 
-	Places map[string]Text `yaml:"-"` // of the keys of the first two levels, and of the file under ""
+	Places    map[string]Text `yaml:"-"` // of the keys of the first two levels, and of the file under ""
+	Spellings Spellings       `yaml:"-"` // of the words in conditions, fields' names and constants
 }
 
 // Place returns where a key such as "input.topics" stands, or else the nearest block around it.

@@ -1,6 +1,8 @@
 package decode
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -17,6 +19,7 @@ type Reader struct {
 	alone func(*column.Batch) error // readOne, bound once so that sweeping allocates nothing
 
 	reported map[*column.Writer]column.Notations // to the file
+	doubt    error                               // the first no-break space that a rule depends on
 }
 
 // NewReader returns a reader that fills batches of the schema.
@@ -27,6 +30,11 @@ func (f *File) NewReader(schema *column.Schema) (_ *Reader, err error) {
 	}
 	r.prepare(f.input, schema)
 	r.alone = r.readOne
+	r.onDoubt = func(field column.Path, place int64) {
+		if r.doubt == nil {
+			r.doubt = f.errorAt(place, errors.New(noBreakDoubt(field)))
+		}
+	}
 	r.chunk, err = f.format.compile(r.records)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.name, err)
@@ -40,7 +48,7 @@ func (r *Reader) Start(c *Chunk) { r.chunk.start(c) }
 // Read fills the empty batch, without sealing it, and returns the records skipped on the way, which are valid until
 // the next call. More says that the chunk has further records. An error stops the whole input.
 func (r *Reader) Read(b *column.Batch) (skips []Skip, more bool, err error) {
-	r.skips, r.tree.Ambiguous = r.skips[:0], nil
+	r.skips, r.tree.Ambiguous, r.doubt = r.skips[:0], nil, nil
 	sweeper, sweeps := r.chunk.(chunkSweeper)
 	for err == nil && !b.Full() && len(r.skips) < column.MaxRows && r.chunk.more() {
 		if sweeps {
@@ -50,7 +58,8 @@ func (r *Reader) Read(b *column.Batch) (skips []Skip, more bool, err error) {
 		}
 	}
 	if err == nil {
-		err = r.checkNotations()
+		b.Compose()
+		err = cmp.Or(r.doubt, r.checkNotations())
 	}
 	return r.skips, err == nil && r.chunk.more(), err
 }

@@ -122,7 +122,6 @@ func TestDoubtfulFilesAreNoted(t *testing.T) {
 		"[]":        none, " \n": none, container(t, "null", record(`"int"`)): none,
 		"a,b\nx,1\nTotal,1\n,\n": "f: the last row looks like totals", "a,b\nTotal,1\nTotal cost,1\n": "",
 		"a,b\n,kg\nx,1\n": "f: the first row has words over columns of numbers", "a,b\nx,NA\nx,1\n": "",
-		"{\"a\":\"u\u0308\"}": "f: its text has accents as separate characters", "{\"a\":\"ü\"}": "",
 		"a,b\n1,2": "", "{}": "", "[{}]": "",
 	} {
 		file, got := must(Open("f", strings.NewReader(contents), spec.Input{}))(t), ""

@@ -7,11 +7,9 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-	"golang.org/x/text/unicode/norm"
 
 	"pacstream/schemas/spec"
 	"pacstream/stream/decode/internal/route"
@@ -32,9 +30,6 @@ func openText(s *source) (_ recordFile, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if isDecomposed(t.pending[:min(len(t.pending), readSize)]) {
-		s.remarks = append(s.remarks, "its text has accents as separate characters (Unicode's NFD), so it differs from the same words as they are usually typed")
-	}
 	start, vectors := bytes.TrimLeft(t.pending, " \t\r\n"), s.input.Format == spec.Vector
 	switch {
 	case s.extension == ".tsv" || s.extension == ".tab":
@@ -47,11 +42,6 @@ func openText(s *source) (_ recordFile, err error) {
 		return openJSON(s, t), nil
 	}
 	return openTable(s, t, ',')
-}
-
-// isDecomposed reports text in which some letter and the mark after it could be one character.
-func isDecomposed(text []byte) bool {
-	return !norm.NFC.IsNormal(text) && utf8.RuneCount(norm.NFC.Bytes(text)) < utf8.RuneCount(text)
 }
 
 func openJSON(s *source, t *text) recordFile {

@@ -76,7 +76,7 @@ func (m *metadata) readHeaders(message *Message, row int) {
 	}
 	m.headers.Forget(row)
 	for _, header := range message.Headers {
-		if node := m.headers.Members[string(header.Key)]; node != nil {
+		if node := m.headers.Members[string(m.headers.Key(header.Key))]; node != nil {
 			putBytes(node, header.Value, row)
 		}
 	}

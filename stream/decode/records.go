@@ -23,6 +23,7 @@ type records struct {
 	changes  *changes // nil unless the records are Debezium's events
 
 	sweeper sweeper
+	onDoubt func(field column.Path, offset int64) // of a no-break space
 
 	// The record at hand goes to row Len of target, which is the batch or its Removals.
 	batch, target *column.Batch
@@ -55,7 +56,19 @@ func newRecords(input spec.Input, notes *notes) *records {
 				"set its decimal.handling.mode to double, or to string along with input.numeric_strings: true", field.Path))
 		}
 	}
+	r.tree.NoBreaks.Plain = input.NoBreakSpaces == spec.PlainSpaces
+	if input.NoBreakSpaces == "" {
+		r.tree.NoBreaks.OnDoubt = func(field column.Path, offset int64) { r.onDoubt(field, offset) }
+	}
+	r.onDoubt = func(field column.Path, _ int64) {
+		notes.add(noBreakDoubt(field) + "; until then such values are type errors")
+	}
 	return r
+}
+
+func noBreakDoubt(field column.Path) string {
+	return fmt.Sprintf("`%s` holds a no-break space (U+00A0 or U+202F) where a plain one may be meant, and a rule depends on which: "+
+		"set input.no_break_spaces to plain if they are the same, or to distinct if they differ", field)
 }
 
 func (r *records) fromConnect() bool {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"pacstream/engine/column"
 	"pacstream/schemas"
 	"pacstream/schemas/spec"
@@ -41,6 +43,7 @@ func settleLearn(n *node, l *spec.Learn) (err error) {
 		if l.Contents, err = (&reader{files: map[string]string{}}).contents(l.Text); err != nil {
 			return n.get("text").Errorf("%s %w", l.Text, err)
 		}
+		l.Contents = norm.NFC.String(l.Contents)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package rulesfile
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 	"sync"
@@ -40,6 +41,12 @@ var (
 )
 
 var errNoBreakSpace = errors.New("this line has a no-break space (U+00A0), as text copied from a page may; use plain spaces")
+
+// noBreakError is for one in a constant. It looks like a plain space, which it does not equal.
+func (s span) noBreakError(offset int, toKeepIt string) error {
+	return fmt.Errorf("%s: this is a no-break space (U+00A0 or U+202F), as text copied from a page may have; type a plain space or, if you mean it, %s",
+		s.Locate(offset), toKeepIt)
+}
 
 // mend corrects or refuses a plain or double-quoted scalar that would otherwise be misread.
 func (s span) mend(typed string) (span, error) {

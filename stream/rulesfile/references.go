@@ -90,14 +90,17 @@ func (r *reader) readFormula(n *node, into *spec.Formula, k key) (err error) {
 	return err
 }
 
-// checkWhole refuses an expression or a field name that YAML has cut short inside a string or parentheses.
+// checkWhole refuses an expression or a field name that YAML has cut short inside a string or parentheses, or that has
+// a no-break space in a string.
 func (n *node) checkWhole() error {
-	if n.quoted || n.next != '#' && n.next != ',' {
-		return nil
-	}
 	var quote byte
-	depth := 0
+	depth, noBreaks := 0, n.noBreaks
 	for i := 0; i < len(n.Value); i++ {
+		for ; len(noBreaks) > 0 && noBreaks[0] <= i; noBreaks = noBreaks[1:] {
+			if quote != 0 && quote != '`' && strings.IndexByte(n.Value[i:], quote) >= 0 {
+				return n.noBreakError(noBreaks[0], `write \u00a0 or \u202f`)
+			}
+		}
 		switch c := n.Value[i]; {
 		case quote != 0 && c == '\\':
 			i++
@@ -112,7 +115,7 @@ func (n *node) checkWhole() error {
 			depth--
 		}
 	}
-	if quote != 0 || depth > 0 && n.next == ',' {
+	if !n.quoted && (n.next == '#' && quote != 0 || n.next == ',' && (quote != 0 || depth > 0)) {
 		return fmt.Errorf("%s: YAML ends the value at the %q that follows; %s", n.Locate(len(n.Value)), string(n.next), quoteHint)
 	}
 	return nil

@@ -24,7 +24,7 @@ func (r *reader) readMatch(n *node, into *spec.Match, k key) error {
 	}
 	*into = make(spec.Match, len(pairs))
 	for i, pair := range pairs {
-		(*into)[i].Theirs = pair.key.Text
+		(*into)[i].Theirs = r.composed(pair.key.Text)
 		if err := r.readScalar(pair.value, reflect.ValueOf(&(*into)[i].Ours).Elem(), k); err != nil {
 			return err
 		}

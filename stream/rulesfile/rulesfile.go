@@ -59,8 +59,8 @@ func Parse(path string, data []byte) (*spec.Rules, error) {
 	if err != nil {
 		return nil, err
 	}
-	rules := &spec.Rules{Places: map[string]spec.Text{"": root.Text}}
-	r := reader{folder: filepath.Dir(path), files: map[string]string{}}
+	rules := &spec.Rules{Places: map[string]spec.Text{"": root.Text}, Spellings: spec.Spellings{}}
+	r := reader{folder: filepath.Dir(path), files: map[string]string{}, spellings: rules.Spellings}
 	if err := r.read(root, reflect.ValueOf(rules).Elem(), key{name: "a rules file"}); err != nil {
 		return nil, err
 	}

@@ -73,7 +73,7 @@ rules:
 var byMeaning = cmp.Options{
 	cmp.Transformer("value", func(t spec.Text) string { return t.Value }),
 	cmp.Transformer("reveal", spec.Secret.Reveal),
-	cmp.FilterPath(func(p cmp.Path) bool { return p.String() == "Places" }, cmp.Ignore()),
+	cmp.FilterPath(func(p cmp.Path) bool { return p.String() == "Places" || p.String() == "Spellings" }, cmp.Ignore()),
 }
 
 func text(value string) spec.Text { return spec.Text{Value: value} }

@@ -28,7 +28,11 @@ func (r *reader) readScalar(n *node, into reflect.Value, k key) error {
 		return err
 	}
 	if literal, ok := into.Addr().Interface().(*spec.Literal); ok {
-		*literal = spec.Literal{Text: text, Quoted: n.quoted}
+		*literal = spec.Literal{Text: text, Quoted: n.quoted} // as typed, since it may become part of a rule's name
+		r.spellings.Note(text.Value)
+		if len(n.noBreaks) > 0 {
+			return n.noBreakError(n.noBreaks[0], `put the value in double quotes and write \u00a0 or \u202f`)
+		}
 		return nil
 	}
 	if strings.TrimSpace(text.Value) == "" && k.Get("as") != "spelling" {
@@ -36,6 +40,9 @@ func (r *reader) readScalar(n *node, into reflect.Value, k key) error {
 	}
 	if target, ok := into.Addr().Interface().(*spec.Text); ok {
 		*target = text
+		if k.name != "name" { // which is part of stored keys and of alerts
+			*target = r.composed(text)
+		}
 		return n.checkWhole()
 	}
 	if k.Get("as") == "optional" && strings.EqualFold(text.Value, "off") {
@@ -53,6 +60,12 @@ func (r *reader) readScalar(n *node, into reflect.Value, k key) error {
 		return n.Errorf("%s: %w", k.name, err)
 	}
 	return n.Errorf("%s: %q %w", k.name, n.Value, err) // as typed, so what a variable holds stays unseen
+}
+
+// composed returns a text in Unicode's composed form, in which it is compared with records.
+func (r *reader) composed(text spec.Text) spec.Text {
+	r.spellings.Note(text.Value)
+	return text.Composed()
 }
 
 // parse reads a value of type t. Its errors continue a sentence that starts with the value.

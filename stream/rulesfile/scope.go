@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/text/unicode/norm"
+
 	"pacstream/schemas/spec"
 )
 
@@ -18,7 +20,8 @@ const (
 
 var (
 	memberRange = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(-?\d{1,15}) *\.\. *(-?\d{1,15})$`) })
-	plainName   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL\pN_]*$`) })
+	placeholder = regexp.MustCompile(`\{[^{}]*\}`)
+	plainName   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL\pM\pN_]*$`) })
 )
 
 // applyScope gives every condition the file's domains and relations, and writes out the rules that have a `for`.
@@ -125,6 +128,7 @@ func domainRows(members []spec.Literal, room int) (rows [][]spec.Member, err err
 // copyRule returns the rule once for each value of the variables in its `for`.
 func copyRule(rule spec.Rule, sets map[string][][]spec.Member, room int) ([]spec.Rule, error) {
 	values := []map[string]spec.Member{{}}
+	rule.Name.Value = placeholder.ReplaceAllStringFunc(rule.Name.Value, norm.NFC.String)
 	for _, binding := range rule.For {
 		variable, rows := binding.Variable.Value, sets[binding.Domain.Value]
 		switch {

@@ -33,7 +33,7 @@ func parseTests(path string, data []byte) (*spec.Tests, error) {
 		return nil, rules.Errorf("this looks like a rules file; a file of tests has rules: PATH and a list under tests")
 	}
 	tests := &spec.Tests{}
-	r := reader{folder: filepath.Dir(path), files: map[string]string{}}
+	r := reader{folder: filepath.Dir(path), files: map[string]string{}, spellings: spec.Spellings{}}
 	return tests, r.read(root, reflect.ValueOf(tests).Elem(), key{name: "a file of tests"})
 }
 

@@ -6,12 +6,14 @@ import (
 
 	"github.com/goccy/go-yaml/token"
 
+	"pacstream/engine/column"
 	"pacstream/schemas/spec"
 )
 
 const (
-	blanks    = " \t\n"
-	quoteHint = "put the whole value in single quotes, and double any single quote inside it"
+	blanks        = " \t\n"
+	noBreakSpaces = column.NoBreakSpaces
+	quoteHint     = "put the whole value in single quotes, and double any single quote inside it"
 )
 
 // source is a cursor that follows the lexer's tokens through the file. The lexer's own positions drift after tabs,
@@ -24,8 +26,9 @@ type source struct {
 // span is a token as it stands in the file.
 type span struct {
 	spec.Text
-	quoted bool
-	next   byte // the first character after it on its last line, other than a blank
+	quoted   bool
+	next     byte  // the first character after it on its last line, other than a blank
+	noBreaks []int // where the value has no-break spaces that were typed as they are, and not as escapes
 }
 
 func (s *source) rest() string { return s.text[s.offset:] }
@@ -105,6 +108,9 @@ func (s *source) match(t *token.Token) (span, error) {
 		width := s.seek(r, t.Type)
 		if width == 0 {
 			return found, s.unreadable()
+		}
+		if width == utf8.RuneLen(r) && s.rest()[0] != '\\' && strings.ContainsRune(noBreakSpaces, r) {
+			found.noBreaks = append(found.noBreaks, offset)
 		}
 		if line != s.line || column != s.column {
 			found.Marks = append(found.Marks, spec.Mark{Offset: offset, Line: s.line, Column: s.column})

@@ -19,6 +19,8 @@ type reader struct {
 	folder string
 	files  map[string]string // the referenced files read so far
 
+	spellings spec.Spellings
+
 	schemaFile string // the path of input.schema
 
 	formulas []*spec.Formula // those read so far, which get their scope at the end
@@ -182,7 +184,7 @@ func (r *reader) readList(n *node, into reflect.Value, k key) error {
 	seen := map[string]*node{}
 	for i, item := range items {
 		if named {
-			into.Index(i).Field(nameKey.index).Set(reflect.ValueOf(n.entries[i].key.Text))
+			into.Index(i).Field(nameKey.index).Set(reflect.ValueOf(r.composed(n.entries[i].key.Text)))
 		}
 		if err := r.read(item, into.Index(i), k); err != nil {
 			return err

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"pacstream/engine/spelling"
 	"pacstream/operators"
 	"pacstream/operators/monitor"
@@ -193,7 +195,7 @@ func (r *run) blame(e spec.Expectation, got map[string]int64) error {
 func (r *run) checkName(rule spec.Text) error {
 	var names []string
 	for _, s := range r.status.Rules {
-		if s.Name == rule.Value {
+		if norm.NFC.String(s.Name) == rule.Value {
 			return nil
 		}
 		names = append(names, s.Name)
@@ -207,13 +209,13 @@ func (r *run) checkName(rule spec.Text) error {
 // selected lists the rule's groups that have the expectation's values. A masked value is spelled null.
 func selected(status *schemas.Status, e spec.Expectation) []schemas.Standing {
 	return slices.DeleteFunc(slices.Clone(status.Rules), func(s schemas.Standing) bool {
-		if s.Name != e.Rule.Value {
+		if norm.NFC.String(s.Name) != e.Rule.Value {
 			return true
 		}
 		var fields map[string]*string
 		err := json.Unmarshal([]byte(s.Group), &fields) // It fails for the overflow group, which has no values.
 		for name, want := range e.Group {
-			if got, ok := fields[name]; err != nil || !ok || got == nil && want != "null" || got != nil && *got != want {
+			if got, ok := fields[norm.NFC.String(name)]; err != nil || !ok || got == nil && want != "null" || got != nil && *got != norm.NFC.String(want) {
 				return true
 			}
 		}

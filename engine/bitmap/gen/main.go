@@ -10,7 +10,7 @@ import (
 )
 
 func main() {
-	for _, kernel := range []func(){run, multiplyAdd, below, match, signs, plane, countAVX2, countAVX512} {
+	for _, kernel := range []func(){run, multiplyAdd, below, match, signs, plane, meet, countAVX2, countAVX512} {
 		kernel()
 	}
 	build.Generate()
@@ -141,5 +141,32 @@ func plane() {
 		}
 		build.ADDQ(operand.Imm(64), bytes)
 		build.ADDQ(operand.Imm(8), out)
+	})
+}
+
+func meet() {
+	build.TEXT("meetAVX2", build.NOSPLIT, "func(blocks [][64]byte, byLow, byHigh *[16]byte, found *[32]byte)")
+	build.Pragma("noescape")
+	at := func(name string) operand.Mem { return operand.Mem{Base: build.Load(build.Param(name), build.GP64())} }
+	blocks, out := emit.Base("blocks"), at("found")
+	byLow, byHigh, lowHalf, found := build.YMM(), build.YMM(), build.YMM(), build.YMM()
+	build.VBROADCASTI128(at("byLow"), byLow)
+	build.VBROADCASTI128(at("byHigh"), byHigh)
+	build.VPCMPEQB(byLow, byLow, lowHalf)
+	build.VPSRLW(operand.Imm(12), lowHalf, lowHalf)
+	build.VPACKUSWB(lowHalf, lowHalf, lowHalf)
+	build.VMOVDQU(out, found)
+	emit.Loop(emit.Length("blocks"), func() {
+		for half := range 2 {
+			low, high := build.YMM(), build.YMM()
+			build.VMOVDQU(operand.Mem{Base: blocks, Disp: 32 * half}, low)
+			build.VPSRLW(operand.Imm(4), low, high)
+			build.VPAND(lowHalf, low, low)
+			build.VPAND(lowHalf, high, high)
+			build.VPAND(emit.Apply(build.VPSHUFB, low, byLow), emit.Apply(build.VPSHUFB, high, byHigh), low)
+			build.VPOR(low, found, found)
+		}
+		build.VMOVDQU(found, out)
+		build.ADDQ(operand.Imm(64), blocks)
 	})
 }

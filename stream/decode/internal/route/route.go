@@ -16,6 +16,8 @@ type Tree struct {
 	Ambiguity column.Ambiguity
 	// OnBase64 is told of each field that is not read as a number because of Node.SuspectBase64.
 	OnBase64 func(*column.Field)
+	// NoBreaks goes to each batch that is bound.
+	NoBreaks column.NoBreaks
 
 	// Keys yields the keys of the object in a document.
 	Keys func(document []byte) iter.Seq[[]byte]
@@ -60,6 +62,7 @@ func (t *Tree) Writers() []*column.Writer { return t.writers }
 func (t *Tree) Bind(b *column.Batch) {
 	if b != t.records.batch {
 		t.records.bind(b, 0)
+		b.NoBreaks = t.NoBreaks
 	}
 }
 
@@ -104,6 +107,7 @@ type Node struct {
 	documents   []*column.Writer // those among the writers
 	below       []*column.Writer
 	scratch     []byte
+	folded      map[string][]byte // the keys that have accents or spaces, by their column.Folded form
 }
 
 // Element is a place in an array.
@@ -126,6 +130,7 @@ func (n *Node) Step(step column.Step) *Node {
 	}
 	if n.Members[step.Key] == nil {
 		n.Members[step.Key] = n.tree.newNode(n.level)
+		n.noteKey(step.Key)
 	}
 	return n.Members[step.Key]
 }
@@ -148,6 +153,7 @@ func (n *Node) Add(path column.Path, index int, field column.Field) {
 			n.Flat = map[string]*Node{}
 		}
 		n.Flat[path.String()] = end
+		n.noteKey(path.String())
 	}
 	end.writers = append(end.writers, w)
 	switch field.Kind {
