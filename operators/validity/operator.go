@@ -106,7 +106,7 @@ func (o *Operator) compile(types *lang.Types, lines []*lang.Expr) (err error) {
 		known = append(known, line.Fields()...)
 	}
 	o.lines, o.threeValued = o.program.Lines(), o.program.ThreeValued()
-	knowledgeHash := operators.Hash(slices.Concat(o.lines, background.Reading(known))...)
+	knowledgeHash := background.Hash(slices.Concat(o.lines, background.Reading(known))...)
 	for i := range o.rules {
 		r := &o.rules[i]
 		r.outdoes = o.threeValued.Differs(i)
@@ -213,7 +213,7 @@ func (r *rule) hash(background *operators.Background, knowledge uint64, usesKnow
 	if r.AcrossRecords {
 		definition = append(definition, r.uses.Definition()...)
 	}
-	return operators.Hash(append(definition, background.Reading(r.read())...)...)
+	return background.Hash(append(definition, background.Reading(r.read())...)...)
 }
 
 // asksAboutRemovals reports whether the rule compares $op with a delete or a truncate, expects nothing but of $op, or
@@ -246,7 +246,7 @@ func (r *rule) asksAboutRemovals() bool {
 
 func (o *Operator) place(i int) {
 	r := &o.rules[i]
-	by := operators.Hash(r.By...)
+	by := o.background.Hash(r.By...)
 	at := slices.IndexFunc(o.groupings, func(g grouping) bool { return g.by == by && g.removals == r.removals })
 	if at < 0 {
 		name := by

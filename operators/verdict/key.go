@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"iter"
+	"maps"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"pacstream/engine/column"
 	"pacstream/schemas"
@@ -64,8 +67,14 @@ func keyOf(group schemas.Group, by []string) Key {
 	if json.Unmarshal([]byte(group), &values) != nil {
 		return OverflowKey // the only group with a value that is not text
 	}
+	for name, value := range maps.Clone(values) { // It may have been stored before names were composed.
+		values[norm.NFC.String(name)] = value
+	}
 	return KeyOf(values, by)
 }
+
+// composed returns the key that its values have in Unicode's composed form.
+func (k Key) composed() Key { return Key(norm.NFC.String(string(k))) }
 
 type value struct {
 	text     string

@@ -69,6 +69,7 @@ func (l *Ledger) Resume(now time.Time, step *operators.Step) {
 			if g.waiting {
 				r.waiting = append(r.waiting, g)
 			}
+			r.noteDecomposed(g)
 			r.noteTrouble(g)
 			g.dropUnshown()
 			g.dropUnshownCause()

@@ -22,6 +22,10 @@ type places struct {
 	suspects map[Key]*suspect
 	dropped  Counts // of the groups that have lost their places
 
+	// decomposed has the keys of the groups that were stored with accents as separate characters, by the keys that their
+	// records have now.
+	decomposed map[Key]Key
+
 	leaving leaving // made when first needed
 	fullAt  *moment // the last tick in which no group could be displaced
 }
@@ -55,6 +59,9 @@ func (p *places) code(c *wire.Codec) {
 // admit returns the group in which a key's records count. One that was gone is back.
 func (r *ruleState) admit(key Key, o *Observation, at *moment, step *operators.Step) *group {
 	g := r.groups.get(key)
+	if stored, found := r.decomposed[key]; g == nil && found {
+		g = r.groups.get(stored)
+	}
 	if g == nil {
 		g = r.place(key, o, at, step)
 	}
@@ -62,6 +69,16 @@ func (r *ruleState) admit(key Key, o *Observation, at *moment, step *operators.S
 		g.enter(schemas.Pending, schemas.LittleEvidence, r.time, step)
 	}
 	return g
+}
+
+// noteDecomposed lets a restored group go on, under its own name, with the records whose values compose as its own do.
+func (r *ruleState) noteDecomposed(g *group) {
+	if key := g.key.composed(); key != g.key {
+		if r.decomposed == nil {
+			r.decomposed = map[Key]Key{}
+		}
+		r.decomposed[key] = g.key
+	}
 }
 
 // place opens a group for a new key, or returns the overflow group if it can be given no place.
