@@ -263,6 +263,9 @@ func keyField(background *operators.Background, path column.Path) (column.Field,
 		field = background.AsText(path)
 		field.Loose = true
 	}
+	if field.Kind == column.Text {
+		field.Spaces = column.KeySpaces
+	}
 	return field, nil
 }
 
