@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"strconv"
 
+	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/route"
 )
 
@@ -50,7 +51,7 @@ func (s *connectSchema) typing() *Typing {
 	}
 	for _, field := range s.Fields {
 		if member := field.typing(); member != nil {
-			t.members[field.Field] = member
+			t.members[field.Field], t.members[string(column.Folded([]byte(field.Field)))] = member, member
 		}
 	}
 	if t.logical.Meaning == route.Plain && t.each == nil && len(t.members) == 0 {

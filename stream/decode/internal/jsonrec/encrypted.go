@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/route"
 )
 
@@ -57,6 +58,7 @@ func (w *schemaWalk) walk(text json.RawMessage, document string, into *Typing, p
 	for name, property := range keyword[map[string]json.RawMessage](schema, "properties") {
 		if into.members[name] == nil {
 			into.members[name] = newTyping()
+			into.members[string(column.Folded([]byte(name)))] = into.members[name] // as rules spell it
 		}
 		problems = append(problems, w.walk(property, document, into.members[name], path+"."+name, nil))
 	}

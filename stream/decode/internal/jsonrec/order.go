@@ -113,7 +113,7 @@ func (r *Reader) learnOrder(p *place, data []byte, i int) {
 		if found < 0 {
 			t := turn{strings: at(data, next) == '"'}
 			t.set(data[i:next])
-			if m := p.members[string(r.unquote(quoted))]; m != nil && m.flat != nil {
+			if m := p.members[string(p.Key(r.unquote(quoted)))]; m != nil && m.flat != nil {
 				return
 			} else if m != nil {
 				t.place = m.place

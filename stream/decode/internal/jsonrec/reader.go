@@ -241,7 +241,7 @@ func (r *Reader) learn(p *place, previous *member, data []byte, i int) (*member,
 		return nil, next
 	}
 	key := r.unquote(quoted)
-	m := p.members[string(key)]
+	m := p.members[string(p.Key(key))]
 	switch {
 	case m != nil:
 	case r.keys < maxKeys && len(key) < maxLead:

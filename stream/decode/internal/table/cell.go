@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/jsonrec"
 	"pacstream/stream/decode/internal/route"
@@ -21,6 +23,7 @@ type source struct {
 	plain    bool            // any number with a point is as it seems
 	verbatim bool            // every column takes a cell as a string
 	padded   bool            // its cells keep their spaces, which only a column of text has any use for
+	minded   bool            // its cells lose their spaces, so those must not matter: see checkPadding
 	nested   *jsonrec.Reader // for a cell that holds JSON, if its shape is read
 	untyped  bool            // it is only asked for its presence or compared with its like, so nothing says what it holds
 }
@@ -53,7 +56,9 @@ func useOf(node *route.Node) (most use) {
 func (r *Reader) match(root *route.Node) error {
 	l := r.layout
 	exact, loose := map[string][]int{}, map[string][]int{}
-	loosen := func(name string) string { return strings.ToLower(strings.Join(strings.Fields(name), " ")) }
+	loosen := func(name string) string {
+		return strings.ToLower(strings.Join(strings.Fields(norm.NFC.String(name)), " "))
+	}
 	for i, name := range l.Names {
 		exact[name], loose[loosen(name)] = append(exact[name], i), append(loose[loosen(name)], i)
 		if len(exact[name]) > 1 {
@@ -104,6 +109,8 @@ func (r *Reader) add(index int, name string, node *route.Node) error {
 	s.verbatim = s.use == asText && !node.HasDocument() && s.nested == nil
 	s.untyped = slices.ContainsFunc(node.Writers(), func(w *column.Writer) bool { return w.Field().Kind == column.Presence || w.Field().Loose })
 	s.padded = r.keepSpaces && s.use >= asValue && !slices.ContainsFunc(node.Writers(), func(w *column.Writer) bool { return w.Field().Kind == column.Text })
+	s.minded = r.mindsPadding(&s)
+	r.keepsPadded = r.keepsPadded || s.minded
 	r.sources = append(r.sources, s)
 	if s.use >= r.uses[index] { // the document goes by the rules' spelling, so that JSON made from it matches too
 		r.uses[index], r.members[index] = s.use, member(name)

@@ -28,6 +28,8 @@ type Layout struct {
 
 	dialect
 	quotesUnsure  bool     // nothing says that a quote encloses a cell, and tables like this often have no quoting
+	trimUnsure    bool     // nothing says whether the spaces around a cell are part of it
+	spaced        bool     // the header has a space after each separator
 	header        []string // the cells of the header, if a row that repeats them is no record
 	headerLead    []byte   // what such a row starts with, after any quotes and empty cells
 	narrowest     int      // a row may leave out the unnamed columns at the end
@@ -66,6 +68,7 @@ func Sniff(head []byte, usual byte, input spec.Input) (*Layout, error) {
 	l.emptyLastRows = len(rows) == 0 || l.gapsEverywhere(rows)
 	l.emptyRows = l.narrowest <= 3 || l.emptyLastRows
 	l.quotesUnsure = input.Quote == "" && l.separator != ',' && l.separator != ';' && l.narrowest > 1
+	l.trimUnsure, l.spaced = input.Trim == nil, l.HeaderEnd > 0 && isSpaced(head[l.HeaderStart:l.HeaderEnd], l.separator)
 	return l, nil
 }
 

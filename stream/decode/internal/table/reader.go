@@ -94,6 +94,11 @@ func (r *Reader) Read(row int) (blank bool, rejected *route.Rejection, err error
 		case cell[0] == '"':
 			cell = cell[1 : len(cell)-1]
 		case min(cell[0], cell[len(cell)-1]) <= ' ':
+			if s.minded {
+				if err := r.checkPadding(s, cell); err != nil {
+					return false, nil, err
+				}
+			}
 			cell = r.trim(cell)
 		}
 		if s.verbatim && r.valid && len(cell) > 0 && (!spellsNothing(cell) || !s.untyped && string(cell) == none) {
@@ -177,6 +182,11 @@ func (r *Reader) readCarefully(row int) (blank bool, rejected *route.Rejection, 
 	}
 	for i := range r.sources {
 		if s := &r.sources[i]; s.index < len(cells) {
+			if s.minded {
+				if err := r.checkPadding(s, r.padded[s.index]); err != nil {
+					return false, nil, err
+				}
+			}
 			if err := r.put(s, cells[s.index], row); err != nil {
 				return false, nil, err
 			}

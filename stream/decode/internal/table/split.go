@@ -10,6 +10,9 @@ type splitter struct {
 	dialect
 	cells    [][]byte
 	unquoted []byte
+
+	keepsPadded bool
+	padded      [][]byte // if so, each cell as it stands between its separators
 }
 
 type defect uint8
@@ -23,9 +26,10 @@ const (
 // row splits the first row of the data into cells and returns its length, with its line break. A quote is special only
 // at the start of a cell.
 func (s *splitter) row(data []byte) (length int, found defect) {
-	s.cells, s.unquoted = s.cells[:0], s.unquoted[:0]
+	s.cells, s.unquoted, s.padded = s.cells[:0], s.unquoted[:0], s.padded[:0]
 	separator, plain := s.separator, s.escape == noCharacter && !s.keepSpaces
 	for i := 0; ; i++ {
+		start := i
 		for i < len(data) && s.isPadding(data[i]) {
 			i++
 		}
@@ -55,6 +59,9 @@ func (s *splitter) row(data []byte) (length int, found defect) {
 			if i > from && len(bytes.TrimSpace(data[from:i])) > 0 {
 				found = afterQuote
 			}
+		}
+		if s.keepsPadded {
+			s.padded = append(s.padded, data[start:i])
 		}
 		if i == len(data) || data[i] == '\n' {
 			return min(i+1, len(data)), found
