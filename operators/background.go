@@ -131,7 +131,8 @@ func ParseAcrossRecords(formula spec.Formula, collections map[string]lang.Collec
 	parse, text := lang.Parse, source(formula.Text)
 	text.OfPeriod = formula.OfPeriod
 	text.Related = collections
-	switch text.Scope = (*lang.Scope)(formula.Scope); {
+	text.Scope = (*lang.Scope)(formula.Scope)
+	switch {
 	case formula.Structure != nil:
 		parse = func(lang.Source) (*lang.Expr, error) { return parseStructure(formula.Structure, formula.Text) }
 	case formula.DIMACS:

@@ -2,6 +2,7 @@ package derive_test
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -85,7 +86,7 @@ func TestFormats(t *testing.T) {
 func TestLongArraysSpanFramesAndTooMuchWorkIsUnknown(t *testing.T) {
 	elements := make(array, 3*column.MaxRows+5)
 	for i := range elements {
-		elements[i] = object{"x": number("0.1"), "s": string(rune('a' + i))}
+		elements[i] = object{"x": number("0.1"), "s": strconv.Itoa(i)}
 	}
 	elements[2*column.MaxRows].(object)["x"] = number("0.2")
 	j := newJudge(t, nil, nil, []string{

@@ -195,7 +195,7 @@ func (p *parser) unexpected(after *Expr, wanted string) {
 	p.fail(t.at.errorf("expected %s, found %s%s", wanted, t, advice))
 }
 
-// continuesName guesses whether the current word is part of a name, as in Wildlife Size = "Large", and not a slip
+// continuesName guesses whether the current word is part of a name, as in Wildlife Size = "Large", and not a typo
 // for an operator, as in a annd b.
 func (p *parser) continuesName() bool {
 	ahead := p.scanner

@@ -16,7 +16,10 @@ func (r *reader) readURL(n *node, into *spec.Secret, k key) error {
 	var err error
 	if n.isReference("file") {
 		text, err = r.readReference(n, "file")
-	} else if err = n.expect(k, scalar); err == nil {
+	} else {
+		if err := n.expect(k, scalar); err != nil {
+			return err
+		}
 		if typesPassword(n) {
 			return n.Errorf("a password may not be typed into the URL; set user and password under auth, and for the password %s", passwordHint)
 		}

@@ -33,14 +33,17 @@ func settleLearn(n *node, l *spec.Learn) (err error) {
 	if chosen := slices.DeleteFunc([]string{"formula", "parameters", "intervals"}, func(key string) bool { return n.get(key) == nil }); len(chosen) > 1 {
 		return n.get(chosen[1]).Errorf("%s and %s ask for different kinds of rule; keep one", chosen[0], chosen[1])
 	}
-	if l.EdgeTable, err = readTable(l.Edges); err != nil {
+	l.EdgeTable, err = readTable(l.Edges)
+	if err != nil {
 		return n.get("edges").Errorf("%w", err)
 	}
-	if l.NodeTable, err = readTable(l.Nodes); err != nil {
+	l.NodeTable, err = readTable(l.Nodes)
+	if err != nil {
 		return n.get("nodes").Errorf("%w", err)
 	}
 	if l.Text != "" {
-		if l.Contents, err = (&reader{files: map[string]string{}}).contents(l.Text); err != nil {
+		l.Contents, err = (&reader{files: map[string]string{}}).contents(l.Text)
+		if err != nil {
 			return n.get("text").Errorf("%s %w", l.Text, err)
 		}
 		l.Contents = norm.NFC.String(l.Contents)
@@ -81,7 +84,8 @@ func readTable(path string) (*spec.Table, error) {
 		for more := true; more; {
 			var skips []decode.Skip
 			batch.Reset()
-			if skips, more, err = rows.Read(batch); err != nil {
+			skips, more, err = rows.Read(batch)
+			if err != nil {
 				return nil, err
 			} else if len(skips) > 0 {
 				return nil, fmt.Errorf("%s:%d: %s", path, skips[0].Offset, skips[0].Detail)

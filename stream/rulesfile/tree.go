@@ -76,7 +76,8 @@ func parseTree(path string, data []byte) (*node, error) {
 	}
 	tokens := joinColons(lexer.Tokenize(s.text))
 	b := builder{anchors: map[string]*node{}}
-	if b.spans, err = s.follow(tokens); err != nil {
+	b.spans, err = s.follow(tokens)
+	if err != nil {
 		return nil, err
 	}
 	if second := secondDocument(tokens); second != nil {
