@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
 	"pacstream/engine/column"
@@ -57,7 +58,7 @@ func (r *Reader) match(root *route.Node) error {
 	l := r.layout
 	exact, loose := map[string][]int{}, map[string][]int{}
 	loosen := func(name string) string {
-		return strings.ToLower(strings.Join(strings.Fields(norm.NFC.String(name)), " "))
+		return cases.Fold().String(strings.Join(strings.Fields(norm.NFC.String(name)), " "))
 	}
 	for i, name := range l.Names {
 		exact[name], loose[loosen(name)] = append(exact[name], i), append(loose[loosen(name)], i)
