@@ -30,8 +30,9 @@ type Fetch struct {
 	Epochs  Epochs  // of Next
 	Offsets
 
-	buffer   []byte
-	aborting map[int64]bool // producers inside an aborted transaction, at the batch being walked
+	buffer     []byte
+	batchBytes int            // the mean size of the last answer's batches
+	aborting   map[int64]bool // producers inside an aborted transaction, at the batch being walked
 }
 
 // The versions of Fetch that name a topic by its name, and by its id (Kafka 3.1).
@@ -75,9 +76,10 @@ func (c *Client) fetchOnce(ctx context.Context, p Partition, at Position, l lead
 	if err != nil {
 		return err
 	}
+	allowed := pool.fetchSize.apply(cmp.Or(wait.AtMost, fetchBytes))
 	fetch := partitionFetch{
 		partition: p, Position: at, leaderEpoch: l.epoch, deadline: time.Now().Add(wait.For),
-		least: max(wait.Bytes, 1), most: pool.fetchSize.apply(cmp.Or(wait.AtMost, fetchBytes)),
+		least: max(wait.Bytes, 1), most: allowed,
 	}
 	last := c.lastFetch(p)
 	shared := wait.For > 0 && last < busyBytes
@@ -86,6 +88,7 @@ func (c *Client) fetchOnce(ctx context.Context, p Partition, at Position, l lead
 		fetch.most = min(fetch.most, pollBytes)
 		response, err = c.poller(pollKind{l.address, version, fetch.least == 1}).wait(ctx, fetch, last)
 	} else {
+		fetch.most = pool.fetchSize.wholeBatches(fetch.most, into.batchBytes)
 		response, err = c.sendFetch(ctx, l.address, fetchRequest(version, fetch), &into.buffer)
 	}
 	if err != nil {
@@ -103,21 +106,22 @@ func (c *Client) fetchOnce(ctx context.Context, p Partition, at Position, l lead
 	}
 	result, err := fetch.result(response)
 	if errors.Is(err, errThrottled) {
-		pool.fetchSize.throttled(fetch.most)
+		pool.fetchSize.throttled(allowed)
 		sleep(ctx, time.Duration(response.ThrottleMillis)*time.Millisecond)
 	}
 	if err != nil {
 		return err
 	}
 	data := result.RecordBatches
-	pool.fetchSize.served(len(data))
 	if shared {
 		into.buffer = append(reusable(into.buffer), data...)
 		data = into.buffer
 	}
 	into.Offsets = Offsets{Start: result.LogStartOffset, Stable: result.LastStableOffset, End: result.HighWatermark}
 	err = into.walk(&origin{p, at.Offset}, data, result.AbortedTransactions)
+	into.batchBytes = len(data) / max(len(into.Batches), 1)
 	if into.Next < into.Stable {
+		pool.fetchSize.leftRecords()
 		c.noteFetch(p, busyBytes)
 	} else {
 		c.noteFetch(p, len(data))

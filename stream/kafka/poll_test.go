@@ -159,3 +159,14 @@ func TestAThrottledFetchAsksForLessAndThenForMore(t *testing.T) {
 		t.Errorf("throttled %d times, so it never tried more again", throttled.Load())
 	}
 }
+
+func TestUnderATightQuotaNoFetchEndsInPartOfABatch(t *testing.T) {
+	var q quotaLimit
+	if got := q.wholeBatches(fetchBytes, fetchBytes/2); got != fetchBytes {
+		t.Errorf("with no quota it asks for %d bytes", got)
+	}
+	q.throttled(100_000)
+	if large, small := q.wholeBatches(q.apply(fetchBytes), 10_000), q.wholeBatches(q.apply(fetchBytes), 100); large != 1 || small != 25_000 {
+		t.Errorf("it asks for %d bytes of large batches, and %d of small ones", large, small)
+	}
+}

@@ -94,14 +94,25 @@ func (q *quotaLimit) apply(bytes int) int {
 	return bytes
 }
 
+// wholeBatches returns what to ask for, given the size of a batch. A broker fills an answer with the start of a batch that
+// does not fit, which is useless and counts against the quota. But it sends a first batch whole, however little is asked.
+func (q *quotaLimit) wholeBatches(bytes, batch int) int {
+	const fewBatches = 16
+	if limit := q.bytes.Load(); limit > 0 && limit < fewBatches*int64(batch) {
+		return 1
+	}
+	return bytes
+}
+
 func (q *quotaLimit) throttled(asked int) {
 	const least = 16 << 10
 	q.bytes.Store(int64(max(asked/4, least)))
 }
 
-// served raises the limit once an answer has used half of it.
-func (q *quotaLimit) served(bytes int) {
-	if limit := q.bytes.Load(); limit > 0 && int64(bytes) >= limit/2 {
+// leftRecords raises the limit, after an answer that did not reach the end of its partition.
+func (q *quotaLimit) leftRecords() {
+	const ample = 1 << 30
+	if limit := q.bytes.Load(); limit > 0 && limit < ample {
 		q.bytes.CompareAndSwap(limit, limit+limit/8)
 	}
 }
