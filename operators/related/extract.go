@@ -1,7 +1,7 @@
 package related
 
 import (
-	"cmp"
+	"bytes"
 	"encoding/binary"
 	"slices"
 
@@ -27,28 +27,22 @@ type Extractor struct {
 	source  *Source
 	isInput bool
 	routing Routing
-	joins   []*joinWriter // nil for those that do not read the source
+	joins   []*joinWriter // nil for those that have no rows of the source
 	keys    []*keyReader
 	// Of a removal: the columns that give its time if its source's `time` does not, and that of Debezium's op or -1.
 	removedAt []int
 	op        int
 
-	events  []event
-	buffers [][]byte // by partition
-	body    []byte
-	values  []byte
-}
-
-type event struct {
-	time, offset int64
-	row          int32
-	removal      bool
+	events, sorting []event
+	buffers         [][]byte // by partition
 }
 
 type joinWriter struct {
 	*Join
 	own   columns
 	parts []partWriter
+	// valueBytes is the most for each part's values, and for the record's own.
+	valueBytes int
 }
 
 type partWriter struct {
@@ -79,7 +73,7 @@ func (p *Plan) NewExtractor(source int, schema *column.Schema, routing Routing) 
 	}
 	for _, j := range p.Joins {
 		var w *joinWriter
-		if j.Reads(source) {
+		if j.Host == j && j.Reads(source) {
 			w = x.newJoinWriter(j, source, schema)
 		}
 		x.joins = append(x.joins, w)
@@ -97,7 +91,7 @@ func (p *Plan) NewExtractor(source int, schema *column.Schema, routing Routing) 
 }
 
 func (x *Extractor) newJoinWriter(j *Join, source int, schema *column.Schema) *joinWriter {
-	w := &joinWriter{Join: j, parts: make([]partWriter, len(j.collections))}
+	w := &joinWriter{Join: j, parts: make([]partWriter, len(j.collections)), valueBytes: rowBytes / (len(j.collections) + 1)}
 	if x.isInput {
 		w.own = bind(schema, nil, j.own)
 	}
@@ -144,39 +138,6 @@ func (x *Extractor) Extract(s Stretch) Rows {
 	return rows
 }
 
-// order lists the events of a stretch by time. Those that have none come first.
-func (x *Extractor) order(s Stretch) Times {
-	times, events := NoTimes, x.events[:0]
-	for row := s.Rows.From; row < s.Rows.To; row++ {
-		t := x.Times[row]
-		if t != operators.NoTime {
-			times.Add(Times{t, t, t})
-		}
-		events = append(events, event{max(t, Earliest), s.Batch.Offsets[row], int32(row), false})
-	}
-	for row := s.Removals.From; x.source.Table && row < s.Removals.To; row++ {
-		removals := s.Batch.Removals
-		t := s.TimeOf(removals, row)
-		for _, index := range x.removedAt {
-			if c := &removals.Columns[index]; t == operators.NoTime && observed(c.States[row]) {
-				t = int64(c.Numbers[row])
-			}
-		}
-		events = append(events, event{max(t, Earliest), removals.Offsets[row], int32(row), true})
-	}
-	compare := func(a, b event) int {
-		if a.time != b.time {
-			return cmp.Compare(a.time, b.time)
-		}
-		return cmp.Compare(a.offset, b.offset)
-	}
-	if !slices.IsSortedFunc(events, compare) {
-		slices.SortFunc(events, compare)
-	}
-	x.events = events
-	return times
-}
-
 func (x *Extractor) write(w *joinWriter, s Stretch, share *Share) {
 	hasMembers := false
 	for i := range w.parts {
@@ -199,16 +160,12 @@ func (x *Extractor) write(w *joinWriter, s Stretch, share *Share) {
 	for i := range x.events {
 		x.writeEvent(w, s.Batch, &x.events[i], share)
 	}
-	size := 0
-	for _, buffer := range x.buffers {
-		size += len(buffer)
-	}
-	all := make([]byte, 0, size)
+	all := bytes.Join(x.buffers, nil)
+	share.Runs = slices.Grow(share.Runs, len(x.buffers))
 	for partition, buffer := range x.buffers {
 		if len(buffer) > 0 {
-			all = append(all, buffer...)
-			share.Runs = append(share.Runs, Run{partition, slices.Clip(all[len(all)-len(buffer):])})
-			x.buffers[partition] = buffer[:0]
+			share.Runs = append(share.Runs, Run{partition, slices.Clip(all[:len(buffer)])})
+			x.buffers[partition], all = buffer[:0], all[len(buffer):]
 		}
 	}
 }
@@ -217,7 +174,7 @@ func (x *Extractor) partitionOf(w *joinWriter, k key) int {
 	if !w.divisible {
 		return int(w.ID % uint64(len(x.buffers)))
 	}
-	return int(uint64(uint32(k[0])) * uint64(len(x.buffers)) >> 32)
+	return int(uint64(k.low) * uint64(len(x.buffers)) >> 32)
 }
 
 // writeEvent writes a row to each partition that needs the record.
@@ -225,7 +182,7 @@ func (x *Extractor) writeEvent(w *joinWriter, b *column.Batch, e *event, share *
 	row, judgedIn := int(e.row), nowhere
 	late := !e.removal && x.Late[row]
 	if x.isInput && !e.removal {
-		judgedIn = x.partitionOf(w, key{uint64(e.offset) * 0x9e3779b97f4a7c15})
+		judgedIn = x.partitionOf(w, key{low: uint32(b.Offsets[row]) * 0x9e3779b9})
 	}
 	missed, countsAsLate := false, late && x.isInput
 	for i := range w.parts {
@@ -297,41 +254,36 @@ func (x *Extractor) placeMember(w *joinWriter, p *partWriter, b *column.Batch, e
 
 // writeRow writes all that one partition needs of the record at hand, and marks that as written.
 func (x *Extractor) writeRow(w *joinWriter, b *column.Batch, e *event, partition int, judged bool, share *Share) {
-	x.body = append(x.body[:0], 0)
-	body, row, limit := x.body, int(e.row), rowBytes/(len(w.parts)+1)
+	start, row := len(x.buffers[partition]), int(e.row)
+	buffer := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(x.buffers[partition], uint64(e.time)), 0)
 	for i := range w.parts {
-		p, flags := &w.parts[i], len(body)
-		body = append(body, 0)
+		p, flagsAt, flags := &w.parts[i], len(buffer), byte(0)
+		buffer = append(buffer, 0)
 		if judged && p.asks {
-			body = p.asked.append(body)
-			body[flags] = asks
+			buffer, flags = p.asked.append(buffer), asks
 		}
-		if p.partition != partition && p.partition != everywhere {
-			continue
+		if p.partition == partition || p.partition == everywhere {
+			if flags == asks && p.member == p.asked {
+				flags |= sameKey
+			} else {
+				buffer = p.member.append(buffer)
+			}
+			flags |= isMember | byte(p.standing)
+			if sizeAt := len(buffer); p.standing < removal && len(p.columns) > 0 {
+				buffer, flags = sizeFrom(p.columns.encodeWithin(append(buffer, 0), b, row, w.valueBytes), sizeAt), flags|hasValues
+			}
 		}
-		if body[flags] == asks && p.member == p.asked {
-			body[flags] |= sameKey
-		} else {
-			body = p.member.append(body)
-		}
-		body[flags] |= isMember
-		x.values = x.values[:0]
-		if p.standing < removal && len(p.columns) > 0 {
-			x.values = p.columns.encodeWithin(x.values, b, row, limit)
-		}
-		body = appendSized(append(body, byte(p.standing)), x.values)
 		if p.partition == partition {
 			p.partition = nowhere
 		}
+		buffer[flagsAt] = flags
 	}
-	if judged {
-		body = w.own.encodeWithin(body, b, row, limit)
-		body[0] = 1
+	if judged && len(w.own) > 0 {
+		buffer = w.own.encodeWithin(buffer, b, row, w.valueBytes)
 	}
-	buffer := binary.LittleEndian.AppendUint64(x.buffers[partition], uint64(e.time))
-	buffer = appendSized(binary.AppendUvarint(buffer, uint64(e.offset)), body)
+	binary.LittleEndian.PutUint64(buffer[start+8:], uint64(newHeader(e.offset(b), len(buffer)-start-headerBytes, judged)))
 	if len(buffer) >= runBytes {
 		share.Runs, buffer = append(share.Runs, Run{partition, slices.Clone(buffer)}), buffer[:0]
 	}
-	x.buffers[partition], x.body = buffer, body
+	x.buffers[partition] = buffer
 }

@@ -43,10 +43,12 @@ func (j *Judged) Cut(tick time.Duration, longest int) (spans []operators.Span, t
 // filler writes records and their collections to a batch.
 type filler struct {
 	joiner  *Joiner
+	join    *Join
 	deliver func(*Judged)
 	keyed   bool
 	judged  Judged
-	origins []int // that judged.Sources stand for
+	numbers []int32 // by origin: its index in judged.Sources, plus one
+	origins []int   // that have one
 	windows []window
 
 	own   columns
@@ -61,24 +63,29 @@ type listColumns struct {
 
 type lookupColumns struct {
 	*lang.Lookup
-	values columns // of the record that is picked
+	unique, last bool
+	values       columns // of the record that is picked
 	// Of a unique or a test, which are Booleans; and the field that a test is about, or -1.
 	result, tested int
 }
 
-func newFiller(s *Joiner, o Options) *filler {
-	f := &filler{joiner: s, deliver: o.Judged, keyed: o.Keyed, windows: make([]window, len(s.collections)), own: bind(o.Schema, nil, s.own)}
-	for _, c := range s.collections {
-		l := listColumns{list: -1, belongs: -1}
+// newFiller binds all the values of the host, since rows have those.
+func newFiller(s *Joiner, j *Join, o Options) *filler {
+	f := &filler{joiner: s, join: j, deliver: o.Judged, keyed: o.Keyed, windows: make([]window, len(s.collections))}
+	if len(j.own) > 0 {
+		f.own = bind(o.Schema, nil, s.own)
+	}
+	for i, c := range j.collections {
+		l, values := listColumns{list: -1, belongs: -1}, s.collections[i].values
 		each := append(column.Keys(c.name), column.Step{Each: true})
 		if c.listed {
-			l.list, l.values = o.Schema.Add(column.Field{Path: each[:1], Kind: column.List}), bind(o.Schema, each, c.values)
+			l.list, l.values = o.Schema.Add(column.Field{Path: each[:1], Kind: column.List}), bind(o.Schema, each, values)
 		}
 		if c.listed && c.where != nil {
 			l.belongs = o.Schema.AddInElements(column.Field{Path: slices.Concat(each, lang.Belongs), Kind: column.Boolean})
 		}
 		for _, e := range c.lookups {
-			l.lookups = append(l.lookups, bindLookup(o.Schema, c, e))
+			l.lookups = append(l.lookups, bindLookup(o.Schema, c, values, e))
 		}
 		f.lists = append(f.lists, l)
 	}
@@ -86,13 +93,13 @@ func newFiller(s *Joiner, o Options) *filler {
 	return f
 }
 
-func bindLookup(schema *column.Schema, c *joined, e *lang.Expr) lookupColumns {
-	l := lookupColumns{Lookup: e.Lookup, result: -1, tested: -1}
-	if l.Function == "unique" || l.Test != "" {
+func bindLookup(schema *column.Schema, c *joined, values []value, e *lang.Expr) lookupColumns {
+	l := lookupColumns{Lookup: e.Lookup, unique: e.Lookup.Function == "unique", last: e.Lookup.Function == "last", result: -1, tested: -1}
+	if l.unique || l.Test != "" {
 		l.result = schema.Add(column.Field{Path: e.Path, Kind: column.Boolean})
 	}
 	if l.result < 0 || len(l.Field) > 0 {
-		l.values = bind(schema, e.Path[:1], c.values)
+		l.values = bind(schema, e.Path[:1], values)
 	}
 	if l.Test != "" && len(l.Field) > 0 {
 		l.tested = bind(schema, e.Path[:1], []value{{Field: c.presenceOf(l.Field)}})[0].index
@@ -107,7 +114,9 @@ func (f *filler) add(r *row, first *part, deadline int64, own []byte, incomplete
 		j.Incomplete = incomplete
 	}
 	b, row := j.Batch.Batch, j.Len
-	f.own.decode(own, b, row)
+	if len(f.own) > 0 {
+		f.own.decode(own, b, row)
+	}
 	for i := range f.lists {
 		l, w := &f.lists[i], &f.windows[i]
 		if l.list >= 0 {
@@ -137,7 +146,7 @@ func (f *filler) add(r *row, first *part, deadline int64, own []byte, incomplete
 func (f *filler) addKey(r *row, first *part) {
 	hash, milliseconds := uint64(0), int64(operators.NoTime)
 	if first.flags&asks != 0 {
-		hash = first.asked[0]
+		hash = first.asked.high
 	}
 	if r.time > Timeless {
 		milliseconds = time.UnixMicro(r.time).UnixMilli()
@@ -146,12 +155,16 @@ func (f *filler) addKey(r *row, first *part) {
 }
 
 func (f *filler) number(origin int) int32 {
-	i := slices.Index(f.origins, origin)
-	if i < 0 {
-		i, f.origins = len(f.origins), append(f.origins, origin)
-		f.judged.Sources = append(f.judged.Sources, f.joiner.origins[Input].source(origin))
+	if origin >= len(f.numbers) || f.numbers[origin] == 0 {
+		f.addOrigin(origin)
 	}
-	return int32(i)
+	return f.numbers[origin] - 1
+}
+
+func (f *filler) addOrigin(origin int) {
+	f.numbers = append(f.numbers, make([]int32, max(origin+1-len(f.numbers), 0))...)
+	f.origins, f.judged.Sources = append(f.origins, origin), append(f.judged.Sources, f.joiner.origins[Input].source(origin))
+	f.numbers[origin] = int32(len(f.origins))
 }
 
 func (l *listColumns) fill(list *column.Column, row int, w *window) {
@@ -179,10 +192,10 @@ func truth(holds, known bool) column.State {
 func (l *lookupColumns) fill(b *column.Batch, row int, w *window) {
 	if l.result >= 0 && l.tested < 0 {
 		empty, known := w.isEmpty()
-		b.Columns[l.result].States[row] = truth(empty == (l.Function == "unique"), known)
+		b.Columns[l.result].States[row] = truth(empty == l.unique, known)
 		return
 	}
-	e, known := w.pick(l.Function == "last")
+	e, known := w.pick(l.last)
 	if !known {
 		l.values.withhold(b, row)
 	} else if e != nil {
@@ -203,9 +216,9 @@ func (l *lookupColumns) fill(b *column.Batch, row int, w *window) {
 
 func (f *filler) trace() (collections []schemas.Collection) {
 	const mostNamed = 100
-	for i, c := range f.joiner.collections {
+	for i, c := range f.join.collections {
 		w, origins := &f.windows[i], &f.joiner.origins[c.source]
-		named := schemas.Collection{Name: c.name, Records: []schemas.Sample{}, Unseen: w.why}
+		named := schemas.Collection{Name: c.name, Records: []schemas.Sample{}, Unseen: gapWords[w.why]}
 		if len(w.members) > mostNamed && w.whole() {
 			named.Unseen = "only the latest are listed"
 		}
@@ -227,6 +240,9 @@ func (f *filler) flush() {
 	j.Seal()
 	f.deliver(j)
 	j.Reset()
+	for _, origin := range f.origins {
+		f.numbers[origin] = 0
+	}
 	j.Keys, j.Times = j.Keys[:0], j.Times[:0]
 	j.Origins, j.Sources, j.Deadlines, j.Collections, f.origins = j.Origins[:0], j.Sources[:0], j.Deadlines[:0], nil, f.origins[:0]
 }

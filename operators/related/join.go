@@ -15,6 +15,10 @@ import (
 type Join struct {
 	// ID covers all that its rows and its state depend on.
 	ID uint64
+	// Index is its place in the plan.
+	Index int
+	// Host is the join whose rows and state it uses: itself, unless another holds all that it needs.
+	Host *Join
 
 	plan        *Plan
 	collections []*joined
@@ -36,7 +40,7 @@ type joined struct {
 
 // AddJoin takes rules whose uses have the same key, and the schema of their counter.
 func (p *Plan) AddJoin(rules []*Uses, schema *column.Schema) *Join {
-	j, lookups := &Join{plan: p, divisible: true}, map[string]*lang.Expr{}
+	j, lookups := &Join{Index: len(p.Joins), plan: p, divisible: true}, map[string]*lang.Expr{}
 	for _, name := range slices.Sorted(maps.Keys(rules[0].byName)) {
 		j.collections = append(j.collections, &joined{collection: rules[0].byName[name].collection})
 	}
@@ -61,6 +65,7 @@ func (p *Plan) AddJoin(rules []*Uses, schema *column.Schema) *Join {
 		source.Used, source.Table = true, source.Table || c.table
 	}
 	j.ID, p.Sources[Input].Used, p.Joins = operators.Hash(definition...), true, append(p.Joins, j)
+	p.chooseHosts()
 	return j
 }
 

@@ -3,7 +3,6 @@ package related
 import (
 	"encoding/binary"
 	"runtime"
-	"slices"
 	"time"
 
 	"pacstream/engine/column"
@@ -13,7 +12,7 @@ import (
 // Joiner is the state of one partition of a join. Given the same calls it gives the same results, also when it is
 // restored from a snapshot between any two of them.
 type Joiner struct {
-	*Join
+	*Join // a host
 	// Quiet makes it judge and count nothing, while it goes again through rows whose results are stored.
 	Quiet bool
 
@@ -25,11 +24,12 @@ type Joiner struct {
 	// pending has the records that wait for their deadline: each a time, a place and a body, sized.
 	pending     log
 	nextPending int   // offset in its first block
+	warmPending int   // the buckets of the records up to that offset are likely to be in the cache
 	released    int64 // all rows before this time have been taken
 	gaps        Gaps
 
 	parts, pendingParts []part
-	filler              *filler
+	fillers             []*filler // one for each join that it serves
 }
 
 // Options says where a Joiner's rows come from, and where its records go.
@@ -44,20 +44,26 @@ type Options struct {
 	Trace func(operators.Position) bool
 }
 
-// NewJoiner returns one that has seen no rows.
+// NewJoiner returns one that has seen no rows. It takes those of the join's host.
 func (j *Join) NewJoiner(o Options) *Joiner {
-	s := &Joiner{Join: j, origins: o.Origins, traces: o.Trace, parts: make([]part, len(j.collections)), pendingParts: make([]part, len(j.collections))}
-	s.filler = newFiller(s, o)
+	s := &Joiner{Join: j.Host, origins: o.Origins, traces: o.Trace, parts: make([]part, len(j.collections)), pendingParts: make([]part, len(j.collections))}
+	for range j.collections {
+		s.members = append(s.members, &members{})
+	}
+	s.Serve(j, o)
 	s.Reset()
 	return s
 }
 
+// Serve makes it judge the records of another join that has the same host. Only Schema, Judged and Keyed count.
+func (s *Joiner) Serve(j *Join, o Options) { s.fillers = append(s.fillers, newFiller(s, j, o)) }
+
 // Reset readies the joiner for another partition.
 func (s *Joiner) Reset() {
-	s.history, s.waiting, s.members = newHistory(s.Join), waiting{}, nil
-	s.pending, s.nextPending, s.released, s.gaps = log{first: 1}, 0, Earliest, Gaps{}
-	for range s.collections {
-		s.members = append(s.members, newMembers())
+	s.history, s.waiting, s.nextPending, s.warmPending, s.released, s.gaps = newHistory(s.Join), waiting{}, 0, 0, Earliest, Gaps{}
+	s.pending.empty()
+	for _, m := range s.members {
+		m.reset()
 	}
 }
 
@@ -73,12 +79,11 @@ func (s *Joiner) AddUnseen(source, origin int, data []byte) {
 	if at != nil {
 		var unseen []byte
 		for len(data) > 0 {
-			offset, rest := cutNumber(data[8:])
-			_, rest = cutSized(rest)
-			if int64(offset) >= at.seen {
-				unseen = append(unseen, data[:len(data)-len(rest)]...)
+			h := headerOf(data)
+			if h.offset() >= at.seen {
+				unseen = append(unseen, data[:h.rowLength()]...)
 			}
-			data = rest
+			data = data[h.rowLength():]
 		}
 		data = unseen
 	}
@@ -89,9 +94,9 @@ func (s *Joiner) AddUnseen(source, origin int, data []byte) {
 
 // Load takes a Run of a table that has no times and does not change. It is neither in a snapshot nor in Size.
 func (s *Joiner) Load(source int, data []byte) {
-	for r := (run{data: data, origins: &s.origins[source], source: source}); len(r.data) > 0; r.data = r.after {
+	for r := (run{data: data, origins: &s.origins[source], source: source}); r.to < len(data); {
 		r.readRow()
-		parseBody(r.body, s.parts)
+		parseBody(r.body(), s.parts)
 		s.admit(&r.row, false)
 	}
 }
@@ -103,14 +108,20 @@ func (s *Joiner) Miss(gaps *Gaps) {
 	}
 }
 
-// TakeGaps returns those since the last call.
-func (s *Joiner) TakeGaps(now time.Time) Gaps {
-	gaps, reached := s.gaps, max(s.history.latest, s.released)
+// TakeGaps returns those since the last call, for each join that it serves.
+func (s *Joiner) TakeGaps(now time.Time) (all []Gaps) {
+	reached := max(s.history.latest, s.released)
 	if reached == Earliest {
 		reached = now.UnixMicro()
 	}
-	s.gaps, gaps.Until = Gaps{}, reached+s.relevance()
-	return gaps
+	for _, f := range s.fillers {
+		var gaps Gaps
+		gaps.Add(&s.gaps)
+		gaps.Until = reached + f.join.relevance()
+		all = append(all, gaps)
+	}
+	s.gaps = Gaps{}
+	return all
 }
 
 // Note takes word of how far a source has come. It follows the rows that it speaks of.
@@ -121,10 +132,10 @@ func (s *Joiner) Advance() { s.advance(s.history.watermark(s.origins)) }
 
 // End says that no more rows will come, and judges all that are left.
 func (s *Joiner) End() {
-	const shortestRow = 30
+	const shortestRow = headerBytes + 1 + keyBytes
 	for i, c := range s.collections {
 		if c.before == unbounded { // It keeps every row, so its index may as well be built once.
-			s.members[i].resize(s.members[i].entries + s.waiting.bytes/shortestRow)
+			s.members[i].reindex(s.members[i].entries + s.waiting.bytes/shortestRow)
 		}
 	}
 	s.history.end()
@@ -133,7 +144,11 @@ func (s *Joiner) End() {
 }
 
 // Flush hands on the records that have been judged, though they do not fill a batch.
-func (s *Joiner) Flush() { s.filler.flush() }
+func (s *Joiner) Flush() {
+	for _, f := range s.fillers {
+		f.flush()
+	}
+}
 
 // Released is the time before which every row has been taken, or Earliest.
 func (s *Joiner) Released() int64 { return s.released }
@@ -141,8 +156,8 @@ func (s *Joiner) Released() int64 { return s.released }
 func (s *Joiner) advance(to int64) {
 	const expireEvery = 4096
 	to = max(to, s.released)
-	for taken := 1; len(s.waiting.runs) > 0; taken++ {
-		r := s.waiting.runs[0]
+	for taken := 1; len(s.waiting.heap) > 0; taken++ {
+		r := s.waiting.heap[0].run
 		if r.time >= to && r.time > Earliest {
 			break
 		}
@@ -152,10 +167,9 @@ func (s *Joiner) advance(to int64) {
 		if taken%expireEvery == 0 {
 			s.expire(r.time)
 		}
-		if r.warmed == 0 {
-			s.warm(r)
+		if r.from >= r.warmTo {
+			s.warmRun(r)
 		}
-		r.warmed--
 		s.take(r)
 		s.waiting.next()
 	}
@@ -164,43 +178,61 @@ func (s *Joiner) advance(to int64) {
 	s.expire(to)
 }
 
-// warm brings into the processor's cache the slots of a run's next rows. In a loop this tight, the waits for memory overlap.
-func (s *Joiner) warm(r *run) {
-	const rows, fewSlots = 32, 1 << 18
-	r.warmed = rows
-	for i, m := range s.members {
-		var homes [rows]int
-		n := 0
-		for data := r.data; n < rows && len(data) > 0 && len(m.slots) > fewSlots; n++ {
-			var body []byte
-			_, data = cutNumber(data[8:])
-			body, data = cutSized(data)
-			parseBody(body, s.pendingParts)
-			homes[n] = m.home(s.pendingParts[i].member[0])
-		}
-		var sum uint64
-		for _, home := range homes[:n] {
-			sum += m.slots[home]
-		}
-		runtime.KeepAlive(sum)
+// warmRows is how many rows are looked ahead, to bring their buckets into the processor's cache.
+const warmRows = 32
+
+// keysAhead has the first key of each of those rows, which is mostly that of all its parts.
+type keysAhead struct {
+	keys [warmRows]uint64
+	n    int
+}
+
+func (a *keysAhead) add(body []byte) {
+	if len(body) > keyBytes {
+		a.keys[a.n] = binary.LittleEndian.Uint64(body[1:])
 	}
+	a.n++
+}
+
+// warm reads the buckets. In a loop this tight, the waits for memory overlap.
+func (s *Joiner) warm(ahead *keysAhead) {
+	var sum uint32
+	for _, m := range s.members {
+		for _, high := range ahead.keys[:ahead.n] {
+			sum += m.index.buckets[m.index.home(key{high: high})].used
+		}
+	}
+	runtime.KeepAlive(sum)
+}
+
+func (s *Joiner) warmRun(r *run) {
+	var ahead keysAhead
+	data := r.data[r.from:]
+	for ahead.n < warmRows && len(data) > 0 {
+		length := headerOf(data).rowLength()
+		ahead.add(data[headerBytes:length])
+		data = data[length:]
+	}
+	r.warmTo = len(r.data) - len(data)
+	s.warm(&ahead)
 }
 
 func (s *Joiner) take(r *run) {
-	own, judged := parseBody(r.body, s.parts)
+	body := r.body()
+	own := parseBody(body, s.parts)
 	late := r.time < s.released && r.time > Earliest
 	if late {
-		s.turnAway(r, own, judged)
+		s.turnAway(r, own)
 		return
 	}
 	switch {
-	case !judged:
+	case !r.judged:
 	case s.deadline == 0 || r.time == Earliest:
 		s.judge(&r.row, s.parts, own, onTime)
 	default:
-		b, _ := s.pending.open(16 + binary.MaxVarintLen64 + len(r.body))
+		b, _ := s.pending.open(headerBytes+binary.MaxVarintLen64+len(body), r.time)
 		data := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(b.data, uint64(r.time)), r.place)
-		s.pending.close(b, appendSized(data, r.body), r.time)
+		s.pending.close(b, appendSized(data, body), r.time)
 	}
 	s.admit(&r.row, false)
 }
@@ -212,26 +244,25 @@ func (s *Joiner) admit(r *row, late bool) (admitted bool) {
 		if p.flags&isMember == 0 || late && !c.table {
 			continue
 		}
-		if standing(p.membership[0]) == clearing {
+		if p.standing() == clearing {
 			m.cleared = max(m.cleared, r.time)
 			continue
 		}
-		var current member
-		if late && m.asOf(p.member, Latest, &current) != 0 && (current.time > r.time || current.time == r.time && current.place >= r.place) {
+		if late && m.hasLater(p.member, r) {
 			continue
 		}
 		place := r.place
 		if s.traces == nil && !c.table && (c.source != Input || s.deadline == 0) {
 			place = 0 // Nothing will ask.
 		}
-		m.add(p.member, r.time, place, p.membership)
+		m.add(p.member, r.time, place, p.standing(), p.values)
 		admitted = true
 	}
 	return admitted
 }
 
 // turnAway deals with a row whose time has been passed already.
-func (s *Joiner) turnAway(r *run, own []byte, judged bool) {
+func (s *Joiner) turnAway(r *run, own []byte) {
 	var gaps Gaps
 	updates := s.admit(&r.row, true)
 	for i := range s.parts {
@@ -246,28 +277,38 @@ func (s *Joiner) turnAway(r *run, own []byte, judged bool) {
 		p.flags &^= asks
 	}
 	s.Miss(&gaps)
-	if judged {
+	if r.judged {
 		s.judge(&r.row, s.parts, own, onTime)
 	}
 }
 
 // judgePending judges the records whose deadline lies before a time.
 func (s *Joiner) judgePending(before int64) {
-	for len(s.pending.blocks) > 0 && int64(binary.LittleEndian.Uint64(s.pending.blocks[0].data[s.nextPending:]))+s.deadline < before {
+	for len(s.pending.blocks) > 0 && timeOf(s.pending.blocks[0].data[s.nextPending:])+s.deadline < before {
 		s.judgeOldest(onTime)
 	}
 }
 
 func (s *Joiner) judgeOldest(when timing) {
 	whole := s.pending.blocks[0].data
+	if s.nextPending >= s.warmPending && !s.Quiet {
+		var ahead keysAhead
+		var body []byte
+		rest := whole[s.nextPending:]
+		for ahead.n < warmRows && len(rest) > 0 {
+			body, rest = cutSized(rest[headerBytes:])
+			ahead.add(body)
+		}
+		s.warmPending = len(whole) - len(rest)
+		s.warm(&ahead)
+	}
 	data := whole[s.nextPending:]
-	r := row{time: int64(binary.LittleEndian.Uint64(data)), place: binary.LittleEndian.Uint64(data[8:])}
-	r.body, data = cutSized(data[16:])
-	own, _ := parseBody(r.body, s.pendingParts)
-	s.judge(&r, s.pendingParts, own, when)
-	s.nextPending = len(whole) - len(data)
-	if len(data) == 0 {
-		s.nextPending = 0
+	r := row{time: timeOf(data), place: binary.LittleEndian.Uint64(data[8:])}
+	body, rest := cutSized(data[headerBytes:])
+	s.judge(&r, s.pendingParts, parseBody(body, s.pendingParts), when)
+	s.nextPending = len(whole) - len(rest)
+	if len(rest) == 0 {
+		s.nextPending, s.warmPending = 0, 0
 		s.pending.dropOldest()
 	}
 }
@@ -291,62 +332,4 @@ func (s *Joiner) expire(from int64) {
 // isStatic reports whether a collection is one that Load fills.
 func (s *Joiner) isStatic(collection int) bool {
 	return s.origins[s.collections[collection].source].Files && !s.origins[Input].Files
-}
-
-func (s *Joiner) memberSizes() []int64 {
-	sizes := make([]int64, len(s.members))
-	for i, m := range s.members {
-		if !s.isStatic(i) {
-			sizes[i] = m.size()
-		}
-	}
-	return sizes
-}
-
-// Size is about the bytes that the joiner holds.
-func (s *Joiner) Size() int64 {
-	const perRun = 160
-	size := s.waiting.bytes + perRun*int64(len(s.waiting.runs)) + s.pending.bytes
-	for _, own := range s.memberSizes() {
-		size += own
-	}
-	return size
-}
-
-// Shrink gives up the oldest of whatever takes most memory. The records that would have needed it are incomplete.
-// The size must not be zero.
-func (s *Joiner) Shrink() {
-	sizes := s.memberSizes()
-	largest := slices.Max(sizes)
-	switch {
-	case largest > max(s.waiting.bytes, s.pending.bytes):
-		s.members[slices.Index(sizes, largest)].evict()
-	case s.pending.bytes > s.waiting.bytes:
-		for first := s.pending.first; s.pending.first == first; {
-			s.judgeOldest(early)
-		}
-	default:
-		for shed := s.waiting.bytes - blockBytes; len(s.waiting.runs) > 0 && s.waiting.bytes > shed; s.waiting.next() {
-			s.shed(s.waiting.runs[0])
-		}
-	}
-}
-
-// shed gives up a row before its time has come.
-func (s *Joiner) shed(r *run) {
-	own, judged := parseBody(r.body, s.parts)
-	for i := range s.parts {
-		switch p := &s.parts[i]; {
-		case p.flags&isMember == 0:
-		case r.time > s.history.latest+time.Hour.Microseconds() && s.history.latest > Earliest: // A wild time must not spoil all windows up to it.
-			var gaps Gaps
-			gaps.miss(i, 1)
-			s.Miss(&gaps)
-		default:
-			s.members[i].evicted = max(s.members[i].evicted, r.time)
-		}
-	}
-	if judged {
-		s.judge(&r.row, s.parts, own, unplaced)
-	}
 }

@@ -21,8 +21,8 @@ type Routing struct {
 type keyReader struct {
 	secret [2]uint64
 	// Each part of the key is in the first of its columns that shows a value.
-	parts   [][]int
-	spelled []byte
+	parts           [][]int
+	spelled, digits []byte
 
 	// By row of the batch at hand.
 	keys  []key
@@ -64,13 +64,18 @@ func (x *Extractor) newRemovalReader(schema *column.Schema, fields []column.Fiel
 }
 
 func (r *keyReader) readAll(b *column.Batch, from, to int) {
+	c := &b.Columns[r.parts[0][0]]
 	for row := from; row < to; row++ {
-		r.keys[row], r.shown[row] = r.read(b, row)
+		if len(r.parts) == 1 && c.States[row] == column.Observed {
+			r.keys[row], r.shown[row] = r.hash(r.spell(c, row)), true
+		} else {
+			r.keys[row], r.shown[row] = r.read(b, row)
+		}
 	}
 }
 
 func (r *keyReader) read(b *column.Batch, row int) (k key, shown bool) {
-	spelled := r.spelled[:0]
+	r.spelled = r.spelled[:0]
 	for _, candidates := range r.parts {
 		c := &b.Columns[candidates[0]]
 		for i := 1; i < len(candidates) && !observed(c.States[row]); i++ {
@@ -79,18 +84,29 @@ func (r *keyReader) read(b *column.Batch, row int) (k key, shown bool) {
 		switch {
 		case !observed(c.States[row]):
 			return k, false
-		case c.Numbers != nil:
-			var digits [32]byte
-			spelled = appendSized(spelled, c.AppendDigits(digits[:0], row))
-		case c.Loose:
-			spelled = appendSized(spelled, withoutSpareZeros(c.Bytes(row)))
-		default:
-			spelled = appendSized(spelled, c.Bytes(row))
+		case len(r.parts) == 1:
+			return r.hash(r.spell(c, row)), true
 		}
+		r.spelled = appendSized(r.spelled, r.spell(c, row))
 	}
-	r.spelled = spelled
-	k[0], k[1] = siphash.Hash128(r.secret[0], r.secret[1], spelled)
-	return k, true
+	return r.hash(r.spelled), true
+}
+
+// spell returns an observed value, which is valid until the next call.
+func (r *keyReader) spell(c *column.Column, row int) []byte {
+	switch {
+	case c.Numbers != nil:
+		r.digits = c.AppendDigits(r.digits[:0], row)
+		return r.digits
+	case c.Loose:
+		return withoutSpareZeros(c.Bytes(row))
+	}
+	return c.Bytes(row)
+}
+
+func (r *keyReader) hash(spelled []byte) key {
+	high, low := siphash.Hash128(r.secret[0], r.secret[1], spelled)
+	return key{high, uint32(low)}
 }
 
 func (r *keyReader) absent(b *column.Batch, row int) bool {

@@ -6,27 +6,61 @@ import (
 	"pacstream/engine/wire"
 )
 
-// key is the keyed hash of the values that must match.
-type key [2]uint64
+// key is 96 bits of the keyed hash of the values that must match. Among a billion keys in a window, a record meets a
+// wrong one with a chance of 1 in 10²⁰.
+type key struct {
+	high uint64 // picks its place in an index
+	low  uint32 // picks its partition
+}
 
-const keyBytes = 16
+const keyBytes = 12
 
 func (k key) append(dst []byte) []byte {
-	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(dst, k[0]), k[1])
+	return binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(dst, k.high), k.low)
 }
 
 func keyAt(data []byte) key {
-	return key{binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint64(data[8:])}
+	_ = data[keyBytes-1]
+	return key{binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint32(data[8:])}
 }
 
-// A row is what one partition of a join needs of one record: its time in eight bytes, its offset, and its body, sized.
-// The body is a byte that says whether the record is judged here; a part for each collection; and if so its own values.
-// A part is a byte of these flags; the key that the record asks for; its key as a member, unless that is the same; and
-// its membership, which is a standing and its values, sized.
+// A row is what one partition of a join needs of one record. Its header is two words: its time; and its offset, the
+// length of its body, and a bit that says whether the record is judged here. The body is a part for each collection,
+// and then the own values of a record that is judged.
 const (
-	asks = 1 << iota
+	headerBytes = 16
+	lengthBits  = 20
+)
+
+// header is the second of those words.
+type header uint64
+
+func newHeader(offset int64, length int, judged bool) header {
+	h := header(offset)<<(lengthBits+1) | header(length)<<1
+	if judged {
+		h++
+	}
+	return h
+}
+
+func headerOf(row []byte) header { return header(binary.LittleEndian.Uint64(row[8:])) }
+
+func timeOf(row []byte) int64 { return int64(binary.LittleEndian.Uint64(row)) }
+
+func (h header) offset() int64 { return int64(h >> (lengthBits + 1)) }
+
+func (h header) judged() bool { return h&1 != 0 }
+
+// rowLength includes the header.
+func (h header) rowLength() int { return headerBytes + int(h>>1&(1<<lengthBits-1)) }
+
+// A part is a byte of a standing and these flags; the key that the record asks for; its key as a member, unless that is
+// the same; and its values as a member, sized.
+const (
+	asks = 1 << (standingBits + iota)
 	isMember
 	sameKey
+	hasValues
 )
 
 // standing says how a record belongs to a collection.
@@ -37,35 +71,38 @@ const (
 	possible          // its `where` is unknown
 	removal           // a table no longer has a row for the key
 	clearing          // nor for any key
+
+	standingBits = 2
+	standingMask = 1<<standingBits - 1
 )
 
 // part is a decoded part of a body.
 type part struct {
 	flags         byte
 	asked, member key
-	membership    []byte
+	values        []byte
 }
 
-// parseBody fills the parts, and returns the record's own values if it is judged.
-func parseBody(body []byte, parts []part) (own []byte, judged bool) {
-	judged, body = body[0] != 0, body[1:]
+func (p *part) standing() standing { return standing(p.flags & standingMask) }
+
+// parseBody fills the parts, and returns the record's own values.
+func parseBody(body []byte, parts []part) (own []byte) {
 	for i := range parts {
-		p := &parts[i]
-		p.flags, body = body[0], body[1:]
-		if p.flags&asks != 0 {
-			p.asked, body = keyAt(body), body[keyBytes:]
+		p, flags := &parts[i], body[0]
+		p.flags, body = flags, body[1:]
+		if flags&asks != 0 {
+			k := keyAt(body)
+			p.asked, p.member, body = k, k, body[keyBytes:]
 		}
-		if p.flags&isMember == 0 {
-			continue
-		}
-		p.member = p.asked
-		if p.flags&sameKey == 0 {
+		if flags&(isMember|sameKey) == isMember {
 			p.member, body = keyAt(body), body[keyBytes:]
 		}
-		_, rest := cutSized(body[1:])
-		p.membership, body = body[:len(body)-len(rest)], rest
+		p.values = p.values[:0]
+		if flags&hasValues != 0 {
+			p.values, body = cutSized(body)
+		}
 	}
-	return body, judged
+	return body
 }
 
 // Run is some rows for one partition, from one file or partition of a source, in the order of time and then of offset.

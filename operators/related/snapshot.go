@@ -8,7 +8,7 @@ import (
 	"pacstream/engine/wire"
 )
 
-// Parts is where the bulk of a snapshot lies. When a snapshot is written it is shown each part, and when one is read
+// Parts is where the bulk of a snapshot lies. When a snapshot is written it is shown each part, which it must not keep, and when one is read
 // it must set it. A name stands for the same bytes for as long as the Joiner is not Reset, so few parts are ever new.
 type Parts func(name string, data *[]byte)
 
@@ -26,7 +26,7 @@ func (s *Joiner) Code(c *wire.Codec, parts Parts) {
 		m.code(c, fmt.Sprint("members", i), parts)
 		c.Ints(&m.evicted, &m.cleared, &m.compacted)
 		if c.Reading() && c.Require(true) {
-			m.index()
+			m.reindex(m.entries)
 		}
 	}
 }
@@ -46,7 +46,7 @@ func (l *log) code(c *wire.Codec, name string, parts Parts) {
 	c.Ints(&l.first, &l.bytes, &l.entries)
 	number := l.first
 	wire.Slice(c, &l.blocks, func(c *wire.Codec, b *block) {
-		c.Ints(&b.entries, &b.latest)
+		c.Ints(&b.entries, &b.began, &b.latest)
 		codePart(c, fmt.Sprint(name, "/", number), &b.data, parts)
 		number++
 	})
@@ -54,18 +54,18 @@ func (l *log) code(c *wire.Codec, name string, parts Parts) {
 
 func (s *Joiner) codeWaiting(c *wire.Codec, parts Parts) {
 	c.Ints(&s.waiting.serial)
-	runs := s.waiting.runs
-	wire.Slice(c, &runs, func(c *wire.Codec, at **run) {
+	heap := s.waiting.heap
+	wire.Slice(c, &heap, func(c *wire.Codec, q *queued) {
 		if c.Reading() {
-			*at = &run{}
+			q.run = &run{}
 		}
-		r := *at
-		wire.Int(c, &r.source)
-		wire.Int(c, &r.origin)
-		c.Ints(&r.serial)
-		if codePart(c, fmt.Sprint("run/", r.serial), &r.data, parts) && c.Reading() && c.Require(uint(r.source) < uint(len(s.origins))) {
-			r.origins = &s.origins[r.source]
-			s.waiting.push(r)
+		wire.Int(c, &q.source)
+		wire.Int(c, &q.origin)
+		c.Ints(&q.serial)
+		left := q.data[q.from:]
+		if codePart(c, fmt.Sprint("run/", q.serial), &left, parts) && c.Reading() && c.Require(uint(q.source) < uint(len(s.origins))) {
+			q.data, q.origins = left, &s.origins[q.source]
+			s.waiting.push(q.run)
 		}
 	})
 }

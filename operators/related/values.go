@@ -89,12 +89,23 @@ func appendSized(dst, text []byte) []byte {
 	return append(binary.AppendUvarint(dst, uint64(len(text))), text...)
 }
 
-func cutNumber(data []byte) (uint64, []byte) {
-	if data[0] < 0x80 {
-		return uint64(data[0]), data[1:]
+// sizeFrom puts the length of what follows a byte of dst in that byte's place.
+func sizeFrom(dst []byte, at int) []byte {
+	var size [binary.MaxVarintLen64]byte
+	if length := len(dst) - at - 1; length >= 0x80 {
+		return slices.Replace(dst, at, at+1, binary.AppendUvarint(size[:0], uint64(length))...)
 	}
-	n, length := binary.Uvarint(data)
-	return n, data[length:]
+	dst[at] = byte(len(dst) - at - 1)
+	return dst
+}
+
+func cutNumber(data []byte) (n uint64, rest []byte) {
+	for i := 0; ; i++ {
+		n |= uint64(data[i]&0x7f) << (7 * i & 63)
+		if data[i] < 0x80 {
+			return n, data[i+1:]
+		}
+	}
 }
 
 func cutSized(data []byte) (text, rest []byte) {
@@ -102,19 +113,37 @@ func cutSized(data []byte) (text, rest []byte) {
 	return data[:n:n], data[n:]
 }
 
+// inHundredths joins the state of a number that is written as a count of those. Amounts and small integers then take
+// two or three bytes, and not eight.
+const inHundredths column.State = 1 << 7
+
+func appendNumber(dst []byte, state column.State, number float64) []byte {
+	if count := int64(number*100 + 0.5); uint64(count) < 1<<49 && math.Float64bits(float64(count)/100) == math.Float64bits(number) {
+		return binary.AppendUvarint(append(dst, state|inHundredths), uint64(count))
+	}
+	return binary.LittleEndian.AppendUint64(append(dst, state), math.Float64bits(number))
+}
+
+func cutFloat(data []byte, state column.State) (float64, []byte) {
+	if state&inHundredths == 0 {
+		return math.Float64frombits(binary.LittleEndian.Uint64(data)), data[8:]
+	}
+	count, data := cutNumber(data)
+	return float64(int64(count)) / 100, data
+}
+
 // encode appends the values of a row.
 func (cs columns) encode(dst []byte, b *column.Batch, row int) []byte {
 	for i := range cs {
 		c := &b.Columns[cs[i].index]
 		state := c.States[row]
-		dst = append(dst, state)
+		if observed(state) && c.Numbers != nil {
+			dst = appendNumber(dst, state, c.Numbers[row])
+		} else {
+			dst = append(dst, state)
+		}
 		switch {
-		case !observed(state):
-		case c.Numbers != nil:
-			dst = binary.LittleEndian.AppendUint64(dst, math.Float64bits(c.Numbers[row]))
-			if state == column.Long {
-				dst = appendSized(dst, c.Bytes(row))
-			}
+		case !observed(state), c.Numbers != nil && state != column.Long:
 		case c.Kind.IsList():
 			m := c.Members(row)
 			size := uint64(m.To-m.From) << 1
@@ -155,12 +184,12 @@ func (cs columns) decode(data []byte, b *column.Batch, row int) []byte {
 	for i := range cs {
 		c := &b.Columns[cs[i].index]
 		state := data[0]
-		c.States[row], data = state, data[1:]
+		c.States[row], data = state&^inHundredths, data[1:]
 		switch {
 		case !observed(state):
 		case c.Numbers != nil:
-			c.Numbers[row], data = math.Float64frombits(binary.LittleEndian.Uint64(data)), data[8:]
-			if state == column.Long {
+			c.Numbers[row], data = cutFloat(data, state)
+			if state&^inHundredths == column.Long {
 				text, data = cutSized(data)
 				c.PutLong(row, c.Numbers[row], text)
 			}

@@ -1,84 +1,97 @@
 package related
 
-import (
-	"encoding/binary"
-	"slices"
-)
+import "slices"
 
 // waiting holds the rows whose time has not yet come, as a heap of runs.
 type waiting struct {
-	runs   []*run
+	heap   []queued
 	bytes  int64
 	serial int64 // of the last run
 }
 
+// queued has the time of a run's first row at hand, since that settles nearly every comparison.
+type queued struct {
+	time int64
+	*run
+}
+
 // run is what is left of a Run.
 type run struct {
-	row            // the first
-	data, after    []byte
+	row
+	data           []byte
+	from, to       int // where the first row that is left lies
+	warmTo         int // the buckets of the rows up to here are likely to be in the cache
 	origins        *Origins
 	source, origin int
 	serial         int64
-	warmed         int // of its rows, those whose slots are likely to be in the cache
-	held           int // the bytes that its data keeps from being freed
 }
 
+// row says when and where a record is.
 type row struct {
-	time  int64
-	place uint64
-	body  []byte
+	time   int64
+	place  uint64
+	judged bool
 }
 
+// readRow moves on to the next row.
 func (r *run) readRow() {
-	offset, rest := cutNumber(r.data[8:])
-	r.time, r.place = int64(binary.LittleEndian.Uint64(r.data)), r.origins.place(r.origin, int64(offset))
-	r.body, r.after = cutSized(rest)
+	data := r.data[r.to:]
+	h := headerOf(data)
+	r.time, r.place, r.judged = timeOf(data), r.origins.place(r.origin, h.offset()), h.judged()
+	r.from, r.to = r.to, r.to+h.rowLength()
 }
+
+func (r *run) body() []byte { return r.data[r.from+headerBytes : r.to] }
 
 // before puts the input last among rows of equal time, so that a record finds those of other sources at its own time.
-func (r *run) before(other *run) bool {
+func (q *queued) before(other *queued) bool {
 	switch {
-	case r.time != other.time:
-		return r.time < other.time
-	case r.source != other.source:
-		return r.source > other.source
-	case r.place != other.place:
-		return r.place < other.place
+	case q.time != other.time:
+		return q.time < other.time
+	case q.source != other.source:
+		return q.source > other.source
+	case q.place != other.place:
+		return q.place < other.place
 	}
-	return r.serial < other.serial
+	return q.serial < other.serial
 }
 
 func (w *waiting) push(r *run) {
 	r.readRow()
-	r.held, w.bytes, w.runs = len(r.data), w.bytes+int64(len(r.data)), append(w.runs, r)
-	for i := len(w.runs) - 1; i > 0 && r.before(w.runs[(i-1)/2]); i = (i - 1) / 2 {
-		w.runs[i], w.runs[(i-1)/2] = w.runs[(i-1)/2], r
+	q := queued{r.time, r}
+	w.bytes, w.heap = w.bytes+int64(len(r.data)), append(w.heap, q)
+	for i := len(w.heap) - 1; i > 0 && q.before(&w.heap[(i-1)/2]); i = (i - 1) / 2 {
+		w.heap[i], w.heap[(i-1)/2] = w.heap[(i-1)/2], q
 	}
 }
 
 // next passes over the earliest row, which is that of the first run.
 func (w *waiting) next() {
-	r := w.runs[0]
-	w.bytes, r.data = w.bytes-int64(len(r.data)-len(r.after)), r.after
-	switch last := len(w.runs) - 1; {
-	case len(r.data) == 0:
-		r = w.runs[last]
-		w.runs[0] = r
-		w.runs[last], w.runs = nil, w.runs[:last]
-	case len(r.data) < r.held/64: // One row from the far future must not keep the rest.
-		r.data, r.held = slices.Clone(r.data), len(r.data)
-		fallthrough
-	default:
+	heap := w.heap
+	r := heap[0].run
+	w.bytes -= int64(r.to - r.from)
+	if last := len(heap) - 1; r.to == len(r.data) {
+		heap[0], heap[last], heap = heap[last], queued{}, heap[:last]
+		w.heap = heap
+	} else {
 		r.readRow()
+		heap[0].time = r.time
+		if len(r.data)-r.from < len(r.data)/64 {
+			r.trim()
+		}
 	}
-	for i := 0; 2*i+1 < len(w.runs); {
-		child := 2*i + 1
-		if child+1 < len(w.runs) && w.runs[child+1].before(w.runs[child]) {
+	for i, child := 0, 1; child < len(heap); i, child = child, 2*child+1 {
+		if child+1 < len(heap) && heap[child+1].before(&heap[child]) {
 			child++
 		}
-		if !w.runs[child].before(r) {
+		if !heap[child].before(&heap[i]) {
 			return
 		}
-		w.runs[i], w.runs[child], i = w.runs[child], r, child
+		heap[i], heap[child] = heap[child], heap[i]
 	}
+}
+
+// trim lets go of the rows that were taken from a run, so that one from the far future does not keep them all.
+func (r *run) trim() {
+	r.data, r.from, r.to, r.warmTo = slices.Clone(r.data[r.from:]), 0, r.to-r.from, max(r.warmTo-r.from, 0)
 }

@@ -11,13 +11,23 @@ const (
 	unplaced        // even before its own time
 )
 
-// Why a collection may have members that are not seen.
+// gap says why a collection may have members that are not seen.
+type gap uint8
+
 const (
-	unrelatable = "this record hides its key or its time, or came late"
-	outside     = "the window reaches outside the records that were read and kept"
-	tooMany     = "only the latest were looked at"
-	holes       = "some rows of the table were never read, or were not kept"
+	noGap gap = iota
+	unrelatable
+	outside
+	tooMany
+	holes
 )
+
+var gapWords = [...]string{
+	unrelatable: "this record hides its key or its time, or came late",
+	outside:     "the window reaches outside the records that were read and kept",
+	tooMany:     "only the latest were looked at",
+	holes:       "some rows of the table were never read, or were not kept",
+}
 
 // window is what one collection holds for one record.
 type window struct {
@@ -25,29 +35,40 @@ type window struct {
 	// Unseen members may lie anywhere up to this time, and if openEnd also after those that are seen.
 	unseenTo   int64
 	openEnd    bool
-	incomplete bool   // by the record's time alone
-	why        string // it is not whole; empty if it is
+	incomplete bool // by the record's time alone
+	why        gap
 }
 
-func (w *window) whole() bool { return w.why == "" }
+func (w *window) whole() bool { return w.why == noGap }
 
 func (s *Joiner) judge(r *row, parts []part, own []byte, when timing) {
 	if s.Quiet {
 		return
 	}
-	f, incomplete := s.filler, when != onTime
+	deadline := s.released
+	if r.time != Earliest && when == onTime {
+		deadline = max(r.time+s.deadline%unbounded, deadline)
+	}
+	for _, f := range s.fillers {
+		f.add(r, &parts[0], deadline, own, s.relate(f, r, parts, when))
+	}
+}
+
+// relate fills the windows of one join, and reports whether the record is incomplete.
+func (s *Joiner) relate(f *filler, r *row, parts []part, when timing) (incomplete bool) {
+	incomplete = when != onTime
 	for i := range parts {
 		w := &f.windows[i]
-		w.members, w.unseenTo, w.openEnd, w.incomplete, w.why = w.members[:0], Earliest, false, false, ""
-		switch c := s.collections[i]; {
+		w.members, w.unseenTo, w.openEnd, w.incomplete, w.why = w.members[:0], Earliest, false, false, noGap
+		switch c := f.join.collections[i]; {
 		case parts[i].flags&asks == 0:
 			w.unseenTo, w.openEnd, w.why = Latest, true, unrelatable
 		case when == unplaced:
 			w.unseenTo, w.openEnd, w.why = Latest, true, outside
 		case c.table:
-			s.lookUp(i, parts[i].asked, r.time, w)
+			s.lookUp(c, i, parts[i].asked, r.time, w)
 		default:
-			s.gather(i, parts[i].asked, r, w)
+			s.gather(c, s.members[i], parts[i].asked, r, w)
 			w.openEnd = w.openEnd || when == early && r.time+c.after >= s.released
 			if w.openEnd {
 				w.why, w.incomplete = outside, true
@@ -55,16 +76,12 @@ func (s *Joiner) judge(r *row, parts []part, own []byte, when timing) {
 		}
 		incomplete = incomplete || w.incomplete
 	}
-	deadline := max(r.time+s.deadline%unbounded, s.released)
-	if r.time == Earliest || when != onTime {
-		deadline = s.released
-	}
-	f.add(r, &parts[0], deadline, own, incomplete)
+	return incomplete
 }
 
 // gather finds the members within a record's window, from the latest back, until it has all that the rules need.
-func (s *Joiner) gather(collection int, k key, r *row, w *window) {
-	c, m, source := s.collections[collection], s.members[collection], &s.history.sources[s.collections[collection].source]
+func (s *Joiner) gather(c *joined, m *members, k key, r *row, w *window) {
+	source := &s.history.sources[c.source]
 	from, to := r.time-c.before, r.time+c.after
 	unseenTo := max(m.evicted, source.lost)
 	if !c.complete {
@@ -74,9 +91,12 @@ func (s *Joiner) gather(collection int, k key, r *row, w *window) {
 	if from <= unseenTo {
 		w.unseenTo, w.why, w.incomplete = unseenTo, outside, true
 	}
+	reference := m.find(k)
+	if reference == 0 {
+		return
+	}
 	// Only a record that has waited for its deadline finds itself, and later records of its own time.
 	byPlace := c.source == Input && s.deadline > 0
-	_, reference := m.find(k)
 	var e member
 	for certain, steps := 0, 0; reference != 0; reference, steps = e.previous, steps+1 {
 		m.read(reference, &e)
@@ -103,8 +123,8 @@ func (s *Joiner) gather(collection int, k key, r *row, w *window) {
 }
 
 // lookUp finds the row that a table had at a record's time.
-func (s *Joiner) lookUp(collection int, k key, time int64, w *window) {
-	c, m, source := s.collections[collection], s.members[collection], &s.history.sources[s.collections[collection].source]
+func (s *Joiner) lookUp(c *joined, collection int, k key, time int64, w *window) {
+	m, source := s.members[collection], &s.history.sources[c.source]
 	lost := max(m.evicted, source.lost)
 	w.incomplete = !c.complete && !s.isStatic(collection) && time < max(min(source.earliest, source.began), source.compactedAt)
 	var e member

@@ -19,7 +19,7 @@ const (
 	// when counters write side by side.
 	deliveryBytes = 100 << 10
 	// A counter commits once it has sent so many bytes of rows, since none is judged before that.
-	mostUncommitted = 8 << 20
+	mostUncommitted = 2 << 20
 )
 
 // delivery is a message of the rows topic, from the counter of one partition.

@@ -48,9 +48,9 @@ type joinTask struct {
 type joiner struct {
 	*related.Joiner
 	*joinMark
-	counter *monitor.JoinCounter
-	read    int64 // bytes, since its snapshot
-	dirty   bool  // it has taken a delivery since then
+	counters []*monitor.JoinCounter // of the host, and of its guests
+	read     int64                  // bytes, since its snapshot
+	dirty    bool                   // it has taken a delivery since then
 }
 
 type openTick struct {
@@ -58,20 +58,29 @@ type openTick struct {
 	monitor.Tally
 }
 
-func (t *joinTask) newJoiner(index int) (*joiner, error) {
-	counter, err := t.monitor.NewJoinCounter(index)
-	if err != nil {
-		return nil, err
-	}
-	emit := func(output schemas.Published) { t.outputs = append(t.outputs, output) }
-	count := func(judged *related.Judged) {
-		spans, ticks := judged.Cut(t.monitor.Rules.Tick, 0)
-		for i, tally := range counter.Count(judged, spans, emit) {
-			t.addTally(ticks[i], tally)
+func (t *joinTask) newJoiner(host *related.Join) (*joiner, error) {
+	j := &joiner{}
+	for _, join := range append([]*related.Join{host}, host.Guests()...) {
+		counter, err := t.monitor.NewJoinCounter(join.Index)
+		if err != nil {
+			return nil, err
 		}
+		options := related.Options{Origins: t.joins.origins, Schema: counter.Schema, Judged: func(judged *related.Judged) { t.count(counter, judged) }}
+		if join == host {
+			j.Joiner = host.NewJoiner(options)
+		} else {
+			j.Serve(join, options)
+		}
+		j.counters = append(j.counters, counter)
 	}
-	options := related.Options{Origins: t.joins.origins, Schema: counter.Schema, Judged: count}
-	return &joiner{Joiner: t.joins.Joins[index].NewJoiner(options), counter: counter}, nil
+	return j, nil
+}
+
+func (t *joinTask) count(counter *monitor.JoinCounter, judged *related.Judged) {
+	spans, ticks := judged.Cut(t.monitor.Rules.Tick, 0)
+	for i, tally := range counter.Count(judged, spans, func(output schemas.Published) { t.outputs = append(t.outputs, output) }) {
+		t.addTally(ticks[i], tally)
+	}
 }
 
 func (t *joinTask) addTally(slice operators.Slice, tally *monitor.Tally) {
@@ -173,8 +182,10 @@ func (t *joinTask) publishOutputs(ctx context.Context) error {
 // closeTicks returns the entries of all that the joiners have judged.
 func (t *joinTask) closeTicks() (entries []tick.Entry) {
 	for _, j := range t.joiners {
-		if gaps := j.TakeGaps(time.Now()); !gaps.Empty() {
-			t.addTally(t.last, j.counter.CountGaps(gaps))
+		for i, gaps := range j.TakeGaps(time.Now()) {
+			if !gaps.Empty() {
+				t.addTally(t.last, j.counters[i].CountGaps(gaps))
+			}
 		}
 		j.Flush()
 	}

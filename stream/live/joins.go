@@ -202,7 +202,7 @@ func (j *joins) sourceOf(topic string) (source, index int) {
 
 // idsOf lists the joins that read a source.
 func (j *joins) idsOf(source int) (ids []uint64) {
-	for _, join := range j.Joins {
+	for _, join := range j.Hosts() {
 		if join.Reads(source) {
 			ids = append(ids, join.ID)
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pacstream/engine/wire"
+	"pacstream/operators/related"
 	"pacstream/stream/kafka"
 	"pacstream/stream/store"
 )
@@ -58,7 +59,7 @@ func (p *joinCheckpoint) code(c *wire.Codec) {
 
 // memoryShare is the same for each partition of each join, so that what one evicts depends on no other.
 func (t *joinTask) memoryShare() int64 {
-	return t.monitor.Rules.Memory / int64(t.joins.routing.Partitions*len(t.joins.Joins))
+	return t.monitor.Rules.Memory / int64(t.joins.routing.Partitions*len(t.joins.Hosts()))
 }
 
 func (t *joinTask) restore(ctx context.Context) error {
@@ -82,8 +83,8 @@ func (t *joinTask) restore(ctx context.Context) error {
 		}
 	}
 	fresh := t.next
-	for index := range t.joins.Joins {
-		j, err := t.restoreJoiner(index, values, fresh)
+	for _, host := range t.joins.Hosts() {
+		j, err := t.restoreJoiner(host, values, fresh)
 		if err != nil {
 			return err
 		}
@@ -121,8 +122,8 @@ func (t *joinTask) checkRows(ctx context.Context) (offsets kafka.Offsets, err er
 }
 
 // restoreJoiner starts a join that has no mark at the given offset.
-func (t *joinTask) restoreJoiner(index int, values map[string][]byte, fresh int64) (*joiner, error) {
-	j, err := t.newJoiner(index)
+func (t *joinTask) restoreJoiner(host *related.Join, values map[string][]byte, fresh int64) (*joiner, error) {
+	j, err := t.newJoiner(host)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +136,7 @@ func (t *joinTask) restoreJoiner(index int, values map[string][]byte, fresh int6
 		j.memory, j.at = t.memoryShare(), time.Now()
 	}
 	for source, table := range t.joins.tables {
-		for _, run := range table[index][t.rows.Index] {
+		for _, run := range table[host.Index][t.rows.Index] {
 			j.Load(source, run)
 		}
 	}

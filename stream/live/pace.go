@@ -12,8 +12,12 @@ import (
 	"pacstream/stream/store"
 )
 
-// paceKey is in the shared partition.
-const paceKey = "pace"
+const (
+	// paceKey is in the shared partition.
+	paceKey = "pace"
+	// mostAhead is some 100,000 rows. More would only wait in the joins' memory.
+	mostAhead = 3 << 20
+)
 
 // pace knows how far in time the counters of all instances have come, so that none runs far ahead of the others.
 // No result depends on it.
@@ -47,7 +51,7 @@ func newPace(s *setup, counts [][]int64) *pace {
 			p.partitions += int(count)
 		}
 	}
-	p.allowance = s.monitor.Rules.Memory / 4 / int64(p.partitions)
+	p.allowance = min(s.monitor.Rules.Memory/4/int64(p.partitions), mostAhead)
 	return p
 }
 

@@ -29,7 +29,7 @@ type joining struct {
 	routing  related.Routing
 	origins  []related.Origins                        // by source
 	progress []map[operators.Source]*related.Progress // by source
-	runs     [][][]storedRun                          // by join and partition
+	runs     [][][]storedRun                          // by host and partition
 	gaps     []related.Gaps                           // by join
 	look     *Look
 
@@ -105,7 +105,7 @@ func (j *joining) add(source int, from operators.Source, all []related.Rows) err
 	for _, rows := range all {
 		p.Add(rows.Times)
 		for join, share := range rows.Shares {
-			if j.look != nil && j.look.Join != j.monitor.Related.Joins[join] {
+			if j.look != nil && j.look.Join.Host.Index != join {
 				continue
 			}
 			j.gaps[join].Add(&share.Gaps)
@@ -150,8 +150,9 @@ func (j *joining) close() {
 	}
 }
 
-// judgePartition gives a joiner all that one partition holds, and frees that.
-func (j *joining) judgePartition(ctx context.Context, joiner *related.Joiner, runs *[]storedRun) error {
+// judgePartition gives a join's joiner all that one partition holds, and frees that unless a later join needs it too.
+func (j *joining) judgePartition(ctx context.Context, joiner *related.Joiner, join, partition int) error {
+	runs := &j.runs[joiner.Index][partition]
 	joiner.Reset()
 	for _, all := range j.progress {
 		for _, p := range all {
@@ -168,7 +169,9 @@ func (j *joining) judgePartition(ctx context.Context, joiner *related.Joiner, ru
 		}
 		joiner.Add(run.source, run.origin, data)
 	}
-	*runs = nil
+	if !slices.ContainsFunc(j.monitor.Related.Joins[join+1:], func(later *related.Join) bool { return later.Host == joiner.Join }) {
+		*runs = nil
+	}
 	joiner.End()
 	return ctx.Err()
 }
@@ -184,8 +187,8 @@ func (j *joining) judge(ctx context.Context, r *run) (err error) {
 		case j.look.Join == definition:
 			j.look.Origins = j.origins
 			joiner := definition.NewJoiner(j.look.Options)
-			for i := 0; i < len(j.runs[join]) && err == nil; i++ {
-				err = j.judgePartition(ctx, joiner, &j.runs[join][i])
+			for i := 0; i < j.routing.Partitions && err == nil; i++ {
+				err = j.judgePartition(ctx, joiner, join, i)
 			}
 		}
 		if err != nil {
@@ -202,7 +205,9 @@ func (j *joining) weigh(ctx context.Context, r *run, join int) error {
 	}
 	r.decider.Rewind()
 	// A file's order says nothing of which records a missing one bears on, so it is charged against them all.
-	if gaps := j.gaps[join]; !gaps.Empty() {
+	var gaps related.Gaps
+	gaps.Add(&j.gaps[j.monitor.Related.Joins[join].Host.Index])
+	if !gaps.Empty() {
 		gaps.Until = related.Latest
 		r.weigh(operators.Slice{}, counter.CountGaps(gaps))
 	}
@@ -220,7 +225,7 @@ func (j *joining) weigh(ctx context.Context, r *run, join int) error {
 			r.weigh(ticks[i], tally)
 		}
 	})
-	return j.judgePartition(ctx, joiner, &j.runs[join][0])
+	return j.judgePartition(ctx, joiner, join, 0)
 }
 
 func (j *joining) newJoiner(join int, schema *column.Schema, judged func(*related.Judged)) *related.Joiner {
@@ -242,8 +247,8 @@ func (j *joining) tickWidth(coarse bool) time.Duration {
 
 // weighWhole judges the partitions on every core, and weighs the sum of each in their order.
 func (j *joining) weighWhole(ctx context.Context, r *run, join int) error {
-	partitions := j.runs[join]
-	sums, outputs := make([]monitor.Tally, len(partitions)), make([][]schemas.Published, len(partitions))
+	partitions := j.routing.Partitions
+	sums, outputs := make([]monitor.Tally, partitions), make([][]schemas.Published, partitions)
 	var next atomic.Int64
 	tasks, ctx := errgroup.WithContext(ctx)
 	for range runtime.GOMAXPROCS(0) {
@@ -258,8 +263,8 @@ func (j *joining) weighWhole(ctx context.Context, r *run, join int) error {
 			joiner := j.newJoiner(join, counter.Schema, func(judged *related.Judged) {
 				sums[at].Merge(counter.Count(judged, []operators.Span{{To: judged.Len}}, emit)[0])
 			})
-			for at = next.Add(1) - 1; at < int64(len(partitions)) && err == nil; at = next.Add(1) - 1 {
-				err = j.judgePartition(ctx, joiner, &partitions[at])
+			for at = next.Add(1) - 1; at < int64(partitions) && err == nil; at = next.Add(1) - 1 {
+				err = j.judgePartition(ctx, joiner, join, int(at))
 			}
 			return err
 		})

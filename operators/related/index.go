@@ -1,0 +1,101 @@
+package related
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+// index leads from a key to the latest of its entries in a log. It holds only a byte of each key, so a match must be
+// checked against the entry, and it grows by reading the log again. Nothing is ever removed: a slot whose entry was
+// dropped stays until then.
+type index struct {
+	buckets []bucket
+	used    int   // slots
+	base    int64 // that the references in the buckets count from
+}
+
+// bucket fills a line of the processor's cache. Keys that find it full go to the next.
+type bucket struct {
+	tags       [bucketSlots]byte
+	used       uint32
+	references [bucketSlots]uint32
+}
+
+const (
+	bucketSlots = 12
+	// An index is built with so many keys for each bucket, and built again at so many.
+	fewestPerBucket, mostPerBucket = 7, 10
+	// indexBytes is about what it takes for a key when it has just been built.
+	indexBytes = 10
+)
+
+// slot is where a key is, or where it would go.
+type slot struct {
+	bucket   *bucket
+	position uint32
+}
+
+func (k key) tag() byte { return byte(k.high) }
+
+func (x *index) home(k key) int { return int(k.high >> 32 * uint64(len(x.buckets)) >> 32) }
+
+func (x *index) after(at int) int {
+	if at+1 == len(x.buckets) {
+		return 0
+	}
+	return at + 1
+}
+
+// matches has a bit for each position whose tag may be the key's.
+func (b *bucket) matches(k key) uint64 {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	wanted := uint64(k.tag()) * ones
+	low, high := binary.LittleEndian.Uint64(b.tags[:8])^wanted, uint64(binary.LittleEndian.Uint32(b.tags[8:]))^wanted
+	return (low-ones)&^low&tops>>7 | (high-ones)&^high&(tops>>32)>>3
+}
+
+func firstPosition(matches uint64) uint32 {
+	bit := uint32(bits.TrailingZeros64(matches))
+	return bit/8 + bit&4*2
+}
+
+// free returns where a key goes that is known to be new.
+func (x *index) free(k key) slot {
+	at := x.home(k)
+	for x.buckets[at].used == bucketSlots {
+		at = x.after(at)
+	}
+	return slot{&x.buckets[at], x.buckets[at].used}
+}
+
+func (x *index) set(s slot, k key, reference int64) {
+	if s.position == s.bucket.used {
+		s.bucket.used++
+		x.used++
+	}
+	s.bucket.tags[s.position], s.bucket.references[s.position] = k.tag(), uint32(reference-x.base)
+}
+
+// countFrom returns the slots whose references are not before a given one.
+func (x *index) countFrom(reference int64) (slots int64) {
+	if reference <= x.base+1 {
+		return int64(x.used)
+	}
+	for i := range x.buckets {
+		for _, held := range &x.buckets[i].references {
+			slots += (reference - x.base - 1 - int64(held)) >> 63 & 1
+		}
+	}
+	return slots
+}
+
+// reset empties the index for so many keys, whose references come after base.
+func (x *index) reset(keys, base int64) {
+	if wanted := int(keys/fewestPerBucket) + 4; wanted > len(x.buckets) || wanted < len(x.buckets)*3/4 {
+		x.buckets = nil // so that a collection need not find room for both
+		x.buckets = make([]bucket, wanted+wanted/32)
+	}
+	// New memory too: if its first use were a read, the system would map each page twice.
+	clear(x.buckets)
+	x.used, x.base = 0, base
+}
