@@ -107,10 +107,10 @@ func (c compiler) compileFields(t *datatype, node *route.Node) []step {
 		members = node.Members
 	}
 	for _, f := range t.fields {
-		member := members[string(f.name)]
+		member := members[string(node.Key(f.name))]
 		for _, alias := range f.aliases {
 			if member == nil && !names[alias] {
-				member = members[alias]
+				member = members[string(node.Key([]byte(alias)))]
 			}
 		}
 		if member != nil || !f.datatype.empty {

@@ -232,7 +232,7 @@ func (r *Reader) array(s *step, data []byte, i, depth int) int {
 
 func (r *Reader) entries(s *step, data []byte, i, depth int) int {
 	return r.items(s.datatype, data, i, func(key []byte, i int) int {
-		if member := s.members[string(key)]; member != nil {
+		if member := s.members[string(s.node.Key(key))]; member != nil {
 			member.node.Forget(r.row) // of two entries with one key, the last counts
 			return r.value(member, data, i, depth)
 		}

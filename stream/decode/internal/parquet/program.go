@@ -39,6 +39,7 @@ func (p *program) cursor(column int) *cursor {
 
 // member finds a field's node, also by a name such as a.b, which is how a table is flattened.
 func member(node *route.Node, name []byte) *route.Node {
+	name = node.Key(name)
 	if found := node.Members[string(name)]; found != nil {
 		return found
 	}

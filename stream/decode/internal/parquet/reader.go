@@ -230,7 +230,7 @@ func (r *Reader) list(p *program, s *step, row int) {
 
 func (r *Reader) members(p *program, s *step, row int) {
 	r.eachItem(s.shape, s.cursors, func() {
-		if member := s.members[string(r.keyOf(p, s.shape))]; member != nil {
+		if member := s.members[string(s.node.Key(r.keyOf(p, s.shape)))]; member != nil {
 			member.node.Forget(row) // of two entries with one key, the last counts
 			r.value(p, member, row)
 		}

@@ -146,7 +146,7 @@ func (r *Reader) mapOf(s *step, v value, row int) bool {
 		if ok {
 			from := len(r.keys)
 			r.appendKey(entry.fields[0], r.values[frame])
-			member := s.members[string(r.keys[from:])]
+			member := s.members[string(s.node.Key(r.keys[from:]))]
 			r.keys = r.keys[:from]
 			if member != nil {
 				member.node.Forget(row) // of two entries with one key, the last counts

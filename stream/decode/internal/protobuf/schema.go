@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/descriptorpb"
 
+	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/route"
 )
 
@@ -195,7 +196,7 @@ func (s *Schema) message(descriptor protoreflect.MessageDescriptor) *Message {
 		}
 		m.fields, m.byName[string(f.name)] = append(m.fields, f), f
 		if alias := fields.Get(i).JSONName(); m.byName[alias] == nil {
-			m.byName[alias] = f
+			m.byName[alias], m.byName[string(column.Folded([]byte(alias)))] = f, f
 		}
 		if f.message != nil || f.repeated && f.wire != protowire.BytesType {
 			m.checked = append(m.checked, f)

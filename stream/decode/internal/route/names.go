@@ -8,9 +8,9 @@ import (
 )
 
 // Key returns the key in Members or Flat that a name in a record or a schema stands for, or else the name. The two may
-// differ in how accents are encoded, and in no-break spaces.
+// differ in how accents are encoded, and in no-break spaces. The node may be nil.
 func (n *Node) Key(name []byte) []byte {
-	if n.folded == nil {
+	if n == nil || n.folded == nil {
 		return name
 	}
 	return n.foldedKey(name)
