@@ -150,6 +150,7 @@ func fill(c *column.Column, field column.Field, missing []string, records []Reco
 	name := field.Path.String()
 	for row, record := range records {
 		switch value, named := record[name]; {
+		case field.Derived:
 		case name == "":
 			c.PutText(row, record.document())
 		case value != "":
