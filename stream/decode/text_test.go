@@ -28,12 +28,13 @@ func TestMessagesMatchWhateverEncodesTheirAccents(t *testing.T) {
 		{Format: spec.Avro, Schema: nullable(`cité:string tags:{"type":"array","items":"string"} by:{"type":"map","values":"string"}`)},
 		protobufInput(`message M { string city = 1 [json_name = "cité"]; repeated string tags = 2; map<string, string> by = 3; }`),
 	} {
-		for _, form := range []norm.Form{norm.NFC, norm.NFD} {
-			input.Schema = form.String(input.Schema)
+		for _, forms := range [][2]norm.Form{{norm.NFC, norm.NFC}, {norm.NFC, norm.NFD}, {norm.NFD, norm.NFC}, {norm.NFD, norm.NFD}} {
+			form := forms[1]
+			input.Schema = forms[0].String(input.Schema)
 			value := must(must(must(NewFormat(input))(t).NewEncoder())(t).Encode(nil, form.Bytes([]byte(document)), nil))(t)
 			message := Message{Value: value, Key: form.Bytes([]byte("né")), Headers: []Header{{form.Bytes([]byte("clé")), form.Bytes([]byte("à"))}}}
 			if got := newMessages(t, input, fields(words)).sealedRow(message); got != want {
-				t.Errorf("%s in form %d: got %q", input.Format, form, got)
+				t.Errorf("%s in the forms %d: got %q", input.Format, forms, got)
 			}
 		}
 	}

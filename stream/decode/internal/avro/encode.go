@@ -66,7 +66,7 @@ func (e *Encoder) layout(t *datatype) *layout {
 	if l == nil {
 		l = &layout{index: map[string]int{}, tag: strictName(t.name)}
 		for i, f := range t.fields {
-			l.names, l.index[string(f.name)] = append(l.names, string(f.name)), i
+			l.names, l.index[string(column.Folded(f.name))] = append(l.names, string(f.name)), i
 			l.strictNames = append(l.strictNames, strictName(string(f.name)))
 		}
 		e.layouts[t] = l
@@ -168,7 +168,7 @@ func (e *Encoder) record(t *datatype, object []byte, depth int) (any, error) {
 	e.members = append(e.members, make([][]byte, len(t.fields))...)
 	var nested map[string][]byte
 	for quoted, value := range jsonrec.Members(object) {
-		key := jsonrec.Text(quoted)
+		key := column.Folded(jsonrec.Text(quoted))
 		if i, ok := l.index[string(key)]; ok {
 			e.members[base+i] = value
 		} else if outer, inner, dotted := bytes.Cut(key, []byte(".")); dotted { // a table's name for a nested field

@@ -74,7 +74,7 @@ func (e *Encoder) fields(dst []byte, m *Message, object []byte, depth int) (_ []
 	e.members = append(e.members, make([][]byte, len(m.fields)+len(m.oneofs))...)
 	var nested map[*field][]byte
 	for quoted, value := range jsonrec.Members(object) {
-		key := jsonrec.Text(quoted)
+		key := column.Folded(jsonrec.Text(quoted))
 		outer, inner, _ := bytes.Cut(key, []byte("."))
 		if f := m.byName[string(key)]; f != nil {
 			e.members[frame+f.index] = value
