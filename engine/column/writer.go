@@ -274,8 +274,7 @@ func (w *Writer) String(row int, text []byte) {
 			w.set(row, Null)
 		}
 	case Time:
-		if seconds, nanos, ok := parseUsual(text); ok && w.field.Layout == "" {
-			w.putMicros(row, seconds, nanos)
+		if w.field.Layout == "" && w.putUsualTime(row, text) {
 			return
 		}
 		fallthrough

@@ -5,7 +5,7 @@ import "encoding/binary"
 // Padding is how many bytes must follow the last text of some Values, since texts are copied in whole words.
 const Padding = 64
 
-// Values are those of one field in several records, as a binary format holds them. They go with a list of rising rows.
+// Values are those of one field in several records, as their format holds them. They go with a list of rising rows.
 type Values struct {
 	States [Overrun]State  // Observed, Null, or Unnamed for a value that is yet to be read
 	Bits   [Overrun]uint64 // a number or a Span; zero unless it is Observed
@@ -60,11 +60,14 @@ func (w *Writer) Texts(rows []int32, v *Values, data []byte, notASCII []uint8) {
 	case Text:
 		met = w.Column.putTexts(rows, v, data)
 	case Size:
-		w.Column.putSizes(rows, v, data, notASCII)
+		w.putSizes(rows, v, data, notASCII)
 	default:
+		times := w.field.Kind == Time && w.field.Layout == ""
 		for _, i := range some.InState(v, len(rows), Observed) {
 			from, to := Bounds(v.Bits[i])
-			w.String(int(rows[i]), data[from:to])
+			if text := data[from:to]; !times || w.lengths.Admit(text) || !w.putUsualTime(int(rows[i]), text) {
+				w.String(int(rows[i]), text)
+			}
 		}
 		return
 	}
@@ -87,15 +90,15 @@ func (s *Indexes) ofLengths(v *Values, count int, lengths Lengths) []uint8 {
 	return s[:n]
 }
 
-func (c *Column) putSizes(rows []int32, v *Values, data []byte, notASCII []uint8) {
-	numbers := c.Numbers
+func (w *Writer) putSizes(rows []int32, v *Values, data []byte, notASCII []uint8) {
+	numbers := w.Column.Numbers
 	for i, row := range rows {
 		from, to := Bounds(v.Bits[uint8(i)])
 		numbers[row] = float64(to - from)
 	}
 	for _, i := range notASCII {
 		from, to := Bounds(v.Bits[i])
-		numbers[rows[i]] = float64(Characters(data[from:to]))
+		w.String(int(rows[i]), data[from:to])
 	}
 }
 
