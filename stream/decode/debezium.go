@@ -48,6 +48,7 @@ type sighting uint8
 const (
 	sawRowChange sighting = 1 << iota
 	sawRow
+	sawRemoval
 	sawUnusual // another op, or a row in a string
 )
 
@@ -74,7 +75,7 @@ func watchChanges(event *route.Node) *changes {
 		case "c", "u", "r":
 			c.op, saw = rowChange, sawRowChange
 		case "d", "t":
-			c.op = removal
+			c.op, saw = removal, sawRemoval
 		case "m":
 			c.op = message
 		}
@@ -98,13 +99,19 @@ func (c *changes) reset() {
 	c.op, c.before.inText, c.after.inText, c.hasRow = noChange, false, false, false
 }
 
-// leaveUnusual follows a sweep. It keeps only the events that bring a new row.
-func (c *changes) leaveUnusual(run *route.Run) {
+// leaveUnusual follows a sweep. It keeps only the events that bring a new row, and returns the removals among the others.
+func (c *changes) leaveUnusual(run *route.Run) (removals column.Selection) {
 	for i := range run.At {
-		if c.swept[uint8(run.Row+i)] != sawRowChange|sawRow {
-			run.Leave(i)
+		saw := c.swept[uint8(run.Row+i)]
+		if saw == sawRowChange|sawRow {
+			continue
 		}
+		if saw&^sawRow == sawRemoval && !run.Left.Get(i) {
+			removals.Add(uint8(i))
+		}
+		run.Leave(i)
 	}
+	return removals
 }
 
 // finish reads the rows that came as text. An event that should have a new row and lacks it would pass for a row

@@ -89,10 +89,7 @@ func (r *lineSweeper) sweep(b *column.Batch, alone func(*column.Batch) error) (e
 	run := r.startRun(data, r.from[:n], r.to[:n], b)
 	if run != nil {
 		r.json.Sweep(run)
-		if r.tree.Ambiguous != nil { // only reading the lines one by one tells which it is
-			r.tree.Ambiguous = nil
-			run.LeaveAll()
-		}
+		r.leaveIfAmbiguous(run)
 	}
 	r.finishRun(run != nil, r.numbers[:n], b, func(i int) bool {
 		r.data, r.line = data[r.from[i]:], r.numbers[i]

@@ -7,6 +7,7 @@ import (
 	"io"
 	"regexp"
 
+	"pacstream/engine/column"
 	"pacstream/schemas/spec"
 	"pacstream/stream/decode/internal/route"
 	"pacstream/stream/decode/internal/table"
@@ -85,4 +86,25 @@ func (r *rowReader) more() bool { return r.rows.More() }
 func (r *rowReader) read() (place int64, blank bool, rejected *route.Rejection, err error) {
 	blank, rejected, err = r.rows.Read(r.target.Len)
 	return r.rows.Line, blank, rejected, err
+}
+
+func (r *rowReader) sweep(b *column.Batch, alone func(*column.Batch) error) (err error) {
+	most := min(b.Room(), RunRecords)
+	if r.rests() {
+		for ; most > 0 && err == nil && r.more() && !b.Full(); most-- {
+			err = alone(b)
+		}
+		return err
+	}
+	rows := r.rows.Cut(most, RunBytes)
+	run := r.startRun(rows.Data, rows.From[:rows.Len], rows.To[:rows.Len], b)
+	if run != nil {
+		r.rows.Sweep(run)
+		r.leaveIfAmbiguous(run)
+	}
+	r.finishRun(run != nil, rows.Lines[:rows.Len], b, func(i int) bool {
+		r.rows.ReadCut(i, func() { err = alone(b) })
+		return err == nil
+	})
+	return err
 }

@@ -136,7 +136,11 @@ func (r *records) divert() bool {
 }
 
 func (r *records) readJSON(data []byte) (rejected *route.Rejection) {
-	r.tombstone, rejected = r.json.Read(data, r.target.Len)
+	if r.sweeper.removal && r.target == r.batch { // it need only be read again if it is kept
+		r.changes.op = removal
+	} else {
+		r.tombstone, rejected = r.json.Read(data, r.target.Len)
+	}
 	switch {
 	case rejected != nil || r.changes == nil:
 		return rejected

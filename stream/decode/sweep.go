@@ -23,30 +23,19 @@ type Run struct {
 	Message    func(i int) *Message
 }
 
-// sweeper rests for a while after each sweep that leaves most of its run, so records that cannot be swept cost no more.
 type sweeper struct {
-	run           route.Run
-	resting, rest int // in runs
+	run route.Run
+	route.Backoff
+	removal bool // the record that is being read alone was swept, and is a valid delete or truncate
 }
 
-func (s *sweeper) review() {
-	const longestRest = 64
-	if n := len(s.run.At); 2*s.run.Left.Count(0, n) > n {
-		s.resting, s.rest = s.rest, min(2*s.rest+1, longestRest)
-	} else {
-		s.rest = 0
-	}
-}
+// rests reports whether the next run is not to be swept. A document's size needs the records one at a time.
+func (r *records) rests() bool { return r.sweeper.Rests() || r.tree.Documents }
 
-// startRun returns nil unless the records are worth sweeping and safe to. A document's size needs the records
-// one at a time.
+// startRun returns nil unless the records are worth sweeping and safe to.
 func (r *records) startRun(data []byte, from, to []uint32, b *column.Batch) *route.Run {
 	s, n := &r.sweeper, len(from)
-	if s.resting > 0 {
-		s.resting--
-		return nil
-	}
-	if n < shortestRun || int64(to[n-1])-int64(from[0]) > route.MaxRecord || r.tree.Documents {
+	if r.rests() || n < shortestRun || int64(to[n-1])-int64(from[0]) > route.MaxRecord {
 		return nil
 	}
 	if r.changes != nil {
@@ -55,6 +44,14 @@ func (r *records) startRun(data []byte, from, to []uint32, b *column.Batch) *rou
 	r.tree.Bind(b)
 	s.run.Start(data, from, to, b.Len)
 	return &s.run
+}
+
+// leaveIfAmbiguous follows the sweep of a file. Only reading the records one by one tells which has such a value.
+func (r *records) leaveIfAmbiguous(run *route.Run) {
+	if r.tree.Ambiguous != nil {
+		r.tree.Ambiguous = nil
+		run.LeaveAll()
+	}
 }
 
 // finishRun accepts the swept records, and in between has the others read alone, until that returns false.
@@ -66,15 +63,19 @@ func (r *records) finishRun(swept bool, offsets []int64, b *column.Batch, alone 
 		return
 	}
 	run, done := &r.sweeper.run, 0
+	var removals column.Selection
 	if r.changes != nil {
-		r.changes.leaveUnusual(run)
+		removals = r.changes.leaveUnusual(run)
 	}
-	r.sweeper.review()
+	r.sweeper.Review(run.Left.Count(0, len(offsets))-removals.Count(), len(offsets))
 	for i := run.NextLeft(0); i < len(offsets); i = run.NextLeft(done) {
 		b.Adopt(run.Row+done, offsets[done:i])
 		b.Erase(run.Row + i)
 		done = i + 1
-		if !alone(i) {
+		r.sweeper.removal = removals.Has(uint8(i))
+		goesOn := alone(i)
+		r.sweeper.removal = false
+		if !goesOn {
 			for ; done < len(offsets); done++ {
 				b.Erase(run.Row + done)
 			}

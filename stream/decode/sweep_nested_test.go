@@ -1,6 +1,8 @@
 package decode
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -8,9 +10,10 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/schemas/spec"
+	"pacstream/stream/decode/internal/jsonrec"
 )
 
-const sweptOrderFields = "id:string at:timestamp at:any ms:timestamp total:number count:string scaled:number note:string meta:any items:array items[].price:number items[].sku:string items[].gift:boolean spare:any"
+const sweptOrderFields = "id:string at:timestamp at:any ms:timestamp total:number count:string scaled:number note:string meta:any items:array items[].price:number items[].sku:string items[].gift:boolean items[].size.cm:number spare:any"
 
 // sweptOrder has long texts, times, decimals, arrays, and objects in which nothing is read.
 func sweptOrder(random *rand.Rand) string {
@@ -22,8 +25,11 @@ func sweptOrder(random *rand.Rand) string {
 	items := make([]string, random.IntN(5))
 	for i := range items {
 		items[i] = fmt.Sprintf(`{"sku":%q,"price":%s,"gift":%t}`, someText(random), amount(), i%2 == 0)
+		if random.IntN(3) == 0 {
+			items[i] = fmt.Sprintf(`{"size":{"cm":%d,"of":{}},"sku":"{x}","price":%s}`, i, amount())
+		}
 		if random.IntN(30) == 0 {
-			items[i] = pick(random, object, "7", `{"sku":"},{"}`, `{"price":1,"tags":[{"a":1}]}`, ` {"price":2} `)
+			items[i] = pick(random, object, "7", `{"sku":"{"}`, `{"sku":"},{"}`, `{"price":1,"tags":[{"a":1}]}`, ` {"price":2} `)
 		}
 	}
 	return fmt.Sprintf(`{"id":%q,"at":%s,"ms":%d,"unread":%s,"meta":%[4]s,"items":[%s],"spare":[%[5]s],"skipped":[%[5]s],"total":%s,"count":%s,"scaled":"AQI=","note":%q}`,
@@ -32,11 +38,33 @@ func sweptOrder(random *rand.Rand) string {
 		strings.Join(items, ","), amount(), amount(), someText(random))
 }
 
+// shuffledOrder has its members in any order, and some twice.
+func shuffledOrder(random *rand.Rand) string {
+	var members []string
+	for _, rarity := range []int{1, 10} {
+		for key, value := range jsonrec.Members([]byte(sweptOrder(random))) {
+			if random.IntN(rarity) == 0 {
+				members = append(members, string(key)+":"+string(value))
+			}
+		}
+	}
+	random.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
+	return "{" + strings.Join(members, ",") + "}"
+}
+
+func indentedOrder(random *rand.Rand) string {
+	var text bytes.Buffer
+	_ = json.Indent(&text, []byte(sweptOrder(random)), "", " ")
+	return text.String()
+}
+
 func sweptEvent(random *rand.Rand) string {
 	op, after := pick(random, `"c"`, `"u"`, `"r"`), sweptOrder(random)
 	switch random.IntN(60) {
 	case 0:
 		op = pick(random, `"d"`, `"t"`, `"m"`, `"x"`, "null", `"c","op":"d"`, `"d","op":"c"`)
+	case 2, 3:
+		op, after = `"d"`, "null"
 	case 1:
 		after = pick(random, "null", "{}", "[]", fmt.Sprintf("%q", `{"total":2}`), `"{"`)
 	}
@@ -54,6 +82,8 @@ func TestSweptEnvelopesEqualThoseReadAlone(t *testing.T) {
 		record         func(*rand.Rand) string
 	}{
 		"none":             {spec.NoEnvelope, "", "", sweptOrder},
+		"shuffled":         {spec.NoEnvelope, "", "", shuffledOrder},
+		"indented":         {spec.NoEnvelope, "", "", indentedOrder},
 		"connect":          {spec.Connect, row + "}", "", sweptOrder},
 		"connect, bare":    {spec.Connect, "", "", sweptOrder},
 		"debezium":         {spec.Debezium, "", "", sweptEvent},
@@ -73,5 +103,27 @@ func TestSweptEnvelopesEqualThoseReadAlone(t *testing.T) {
 				return Message{Value: []byte(text)}
 			})
 		})
+	}
+}
+
+func TestSweptRemovalsAreKeptAsThoseReadAlone(t *testing.T) {
+	schema, random := fields("total:number before.total:number before.items[].sku:string $op:string"), rand.New(rand.NewPCG(1, 2))
+	schema.Removals = true
+	twins := newSweepTwins(t, spec.Input{Envelope: spec.Debezium}, schema)
+	for range 8 {
+		run := make([]Message, RunRecords)
+		for i := range run {
+			run[i].Value = []byte(sweptEvent(random))
+		}
+		twins.compare(t, run, "")
+	}
+	got, want := twins.sweeping.batch.Removals, twins.plain.batch.Removals
+	if got.Len != want.Len || want.Len < 50 {
+		t.Fatalf("%d removals are kept, and %d when read alone", got.Len, want.Len)
+	}
+	for row := range want.Len {
+		if describe(got, row) != describe(want, row) {
+			t.Fatalf("removal %d is %s, not %s", row, describe(got, row), describe(want, row))
+		}
 	}
 }

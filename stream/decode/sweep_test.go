@@ -13,6 +13,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/schemas/spec"
+	"pacstream/stream/decode/internal/route"
 )
 
 // newRun lays the values out in one buffer, as Kafka does, with the given bytes behind each.
@@ -258,7 +259,7 @@ func TestGivingUpOnARunLeavesNoRowsBehind(t *testing.T) {
 	m := newMessages(t, avroInput(record(`"int"`)), fields("v:number"))
 	run := slices.Repeat([]Message{{Value: []byte{2}}}, 100)
 	run[40].Value = []byte{2, 2}
-	m.Sweep(newRun(run, ""), m.batch, func(int) bool { return false })
+	m.Sweep(newRun(run, "\x00"), m.batch, func(int) bool { return false })
 	if m.batch.Len != 40 {
 		t.Errorf("%d rows were accepted", m.batch.Len)
 	}
@@ -273,7 +274,7 @@ func FuzzSweep(f *testing.F) {
 	f.Fuzz(func(t *testing.T, first, second []byte, between string) {
 		for _, w := range twins {
 			for range 3 { // JSON's order is learned from one run for the next
-				w.sweeping.sweeper.resting = 0
+				w.sweeping.sweeper.Backoff = route.Backoff{}
 				w.compare(t, slices.Repeat([]Message{{Value: first}, {Value: second}}, 9), between)
 			}
 		}

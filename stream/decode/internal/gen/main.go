@@ -11,7 +11,8 @@ var kernels = map[string]func(){"avro": varints, "binrec": fields, "jsonrec": js
 
 func json() {
 	numbers()
-	plainLengths()
+	plainStrings()
+	closeBraces()
 	matchHeads()
 }
 

@@ -11,46 +11,32 @@ import (
 func separators() {
 	const block = 32
 	build.TEXT("separatorsAVX2", build.NOSPLIT,
-		"func(line []byte, separator byte, bounds []byte, most int, setBits *[256]struct{positions [2]uint64; size int}) int")
+		"func(text []byte, separator byte, start int, found []uint32, setBits *[256][8]uint32) int")
 	build.Pragma("noescape")
-	line, left, bounds := emit.Base("line"), emit.Length("line"), emit.Base("bounds")
-	most, setBits := build.Load(build.Param("most"), build.GP64()), build.Load(build.Param("setBits"), build.GP64())
-	size, word, pattern, base, eights := build.GP64(), build.GP32(), build.YMM(), build.XMM(), build.XMM()
-	build.VMOVD(build.Load(build.Param("separator"), word), pattern.AsX())
+	text, blocks, found, setBits := emit.Base("text"), emit.Length("text"), emit.Base("found"), pointer("setBits")
+	count, word := build.GP64(), build.GP64()
+	build.Load(build.Param("separator"), word.As32())
+	pattern := broadcast(word)
 	build.VPBROADCASTB(pattern.AsX(), pattern)
-	build.MOVL(operand.U32(8), word)
-	build.VMOVD(word, eights)
-	build.VPBROADCASTW(eights, eights)
-	build.VPXOR(base, base, base)
-	build.MOVQ(operand.U32(2), size)
-	build.TESTQ(left, left)
-	build.JZ(operand.LabelRef("done"))
-
-	build.Label("block")
-	build.CMPQ(size, most)
-	build.JG(operand.LabelRef("tooMany"))
-	found := build.GP64()
-	build.VPMOVMSKB(emit.Apply(build.VPCMPEQB, operand.Mem{Base: line}, pattern), found.As32())
-	for range block / 8 {
-		entry, positions := build.GP64(), build.XMM()
-		build.MOVBQZX(found.As8(), entry)
-		build.LEAQ(operand.Mem{Base: entry, Index: entry, Scale: 2}, entry) // an entry has three words
-		places := operand.Mem{Base: setBits, Index: entry, Scale: 8}
-		build.VPADDW(places, base, positions)
-		build.VMOVDQU(positions, operand.Mem{Base: bounds, Index: size, Scale: 1})
-		build.ADDQ(places.Offset(16), size)
-		build.VPADDW(eights, base, base)
-		build.SHRQ(operand.Imm(8), found)
-	}
-	build.ADDQ(operand.Imm(block), line)
-	build.SUBQ(operand.Imm(block), left)
-	build.JG(operand.LabelRef("block"))
-	build.JMP(operand.LabelRef("done"))
-
-	build.Label("tooMany")
-	build.XORQ(size, size)
-	build.Label("done")
-	build.Store(size, build.ReturnIndex(0))
-	build.VZEROUPPER()
-	build.RET()
+	build.Load(build.Param("start"), word)
+	base, eights := broadcast(word), load(lanes(8))
+	build.XORQ(count, count)
+	build.Store(count, build.ReturnIndex(0))
+	build.SHRQ(operand.Imm(5), blocks)
+	emit.Loop(blocks, func() {
+		matches := build.GP64()
+		build.VPMOVMSKB(emit.Apply(build.VPCMPEQB, operand.Mem{Base: text}, pattern), matches.As32())
+		for range block / 8 {
+			entry := build.GP64()
+			build.MOVBQZX(matches.As8(), entry)
+			build.SHLQ(operand.Imm(5), entry)
+			build.VMOVDQU(emit.Apply(build.VPADDD, operand.Mem{Base: setBits, Index: entry, Scale: 1}, base), operand.Mem{Base: found, Index: count, Scale: 4})
+			build.POPCNTQ(entry, entry)
+			build.ADDQ(entry, count)
+			build.VPADDD(eights, base, base)
+			build.SHRQ(operand.Imm(8), matches)
+		}
+		build.Store(count, build.ReturnIndex(0))
+		build.ADDQ(operand.Imm(block), text)
+	})
 }

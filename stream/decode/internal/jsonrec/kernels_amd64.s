@@ -2,338 +2,800 @@
 
 #include "textflag.h"
 
-DATA words0<>+0(SB)/8, $0x0000000000000000
-DATA words0<>+8(SB)/8, $0x0000000000000000
-DATA words0<>+16(SB)/8, $0x0000000000000000
-DATA words0<>+24(SB)/8, $0x0000000000000000
-GLOBL words0<>(SB), RODATA|NOPTR, $32
-
-DATA words1<>+0(SB)/8, $0x0000000000000001
-DATA words1<>+8(SB)/8, $0x0000000000000001
-DATA words1<>+16(SB)/8, $0x0000000000000001
-DATA words1<>+24(SB)/8, $0x0000000000000001
-GLOBL words1<>(SB), RODATA|NOPTR, $32
-
-DATA words7<>+0(SB)/8, $0x0000000000000007
-DATA words7<>+8(SB)/8, $0x0000000000000007
-DATA words7<>+16(SB)/8, $0x0000000000000007
-DATA words7<>+24(SB)/8, $0x0000000000000007
-GLOBL words7<>(SB), RODATA|NOPTR, $32
-
-DATA words8<>+0(SB)/8, $0x0000000000000008
-DATA words8<>+8(SB)/8, $0x0000000000000008
-DATA words8<>+16(SB)/8, $0x0000000000000008
-DATA words8<>+24(SB)/8, $0x0000000000000008
-GLOBL words8<>(SB), RODATA|NOPTR, $32
-
-DATA words40<>+0(SB)/8, $0x0000000000000040
-DATA words40<>+8(SB)/8, $0x0000000000000040
-DATA words40<>+16(SB)/8, $0x0000000000000040
-DATA words40<>+24(SB)/8, $0x0000000000000040
-GLOBL words40<>(SB), RODATA|NOPTR, $32
-
-DATA words20<>+0(SB)/8, $0x0000000000000020
-DATA words20<>+8(SB)/8, $0x0000000000000020
-DATA words20<>+16(SB)/8, $0x0000000000000020
-DATA words20<>+24(SB)/8, $0x0000000000000020
-GLOBL words20<>(SB), RODATA|NOPTR, $32
-
-DATA wordsff<>+0(SB)/8, $0x00000000000000ff
-DATA wordsff<>+8(SB)/8, $0x00000000000000ff
-DATA wordsff<>+16(SB)/8, $0x00000000000000ff
-DATA wordsff<>+24(SB)/8, $0x00000000000000ff
-GLOBL wordsff<>(SB), RODATA|NOPTR, $32
-
-DATA words2d<>+0(SB)/8, $0x000000000000002d
-DATA words2d<>+8(SB)/8, $0x000000000000002d
-DATA words2d<>+16(SB)/8, $0x000000000000002d
-DATA words2d<>+24(SB)/8, $0x000000000000002d
-GLOBL words2d<>(SB), RODATA|NOPTR, $32
-
-DATA words2e<>+0(SB)/8, $0x000000000000002e
-DATA words2e<>+8(SB)/8, $0x000000000000002e
-DATA words2e<>+16(SB)/8, $0x000000000000002e
-DATA words2e<>+24(SB)/8, $0x000000000000002e
-GLOBL words2e<>(SB), RODATA|NOPTR, $32
-
-DATA words30<>+0(SB)/8, $0x0000000000000030
-DATA words30<>+8(SB)/8, $0x0000000000000030
-DATA words30<>+16(SB)/8, $0x0000000000000030
-DATA words30<>+24(SB)/8, $0x0000000000000030
-GLOBL words30<>(SB), RODATA|NOPTR, $32
-
-DATA words65<>+0(SB)/8, $0x0000000000000065
-DATA words65<>+8(SB)/8, $0x0000000000000065
-DATA words65<>+16(SB)/8, $0x0000000000000065
-DATA words65<>+24(SB)/8, $0x0000000000000065
-GLOBL words65<>(SB), RODATA|NOPTR, $32
-
-DATA words2710<>+0(SB)/8, $0x0000000000002710
-DATA words2710<>+8(SB)/8, $0x0000000000002710
-DATA words2710<>+16(SB)/8, $0x0000000000002710
-DATA words2710<>+24(SB)/8, $0x0000000000002710
-GLOBL words2710<>(SB), RODATA|NOPTR, $32
-
-DATA words101010101010101<>+0(SB)/8, $0x0101010101010101
-DATA words101010101010101<>+8(SB)/8, $0x0101010101010101
-DATA words101010101010101<>+16(SB)/8, $0x0101010101010101
-DATA words101010101010101<>+24(SB)/8, $0x0101010101010101
-GLOBL words101010101010101<>(SB), RODATA|NOPTR, $32
-
-DATA words909090909090909<>+0(SB)/8, $0x0909090909090909
-DATA words909090909090909<>+8(SB)/8, $0x0909090909090909
-DATA words909090909090909<>+16(SB)/8, $0x0909090909090909
-DATA words909090909090909<>+24(SB)/8, $0x0909090909090909
-GLOBL words909090909090909<>(SB), RODATA|NOPTR, $32
-
-DATA words3030303030303030<>+0(SB)/8, $0x3030303030303030
-DATA words3030303030303030<>+8(SB)/8, $0x3030303030303030
-DATA words3030303030303030<>+16(SB)/8, $0x3030303030303030
-DATA words3030303030303030<>+24(SB)/8, $0x3030303030303030
-GLOBL words3030303030303030<>(SB), RODATA|NOPTR, $32
-
-DATA words10a010a010a010a<>+0(SB)/8, $0x010a010a010a010a
-DATA words10a010a010a010a<>+8(SB)/8, $0x010a010a010a010a
-DATA words10a010a010a010a<>+16(SB)/8, $0x010a010a010a010a
-DATA words10a010a010a010a<>+24(SB)/8, $0x010a010a010a010a
-GLOBL words10a010a010a010a<>(SB), RODATA|NOPTR, $32
-
-DATA words1006400010064<>+0(SB)/8, $0x0001006400010064
-DATA words1006400010064<>+8(SB)/8, $0x0001006400010064
-DATA words1006400010064<>+16(SB)/8, $0x0001006400010064
-DATA words1006400010064<>+24(SB)/8, $0x0001006400010064
-GLOBL words1006400010064<>(SB), RODATA|NOPTR, $32
-
-DATA words4338000000000000<>+0(SB)/8, $0x4338000000000000
-DATA words4338000000000000<>+8(SB)/8, $0x4338000000000000
-DATA words4338000000000000<>+16(SB)/8, $0x4338000000000000
-DATA words4338000000000000<>+24(SB)/8, $0x4338000000000000
-GLOBL words4338000000000000<>(SB), RODATA|NOPTR, $32
-
-DATA powersOfTen<>+0(SB)/4, $0x3ff00000
-DATA powersOfTen<>+4(SB)/4, $0x40240000
-DATA powersOfTen<>+8(SB)/4, $0x40590000
-DATA powersOfTen<>+12(SB)/4, $0x408f4000
-DATA powersOfTen<>+16(SB)/4, $0x40c38800
-DATA powersOfTen<>+20(SB)/4, $0x40f86a00
-DATA powersOfTen<>+24(SB)/4, $0x412e8480
-DATA powersOfTen<>+28(SB)/4, $0x416312d0
-GLOBL powersOfTen<>(SB), RODATA|NOPTR, $32
-
-// func integersAVX2(words []uint64, sizes []uint64, numbers []float64)
+// func smallIntegersAVX2(data []byte, places []uint32, some *[4]uint64, numbers *[256]float64)
 // Requires: AVX, AVX2
-TEXT ·integersAVX2(SB), NOSPLIT, $0-72
-	MOVQ  words_base+0(FP), AX
-	MOVQ  sizes_base+24(FP), CX
-	MOVQ  numbers_base+48(FP), DX
-	MOVQ  words_len+8(FP), BX
-	SHRQ  $0x02, BX
-	TESTQ BX, BX
-	JZ    done
-
-loop:
-	VMOVDQU    (AX), Y0
-	VPAND      wordsff<>+0(SB), Y0, Y1
-	VPCMPEQQ   words2d<>+0(SB), Y1, Y1
-	VPAND      words8<>+0(SB), Y1, Y2
-	VPSRLVQ    Y2, Y0, Y0
-	VPXOR      words3030303030303030<>+0(SB), Y0, Y2
-	VPMINUB    words909090909090909<>+0(SB), Y2, Y3
-	VPCMPEQB   Y2, Y3, Y2
-	VPADDQ     words1<>+0(SB), Y2, Y3
-	VPANDN     Y2, Y3, Y2
-	VPAND      words101010101010101<>+0(SB), Y2, Y2
-	VPSADBW    words0<>+0(SB), Y2, Y2
-	VPSLLQ     $0x03, Y2, Y3
-	VPSRLVQ    Y3, Y0, Y3
-	VPAND      wordsff<>+0(SB), Y3, Y3
-	VPCMPEQQ   words0<>+0(SB), Y2, Y4
-	VPAND      wordsff<>+0(SB), Y0, Y5
-	VPCMPEQQ   words30<>+0(SB), Y5, Y5
-	VPCMPGTQ   words1<>+0(SB), Y2, Y6
-	VPAND      Y5, Y6, Y5
-	VPOR       Y4, Y5, Y4
-	VPSUBQ     Y1, Y2, Y5
-	VPCMPGTQ   words7<>+0(SB), Y5, Y6
-	VPCMPEQQ   words2e<>+0(SB), Y3, Y7
-	VPOR       words20<>+0(SB), Y3, Y3
-	VPCMPEQQ   words65<>+0(SB), Y3, Y3
-	VPOR       Y7, Y3, Y3
-	VPOR       Y6, Y3, Y3
-	VPOR       Y3, Y4, Y3
-	VPANDN     Y5, Y3, Y3
-	VMOVDQU    Y3, (CX)
-	VPSLLQ     $0x03, Y2, Y2
-	VMOVDQU    words40<>+0(SB), Y3
-	VPSUBQ     Y2, Y3, Y2
-	VPXOR      words3030303030303030<>+0(SB), Y0, Y0
-	VPSLLVQ    Y2, Y0, Y0
-	VPMADDUBSW words10a010a010a010a<>+0(SB), Y0, Y0
-	VPMADDWD   words1006400010064<>+0(SB), Y0, Y0
-	VPMULUDQ   words2710<>+0(SB), Y0, Y2
-	VPSRLQ     $0x20, Y0, Y0
-	VPADDQ     Y2, Y0, Y0
-	VPXOR      Y1, Y0, Y0
-	VPSUBQ     Y1, Y0, Y0
-	VPADDQ     words4338000000000000<>+0(SB), Y0, Y0
-	VSUBPD     words4338000000000000<>+0(SB), Y0, Y0
-	VMOVUPD    Y0, (DX)
-	ADDQ       $0x20, AX
-	ADDQ       $0x20, CX
-	ADDQ       $0x20, DX
-	DECQ       BX
-	JNZ        loop
-
-done:
-	VZEROUPPER
-	RET
-
-// func decimalsAVX2(words []uint64, sizes []uint64, numbers []float64)
-// Requires: AVX, AVX2
-TEXT ·decimalsAVX2(SB), NOSPLIT, $0-72
-	MOVQ  words_base+0(FP), AX
-	MOVQ  sizes_base+24(FP), CX
-	MOVQ  numbers_base+48(FP), DX
-	MOVQ  words_len+8(FP), BX
-	SHRQ  $0x02, BX
-	TESTQ BX, BX
-	JZ    done
-
-loop:
-	VMOVDQU    (AX), Y0
-	VPAND      wordsff<>+0(SB), Y0, Y1
-	VPCMPEQQ   words2d<>+0(SB), Y1, Y1
-	VPAND      words8<>+0(SB), Y1, Y2
-	VPSRLVQ    Y2, Y0, Y0
-	VPXOR      words3030303030303030<>+0(SB), Y0, Y2
-	VPMINUB    words909090909090909<>+0(SB), Y2, Y3
-	VPCMPEQB   Y2, Y3, Y2
-	VPADDQ     words1<>+0(SB), Y2, Y3
-	VPANDN     Y2, Y3, Y2
-	VPAND      words101010101010101<>+0(SB), Y2, Y3
-	VPSADBW    words0<>+0(SB), Y3, Y3
-	VPSLLQ     $0x03, Y3, Y4
-	VPSRLVQ    Y4, Y0, Y4
-	VPAND      wordsff<>+0(SB), Y4, Y4
-	VPCMPEQQ   words0<>+0(SB), Y3, Y5
-	VPAND      wordsff<>+0(SB), Y0, Y6
-	VPCMPEQQ   words30<>+0(SB), Y6, Y6
-	VPCMPGTQ   words1<>+0(SB), Y3, Y7
-	VPAND      Y6, Y7, Y6
-	VPOR       Y5, Y6, Y5
-	VPCMPEQQ   words2e<>+0(SB), Y4, Y4
-	VPAND      Y2, Y0, Y6
-	VPAND      words8<>+0(SB), Y4, Y7
-	VPSRLVQ    Y7, Y0, Y0
-	VPANDN     Y0, Y2, Y0
-	VPOR       Y6, Y0, Y0
-	VPXOR      words3030303030303030<>+0(SB), Y0, Y2
-	VPMINUB    words909090909090909<>+0(SB), Y2, Y6
-	VPCMPEQB   Y2, Y6, Y2
-	VPADDQ     words1<>+0(SB), Y2, Y6
-	VPANDN     Y2, Y6, Y2
-	VPAND      words101010101010101<>+0(SB), Y2, Y2
-	VPSADBW    words0<>+0(SB), Y2, Y2
-	VPSLLQ     $0x03, Y2, Y6
-	VPSRLVQ    Y6, Y0, Y6
-	VPAND      wordsff<>+0(SB), Y6, Y6
-	VPSUBQ     Y3, Y2, Y3
-	VPADDQ     Y4, Y1, Y7
-	VPCMPEQQ   words0<>+0(SB), Y3, Y8
-	VPAND      Y4, Y8, Y4
-	VPOR       Y5, Y4, Y4
-	VPSUBQ     Y7, Y2, Y5
-	VPCMPGTQ   words7<>+0(SB), Y5, Y7
-	VPCMPEQQ   words2e<>+0(SB), Y6, Y8
-	VPOR       words20<>+0(SB), Y6, Y6
-	VPCMPEQQ   words65<>+0(SB), Y6, Y6
-	VPOR       Y8, Y6, Y6
-	VPOR       Y7, Y6, Y6
-	VPOR       Y6, Y4, Y4
-	VPANDN     Y5, Y4, Y4
-	VMOVDQU    Y4, (CX)
-	VPSLLQ     $0x03, Y2, Y2
-	VMOVDQU    words40<>+0(SB), Y4
-	VPSUBQ     Y2, Y4, Y2
-	VPXOR      words3030303030303030<>+0(SB), Y0, Y0
-	VPSLLVQ    Y2, Y0, Y0
-	VPMADDUBSW words10a010a010a010a<>+0(SB), Y0, Y0
-	VPMADDWD   words1006400010064<>+0(SB), Y0, Y0
-	VPMULUDQ   words2710<>+0(SB), Y0, Y2
-	VPSRLQ     $0x20, Y0, Y0
-	VPADDQ     Y2, Y0, Y0
-	VPXOR      Y1, Y0, Y0
-	VPSUBQ     Y1, Y0, Y0
-	VPADDQ     words4338000000000000<>+0(SB), Y0, Y0
-	VSUBPD     words4338000000000000<>+0(SB), Y0, Y0
-	VPERMD     powersOfTen<>+0(SB), Y3, Y1
-	VPSLLQ     $0x20, Y1, Y1
-	VDIVPD     Y1, Y0, Y0
-	VMOVUPD    Y0, (DX)
-	ADDQ       $0x20, AX
-	ADDQ       $0x20, CX
-	ADDQ       $0x20, DX
-	DECQ       BX
-	JNZ        loop
-
-done:
-	VZEROUPPER
-	RET
-
-// func plainLengthsAVX2(data []byte, some []uint8, places *[256]uint32, lengths *[256]uint32, longest int)
-// Requires: AVX, AVX2, BMI
-TEXT ·plainLengthsAVX2(SB), NOSPLIT, $0-72
-	MOVQ         data_base+0(FP), AX
+TEXT ·smallIntegersAVX2(SB), NOSPLIT, $32-64
+	MOVQ         numbers+56(FP), AX
+	MOVQ         data_base+0(FP), BX
+	MOVQ         places_base+24(FP), SI
+	MOVQ         places_len+32(FP), DI
+	MOVQ         some+48(FP), R8
 	MOVQ         data_len+8(FP), CX
-	MOVQ         some_base+24(FP), DX
-	MOVQ         some_len+32(FP), BX
-	MOVQ         places+48(FP), SI
-	MOVQ         lengths+56(FP), DI
-	MOVQ         longest+64(FP), R8
-	SUBQ         $0x20, CX
-	MOVL         $0x00000022, R9
-	VMOVD        R9, X0
-	VPBROADCASTB X0, Y0
-	MOVL         $0x0000005c, R9
-	VMOVD        R9, X1
-	VPBROADCASTB X1, Y1
-	MOVL         $0x00000020, R9
-	VMOVD        R9, X2
-	VPBROADCASTB X2, Y2
-	TESTQ        BX, BX
+	LEAQ         -16(CX), CX
+	VMOVD        CX, X0
+	VPBROADCASTD X0, Y0
+	ADDQ         $0x07, DI
+	SHRQ         $0x03, DI
+	XORQ         DX, DX
+	TESTQ        DI, DI
 	JZ           done
 
 loop:
-	MOVBQZX (DX), R9
-	MOVL    (SI)(R9*4), R10
-	INCQ    R10
-	XORL    R11, R11
+	MOVBQZX      (R8)(DX*1), CX
+	TESTQ        CX, CX
+	JZ           next
+	VMOVDQU      (SI), Y1
+	VPMINUD      Y0, Y1, Y2
+	VMOVDQU      Y2, (SP)
+	VPCMPEQD     Y2, Y1, Y2
+	VMOVMSKPS    Y2, R9
+	ANDL         R9, CX
+	MOVL         (SP), R9
+	MOVL         4(SP), R10
+	MOVL         16(SP), R11
+	MOVL         20(SP), R12
+	VPBROADCASTQ (BX)(R9*1), Y2
+	VPBROADCASTQ (BX)(R10*1), Y3
+	VPBLENDD     $0x0c, Y3, Y2, Y2
+	VPBROADCASTQ (BX)(R11*1), Y3
+	VPBLENDD     $0x30, Y3, Y2, Y2
+	VPBROADCASTQ (BX)(R12*1), Y3
+	VPBLENDD     $0xc0, Y3, Y2, Y2
+	VPXOR        words_3030303030303030<>+0(SB), Y2, Y2
+	VPCMPEQB     words_1d<>+0(SB), Y2, Y3
+	VPAND        words_ff<>+0(SB), Y3, Y3
+	VPANDN       Y2, Y3, Y2
+	VPMINUB      words_909090909090909<>+0(SB), Y2, Y4
+	VPCMPEQB     Y2, Y4, Y4
+	VPADDQ       words_1<>+0(SB), Y4, Y5
+	VPANDN       Y4, Y5, Y4
+	VPAND        words_808080808080808<>+0(SB), Y4, Y4
+	VPSADBW      words_0<>+0(SB), Y4, Y4
+	VPSRLVQ      Y4, Y2, Y5
+	VMOVDQU      words_40<>+0(SB), Y6
+	VPSUBQ       Y4, Y6, Y6
+	VPSLLVQ      Y6, Y2, Y2
+	VPMADDUBSW   words_10a010a010a010a<>+0(SB), Y2, Y2
+	VPMADDWD     words_1006400010064<>+0(SB), Y2, Y2
+	MOVL         8(SP), R9
+	MOVL         12(SP), R10
+	MOVL         24(SP), R11
+	MOVL         28(SP), R12
+	VPBROADCASTQ (BX)(R9*1), Y6
+	VPBROADCASTQ (BX)(R10*1), Y7
+	VPBLENDD     $0x0c, Y7, Y6, Y6
+	VPBROADCASTQ (BX)(R11*1), Y7
+	VPBLENDD     $0x30, Y7, Y6, Y6
+	VPBROADCASTQ (BX)(R12*1), Y7
+	VPBLENDD     $0xc0, Y7, Y6, Y6
+	VPXOR        words_3030303030303030<>+0(SB), Y6, Y6
+	VPCMPEQB     words_1d<>+0(SB), Y6, Y7
+	VPAND        words_ff<>+0(SB), Y7, Y7
+	VPANDN       Y6, Y7, Y6
+	VPMINUB      words_909090909090909<>+0(SB), Y6, Y8
+	VPCMPEQB     Y6, Y8, Y8
+	VPADDQ       words_1<>+0(SB), Y8, Y9
+	VPANDN       Y8, Y9, Y8
+	VPAND        words_808080808080808<>+0(SB), Y8, Y8
+	VPSADBW      words_0<>+0(SB), Y8, Y8
+	VPSRLVQ      Y8, Y6, Y9
+	VMOVDQU      words_40<>+0(SB), Y10
+	VPSUBQ       Y8, Y10, Y10
+	VPSLLVQ      Y10, Y6, Y6
+	VPMADDUBSW   words_10a010a010a010a<>+0(SB), Y6, Y6
+	VPMADDWD     words_1006400010064<>+0(SB), Y6, Y6
+	VSHUFPS      $0x88, Y7, Y3, Y3
+	VPCMPGTD     words_0<>+0(SB), Y3, Y3
+	VSHUFPS      $0x88, Y8, Y4, Y4
+	VPSRLD       $0x03, Y4, Y4
+	VPACKUSDW    Y6, Y2, Y2
+	VPMADDWD     words_1271000012710<>+0(SB), Y2, Y2
+	VPADDD       Y3, Y4, Y6
+	VPERMD       words_989680_640000000a_2710000003e8_f4240000186a0<>+0(SB), Y6, Y6
+	VPCMPGTD     Y2, Y6, Y6
+	VPCMPGTD     words_700000007<>+0(SB), Y4, Y7
+	VSHUFPS      $0x88, Y9, Y5, Y5
+	VPAND        words_ff000000ff<>+0(SB), Y5, Y8
+	VPCMPEQD     words_1e0000001e<>+0(SB), Y8, Y8
+	VPAND        words_df000000df<>+0(SB), Y5, Y5
+	VPCMPEQD     words_5500000055<>+0(SB), Y5, Y5
+	VPOR         Y8, Y5, Y5
+	VPOR         Y7, Y5, Y5
+	VPOR         Y6, Y5, Y5
+	VPXOR        Y3, Y2, Y2
+	VPSUBD       Y3, Y2, Y2
+	VMOVD        CX, X3
+	VPBROADCASTD X3, Y3
+	VPAND        words_200000001_800000004_2000000010_8000000040<>+0(SB), Y3, Y3
+	VPCMPEQD     words_200000001_800000004_2000000010_8000000040<>+0(SB), Y3, Y3
+	VPANDN       Y3, Y5, Y3
+	VMOVMSKPS    Y3, CX
+	IMUL3Q       $0x40, DX, R9
+	VCVTDQ2PD    X2, Y5
+	VPMOVSXDQ    X3, Y6
+	VMOVDQU      (AX)(R9*1), Y7
+	VBLENDVPD    Y6, Y5, Y7, Y5
+	VMOVUPD      Y5, (AX)(R9*1)
+	VEXTRACTI128 $0x01, Y2, X2
+	VCVTDQ2PD    X2, Y2
+	VEXTRACTI128 $0x01, Y3, X5
+	VPMOVSXDQ    X5, Y5
+	VMOVDQU      32(AX)(R9*1), Y6
+	VBLENDVPD    Y5, Y2, Y6, Y2
+	VMOVUPD      Y2, 32(AX)(R9*1)
+	VPAND        Y3, Y4, Y2
+	VPADDD       Y2, Y1, Y1
+	VMOVDQU      Y1, (SI)
+	MOVB         CL, (R8)(DX*1)
+
+next:
+	INCQ DX
+	ADDQ $0x20, SI
+	DECQ DI
+	JNZ  loop
+
+done:
+	VZEROUPPER
+	RET
+
+DATA words_3030303030303030<>+0(SB)/8, $0x3030303030303030
+DATA words_3030303030303030<>+8(SB)/8, $0x3030303030303030
+DATA words_3030303030303030<>+16(SB)/8, $0x3030303030303030
+DATA words_3030303030303030<>+24(SB)/8, $0x3030303030303030
+GLOBL words_3030303030303030<>(SB), RODATA|NOPTR, $32
+
+DATA words_ff<>+0(SB)/8, $0x00000000000000ff
+DATA words_ff<>+8(SB)/8, $0x00000000000000ff
+DATA words_ff<>+16(SB)/8, $0x00000000000000ff
+DATA words_ff<>+24(SB)/8, $0x00000000000000ff
+GLOBL words_ff<>(SB), RODATA|NOPTR, $32
+
+DATA words_1d<>+0(SB)/8, $0x000000000000001d
+DATA words_1d<>+8(SB)/8, $0x000000000000001d
+DATA words_1d<>+16(SB)/8, $0x000000000000001d
+DATA words_1d<>+24(SB)/8, $0x000000000000001d
+GLOBL words_1d<>(SB), RODATA|NOPTR, $32
+
+DATA words_909090909090909<>+0(SB)/8, $0x0909090909090909
+DATA words_909090909090909<>+8(SB)/8, $0x0909090909090909
+DATA words_909090909090909<>+16(SB)/8, $0x0909090909090909
+DATA words_909090909090909<>+24(SB)/8, $0x0909090909090909
+GLOBL words_909090909090909<>(SB), RODATA|NOPTR, $32
+
+DATA words_1<>+0(SB)/8, $0x0000000000000001
+DATA words_1<>+8(SB)/8, $0x0000000000000001
+DATA words_1<>+16(SB)/8, $0x0000000000000001
+DATA words_1<>+24(SB)/8, $0x0000000000000001
+GLOBL words_1<>(SB), RODATA|NOPTR, $32
+
+DATA words_0<>+0(SB)/8, $0x0000000000000000
+DATA words_0<>+8(SB)/8, $0x0000000000000000
+DATA words_0<>+16(SB)/8, $0x0000000000000000
+DATA words_0<>+24(SB)/8, $0x0000000000000000
+GLOBL words_0<>(SB), RODATA|NOPTR, $32
+
+DATA words_808080808080808<>+0(SB)/8, $0x0808080808080808
+DATA words_808080808080808<>+8(SB)/8, $0x0808080808080808
+DATA words_808080808080808<>+16(SB)/8, $0x0808080808080808
+DATA words_808080808080808<>+24(SB)/8, $0x0808080808080808
+GLOBL words_808080808080808<>(SB), RODATA|NOPTR, $32
+
+DATA words_40<>+0(SB)/8, $0x0000000000000040
+DATA words_40<>+8(SB)/8, $0x0000000000000040
+DATA words_40<>+16(SB)/8, $0x0000000000000040
+DATA words_40<>+24(SB)/8, $0x0000000000000040
+GLOBL words_40<>(SB), RODATA|NOPTR, $32
+
+DATA words_1006400010064<>+0(SB)/8, $0x0001006400010064
+DATA words_1006400010064<>+8(SB)/8, $0x0001006400010064
+DATA words_1006400010064<>+16(SB)/8, $0x0001006400010064
+DATA words_1006400010064<>+24(SB)/8, $0x0001006400010064
+GLOBL words_1006400010064<>(SB), RODATA|NOPTR, $32
+
+DATA words_10a010a010a010a<>+0(SB)/8, $0x010a010a010a010a
+DATA words_10a010a010a010a<>+8(SB)/8, $0x010a010a010a010a
+DATA words_10a010a010a010a<>+16(SB)/8, $0x010a010a010a010a
+DATA words_10a010a010a010a<>+24(SB)/8, $0x010a010a010a010a
+GLOBL words_10a010a010a010a<>(SB), RODATA|NOPTR, $32
+
+DATA words_1271000012710<>+0(SB)/8, $0x0001271000012710
+DATA words_1271000012710<>+8(SB)/8, $0x0001271000012710
+DATA words_1271000012710<>+16(SB)/8, $0x0001271000012710
+DATA words_1271000012710<>+24(SB)/8, $0x0001271000012710
+GLOBL words_1271000012710<>(SB), RODATA|NOPTR, $32
+
+DATA words_989680_640000000a_2710000003e8_f4240000186a0<>+0(SB)/8, $0x0000000000989680
+DATA words_989680_640000000a_2710000003e8_f4240000186a0<>+8(SB)/8, $0x000000640000000a
+DATA words_989680_640000000a_2710000003e8_f4240000186a0<>+16(SB)/8, $0x00002710000003e8
+DATA words_989680_640000000a_2710000003e8_f4240000186a0<>+24(SB)/8, $0x000f4240000186a0
+GLOBL words_989680_640000000a_2710000003e8_f4240000186a0<>(SB), RODATA|NOPTR, $32
+
+DATA words_700000007<>+0(SB)/8, $0x0000000700000007
+DATA words_700000007<>+8(SB)/8, $0x0000000700000007
+DATA words_700000007<>+16(SB)/8, $0x0000000700000007
+DATA words_700000007<>+24(SB)/8, $0x0000000700000007
+GLOBL words_700000007<>(SB), RODATA|NOPTR, $32
+
+DATA words_ff000000ff<>+0(SB)/8, $0x000000ff000000ff
+DATA words_ff000000ff<>+8(SB)/8, $0x000000ff000000ff
+DATA words_ff000000ff<>+16(SB)/8, $0x000000ff000000ff
+DATA words_ff000000ff<>+24(SB)/8, $0x000000ff000000ff
+GLOBL words_ff000000ff<>(SB), RODATA|NOPTR, $32
+
+DATA words_1e0000001e<>+0(SB)/8, $0x0000001e0000001e
+DATA words_1e0000001e<>+8(SB)/8, $0x0000001e0000001e
+DATA words_1e0000001e<>+16(SB)/8, $0x0000001e0000001e
+DATA words_1e0000001e<>+24(SB)/8, $0x0000001e0000001e
+GLOBL words_1e0000001e<>(SB), RODATA|NOPTR, $32
+
+DATA words_df000000df<>+0(SB)/8, $0x000000df000000df
+DATA words_df000000df<>+8(SB)/8, $0x000000df000000df
+DATA words_df000000df<>+16(SB)/8, $0x000000df000000df
+DATA words_df000000df<>+24(SB)/8, $0x000000df000000df
+GLOBL words_df000000df<>(SB), RODATA|NOPTR, $32
+
+DATA words_5500000055<>+0(SB)/8, $0x0000005500000055
+DATA words_5500000055<>+8(SB)/8, $0x0000005500000055
+DATA words_5500000055<>+16(SB)/8, $0x0000005500000055
+DATA words_5500000055<>+24(SB)/8, $0x0000005500000055
+GLOBL words_5500000055<>(SB), RODATA|NOPTR, $32
+
+DATA words_200000001_800000004_2000000010_8000000040<>+0(SB)/8, $0x0000000200000001
+DATA words_200000001_800000004_2000000010_8000000040<>+8(SB)/8, $0x0000000800000004
+DATA words_200000001_800000004_2000000010_8000000040<>+16(SB)/8, $0x0000002000000010
+DATA words_200000001_800000004_2000000010_8000000040<>+24(SB)/8, $0x0000008000000040
+GLOBL words_200000001_800000004_2000000010_8000000040<>(SB), RODATA|NOPTR, $32
+
+// func smallDecimalsAVX2(data []byte, places []uint32, some *[4]uint64, numbers *[256]float64)
+// Requires: AVX, AVX2
+TEXT ·smallDecimalsAVX2(SB), NOSPLIT, $32-64
+	MOVQ         numbers+56(FP), AX
+	MOVQ         data_base+0(FP), BX
+	MOVQ         places_base+24(FP), SI
+	MOVQ         places_len+32(FP), DI
+	MOVQ         some+48(FP), R8
+	MOVQ         data_len+8(FP), CX
+	LEAQ         -16(CX), CX
+	VMOVD        CX, X0
+	VPBROADCASTD X0, Y0
+	ADDQ         $0x07, DI
+	SHRQ         $0x03, DI
+	XORQ         DX, DX
+	TESTQ        DI, DI
+	JZ           done
+
+loop:
+	MOVBQZX      (R8)(DX*1), CX
+	TESTQ        CX, CX
+	JZ           next
+	VMOVDQU      (SI), Y1
+	VPMINUD      Y0, Y1, Y2
+	VMOVDQU      Y2, (SP)
+	VPCMPEQD     Y2, Y1, Y2
+	VMOVMSKPS    Y2, R9
+	ANDL         R9, CX
+	MOVL         (SP), R9
+	MOVL         4(SP), R10
+	MOVL         16(SP), R11
+	MOVL         20(SP), R12
+	VPBROADCASTQ (BX)(R9*1), Y2
+	VPBROADCASTQ (BX)(R10*1), Y3
+	VPBLENDD     $0x0c, Y3, Y2, Y2
+	VPBROADCASTQ (BX)(R11*1), Y3
+	VPBLENDD     $0x30, Y3, Y2, Y2
+	VPBROADCASTQ (BX)(R12*1), Y3
+	VPBLENDD     $0xc0, Y3, Y2, Y2
+	VPXOR        words_3030303030303030<>+0(SB), Y2, Y2
+	VPCMPEQB     words_1d<>+0(SB), Y2, Y3
+	VPAND        words_ff<>+0(SB), Y3, Y3
+	VPANDN       Y2, Y3, Y2
+	VPMINUB      words_909090909090909<>+0(SB), Y2, Y4
+	VPCMPEQB     Y2, Y4, Y4
+	VPADDQ       words_1<>+0(SB), Y4, Y5
+	VPANDN       Y4, Y5, Y4
+	VPAND        words_808080808080808<>+0(SB), Y4, Y5
+	VPSADBW      words_0<>+0(SB), Y5, Y5
+	VPSRLVQ      Y5, Y2, Y6
+	VPAND        words_ff<>+0(SB), Y6, Y6
+	VPCMPEQQ     words_1e<>+0(SB), Y6, Y6
+	VPAND        words_8<>+0(SB), Y6, Y6
+	VPAND        Y4, Y2, Y7
+	VPSRLVQ      Y6, Y2, Y2
+	VPANDN       Y2, Y4, Y2
+	VPOR         Y7, Y2, Y2
+	VPMINUB      words_909090909090909<>+0(SB), Y2, Y4
+	VPCMPEQB     Y2, Y4, Y4
+	VPADDQ       words_1<>+0(SB), Y4, Y7
+	VPANDN       Y4, Y7, Y4
+	VPAND        words_808080808080808<>+0(SB), Y4, Y4
+	VPSADBW      words_0<>+0(SB), Y4, Y4
+	VPSRLVQ      Y4, Y2, Y7
+	VMOVDQU      words_40<>+0(SB), Y8
+	VPSUBQ       Y4, Y8, Y8
+	VPSLLVQ      Y8, Y2, Y2
+	VPMADDUBSW   words_10a010a010a010a<>+0(SB), Y2, Y2
+	VPMADDWD     words_1006400010064<>+0(SB), Y2, Y2
+	MOVL         8(SP), R9
+	MOVL         12(SP), R10
+	MOVL         24(SP), R11
+	MOVL         28(SP), R12
+	VPBROADCASTQ (BX)(R9*1), Y8
+	VPBROADCASTQ (BX)(R10*1), Y9
+	VPBLENDD     $0x0c, Y9, Y8, Y8
+	VPBROADCASTQ (BX)(R11*1), Y9
+	VPBLENDD     $0x30, Y9, Y8, Y8
+	VPBROADCASTQ (BX)(R12*1), Y9
+	VPBLENDD     $0xc0, Y9, Y8, Y8
+	VPXOR        words_3030303030303030<>+0(SB), Y8, Y8
+	VPCMPEQB     words_1d<>+0(SB), Y8, Y9
+	VPAND        words_ff<>+0(SB), Y9, Y9
+	VPANDN       Y8, Y9, Y8
+	VPMINUB      words_909090909090909<>+0(SB), Y8, Y10
+	VPCMPEQB     Y8, Y10, Y10
+	VPADDQ       words_1<>+0(SB), Y10, Y11
+	VPANDN       Y10, Y11, Y10
+	VPAND        words_808080808080808<>+0(SB), Y10, Y11
+	VPSADBW      words_0<>+0(SB), Y11, Y11
+	VPSRLVQ      Y11, Y8, Y12
+	VPAND        words_ff<>+0(SB), Y12, Y12
+	VPCMPEQQ     words_1e<>+0(SB), Y12, Y12
+	VPAND        words_8<>+0(SB), Y12, Y12
+	VPAND        Y10, Y8, Y13
+	VPSRLVQ      Y12, Y8, Y8
+	VPANDN       Y8, Y10, Y8
+	VPOR         Y13, Y8, Y8
+	VPMINUB      words_909090909090909<>+0(SB), Y8, Y10
+	VPCMPEQB     Y8, Y10, Y10
+	VPADDQ       words_1<>+0(SB), Y10, Y13
+	VPANDN       Y10, Y13, Y10
+	VPAND        words_808080808080808<>+0(SB), Y10, Y10
+	VPSADBW      words_0<>+0(SB), Y10, Y10
+	VPSRLVQ      Y10, Y8, Y13
+	VMOVDQU      words_40<>+0(SB), Y14
+	VPSUBQ       Y10, Y14, Y14
+	VPSLLVQ      Y14, Y8, Y8
+	VPMADDUBSW   words_10a010a010a010a<>+0(SB), Y8, Y8
+	VPMADDWD     words_1006400010064<>+0(SB), Y8, Y8
+	VSHUFPS      $0x88, Y9, Y3, Y3
+	VPCMPGTD     words_0<>+0(SB), Y3, Y3
+	VSHUFPS      $0x88, Y10, Y4, Y4
+	VPSRLD       $0x03, Y4, Y4
+	VPACKUSDW    Y8, Y2, Y2
+	VPMADDWD     words_1271000012710<>+0(SB), Y2, Y2
+	VPADDD       Y3, Y4, Y8
+	VPERMD       words_989680_640000000a_2710000003e8_f4240000186a0<>+0(SB), Y8, Y8
+	VPCMPGTD     Y2, Y8, Y8
+	VSHUFPS      $0x88, Y12, Y6, Y6
+	VPSRLD       $0x03, Y6, Y6
+	VSHUFPS      $0x88, Y11, Y5, Y5
+	VPSRLD       $0x03, Y5, Y5
+	VPSUBD       Y5, Y4, Y9
+	VPADDD       Y3, Y5, Y5
+	VPCMPEQD     words_100000001<>+0(SB), Y5, Y10
+	VPANDN       Y8, Y10, Y8
+	VPCMPEQD     words_0<>+0(SB), Y5, Y5
+	VPCMPGTD     Y9, Y6, Y10
+	VPOR         Y5, Y10, Y5
+	VPOR         Y8, Y5, Y5
+	VPADDD       Y6, Y4, Y4
+	VPERMD       words_a00000001_3e800000064_186a000002710_989680000f4240<>+0(SB), Y9, Y6
+	VPCMPGTD     words_700000007<>+0(SB), Y4, Y8
+	VSHUFPS      $0x88, Y13, Y7, Y7
+	VPAND        words_ff000000ff<>+0(SB), Y7, Y9
+	VPCMPEQD     words_1e0000001e<>+0(SB), Y9, Y9
+	VPAND        words_df000000df<>+0(SB), Y7, Y7
+	VPCMPEQD     words_5500000055<>+0(SB), Y7, Y7
+	VPOR         Y9, Y7, Y7
+	VPOR         Y8, Y7, Y7
+	VPOR         Y5, Y7, Y5
+	VPXOR        Y3, Y2, Y2
+	VPSUBD       Y3, Y2, Y2
+	VMOVD        CX, X3
+	VPBROADCASTD X3, Y3
+	VPAND        words_200000001_800000004_2000000010_8000000040<>+0(SB), Y3, Y3
+	VPCMPEQD     words_200000001_800000004_2000000010_8000000040<>+0(SB), Y3, Y3
+	VPANDN       Y3, Y5, Y3
+	VMOVMSKPS    Y3, CX
+	IMUL3Q       $0x40, DX, R9
+	VCVTDQ2PD    X6, Y5
+	VCVTDQ2PD    X2, Y7
+	VDIVPD       Y5, Y7, Y5
+	VPMOVSXDQ    X3, Y7
+	VMOVDQU      (AX)(R9*1), Y8
+	VBLENDVPD    Y7, Y5, Y8, Y5
+	VMOVUPD      Y5, (AX)(R9*1)
+	VEXTRACTI128 $0x01, Y6, X5
+	VCVTDQ2PD    X5, Y5
+	VEXTRACTI128 $0x01, Y2, X2
+	VCVTDQ2PD    X2, Y2
+	VDIVPD       Y5, Y2, Y2
+	VEXTRACTI128 $0x01, Y3, X5
+	VPMOVSXDQ    X5, Y5
+	VMOVDQU      32(AX)(R9*1), Y6
+	VBLENDVPD    Y5, Y2, Y6, Y2
+	VMOVUPD      Y2, 32(AX)(R9*1)
+	VPAND        Y3, Y4, Y2
+	VPADDD       Y2, Y1, Y1
+	VMOVDQU      Y1, (SI)
+	MOVB         CL, (R8)(DX*1)
+
+next:
+	INCQ DX
+	ADDQ $0x20, SI
+	DECQ DI
+	JNZ  loop
+
+done:
+	VZEROUPPER
+	RET
+
+DATA words_8<>+0(SB)/8, $0x0000000000000008
+DATA words_8<>+8(SB)/8, $0x0000000000000008
+DATA words_8<>+16(SB)/8, $0x0000000000000008
+DATA words_8<>+24(SB)/8, $0x0000000000000008
+GLOBL words_8<>(SB), RODATA|NOPTR, $32
+
+DATA words_1e<>+0(SB)/8, $0x000000000000001e
+DATA words_1e<>+8(SB)/8, $0x000000000000001e
+DATA words_1e<>+16(SB)/8, $0x000000000000001e
+DATA words_1e<>+24(SB)/8, $0x000000000000001e
+GLOBL words_1e<>(SB), RODATA|NOPTR, $32
+
+DATA words_100000001<>+0(SB)/8, $0x0000000100000001
+DATA words_100000001<>+8(SB)/8, $0x0000000100000001
+DATA words_100000001<>+16(SB)/8, $0x0000000100000001
+DATA words_100000001<>+24(SB)/8, $0x0000000100000001
+GLOBL words_100000001<>(SB), RODATA|NOPTR, $32
+
+DATA words_a00000001_3e800000064_186a000002710_989680000f4240<>+0(SB)/8, $0x0000000a00000001
+DATA words_a00000001_3e800000064_186a000002710_989680000f4240<>+8(SB)/8, $0x000003e800000064
+DATA words_a00000001_3e800000064_186a000002710_989680000f4240<>+16(SB)/8, $0x000186a000002710
+DATA words_a00000001_3e800000064_186a000002710_989680000f4240<>+24(SB)/8, $0x00989680000f4240
+GLOBL words_a00000001_3e800000064_186a000002710_989680000f4240<>(SB), RODATA|NOPTR, $32
+
+// func longIntegersAVX2(data []byte, places []uint32, some *[4]uint64, numbers *[256]float64)
+// Requires: AVX, AVX2
+TEXT ·longIntegersAVX2(SB), NOSPLIT, $32-64
+	MOVQ         numbers+56(FP), AX
+	MOVQ         data_base+0(FP), BX
+	MOVQ         places_base+24(FP), SI
+	MOVQ         places_len+32(FP), DI
+	MOVQ         some+48(FP), R8
+	MOVQ         data_len+8(FP), CX
+	LEAQ         -16(CX), CX
+	VMOVD        CX, X0
+	VPBROADCASTD X0, Y0
+	ADDQ         $0x07, DI
+	SHRQ         $0x03, DI
+	XORQ         DX, DX
+	TESTQ        DI, DI
+	JZ           done
+
+loop:
+	MOVBQZX      (R8)(DX*1), CX
+	TESTQ        CX, CX
+	JZ           next
+	VMOVDQU      (SI), Y1
+	VPMINUD      Y0, Y1, Y2
+	VMOVDQU      Y2, (SP)
+	VPCMPEQD     Y2, Y1, Y2
+	VMOVMSKPS    Y2, R9
+	ANDL         R9, CX
+	MOVL         (SP), R9
+	MOVL         4(SP), R10
+	MOVL         16(SP), R11
+	MOVL         20(SP), R12
+	VPBROADCASTQ (BX)(R9*1), Y2
+	VPBROADCASTQ (BX)(R10*1), Y3
+	VPBLENDD     $0x0c, Y3, Y2, Y2
+	VPBROADCASTQ (BX)(R11*1), Y3
+	VPBLENDD     $0x30, Y3, Y2, Y2
+	VPBROADCASTQ (BX)(R12*1), Y3
+	VPBLENDD     $0xc0, Y3, Y2, Y2
+	VPXOR        words_3030303030303030<>+0(SB), Y2, Y2
+	VPMINUB      words_909090909090909<>+0(SB), Y2, Y3
+	VPCMPEQB     Y2, Y3, Y3
+	VPADDQ       words_1<>+0(SB), Y3, Y4
+	VPANDN       Y3, Y4, Y3
+	VPAND        words_808080808080808<>+0(SB), Y3, Y3
+	VPSADBW      words_0<>+0(SB), Y3, Y3
+	VPSRLVQ      Y3, Y2, Y4
+	VMOVDQU      words_40<>+0(SB), Y5
+	VPSUBQ       Y3, Y5, Y5
+	VPSLLVQ      Y5, Y2, Y2
+	VPMADDUBSW   words_10a010a010a010a<>+0(SB), Y2, Y2
+	VPMADDWD     words_1006400010064<>+0(SB), Y2, Y2
+	VPCMPEQQ     words_40<>+0(SB), Y3, Y5
+	VPBROADCASTQ 8(BX)(R9*1), Y6
+	VPBROADCASTQ 8(BX)(R10*1), Y7
+	VPBLENDD     $0x0c, Y7, Y6, Y6
+	VPBROADCASTQ 8(BX)(R11*1), Y7
+	VPBLENDD     $0x30, Y7, Y6, Y6
+	VPBROADCASTQ 8(BX)(R12*1), Y7
+	VPBLENDD     $0xc0, Y7, Y6, Y6
+	VPXOR        words_3030303030303030<>+0(SB), Y6, Y6
+	VPMINUB      words_909090909090909<>+0(SB), Y6, Y7
+	VPCMPEQB     Y6, Y7, Y7
+	VPADDQ       words_1<>+0(SB), Y7, Y8
+	VPANDN       Y7, Y8, Y7
+	VPAND        words_808080808080808<>+0(SB), Y7, Y7
+	VPSADBW      words_0<>+0(SB), Y7, Y7
+	VPSRLVQ      Y7, Y6, Y8
+	VPAND        Y5, Y7, Y7
+	VPAND        Y5, Y8, Y5
+	VPOR         Y4, Y5, Y4
+	VMOVDQU      words_40<>+0(SB), Y5
+	VPSUBQ       Y7, Y5, Y5
+	VPSLLVQ      Y5, Y6, Y5
+	VPMADDUBSW   words_10a010a010a010a<>+0(SB), Y5, Y5
+	VPMADDWD     words_1006400010064<>+0(SB), Y5, Y5
+	MOVL         8(SP), R9
+	MOVL         12(SP), R10
+	MOVL         24(SP), R11
+	MOVL         28(SP), R12
+	VPBROADCASTQ (BX)(R9*1), Y6
+	VPBROADCASTQ (BX)(R10*1), Y8
+	VPBLENDD     $0x0c, Y8, Y6, Y6
+	VPBROADCASTQ (BX)(R11*1), Y8
+	VPBLENDD     $0x30, Y8, Y6, Y6
+	VPBROADCASTQ (BX)(R12*1), Y8
+	VPBLENDD     $0xc0, Y8, Y6, Y6
+	VPXOR        words_3030303030303030<>+0(SB), Y6, Y6
+	VPMINUB      words_909090909090909<>+0(SB), Y6, Y8
+	VPCMPEQB     Y6, Y8, Y8
+	VPADDQ       words_1<>+0(SB), Y8, Y9
+	VPANDN       Y8, Y9, Y8
+	VPAND        words_808080808080808<>+0(SB), Y8, Y8
+	VPSADBW      words_0<>+0(SB), Y8, Y8
+	VPSRLVQ      Y8, Y6, Y9
+	VMOVDQU      words_40<>+0(SB), Y10
+	VPSUBQ       Y8, Y10, Y10
+	VPSLLVQ      Y10, Y6, Y6
+	VPMADDUBSW   words_10a010a010a010a<>+0(SB), Y6, Y6
+	VPMADDWD     words_1006400010064<>+0(SB), Y6, Y6
+	VPCMPEQQ     words_40<>+0(SB), Y8, Y10
+	VPBROADCASTQ 8(BX)(R9*1), Y11
+	VPBROADCASTQ 8(BX)(R10*1), Y12
+	VPBLENDD     $0x0c, Y12, Y11, Y11
+	VPBROADCASTQ 8(BX)(R11*1), Y12
+	VPBLENDD     $0x30, Y12, Y11, Y11
+	VPBROADCASTQ 8(BX)(R12*1), Y12
+	VPBLENDD     $0xc0, Y12, Y11, Y11
+	VPXOR        words_3030303030303030<>+0(SB), Y11, Y11
+	VPMINUB      words_909090909090909<>+0(SB), Y11, Y12
+	VPCMPEQB     Y11, Y12, Y12
+	VPADDQ       words_1<>+0(SB), Y12, Y13
+	VPANDN       Y12, Y13, Y12
+	VPAND        words_808080808080808<>+0(SB), Y12, Y12
+	VPSADBW      words_0<>+0(SB), Y12, Y12
+	VPSRLVQ      Y12, Y11, Y13
+	VPAND        Y10, Y12, Y12
+	VPAND        Y10, Y13, Y10
+	VPOR         Y9, Y10, Y9
+	VMOVDQU      words_40<>+0(SB), Y10
+	VPSUBQ       Y12, Y10, Y10
+	VPSLLVQ      Y10, Y11, Y10
+	VPMADDUBSW   words_10a010a010a010a<>+0(SB), Y10, Y10
+	VPMADDWD     words_1006400010064<>+0(SB), Y10, Y10
+	VSHUFPS      $0x88, Y8, Y3, Y3
+	VPSRLD       $0x03, Y3, Y3
+	VSHUFPS      $0x88, Y12, Y7, Y7
+	VPSRLD       $0x03, Y7, Y7
+	VPACKUSDW    Y6, Y2, Y2
+	VPMADDWD     words_1271000012710<>+0(SB), Y2, Y2
+	VPACKUSDW    Y10, Y5, Y5
+	VPMADDWD     words_1271000012710<>+0(SB), Y5, Y5
+	VPADDD       Y3, Y7, Y6
+	VPERMD       words_a00000001_3e800000064_186a000002710_989680000f4240<>+0(SB), Y7, Y7
+	VPERMD       words_989680_640000000a_2710000003e8_f4240000186a0<>+0(SB), Y3, Y3
+	VPCMPGTD     Y2, Y3, Y3
+	VPCMPGTD     words_f0000000f<>+0(SB), Y6, Y8
+	VSHUFPS      $0x88, Y9, Y4, Y4
+	VPAND        words_ff000000ff<>+0(SB), Y4, Y9
+	VPCMPEQD     words_1e0000001e<>+0(SB), Y9, Y9
+	VPAND        words_df000000df<>+0(SB), Y4, Y4
+	VPCMPEQD     words_5500000055<>+0(SB), Y4, Y4
+	VPOR         Y9, Y4, Y4
+	VPOR         Y8, Y4, Y4
+	VPOR         Y3, Y4, Y3
+	VMOVD        CX, X4
+	VPBROADCASTD X4, Y4
+	VPAND        words_200000001_800000004_2000000010_8000000040<>+0(SB), Y4, Y4
+	VPCMPEQD     words_200000001_800000004_2000000010_8000000040<>+0(SB), Y4, Y4
+	VPANDN       Y4, Y3, Y3
+	VMOVMSKPS    Y3, CX
+	IMUL3Q       $0x40, DX, R9
+	VCVTDQ2PD    X5, Y4
+	VCVTDQ2PD    X7, Y8
+	VCVTDQ2PD    X2, Y9
+	VMULPD       Y8, Y9, Y8
+	VADDPD       Y4, Y8, Y4
+	VPMOVSXDQ    X3, Y8
+	VMOVDQU      (AX)(R9*1), Y9
+	VBLENDVPD    Y8, Y4, Y9, Y4
+	VMOVUPD      Y4, (AX)(R9*1)
+	VEXTRACTI128 $0x01, Y5, X4
+	VCVTDQ2PD    X4, Y4
+	VEXTRACTI128 $0x01, Y7, X5
+	VCVTDQ2PD    X5, Y5
+	VEXTRACTI128 $0x01, Y2, X2
+	VCVTDQ2PD    X2, Y2
+	VMULPD       Y5, Y2, Y2
+	VADDPD       Y4, Y2, Y2
+	VEXTRACTI128 $0x01, Y3, X4
+	VPMOVSXDQ    X4, Y4
+	VMOVDQU      32(AX)(R9*1), Y5
+	VBLENDVPD    Y4, Y2, Y5, Y2
+	VMOVUPD      Y2, 32(AX)(R9*1)
+	VPAND        Y3, Y6, Y2
+	VPADDD       Y2, Y1, Y1
+	VMOVDQU      Y1, (SI)
+	MOVB         CL, (R8)(DX*1)
+
+next:
+	INCQ DX
+	ADDQ $0x20, SI
+	DECQ DI
+	JNZ  loop
+
+done:
+	VZEROUPPER
+	RET
+
+DATA words_f0000000f<>+0(SB)/8, $0x0000000f0000000f
+DATA words_f0000000f<>+8(SB)/8, $0x0000000f0000000f
+DATA words_f0000000f<>+16(SB)/8, $0x0000000f0000000f
+DATA words_f0000000f<>+24(SB)/8, $0x0000000f0000000f
+GLOBL words_f0000000f<>(SB), RODATA|NOPTR, $32
+
+// func plainStringsAVX2(data []byte, places *uint32, ends *uint32, some uint64, row int, spans *uint64, rows *int32) uint64
+// Requires: AVX, AVX2, BMI
+TEXT ·plainStringsAVX2(SB), NOSPLIT, $0-80
+	MOVQ    data_base+0(FP), AX
+	MOVQ    data_len+8(FP), CX
+	MOVQ    places+24(FP), DX
+	MOVQ    ends+32(FP), BX
+	MOVQ    spans+56(FP), SI
+	MOVQ    rows+64(FP), DI
+	MOVQ    row+48(FP), R8
+	MOVQ    some+40(FP), R9
+	MOVQ    R9, R10
+	SUBQ    $0x21, CX
+	VMOVDQU words_202020202020202<>+0(SB), Y0
+	VMOVDQU words_2121212121212121<>+0(SB), Y1
+	VMOVDQU words_5c5c5c5c5c5c5c5c<>+0(SB), Y2
+
+record:
+	TZCNTQ R9, R11
+	MOVL   (DX)(R11*4), R12
+	CMPQ   R12, CX
+	JG     fail
+	CMPB   (AX)(R12*1), $0x22
+	JNE    fail
+	INCL   R12
+	MOVL   R12, 4(SI)
 
 scan:
-	CMPQ      R10, CX
-	JG        store
-	VMOVDQU   (AX)(R10*1), Y3
-	VPCMPGTB  Y3, Y2, Y4
-	VPCMPEQB  Y3, Y0, Y5
-	VPCMPEQB  Y3, Y1, Y3
-	VPOR      Y5, Y3, Y3
+	VMOVDQU   (AX)(R12*1), Y3
+	VPXOR     Y0, Y3, Y4
+	VPCMPGTB  Y4, Y1, Y4
+	VPCMPEQB  Y3, Y2, Y3
 	VPOR      Y4, Y3, Y3
-	VPMOVMSKB Y3, R12
-	TESTL     R12, R12
-	JNZ       found
-	ADDQ      $0x20, R10
-	ADDQ      $0x20, R11
-	CMPQ      R11, R8
-	JLE       scan
-	JMP       store
+	VPMOVMSKB Y3, R13
+	TESTL     R13, R13
+	JZ        further
+	TZCNTL    R13, R13
+	ADDL      R13, R12
+	CMPL      R12, (BX)(R11*4)
+	JAE       fail
+	CMPB      (AX)(R12*1), $0x22
+	JNE       fail
+	MOVL      R12, (SI)
+	INCL      R12
+	MOVL      R12, (DX)(R11*4)
+	ADDQ      R8, R11
+	MOVL      R11, (DI)
+	ADDQ      $0x08, SI
+	ADDQ      $0x04, DI
 
-found:
-	TZCNTL R12, R12
-	ADDQ   R12, R11
+next:
+	LEAQ -1(R9), R13
+	ANDQ R13, R9
+	JNZ  record
+	MOVQ R10, ret+72(FP)
+	VZEROUPPER
+	RET
+
+further:
+	ADDL $0x20, R12
+	CMPQ R12, CX
+	JG   fail
+	CMPL R12, (BX)(R11*4)
+	JB   scan
+
+fail:
+	BTRQ R11, R10
+	JMP  next
+
+DATA words_202020202020202<>+0(SB)/8, $0x0202020202020202
+DATA words_202020202020202<>+8(SB)/8, $0x0202020202020202
+DATA words_202020202020202<>+16(SB)/8, $0x0202020202020202
+DATA words_202020202020202<>+24(SB)/8, $0x0202020202020202
+GLOBL words_202020202020202<>(SB), RODATA|NOPTR, $32
+
+DATA words_2121212121212121<>+0(SB)/8, $0x2121212121212121
+DATA words_2121212121212121<>+8(SB)/8, $0x2121212121212121
+DATA words_2121212121212121<>+16(SB)/8, $0x2121212121212121
+DATA words_2121212121212121<>+24(SB)/8, $0x2121212121212121
+GLOBL words_2121212121212121<>(SB), RODATA|NOPTR, $32
+
+DATA words_5c5c5c5c5c5c5c5c<>+0(SB)/8, $0x5c5c5c5c5c5c5c5c
+DATA words_5c5c5c5c5c5c5c5c<>+8(SB)/8, $0x5c5c5c5c5c5c5c5c
+DATA words_5c5c5c5c5c5c5c5c<>+16(SB)/8, $0x5c5c5c5c5c5c5c5c
+DATA words_5c5c5c5c5c5c5c5c<>+24(SB)/8, $0x5c5c5c5c5c5c5c5c
+GLOBL words_5c5c5c5c5c5c5c5c<>(SB), RODATA|NOPTR, $32
+
+// func closeBracesAVX2(data []byte, elements []struct{from uint32; to uint32; owner uint32})
+// Requires: AVX, AVX2, BMI
+TEXT ·closeBracesAVX2(SB), NOSPLIT, $0-48
+	MOVQ    data_base+0(FP), AX
+	MOVQ    data_len+8(FP), CX
+	MOVQ    elements_base+24(FP), DX
+	MOVQ    elements_len+32(FP), BX
+	SUBQ    $0x40, CX
+	VMOVDQU words_7b7b7b7b7b7b7b7b<>+0(SB), Y0
+	VMOVDQU words_7d7d7d7d7d7d7d7d<>+0(SB), Y1
+	TESTQ   BX, BX
+	JZ      done
+
+loop:
+	MOVL (DX), SI
+	CMPQ SI, CX
+	JG   fail
+	CMPB (AX)(SI*1), $0x7b
+	JNE  fail
+	INCL SI
+	MOVL $0x00000001, DI
+
+scan:
+	CMPQ      SI, CX
+	JG        fail
+	CMPL      SI, 4(DX)
+	JAE       fail
+	VMOVDQU   (AX)(SI*1), Y2
+	VPCMPEQB  Y2, Y0, Y3
+	VPCMPEQB  Y2, Y1, Y2
+	VPOR      Y3, Y2, Y2
+	VPMOVMSKB Y2, R8
+	VMOVDQU   32(AX)(SI*1), Y2
+	VPCMPEQB  Y2, Y0, Y3
+	VPCMPEQB  Y2, Y1, Y2
+	VPOR      Y3, Y2, Y2
+	VPMOVMSKB Y2, R9
+	SHLQ      $0x20, R9
+	ORQ       R9, R8
+	JNZ       brace
+	ADDL      $0x40, SI
+	JMP       scan
+
+fail:
+	MOVL (DX), SI
+	JMP  store
+
+brace:
+	TZCNTQ  R8, R8
+	ADDL    R8, SI
+	MOVBLZX (AX)(SI*1), R8
+	INCL    SI
+	ADDL    $0x7c, DI
+	SUBL    R8, DI
+	JNZ     scan
+	CMPL    SI, 4(DX)
+	JA      fail
 
 store:
-	MOVL R11, (DI)(R9*4)
-	INCQ DX
+	MOVL SI, 4(DX)
+	ADDQ $0x0c, DX
 	DECQ BX
 	JNZ  loop
 
@@ -341,45 +803,99 @@ done:
 	VZEROUPPER
 	RET
 
-// func matchAVX2(data []byte, some []uint8, places *[256]uint32, matched *[256]uint8, head *[2]uint64, cover *[2]uint64, size int) int
-// Requires: AVX, CMOV
-TEXT ·matchAVX2(SB), NOSPLIT, $0-96
-	MOVQ    data_base+0(FP), AX
-	MOVQ    data_len+8(FP), CX
-	MOVQ    some_base+24(FP), DX
-	MOVQ    some_len+32(FP), BX
-	MOVQ    places+48(FP), SI
-	MOVQ    matched+56(FP), DI
-	MOVQ    size+80(FP), R8
-	MOVQ    head+64(FP), R9
-	VMOVDQU (R9), X0
-	MOVQ    cover+72(FP), R9
-	VMOVDQU (R9), X1
-	SUBQ    $0x10, CX
-	XORQ    R9, R9
-	MOVQ    R9, ret+88(FP)
-	TESTQ   BX, BX
-	JZ      done
+DATA words_7b7b7b7b7b7b7b7b<>+0(SB)/8, $0x7b7b7b7b7b7b7b7b
+DATA words_7b7b7b7b7b7b7b7b<>+8(SB)/8, $0x7b7b7b7b7b7b7b7b
+DATA words_7b7b7b7b7b7b7b7b<>+16(SB)/8, $0x7b7b7b7b7b7b7b7b
+DATA words_7b7b7b7b7b7b7b7b<>+24(SB)/8, $0x7b7b7b7b7b7b7b7b
+GLOBL words_7b7b7b7b7b7b7b7b<>(SB), RODATA|NOPTR, $32
+
+DATA words_7d7d7d7d7d7d7d7d<>+0(SB)/8, $0x7d7d7d7d7d7d7d7d
+DATA words_7d7d7d7d7d7d7d7d<>+8(SB)/8, $0x7d7d7d7d7d7d7d7d
+DATA words_7d7d7d7d7d7d7d7d<>+16(SB)/8, $0x7d7d7d7d7d7d7d7d
+DATA words_7d7d7d7d7d7d7d7d<>+24(SB)/8, $0x7d7d7d7d7d7d7d7d
+GLOBL words_7d7d7d7d7d7d7d7d<>(SB), RODATA|NOPTR, $32
+
+// func matchAVX2(data []byte, places []uint32, some *[4]uint64, text *[32]byte, cover *[32]byte, step int)
+// Requires: AVX, AVX2
+TEXT ·matchAVX2(SB), NOSPLIT, $32-80
+	MOVQ         text+56(FP), AX
+	VMOVDQU      (AX), Y0
+	MOVQ         cover+64(FP), AX
+	VMOVDQU      (AX), Y1
+	MOVQ         step+72(FP), AX
+	VMOVD        AX, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         data_base+0(FP), DX
+	MOVQ         places_base+24(FP), BX
+	MOVQ         places_len+32(FP), SI
+	MOVQ         some+48(FP), DI
+	MOVQ         data_len+8(FP), AX
+	LEAQ         -32(AX), AX
+	VMOVD        AX, X3
+	VPBROADCASTD X3, Y3
+	ADDQ         $0x07, SI
+	SHRQ         $0x03, SI
+	XORQ         CX, CX
+	TESTQ        SI, SI
+	JZ           done
 
 loop:
-	MOVBQZX (DX), R10
-	MOVL    (SI)(R10*4), R11
-	CMPQ    R11, CX
-	JG      next
-	VPXOR   (AX)(R11*1), X0, X2
-	LEAQ    (R11)(R8*1), R12
-	XORL    R13, R13
-	VPTEST  X1, X2
-	SETEQ   R13
-	CMOVQEQ R12, R11
-	MOVL    R11, (SI)(R10*4)
-	MOVB    R10, (DI)(R9*1)
-	ADDQ    R13, R9
-	MOVQ    R9, ret+88(FP)
+	MOVBQZX      (DI)(CX*1), AX
+	TESTQ        AX, AX
+	JZ           next
+	VMOVDQU      (BX), Y4
+	VPMINUD      Y3, Y4, Y5
+	VMOVDQU      Y5, (SP)
+	VPCMPEQD     Y5, Y4, Y5
+	VMOVMSKPS    Y5, R8
+	ANDL         R8, AX
+	XORL         R8, R8
+	MOVL         28(SP), R9
+	VPCMPEQB     (DX)(R9*1), Y0, Y5
+	VPTEST       Y1, Y5
+	ADCL         R8, R8
+	MOVL         24(SP), R9
+	VPCMPEQB     (DX)(R9*1), Y0, Y5
+	VPTEST       Y1, Y5
+	ADCL         R8, R8
+	MOVL         20(SP), R9
+	VPCMPEQB     (DX)(R9*1), Y0, Y5
+	VPTEST       Y1, Y5
+	ADCL         R8, R8
+	MOVL         16(SP), R9
+	VPCMPEQB     (DX)(R9*1), Y0, Y5
+	VPTEST       Y1, Y5
+	ADCL         R8, R8
+	MOVL         12(SP), R9
+	VPCMPEQB     (DX)(R9*1), Y0, Y5
+	VPTEST       Y1, Y5
+	ADCL         R8, R8
+	MOVL         8(SP), R9
+	VPCMPEQB     (DX)(R9*1), Y0, Y5
+	VPTEST       Y1, Y5
+	ADCL         R8, R8
+	MOVL         4(SP), R9
+	VPCMPEQB     (DX)(R9*1), Y0, Y5
+	VPTEST       Y1, Y5
+	ADCL         R8, R8
+	MOVL         (SP), R9
+	VPCMPEQB     (DX)(R9*1), Y0, Y5
+	VPTEST       Y1, Y5
+	ADCL         R8, R8
+	ANDL         R8, AX
+	VMOVD        AX, X5
+	VPBROADCASTD X5, Y5
+	VPAND        words_200000001_800000004_2000000010_8000000040<>+0(SB), Y5, Y5
+	VPCMPEQD     words_200000001_800000004_2000000010_8000000040<>+0(SB), Y5, Y5
+	VPAND        Y2, Y5, Y5
+	VPADDD       Y5, Y4, Y4
+	VMOVDQU      Y4, (BX)
+	MOVB         AL, (DI)(CX*1)
 
 next:
-	INCQ DX
-	DECQ BX
+	INCQ CX
+	ADDQ $0x20, BX
+	DECQ SI
 	JNZ  loop
 
 done:

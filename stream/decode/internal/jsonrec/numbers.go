@@ -3,17 +3,106 @@ package jsonrec
 import (
 	"encoding/binary"
 
+	"pacstream/engine/bitmap"
+	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/route"
 )
+
+// numberForm is how a number is spelled. Each form has a kernel, which takes small integers too.
+type numberForm uint8
+
+const (
+	smallInteger numberForm = iota // of up to seven characters
+	longInteger
+	decimal
+)
+
+// Numbers reads the numbers of one field, as JSON spells them, by the kernel that has suited them so far.
+type Numbers struct{ usual numberForm }
+
+// Read moves the selected records past the short numbers that they stand at, and keeps only those records selected.
+// Unless fractions are wanted, it takes only integers.
+func (n *Numbers) Read(run *route.Run, some *column.Selection, fractions bool, numbers *[route.RunRecords]float64) {
+	rest, count := *some, some.Count()
+	vector := vectorsSuit(run) && 6*count > len(run.At) // a vector kernel takes as long for few records as for all
+	switch selected := (*[4]uint64)(some); {
+	case vector && n.usual == smallInteger:
+		smallIntegersAVX2(run.Data, run.At, selected, numbers)
+	case vector && n.usual == longInteger:
+		longIntegersAVX2(run.Data, run.At, selected, numbers)
+	case vector && fractions:
+		smallDecimalsAVX2(run.Data, run.At, selected, numbers)
+	case n.usual == smallInteger:
+		smallIntegersPortable(run, some, numbers)
+	default:
+		*some = column.Selection{}
+	}
+	rest.Exclude(some)
+	if rest.Empty() {
+		return
+	}
+	places, last := run.Places(), n.usual
+	rest.Keep(func(i uint8) bool {
+		number, size, form := shortNumber(run.Data, int(places[i]))
+		if size == 0 || form == decimal && !fractions {
+			return false
+		}
+		numbers[i], places[i], last = number, places[i]+uint32(size), max(last, form)
+		return true
+	})
+	if 8*rest.Count() > count {
+		n.usual = last
+	}
+	some.Include(&rest)
+}
+
+// vectorsSuit reports whether the vector kernels can read a run. They may miss what lies within their reach of the data's end.
+func vectorsSuit(run *route.Run) bool { return bitmap.HasAVX2 && len(run.Data) > maxLead+vectorBytes }
+
+const vectorBytes = 32
+
+func smallIntegersPortable(run *route.Run, some *column.Selection, numbers *[route.RunRecords]float64) {
+	data, places := run.Data, run.Places()
+	some.Keep(func(i uint8) bool {
+		from := uint(places[i])
+		if from+8 > uint(len(data)) {
+			return false
+		}
+		digits, sign := unsigned(binary.LittleEndian.Uint64(data[from : from+8]))
+		count := route.LeadingDigits(digits)
+		if !wholeAndSmall(digits, sign, count) {
+			return false
+		}
+		number, _ := route.Digits(digits, count)
+		numbers[i], places[i] = signed(number, sign), uint32(from)+uint32(sign+count)
+		return true
+	})
+}
+
+// unsigned drops a minus sign from a word of text, and returns how many it dropped. These steps are apart so that each is inlined.
+func unsigned(word uint64) (digits uint64, sign int) {
+	if byte(word) == '-' {
+		sign = 1
+	}
+	return word >> (8 * sign), sign
+}
+
+// wholeAndSmall reports whether the word's leading digits are all of a JSON number.
+func wholeAndSmall(word uint64, sign, digits int) bool {
+	after := byte(word >> (8 * digits & 63))
+	return digits > 0 && sign+digits < 8 && after != '.' && after|0x20 != 'e' && (byte(word) != '0' || digits == 1)
+}
+
+func signed(number int64, sign int) float64 { return float64(number ^ -int64(sign) + int64(sign)) }
 
 var powersOfTen = [8]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
 
 // shortNumber reads the usual number, eight digits at a time: an integer of up to 15 digits, or a decimal of up to 8
-// and 7. It writes that to the node, which may be nil, and returns its end. For anything else it returns zero.
-func shortNumber(n *route.Node, row int, data []byte, i int) (end int) {
+// and 7. For anything else the size is zero.
+func shortNumber(data []byte, i int) (number float64, size int, form numberForm) {
 	const reach = 32
 	if i+reach > cap(data) {
-		return 0
+		return 0, 0, 0
 	}
 	window := (*[reach]byte)(data[i : i+reach])
 	sign := 0
@@ -24,17 +113,17 @@ func shortNumber(n *route.Node, row int, data []byte, i int) (end int) {
 	first := route.LeadingDigits(head) & 15
 	point := 0
 	if window[sign+first] == '.' {
-		point = 1
+		point, form = 1, decimal
 	}
 	tail := binary.LittleEndian.Uint64(window[sign+first+point:])
 	second := route.LeadingDigits(tail)
-	size := sign + first + point + second
+	size = sign + first + point + second
 	after := window[size&(reach-1)]
 	if first == 0 || byte(head) == '0' && first > 1 || second < point || second > 7 || after == '.' || after|0x20 == 'e' || i+size >= len(data) {
-		return 0
+		return 0, 0, 0
 	}
-	if n == nil {
-		return i + size
+	if size > 7 {
+		form = max(form, longInteger)
 	}
 	var digits int64
 	if first+second <= 8 {
@@ -45,26 +134,23 @@ func shortNumber(n *route.Node, row int, data []byte, i int) (end int) {
 		low, _ := route.Digits(tail, second)
 		digits = high*int64(powersOfTen[second&7]) + low
 	}
-	switch {
-	case n.TakesFractions:
-		n.PutNumber(row, signed(digits, sign)/powersOfTen[second&-point&7])
-	case point == 0:
-		n.Int(row, int64(signed(digits, sign)))
-	default:
-		n.Decimal(row, window[:size])
-	}
-	return i + size
+	return signed(digits, sign) / powersOfTen[second&-point&7], size, form
 }
 
-// sweepNumbers reads such numbers, and returns the records with other values.
-func (l *lists) sweepNumbers(n *route.Node, run *route.Run, some records) records {
-	rest := l.rest[:0]
-	for _, i := range some {
-		if end := shortNumber(n, run.Row+int(i), run.Data[:run.End[i]], int(run.At[i])); end > 0 {
-			run.At[i] = uint32(end)
-		} else {
-			rest = append(rest, i)
+// sweepNumbers reads short numbers into the node, which may be nil.
+func (r *Reader) sweepNumbers(t *turn, n *route.Node, run *route.Run, some *column.Selection) {
+	switch {
+	case n == nil:
+		t.numbers.Read(run, some, true, &r.numbers)
+	case n.TakesIntegers:
+		t.numbers.Read(run, some, n.TakesFractions, n.Numbers(run.Row))
+		n.ObserveEach(run.Row, some)
+	default:
+		t.numbers.Read(run, some, false, &r.numbers)
+		for i := range some.All() {
+			if run.At[i] < run.End[i] { // or else it ran into the next record
+				n.Int(run.Row+int(i), int64(r.numbers[i]))
+			}
 		}
 	}
-	return rest
 }

@@ -2,37 +2,59 @@ package jsonrec
 
 import (
 	"math/rand/v2"
+	"regexp"
+	"strconv"
 	"testing"
 
+	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/route"
 )
 
-func TestShortNumbersReadAsAnyOther(t *testing.T) {
-	const alphabet, tries = "00112345678999..-eE,} ", 50_000
-	random, taken := rand.New(rand.NewPCG(1, 1)), 0
-	for _, kind := range []column.Kind{column.Number, column.Text} {
-		short, long := route.NewCell(kind, nil), route.NewCell(kind, nil)
-		for range tries {
-			text := make([]byte, 40)
-			for i := range text {
-				text[i] = alphabet[random.IntN(len(alphabet)-random.IntN(2)*8)]
-			}
-			text = text[:1+random.IntN(20)]
-			end := shortNumber(short.Node, 0, text, 0)
-			if end == 0 {
-				continue
-			}
-			taken++
-			long.Decimal(0, text[:end])
-			got, want := short.Take(), long.Take()
-			same := kind == column.Number && got.Numbers[0] == want.Numbers[0] || kind == column.Text && got.Cells[0] == want.Cells[0]
-			if end != scanNumber(text, 0) || got.States[0] != want.States[0] || !same {
-				t.Fatalf("%d bytes of %q are misread as a %v", end, text, kind)
-			}
+func TestNumberKernelsAgreeWithTheGrammar(t *testing.T) {
+	type kernel func(*route.Run, *column.Selection, *[route.RunRecords]float64)
+	type given struct {
+		read    kernel
+		number  string
+		longest int
+	}
+	const integer, fraction = `(?:0|[1-9][0-9]*)`, `(?:\.[0-9]+)?`
+	kernels := map[string]given{
+		"portable": {smallIntegersPortable, "-?" + integer, 7},
+		"short": {func(run *route.Run, some *column.Selection, numbers *[route.RunRecords]float64) {
+			(&Numbers{usual: decimal}).Read(run, some, true, numbers)
+		}, `-?(?:0|[1-9][0-9]{0,14}|(?:0|[1-9][0-9]{0,7})\.[0-9]{1,7})`, 17},
+	}
+	vector := func(read func([]byte, []uint32, *[4]uint64, *[256]float64)) kernel {
+		return func(run *route.Run, some *column.Selection, numbers *[route.RunRecords]float64) {
+			read(run.Data, run.At, (*[4]uint64)(some), numbers)
 		}
 	}
-	if taken < tries/5 {
-		t.Errorf("only %d took the short way", taken)
+	if bitmap.HasAVX2 {
+		kernels["small"] = given{vector(smallIntegersAVX2), "-?" + integer, 7}
+		kernels["decimal"] = given{vector(smallDecimalsAVX2), "-?" + integer + fraction, 7}
+		kernels["long"] = given{vector(longIntegersAVX2), integer, 15}
+	}
+	for name, k := range kernels {
+		t.Run(name, func(t *testing.T) {
+			grammar, random := regexp.MustCompile("^("+k.number+")[^0-9.eE]"), rand.New(rand.NewPCG(1, 1))
+			for range 400 {
+				data := randomText(random, "0192837465,.-eE} /:\x00\xb1", 2000)
+				run, starts, tried := randomRun(random, data, 1)
+				kept, numbers := tried, [route.RunRecords]float64{}
+				k.read(run, &kept, &numbers)
+				expectPassed(t, run, starts, tried, kept, func(i int) int {
+					if match := grammar.FindSubmatch(data[starts[i]:]); match != nil && len(match[1]) <= k.longest {
+						return len(match[1])
+					}
+					return 0
+				})
+				for i, start := range starts {
+					if want, _ := strconv.ParseFloat(string(data[start:run.At[i]]), 64); numbers[i] != want {
+						t.Fatalf("%q is read as %v", data[start:run.At[i]], numbers[i])
+					}
+				}
+			}
+		})
 	}
 }

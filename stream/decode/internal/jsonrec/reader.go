@@ -27,10 +27,13 @@ type Reader struct {
 	text     []byte // an unescaped string
 	binary   []byte // a decoded one
 	document *route.Document
-	integers integers
-	lists    []*lists // by depth
-	unread   int      // places that were made to sweep objects which nothing reads
 	connect  *connect // nil unless records may come in Kafka Connect's wrapper
+
+	// The working memory of sweeps.
+	numbers [route.RunRecords]float64
+	texts   texts
+	arrays  []*arrays // by depth
+	unread  int       // places that were made to sweep objects which nothing reads
 }
 
 // place is a node, with what the reader has learned of the objects found there.
@@ -62,6 +65,7 @@ type flatValue struct {
 // NewReader returns a reader that fills the columns under root. If wrapped, records may be {schema, payload}.
 func NewReader(root *route.Node, wrapped bool) *Reader {
 	r := &Reader{root: newPlace(root, map[*route.Node]*place{}), document: root.NewDocument()}
+	r.texts.States = observed
 	if wrapped {
 		r.connect = newConnect()
 	}
@@ -334,8 +338,13 @@ func (r *Reader) scalar(n *route.Node, t *Typing, data []byte, i, row int) int {
 		n.Bool(row, false)
 		return scanWord(data, i, "false")
 	}
-	if end := shortNumber(n, row, data, i); end > 0 {
-		return end
+	switch number, size, form := shortNumber(data, i); {
+	case size > 0 && n.TakesFractions:
+		n.PutNumber(row, number)
+		return i + size
+	case size > 0 && form != decimal:
+		n.Int(row, int64(number))
+		return i + size
 	}
 	end := scanNumber(data, i)
 	if end >= 0 {

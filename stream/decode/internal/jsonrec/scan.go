@@ -148,7 +148,10 @@ func scanNumber(data []byte, i int) int {
 	}
 	if at(data, i) == '0' {
 		i++
-	} else if i = someDigits(data, i); i < 0 {
+	} else {
+		i = someDigits(data, i)
+	}
+	if i < 0 {
 		return i
 	}
 	if at(data, i) == '.' {
@@ -187,7 +190,8 @@ func scanKey(data []byte, i int, first bool) (key []byte, next int) {
 	if first {
 		i++
 	}
-	switch i = skipSpace(data, i); {
+	i = skipSpace(data, i)
+	switch {
 	case at(data, i) == '}':
 		return nil, i + 1
 	case first:
@@ -215,7 +219,8 @@ func scanElement(data []byte, i int, first bool) (more bool, next int) {
 	if first {
 		i++
 	}
-	switch i = skipSpace(data, i); {
+	i = skipSpace(data, i)
+	switch {
 	case at(data, i) == ']':
 		return false, i + 1
 	case first:
@@ -241,8 +246,8 @@ func skip(data []byte, i, depth int) int {
 	case '{', '[':
 		return skipNested(data, i, depth)
 	}
-	if end := shortNumber(nil, 0, data, i); end > 0 {
-		return end
+	if _, size, _ := shortNumber(data, i); size > 0 {
+		return i + size
 	}
 	end := scanNumber(data, i)
 	if end < 0 {

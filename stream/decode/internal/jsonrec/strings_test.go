@@ -3,37 +3,38 @@ package jsonrec
 import (
 	"bytes"
 	"math/rand/v2"
-	"slices"
+	"regexp"
 	"testing"
 
+	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/route"
 )
 
-func TestPlainLengthsStopAtTheFirstSpecialByte(t *testing.T) {
-	const specials = "\"\\\x00\x1f\x80\xff"
-	random := rand.New(rand.NewPCG(1, 1))
-	data := bytes.Repeat([]byte(" !#[]a~\x7f"), 2000)
-	for range 150 {
-		data[random.IntN(len(data)*3/4)] = specials[random.IntN(len(specials))]
-	}
-	var places, lengths [route.RunRecords]uint32
-	var run route.Run
-	run.Start(data, places[:], places[:], 0)
-	portable := func(data []byte, some records, places, lengths *[route.RunRecords]uint32) {
-		plainLengthsPortable(data, some, places, lengths, longestSwept)
-	}
-	for range 20 {
-		for i := range places {
-			places[i] = random.Uint32N(uint32(len(data)) + 1)
+func TestPlainStringsAgreeWithTheGrammar(t *testing.T) {
+	plain, random := regexp.MustCompile(`^"[ !#-\[\]-\x7f]*"`), rand.New(rand.NewPCG(1, 1))
+	var found texts
+	for round := range 200 {
+		data := bytes.Repeat([]byte(" !#[]a~\x7f"), 200)
+		for _, c := range randomText(random, "\"\"\\\x00\x02\x1f\x80\xff", 10+round) {
+			data[random.IntN(len(data))] = c
 		}
-		for _, kernel := range []func([]byte, records, *[route.RunRecords]uint32, *[route.RunRecords]uint32){plainLengths, portable} {
-			kernel(data, run.All(), &places, &lengths)
-			for i, place := range places {
-				rest, got := data[min(int(place)+1, len(data)):], int(lengths[i])
-				want := slices.IndexFunc(append(slices.Clip(rest), 0), func(c byte) bool { return c < ' ' || c >= 0x80 || c == '"' || c == '\\' })
-				if mayStopShort := got > longestSwept || got+32 > len(rest); got > want || got < want && !mayStopShort {
-					t.Fatalf("from %d there are %d plain bytes, not %d", place, want, got)
+		for _, find := range []func(*route.Run, *column.Selection) int{found.find, found.findPortable} {
+			run, starts, tried := randomRun(random, data, 300)
+			for i := range starts[1:] {
+				starts[i] = min(starts[i]+uint32(bytes.IndexByte(append(data[starts[i]:], '"'), '"')), run.End[i])
+				run.At[i] = starts[i]
+			}
+			kept := tried
+			count, n := find(run, &kept), 0
+			expectPassed(t, run, starts, tried, kept, func(i int) int { return len(plain.Find(data[starts[i]:run.End[i]])) })
+			for i := range kept.All() {
+				if found.Bits[n] != column.Span(int(starts[i])+1, int(run.At[i])-1) || int(found.rows[n]) != run.Row+int(i) {
+					t.Fatalf("string %d is noted as %x, for row %d", i, found.Bits[n], found.rows[n])
 				}
+				n++
+			}
+			if n != count {
+				t.Fatalf("%d strings are counted as %d", n, count)
 			}
 		}
 	}

@@ -3,13 +3,23 @@
 package jsonrec
 
 //go:noescape
-func integersAVX2(words []uint64, sizes []uint64, numbers []float64)
+func smallIntegersAVX2(data []byte, places []uint32, some *[4]uint64, numbers *[256]float64)
 
 //go:noescape
-func decimalsAVX2(words []uint64, sizes []uint64, numbers []float64)
+func smallDecimalsAVX2(data []byte, places []uint32, some *[4]uint64, numbers *[256]float64)
 
 //go:noescape
-func plainLengthsAVX2(data []byte, some []uint8, places *[256]uint32, lengths *[256]uint32, longest int)
+func longIntegersAVX2(data []byte, places []uint32, some *[4]uint64, numbers *[256]float64)
 
 //go:noescape
-func matchAVX2(data []byte, some []uint8, places *[256]uint32, matched *[256]uint8, head *[2]uint64, cover *[2]uint64, size int) int
+func plainStringsAVX2(data []byte, places *uint32, ends *uint32, some uint64, row int, spans *uint64, rows *int32) uint64
+
+//go:noescape
+func closeBracesAVX2(data []byte, elements []struct {
+	from  uint32
+	to    uint32
+	owner uint32
+})
+
+//go:noescape
+func matchAVX2(data []byte, places []uint32, some *[4]uint64, text *[32]byte, cover *[32]byte, step int)

@@ -1,30 +1,12 @@
 package jsonrec
 
 import (
-	"encoding/binary"
-	"slices"
-
-	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/route"
 )
 
-// records lists some records of a run.
-type records = []uint8
-
-// lists is the working memory for the objects at one depth.
-type lists struct {
-	starts, lengths              [route.RunRecords]uint32
-	waiting, open, matched, rest [route.RunRecords]uint8
-	nested                       [route.RunRecords]uint8
-	elements                     *route.ElementRun
-}
-
-// restingRuns is for how many runs a turn skips a way of reading that has failed on most of its values.
-const restingRuns = 64
-
-// examples is the most objects of one place that a sweep learns from.
-const examples = 2
+// Each function that sweeps one kind of value moves the selected records past the values of that kind which they stand
+// at. It takes the other records out of the selection, and does not move them.
 
 // Sweeps reports whether Sweep can read the reader's records.
 func (r *Reader) Sweeps() bool { return r.root.members != nil }
@@ -34,8 +16,14 @@ func (r *Reader) Sweep(run *route.Run) {
 	r.root.apply(nil)
 	typed := r.connect != nil && r.unwrapRun(run)
 	r.root.SuspectBase64(r.Base64Decimals && !typed)
-	r.sweepObjects(r.root, run, run.All(), 1)
+	unread := column.SelectFirst(len(run.At))
+	read := unread
+	r.sweepObjects(r.root, run, &read, 1)
 	r.root.SuspectBase64(false)
+	unread.Exclude(&read)
+	for i := range unread.All() {
+		run.Leave(int(i))
+	}
 	for i, place := range run.At {
 		if end := run.End[i]; place < end {
 			run.At[i] = uint32(skipSpace(run.Data[:end], int(place)))
@@ -44,142 +32,205 @@ func (r *Reader) Sweep(run *route.Run) {
 	run.Finish()
 }
 
-// sweepObjects moves the records past the objects that they stand at, or leaves them.
-func (r *Reader) sweepObjects(p *place, run *route.Run, all records, depth int) {
-	for len(r.lists) < depth {
-		r.lists = append(r.lists, new(lists))
+// kind is a kind of value, by the first character of one.
+type kind byte
+
+const (
+	aNumber  kind = '0'
+	aString  kind = '"'
+	aBoolean kind = 't'
+	anObject kind = '{'
+	anArray  kind = '['
+)
+
+func kindOf(first byte) kind {
+	switch k := kind(first); k {
+	case aString, aBoolean, anObject, anArray:
+		return k
+	case 'f':
+		return aBoolean
 	}
-	l, places := r.lists[depth-1], run.Places()
-	l.starts = *places
-	waiting, open := append(l.waiting[:0], all...), l.open[:0]
-	for t := 0; t < len(p.order.firsts) && len(waiting) > 0; t++ {
-		matched := p.order.firsts[t].match(run, waiting, &l.matched)
-		if len(matched) == len(waiting) {
-			waiting = nil
-		} else {
-			waiting = slices.DeleteFunc(waiting, func(i uint8) bool { return places[i] != l.starts[i] })
+	return aNumber
+}
+
+// turn is a member that a sweep looks for in every record, or the elements of one.
+type turn struct {
+	lead
+	place   *place // nil if nothing reads it
+	usual   kind   // of most of its values, nulls aside
+	numbers Numbers
+
+	// Where the order of its objects is learned, and the turn of its arrays' elements. Each is nil until there has been one.
+	objects  *place
+	elements *turn
+	nested   route.Backoff
+}
+
+const (
+	// examples is the most objects of one place that a sweep learns new keys from.
+	examples = 4
+	// spareTurns bounds the turns that one sweep of objects takes after its first pass.
+	spareTurns = 2048
+)
+
+func (r *Reader) sweepObjects(p *place, run *route.Run, some *column.Selection, depth int) {
+	starts, o, tried := *run.Places(), &p.order, *some
+	var open, matched, late column.Selection
+	for _, t := range o.firsts {
+		if !some.Empty() {
+			t.take(run, some, &matched)
+			open.Include(&matched)
+			r.sweepValues(t, run, &matched, depth)
 		}
-		open = append(open, matched...)
-		r.sweepValues(&p.order.firsts[t], run, matched, depth)
 	}
-	for t := range p.order.others {
-		r.sweepValues(&p.order.others[t], run, p.order.others[t].match(run, open, &l.matched), depth)
+	*some = column.Selection{}
+	for turns := 0; !open.Empty() && turns <= spareTurns; turns += len(o.others) + 1 {
+		var moved column.Selection
+		for _, t := range o.others {
+			matched = open
+			t.match(run, &matched)
+			moved.Include(&matched)
+			r.sweepValues(t, run, &matched, depth)
+		}
+		closeObjects(run, &open, some)
+		open.Keep(func(i uint8) bool { return moved.Has(i) && run.At[i] < run.End[i] })
+		late.Include(&open)
 	}
-	stuck := append(l.rest[:0], waiting...)
-	for _, i := range open {
-		if end := skipSpace(run.Data, int(places[i])); at(run.Data, end) == '}' {
-			places[i] = uint32(end + 1)
-		} else {
-			stuck = append(stuck, i)
+	if p.Watched() {
+		for i := range some.All() {
+			p.Opaque(run.Row + int(i))
 		}
 	}
-	for i := 0; p.Watched() && i < len(all); i++ {
-		p.Opaque(run.Row + int(all[i]))
-	}
-	learned := 0
-	for _, i := range stuck {
-		if learned < examples && l.starts[i] < run.End[i] && !run.Left.Get(int(i)) {
-			r.learnOrder(p, run.Data[:run.End[i]], int(l.starts[i]))
-			learned++
+	tried.Exclude(some)
+	late.Exclude(&tried)
+	r.learnFrom(p, run, &late, &starts, 1)
+	r.learnFrom(p, run, &tried, &starts, examples)
+	rewind(run, &tried, &starts)
+}
+
+// closeObjects moves the records that stand at a closing brace past it, and from one selection into another.
+func closeObjects(run *route.Run, open, closed *column.Selection) {
+	var matched column.Selection
+	objectEnd.take(run, open, &matched)
+	closed.Include(&matched)
+	open.Keep(func(i uint8) bool {
+		end := skipSpace(run.Data, int(run.At[i]))
+		if at(run.Data, end) != '}' {
+			return true
 		}
-		if p.members != nil {
-			run.Leave(int(i))
-			continue
+		run.At[i] = uint32(end + 1)
+		closed.Add(i)
+		return false
+	})
+}
+
+// rewind takes records back to the start of a value that could not be swept. Reading it alone overwrites what was.
+func rewind(run *route.Run, some *column.Selection, starts *[route.RunRecords]uint32) {
+	for i := range some.All() {
+		if !run.Left.Get(int(i)) {
+			run.At[i] = starts[i]
 		}
-		places[i] = l.starts[i] // nothing within the object is read, so nothing was written
-		r.advance(p, run, int(i), depth-1)
 	}
 }
 
-// sweepValues moves the records past the values that they stand at, or leaves them.
-func (r *Reader) sweepValues(t *turn, run *route.Run, some records, depth int) {
-	l, p, rest := r.lists[depth-1], t.place, some
-	var to route.Short
-	var n *route.Node
-	if p != nil {
-		n = p.Node
-	}
-	switch {
-	case len(some) == 0:
+// sweepValues moves the selected records past the values that they stand at, or leaves them. It spoils the selection.
+func (r *Reader) sweepValues(t *turn, run *route.Run, some *column.Selection, depth int) {
+	if some.Empty() {
 		return
-	case t.elements != nil && t.irregular == 0 && depth+2 < route.MaxDepth && p.sweepsArrays():
-		learned := len(t.elements.order.firsts) > 0
-		rest = r.sweepArrays(t, run, some, depth)
-		if 2*len(rest) > len(some) && learned && at(run.Data, int(run.At[rest[0]])) == '[' {
-			t.irregular = restingRuns
-		}
-	case t.objects != nil && depth < route.MaxDepth && (p == nil || p.typing == nil || p.typing.logical.Meaning == route.Plain):
-		nested := l.nested[:0]
-		rest = l.rest[:0]
-		for _, i := range some {
-			if place := int(run.At[i]); at(run.Data, place) == '{' && at(run.Data, place+1) != '}' {
-				t.objects.Forget(run.Row + int(i)) // of two members with one key, the last counts
-				nested = append(nested, i)
-			} else {
-				rest = append(rest, i)
-			}
-		}
-		r.sweepObjects(t.objects, run, nested, depth+1)
-	case p != nil && !p.simple():
-	case p != nil && p.Booleans(run.Row) != nil:
-		rest = sweepLiterals(run, some, &l.rest, p.Booleans(run.Row))
-	case t.strings:
-		rest = l.sweepStrings(n, run, some)
-	case p != nil && p.ReadsArray():
-	case t.wide > 0 || p != nil && (!p.TakesIntegers || !p.Leaf()):
-		if bitmap.HasAVX2 && p != nil && p.TakesFractions && p.Leaf() {
-			rest = r.integers.sweep(readDecimals, run, some, &l.rest, to.Open(n, run.Row))
-		}
-		rest = l.sweepNumbers(n, run, rest)
+	}
+	var n *route.Node
+	if t.place != nil {
+		n = t.place.Node
+	}
+	read := *some
+	switch {
+	case t.usual == anObject || t.usual == anArray:
+		sweepNulls(n, run, some)
+		read = *some
+		r.sweepNested(t, run, &read, depth)
+	case n != nil && !t.place.simple():
+		read = column.Selection{}
+	case t.usual == aString:
+		r.sweepStrings(n, run, &read)
+	case t.usual == aBoolean:
+		sweepBooleans(n, run, &read)
 	default:
-		if p != nil {
-			to.Open(n, run.Row)
+		r.sweepNumbers(t, n, run, &read)
+	}
+	some.Exclude(&read)
+	if some.Empty() {
+		return
+	}
+	sweepNulls(n, run, some)
+	misjudged := some.Count() > read.Count()
+	for i := range some.All() {
+		if misjudged {
+			t.usual, misjudged = kindOf(at(run.Data, int(run.At[i]))), false
 		}
-		rest = r.integers.sweep(readIntegers, run, some, &l.rest, &to)
-		others := len(rest)
-		rest = l.sweepNumbers(n, run, rest)
-		if 2*(others-len(rest)) > len(some) {
-			t.wide = restingRuns
-		}
+		r.advance(t.place, run, int(i), depth)
 	}
-	if p == nil {
-		rest = sweepLiterals(run, rest, &l.rest, nil)
+}
+
+// sweepNulls, unlike the others, takes out of the selection the records that it reads.
+func sweepNulls(n *route.Node, run *route.Run, some *column.Selection) {
+	var nulls column.Selection
+	nullWord.take(run, some, &nulls)
+	if n != nil && !nulls.Empty() {
+		n.NullEach(run.Row, &nulls)
 	}
-	t.wide, t.irregular = max(t.wide-1, 0), max(t.irregular-1, 0)
-	if 2*len(rest) > len(some) {
-		if c := at(run.Data, int(run.At[rest[0]])); c != 'n' {
-			t.strings = c == '"'
-		}
+}
+
+func sweepBooleans(n *route.Node, run *route.Run, some *column.Selection) {
+	var trues column.Selection
+	trueWord.take(run, some, &trues)
+	falseWord.match(run, some)
+	if n != nil {
+		n.BoolEach(run.Row, &trues, true)
+		n.BoolEach(run.Row, some, false)
 	}
-	for _, i := range rest {
-		r.noteNested(t, run.Data, int(run.At[i]))
-		r.advance(p, run, int(i), depth)
+	some.Include(&trues)
+}
+
+// sweepNested sweeps objects or arrays, whichever are usual, unless that has lately failed on most.
+func (r *Reader) sweepNested(t *turn, run *route.Run, some *column.Selection, depth int) {
+	tried := some.Count()
+	if tried == 0 || depth+2 >= route.MaxDepth || !r.prepareNested(t) || t.nested.Rests() {
+		*some = column.Selection{}
+		return
 	}
+	if t.place != nil {
+		t.place.ForgetEach(run.Row, some) // of two members with one key, the last counts
+	}
+	if t.usual == anObject {
+		r.sweepObjects(t.objects, run, some, depth+1)
+	} else {
+		r.sweepArrays(t, run, some, depth+1)
+	}
+	t.nested.Review(tried-some.Count(), tried)
 }
 
 // maxUnread bounds the places that a reader makes for objects in which nothing is read.
 const maxUnread = 64
 
-// noteNested prepares the turn to sweep objects, or arrays of them, if it stands at one.
-func (r *Reader) noteNested(t *turn, data []byte, i int) {
-	switch c, p := at(data, i), t.place; {
-	case c == '{' && t.objects == nil:
-		t.objects = r.orUnread(p)
-	case c != '[' || t.elements != nil || at(data, skipSpace(data, i+1)) != '{':
-	case p == nil:
-		t.elements = r.orUnread(nil)
-	default:
-		t.elements = r.orUnread(p.each)
+// prepareNested reports whether the turn's usual values can be swept.
+func (r *Reader) prepareNested(t *turn) bool {
+	switch p := t.place; {
+	case t.usual == anArray:
+		if t.elements == nil {
+			t.elements = &turn{usual: anObject}
+			if p != nil {
+				t.elements.place = p.each
+			}
+		}
+		return p == nil || p.typing == nil && p.elements == nil && (p.each == nil || p.HasFlatElements())
+	case p != nil:
+		t.objects = p
+		return p.typing == nil || p.typing.logical.Meaning == route.Plain
+	case t.objects == nil && r.unread < maxUnread:
+		t.objects = &place{Node: &route.Node{}}
+		r.unread++
 	}
-}
-
-// orUnread puts a place with no columns in place of nil, unless there are too many.
-func (r *Reader) orUnread(p *place) *place {
-	if p != nil || r.unread == maxUnread {
-		return p
-	}
-	r.unread++
-	return &place{Node: &route.Node{}}
+	return t.objects != nil
 }
 
 // advance reads one value of one record.
@@ -198,35 +249,4 @@ func (r *Reader) advance(p *place, run *route.Run, i, depth int) {
 	if end < 0 || len(r.flat) > 0 {
 		run.Leave(i)
 	}
-}
-
-// integers is the kernel's input and output.
-type integers struct {
-	words, sizes [route.RunRecords]uint64
-	numbers      [route.RunRecords]float64
-}
-
-// sweep reads the numbers that the kernel takes, and returns the records with other values. It stores them if there is anywhere to.
-func (k *integers) sweep(kernel func(words, sizes []uint64, numbers []float64), run *route.Run, some records, rest *[route.RunRecords]uint8, to *route.Short) records {
-	data, places, n := run.Data, run.Places(), 0
-	for j, i := range some {
-		var word uint64
-		if from := uint(places[i]); from+8 <= uint(len(data)) {
-			word = binary.LittleEndian.Uint64(data[from : from+8])
-		}
-		k.words[uint8(j)] = word
-	}
-	kernel(k.words[:len(some)], k.sizes[:], k.numbers[:])
-	states, presence, numbers := to.States, to.Presence, to.Numbers
-	for j, i := range some {
-		size := k.sizes[uint8(j)]
-		places[i] += uint32(size)
-		if size == 0 {
-			rest[uint8(n)] = i
-			n++
-		} else if numbers != nil {
-			states[i], presence[i], numbers[i] = column.Observed, column.Observed, k.numbers[uint8(j)]
-		}
-	}
-	return rest[:n]
 }

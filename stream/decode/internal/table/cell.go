@@ -87,12 +87,6 @@ func (r *Reader) match(root *route.Node) error {
 		}
 	}
 	slices.SortFunc(r.sources, func(a, b source) int { return a.index - b.index })
-	for i, s := range r.sources {
-		if !slices.ContainsFunc(s.node.Writers(), func(w *column.Writer) bool { return w.Field().Kind > column.Number }) {
-			r.sources[i], r.sources[r.numeric] = r.sources[r.numeric], s
-			r.numeric++
-		}
-	}
 	return nil
 }
 

@@ -2,10 +2,11 @@ package table
 
 // spellsNothing reports, of a cell that is not empty, the spellings that a number or Boolean column takes for absent without being told.
 func spellsNothing(cell []byte) bool {
-	return len(cell) <= len("#N/A N/A") && startsNothing[cell[0]] && isNothing(cell)
+	return len(cell) <= int(longestNothing[cell[0]]) && isNothing(cell)
 }
 
-var startsNothing = [256]bool{'N': true, 'n': true, '?': true, '*': true, '#': true, '\\': true, '<': true, '(': true, '[': true}
+// longestNothing is the length of the longest such spelling that starts with each character.
+var longestNothing = [256]uint8{'N': 4, 'n': 4, '?': 1, '*': 1, '#': 8, '\\': 2, '<': 6, '(': 6, '[': 6}
 
 func isNothing(cell []byte) bool {
 	switch string(cell) {

@@ -3,6 +3,4 @@
 package table
 
 // Never called: this only lets the dispatch compile.
-func separatorsAVX2(line []byte, separator byte, b []byte, most int, _ *[256]places) int {
-	return separatorsPortable(line, separator, b, most)
-}
+var separatorsAVX2 func(text []byte, separator byte, start int, found []uint32, setBits *[256][8]uint32) int

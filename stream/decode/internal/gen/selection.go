@@ -1,0 +1,99 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+
+	"pacstream/engine/bitmap/gen/emit"
+)
+
+var vectorsByName = map[string]operand.Mem{}
+
+// words returns a constant vector. A single word fills it.
+func words(values ...uint64) operand.Mem {
+	name := "words"
+	for _, value := range values {
+		name += fmt.Sprintf("_%x", value)
+	}
+	if _, known := vectorsByName[name]; !known {
+		vectorsByName[name] = build.GLOBL(name, build.RODATA|build.NOPTR)
+		for i := range 4 {
+			build.DATA(8*i, operand.U64(values[i%len(values)]))
+		}
+	}
+	return vectorsByName[name]
+}
+
+// lanes is words for eight values of 32 bits.
+func lanes(values ...uint32) operand.Mem {
+	var pairs []uint64
+	for i := 0; i < len(values); i += 2 {
+		pairs = append(pairs, uint64(values[i])|uint64(values[(i+1)%len(values)])<<32)
+	}
+	return words(pairs...)
+}
+
+const everyByte = 0x0101010101010101
+
+func pointer(name string) reg.Register { return build.Load(build.Param(name), build.GP64()) }
+
+// broadcast fills eight lanes with the low half of a register.
+func broadcast(value reg.GPVirtual) reg.VecVirtual {
+	vector := build.YMM()
+	build.VMOVD(value.As32(), vector.AsX())
+	build.VPBROADCASTD(vector.AsX(), vector)
+	return vector
+}
+
+// group is eight records of a run.
+type group struct {
+	selected reg.GPVirtual // a bit for each
+	index    reg.GPVirtual // of the group
+	data     reg.Register
+	safe     operand.Mem // their places, drawn back from the end of the data
+}
+
+// text returns the memory at which a record of the group stands.
+func (g *group) text(record int) operand.Mem {
+	at := build.GP64()
+	build.MOVL(g.safe.Offset(4*record), at.As32())
+	return operand.Mem{Base: g.data, Index: at, Scale: 1}
+}
+
+// selectedLanes returns a mask of the selected records.
+func (g *group) selectedLanes() reg.VecVirtual {
+	bits := lanes(1, 2, 4, 8, 16, 32, 64, 128)
+	return emit.Apply(build.VPCMPEQD, bits, and(bits, broadcast(g.selected)))
+}
+
+// eachGroup emits the rest of a function of data, places and some. For each group with a selected record, the body drops
+// from the selection the records that it fails, and returns how far each place moves. It may read so many bytes of each text:
+// records that lack them are dropped first.
+func eachGroup(reach uint64, body func(*group) (steps reg.VecVirtual)) {
+	g := &group{selected: build.GP64(), index: build.GP64(), data: emit.Base("data"), safe: build.AllocLocal(32)}
+	places, groups, some, length := emit.Base("places"), emit.Length("places"), pointer("some"), build.GP64()
+	build.LEAQ(operand.Mem{Base: emit.Length("data"), Disp: -int(reach)}, length)
+	last := broadcast(length)
+	build.ADDQ(operand.Imm(7), groups)
+	build.SHRQ(operand.Imm(3), groups)
+	build.XORQ(g.index, g.index)
+	emit.Loop(groups, func() {
+		selection, inside := operand.Mem{Base: some, Index: g.index, Scale: 1}, build.GP32()
+		build.MOVBQZX(selection, g.selected)
+		build.TESTQ(g.selected, g.selected)
+		build.JZ(operand.LabelRef("next"))
+		at := load(operand.Mem{Base: places})
+		safe := emit.Apply(build.VPMINUD, last, at)
+		build.VMOVDQU(safe, g.safe)
+		build.VMOVMSKPS(emit.Apply(build.VPCMPEQD, safe, at), inside)
+		build.ANDL(inside, g.selected.As32())
+		build.VMOVDQU(emit.Apply(build.VPADDD, body(g), at), operand.Mem{Base: places})
+		build.MOVB(g.selected.As8(), selection)
+		build.Label("next")
+		build.INCQ(g.index)
+		build.ADDQ(operand.Imm(32), places)
+	})
+}
