@@ -25,9 +25,12 @@ func paceCollections(growth int) {
 }
 
 func nextGrowth() int {
-	const roomPerScanned, mostRoom, leastGrowth = 3, 64 << 20, 25
+	const roomPerScanned, mostRoom = 3, 64 << 20
+	// However little holds pointers, there is room for a quarter as much again, up to so many bytes.
+	const ampleRoom, leastGrowth = 24 << 20, 3
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 	metrics.Read(heap)
-	room := min(roomPerScanned*heap[1].Value.Uint64(), mostRoom)
-	return int(min(max(100*room/max(heap[0].Value.Uint64(), 1), leastGrowth), usualGrowth))
+	live, scanned := max(heap[0].Value.Uint64(), 1), heap[1].Value.Uint64()
+	room := max(min(roomPerScanned*scanned, mostRoom), min(live/4, max(ampleRoom, scanned)))
+	return int(min(max((100*room+live/2)/live, leastGrowth), usualGrowth))
 }

@@ -70,10 +70,7 @@ func (c *Clock) observe(t int64) {
 		return
 	}
 	c.steady = 0
-	var buffer [clockRecords]int64
-	sorted := buffer[:copy(buffer[:], c.recent)]
-	slices.Sort(sorted)
-	median := sorted[(len(sorted)-1)/2]
+	median := c.median()
 	switch leftBehind := slices.Max(c.recent[max(len(c.recent)-Majority, 0):]) < c.slice; {
 	case own > c.slice && c.doubt <= mostDoubt:
 		c.before, c.slice = c.slice, own
@@ -82,6 +79,26 @@ func (c *Clock) observe(t int64) {
 	case own < c.slice && own >= c.before:
 		c.before, c.slice, c.doubt = own, own, c.doubt+doubtRecords
 	}
+}
+
+// median is that of the recent slices. Among disordered records it is mostly the clock's own, which a count shows.
+func (c *Clock) median() int64 {
+	middle, earlier, same := (len(c.recent)-1)/2, 0, 0
+	for _, slice := range c.recent {
+		if slice < c.slice {
+			earlier++
+		}
+		if slice == c.slice {
+			same++
+		}
+	}
+	if earlier <= middle && middle < earlier+same {
+		return c.slice
+	}
+	var buffer [clockRecords]int64
+	sorted := buffer[:copy(buffer[:], c.recent)]
+	slices.Sort(sorted)
+	return sorted[middle]
 }
 
 func (c *Clock) bounds(slice int64) operators.Slice {
