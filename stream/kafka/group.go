@@ -31,6 +31,7 @@ const (
 type Membership struct {
 	Group          string
 	Topics         []string  // their partitions are spread evenly over the members that list them
+	Sticky         string    // one of those, if any, whose partitions are costly to move
 	Lead           Partition // partition 0 of a topic not in Topics; it goes to the member of highest Rank
 	Rank           int64
 	SessionTimeout time.Duration // the silence after which the group gives up on a member
@@ -51,7 +52,9 @@ type member struct {
 	coordinator coordinator
 	id          string
 	generation  int32
-	counts      map[string]int // of partitions, as last offered
+	counts      map[string]int   // of partitions, as last offered
+	held        map[string][]int // of the sticky topic, in the generation heldIn
+	heldIn      int32
 }
 
 var errGenerationOver = errors.New("the generation is over")
@@ -66,6 +69,7 @@ func (c *Client) Join(ctx context.Context, m Membership, own func(ctx context.Co
 	for ctx.Err() == nil {
 		g, err := me.enter(ctx)
 		if err == nil {
+			me.hold(g.Partitions)
 			err = me.serve(ctx, g, own)
 		}
 		if err != nil && !errors.Is(err, errGenerationOver) && !errors.Is(err, ctx.Err()) {
@@ -73,6 +77,15 @@ func (c *Client) Join(ctx context.Context, m Membership, own func(ctx context.Co
 		}
 	}
 	return nil
+}
+
+func (m *member) hold(partitions []Partition) {
+	m.held, m.heldIn = map[string][]int{}, 0
+	for _, p := range partitions {
+		if p.Topic == m.Sticky {
+			m.held[p.Topic], m.heldIn = append(m.held[p.Topic], p.Index), m.generation
+		}
+	}
 }
 
 func (m *member) check(code int16) error {
@@ -122,7 +135,7 @@ func (m *member) enter(ctx context.Context) (g *Generation, err error) {
 }
 
 func (m *member) subscription() ([]byte, error) {
-	data, err := json.Marshal(offer{offerVersion, m.Rank, m.Lead.Topic, m.counts})
+	data, err := json.Marshal(offer{offerVersion, m.Rank, m.Lead.Topic, m.counts, m.held, m.heldIn})
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"net"
 	"slices"
 	"sync/atomic"
@@ -135,6 +136,91 @@ func TestAssignRespectsWhatEachMemberLists(t *testing.T) {
 	want := map[string][]Partition{"old": {{"a", 0}, {"a", 1}, {"a", 2}}, "new": {{"b", 0}, {"b", 1}, {"a", 3}, {"state", 0}}}
 	if !maps.EqualFunc(got, want, slices.Equal) {
 		t.Fatalf("got %v, want %v", got, want)
+	}
+}
+
+func TestAssignMovesNoMoreHeldPartitionsThanItMust(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	for range 100 {
+		counts, offers := map[string]int{"in": 1 + random.IntN(9), "rows": 1 + random.IntN(16)}, map[string]offer{}
+		for generation := range int32(20) {
+			if member := fmt.Sprint("m", random.IntN(6)); offers[member].Rank == 0 || len(offers) == 1 {
+				offers[member] = offer{Rank: 1 + random.Int64N(9), Partitions: counts}
+			} else {
+				delete(offers, member)
+			}
+			shares, fair := assign(offers), counts["rows"]/len(offers)
+			all, kept, couldKeep, odd := map[Partition]int{}, 0, 0, counts["rows"]%len(offers)
+			for member, o := range offers {
+				var rows []int
+				for _, p := range shares[member] {
+					all[p]++
+					if p.Topic == "rows" {
+						rows = append(rows, p.Index)
+					}
+					if p.Topic == "rows" && slices.Contains(o.Held["rows"], p.Index) {
+						kept++
+					}
+				}
+				couldKeep += min(len(o.Held["rows"]), fair)
+				if len(o.Held["rows"]) > fair && odd > 0 {
+					couldKeep, odd = couldKeep+1, odd-1
+				}
+				if uint(len(rows)-fair) > 1 || uint(len(shares[member])-(counts["in"]+counts["rows"])/len(offers)) > 1 {
+					t.Fatalf("uneven: %v", shares)
+				}
+				o.Held, o.Generation = map[string][]int{"rows": rows}, generation
+				offers[member] = o
+			}
+			if kept != couldKeep || len(all) != counts["in"]+counts["rows"] || slices.Max(slices.Collect(maps.Values(all))) != 1 {
+				t.Fatalf("%d partitions stayed, of %d that could: %v", kept, couldKeep, shares)
+			}
+		}
+	}
+}
+
+func TestAMemberThatMissedAGenerationHoldsNothingThatMoved(t *testing.T) {
+	rows := map[string]int{"rows": 2}
+	got := assign(map[string]offer{
+		"away":   {Rank: 1, Partitions: rows, Held: map[string][]int{"rows": {0, 1, 7}}, Generation: 1},
+		"stayed": {Rank: 2, Partitions: rows, Held: map[string][]int{"rows": {0}}, Generation: 2},
+	})
+	if want := (map[string][]Partition{"stayed": {{"rows", 0}}, "away": {{"rows", 1}}}); !maps.EqualFunc(got, want, slices.Equal) {
+		t.Fatalf("got %v, want %v", got, want)
+	}
+}
+
+func TestStickyPartitionsStayAsMembersComeAndGo(t *testing.T) {
+	w := newWorld(t)
+	m := w.membership(6)
+	m.Sticky = m.Topics[0]
+	var members []*joined
+	await := func() (shares [][]Partition) {
+		w.eventually("the members share the partitions", func() bool {
+			shares = nil
+			for _, j := range members {
+				if g := j.current.Load(); g != nil && len(g.Partitions) == 6/len(members) {
+					shares = append(shares, g.Partitions)
+				}
+			}
+			return len(shares) == len(members)
+		})
+		return shares
+	}
+	wantWithin := func(some, all []Partition) {
+		if slices.ContainsFunc(some, func(p Partition) bool { return !slices.Contains(all, p) }) {
+			t.Errorf("%v are not all among %v", some, all)
+		}
+	}
+	members = append(members, w.join(w.client, m), w.join(w.client, m))
+	two := await()
+	members = append(members, w.join(w.client, m))
+	three := await()
+	members[0].leave()
+	members = members[1:]
+	for i, share := range await() {
+		wantWithin(three[i], two[i])
+		wantWithin(three[i+1], share)
 	}
 }
 

@@ -21,20 +21,16 @@ import (
 // mostOpenTicks bounds the tallies of one flush. A watermark that leaps over more slices joins the rest to the last.
 const mostOpenTicks = 4096
 
-var errRowsExpired = errors.New("retention deleted rows before they were read")
+var errRowsGone = errors.New("retention or a truncation has removed rows that the join needs")
 
 // joinTask is the task that judges the rules across records for one partition of the rows topic. Its joiners are a
 // function of that log, so it commits only tallies and an offset, and now and then a snapshot to start from.
 type joinTask struct {
 	*counters
+	joinMemory
 	rows        kafka.Partition
-	state       *store.Table
 	transaction *transaction
-	stored      joinCheckpoint
-	joiners     []*joiner
-	parts       map[string]bool // the keys of the stored parts of snapshots; false for one that must not be used again
 
-	next  int64 // the offset after the last delivery
 	began time.Time
 	sent  tick.Flush
 
@@ -45,9 +41,19 @@ type joinTask struct {
 	lost    int64
 }
 
+// joinMemory is what a task restores.
+type joinMemory struct {
+	state   *store.Table
+	stored  joinCheckpoint
+	joiners []*joiner
+	parts   map[string]bool // the keys of the stored parts of snapshots; false for one that must not be used again
+	next    int64           // the offset after the last delivery
+}
+
 type joiner struct {
 	*related.Joiner
 	*joinMark
+	task     *joinTask              // that gets its results
 	counters []*monitor.JoinCounter // of the host, and of its guests
 	read     int64                  // bytes, since its snapshot
 	dirty    bool                   // it has taken a delivery since then
@@ -59,13 +65,13 @@ type openTick struct {
 }
 
 func (t *joinTask) newJoiner(host *related.Join) (*joiner, error) {
-	j := &joiner{}
+	j := &joiner{task: t}
 	for _, join := range append([]*related.Join{host}, host.Guests()...) {
 		counter, err := t.monitor.NewJoinCounter(join.Index)
 		if err != nil {
 			return nil, err
 		}
-		options := related.Options{Origins: t.joins.origins, Schema: counter.Schema, Judged: func(judged *related.Judged) { t.count(counter, judged) }}
+		options := related.Options{Origins: t.joins.origins, Schema: counter.Schema, Judged: func(judged *related.Judged) { j.task.count(counter, judged) }}
 		if join == host {
 			j.Joiner = host.NewJoiner(options)
 		} else {
@@ -101,21 +107,28 @@ func (t *joinTask) addTally(slice operators.Slice, tally *monitor.Tally) {
 func (t *joinTask) run(ctx context.Context, transaction *transaction) error {
 	t.transaction, t.began, t.ticks = transaction, time.Now(), map[int64]*openTick{}
 	log := store.NewLog(pinnedReader{t.client, map[string]kafka.TopicID{t.rows.Topic: t.stored.topic}}, t.rows, t.next)
+	// The end of an assignment interrupts only the reading, so that the task can leave with all that it has taken committed.
+	working, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { sleep(working, leavingGrace); cancel() })()
 	for due := time.Now(); ; {
 		// Rounded up, since Kafka waits whole milliseconds.
 		entries, err := log.Read(ctx, max(time.Until(due), 0)+time.Millisecond)
-		if err == nil && log.Cursor().Expired > 0 {
-			err = errRowsExpired
+		if ctx.Err() != nil {
+			return errors.Join(ctx.Err(), t.leave(working))
+		}
+		if err == nil && (log.Cursor().Expired > 0 || log.Cursor().Offset() < t.next) {
+			err = errRowsGone
 		}
 		for i := 0; i < len(entries) && err == nil; i++ {
-			err = t.take(ctx, &entries[i])
+			err = t.take(working, &entries[i])
 		}
 		if err != nil {
 			return err
 		}
 		if now := time.Now(); !now.Before(due) || len(t.ticks) >= mostOpenTicks/2 || t.transaction.bytes >= mostUncommitted {
 			counted := now.Truncate(t.flushInterval())
-			if err := t.flush(ctx, tick.Flush{Counted: counted, AtEnd: log.Cursor().AtEnd(), Lag: log.Cursor().Unread()}); err != nil {
+			if err := t.flush(working, tick.Flush{Counted: counted, AtEnd: log.Cursor().AtEnd(), Lag: log.Cursor().Unread()}); err != nil {
 				return err
 			}
 			due = counted.Add(t.flushInterval())
@@ -202,10 +215,15 @@ func (t *joinTask) closeTicks() (entries []tick.Entry) {
 	return entries
 }
 
+// complete adds to a flush all that has been judged.
+func (t *joinTask) complete(ctx context.Context, f *tick.Flush) error {
+	f.Before, f.Entries, f.Awaited = t.stored.consumed, t.closeTicks(), t.awaited()
+	return t.publishOutputs(ctx)
+}
+
 // flush commits the tallies, the refuted records and the checkpoint in one transaction.
 func (t *joinTask) flush(ctx context.Context, f tick.Flush) error {
-	f.Before, f.Entries, f.Awaited = t.stored.consumed, t.closeTicks(), t.awaited()
-	if err := t.publishOutputs(ctx); err != nil {
+	if err := t.complete(ctx, &f); err != nil {
 		return err
 	}
 	if unchanged := t.next <= t.stored.next && len(f.Entries) == 0; unchanged {
@@ -218,6 +236,10 @@ func (t *joinTask) flush(ctx context.Context, f tick.Flush) error {
 		t.sent = f
 		return t.client.Append(ctx, store.Append(nil, t.topics.tallies(t.rows), "", wire.Append(nil, f.Code)))
 	}
+	return t.commit(ctx, f)
+}
+
+func (t *joinTask) commit(ctx context.Context, f tick.Flush) error {
 	t.noteLook(look{input: t.rows})
 	err := t.transaction.commit(ctx, func(ctx context.Context) error {
 		t.transaction.add(ctx, store.Append(nil, t.topics.tallies(t.rows), "", wire.Append(nil, f.Code))...)

@@ -36,13 +36,14 @@ func (t topics) joinState(index int) kafka.Partition {
 
 func (t topics) joinID(index int) string { return fmt.Sprintf("%s.join.%d", t.rules.Name, index) }
 
-// joins is what a monitor needs for its rules across records. It does not change once the monitor is connected.
+// joins is what a monitor needs for its rules across records. Only resting changes once the monitor is connected.
 type joins struct {
 	*related.Plan
 	routing related.Routing
 	origins []related.Origins     // by source
 	tables  map[int]offline.Table // by source, of those that are files
 	readers map[int]*sourceReader // by source, of the others but the input
+	resting restingJoins
 }
 
 // sourceReader is for the counters of one of `sources`, which only feed the joins.
@@ -227,6 +228,7 @@ func (m *Monitor) startJoinWork(ctx context.Context, start func(func() error), a
 	if m.joins == nil {
 		return
 	}
+	m.joins.resting.keepOnly(a.partitions)
 	w := &joinWork{counts: counts, pace: newPace(&m.setup, counts), teams: map[int]*counters{related.Input: team}}
 	for source, r := range m.joins.readers {
 		w.teams[source] = newCounters(&r.setup, r.program, 0)

@@ -63,6 +63,9 @@ func (t *joinTask) memoryShare() int64 {
 }
 
 func (t *joinTask) restore(ctx context.Context) error {
+	if resumed, err := t.resume(ctx); resumed || err != nil {
+		return err
+	}
 	t.state = store.NewTable(t.client, t.topics.joinState(t.rows.Index))
 	values, err := t.state.TakeOver(ctx)
 	if err != nil {

@@ -133,6 +133,9 @@ func (m *Monitor) Run(ctx context.Context) error {
 		Group: rules.Name, Topics: m.assigned(), Lead: m.topics.state(), Rank: m.loaded.UnixNano(),
 		SessionTimeout: rules.Kafka.SessionTimeout,
 	}
+	if m.joins != nil {
+		membership.Sticky = m.topics.rows(0).Topic
+	}
 	var refusal error
 	err := m.persist(ctx, "joining the group", func() error {
 		err := m.client.join(ctx, membership, func(ctx context.Context, a assignment) error {
