@@ -1,3 +1,4 @@
+fields: {total: number, amount: number}
 related:
   payment: {from: payments, match: order_id, after: 15m, complete: true}
   earlier: {match: order_id, before: 24h, complete: true}

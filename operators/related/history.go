@@ -23,7 +23,7 @@ type Progress struct {
 
 	// The rest is for a stream.
 	Front int64 // of the partition, or Earliest if it has none to rely on
-	// Idle says that the partition has been at its end, with no new record, for its source's lateness.
+	// Idle says that the partition has been at its end, with no new record that could be placed in time, for its source's lateness.
 	Idle       bool
 	Looked     int64   // the wall time at which that was so
 	Partitions []int64 // of each topic of the source
@@ -111,7 +111,7 @@ func (h *history) note(p *Progress) {
 	}
 	if p.Source == Input || !p.Table {
 		h.latest = max(h.latest, p.Front)
-		if p.First != Latest || h.active == Earliest && h.latest > Earliest {
+		if p.First != Latest && !p.Idle || h.active == Earliest && h.latest > Earliest {
 			h.active = max(h.active, p.Looked)
 		}
 	}

@@ -2,7 +2,6 @@ package related
 
 import (
 	"encoding/binary"
-	"runtime"
 	"time"
 
 	"pacstream/engine/column"
@@ -178,45 +177,6 @@ func (s *Joiner) advance(to int64) {
 	s.expire(to)
 }
 
-// warmRows is how many rows are looked ahead, to bring their buckets into the processor's cache.
-const warmRows = 32
-
-// keysAhead has the first key of each of those rows, which is mostly that of all its parts.
-type keysAhead struct {
-	keys [warmRows]uint64
-	n    int
-}
-
-func (a *keysAhead) add(body []byte) {
-	if len(body) > keyBytes {
-		a.keys[a.n] = binary.LittleEndian.Uint64(body[1:])
-	}
-	a.n++
-}
-
-// warm reads the buckets. In a loop this tight, the waits for memory overlap.
-func (s *Joiner) warm(ahead *keysAhead) {
-	var sum uint32
-	for _, m := range s.members {
-		for _, high := range ahead.keys[:ahead.n] {
-			sum += m.index.buckets[m.index.home(key{high: high})].used
-		}
-	}
-	runtime.KeepAlive(sum)
-}
-
-func (s *Joiner) warmRun(r *run) {
-	var ahead keysAhead
-	data := r.data[r.from:]
-	for ahead.n < warmRows && len(data) > 0 {
-		length := headerOf(data).rowLength()
-		ahead.add(data[headerBytes:length])
-		data = data[length:]
-	}
-	r.warmTo = len(r.data) - len(data)
-	s.warm(&ahead)
-}
-
 func (s *Joiner) take(r *run) {
 	body := r.body()
 	own := parseBody(body, s.parts)
@@ -292,15 +252,7 @@ func (s *Joiner) judgePending(before int64) {
 func (s *Joiner) judgeOldest(when timing) {
 	whole := s.pending.blocks[0].data
 	if s.nextPending >= s.warmPending && !s.Quiet {
-		var ahead keysAhead
-		var body []byte
-		rest := whole[s.nextPending:]
-		for ahead.n < warmRows && len(rest) > 0 {
-			body, rest = cutSized(rest[headerBytes:])
-			ahead.add(body)
-		}
-		s.warmPending = len(whole) - len(rest)
-		s.warm(&ahead)
+		s.warmOldest()
 	}
 	data := whole[s.nextPending:]
 	r := row{time: timeOf(data), place: binary.LittleEndian.Uint64(data[8:])}

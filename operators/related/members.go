@@ -146,24 +146,42 @@ func (m *members) add(k key, time int64, place uint64, how standing, values []by
 // since it would otherwise have to read all those too often.
 func (m *members) reindex(keys int64) {
 	m.index.reset(max(keys, m.entries/4), m.start()-1)
-	m.each(func(k key, reference int64, flags byte) {
-		if flags&hasPrevious == 0 {
-			m.index.set(m.index.free(k), k, reference)
-			return
+	var ahead keysAhead
+	var references [len(ahead.keys)]int64
+	insert := func() {
+		m.index.warm(ahead.keys[:ahead.n])
+		for i, k := range ahead.keys[:ahead.n] {
+			if references[i] > 0 {
+				m.index.set(m.index.free(k), k, references[i])
+				continue
+			}
+			m.search(k)
+			m.index.set(m.sought.slot, k, -references[i])
 		}
-		m.search(k)
-		m.index.set(m.sought.slot, k, reference)
-	})
+		ahead.n = 0
+	}
+	for reference, entry := range m.all {
+		if rest, _ := cutSized(entry[keyBytes:]); rest[0]&hasPrevious != 0 {
+			reference = -reference // Its key may have a slot already.
+		}
+		ahead.keys[ahead.n], references[ahead.n] = keyAt(entry), reference
+		ahead.n++
+		if ahead.full() {
+			insert()
+		}
+	}
+	insert()
 	m.sought = search{}
 }
 
-func (m *members) each(visit func(k key, reference int64, flags byte)) {
+// all yields the reference of each entry, and the data from there on.
+func (m *members) all(yield func(int64, []byte) bool) {
 	for i := range m.blocks {
 		whole := m.blocks[i].data
-		for data := whole; len(data) > 0; {
-			entry, rest := cutSized(data[keyBytes:])
-			visit(keyAt(data), (m.first+int64(i))<<blockBits+int64(len(whole)-len(data)), entry[0])
-			data = rest
+		for data := whole; len(data) > 0; _, data = cutSized(data[keyBytes:]) {
+			if !yield((m.first+int64(i))<<blockBits+int64(len(whole)-len(data)), data) {
+				return
+			}
 		}
 	}
 }
@@ -214,12 +232,13 @@ func (m *members) compact(before int64) {
 	kept := &members{log: log{first: m.first + int64(len(m.blocks))}, evicted: m.evicted, cleared: m.cleared}
 	kept.reindex(m.index.countFrom(m.start()))
 	var e, current member
-	m.each(func(k key, reference int64, _ byte) {
+	for reference, entry := range m.all {
+		k := keyAt(entry)
 		m.read(reference, &e)
 		if e.time >= before || e.standing != removal && m.asOf(k, before-1, &current) == reference {
 			kept.add(k, e.time, e.place, e.standing, e.values)
 		}
-	})
+	}
 	kept.compacted = kept.bytes
 	*m = *kept
 }

@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"pacstream/engine/wire"
@@ -167,11 +168,16 @@ func (f *feeder) add(ctx context.Context, all []related.Rows) {
 	}
 }
 
+// encodings has room for deliveries, which are copied into their messages.
+var encodings = sync.Pool{New: func() any { return new([]byte) }}
+
 func (f *feeder) deliver(messages []kafka.Message, partition int) []kafka.Message {
-	const overhead = 256
 	d := &f.unsent[partition]
 	d.source, d.origin, d.fromStart = f.source, f.origin, f.fromStart && !f.progress.Lost
-	messages = append(messages, dense(store.Append(nil, f.topics.rows(partition), "", wire.Append(make([]byte, 0, d.bytes+overhead), d.code)))...)
+	encoded := encodings.Get().(*[]byte)
+	defer encodings.Put(encoded)
+	*encoded = wire.Append((*encoded)[:0], d.code)
+	messages = append(messages, dense(store.Append(nil, f.topics.rows(partition), "", *encoded))...)
 	*d = delivery{}
 	return messages
 }
@@ -200,6 +206,12 @@ func (f *feeder) sentBytes() int {
 
 func (f *feeder) full() bool {
 	return f != nil && f.bytes >= min(mostUncommitted, f.joinWork.pace.allowance)
+}
+
+// placedNone reports whether every record since the last report had no time, or was late. Such records never move the
+// front, so a partition that gets only those would otherwise hold back every deadline for good.
+func (f *feeder) placedNone() bool {
+	return !f.settings.Table && !f.progress.Lost && f.progress.Latest < max(f.front.Time-f.settings.Lateness.Microseconds(), related.Earliest+1)
 }
 
 // report returns the messages that tell every join how far the partition has come, if any are due. No job may be running.
@@ -269,7 +281,7 @@ func (f *feeder) runsAhead() bool {
 
 // flushRows adds the joins' part to a flush. For a source that is all of it, since its records count for no rule.
 func (c *counter) flushRows(ctx context.Context, f tick.Flush, unchanged bool) error {
-	messages := c.feeder.report(f.AtEnd, f.AtEnd && f.Lag == 0 && unchanged, unchanged)
+	messages := c.feeder.report(f.AtEnd, f.AtEnd && f.Lag == 0 && (unchanged || c.feeder.placedNone()), unchanged)
 	switch {
 	case unchanged && messages == nil:
 		return nil
