@@ -38,7 +38,7 @@ func across(ctx context.Context, l *lab) ([]line, error) {
 	}
 	sides := []side{l.judging(ctx, s.orders)}
 	if !l.quick {
-		warmUp, err := l.openShop(ctx, min(l.records, 300_000))
+		warmUp, err := l.openShop(ctx, min(l.records, 1_000_000))
 		if err != nil {
 			return nil, err
 		}
@@ -93,7 +93,7 @@ func (l *lab) judging(ctx context.Context, t topic) side {
 // judgingPeer starts a JVM for each run, since several such heaps would not fit side by side.
 func (l *lab) judgingPeer(ctx context.Context, peer acrossPeer, warmUp, s shop) side {
 	heap := peer.old + peer.perMillion*s.orders.records/1e6 + peer.young
-	options := fmt.Sprintf("-Xms%dm -Xmx%[1]dm -Xmn%dm -Dfetch=%d", heap, peer.young, peer.fetch)
+	options := fmt.Sprintf("-Xms%dm -Xmx%[1]dm -Xmn%dm -XX:+AlwaysPreTouch -XX:+UseTransparentHugePages -Dfetch=%d", heap, peer.young, peer.fetch)
 	both := func(s shop) topic {
 		s.orders.name += "," + s.payments.name
 		return s.orders
