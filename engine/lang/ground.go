@@ -82,7 +82,7 @@ func (g *grounder) ground(e *Expr) *Expr {
 	}
 	args := g.groundAll(e.Args)
 	if e.Op == Call && len(args) == 2 && e.Args[1].Op == String && strings.EqualFold(e.syntax.name.text, "matches") {
-		args[1].Text = e.Args[1].Text // In a pattern an escape stands for itself, or [a\u0300-\u036f] would start at à.
+		args[1].Text = e.Args[1].Text // In a pattern, escapes and the ends of ranges stand for themselves.
 	}
 	switch {
 	case g.err != nil:

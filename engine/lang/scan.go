@@ -174,7 +174,7 @@ func (t *token) readName(rest string) error {
 func (t *token) readString(rest string) error {
 	var text []byte
 	escaped := 0 // where the last escape ends in text
-	compose := func() { text = append(text[:escaped], norm.NFC.String(string(text[escaped:]))...) }
+	compose := func() { text = appendComposed(text[:escaped], string(text[escaped:])) }
 	for i := 1; i < len(rest); i++ {
 		switch c := rest[i]; {
 		case c == rest[0]:

@@ -47,19 +47,3 @@ func (s Spellings) Respell(text string) string {
 		return composed
 	})
 }
-
-// Composed returns the text in NFC, with each character in its place.
-func (t Text) Composed() Text {
-	if norm.NFC.IsNormalString(t.Value) {
-		return t
-	}
-	var edits []Edit
-	for from := 0; from < len(t.Value); {
-		to := from + norm.NFC.NextBoundaryInString(t.Value[from:], true)
-		if composed := norm.NFC.String(t.Value[from:to]); composed != t.Value[from:to] {
-			edits = append(edits, Edit{from, to, composed})
-		}
-		from = to
-	}
-	return t.Replace(edits)
-}

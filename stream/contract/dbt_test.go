@@ -3,6 +3,8 @@ package contract
 import (
 	"strings"
 	"testing"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 func TestDBTsChecksOfValuesPassOnNull(t *testing.T) {
@@ -108,4 +110,9 @@ func TestSQLHasThreeTruthValues(t *testing.T) {
 			t.Errorf("%.40s is read as %s", sql, got.isTrue.text)
 		}
 	}
+}
+
+func TestAContractMayHaveItsAccentsDecomposed(t *testing.T) {
+	imported(t, norm.NFD.String("models: [{name: m, columns: [{name: cité, tests: [{accepted_values: {values: [Zürich]}}]}]}]")).expect(
+		`{"cité": "Zürich"}`, "", `{"cité": "Zurich"}`, "cité-accepted-values")
 }

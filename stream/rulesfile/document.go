@@ -8,7 +8,7 @@ import (
 	"pacstream/schemas/spec"
 )
 
-// Value is a part of a YAML or JSON file that is no rules file. Its text is as it was typed, with no variable expanded.
+// Value is a part of a YAML or JSON file that is no rules file. Its text has its accents composed, and no variable expanded.
 type Value struct {
 	spec.Text
 	Type    string // as JSON names it: null, boolean, number, string, array or object
@@ -60,7 +60,7 @@ func (n *node) typed(done map[*node]*Value) *Value {
 	if v := done[n]; v != nil {
 		return v
 	}
-	v := &Value{Text: n.Text, Type: "string", Quoted: n.quoted}
+	v := &Value{Text: composed(n.Text), Type: "string", Quoted: n.quoted}
 	done[n] = v
 	switch {
 	case n.shape == list:
@@ -71,7 +71,8 @@ func (n *node) typed(done map[*node]*Value) *Value {
 	case n.shape == mapping:
 		v.Type, v.Value, v.byKey = "object", "", map[string]int{}
 		for i, e := range n.entries {
-			v.byKey[e.key.Value], v.Members = i, append(v.Members, Member{e.key.typed(done), e.value.typed(done)})
+			key := e.key.typed(done)
+			v.byKey[key.Value], v.Members = i, append(v.Members, Member{key, e.value.typed(done)})
 		}
 	case n.quoted:
 	case n.shape == nothing || n.isNull():

@@ -2,10 +2,13 @@ package rulesfile
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+
+	"pacstream/engine/must"
 )
 
 // withRule starts a rule whose next key stands at line 4, column 3.
@@ -92,6 +95,7 @@ var mistakes = []refusal{
 	{"{name:\u00a0a}", "1:7:", "no-break space"},
 	{"rules:\u00a0[]", "1:1:", "no-break space"},
 	{"name:\u00a0a\ntick: 1s", "1:1:", "no-break space"},
+	{"// a note\n{\"name\": \"a\"}", "1:1:", "// comments"},
 	{"```yaml\nname: a\n```", "1:1:", "code fence"},
 	{"name: caf\xe9", "1:10:", "save the file as UTF-8"},
 	{"n\x00a\x00", "1:2:", "save the file as UTF-8"},
@@ -252,3 +256,11 @@ var (
 	startsWithPlace = regexp.MustCompile(`^:[1-9]\d*:[1-9]\d*: `)
 	namesFile       = regexp.MustCompile(`\b(schema|dimacs|file|ca|cert|key)\b`)
 )
+
+func TestAnEmptySchemaIsNamed(t *testing.T) {
+	folder := t.TempDir()
+	must.Pass(t, os.WriteFile(filepath.Join(folder, "a.avsc"), []byte("\n"), 0o600))
+	if _, err := Parse(filepath.Join(folder, "r.yaml"), []byte("input: {schema: a.avsc}")); err == nil || !strings.Contains(err.Error(), `"a.avsc" is an empty file`) {
+		t.Error(err)
+	}
+}

@@ -49,6 +49,9 @@ func (r *reader) readScalar(n *node, into reflect.Value, k key) error {
 		return nil
 	}
 	value, err := r.parse(text.Value, into.Type(), k)
+	if err == nil && k.Get("as") == "schema" && strings.TrimSpace(value.String()) == "" {
+		err = errors.New("is an empty file")
+	}
 	if err == nil {
 		err = r.checkBounds(value, k)
 	}
@@ -65,7 +68,18 @@ func (r *reader) readScalar(n *node, into reflect.Value, k key) error {
 // composed returns a text in Unicode's composed form, in which it is compared with records.
 func (r *reader) composed(text spec.Text) spec.Text {
 	r.spellings.Note(text.Value)
-	return text.Composed()
+	return composed(text)
+}
+
+func composed(text spec.Text) spec.Text {
+	var edits []spec.Edit
+	for c := range lang.Compositions(text.Value) {
+		edits = append(edits, spec.Edit(c))
+	}
+	if edits == nil {
+		return text
+	}
+	return text.Replace(edits)
 }
 
 // parse reads a value of type t. Its errors continue a sentence that starts with the value.

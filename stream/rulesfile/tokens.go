@@ -185,6 +185,8 @@ func (s *source) syntaxError(at spec.Text, complaint string) error {
 		return at.Errorf("YAML does not allow tabs for indentation; use spaces")
 	case strings.Contains(line, "\u00a0"):
 		return at.Errorf("%w", errNoBreakSpace)
+	case strings.HasPrefix(strings.TrimSpace(line), "//"):
+		return at.Errorf("neither YAML nor JSON has // comments; remove this one, or start it with #")
 	case strings.HasPrefix(line, "```"):
 		return at.Errorf("this is a Markdown code fence; remove the lines that start with ```")
 	}
