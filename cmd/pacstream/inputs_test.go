@@ -1,13 +1,14 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"pacstream/engine/must"
+	"pacstream/stream/sharedtest"
 )
 
 func event(after string) string { return `{"before":null,"after":` + after + `,"op":"c"}` + "\n" }
@@ -55,25 +56,74 @@ func TestFilesAreReadRightOrRefusedWithTheCause(t *testing.T) {
 		"no record":              {"d.csv", "id,n\n", "", "n > 0", "0 0 0", "d.csv: it holds no record"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			check := exec.Command("pacstream", "check", "--json", "r.yaml", c.file)
-			var stderr strings.Builder
-			check.Dir, check.Stderr = t.TempDir(), &stderr
-			for file, contents := range map[string]string{c.file: c.contents, "r.yaml": c.settings + "\nrules: [{name: r, validity: 100%, expect: '" + c.rule + "'}]\n"} {
-				if err := os.WriteFile(filepath.Join(check.Dir, file), []byte(contents), 0o600); err != nil {
-					t.Fatal(err)
-				}
-			}
-			stdout, _ := check.Output()
-			var status struct {
-				Rules []struct{ Proved, Refuted, Unknown int }
-			}
-			counts := ""
-			if json.Unmarshal(stdout, &status) == nil && len(status.Rules) == 1 {
-				counts = strings.Trim(fmt.Sprint(status.Rules[0]), "{}")
-			}
-			if counts != c.counts || !strings.Contains(stderr.String(), c.says) || (counts == "") != (check.ProcessState.ExitCode() == 2) {
-				t.Errorf("exit status %d with counts %q, want %q and %q in:\n%s", check.ProcessState.ExitCode(), counts, c.counts, c.says, &stderr)
-			}
+			rules := c.settings + "\nrules: [{name: r, validity: 100%, expect: '" + c.rule + "'}]\n"
+			expectCheck(t, rules, c.file, c.contents, c.counts, c.says)
 		})
+	}
+}
+
+// expectCheck takes the proved, refuted and unknown records of each rule, or nothing if the file must stop.
+func expectCheck(t *testing.T, rules, file, contents, want, says string) {
+	t.Helper()
+	stdout, stderr, status := runIn(t, map[string]string{"r.yaml": rules, file: contents}, "check", "--json", "r.yaml", file)
+	var counts []string
+	for _, line := range countsByGroup(stdout) {
+		_, outcomes, _ := strings.Cut(line, "  ")
+		counts = append(counts, outcomes)
+	}
+	if got := strings.Join(counts, ", "); got != want || !strings.Contains(stderr, says) || (got == "") != (status == 2) {
+		t.Errorf("%s on %.200q: exit status %d with counts %q, want %q and %q in:\n%s", rules, contents, status, got, want, says, stderr)
+	}
+}
+
+func TestMinedRulesHoldOnTheirOwnDataThoughSomeCellsAreDashes(t *testing.T) {
+	table := "id,games,score\n"
+	for id := range 3000 {
+		if id%25 == 0 {
+			table += fmt.Sprintf("%d,-,-\n", id)
+		} else {
+			table += fmt.Sprintf("%d,%d,%d\n", id, id%20, 2*(id%20)+1)
+		}
+	}
+	rules, stderr, _ := runIn(t, map[string]string{"d.csv": table}, "mine", "d.csv")
+	if !strings.Contains(rules, "games <= score") || !strings.Contains(stderr, "--missing") {
+		t.Errorf("%s%s", stderr, rules)
+	}
+	if stdout, _, status := runIn(t, map[string]string{"d.csv": table, "r.yaml": rules}, "check", "r.yaml", "d.csv"); status != 0 {
+		t.Errorf("exit status %d:\n%s", status, stdout)
+	}
+}
+
+// These are the reported files themselves, under default settings.
+func TestEveryReferenceInputIsReadRightOrRefusedWithTheCause(t *testing.T) {
+	want := map[string]struct{ counts, says string }{
+		"backslash-escaped-quote":          {"1 0 0", "input.escape"},
+		"backslash-n-counts-as-present":    {"", "input.missing"},
+		"base64-decimal-reads-as-number":   {"0 0 2", "decimal.handling.mode"},
+		"cell-spaces-cannot-be-checked":    {"", "input.trim"},
+		"cr-rows-one-lf":                   {"1 2 0", ""},
+		"days-read-as-seconds":             {"", "give the field a unit"},
+		"decode-error-names-no-field":      {"1 0 0", "`paid`"},
+		"epoch-unit-guessed-per-value":     {"", "give the field a unit"},
+		"infinity-is-a-type-error":         {"2 1 0, 2 1 0", ""},
+		"json-nan-rejects-record":          {"3 0 0", ""},
+		"mongo-after-is-a-string":          {"0 3 0", ""},
+		"replacement-character-in-rules":   {"1 1 0", ""},
+		"title-with-comma-taken-as-header": {"2 0 0", ""},
+		"tsv-leading-quote-rejected":       {"2 0 0", "input.quote"},
+		"tsv-quote-swallows-rows":          {"", "quotes join lines 3 to 5"},
+		"two-row-header":                   {"", "was taken as the header"},
+	}
+	for _, path := range sharedtest.Glob(t, "cases/inputs/*/data.*") {
+		name, file := filepath.Base(filepath.Dir(path)), filepath.Base(path)
+		contents, rules := string(must.Get(os.ReadFile(path))), sharedtest.Read(t, "cases/inputs/"+name+"/rules.yaml")
+		if name != "mined-rules-do-not-hold" {
+			expectCheck(t, rules, file, contents, want[name].counts, want[name].says)
+			continue
+		}
+		rules, _, _ = runIn(t, map[string]string{file: contents}, "mine", file)
+		if stdout, _, status := runIn(t, map[string]string{file: contents, "r.yaml": rules}, "check", "r.yaml", file); status != 0 {
+			t.Errorf("the mined rules exit with %d:\n%s", status, stdout)
+		}
 	}
 }

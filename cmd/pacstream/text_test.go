@@ -186,10 +186,6 @@ func TestSpacesStopAFileOnlyWhereARuleDependsOnThem(t *testing.T) {
 		{padded, "", `town = "bern" and contains(town, "er") and len(trim(town)) = 4`, "3 0 0", ""},
 	} {
 		rules := c.settings + "\nrules: [{name: r, validity: 100%, expect: '" + c.rule + "'}]\n"
-		stdout, stderr, status := runIn(t, map[string]string{"r.yaml": rules, "d": c.contents}, "check", "--json", "r.yaml", "d")
-		counts := strings.TrimPrefix(strings.Join(countsByGroup(stdout), ""), "r  ")
-		if counts != c.counts || !strings.Contains(stderr, c.says) || (counts == "") != (status == 2) {
-			t.Errorf("%s on %q: exit status %d with counts %q, want %q and %q in:\n%s", rules, c.contents, status, counts, c.counts, c.says, stderr)
-		}
+		expectCheck(t, rules, "d", c.contents, c.counts, c.says)
 	}
 }
