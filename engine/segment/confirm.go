@@ -3,8 +3,6 @@ package segment
 import (
 	"math"
 	"slices"
-
-	"pacstream/engine/confidence"
 )
 
 // A segment is worth naming if the odds of failure are at least this many times as high inside it.
@@ -12,38 +10,62 @@ const leastOddsRatio = 2
 
 // Find chooses segments on some rows and returns those that other rows confirm, the highest failure rate first.
 //
-// If the records of the second set are independent draws, then with probability 1 − δ every segment that it returns does
-// fail more often than the rest. One with a period is compared with the rest of that period, unless it is only a period.
+// If the records are independent draws, then with probability 1 − δ every segment that it returns does fail more often
+// than the rest. One with a period is compared with the rest of that period, unless it is only a period.
 func Find(t Table, choosing, confirming Rows, delta float64) (confirmed []Segment) {
 	all := Rows{slices.Concat(choosing.Failed, confirming.Failed), slices.Concat(choosing.Others, confirming.Others)}
-	s := newSearcher(t, all.Len())
+	s := newSearcher(t, all)
 	chosen := s.choose(choosing)
-	alpha := delta / float64(2*len(chosen))
+	const testsOfEach = 3
+	logAlpha, rest, described := math.Log(delta/float64(testsOfEach*len(chosen))), all, 0.0
 	for i, segment := range chosen {
-		if t.confirms(segment, confirming, alpha) {
-			// All the rows place a threshold better than half of them do. The result has then seen the rows that confirm it,
-			// so it must pass a test that holds of all segments at once: e^−cost sums to less than one over them.
-			sharper := s.sharpen(chosen, i, all)
-			if !t.confirms(sharper, confirming, alpha*math.Exp(-s.cost(sharper))) {
-				sharper = segment
-			}
+		// All the rows place a threshold better than half of them do. The result has then seen the rows that confirm it, so it
+		// must pass a test that holds at once of all segments, and of all that may come before.
+		sharper := s.sharpen(chosen, i, all)
+		period, where := t.Parts(segment)
+		switch {
+		case t.confirms(sharper, rest, logAlpha-described-s.length(sharper)):
 			confirmed = append(confirmed, sharper)
+		case t.confirms(segment, confirming, logAlpha):
+			confirmed = append(confirmed, segment)
+		case len(where) > 0 && len(period) > 0 && t.confirms(period, confirming, logAlpha):
+			confirmed = append(confirmed, period)
 		}
 		// The failures of a worse segment must not speak for the next.
 		_, confirming = t.Split(confirming, segment)
+		_, rest = t.Split(rest, segment)
+		described += s.length(segment)
 	}
 	return confirmed
 }
 
 // confirms reports whether a segment certifiably holds a larger share of the failures than of the other records.
-func (t Table) confirms(s Segment, rows Rows, alpha float64) bool {
+func (t Table) confirms(s Segment, rows Rows, logAlpha float64) bool {
 	if period, where := t.Parts(s); len(where) > 0 {
 		rows, _ = t.Split(rows, period)
 	}
-	inside, _ := t.Split(rows, s)
-	ofFailed := confidence.Sample{N: float64(len(rows.Failed)), K: float64(len(inside.Failed))}
-	ofOthers := confidence.Sample{N: float64(len(rows.Others)), K: float64(len(inside.Others))}
-	low, _ := ofFailed.Interval(alpha / 2)
-	_, high := ofOthers.Interval(alpha / 2)
-	return low > high && ofFailed.K*(ofOthers.N-ofOthers.K) >= leastOddsRatio*ofOthers.K*(ofFailed.N-ofFailed.K)
+	inside := counts{int32(t.Count(Rows{Failed: rows.Failed}, s)), int32(t.Count(Rows{Others: rows.Others}, s))}
+	outside := rows.counts().minus(inside)
+	higher, lower := int64(inside.failed)*int64(outside.others), int64(inside.others)*int64(outside.failed)
+	return higher > 0 && higher >= leastOddsRatio*lower && logTail(inside, outside) <= logAlpha
+}
+
+// logTail is Fisher's exact test: the log of the chance that at least so many of the failures would fall inside, were they
+// dealt at random. The inside must have the higher rate.
+func logTail(inside, outside counts) float64 {
+	a, b, c, d := float64(inside.failed), float64(inside.others), float64(outside.failed), float64(outside.others)
+	first := logChoose(a+b, a) + logChoose(c+d, c) - logChoose(a+b+c+d, a+c)
+	sum := 1.0 // of the terms, each as a multiple of the first
+	for term := 1.0; b > 0 && c > 0; a, b, c, d = a+1, b-1, c-1, d+1 {
+		term *= b * c / ((a + 1) * (d + 1))
+		sum += term
+	}
+	return first + math.Log(sum)
+}
+
+func logChoose(n, k float64) float64 {
+	whole, _ := math.Lgamma(n + 1)
+	taken, _ := math.Lgamma(k + 1)
+	left, _ := math.Lgamma(n - k + 1)
+	return whole - taken - left
 }

@@ -25,6 +25,7 @@ type searcher struct {
 	cheapestCuts  []float64 // by field
 	bins          []counts  // all zero between uses
 	scratch       Rows
+	bursts        []burst
 }
 
 type counts struct{ failed, others int32 }
@@ -41,16 +42,23 @@ func (c counts) minus(other counts) counts {
 	return counts{c.failed - other.failed, c.others - other.others}
 }
 
-func newSearcher(t Table, rows int) *searcher {
-	s := &searcher{Table: t, nLogN: make([]float64, rows+1), conditionCost: math.Log(float64(len(t))) + wariness}
+func newSearcher(t Table, all Rows) *searcher {
+	rows := all.Len()
+	s := &searcher{Table: slices.Clone(t), nLogN: make([]float64, rows+1), conditionCost: math.Log(float64(len(t))) + wariness}
 	for n := 1; n <= rows; n++ {
 		s.nLogN[n] = float64(n) * math.Log(float64(n))
 	}
 	mostValues := 0
-	for _, f := range t {
+	for i := range s.Table {
+		f := &s.Table[i]
+		if f.Clock {
+			// A period begins and ends at a failure. Still its ends cost more than a value, which says more when it fits as well.
+			const leastCost = 4
+			f.CutCosts = slices.Repeat([]float64{max(math.Log(float64(len(all.Failed))), leastCost)}, f.Values)
+		}
 		cheapest := math.Inf(1)
-		for i := 1; i < len(f.CutCosts); i++ {
-			cheapest = min(cheapest, f.CutCosts[i])
+		for _, cost := range f.CutCosts[min(len(f.CutCosts), 1):] {
+			cheapest = min(cheapest, cost)
 		}
 		s.valueCosts, s.cheapestCuts = append(s.valueCosts, math.Log(float64(f.Values))), append(s.cheapestCuts, cheapest)
 		mostValues = max(mostValues, f.Values)
@@ -91,11 +99,28 @@ func (s *searcher) testCost(c Condition) float64 {
 	}
 }
 
+// cost is what a segment must gain. The two ends of a period are one condition.
 func (s *searcher) cost(segment Segment) (cost float64) {
-	for _, c := range segment {
-		cost += s.conditionCost + s.testCost(c)
+	for i, c := range segment {
+		cost += s.testCost(c)
+		if i == 0 || !s.Table[c.Field].Clock || segment[i-1].Field != c.Field {
+			cost += s.conditionCost
+		}
 	}
 	return cost
+}
+
+// length is that of a segment's description. It owes nothing to which records fail, and e^−length sums to less than a half
+// over all segments, and so to less than one over all lists of them.
+func (s *searcher) length(segment Segment) (length float64) {
+	for _, c := range segment {
+		if s.Table[c.Field].Clock {
+			length += s.conditionCost + s.valueCosts[c.Field]
+		} else {
+			length += s.conditionCost + s.testCost(c)
+		}
+	}
+	return length
 }
 
 // candidate is a segment, judged among some rows.
@@ -137,16 +162,23 @@ type family struct {
 	children []candidate
 }
 
+func (f *family) adopt(child candidate) {
+	if child.score > f.parent.score || len(f.parent.Segment) == 0 {
+		f.children = append(f.children, child)
+	}
+}
+
 // best returns the segment with the highest score among the rows. It is worth having if that is above zero.
 func (s *searcher) best(rows Rows) candidate {
 	c := &climb{searcher: s, rows: rows, fields: s.allFields()}
 	level := slices.Clone(c.family(nil).children)
 	slices.SortStableFunc(level, bestFirst)
-	c.fields = c.fields[:0]
+	c.fields = slices.DeleteFunc(c.fields, func(field int) bool { return !c.Table[field].Clock })
 	for _, child := range level[:min(len(level), mostCombined)] {
 		c.fields = append(c.fields, child.Segment[0].Field)
 	}
 	slices.Sort(c.fields)
+	c.fields = slices.Compact(c.fields)
 	var met []candidate
 	for depth := 0; depth <= MostFields+1 && len(level) > 0; depth++ {
 		beam := distinctBest(level, beamWidth)
@@ -207,17 +239,19 @@ func (c *climb) family(parent Segment) family {
 		if at >= 0 && parent[at].Test < AtLeast || at < 0 && full && !c.Table[field].Clock {
 			continue
 		}
+		if at < 0 && c.Table[field].Clock {
+			if period, left := c.bestPeriod(field, inside, all); period != nil {
+				f.adopt(c.scored(parent.with(period[0]).with(period[1]), left, all))
+			}
+		}
 		n := narrowing{searcher: c.searcher, field: field, all: all, whole: inside.counts(), bar: c.gain(inside.counts(), all)}
 		if len(parent) == 0 {
 			n.bar = math.Inf(-1)
 		} else if at < 0 { // Otherwise it may take the place of a condition, and of its cost.
 			n.bar += c.conditionCost
 		}
-		if !n.search(inside, at >= 0 || c.Table[field].Clock) {
-			continue
-		}
-		if child := c.scored(parent.with(n.best), n.left, all); child.score > f.parent.score || len(parent) == 0 {
-			f.children = append(f.children, child)
+		if n.search(inside, at >= 0 || c.Table[field].Clock) {
+			f.adopt(c.scored(parent.with(n.best), n.left, all))
 		}
 	}
 	c.met = append(c.met, f)

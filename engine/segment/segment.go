@@ -26,7 +26,7 @@ type Field struct {
 	Values int
 	// CutCosts is nil unless the values are ordered. It gives, in nats, the cost of naming the threshold below each.
 	CutCosts []float64
-	// Clock marks the field that says when records came. It only has thresholds, and is not one of a segment's MostFields.
+	// Clock marks the field that says when records came. It only has thresholds, needs no CutCosts, and is not one of a segment's MostFields.
 	Clock bool
 }
 

@@ -2,6 +2,7 @@ package segment
 
 import (
 	"math"
+	"math/big"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -43,7 +44,7 @@ func TestTheBestConditionIsThatOfANaiveSearch(t *testing.T) {
 		}
 		field := int(seed % 2)
 		rows := label(random, 0, 2000, func(row int) float64 { return rates[table[field].Codes[row]] })
-		s, naive := newSearcher(table, rows.Len()), math.Inf(-1)
+		s, naive := newSearcher(table, rows), math.Inf(-1)
 		for test := IsAbsent; test <= Below; test++ {
 			for value := FirstValue; value < FirstValue+Code(values); value++ {
 				if test >= AtLeast && (field == 1 || value == FirstValue) {
@@ -78,11 +79,86 @@ func TestOnlyWhatTheOtherRowsConfirmIsNamed(t *testing.T) {
 		if len(found) != 1 || !slices.Equal(found[0], planted) {
 			t.Fatalf("seed %d: found %v", seed, found)
 		}
-		// The same segment is chosen, but the other rows fail at random.
-		named += len(Find(table, choosing, label(random, half, 2*half, func(int) float64 { return 0.02 }), delta))
+		// The same segment is chosen, but over both halves it fails as often as the rest.
+		named += len(Find(table, choosing, label(random, half, 2*half, func(row int) float64 { return 1.02 - faulty(row) }), delta))
 	}
 	if named > delta*trials {
 		t.Errorf("%d of %d were confirmed", named, trials)
+	}
+}
+
+// The failures lie in a period, and at random within it. One field drifts with the clock, and others do not.
+func TestAPeriodAloneMakesNoSegment(t *testing.T) {
+	const rows, from, to, trials, delta = 2000, 830, 1170, 100, 0.2
+	named := 0
+	for seed := range uint64(trials) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		table := append(Table{{Values: rows, Clock: true}, {Values: 10}}, randomTable(random, 4, 4, rows)...)
+		var halves [2]Rows
+		for row := range rows {
+			table[0].Codes, table[1].Codes = append(table[0].Codes, FirstValue+Code(row)), append(table[1].Codes, FirstValue+Code(row*10/rows))
+			half := &halves[random.IntN(2)]
+			if random.IntN(100) == 0 || row >= from && row < to && random.IntN(2) == 0 {
+				half.Failed = append(half.Failed, int32(row))
+			} else {
+				half.Others = append(half.Others, int32(row))
+			}
+		}
+		found := Find(table, halves[0], halves[1], delta)
+		near := func(c Condition, row float64) bool {
+			return c.Field == 0 && math.Abs(float64(c.Value-FirstValue)-row) < 30
+		}
+		if len(found) != 1 || len(found[0]) != 2 || !near(found[0][0], from) || !near(found[0][1], to) {
+			t.Logf("seed %d: found %v", seed, found)
+			named++
+		}
+	}
+	if named > delta*trials {
+		t.Errorf("%d of %d were not just the period", named, trials)
+	}
+}
+
+func TestFishersTestIsThatOfExactFractions(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	choose := func(n, k int32) *big.Int { return new(big.Int).Binomial(int64(n), int64(k)) }
+	for range 100 {
+		inside, outside := counts{1 + random.Int32N(60), random.Int32N(60)}, counts{random.Int32N(60), 1 + random.Int32N(200)}
+		if inside.rate() <= outside.rate() {
+			continue
+		}
+		all, ways := inside.plus(outside), new(big.Int)
+		for k, size := inside.failed, inside.failed+inside.others; k <= min(size, all.failed); k++ {
+			ways.Add(ways, new(big.Int).Mul(choose(all.failed, k), choose(all.others, size-k)))
+		}
+		want, _ := new(big.Rat).SetFrac(ways, choose(all.failed+all.others, inside.failed+inside.others)).Float64()
+		if got := logTail(inside, outside); math.Abs(got-math.Log(want)) > 1e-9 {
+			t.Errorf("%v against %v: got %v, want %v", inside, outside, got, math.Log(want))
+		}
+	}
+}
+
+func TestTheRichestRunIsThatOfANaiveSearch(t *testing.T) {
+	for seed := range uint64(200) {
+		random, bursts := rand.New(rand.NewPCG(seed, 0)), make([]burst, 30)
+		for i := range bursts {
+			bursts[i] = burst{Code(i), counts{1 + random.Int32N(3), random.Int32N(2)}, random.Int32N(9)}
+		}
+		const price = 0.375
+		worth := func(c counts) float64 { return float64(c.failed) - price*float64(c.others) }
+		sum := func(run []burst) (c counts) {
+			for _, b := range run {
+				c = c.plus(b.counts).plus(counts{others: b.between})
+			}
+			return c.minus(counts{others: run[0].between})
+		}
+		first, last, got := richest(bursts, price)
+		for i := range bursts {
+			for j := i; j < len(bursts); j++ {
+				if worth(sum(bursts[i:j+1])) > worth(got) || got != sum(bursts[first:last+1]) {
+					t.Fatalf("seed %d: got %d to %d with %v, but %d to %d has %v", seed, first, last, got, i, j, sum(bursts[i:j+1]))
+				}
+			}
+		}
 	}
 }
 

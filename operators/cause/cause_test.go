@@ -33,7 +33,7 @@ func file(name, contents string) offline.Files {
 func ask(t testing.TB, rules, name, contents string, options cause.Options, groups ...schemas.Group) *cause.Inquiry {
 	m, subjects := compile(rules), []cause.Subject{}
 	for _, group := range append(groups, schemas.NoGroup) {
-		subjects = append(subjects, cause.Subject{Rule: "r", Group: group})
+		subjects = append(subjects, cause.Subject{Rule: "r", Group: group, Room: *room})
 	}
 	inquiry := must.Get(cause.New(m.Background, m.Validity, subjects, options))
 	must.Pass(t, offline.Inquire(t.Context(), file(name, contents), m, inquiry))

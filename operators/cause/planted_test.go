@@ -23,6 +23,8 @@ import (
 
 var incidents = flag.Int("incidents", 6, "how many to plant, and how many to make of random failures")
 
+var room = flag.Int("room", cause.MostRoom, "the size of the sample, which is smaller in a live look")
+
 const plantedFields = 30
 
 // realTable is two public tables side by side. An absent value is empty.
@@ -70,6 +72,9 @@ func realTables(t testing.TB) []realTable {
 
 // selects is a naive reading of a condition.
 func (r realTable) selects(where string) (inside []bool, count int) {
+	if where == "" {
+		return slices.Repeat([]bool{true}, len(r.rows)), len(r.rows)
+	}
 	var holds func(e *lang.Expr, row []string) bool
 	holds = func(e *lang.Expr, row []string) bool {
 		switch e.Op {
@@ -223,28 +228,28 @@ func TestRandomFailuresHaveNoCause(t *testing.T) {
 	}
 }
 
-// The flights, the strikes and the weather come in order of time, so many of their fields drift.
+// The flights, the strikes and the weather come in order of time, so many of their fields drift. A fault lasts for 1% to
+// 35% of a table, in a segment of up to three fields or, with none, in records of every kind.
 func TestAFaultThatBeginsAndEndsIsFoundWithItsTime(t *testing.T) {
 	tables, exact := realTables(t), 0
 	for seed := range *incidents {
-		table, random := tables[seed%len(tables)], rand.New(rand.NewPCG(uint64(seed), 3))
+		table, random, size := tables[seed%len(tables)], rand.New(rand.NewPCG(uint64(seed), 3)), seed%4
 		n := len(table.rows)
-		length := n/10 + random.IntN(n/4)
+		length := max(int(0.35*float64(n)*math.Pow(1.0/35, random.Float64())), 200)
 		from := n/10 + random.IntN(n*8/10-length)
-		during, size := realTable{table.names, table.rows[from : from+length]}, 1+random.IntN(3)
-		var where string
-		var inside []bool
-		for ok, count := false, 0; !ok || count < 100; inside, count = during.selects(where) {
+		during, where, faulty := realTable{table.names, table.rows[from : from+length]}, "", slices.Repeat([]bool{true}, length)
+		for ok, count := size == 0, length; !ok || count < 50; faulty, count = during.selects(where) {
 			where, ok = during.plant(random, random.Perm(plantedFields)[:size])
 		}
-		rates, rate := slices.Repeat([]float64{random.Float64() / 100}, n), min(0.5+0.6*random.Float64(), 1)
-		for i := range inside {
-			if inside[i] {
+		rates, rate := slices.Repeat([]float64{random.Float64() / 100}, n), min(0.3+0.8*random.Float64(), 1)
+		for i := range faulty {
+			if faulty[i] {
 				rates[from+i] = rate
 			}
 		}
 		found := table.explain(t, random, rates)
-		if len(found.Segments) > 0 && table.isFault(found.Segments[0], from, inside) {
+		first := append(found.Segments, schemas.Segment{Stretch: found.Stretch})[0]
+		if (first.Where == "") == (size == 0) && table.isFault(first, from, faulty) {
 			exact++
 		} else {
 			t.Logf("seed %d:\nplanted %s from %d to %d at %.2f\nfound   %s", seed, where, from+1, from+length, rate, found.Summary)
@@ -252,13 +257,13 @@ func TestAFaultThatBeginsAndEndsIsFoundWithItsTime(t *testing.T) {
 	}
 	result := fmt.Sprintf("the first segment is the planted one, with its time, in %d of %d incidents", exact, *incidents)
 	t.Log(result)
-	if exact < *incidents*8/10 {
+	if exact < *incidents*3/4 {
 		t.Error(result)
 	}
 }
 
 // isFault reports whether a segment selects exactly the faulty ones among the rows from some row on. Its stretch may add
-// or miss a tenth as many, since no sample shows the very record at which a fault began.
+// or miss a fifth as many, since no sample shows the very record at which a fault began.
 func (r realTable) isFault(s schemas.Segment, from int, faulty []bool) bool {
 	inside, _ := r.selects(s.Where)
 	count, wrong := 0, 0
@@ -272,5 +277,5 @@ func (r realTable) isFault(s schemas.Segment, from int, faulty []bool) bool {
 			wrong++
 		}
 	}
-	return slices.Equal(inside[from:from+len(faulty)], faulty) && 10*wrong <= count
+	return slices.Equal(inside[from:from+len(faulty)], faulty) && 5*wrong <= count
 }

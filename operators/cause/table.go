@@ -147,9 +147,7 @@ func (t *table) addClock(rows []sampled) {
 			codes[row] = segment.FirstValue + segment.Code(at)
 		}
 	}
-	// A threshold here costs more than one on a field, which says more when it fits as well.
-	costs := slices.Repeat([]float64{math.Log(float64(len(moments))) + 2}, len(moments))
-	t.fields, t.Table = append(t.fields, f), append(t.Table, segment.Field{Codes: codes, Values: len(moments), CutCosts: costs, Clock: true})
+	t.fields, t.Table = append(t.fields, f), append(t.Table, segment.Field{Codes: codes, Values: len(moments), Clock: true})
 }
 
 // tellsTime reports whether a field is a timestamp or a counter, whose thresholds would only say when records came.
