@@ -28,6 +28,7 @@ import (
 
 type whyOptions struct {
 	stream                  streamFlags
+	sources                 sourceFiles
 	since, of, equalRecords string
 	group, ignore           []string
 	asJSON                  bool
@@ -55,6 +56,7 @@ incident, or else all that Kafka still has. It prints values that show does not 
 	completeFlag(command, "of", string(schemas.RefutedRecords), string(schemas.UnknownRecords))
 	flags.StringSliceVar(&o.ignore, "ignore", nil, "leave out the fields `A,B`, such as those that follow from a failure")
 	flags.StringVar(&o.equalRecords, "equal-records", string(copies.Detect), "`WHAT` equal records are: copies, independent, or detect")
+	o.sources.register(command)
 	o.stream.register(command)
 	flags.BoolVar(&o.asJSON, "json", false, "print JSON")
 	return command
@@ -63,6 +65,8 @@ incident, or else all that Kafka still has. It prints values that show does not 
 func (o *whyOptions) run(command *cobra.Command, args []string) error {
 	ctx, names, load := command.Context(), args[2:], rulesfile.Load
 	switch {
+	case len(names) == 0 && len(o.sources) > 0:
+		return errors.New("--source is for files, so name those of the input too")
 	case len(names) == 0:
 		load = o.stream.load
 	case o.since+o.stream.brokers != "":
@@ -82,27 +86,18 @@ func (o *whyOptions) run(command *cobra.Command, args []string) error {
 		return err
 	}
 	if m.Periods.Has(subject.Rule) {
-		return fmt.Errorf("%s judges periods, so no record fails it; explain lists the periods that do", subject.Rule)
+		return fmt.Errorf("%s judges periods, so no record fails it and it has no segments. `pacstream explain` lists the periods that fail, "+
+			"and `by` judges each value of a field apart", subject.Rule)
 	}
 	rule, err := m.Validity.Definition(subject.Rule)
 	if err != nil {
 		return fmt.Errorf("%s: %w", args[0], err)
 	}
-	files := new(fileFlags).files(names)
-	files.Numbered = true
-	remove, err := files.Spool()
-	if err != nil {
-		return err
-	}
-	defer remove()
-	input, of := offline.Selectable(files), schemas.Failure(o.of)
-	if options.Topics {
-		history, err := o.history(ctx, command.ErrOrStderr(), m, rule.Settings, &subject)
-		if err != nil {
+	of := schemas.Failure(o.of)
+	if options.Topics && o.since == "" {
+		if err := narrowToIncident(ctx, command.ErrOrStderr(), m, rule.Settings, &subject); err != nil {
 			return err
 		}
-		defer history.Close()
-		history.Rejected, input = files.Rejected, history
 	}
 	if of == "" && !subject.From.IsZero() {
 		of = schemas.RefutedRecords // An incident is about those.
@@ -111,6 +106,11 @@ func (o *whyOptions) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	input, release, err := o.open(ctx, m, names, inquiry.Start(m.Related))
+	if err != nil {
+		return err
+	}
+	defer release()
 	if err := offline.Inquire(ctx, input, m, inquiry); err != nil {
 		return err
 	}
@@ -149,22 +149,39 @@ func (o *whyOptions) question(rule string) (subject cause.Subject, options cause
 	return cause.Subject{Rule: rule, Group: schemas.Group(schemas.Marshal(values))}, options, nil
 }
 
-// history opens what --since names. Without that it goes by the subject's open incident, and narrows the subject to it.
-func (o *whyOptions) history(ctx context.Context, notes io.Writer, m *monitor.Monitor, rule *spec.Rule, subject *cause.Subject) (*offline.History, error) {
+// open returns the files, or else the topics from what --since names or from a time.
+func (o *whyOptions) open(ctx context.Context, m *monitor.Monitor, names []string, from time.Time) (_ offline.Selectable, release func(), err error) {
+	files := new(fileFlags).files(names)
+	if len(names) > 0 {
+		files.Numbered, files.Sources = true, o.sources
+		release, err = files.Spool()
+		return files, release, err
+	}
+	var history *offline.History
 	if o.since != "" {
-		return openHistory(ctx, m.Rules, o.since)
-	}
-	incident, err := openIncident(ctx, m.Rules, subject)
-	if err != nil {
-		return nil, err
-	}
-	if incident == nil {
-		fmt.Fprintln(notes, "No incident is open, so this reads all that Kafka still has.")
+		history, err = openHistory(ctx, m.Rules, o.since)
 	} else {
+		history, err = offline.OpenHistory(ctx, m.Rules, from)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	history.Rejected = files.Rejected
+	return history, history.Close, nil
+}
+
+// narrowToIncident leaves a subject the records around its open incident, if it has one.
+func narrowToIncident(ctx context.Context, notes io.Writer, m *monitor.Monitor, rule *spec.Rule, subject *cause.Subject) error {
+	incident, err := openIncident(ctx, m.Rules, subject)
+	switch {
+	case err != nil:
+	case incident == nil:
+		fmt.Fprintln(notes, "No incident is open, so this reads all that Kafka still has.")
+	default:
 		subject.From = cause.Since(rule, m.Rules.Tick, incident)
 		fmt.Fprintf(notes, "Reading from %s, for the incident %s.\n", subject.From.UTC().Format(time.RFC3339), incident.ID)
 	}
-	return offline.OpenHistory(ctx, m.Rules, subject.From)
+	return err
 }
 
 // openIncident returns the subject's oldest, by the verdicts topic, or nil.

@@ -24,6 +24,7 @@ func Find(t Table, choosing, confirming Rows, delta float64) (confirmed []Segmen
 		sharper := s.sharpen(chosen, i, all)
 		period, where := t.Parts(segment)
 		switch {
+		case len(where) > 0 && t.isTheNorm(segment, rest, all):
 		case t.confirms(sharper, rest, logAlpha-described-s.length(sharper)):
 			confirmed = append(confirmed, sharper)
 		case t.confirms(segment, confirming, logAlpha):
@@ -39,12 +40,23 @@ func Find(t Table, choosing, confirming Rows, delta float64) (confirmed []Segmen
 	return confirmed
 }
 
+// isTheNorm reports whether a segment has most of the rows that worse ones leave, and fails no more often than all do.
+// The few that it leaves are then what stands out.
+func (t Table) isTheNorm(s Segment, rest, all Rows) bool {
+	inside := t.counts(rest, s)
+	return 2*int(inside.others) > len(rest.Others) && inside.rate() <= all.counts().rate()
+}
+
+func (t Table) counts(rows Rows, s Segment) counts {
+	return counts{int32(t.Count(Rows{Failed: rows.Failed}, s)), int32(t.Count(Rows{Others: rows.Others}, s))}
+}
+
 // confirms reports whether a segment certifiably holds a larger share of the failures than of the other records.
 func (t Table) confirms(s Segment, rows Rows, logAlpha float64) bool {
 	if period, where := t.Parts(s); len(where) > 0 {
 		rows, _ = t.Split(rows, period)
 	}
-	inside := counts{int32(t.Count(Rows{Failed: rows.Failed}, s)), int32(t.Count(Rows{Others: rows.Others}, s))}
+	inside := t.counts(rows, s)
 	outside := rows.counts().minus(inside)
 	higher, lower := int64(inside.failed)*int64(outside.others), int64(inside.others)*int64(outside.failed)
 	return higher > 0 && higher >= leastOddsRatio*lower && logTail(inside, outside) <= logAlpha

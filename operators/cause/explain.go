@@ -42,27 +42,39 @@ func (q *Inquiry) explain(s *subject, of schemas.Failure, delta float64) *schema
 	if of == schemas.UnknownRecords {
 		c = s.unknown
 	}
-	failed := q.records.find(make([]sampled, 0, len(c.failed.draws)+len(c.others.draws)), c.failed.draws)
-	rows := q.records.find(failed, c.others.draws)
-	others := rows[len(failed):]
+	rows, all := q.records.find(nil, c)
+	failed, others := all.Failed, all.Others
 	cause := &schemas.Cause{
 		Segments: []schemas.Segment{}, Of: of, Records: c.failed.records + c.others.records, Failed: c.failed.records, Confidence: s.rule.Settings.Confidence,
 	}
 	cause.Sampled = int64(len(failed)+len(others)) < cause.Records
 	if len(failed) > 0 && len(others) > 0 {
-		t := q.newTable(rows, len(failed), s.rule.restating(of))
-		cause.Copies = int64(t.all.Len() - t.originals.Len())
+		t := &table{all: all, timed: q.timed}
+		if c.keys == nil {
+			t.divide(rows, all, q.hasCopies(rows[len(failed):]))
+			cause.Copies = int64(all.Len() - t.originals.Len())
+		} else {
+			var keys segment.Rows
+			rows, keys = q.records.find(rows, c.keys)
+			t.divide(rows, keys, false)
+		}
+		q.addFields(t, rows, s.rule.restating(of))
 		m := measurer{t, float64(c.failed.records) / float64(len(failed)), float64(c.others.records) / float64(len(others))}
 		q.describe(m, s.rule, segment.Find(t.Table, t.choosing, t.confirming, delta), cause)
 	}
 	if q.Public {
-		cause.Command = command(s.Subject)
+		cause.Command = s.Command()
 	}
 	cause.Summary = wording.Cause(cause)
+	if c.keys != nil && len(cause.Segments) == 0 && len(failed) > 0 && len(others) > 0 {
+		fields, _ := q.Join.KeyFields()
+		cause.Summary += " Records with the same " + quoted(fields) + " count as one."
+	}
 	return cause
 }
 
-func command(s Subject) string {
+// Command is what prints the subject's cause with every value.
+func (s Subject) Command() string {
 	words := []string{"pacstream why RULES"}
 	if s.Group != schemas.NoGroup {
 		words = append(words, "--group", schemas.ShellWord(schemas.Visible(string(s.Group))))

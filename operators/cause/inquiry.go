@@ -6,6 +6,7 @@
 package cause
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"pacstream/operators"
 	"pacstream/operators/copies"
 	"pacstream/operators/profile"
+	"pacstream/operators/related"
 	"pacstream/operators/validity"
 	"pacstream/schemas"
 	"pacstream/schemas/spec"
@@ -25,7 +27,7 @@ import (
 type Subject struct {
 	Rule  string
 	Group schemas.Group // NoGroup is all of them
-	From  time.Time     // earlier records are passed over
+	From  time.Time     // records that were judged earlier are passed over
 	// Room bounds the sample, a quarter of which is for failures. Zero is MostRoom.
 	Room int
 }
@@ -46,6 +48,8 @@ type Options struct {
 // Inquiry samples the records of some subjects. It serves one input.
 type Inquiry struct {
 	Options
+	Join *related.Join // that of all its rules, or nil
+
 	background *operators.Background
 	chooser    profile.Chooser
 	program    *reason.Program
@@ -55,9 +59,11 @@ type Inquiry struct {
 
 	mutex    sync.Mutex
 	subjects []*subject
-	sources  []operators.Source         // that draws name
-	numbers  map[operators.Source]int32 // their indexes
-	records  *records                   // once they are read
+	sources  []operators.Source                  // that draws name
+	numbers  map[operators.Source]int32          // their indexes
+	latest   int32                               // the last that was asked for
+	starts   map[operators.Source][]stretchStart // of a join's records that have no times
+	records  *records                            // once they are read
 }
 
 // rule is one that has subjects.
@@ -79,11 +85,23 @@ func Since(rule *spec.Rule, tick time.Duration, incident *schemas.Incident) time
 	return incident.Since.Add(-max(rule.Over, fewestTicks*max(tick, rule.Tick)))
 }
 
-// New compiles the rules of the subjects, and no others.
+// Start returns from when the input must be read, or zero for all of it. The plan is that of the monitor's joins.
+func (q *Inquiry) Start(plan *related.Plan) time.Time {
+	from := slices.MinFunc(q.subjects, func(a, b *subject) int { return cmp.Compare(a.from, b.from) }).from
+	if q.Join != nil && from > 0 {
+		from -= plan.Reach(related.Input) / 1000
+	}
+	if from <= 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(from)
+}
+
+// New compiles the rules of the subjects, and no others. They must have the same join, or none.
 func New(background *operators.Background, rules *validity.Operator, subjects []Subject, options Options) (_ *Inquiry, err error) {
 	q := &Inquiry{Options: options, background: background, timed: options.Topics || background.Rules.Input.Time != nil}
-	q.numbers = map[operators.Source]int32{}
-	q.chooser, err = profile.NewChooser(background, rules.Conditions(), options.Ignore, 0)
+	q.numbers, q.starts = map[operators.Source]int32{}, map[operators.Source][]stretchStart{}
+	q.chooser, err = profile.NewChooser(background, nil, options.Ignore, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -93,6 +111,9 @@ func New(background *operators.Background, rules *validity.Operator, subjects []
 		if at < 0 {
 			definition, err := rules.Definition(s.Rule)
 			if err != nil {
+				return nil, err
+			}
+			if err := checkSound(definition); err != nil {
 				return nil, err
 			}
 			r := &rule{Definition: definition}
@@ -107,7 +128,9 @@ func New(background *operators.Background, rules *validity.Operator, subjects []
 		}
 		q.subjects, r.subjects = append(q.subjects, added), append(r.subjects, added)
 	}
-	q.program, err = reason.Compile(q.chooser.Types, background.Knowledge, logic)
+	first := q.rules[0]
+	q.Join, q.chooser.Types = first.Join, first.Types
+	q.program, err = reason.Compile(first.Types, first.Knowledge, logic)
 	return q, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"pacstream/engine/column"
+	"pacstream/engine/segment"
 	"pacstream/operators"
 	"pacstream/operators/profile"
 	"pacstream/schemas"
@@ -36,16 +37,22 @@ type sampled struct {
 	row        int
 }
 
-// find appends those of the draws that could be read.
-func (r *records) find(found []sampled, draws []draw) []sampled {
-	for _, d := range draws {
-		source := &r.sources[d.source]
-		at, _ := slices.BinarySearch(source.offsets, d.offset)
-		if row := int(source.rows[at]) - 1; row >= 0 {
-			found = append(found, sampled{d.rank, r.hashes[row], d.moment, row})
+// find appends those of a contrast's draws that could be read, failures first, and returns their indexes too.
+func (r *records) find(found []sampled, c *contrast) ([]sampled, segment.Rows) {
+	found = slices.Grow(found, len(c.failed.draws)+len(c.others.draws))
+	add := func(draws []draw) []int32 {
+		indexes := make([]int32, 0, len(draws))
+		for _, d := range draws {
+			source := &r.sources[d.source]
+			at, _ := slices.BinarySearch(source.offsets, d.offset)
+			if row := int(source.rows[at]) - 1; row >= 0 {
+				indexes, found = append(indexes, int32(len(found))), append(found, sampled{d.rank, r.hashes[row], d.moment, row})
+			}
 		}
+		return indexes
 	}
-	return found
+	rows := segment.Rows{Failed: add(c.failed.draws), Others: add(c.others.draws)}
+	return found, rows
 }
 
 // Read follows the pass, and has the sampled records selected from the input. If they prove too large, it asks again for fewer.
@@ -58,7 +65,7 @@ func (q *Inquiry) Read(selectRecords func(operators.Selection) error) error {
 			break
 		}
 		for fits := q.records.Len() * 3 / 4; q.records.wanted > fits; q.chooseRecords() {
-			for s := range q.strata {
+			for _, s := range q.strata() {
 				s.room = s.room * 3 / 4
 			}
 		}
@@ -67,14 +74,14 @@ func (q *Inquiry) Read(selectRecords func(operators.Selection) error) error {
 	return nil
 }
 
-func (q *Inquiry) strata(yield func(*stratum) bool) {
+func (q *Inquiry) strata() (all []*stratum) {
 	for _, s := range q.subjects {
-		for _, c := range []*contrast{s.refuted, s.unknown} {
-			if c != nil && (!yield(&c.failed) || !yield(&c.others)) {
-				return
-			}
+		all = append(all, s.refuted.strata()...)
+		if s.unknown != nil {
+			all = append(all, s.unknown.strata()...)
 		}
 	}
+	return all
 }
 
 func (q *Inquiry) chooseRecords() {
@@ -85,7 +92,7 @@ func (q *Inquiry) chooseRecords() {
 			s.unknown.dropUnlessBoth()
 		}
 	}
-	for s := range q.strata {
+	for _, s := range q.strata() {
 		s.settle()
 		for _, d := range s.draws {
 			r.sources[d.source].offsets = append(r.sources[d.source].offsets, d.offset)

@@ -24,12 +24,15 @@ type subject struct {
 
 func newSubject(about Subject, r *rule, withUnknown bool) *subject {
 	room := min(cmp.Or(about.Room, MostRoom), MostRoom)
-	s := &subject{Subject: about, rule: r, from: math.MinInt64, refuted: newContrast(room)}
+	s := &subject{Subject: about, rule: r, from: math.MinInt64, refuted: newContrast(room, r.Join != nil)}
 	if !about.From.IsZero() {
 		s.from = about.From.UnixMilli()
+		if r.Join != nil {
+			s.from -= r.Join.Wait().Milliseconds()
+		}
 	}
 	if withUnknown {
-		s.unknown = newContrast(room)
+		s.unknown = newContrast(room, r.Join != nil)
 	}
 	return s
 }
@@ -42,13 +45,20 @@ type sampler struct {
 
 	// The batch at hand.
 	batch    *operators.Batch
-	source   int32
+	keys     []uint64 // of a join's records
 	earliest int64
 	ranks    [column.MaxRows]uint64
 }
 
 // NewCounter adds the fields of the rules and their groups to the schema.
 func (q *Inquiry) NewCounter(schema *column.Schema, _ operators.Plans) (operators.Counter[profile.Nothing], error) {
+	if q.Join != nil {
+		return numberer{q}, nil
+	}
+	return q.newSampler(schema), nil
+}
+
+func (q *Inquiry) newSampler(schema *column.Schema) *sampler {
 	s := &sampler{Inquiry: q, judge: q.program.NewJudge(schema)}
 	schema.Removals = schema.Removals || q.removals()
 	for i := range q.groups {
@@ -57,7 +67,7 @@ func (q *Inquiry) NewCounter(schema *column.Schema, _ operators.Plans) (operator
 			group: g, columns: q.background.TextColumns(schema, g.by), rows: bitmap.New(column.MaxRows), same: bitmap.New(column.MaxRows),
 		})
 	}
-	return s, nil
+	return s
 }
 
 func (q *Inquiry) removals() bool {
@@ -91,7 +101,6 @@ func (s *sampler) sample(b *operators.Batch, spans []operators.Span, removals bo
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.source = s.number(b.Source)
 	for _, r := range s.rules {
 		for _, to := range r.subjects {
 			for _, span := range spans {
@@ -103,18 +112,18 @@ func (s *sampler) sample(b *operators.Batch, spans []operators.Span, removals bo
 	}
 }
 
-// rank goes in files by a record's number, so that neither the format nor a blank line changes a sample.
+// rank goes in files by a record's number where it can, so that neither the format nor a blank line changes a sample.
 func (s *sampler) rank(removals bool) {
-	b, at, salt := s.batch, operators.Position{Source: s.batch.Source}, int64(0)
-	if s.Topics {
-		salt = int64(operators.Hash(b.Source.Name) >> 1)
-	}
-	if removals {
-		salt = ^salt
-	}
+	b, byOffset := s.batch, s.Topics || removals || s.Join != nil
+	var at operators.Position
+	var salt int64
 	s.earliest = math.MaxInt64
 	for row, offset := range b.Offsets[:b.Len] {
-		if !s.Topics && !removals {
+		if row == 0 || b.Origins != nil && b.Origins[row] != b.Origins[row-1] {
+			at = b.Position(row)
+			salt = s.salt(at.Source, removals)
+		}
+		if !byOffset {
 			offset = b.Ordinal + int64(row)
 		}
 		at.Offset = offset + salt
@@ -122,13 +131,28 @@ func (s *sampler) rank(removals bool) {
 	}
 }
 
+// salt keeps sources from all giving the same offsets.
+func (s *sampler) salt(source operators.Source, removals bool) (salt int64) {
+	if s.Topics || s.Join != nil {
+		salt = int64(operators.Hash(source.Name) >> 1)
+	}
+	if removals {
+		return ^salt
+	}
+	return salt
+}
+
 // number returns the index of a source. The caller holds the mutex.
 func (q *Inquiry) number(source operators.Source) int32 {
+	if len(q.sources) > 0 && q.sources[q.latest] == source {
+		return q.latest
+	}
 	i, known := q.numbers[source]
 	if !known {
 		i, q.sources = int32(len(q.sources)), append(q.sources, source)
 		q.numbers[source] = i
 	}
+	q.latest = i
 	return i
 }
 
@@ -149,11 +173,11 @@ func (s *sampler) sampleSpan(to *subject, span operators.Span) {
 		if premise != nil {
 			proved &= premise[w]
 		}
-		s.offer(&to.refuted.failed, w, settled&fail)
-		s.offer(&to.refuted.others, w, proved)
+		s.offer(to.refuted, true, w, settled&fail)
+		s.offer(to.refuted, false, w, proved)
 		if to.unknown != nil {
-			s.offer(&to.unknown.failed, w, judged&^settled)
-			s.offer(&to.unknown.others, w, settled)
+			s.offer(to.unknown, true, w, judged&^settled)
+			s.offer(to.unknown, false, w, settled)
 		}
 	}
 }
@@ -168,18 +192,27 @@ func (s *sampler) since(from int64, w int, rows uint64) uint64 {
 	return rows
 }
 
-func (s *sampler) offer(to *stratum, w int, rows uint64) {
+func (s *sampler) offer(c *contrast, failed bool, w int, rows uint64) {
+	to := c.stratum(failed)
 	to.records += int64(bits.OnesCount64(rows))
-	for ; rows != 0; rows &= rows - 1 {
-		if row := w*64 + bits.TrailingZeros64(rows); s.ranks[row] <= to.bar {
+	for left := rows; left != 0; left &= left - 1 {
+		if row := w*64 + bits.TrailingZeros64(left); s.ranks[row] <= to.bar {
 			to.add(s.draw(row))
 		}
+	}
+	for left := rows; left != 0 && c.keys != nil; left &= left - 1 {
+		s.offerKey(c, failed, w*64+bits.TrailingZeros64(left))
 	}
 }
 
 func (s *sampler) draw(row int) draw {
-	d := draw{rank: s.ranks[row], moment: s.batch.Times[row], offset: s.batch.Offsets[row], source: s.source}
-	if !s.timed {
+	at := s.batch.Position(row)
+	d := draw{rank: s.ranks[row], moment: s.batch.Times[row], offset: at.Offset, source: s.number(at.Source)}
+	switch {
+	case s.timed:
+	case s.Join != nil:
+		d.moment = s.ordinalOf(at) + 1
+	default:
 		d.moment = s.batch.Ordinal + int64(row) + 1
 	}
 	return d

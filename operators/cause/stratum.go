@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"pacstream/operators"
 )
 
 // draw is the position of a sampled record.
@@ -20,7 +22,9 @@ type stratum struct {
 	records int64
 	room    int
 	bar     uint64 // the highest rank that may still get in
-	draws   []draw // until it is settled, others linger among them
+	// ofKeys says that records with the same key have the same rank, and that only one of them counts.
+	ofKeys bool
+	draws  []draw // until it is settled, others linger among them
 }
 
 func newStratum(room int) stratum { return stratum{room: room, bar: math.MaxUint64} }
@@ -38,6 +42,12 @@ func (s *stratum) add(d draw) {
 
 // lowerBar drops most of the draws for which there is no room. Ranks are spread evenly, so that needs no sorting.
 func (s *stratum) lowerBar() {
+	if s.ofKeys {
+		s.settle()
+		if len(s.draws) < s.room {
+			return
+		}
+	}
 	var buckets [256]int
 	shift := max(bits.Len64(s.bar)-8, 0)
 	for i := range s.draws {
@@ -53,21 +63,54 @@ func (s *stratum) lowerBar() {
 
 // settle keeps the draws for which there is room, lowest first.
 func (s *stratum) settle() {
-	slices.SortFunc(s.draws, func(a, b draw) int { return cmp.Compare(a.rank, b.rank) })
+	slices.SortFunc(s.draws, func(a, b draw) int {
+		if a.rank != b.rank {
+			return cmp.Compare(a.rank, b.rank)
+		}
+		return cmp.Compare(operators.Position{Offset: a.offset ^ a.moment<<20}.Rank(), operators.Position{Offset: b.offset ^ b.moment<<20}.Rank())
+	})
+	if s.ofKeys {
+		s.draws = slices.CompactFunc(s.draws, func(a, b draw) bool { return a.rank == b.rank })
+	}
 	s.draws = s.draws[:min(len(s.draws), s.room)]
 }
 
 // contrast is the records that fail in some way, and those that they are compared with.
-type contrast struct{ failed, others stratum }
+type contrast struct {
+	failed, others stratum
+	keys           *contrast // nil unless the rule is across records
+}
+
+func (c *contrast) stratum(failed bool) *stratum {
+	if failed {
+		return &c.failed
+	}
+	return &c.others
+}
+
+func (c *contrast) strata() []*stratum {
+	if c.keys == nil {
+		return []*stratum{&c.failed, &c.others}
+	}
+	return append(c.keys.strata(), &c.failed, &c.others)
+}
 
 // newContrast has more room for the other records, as it takes many to show which conditions a small segment needs.
-func newContrast(room int) *contrast {
-	return &contrast{newStratum(room / 4), newStratum(room - room/4)}
+func newContrast(room int, keyed bool) *contrast {
+	if keyed {
+		c := newContrast(room/2, false)
+		c.keys = newContrast(room/2, false)
+		c.keys.failed.ofKeys, c.keys.others.ofKeys = true, true
+		return c
+	}
+	return &contrast{failed: newStratum(room / 4), others: newStratum(room - room/4)}
 }
 
 // dropUnlessBoth spares reading a sample that has nothing to be compared with.
 func (c *contrast) dropUnlessBoth() {
-	if c.failed.records == 0 || c.others.records == 0 {
-		c.failed.draws, c.others.draws = nil, nil
+	for _, s := range c.strata() {
+		if c.failed.records == 0 || c.others.records == 0 {
+			s.draws = nil
+		}
 	}
 }

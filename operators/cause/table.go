@@ -21,13 +21,13 @@ const (
 	frequent = 20
 )
 
-// table is the sampled records of a contrast. The failed ones come first, and the clock is the first field.
+// table is the sampled records of a contrast. The clock is the first field.
 type table struct {
 	segment.Table
 	fields []field
 	timed  bool
 	all    segment.Rows
-	// originals leaves out the copies, and choosing and confirming are its halves.
+	// originals leaves out the copies, or is a sample of keys, and choosing and confirming are its halves.
 	originals, choosing, confirming segment.Rows
 }
 
@@ -41,9 +41,7 @@ type field struct {
 
 const clock = 0
 
-func (q *Inquiry) newTable(rows []sampled, failed int, restating []column.Path) *table {
-	t := &table{timed: q.timed}
-	t.divide(rows, failed, q.hasCopies(rows[failed:]))
+func (q *Inquiry) addFields(t *table, rows []sampled, restating []column.Path) {
 	t.addClock(rows)
 	fields, coded := q.records.code(rows, func(path column.Path) bool {
 		return !q.chooser.Ignores(path) && !slices.ContainsFunc(restating, func(other column.Path) bool { return overlap(other, path) })
@@ -58,7 +56,6 @@ func (q *Inquiry) newTable(rows []sampled, failed int, restating []column.Path) 
 			t.fields, t.Table = t.fields[:last], t.Table[:last]
 		}
 	}
-	return t
 }
 
 // overlap reports whether one field is the other, or lies within it. It goes by names, since a table's columns are flat.
@@ -100,28 +97,22 @@ func (q *Inquiry) hasCopies(others []sampled) bool {
 	return finder.Originals(copies.Detect) != nil
 }
 
-func (t *table) divide(rows []sampled, failed int, hasCopies bool) {
-	seen := make(map[uint64]bool, len(rows))
-	for row, r := range rows {
-		add := func(to *segment.Rows) {
-			if row < failed {
-				to.Failed = append(to.Failed, int32(row))
-			} else {
-				to.Others = append(to.Others, int32(row))
-			}
+// divide takes the originals from some of the rows.
+func (t *table) divide(rows []sampled, among segment.Rows, hasCopies bool) {
+	seen := make(map[uint64]bool, among.Len())
+	part := func(indexes []int32) (originals, choosing, confirming []int32) {
+		originals = slices.DeleteFunc(slices.Clone(indexes), func(i int32) bool {
+			again := seen[rows[i].hash]
+			seen[rows[i].hash] = hasCopies
+			return again
+		})
+		half := func(parity uint64) []int32 {
+			return slices.DeleteFunc(slices.Clone(originals), func(i int32) bool { return rows[i].rank%2 != parity })
 		}
-		add(&t.all)
-		if hasCopies && seen[r.hash] {
-			continue
-		}
-		seen[r.hash] = true
-		add(&t.originals)
-		if r.rank%2 == 0 {
-			add(&t.choosing)
-		} else {
-			add(&t.confirming)
-		}
+		return originals, half(0), half(1)
 	}
+	t.originals.Failed, t.choosing.Failed, t.confirming.Failed = part(among.Failed)
+	t.originals.Others, t.choosing.Others, t.confirming.Others = part(among.Others)
 }
 
 // count is the number of records that meet a condition, copies apart.

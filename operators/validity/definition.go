@@ -9,6 +9,7 @@ import (
 	"pacstream/engine/lang"
 	"pacstream/engine/reason"
 	"pacstream/engine/spelling"
+	"pacstream/operators/related"
 	"pacstream/schemas/spec"
 )
 
@@ -21,19 +22,32 @@ type Definition struct {
 	Public []column.Path
 	// Removals says that it is judged on deletes and truncates too.
 	Removals bool
+	// Join is nil for a rule about one record. Rules with the same one have the same Types and Knowledge.
+	Join      *related.Join
+	Types     *lang.Types
+	Knowledge []*lang.Expr
 }
 
 // Definition returns that of the named rule.
-func (o *Operator) Definition(name string) (Definition, error) {
-	if o.JoinOf(name) != nil {
-		return Definition{}, fmt.Errorf("%s looks at other records, and causes are found only for rules about one record", name)
+func (o *Operator) Definition(name string) (d Definition, err error) {
+	if _, err := o.indexOf(name); err != nil {
+		return d, err
 	}
-	index, err := o.indexOf(name)
-	if err != nil {
-		return Definition{}, err
+	part, index := o.find(func(r *rule) bool { return r.Claim.Rule.Name.Value == name })
+	r, conditions := &part.rules[index], o.Conditions()
+	d = Definition{Rule: r.Rule, Settings: &r.Claim.Rule, By: r.by, Public: slices.Concat(r.by, r.show, r.segments), Removals: r.removals}
+	if part != o {
+		d.Join = o.JoinOf(name).Join
+		for _, joined := range o.Joined {
+			conditions = append(conditions, joined.part.Conditions()...)
+		}
 	}
-	r := &o.rules[index]
-	return Definition{Rule: r.Rule, Settings: &r.Claim.Rule, By: r.by, Public: slices.Concat(r.by, r.show, r.segments), Removals: r.removals}, nil
+	d.Types, err = part.background.Types(conditions)
+	d.Knowledge = o.background.Knowledge
+	if part != o && err == nil {
+		d.Types, d.Knowledge = part.bearing(d.Types)
+	}
+	return d, err
 }
 
 // Conditions lists those of all rules, which together give the fields their types.

@@ -65,7 +65,7 @@ type OpenIncident struct {
 func (l *Ledger) OpenIncidents() (open []OpenIncident) {
 	for _, r := range l.rules {
 		for g := range r.troubled {
-			if g.incident == nil || r.Watches || r.AcrossRecords || g.key == OverflowKey {
+			if g.incident == nil || r.Watches || g.key == OverflowKey {
 				continue
 			}
 			o := OpenIncident{Incident: *g.incident.published(), Rule: &r.Rule, Group: g.label, Changed: true, group: g, refuted: g.counts.Refuted}

@@ -3,6 +3,7 @@ package live
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"pacstream/operators"
 	"pacstream/operators/cause"
 	"pacstream/operators/monitor"
+	"pacstream/operators/validity"
 	"pacstream/operators/verdict"
 	"pacstream/schemas"
 	"pacstream/schemas/spec"
@@ -109,7 +111,7 @@ func (d *decider) takeCauses(ctx context.Context, incidents []verdict.OpenIncide
 }
 
 // inquire reads the input again, and returns a cause for each incident. It touches nothing that the decider changes.
-// A process runs one at a time, on one core.
+// A process runs one at a time.
 func (s *setup) inquire(ctx context.Context, inputs []kafka.Partition, incidents []verdict.OpenIncident) (causes []*schemas.Cause, err error) {
 	defer worker.Recover(&err)
 	select {
@@ -120,29 +122,70 @@ func (s *setup) inquire(ctx context.Context, inputs []kafka.Partition, incidents
 	}
 	ctx, cancel := context.WithTimeout(ctx, longestRound)
 	defer cancel()
-	subjects := make([]cause.Subject, len(incidents))
+	causes = make([]*schemas.Cause, len(incidents))
+	joinOf := func(i int) *validity.Joined { return s.monitor.Validity.JoinOf(incidents[i].Rule.Name.Value) }
+	for first := range incidents {
+		if causes[first] != nil {
+			continue
+		}
+		var alike []verdict.OpenIncident
+		var places []int
+		for i := first; i < len(incidents); i++ {
+			if joinOf(i) == joinOf(first) {
+				alike, places = append(alike, incidents[i]), append(places, i)
+			}
+		}
+		found, err := s.look(ctx, inputs, alike)
+		if err != nil {
+			return nil, err
+		}
+		for i, place := range places {
+			causes[place] = found[i]
+		}
+	}
+	return causes, nil
+}
+
+// look is inquire for incidents whose rules have the same join, or none.
+func (s *setup) look(ctx context.Context, inputs []kafka.Partition, incidents []verdict.OpenIncident) (causes []*schemas.Cause, err error) {
+	m, subjects := s.monitor, make([]cause.Subject, len(incidents))
 	for i, incident := range incidents {
-		subjects[i] = cause.Subject{Rule: incident.Rule.Name.Value, Group: incident.Group, From: cause.Since(incident.Rule, s.monitor.Rules.Tick, &incident.Incident)}
+		subjects[i] = cause.Subject{Rule: incident.Rule.Name.Value, Group: incident.Group, From: cause.Since(incident.Rule, m.Rules.Tick, &incident.Incident)}
 		subjects[i].Room = min(sharedRoom/len(incidents), firstRoom)
 		if incident.Looks > 0 {
 			subjects[i].Room *= laterGrowth
 		}
 	}
-	inquiry, err := cause.New(s.monitor.Background, s.monitor.Validity, subjects, cause.Options{Topics: true, Public: true})
-	if err != nil {
-		return nil, err
+	inquiry, err := cause.New(m.Background, m.Validity, subjects, cause.Options{Topics: true, Public: true})
+	if err == nil {
+		err = s.sample(ctx, inputs, inquiry)
 	}
-	from := slices.MinFunc(subjects, func(a, b cause.Subject) int { return a.From.Compare(b.From) }).From
-	if err := s.reread(ctx, inputs, from, monitor.Only(s.monitor, inquiry)); err != nil {
-		return nil, err
+	unsound, isUnsound := errors.AsType[*cause.UnsoundError](err)
+	for i, incident := range incidents {
+		switch {
+		case isUnsound:
+			causes = append(causes, cause.Unsearched(incident.Rule.Confidence, unsound.Reason))
+		case errors.Is(err, offline.ErrTooLong):
+			causes = append(causes, cause.Unsearched(incident.Rule.Confidence, "the rule's windows hold more than a monitor reads again. Run: "+subjects[i].Command()))
+			causes[i].Command = subjects[i].Command()
+		case err != nil || ctx.Err() != nil:
+			return nil, cmp.Or(err, ctx.Err())
+		default:
+			causes = append(causes, inquiry.ExplainAgain(i, incident.Looks))
+		}
 	}
-	if err := inquiry.Read(func(sample operators.Selection) error {
+	return causes, nil
+}
+
+// sample makes both passes of an inquiry.
+func (s *setup) sample(ctx context.Context, inputs []kafka.Partition, inquiry *cause.Inquiry) error {
+	if inquiry.Join != nil {
+		return s.rejoin(ctx, inquiry)
+	}
+	if err := s.reread(ctx, inputs, inquiry.Start(nil), monitor.Only(s.monitor, inquiry)); err != nil {
+		return err
+	}
+	return inquiry.Read(func(sample operators.Selection) error {
 		return offline.SelectFromTopics(ctx, s.client, s.format, sample)
-	}); err != nil {
-		return nil, err
-	}
-	for i := 0; i < len(incidents) && ctx.Err() == nil; i++ {
-		causes = append(causes, inquiry.ExplainAgain(i, incidents[i].Looks))
-	}
-	return causes, ctx.Err()
+	})
 }

@@ -235,3 +235,54 @@ func TestALongInputIsThinnedToDisjointRanges(t *testing.T) {
 		}
 	}
 }
+
+func TestAnIncidentAcrossRecordsGetsItsCause(t *testing.T) {
+	simulate(t, 1, func(s *simulation) {
+		s.create("in", 2)
+		s.create("payments", 1)
+		s.start(simRules(t, `input: {topics: in, lateness: 1s}
+sources: {payments: {topics: payments}}
+related: {payment: {from: payments, match: id, after: 3s}, twin: {match: shop, before: 3s}}
+rules:
+- {name: paid, expect: has(payment), segments: [platform]}
+- {name: two-keys, expect: has(payment) and len(twin) >= 0}`))
+		for second := range 30 {
+			var orders, payments []string
+			for id := 100 * second; id < 100*second+100; id++ {
+				platform := []string{"ios", "web", "android"}[id%3]
+				orders = append(orders, fmt.Sprintf(`{"id":"%d","shop":%d,"platform":%q,"tenant":"CANARY-%d"}`, id, id%50, platform, id%2))
+				if second < 10 || platform != "ios" || id%2 > 0 {
+					payments = append(payments, fmt.Sprintf(`{"id":"%d"}`, id))
+				}
+			}
+			s.produce("in", second%2, time.Now(), orders...)
+			s.produce("payments", 0, time.Now(), payments...)
+			s.run(time.Second)
+		}
+		summaries := map[string]string{}
+		for _, e := range published[schemas.Event](s, "m.events") {
+			if e.Type == "cause" {
+				summaries[e.Rule] = e.Incident.Cause.Summary
+			}
+		}
+		if got := summaries["paid"]; !strings.Contains(got, "where platform = \"ios\" and `tenant` has certain values") || strings.Contains(got, "CANARY") {
+			t.Errorf("got %q", got)
+		}
+		if got := summaries["two-keys"]; !strings.HasSuffix(got, "Split it into a rule for each key.") {
+			t.Errorf("got %q", got)
+		}
+	})
+}
+
+func TestAJoinThatIsTooLongToReadAgainNamesTheCommand(t *testing.T) {
+	simulate(t, 1, func(s *simulation) {
+		s.create("in", 1)
+		s.produce("in", 0, time.Now(), slices.Repeat([]string{`{"id":1}`}, rereadRecords+1)...)
+		s.start(simRules(t, "input: {topics: in, lateness: 1s}\nrules: [{name: once, expect: 'unique(id, 1h)', validity: 100%}]"))
+		s.run(20 * time.Second)
+		events := published[schemas.Event](s, "m.events")
+		if len(events) != 1 || !strings.HasSuffix(events[0].Incident.Cause.Summary, "Run: pacstream why RULES once") {
+			t.Errorf("got %s", schemas.Marshal(events))
+		}
+	})
+}

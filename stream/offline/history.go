@@ -29,7 +29,9 @@ type History struct {
 
 	since, opened time.Time
 	joining       *joining // of the input, if this is the history of a source
-	client        *kafka.Client
+	client        Client
+	release       func() // nil if the client is another's
+	left          *int64 // unless it is nil, the records that the histories of further sources may have
 	format        *decode.Format
 	ranges        []offsetRange
 }
@@ -39,24 +41,51 @@ type offsetRange struct {
 	from, to int64
 }
 
+// Client is what a history needs of a kafka.Client.
+type Client interface {
+	Topics(context.Context) ([]string, error)
+	Partitions(ctx context.Context, topic string) (int, error)
+	Offsets(context.Context, kafka.Partition) (kafka.Offsets, error)
+	OffsetAt(context.Context, kafka.Partition, time.Time) (int64, error)
+	Fetch(context.Context, kafka.Partition, int64, kafka.Wait, *kafka.Fetch) error
+}
+
 // OpenHistory fixes the committed records from the given time, or from the start if that is zero, up to now.
-func OpenHistory(ctx context.Context, rules *spec.Rules, since time.Time) (h *History, err error) {
-	h = &History{since: since, opened: time.Now()}
-	if h.format, err = decode.NewFormat(rules.Input); err != nil {
+func OpenHistory(ctx context.Context, rules *spec.Rules, since time.Time) (*History, error) {
+	client, err := kafka.Dial(ctx, rules.Kafka)
+	if err != nil {
 		return nil, err
 	}
-	if h.client, err = kafka.Dial(ctx, rules.Kafka); err != nil {
+	h, err := (&History{client: client}).open(ctx, rules, since)
+	if err != nil {
+		client.Close()
+		return nil, err
+	}
+	h.release = client.Close
+	return h, nil
+}
+
+// ErrTooLong says that a bounded history has too many records.
+var ErrTooLong = errors.New("the history is too long")
+
+// BoundedHistory is OpenHistory for a running monitor, on its client. It serves one pass, which reads at most so many records
+// of the input and its sources together. They need not have every field.
+func BoundedHistory(ctx context.Context, client Client, rules *spec.Rules, since time.Time, most int64) (*History, error) {
+	return (&History{client: client, left: &most}).open(ctx, rules, since)
+}
+
+// open returns another history on the same client, and within the same bound.
+func (h *History) open(ctx context.Context, rules *spec.Rules, since time.Time) (other *History, err error) {
+	other = &History{since: since, opened: time.Now(), client: h.client, left: h.left}
+	other.format, err = decode.NewFormat(rules.Input)
+	if err != nil {
 		return nil, err
 	}
 	topics, err := worker.InputTopics(ctx, h.client.Topics, rules)
 	for i := 0; err == nil && i < len(topics); i++ {
-		err = h.add(ctx, topics[i], since)
+		err = other.add(ctx, topics[i], since)
 	}
-	if err != nil {
-		h.Close()
-		return nil, err
-	}
-	return h, nil
+	return other, err
 }
 
 func (h *History) add(ctx context.Context, topic string, since time.Time) error {
@@ -73,12 +102,22 @@ func (h *History) add(ctx context.Context, topic string, since time.Time) error 
 			return err
 		}
 		h.ranges = append(h.ranges, offsetRange{partition, offsets.Start, offsets.Stable})
+		if h.left != nil {
+			*h.left -= max(offsets.Stable-offsets.Start, 0)
+			if *h.left < 0 {
+				return ErrTooLong
+			}
+		}
 	}
 	return nil
 }
 
 // Close releases the connections.
-func (h *History) Close() { h.client.Close() }
+func (h *History) Close() {
+	if h.release != nil {
+		h.release()
+	}
+}
 
 // Decide runs the monitor over the history, and returns the decider that has weighed it all.
 func (h *History) Decide(ctx context.Context, m *monitor.Monitor) (*monitor.Decider, error) {
@@ -92,8 +131,8 @@ func (h *History) Decide(ctx context.Context, m *monitor.Monitor) (*monitor.Deci
 		}
 		return r.inOrder(ctx, r.newCutter(), h.read, func(worker.Chunk) {})
 	})
-	if err != nil {
-		return nil, err
+	if err != nil || h.left != nil {
+		return r.decider, err
 	}
 	return r.decider, r.checkNames(nil)
 }

@@ -23,11 +23,27 @@ import (
 type Selectable interface {
 	Finite
 	Select(context.Context, spec.Input, operators.Selection) error
+	looking(*Look) Finite
+}
+
+func (f Files) looking(look *Look) Finite {
+	f.Look = look
+	return f
+}
+
+func (h *History) looking(look *Look) Finite {
+	looking := *h
+	looking.Look = look
+	return &looking
 }
 
 // Inquire makes both passes of an inquiry.
 func Inquire(ctx context.Context, input Selectable, m *monitor.Monitor, inquiry *cause.Inquiry) error {
-	if _, err := input.Decide(ctx, monitor.Only(m, inquiry)); err != nil {
+	first, only := Finite(input), monitor.Only(m, inquiry)
+	if inquiry.Join != nil {
+		first, only.Related = input.looking(&Look{inquiry.Join, inquiry.JoinerOptions()}), m.Related
+	}
+	if _, err := first.Decide(ctx, only); err != nil {
 		return err
 	}
 	return inquiry.Read(func(s operators.Selection) error { return input.Select(ctx, m.Rules.Input, s) })
@@ -125,13 +141,8 @@ func (h *History) Select(ctx context.Context, _ spec.Input, selection operators.
 	return SelectFromTopics(ctx, h.client, h.format, selection)
 }
 
-// Fetcher is a kafka.Client.
-type Fetcher interface {
-	Fetch(context.Context, kafka.Partition, int64, kafka.Wait, *kafka.Fetch) error
-}
-
 // SelectFromTopics reads some records again, less any that Kafka no longer has. It unpacks only the batches that hold one.
-func SelectFromTopics(ctx context.Context, client Fetcher, format *decode.Format, selection operators.Selection) error {
+func SelectFromTopics(ctx context.Context, client Client, format *decode.Format, selection operators.Selection) error {
 	decoder, err := format.NewDecoder(selection.Schema)
 	if err != nil {
 		return err
@@ -149,7 +160,7 @@ func SelectFromTopics(ctx context.Context, client Fetcher, format *decode.Format
 
 type topicSelector struct {
 	*selected
-	client  Fetcher
+	client  Client
 	decoder *decode.Decoder
 	fetch   kafka.Fetch
 	scanner kafka.Scanner

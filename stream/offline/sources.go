@@ -100,11 +100,10 @@ func (h *History) readSource(ctx context.Context, m *monitor.Monitor, j *joining
 	} else {
 		since = since.Add(-time.Duration(reach)*time.Microsecond - 2*source.Lateness)
 	}
-	history, err := OpenHistory(ctx, m.Rules, since)
+	history, err := h.open(ctx, m.Rules, since)
 	if err != nil {
 		return err
 	}
-	defer history.Close()
 	history.Rejected, history.joining = h.Rejected, j
 	decider, err := history.Decide(ctx, m)
 	if err != nil {
