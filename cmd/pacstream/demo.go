@@ -66,9 +66,6 @@ func runDemo(ctx context.Context, command *cobra.Command, serve bool) error {
 	if err != nil {
 		return err
 	}
-	for i := range rules.Rules {
-		rules.Rules[i].NoDataAfter = 0 // The data ends, and --serve goes on showing where it ended.
-	}
 	m, err := monitor.New(rules)
 	if err != nil {
 		return err

@@ -33,8 +33,7 @@ func Find(t Table, choosing, confirming Rows, delta float64) (confirmed []Segmen
 			confirmed = append(confirmed, period)
 		}
 		// The failures of a worse segment must not speak for the next.
-		_, confirming = t.Split(confirming, segment)
-		_, rest = t.Split(rest, segment)
+		confirming, rest = t.Outside(confirming, chosen[i:i+1]), t.Outside(rest, chosen[i:i+1])
 		described += s.length(segment)
 	}
 	return confirmed
@@ -53,8 +52,8 @@ func (t Table) counts(rows Rows, s Segment) counts {
 
 // confirms reports whether a segment certifiably holds a larger share of the failures than of the other records.
 func (t Table) confirms(s Segment, rows Rows, logAlpha float64) bool {
-	if period, where := t.Parts(s); len(where) > 0 {
-		rows, _ = t.Split(rows, period)
+	if period, where := t.Parts(s); len(where) > 0 && len(period) > 0 {
+		rows = t.Inside(rows, period)
 	}
 	inside := t.counts(rows, s)
 	outside := rows.counts().minus(inside)

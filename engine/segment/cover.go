@@ -50,7 +50,7 @@ func (s *searcher) choose(rows Rows) []Segment {
 func (c *cover) grown(segments []Segment) []Segment {
 	i := slices.IndexFunc(c.searched, func(s search) bool { return slices.EqualFunc(s.others, segments, slices.Equal) })
 	if i < 0 {
-		i, c.searched = len(c.searched), append(c.searched, search{segments, c.best(c.Outside(c.rows, segments))})
+		i, c.searched = len(c.searched), append(c.searched, search{segments, c.best(c.rest(c.rows, segments))})
 	}
 	next := c.searched[i].best
 	if next.score <= 0 || float64(next.inside.failed) < leastShare*float64(len(c.rows.Failed)) {
@@ -64,9 +64,9 @@ func (s *searcher) weigh(segments []Segment, rows Rows) (ordered []Segment, scor
 	rate := func(segment Segment) float64 { return s.inside(rows, segment).counts().rate() }
 	ordered = slices.SortedStableFunc(slices.Values(segments), func(a, b Segment) int { return cmp.Compare(rate(b), rate(a)) })
 	for _, segment := range ordered {
-		var inside Rows
-		inside, rows = s.Split(rows, segment)
-		score += s.likelihood(inside.counts()) - s.cost(segment)
+		before := rows.counts()
+		rows = s.rest(rows, []Segment{segment})
+		score += s.likelihood(before.minus(rows.counts())) - s.cost(segment)
 	}
 	return ordered, score + s.likelihood(rows.counts())
 }
@@ -88,7 +88,7 @@ func (s *searcher) sharpen(segments []Segment, i int, rows Rows) Segment {
 	_, bestScore := s.weigh(segments, rows)
 	// A later segment may lie beside this one, and then distracts from it, or around it, and then must not be left out.
 	for _, leftOut := range slices.CompactFunc([][]Segment{others, segments[:i]}, func(a, b []Segment) bool { return len(a) == len(b) }) {
-		rest := s.Outside(rows, leftOut)
+		rest := s.rest(rows, leftOut)
 		fitted := (&climb{searcher: s, rows: rest, fields: s.allFields()}).polish(s.judge(segments[i], rest)).Segment
 		if _, score := s.weigh(append(slices.Clip(others), fitted), rows); score > bestScore {
 			best, bestScore = fitted, score
@@ -113,8 +113,7 @@ func (c *cover) refit() {
 // divide tries two segments in place of one, which may be what two causes have in common.
 func (c *cover) divide(s Segment) bool {
 	others := without(c.segments, s)
-	inside, _ := c.Split(c.Outside(c.rows, others), s)
-	core := c.best(inside)
+	core := c.best(c.Inside(c.rest(c.rows, others), s))
 	if core.score <= 0 {
 		return false
 	}

@@ -19,13 +19,13 @@ const (
 // searcher looks for segments of a table. It is for one goroutine.
 type searcher struct {
 	Table
-	nLogN         []float64
-	conditionCost float64
-	valueCosts    []float64 // by field: that of naming one of its values
-	cheapestCuts  []float64 // by field
-	bins          []counts  // all zero between uses
-	scratch       Rows
-	bursts        []burst
+	nLogN          []float64
+	conditionCost  float64
+	valueCosts     []float64 // by field: that of naming one of its values
+	cheapestCuts   []float64 // by field
+	bins           []counts  // all zero between uses
+	scratch, spare Rows
+	bursts         []burst
 }
 
 type counts struct{ failed, others int32 }
@@ -63,13 +63,19 @@ func newSearcher(t Table, all Rows) *searcher {
 		s.valueCosts, s.cheapestCuts = append(s.valueCosts, math.Log(float64(f.Values))), append(s.cheapestCuts, cheapest)
 		mostValues = max(mostValues, f.Values)
 	}
-	s.bins, s.scratch = make([]counts, int(FirstValue)+mostValues), Rows{make([]int32, rows), make([]int32, rows)}
+	s.bins, s.scratch = make([]counts, int(FirstValue)+mostValues), Rows{make([]int32, len(all.Failed)), make([]int32, len(all.Others))}
 	return s
 }
 
 // inside returns the rows that lie in a segment. They are valid until the next call.
 func (s *searcher) inside(rows Rows, segment Segment) Rows {
 	return Rows{s.filter(rows.Failed, segment, s.scratch.Failed), s.filter(rows.Others, segment, s.scratch.Others)}
+}
+
+// rest returns the rows that lie in none of the segments. They are valid until the next call, which may take them.
+func (s *searcher) rest(rows Rows, segments []Segment) Rows {
+	s.spare = s.outside(rows, segments, s.spare)
+	return s.spare
 }
 
 // likelihood is the log-likelihood of some records that all fail at one rate.

@@ -103,25 +103,51 @@ type Table []Field
 
 // Split returns the rows that lie in a segment, and those that do not.
 func (t Table) Split(rows Rows, s Segment) (inside, outside Rows) {
-	inside.Failed, outside.Failed = t.split(rows.Failed, s)
-	inside.Others, outside.Others = t.split(rows.Others, s)
-	return inside, outside
+	return t.Inside(rows, s), t.Outside(rows, []Segment{s})
 }
 
-// split keeps both parts in the order of the rows.
-func (t Table) split(rows []int32, s Segment) (inside, outside []int32) {
-	both := make([]int32, len(rows))
-	in := copy(both, t.filter(rows, s, both))
-	met, out := 0, in
-	for _, row := range rows {
-		if met < in && both[met] == row {
-			met++
-		} else {
-			both[out] = row
-			out++
+// Inside returns the rows that lie in a segment.
+func (t Table) Inside(rows Rows, s Segment) Rows {
+	keep := func(all []int32) (inside []int32) {
+		var scratch [runRows]int32
+		for run := range slices.Chunk(all, runRows) {
+			inside = append(inside, t.filter(run, s, scratch[:])...)
+		}
+		return inside
+	}
+	return Rows{keep(rows.Failed), keep(rows.Others)}
+}
+
+// Outside returns the rows that lie in none of the segments.
+func (t Table) Outside(rows Rows, segments []Segment) Rows { return t.outside(rows, segments, Rows{}) }
+
+// outside reuses the memory of some other rows, or that of the same.
+func (t Table) outside(rows Rows, segments []Segment, into Rows) Rows {
+	into = Rows{append(into.Failed[:0], rows.Failed...), append(into.Others[:0], rows.Others...)}
+	for _, s := range segments {
+		into = Rows{t.remove(into.Failed, s), t.remove(into.Others, s)}
+	}
+	return into
+}
+
+// runRows is how many rows are filtered at a time where no memory is at hand.
+const runRows = 256
+
+// remove drops the rows that lie in a segment, in place.
+func (t Table) remove(rows []int32, s Segment) []int32 {
+	var scratch [runRows]int32
+	kept := rows[:0]
+	for run := range slices.Chunk(rows, runRows) {
+		inside := append(scratch[:0], t.filter(run, s, scratch[:])...)
+		for _, row := range run {
+			if len(inside) > 0 && inside[0] == row {
+				inside = inside[1:]
+			} else {
+				kept = append(kept, row)
+			}
 		}
 	}
-	return both[:in:in], both[in:out]
+	return kept
 }
 
 // filter returns the rows that lie in a segment. It may write them to the scratch, which has room for all.
@@ -139,21 +165,13 @@ func (t Table) filter(rows []int32, s Segment, scratch []int32) []int32 {
 
 // Count is the number of rows that lie in a segment.
 func (t Table) Count(rows Rows, s Segment) (count int) {
-	var scratch [256]int32
+	var scratch [runRows]int32
 	for _, all := range [...][]int32{rows.Failed, rows.Others} {
-		for some := range slices.Chunk(all, len(scratch)) {
-			count += len(t.filter(some, s, scratch[:]))
+		for run := range slices.Chunk(all, runRows) {
+			count += len(t.filter(run, s, scratch[:]))
 		}
 	}
 	return count
-}
-
-// Outside returns the rows that lie in none of the segments.
-func (t Table) Outside(rows Rows, segments []Segment) Rows {
-	for _, s := range segments {
-		_, rows = t.Split(rows, s)
-	}
-	return rows
 }
 
 // Parts returns a segment's conditions on the clock, and its others.

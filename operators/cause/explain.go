@@ -111,8 +111,7 @@ func (q *Inquiry) describe(m measurer, r *rule, found []segment.Segment, into *s
 	rest := m.Outside(m.all, named)
 	for _, s := range m.bestFirst(named) {
 		period, where := m.Parts(s)
-		inside, _ := m.Split(m.all, s)
-		outside, _ := m.Split(rest, period)
+		inside, outside := m.Inside(m.all, s), m.Inside(rest, period)
 		described := schemas.Segment{
 			Share: m.failed(inside) / m.failed(m.all), Inside: m.rate(inside), Outside: m.rate(outside),
 			Records: int64(math.Round(m.records(inside))), Failed: int64(math.Round(m.failed(inside))),
@@ -145,7 +144,7 @@ func (t *table) bestFirst(segments []segment.Segment) (ordered []segment.Segment
 // arrival finds when records of some kind began to come, and reports whether many would have come before at that rate.
 func (m measurer) arrival(where segment.Segment) (since segment.Condition, isNew bool) {
 	const strays, expected, rarer = 0.005, 15, 20
-	inside, _ := m.Split(m.all, where)
+	inside := m.Inside(m.all, where)
 	var moments []segment.Code
 	for _, row := range slices.Concat(inside.Failed, inside.Others) {
 		moments = append(moments, m.Table[clock].Codes[row])

@@ -92,8 +92,17 @@ func (q *Inquiry) chooseRecords() {
 			s.unknown.dropUnlessBoth()
 		}
 	}
+	drawn := make([]int, len(q.sources))
 	for _, s := range q.strata() {
 		s.settle()
+		for _, d := range s.draws {
+			drawn[d.source]++
+		}
+	}
+	for i, count := range drawn {
+		r.sources[i].offsets = make([]int64, 0, count)
+	}
+	for _, s := range q.strata() {
 		for _, d := range s.draws {
 			r.sources[d.source].offsets = append(r.sources[d.source].offsets, d.offset)
 		}

@@ -52,7 +52,7 @@ func (s *scanner) value(data []byte, i int, at *branch) int {
 	switch c := data[i]; {
 	case c == '"':
 		text, end := cutString(data, i)
-		s.visit(at, scalar{text, true})
+		s.visit(at, scalar{column.Composed(text), true})
 		return end
 	case c != '{' && c != '[':
 		end := i + 1
@@ -82,7 +82,7 @@ func (s *scanner) object(data []byte, i int, at *branch) int {
 		member := *guess
 		if member == nil || string(data[i:min(i+len(member.label), len(data))]) != member.label {
 			key, end := cutString(data, i)
-			member = s.step(at, column.Step{Key: string(key)})
+			member = s.step(at, column.Step{Key: string(column.Composed(key))})
 			*guess = member
 			if member.label != string(data[i:end+1]) {
 				member.label = string(data[i : end+1])

@@ -5,6 +5,7 @@ package dashboard_test
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -19,6 +20,7 @@ import (
 	"pacstream/operators"
 	"pacstream/schemas"
 	"pacstream/stream/dashboard"
+	"pacstream/stream/offline"
 )
 
 // TestInABrowser shares one Chromium, which is slow to start. Each part begins at a phone's width.
@@ -39,6 +41,7 @@ func TestInABrowser(t *testing.T) {
 		{"results are in view", resultsAreInView},
 		{"since when, and for which records", sinceWhenAndForWhichRecords},
 		{"a silent rule says so", silentRuleSaysSo},
+		{"the demo outlasts its data", demoOutlastsItsData},
 		{"broken knowledge has a page", brokenKnowledgeHasAPage},
 		{"odd values", oddValues},
 		{"many monitors", manyMonitors},
@@ -240,6 +243,27 @@ func silentRuleSaysSo(t *testing.T, b *browser) {
 		b.want(`[...document.querySelectorAll("p.groups span")].reduce((sum, e) => sum + parseInt(e.innerText), 0)`, "16")
 		b.want(`document.querySelectorAll("table.groups tbody tr").length`, "16")
 	}
+}
+
+// demoOutlastsItsData moves the decider's clock as a running monitor does. With the usual no_data_after that would show.
+func demoOutlastsItsData(t *testing.T, b *browser) {
+	const demo = "../../cmd/pacstream/demo/birdstrikes"
+	rules := string(must.Get(os.ReadFile(demo + ".yaml")))
+	leave := func(rules string) {
+		files := offline.Files{Names: []string{demo + ".csv.gz"}, Ticks: true, Open: func(name string) (io.ReadCloser, error) { return os.Open(name) }}
+		d := decided{monitor: compile(t, rules)}
+		d.decider = must.Get(files.Decide(t.Context(), d.monitor))
+		for start, waited := time.Now(), time.Duration(0); waited < time.Hour; waited += time.Minute {
+			d.decider.Advance(start.Add(waited))
+		}
+		b.visit(serve(t, d).url)
+	}
+	leave(strings.ReplaceAll(rules, "no_data_after: off", ""))
+	b.await("no data fast-means-airborne")
+	leave(rules)
+	b.want(all("article h2"), "violated no-damage|cannot tell speed-limit-strict|pending speed-limit|holds fast-means-airborne")
+	b.want(all(".ranges a"), "Year|All")
+	b.look("demo")
 }
 
 func brokenKnowledgeHasAPage(t *testing.T, b *browser) {

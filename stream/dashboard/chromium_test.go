@@ -21,6 +21,7 @@ import (
 type browser struct {
 	t        *testing.T
 	requests *os.File
+	pipe     *os.File // of the answers
 	answers  *bufio.Reader
 	session  string
 	sent     int
@@ -52,8 +53,7 @@ func startBrowser(t *testing.T) *browser {
 		requests.Close()
 		answers.Close()
 	})
-	must.Pass(t, answers.SetDeadline(time.Now().Add(3*patience)))
-	b := &browser{t: t, requests: requests, answers: bufio.NewReader(answers)}
+	b := &browser{t: t, requests: requests, pipe: answers, answers: bufio.NewReader(answers)}
 	target := b.call("Target.createTarget", `{"url": "about:blank"}`).TargetID
 	b.session = b.call("Target.attachToTarget", `{"targetId": %q, "flatten": true}`, target).SessionID
 	b.call("Log.enable", "{}")
@@ -73,6 +73,7 @@ type answer struct {
 func (b *browser) call(method, format string, args ...any) answer {
 	b.t.Helper()
 	b.sent++
+	must.Pass(b.t, b.pipe.SetDeadline(time.Now().Add(patience)))
 	_, err := fmt.Fprintf(b.requests, `{"id": %d, "sessionId": %q, "method": %q, "params": %s}`+"\x00", b.sent, b.session, method, fmt.Sprintf(format, args...))
 	must.Pass(b.t, err)
 	for {

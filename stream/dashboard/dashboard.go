@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"html/template"
 	"io"
@@ -90,7 +91,11 @@ func ServeAmong(w http.ResponseWriter, r *http.Request, source Source, stalls []
 	defer cancel()
 	p := &page{frame: frame{Live: true, Stalls: stalls}, Query: parseQuery(r.URL.Query()), Home: home}
 	code := http.StatusOK
-	if err := source.Inspect(ctx, p.fillLive); err != nil {
+	err := source.Inspect(ctx, p.fillLive)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("no answer in %v", readTimeout)
+	}
+	if err != nil {
 		code, p.Stalls = http.StatusServiceUnavailable, append(p.Stalls, "the monitor's state cannot be read: "+err.Error())
 	} else if p.Query.Rule != "" && len(p.Cards) == 0 {
 		code = http.StatusNotFound

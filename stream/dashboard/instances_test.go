@@ -20,10 +20,10 @@ import (
 	"pacstream/stream/web"
 )
 
-// twoInstances runs on Apache Kafka if the tests are given one. The instance that does not decide shows the stored state.
+// twoInstances has one that does not decide, and shows the stored state.
 func twoInstances(t *testing.T, b *browser) {
-	brokers, name := kafkatest.Brokers(t), kafkatest.Name(t)
-	client := must.Get(kgo.NewClient(kgo.SeedBrokers(brokers...), kgo.DefaultProduceTopic(name), kgo.UnknownTopicRetries(-1)))
+	broker, name := startBroker(t), kafkatest.Name(t)
+	client := must.Get(kgo.NewClient(kgo.SeedBrokers(broker.address), kgo.DefaultProduceTopic(name), kgo.UnknownTopicRetries(-1)))
 	defer client.Close()
 	must.Get(kadm.NewClient(client).CreateTopic(t.Context(), 1, -1, nil, name))
 	send := func(lines []string) {
@@ -35,7 +35,7 @@ func twoInstances(t *testing.T, b *browser) {
 			must.Pass(t, client.ProduceSync(t.Context(), records...).FirstErr())
 		}
 	}
-	m := compile(t, fmt.Sprintf("kafka: {brokers: %q, session_timeout: 6s}\noutput: {every: 200ms}\n", strings.Join(brokers, ","))+
+	m := compile(t, fmt.Sprintf("kafka: {brokers: %q, session_timeout: 6s}\noutput: {every: 200ms}\n", broker.address)+
 		strings.ReplaceAll(orderRules, "orders", name)+manyRules(30))
 
 	var tasks sync.WaitGroup
@@ -82,8 +82,26 @@ func twoInstances(t *testing.T, b *browser) {
 	b.look("groups")
 
 	b.visit(homes[1] + "?rule=express-is-light")
+	b.await("association")
 	b.await(`Observed carrier = "pallet"`, "So weight > 30 by", "So the rule is false", "Reasoning with the knowledge")
 	b.look("rule")
+
+	// Each instance keeps an open page's rules, in grey, for as long as the broker hangs.
+	const filter = `getComputedStyle(document.querySelector("article")).filter`
+	for i, home := range homes {
+		b.visit(home)
+		b.until(filter + ` == "none"`)
+		b.focus("article h2 a")
+		cards := b.text(all("h2"))
+		broker.hang()
+		b.await("state cannot be read: no answer in 10s")
+		b.want(all("h2"), cards)
+		b.want(filter+" + ' ' + document.activeElement.textContent", "grayscale(1) shipped-is-tracked")
+		b.look(fmt.Sprint("hung-", i))
+		broker.resume()
+		b.until(filter + ` == "none"`)
+		b.want(all("h2"), cards)
+	}
 
 	stopWorking()
 	b.await("The monitor is stalled", "no instance has decided since")

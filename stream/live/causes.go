@@ -23,8 +23,8 @@ import (
 const (
 	// One reading of the input serves this many incidents. Others wait for the next.
 	incidentsAtOnce = 32
-	// Their first samples share so many records, and none has more than firstRoom. Later ones are laterGrowth times as large.
-	sharedRoom, firstRoom, laterGrowth = 1 << 16, cause.MostRoom / laterGrowth, 4
+	// Their first samples share the room of a full one, within these bounds. Later ones are laterGrowth times as large.
+	leastFirstRoom, mostFirstRoom, laterGrowth = 2048, cause.MostRoom / laterGrowth, 4
 	// An incident is looked at again while records fail, after pauses that triple. Early on it may have too few.
 	firstLookPause, longestLookPause = 3 * time.Second, time.Hour
 	// After a round the decider rests for as long as that took, and for longer if it failed.
@@ -151,7 +151,7 @@ func (s *setup) look(ctx context.Context, inputs []kafka.Partition, incidents []
 	m, subjects := s.monitor, make([]cause.Subject, len(incidents))
 	for i, incident := range incidents {
 		subjects[i] = cause.Subject{Rule: incident.Rule.Name.Value, Group: incident.Group, From: cause.Since(incident.Rule, m.Rules.Tick, &incident.Incident)}
-		subjects[i].Room = min(sharedRoom/len(incidents), firstRoom)
+		subjects[i].Room = min(max(cause.MostRoom/len(incidents), leastFirstRoom), mostFirstRoom)
 		if incident.Looks > 0 {
 			subjects[i].Room *= laterGrowth
 		}
@@ -167,7 +167,6 @@ func (s *setup) look(ctx context.Context, inputs []kafka.Partition, incidents []
 			causes = append(causes, cause.Unsearched(incident.Rule.Confidence, unsound.Reason))
 		case errors.Is(err, offline.ErrTooLong):
 			causes = append(causes, cause.Unsearched(incident.Rule.Confidence, "the rule's windows hold more than a monitor reads again. Run: "+subjects[i].Command()))
-			causes[i].Command = subjects[i].Command()
 		case err != nil || ctx.Err() != nil:
 			return nil, cmp.Or(err, ctx.Err())
 		default:
