@@ -26,11 +26,10 @@ const ticksAtOnce = 256
 // decider is the task that weighs the tallies of all partitions. A monitor has one.
 type decider struct {
 	*setup
-	inputs    []kafka.Partition
-	tallied   []kafka.Partition // the inputs, and then those of the rows topic
-	receivers *alert.Receivers
-	reports   *reports
-	began     time.Time
+	inputs  []kafka.Partition
+	tallied []kafka.Partition // the inputs, and then those of the rows topic
+	reports *reports
+	began   time.Time
 
 	state, shared *store.Table
 	topicIDs      map[string]kafka.TopicID // of the internal topics, when this decider began
@@ -68,7 +67,7 @@ type arrival struct {
 
 func (m *Monitor) newDecider(inputs []kafka.Partition) *decider {
 	d := &decider{
-		setup: &m.setup, inputs: inputs, receivers: m.receivers, reports: &m.reports, began: time.Now(), operators: m.monitor.NewDecider(),
+		setup: &m.setup, inputs: inputs, reports: &m.reports, began: time.Now(), operators: m.monitor.NewDecider(),
 		wake: make(chan struct{}, 1), idle: make(chan idleReport, 16), finished: make(chan func()), queuesByName: map[operators.Source]*tick.Queue{},
 	}
 	d.tallied = slices.Concat(inputs, m.rowPartitions())
@@ -83,14 +82,15 @@ func (d *decider) run(ctx context.Context, t *transaction) error {
 	d.operators.Resume(time.Now())
 	slog.InfoContext(ctx, "deciding", "took", time.Since(d.began).Round(time.Millisecond))
 	d.goroutines, ctx = errgroup.WithContext(ctx)
-	reader := pinnedReader{d.client, d.topicIDs}
+	follow := func(p kafka.Partition, offset int64, pass func([]store.Entry) error) {
+		d.goroutines.Go(func() error { return store.NewLog(pinnedReader{d.client, d.topicIDs}, p, offset).Follow(ctx, pass) })
+	}
 	d.feeds = make([]feed, len(d.tallied))
 	for i, queue := range d.merger.Queues {
 		d.feeds[i], d.queuesByName[queue.Source] = feed{fetched: make(chan []arrival, 1), emptied: make(chan struct{}, 1)}, queue
-		log := store.NewLog(reader, d.topics.tallies(d.tallied[i]), queue.Checkpoint().Offset)
-		d.goroutines.Go(func() error { return d.followTallies(ctx, log, &d.feeds[i]) })
+		follow(d.topics.tallies(d.tallied[i]), queue.Checkpoint().Offset, func(e []store.Entry) error { return d.passTallies(ctx, e, &d.feeds[i]) })
 	}
-	d.goroutines.Go(func() error { return d.followShared(ctx, store.NewLog(reader, d.topics.shared(), d.shared.Offset())) })
+	follow(d.topics.shared(), d.shared.Offset(), func(e []store.Entry) error { return d.passShared(ctx, e) })
 	d.goroutines.Go(func() error { return d.loop(ctx) })
 	return d.goroutines.Wait()
 }
@@ -102,56 +102,45 @@ func signal(wake chan<- struct{}) {
 	}
 }
 
-func (d *decider) followTallies(ctx context.Context, log *store.Log, in *feed) error {
-	for {
-		entries, err := log.Read(ctx, time.Second)
-		if err != nil {
-			return err
+// passTallies hands the flushes of one fetch to the loop, and waits until it has queued them.
+func (d *decider) passTallies(ctx context.Context, entries []store.Entry, in *feed) error {
+	arrivals := make([]arrival, len(entries))
+	for i, e := range entries {
+		arrivals[i].offset, arrivals[i].next = e.Offset, e.Next
+		if err := wire.Read(e.Value, arrivals[i].Code); err != nil {
+			return fmt.Errorf("tallies at offset %d: %w", e.Offset, err)
 		}
-		if len(entries) == 0 {
-			continue
-		}
-		arrivals := make([]arrival, len(entries))
-		for i, e := range entries {
-			arrivals[i].offset, arrivals[i].next = e.Offset, e.Next
-			if err := wire.Read(e.Value, arrivals[i].Code); err != nil {
-				return fmt.Errorf("tallies at offset %d: %w", e.Offset, err)
-			}
-		}
-		in.fetched <- arrivals
-		signal(d.wake)
-		select {
-		case <-in.emptied:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+	}
+	in.fetched <- arrivals
+	signal(d.wake)
+	select {
+	case <-in.emptied:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 
-func (d *decider) followShared(ctx context.Context, log *store.Log) error {
-	for {
-		entries, err := log.Read(ctx, time.Second)
-		if err != nil {
-			return err
-		}
-		for _, e := range entries {
-			switch e.Key {
-			case requestKey:
-				d.remoteWaits.Store(true)
-			case idleKey:
-				var report idleReport
-				if err := wire.Read(e.Value, report.code); err != nil {
-					return err
-				}
-				select {
-				case d.idle <- report:
-				case <-ctx.Done():
-					return ctx.Err()
-				}
+// passShared hands the loop what other instances have said.
+func (d *decider) passShared(ctx context.Context, entries []store.Entry) error {
+	for _, e := range entries {
+		switch e.Key {
+		case requestKey:
+			d.remoteWaits.Store(true)
+		case idleKey:
+			var report idleReport
+			if err := wire.Read(e.Value, report.code); err != nil {
+				return err
 			}
-			signal(d.wake)
+			select {
+			case d.idle <- report:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
 		}
+		signal(d.wake)
 	}
+	return nil
 }
 
 func (d *decider) loop(ctx context.Context) (err error) {

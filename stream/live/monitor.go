@@ -41,6 +41,7 @@ type setup struct {
 	topics    topics
 	format    *decode.Format
 	publisher *output.Publisher
+	receivers *alert.Receivers
 	starts    starts
 	joins     *joins // nil unless some rule looks at other records
 }
@@ -54,7 +55,6 @@ func (s *setup) stallAfter() time.Duration { return s.monitor.Rules.Kafka.Sessio
 type Monitor struct {
 	setup
 	loaded       time.Time
-	receivers    *alert.Receivers
 	failures     sync.Map // by transactional id, the error of a task that could not commit and has not since
 	reports      reports
 	mirror       mirror
@@ -105,7 +105,7 @@ func (m *Monitor) prepare(ctx context.Context, compiled *monitor.Monitor) error 
 	if m.publisher, err = output.NewPublisher(ctx, m.client, m.monitor.Rules); err != nil {
 		return err
 	}
-	err = m.checkTopics(ctx, inputs)
+	err = m.checkOwn(ctx, m.topics.internal(inputs), m.publisher.Topics...)
 	if err == nil && !m.starts.cover(inputs) {
 		err = m.own(ctx, m.topics.starterID(), func() task { return &starter{setup: &m.setup, inputs: inputs} })
 	}
@@ -161,14 +161,8 @@ func (m *Monitor) work(ctx context.Context, a assignment, program *worker.Progra
 	var inputs []kafka.Partition
 	var counts [][]int64
 	err := m.persist(ctx, "listing the input partitions", func() (err error) {
-		if inputs, err = m.inputs(ctx); err != nil {
-			return err
-		}
-		counts, err = m.ensureJoinTopics(ctx)
-		if err != nil {
-			return err
-		}
-		return m.client.Ensure(ctx, m.topics.internal(inputs)...)
+		inputs, counts, err = m.ensureTopics(ctx)
+		return err
 	})
 	if err != nil {
 		return err

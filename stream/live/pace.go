@@ -105,17 +105,17 @@ func (p *pace) tell(ctx context.Context, own []kafka.Partition) error {
 
 func (p *pace) listen(ctx context.Context) error {
 	offsets, err := p.client.Offsets(ctx, p.topics.shared())
-	log := store.NewLog(p.client, p.topics.shared(), offsets.Stable)
-	for err == nil {
-		var entries []store.Entry
-		entries, err = log.Read(ctx, time.Second)
+	if err != nil {
+		return err
+	}
+	return store.NewLog(p.client, p.topics.shared(), offsets.Stable).Follow(ctx, func(entries []store.Entry) (err error) {
 		for i := 0; i < len(entries) && err == nil; i++ {
 			if entries[i].Key == paceKey {
 				err = p.hear(entries[i].Value)
 			}
 		}
-	}
-	return err
+		return err
+	})
 }
 
 func (p *pace) hear(value []byte) error {

@@ -25,12 +25,7 @@ func (s *setup) matchTopics(ctx context.Context, compiled *monitor.Monitor) (err
 
 // watchPatterns signals for as long as the patterns match other topics than the monitor reads.
 func (m *Monitor) watchPatterns(ctx context.Context, outdated chan<- struct{}) {
-	for slices.ContainsFunc(m.listed.Input.Topics, spec.IsPattern) {
-		select {
-		case <-time.After(matchEvery):
-		case <-ctx.Done():
-			return
-		}
+	for slices.ContainsFunc(m.listed.Input.Topics, spec.IsPattern) && sleep(ctx, matchEvery) {
 		existing, err := m.client.Topics(ctx)
 		if err != nil { // Health reports a cluster that cannot be reached.
 			continue

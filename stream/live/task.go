@@ -58,7 +58,7 @@ func (m *Monitor) persist(ctx context.Context, what string, attempt func() error
 		began := time.Now()
 		var err error
 		if topicMissing {
-			err = m.makeTopicsAgain(ctx)
+			_, _, err = m.ensureTopics(ctx)
 		}
 		if err == nil {
 			err = attempt()

@@ -69,24 +69,20 @@ func (s *setup) inputs(ctx context.Context) (inputs []kafka.Partition, err error
 	return inputs, nil
 }
 
-// makeTopicsAgain replaces those of the monitor's own that were deleted.
-func (s *setup) makeTopicsAgain(ctx context.Context) error {
-	inputs, err := s.inputs(ctx)
-	if err != nil {
-		return err
+// ensureTopics makes those of the monitor's own that were deleted, and grows them with the inputs. It returns the
+// input partitions, and what ensureJoinTopics does.
+func (s *setup) ensureTopics(ctx context.Context) (inputs []kafka.Partition, counts [][]int64, err error) {
+	if inputs, err = s.inputs(ctx); err != nil {
+		return nil, nil, err
 	}
-	if _, err := s.ensureJoinTopics(ctx); err != nil {
-		return err
+	if counts, err = s.ensureJoinTopics(ctx); err != nil {
+		return nil, nil, err
 	}
-	return s.client.Ensure(ctx, slices.Concat(s.topics.internal(inputs), s.publisher.Topics)...)
+	return inputs, counts, s.client.Ensure(ctx, slices.Concat(s.topics.internal(inputs), s.publisher.Topics)...)
 }
 
-// checkTopics refuses topics, made by someone else, that would lose state to retention or tallies to compaction, and
+// checkOwn refuses topics, made by someone else, that would lose state to retention or tallies to compaction, and
 // any that the monitor may not write.
-func (s *setup) checkTopics(ctx context.Context, inputs []kafka.Partition) error {
-	return s.checkOwn(ctx, s.topics.internal(inputs), s.publisher.Topics...)
-}
-
 func (s *setup) checkOwn(ctx context.Context, internal []kafka.Topic, outputs ...kafka.Topic) error {
 	var written []string
 	for _, topic := range internal {

@@ -54,7 +54,8 @@ func (f Files) Decide(ctx context.Context, m *monitor.Monitor) (*monitor.Decider
 	if m.Timed() && m.Rules.Input.Time == nil {
 		return nil, m.Periods.Names()[0].Errorf("a rule with per needs each record's time, and a file has no Kafka timestamps; add input: {time: FIELD}")
 	}
-	c := newCutter(m)
+	r := &run{monitor: m, mask: f.Mask, ticks: f.Ticks, published: f.Published, rejected: f.Rejected}
+	c := r.newCutter()
 	if f.Ticks {
 		c.Longest, c.Timed = untimedTick, m.Rules.Input.Time != nil
 		if c.Timed {
@@ -64,7 +65,6 @@ func (f Files) Decide(ctx context.Context, m *monitor.Monitor) (*monitor.Decider
 			c.Growth = max(growthTimesRules/int64(max(len(m.Rules.Rules), 1)), leastGrowth)
 		}
 	}
-	r := &run{monitor: m, mask: f.Mask, ticks: f.Ticks, published: f.Published, rejected: f.Rejected}
 	if err := f.join(r); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"pacstream/schemas/spec"
 	"pacstream/stream/decode"
 	"pacstream/stream/kafka"
+	"pacstream/stream/store"
 	"pacstream/stream/worker"
 )
 
@@ -120,20 +121,17 @@ func fetchMessage(ctx context.Context, config spec.Kafka, p kafka.Partition, off
 	if offset < offsets.Start || offset >= offsets.Stable {
 		return nil, fmt.Errorf("the partition holds only the offsets from %d up to, but not including, %d", offsets.Start, offsets.Stable)
 	}
-	var fetch kafka.Fetch
-	if err := client.Fetch(ctx, p, offset, kafka.Wait{Bytes: 1}, &fetch); err != nil {
-		return nil, err
+	var m *decode.Message
+	err = store.NewCursor(client, p, offset).Read(ctx, 0, func(s *kafka.Scanner) error {
+		m = &decode.Message{Topic: p.Topic, Partition: p.Index, Timestamp: s.Timestamp}
+		m.Offset, m.Key, m.Value, m.Headers = s.Offset, s.Key, s.Value, worker.AppendHeaders(nil, s)
+		return errEnough
+	})
+	if m != nil && m.Offset == offset {
+		return m, nil
 	}
-	var s kafka.Scanner
-	if len(fetch.Batches) > 0 {
-		if err := s.Start(&fetch.Batches[0]); err != nil {
-			return nil, err
-		}
-		if s.Next() && s.Offset == offset {
-			m := &decode.Message{Topic: p.Topic, Partition: p.Index, Timestamp: s.Timestamp}
-			m.Offset, m.Key, m.Value, m.Headers = offset, s.Key, s.Value, worker.AppendHeaders(nil, &s)
-			return m, nil
-		}
+	if err == nil || errors.Is(err, errEnough) {
+		err = errors.New("no committed record has that offset")
 	}
-	return nil, errors.Join(errors.New("no committed record has that offset"), s.Err())
+	return nil, err
 }

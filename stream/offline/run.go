@@ -39,8 +39,8 @@ type run struct {
 	groups      int // the decider's, when last counted
 }
 
-func newCutter(m *monitor.Monitor) *tick.Cutter {
-	return &tick.Cutter{Clock: tick.NewClock(m.Rules.Tick), Epochs: m.Plans()}
+func (r *run) newCutter() *tick.Cutter {
+	return &tick.Cutter{Clock: tick.NewClock(r.monitor.Rules.Tick), Epochs: r.monitor.Plans(), Fronts: r.fronts}
 }
 
 // pass starts the decider and the workers, lets weigh go through the input, and ends them.

@@ -11,7 +11,6 @@ import (
 	"pacstream/operators/monitor"
 	"pacstream/operators/related"
 	"pacstream/stream/decode"
-	"pacstream/stream/tick"
 	"pacstream/stream/worker"
 )
 
@@ -172,10 +171,4 @@ func (r *run) finishJoins(ctx context.Context) error {
 		}
 	}
 	return r.joining.judge(ctx, r)
-}
-
-func (r *run) newCutter() *tick.Cutter {
-	c := newCutter(r.monitor)
-	c.Fronts = r.fronts
-	return c
 }

@@ -38,6 +38,19 @@ func (l *Log) Read(ctx context.Context, wait time.Duration) (entries []Entry, er
 	return entries, err
 }
 
+// Follow visits the entries of each fetch that has some, until that or a fetch fails.
+func (l *Log) Follow(ctx context.Context, visit func([]Entry) error) error {
+	for {
+		entries, err := l.Read(ctx, time.Second)
+		if err == nil && len(entries) > 0 {
+			err = visit(entries)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
 // Cursor is where the log has been read to.
 func (l *Log) Cursor() *Cursor { return l.cursor }
 

@@ -142,13 +142,7 @@ func (m *Merger) isGap(from, to time.Time) bool { return to.Sub(from) > max(3*m.
 
 // Advance tells the decider how far wall time has been weighed, and reports whether that was past a stall.
 func (m *Merger) Advance(d Decider) (stalled bool) {
-	horizon := m.Queues[0].endAt
-	for _, q := range m.Queues {
-		horizon = earlier(horizon, q.endAt)
-		if len(q.entries) > 0 {
-			horizon = earlier(horizon, q.entries[0].counted)
-		}
-	}
+	horizon := slices.MinFunc(m.Queues, func(a, b *Queue) int { return a.horizon().Compare(b.horizon()) }).horizon()
 	if !horizon.After(m.horizon) {
 		return false
 	}

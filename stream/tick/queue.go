@@ -162,6 +162,14 @@ func (q *Queue) learnLag(foremost time.Time) {
 	}
 }
 
+// horizon is the wall time before which all that reached the partition has been weighed.
+func (q *Queue) horizon() time.Time {
+	if len(q.entries) > 0 && q.entries[0].counted.Before(q.endAt) {
+		return q.entries[0].counted
+	}
+	return q.endAt
+}
+
 func (q *Queue) catchingUp() bool { return q.endAt.Before(q.at.added) }
 
 // Push queues an entry of a finite input, which has no wall time.
@@ -206,13 +214,6 @@ func (q *Queue) Checkpoint() Checkpoint {
 
 func later(a, b time.Time) time.Time {
 	if a.After(b) {
-		return a
-	}
-	return b
-}
-
-func earlier(a, b time.Time) time.Time {
-	if a.Before(b) {
 		return a
 	}
 	return b
