@@ -109,8 +109,11 @@ func (c *circuits) learn(ctx context.Context, path string, o learning) (p *psdd.
 	var violating []int
 	if !o.keepStructure {
 		p, violating, err = psdd.Learn(ctx, psdd.Booleans(constraint), rows, c.budget)
-	} else if p, err = psdd.New(constraint, c.budget); err == nil {
-		violating = p.Fit(rows, o.smoothing)
+	} else {
+		p, err = psdd.New(constraint, c.budget)
+		if err == nil {
+			violating = p.Fit(rows, o.smoothing)
+		}
 	}
 	if len(violating) == len(rows) {
 		return nil, fmt.Errorf("no row of %s satisfies %s", path, o.constraintPath)

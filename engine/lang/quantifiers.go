@@ -24,7 +24,7 @@ func (g *grounder) array(name string, collection *Expr) *Variable {
 	array := g.ground(collection)
 	if word, ok := collection.word(); ok && array.Op == Field {
 		for _, set := range slices.Sorted(maps.Keys(g.scope.Sets)) {
-			if spelling.OneSlip(word.text, set) {
+			if spelling.OneTypo(word.text, set) {
 				g.fail(word.at.errorf("there is no domain or relation %s; did you mean %s? An array of this name goes in `backticks`", word, set))
 			}
 		}

@@ -177,7 +177,8 @@ type span struct {
 
 func (s *weightedSum) atLeast(i int, bound int64) span {
 	const far = 1 << (maxWeightBits + 2)
-	switch s.steps--; {
+	s.steps--
+	switch {
 	case bound <= 0:
 		return span{-far, 0, circuit.True}
 	case bound > s.rest[i] || s.spent():

@@ -22,6 +22,14 @@ type Rule struct {
 	Bare bool
 }
 
+// Conditions lists When, if there is one, and Expect.
+func (r Rule) Conditions() []*lang.Expr {
+	if r.When == nil {
+		return []*lang.Expr{r.Expect}
+	}
+	return []*lang.Expr{r.When, r.Expect}
+}
+
 // Program is knowledge and rules, compiled. It is immutable.
 type Program struct {
 	*formulas

@@ -132,7 +132,8 @@ func (s *solver) assign(l logic.Code, reason int32) {
 	}
 }
 
-// propagate returns a constraint that is broken, if it meets one.
+// propagate returns a constraint that is broken, if it meets one. It sums each slack afresh, so that constraints can be
+// learned or left out between any two steps. The propagator of proof/search keeps its slacks, and needs fixed rows.
 func (s *solver) propagate() int32 {
 	for index, ok := s.agenda.pop(); ok; index, ok = s.agenda.pop() {
 		c := &s.constraints[index]

@@ -9,7 +9,7 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Nearest returns the known name closest to the one typed, or false if none is close enough to be a slip.
+// Nearest returns the known name closest to the one typed, or false if none is close enough to be a typo.
 func Nearest(typed string, known []string) (string, bool) {
 	best, bestDistance := "", max(len(typed)/3, 2)+1
 	for _, name := range known {
@@ -21,9 +21,9 @@ func Nearest(typed string, known []string) (string, bool) {
 	return best, best != ""
 }
 
-// OneSlip reports whether two names differ only in case, or by one character that is added, changed or swapped with
+// OneTypo reports whether two names differ only in case, or by one character that is added, changed or swapped with
 // the next. A digit makes another name, as in x1 and x2, and so does changing the only letter.
-func OneSlip(a, b string) bool {
+func OneTypo(a, b string) bool {
 	if len(a) > len(b) {
 		a, b = b, a
 	}

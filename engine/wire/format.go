@@ -32,9 +32,13 @@ func Split(value []byte) (Format, []byte) { return Format(value[0]), value[1:] }
 
 // Nested codes an encoded value, or none, without reading it. A reader may get part of the data, and not a copy.
 func (c *Codec) Nested(value *[]byte) {
-	if n := c.Len(len(*value)); !c.reading {
+	n := c.Len(len(*value))
+	if !c.reading {
 		c.data = append(c.data, *value...)
-	} else if *value = c.take(n)[:n:n]; n > 0 && !c.Since(Guarded) {
+		return
+	}
+	*value = c.take(n)[:n:n]
+	if n > 0 && !c.Since(Guarded) {
 		*value = Join(Original, *value)
 	}
 }

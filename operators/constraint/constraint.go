@@ -85,7 +85,8 @@ func (b *Bound) bindCondition(condition spec.Formula) error {
 			b.Fields = append(b.Fields, path)
 		}
 	}
-	if b.Formula, err = reason.OverBooleans(e, "the listed fields", variable); contained {
+	b.Formula, err = reason.OverBooleans(e, "the listed fields", variable)
+	if contained {
 		b.Fields = operators.Elements(container, b.Vars)
 	}
 	b.Vars = max(b.Vars, len(b.Fields))

@@ -41,7 +41,7 @@ func (d *drafter) suggestContent(f *field) {
 	}
 }
 
-// suggestValues reports whether the field has a few values. One that is seen only once is more likely a slip.
+// suggestValues reports whether the field has a few values. One that is seen only once is more likely a typo.
 func (d *drafter) suggestValues(f *field, most int) bool {
 	values := slices.DeleteFunc(slices.Sorted(maps.Keys(f.Counts)), func(text string) bool { return f.Counts[text] < 2 })
 	listed := func(text string) bool { return f.Counts[text] > 1 }

@@ -60,7 +60,7 @@ func (*Operator) NewTally() *Tally { return &Tally{} }
 func (o *Operator) Locate(field string) string {
 	named := func(path column.Path) bool { return path.String() == field }
 	for _, t := range o.entries {
-		for _, condition := range slices.Concat(t.conditions(), t.given) {
+		for _, condition := range slices.Concat(t.label.Conditions(), t.given) {
 			if i := slices.IndexFunc(condition.Fields(), named); i >= 0 {
 				return condition.Locate(condition.Fields()[i])
 			}
@@ -90,15 +90,9 @@ type entry struct {
 func newEntry(background *operators.Background, settings spec.Learn) (t *entry, err error) {
 	t = &entry{Learn: settings, background: background}
 	t.compiled, _ = lru.New[uint64, *vocabulary](4) // only a size below 1 is an error
-	t.label.Expect, err = operators.ParseFormula(settings.Target)
+	t.label, err = operators.ParseRule(settings.When, settings.Target, operators.ParseFormula)
 	if err != nil {
 		return nil, err
-	}
-	if settings.When != nil {
-		t.label.When, err = operators.ParseFormula(*settings.When)
-		if err != nil {
-			return nil, err
-		}
 	}
 	if len(settings.Numbers) > 0 && len(settings.Atoms) > 0 {
 		return nil, settings.Numbers[0].Errorf("numbers and atoms ask for different kinds of rule; keep one")
@@ -114,7 +108,7 @@ func newEntry(background *operators.Background, settings spec.Learn) (t *entry, 
 		}
 		t.given = append(t.given, atom)
 	}
-	t.chooser, err = profile.NewChooser(background, slices.Concat(t.conditions(), t.given), settings.Ignore, settings.MaxAtoms)
+	t.chooser, err = profile.NewChooser(background, slices.Concat(t.label.Conditions(), t.given), settings.Ignore, settings.MaxAtoms)
 	if err != nil {
 		return nil, err
 	}
@@ -142,13 +136,6 @@ func newEntry(background *operators.Background, settings spec.Learn) (t *entry, 
 	return t, nil
 }
 
-func (t *entry) conditions() []*lang.Expr {
-	if t.label.When == nil {
-		return []*lang.Expr{t.label.Expect}
-	}
-	return []*lang.Expr{t.label.When, t.label.Expect}
-}
-
 func (t *entry) listed() (atoms []string) {
 	for _, atom := range t.given {
 		atoms = append(atoms, atom.String())
@@ -163,7 +150,7 @@ func (t *entry) surveys() bool { return len(t.given) == 0 && len(t.instance) == 
 func (t *entry) hash(v *vocabulary) uint64 {
 	parts := []string{t.Name.Value, t.domain.digest(), fmt.Sprintf("%s %v %v %q %q", t.With, t.Validity, t.Confidence, t.listed(), t.chooser.Ignore)}
 	var read []column.Path
-	for _, condition := range t.conditions() {
+	for _, condition := range t.label.Conditions() {
 		parts = append(parts, condition.String())
 	}
 	for _, field := range t.instance {
@@ -201,8 +188,8 @@ func (t *entry) vocabulary(atoms []string, typing ...string) (*vocabulary, error
 	for _, atom := range v.atoms {
 		rules = append(rules, reason.Rule{Expect: atom})
 	}
-	conditions := slices.Concat(t.conditions(), v.atoms)
-	v.types, err = t.background.Types(slices.Concat(t.conditions(), parsed))
+	conditions := slices.Concat(t.label.Conditions(), v.atoms)
+	v.types, err = t.background.Types(slices.Concat(t.label.Conditions(), parsed))
 	if err != nil {
 		return nil, err
 	}

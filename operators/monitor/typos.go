@@ -22,7 +22,7 @@ func (m *Monitor) findTypos() (typos []suspectedTypo) {
 	for _, field := range m.Rules.Fields {
 		path, _ := operators.ParseField(field.Name) // the background has parsed it before
 		name := path.String()
-		i := slices.IndexFunc(read, func(other string) bool { return spelling.OneSlip(name, other) })
+		i := slices.IndexFunc(read, func(other string) bool { return spelling.OneTypo(name, other) })
 		if i >= 0 && !m.InKnowledge(name) && m.Locate(name) == "" {
 			typos = append(typos, suspectedTypo{field.Name, path, read[i]})
 		}

@@ -35,9 +35,9 @@ func (o *Operator) Explaining(name string, visit func(Judged)) *Operator {
 // Subject describes the rule that is being explained.
 func (o *Operator) Subject() schemas.Subject {
 	r := o.rules[0]
-	s := schemas.Subject{Rule: r.Rule.Name.Value, Expect: r.expect.String(), ProofSystem: schemas.Exact}
-	if r.when != nil {
-		s.When = r.when.String()
+	s := schemas.Subject{Rule: r.Rule.Name.Value, Expect: r.written.Expect.String(), ProofSystem: schemas.Exact}
+	if r.written.When != nil {
+		s.When = r.written.When.String()
 	}
 	return s
 }

@@ -37,10 +37,10 @@ type Operator struct {
 // rule has its times in milliseconds, as all of this package does.
 type rule struct {
 	verdict.Claim
-	when, expect *lang.Expr
-	by           []column.Path
-	masks        []column.Field // one for each of the claim's Fields
-	length       int64
+	written reason.Rule
+	by      []column.Path
+	masks   []column.Field // one for each of the claim's Fields
+	length  int64
 
 	*lang.Period
 	judge *reason.IntervalJudge
@@ -67,7 +67,7 @@ func New(background *operators.Background) (*Operator, error) {
 		if err != nil {
 			return nil, err
 		}
-		conditions = append(conditions, r.conditions()...)
+		conditions = append(conditions, r.written.Conditions()...)
 		if settings.OfPeriods() {
 			o.rules = append(o.rules, r)
 		}
@@ -100,28 +100,17 @@ func New(background *operators.Background) (*Operator, error) {
 
 func parse(settings spec.Rule) (r *rule, err error) {
 	r = &rule{Claim: verdict.Claim{Rule: settings}, length: settings.Per.Milliseconds()}
-	if settings.When != nil {
-		if r.when, err = operators.ParseFormula(*settings.When); err != nil {
-			return nil, err
-		}
-	}
-	if r.expect, err = operators.ParseFormula(settings.Expect); err != nil {
+	r.written, err = operators.ParseRule(settings.When, settings.Expect, operators.ParseFormula)
+	if err != nil {
 		return nil, err
 	}
 	r.by, r.By, err = operators.ParseFields(settings.By)
 	return r, err
 }
 
-func (r *rule) conditions() []*lang.Expr {
-	if r.when == nil {
-		return []*lang.Expr{r.expect}
-	}
-	return []*lang.Expr{r.when, r.expect}
-}
-
 // restate compiles the condition on the period, and lists what it needs summed.
 func (r *rule) restate(types *lang.Types) (err error) {
-	r.Period, err = types.Period(r.expect, r.Rule.Per)
+	r.Period, err = types.Period(r.written.Expect, r.Rule.Per)
 	if err != nil {
 		return err
 	}
@@ -148,15 +137,16 @@ func (r *rule) restate(types *lang.Types) (err error) {
 
 // addLogical adds what is to be asked of each record.
 func (r *rule) addLogical(logical []reason.Rule, types *lang.Types) []reason.Rule {
-	r.scope, logical = len(logical), append(logical, reason.Rule{When: r.when, Expect: lang.Conjunction(nil)})
+	r.scope, logical = len(logical), append(logical, reason.Rule{When: r.written.When, Expect: lang.Conjunction(nil)})
 	for _, m := range r.measures {
-		switch m.logical = len(logical); {
+		m.logical = len(logical)
+		switch {
 		case m.of == nil:
 			m.logical = r.scope
 		case m.ofValues():
 			logical = append(logical, reason.RuleAbout(types, m.of))
 		default:
-			logical = append(logical, reason.Rule{When: r.when, Expect: m.of})
+			logical = append(logical, reason.Rule{When: r.written.When, Expect: m.of})
 		}
 	}
 	return logical
@@ -165,7 +155,7 @@ func (r *rule) addLogical(logical []reason.Rule, types *lang.Types) []reason.Rul
 // read lists the fields that the rule's evidence comes from.
 func (r *rule) read() []column.Path {
 	read := slices.Clone(r.by)
-	for _, condition := range r.conditions() {
+	for _, condition := range r.written.Conditions() {
 		read = append(read, condition.Fields()...)
 	}
 	return read
@@ -173,7 +163,7 @@ func (r *rule) read() []column.Path {
 
 // describe completes the claim, but for its hash.
 func (o *Operator) describe(r *rule, types *lang.Types) {
-	r.masks = types.Compared(r.conditions()...)
+	r.masks = types.Compared(r.written.Conditions()...)
 	for _, field := range r.masks {
 		r.Fields = append(r.Fields, field.Path.String())
 	}
@@ -189,7 +179,7 @@ func (o *Operator) describe(r *rule, types *lang.Types) {
 }
 
 func (o *Operator) hash(r *rule) {
-	definition := []string{r.Rule.Name.Value, fmt.Sprint(r.length, r.reach(), r.By, r.Fields, r.when)}
+	definition := []string{r.Rule.Name.Value, fmt.Sprint(r.length, r.reach(), r.By, r.Fields, r.written.When)}
 	for _, m := range r.measures {
 		definition = append(definition, m.String())
 	}
@@ -205,7 +195,7 @@ func (o *Operator) hash(r *rule) {
 		definition = append(definition, fmt.Sprint(field.Path, field.Unit, field.Layout))
 	}
 	r.sumsHash = fmt.Sprintf("%016x", operators.Hash(append(definition, o.background.Reading(read)...)...))
-	r.Hash = operators.Hash(r.sumsHash, r.Settings(), r.expect.String())
+	r.Hash = operators.Hash(r.sumsHash, r.Settings(), r.written.Expect.String())
 }
 
 // Traits names the operator.
@@ -217,7 +207,7 @@ func (o *Operator) Traits() operators.Traits {
 func (o *Operator) Locate(field string) string {
 	named := func(path column.Path) bool { return path.String() == field }
 	for _, r := range o.rules {
-		for _, condition := range r.conditions() {
+		for _, condition := range r.written.Conditions() {
 			if i := slices.IndexFunc(condition.Fields(), named); i >= 0 {
 				return condition.Locate(condition.Fields()[i])
 			}

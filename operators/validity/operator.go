@@ -127,13 +127,7 @@ func (o *Operator) compile(types *lang.Types, lines []*lang.Expr) (err error) {
 
 func parse(plan *related.Plan, settings spec.Rule) (r rule, err error) {
 	r.Claim.Rule = settings
-	if settings.When != nil {
-		r.When, err = plan.Parse(*settings.When)
-		if err != nil {
-			return r, err
-		}
-	}
-	r.Expect, err = plan.Parse(settings.Expect)
+	r.Rule, err = operators.ParseRule(settings.When, settings.Expect, plan.Parse)
 	if err != nil {
 		return r, err
 	}

@@ -25,7 +25,8 @@ func Duration(d time.Duration) string {
 // Span names a period. It always gives the date, since no other part of a sentence may.
 func Span(from, to time.Time) string {
 	const clock = "15:04:05.999"
-	switch from, to = from.UTC(), to.UTC(); {
+	from, to = from.UTC(), to.UTC()
+	switch {
 	case from.Equal(from.Truncate(day)) && to.Sub(from) == day:
 		return "on " + from.Format(time.DateOnly)
 	case sameDay(from, to):

@@ -83,9 +83,13 @@ func (q *queue) drain(m *meter) iter.Seq[int32] {
 	return func(yield func(int32) bool) {
 		for q.lowest < len(q.ranks) && !m.stopped() {
 			m.spend(1)
-			if rank := q.lowest; q.taken[rank] == len(q.ranks[rank]) {
+			rank := q.lowest
+			if q.taken[rank] == len(q.ranks[rank]) {
 				q.lowest++
-			} else if q.taken[rank]++; !yield(q.ranks[rank][q.taken[rank]-1]) {
+				continue
+			}
+			q.taken[rank]++
+			if !yield(q.ranks[rank][q.taken[rank]-1]) {
 				return
 			}
 		}

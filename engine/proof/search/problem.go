@@ -206,7 +206,8 @@ func (p *problem) restricted(s sum, m *meter) sum {
 		m.spend(len(t.lits))
 		start := len(lits)
 		var alive bool
-		switch lits, alive = p.appendHidden(lits, t.lits, proof.False); {
+		lits, alive = p.appendHidden(lits, t.lits, proof.False)
+		switch {
 		case alive && len(lits) == start:
 			r.bound -= t.weight
 		case alive:
