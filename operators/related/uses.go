@@ -45,8 +45,8 @@ const (
 	along
 )
 
-// Study finds the uses of a rule, whose `when` may be nil.
-func (p *Plan) Study(when, expect *lang.Expr) (*Uses, error) {
+// UsesOf finds the uses of a rule, whose `when` may be nil.
+func (p *Plan) UsesOf(when, expect *lang.Expr) (*Uses, error) {
 	u := &Uses{plan: p, conditions: []*lang.Expr{expect}}
 	if when != nil {
 		u.conditions = append(u.conditions, when)

@@ -142,7 +142,7 @@ func parse(plan *related.Plan, settings spec.Rule) (r rule, err error) {
 	if settings.WholeRecord && settings.Refuted == "" {
 		return r, settings.Name.Errorf("whole_record is for the topic that refuted names, and this rule names none")
 	}
-	r.uses, err = plan.Study(r.When, r.Expect)
+	r.uses, err = plan.UsesOf(r.When, r.Expect)
 	if err != nil {
 		return r, err
 	}
