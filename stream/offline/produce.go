@@ -75,10 +75,7 @@ func (f Files) Produce(ctx context.Context, m *monitor.Monitor) (int64, error) {
 	if err := l.findStampable(ctx); err != nil {
 		return 0, err
 	}
-	batch := column.NewBatch(&l.schema)
-	err = f.eachFile(rules.Input, func(name string, file *decode.File) error {
-		return f.eachBatch(name, file, &l.schema, batch, func() error { return l.send(ctx, name, batch) })
-	})
+	err = f.eachBatch(rules.Input, &l.schema, func(name string, batch *column.Batch) error { return l.send(ctx, name, batch) })
 	if l.restamped > 0 {
 		slog.Warn("stamped some records with the present, since their event time is in the future or beyond the topic's retention.ms",
 			"topic", l.topic, "records", l.restamped)

@@ -19,41 +19,33 @@ var errEnough = errors.New("the visitor wants no more")
 // Batches decodes the files in order, on one goroutine, until the visitor returns false. Each batch is sealed, and is
 // overwritten by the next.
 func (f Files) Batches(input spec.Input, schema *column.Schema, visit func(*operators.Batch) bool) error {
-	batch, ordinal := column.NewBatch(schema), int64(0)
-	err := f.eachFile(input, func(name string, file *decode.File) error {
-		return f.eachBatch(name, file, schema, batch, func() error {
-			f.Mask.Apply(batch, operators.Span{To: batch.Len}, ordinal, &worker.TimeReader{})
-			batch.Seal()
-			ordinal += int64(batch.Len)
-			if !visit(&operators.Batch{Batch: batch, Source: operators.Source{Name: name, Partition: operators.NoPartition}}) {
-				return errEnough
-			}
-			return nil
-		})
-	})
-	if errors.Is(err, errEnough) {
+	ordinal := int64(0)
+	return unlessEnough(f.eachBatch(input, schema, func(name string, batch *column.Batch) error {
+		f.Mask.Apply(batch, operators.Span{To: batch.Len}, ordinal, &worker.TimeReader{})
+		batch.Seal()
+		ordinal += int64(batch.Len)
+		if !visit(&operators.Batch{Batch: batch, Source: operators.Source{Name: name, Partition: operators.NoPartition}}) {
+			return errEnough
+		}
 		return nil
-	}
-	return err
+	}))
 }
 
-// eachBatch fills the batch from the file again and again, and ends with io.EOF.
-func (f Files) eachBatch(name string, file *decode.File, schema *column.Schema, batch *column.Batch, visit func() error) error {
-	reader, err := file.NewReader(schema)
-	if err != nil {
-		return err
-	}
-	var chunk decode.Chunk
-	for {
-		if err := file.Next(&chunk); err != nil {
-			return err
-		}
-		reader.Start(&chunk)
-		for more := true; more; {
+// eachBatch fills one batch from the files again and again.
+func (f Files) eachBatch(input spec.Input, schema *column.Schema, visit func(name string, batch *column.Batch) error) error {
+	batch, chunk := column.NewBatch(schema), &decode.Chunk{}
+	return f.eachFile(input, func(name string, file *decode.File) error {
+		reader, err := file.NewReader(schema)
+		for more := false; err == nil; {
+			if !more {
+				if err := file.Next(chunk); err != nil {
+					return err
+				}
+				reader.Start(chunk)
+			}
 			batch.Reset()
 			var skips []decode.Skip
-			skips, more, err = reader.Read(batch)
-			if err != nil {
+			if skips, more, err = reader.Read(batch); err != nil {
 				return err
 			}
 			for _, s := range skips {
@@ -61,11 +53,10 @@ func (f Files) eachBatch(name string, file *decode.File, schema *column.Schema, 
 					f.Rejected(name, s)
 				}
 			}
-			if err := visit(); err != nil {
-				return err
-			}
+			err = visit(name, batch)
 		}
-	}
+		return err
+	})
 }
 
 // RecordAt reads one record of a topic into a sealed batch. It joins no group and commits nothing.
