@@ -34,7 +34,7 @@ func (o *Operator) assume(r *rule) {
 		return
 	}
 	// Masks may depend on one another, so complete records are no fair sample for a rule that asks about masks.
-	r.sampleIsFair = !slices.ContainsFunc(r.conditions(), (*lang.Expr).DependsOnMasks)
+	r.sampleIsFair = !slices.ContainsFunc(r.Conditions(), (*lang.Expr).DependsOnMasks)
 	r.served = o.isTaught(r) && !learnedclauses.Scoped(r.Claim.Rule)
 	r.Independent = r.sampleIsFair || r.served
 	// A learned clause may link the rule to any line of knowledge.
@@ -44,7 +44,7 @@ func (o *Operator) assume(r *rule) {
 // isTaught reports whether the rule is judged with learned clauses. They were measured on no delete.
 func (o *Operator) isTaught(r *rule) bool {
 	settings := r.Claim.Rule
-	return learnedclauses.Serves(o.background.Rules, settings, r.conditions()) && (!learnedclauses.Scoped(settings) || !r.asksAboutRemovals())
+	return learnedclauses.Serves(o.background.Rules, settings, r.Conditions()) && (!learnedclauses.Scoped(settings) || !r.asksAboutRemovals())
 }
 
 // assumer is the part of a counter that only independent masking needs.

@@ -53,7 +53,7 @@ func (o *Operator) Definition(name string) (d Definition, err error) {
 // Conditions lists those of all rules, which together give the fields their types.
 func (o *Operator) Conditions() (conditions []*lang.Expr) {
 	for i := range o.rules {
-		conditions = append(conditions, o.rules[i].conditions()...)
+		conditions = append(conditions, o.rules[i].Conditions()...)
 	}
 	return conditions
 }

@@ -49,7 +49,7 @@ func (o *Operator) addJoined(rules []rule) error {
 		if i < 0 {
 			i, parts = len(parts), append(parts, &Operator{background: &background})
 		}
-		parts[i].rules, uses, conditions = append(parts[i].rules, r), append(uses, r.uses), append(conditions, r.conditions()...)
+		parts[i].rules, uses, conditions = append(parts[i].rules, r), append(uses, r.uses), append(conditions, r.Conditions()...)
 	}
 	background.Declared = slices.Concat(background.Declared, related.Declarations(uses))
 	types, err := background.Types(conditions)

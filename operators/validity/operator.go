@@ -155,17 +155,10 @@ func parse(plan *related.Plan, settings spec.Rule) (r rule, err error) {
 	return r, err
 }
 
-func (r *rule) conditions() []*lang.Expr {
-	if r.When == nil {
-		return []*lang.Expr{r.Expect}
-	}
-	return []*lang.Expr{r.When, r.Expect}
-}
-
 // read lists the fields that the rule's evidence comes from.
 func (r *rule) read() []column.Path {
 	read := slices.Clone(r.by)
-	for _, condition := range r.conditions() {
+	for _, condition := range r.Conditions() {
 		read = append(read, condition.Fields()...)
 	}
 	return read
@@ -173,7 +166,7 @@ func (r *rule) read() []column.Path {
 
 // describe completes the claim, but for its hash.
 func (r *rule) describe(background *operators.Background, types *lang.Types) {
-	r.masks = types.Compared(r.conditions()...)
+	r.masks = types.Compared(r.Conditions()...)
 	for _, field := range r.masks {
 		r.Fields, r.Types = append(r.Fields, field.Path.String()), append(r.Types, verdict.TypeName(field))
 	}
@@ -201,7 +194,7 @@ func (r *rule) hash(background *operators.Background, knowledge uint64, usesKnow
 	if r.Search != nil {
 		definition = append(definition, fmt.Sprint(r.ProofSystem, r.Search.Steps))
 	}
-	for _, condition := range r.conditions() {
+	for _, condition := range r.Conditions() {
 		definition = append(definition, condition.String())
 	}
 	if r.AcrossRecords {
@@ -218,7 +211,7 @@ func (r *rule) asksAboutRemovals() bool {
 		return true
 	}
 	var read []column.Path
-	for _, condition := range r.conditions() {
+	for _, condition := range r.Conditions() {
 		read = append(read, condition.Fields()...)
 	}
 	ofNewRow := func(path column.Path) bool {
@@ -228,7 +221,7 @@ func (r *rule) asksAboutRemovals() bool {
 		return true
 	}
 	removal := func(e *lang.Expr) bool { return e.Op == lang.String && (e.Text == "d" || e.Text == "t") }
-	for _, condition := range r.conditions() {
+	for _, condition := range r.Conditions() {
 		for e := range condition.All() {
 			if slices.ContainsFunc(e.Args, removal) && slices.ContainsFunc(e.Args, func(arg *lang.Expr) bool { return arg.Op == lang.Field && isOp(arg.Path) }) {
 				return true
@@ -292,7 +285,7 @@ func (o *Operator) findPlaces() map[string]func() string {
 		rules = append(rules, j.part.rules...)
 	}
 	for _, r := range rules {
-		for _, condition := range r.conditions() {
+		for _, condition := range r.Conditions() {
 			for _, mention := range condition.Mentions() {
 				add(mention.Source(), mention.Place)
 			}

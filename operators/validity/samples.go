@@ -43,7 +43,7 @@ func (x *SampleExplainer) Refutation(name string, values map[string]*string) (st
 			return x.steps(found.Argument, x.batch, 0), nil
 		}
 	}
-	for _, condition := range x.operator.rules[index].conditions() {
+	for _, condition := range x.operator.rules[index].Conditions() {
 		for _, path := range condition.Fields() {
 			if _, shown := values[path.String()]; !shown && !slices.Contains(hidden, path.String()) {
 				hidden = append(hidden, path.String())

@@ -81,7 +81,7 @@ func (o *Operator) compileWith(atoms []string, clauses []logic.Clause, served []
 		lines = append(lines, s.exprs[clause[0]].Combine(lang.Or, s.spell(clause)...))
 	}
 	for _, r := range o.rules {
-		conditions = append(conditions, r.conditions()...)
+		conditions = append(conditions, r.Conditions()...)
 	}
 	rules := make([]reason.Rule, len(served))
 	for place, i := range served {
