@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"pacstream/schemas/spec"
+	"pacstream/stream/sharedtest"
 )
 
 func TestParquetAgreesWithDuckDB(t *testing.T) {
@@ -15,7 +16,10 @@ func TestParquetAgreesWithDuckDB(t *testing.T) {
 	if interpreter == "" {
 		t.Skip("needs PACSTREAM_TEST_DUCKDB, a Python that has duckdb")
 	}
-	others := must(filepath.Glob("../../../shared/data/parquet/*.parquet"))(t)
+	var others []string
+	if _, exists := sharedtest.Folder(); exists {
+		others = sharedtest.Glob(t, "data/parquet/*.parquet")
+	}
 	python := exec.Command(interpreter, append([]string{"testdata/duckdb_rows.py", t.TempDir()}, others...)...)
 	python.Stderr = os.Stderr
 	var files map[string][]string
