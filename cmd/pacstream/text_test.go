@@ -120,7 +120,8 @@ func TestEveryEncodingOfAnAccentGivesTheSameCounts(t *testing.T) {
 	composed, decomposed := norm.NFC.String, norm.NFD.String
 	partly := strings.NewReplacer("ệ", "ê\u0323", "ö", "o\u0308", "É", "E\u0341").Replace
 	mixed := func(text string) string {
-		return text[:strings.Index(text, "rules:")] + decomposed(text[strings.Index(text, "rules:"):])
+		declarations, rules, _ := strings.Cut(text, "rules:")
+		return declarations + "rules:" + decomposed(rules)
 	}
 	for name, c := range map[string]struct{ rules, name, value, other func(string) string }{
 		"all composed":     {composed, composed, composed, composed},
@@ -187,5 +188,19 @@ func TestSpacesStopAFileOnlyWhereARuleDependsOnThem(t *testing.T) {
 	} {
 		rules := c.settings + "\nrules: [{name: r, validity: 100%, expect: '" + c.rule + "'}]\n"
 		expectCheck(t, rules, "d", c.contents, c.counts, c.says)
+	}
+}
+
+func TestWhyAndMineTakeBothEncodingsForOneValue(t *testing.T) {
+	table := norm.NFD.String("id,cité,n\n")
+	for id := range 3000 {
+		table += fmt.Sprintf("%d,%s\n", id, []string{"Zürich,-1", norm.NFD.String("Zürich,-1"), "Bern,5", "Chur,5"}[id%4])
+	}
+	files := map[string]string{"d.csv": table, "r.yaml": "rules: [{name: r, expect: n > 0}]"}
+	if causes, stderr, _ := runIn(t, files, "why", "r.yaml", "r", "d.csv"); !strings.Contains(causes, `0%       all along  cité = "Zürich"`) {
+		t.Errorf("%s%s", stderr, causes)
+	}
+	if rules, stderr, _ := runIn(t, files, "mine", "d.csv"); !strings.Contains(rules, `"Zürich")`) || !norm.NFC.IsNormalString(rules) {
+		t.Errorf("%s%s", stderr, rules)
 	}
 }
