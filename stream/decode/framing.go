@@ -164,9 +164,18 @@ func sharedHeaderID(messages *Run, run *route.Run) (id []byte, found bool) {
 
 // passPrefix moves the records past the prefix, and leaves those that lack it.
 func passPrefix(run *route.Run, prefix []byte) {
-	for i, at := range run.At {
-		if to := at + uint32(len(prefix)); to <= run.End[i] && string(run.Data[at:to]) == string(prefix) {
-			run.At[i] = to
+	if len(prefix) == 0 {
+		return
+	}
+	var padded [8]byte // Most prefixes fit in a word, which takes no call to compare.
+	size := copy(padded[:], prefix)
+	head, mask, tail := binary.LittleEndian.Uint64(padded[:]), uint64(1)<<(8*size)-1, prefix[size:]
+	data, ends := run.Data, run.End[:len(run.At)]
+	for i, place := range run.At {
+		at, to := int(place), int(place)+len(prefix)
+		if to <= int(ends[i]) && at+8 <= len(data) && binary.LittleEndian.Uint64(data[at:at+8])&mask == head &&
+			(len(tail) == 0 || bytes.Equal(data[at+8:to], tail)) {
+			run.At[i] = uint32(to)
 		} else {
 			run.Leave(i)
 		}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
-	"math/bits"
 
 	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
@@ -17,8 +16,8 @@ import (
 // more than a copy, or its union's tag is unusual, or the buffer is about to end.
 const unread = column.Unnamed
 
-// reach is how far the kernel looks: over a tag, a varint and a short text.
-const reach = 4 + len(column.Cell{})
+// reach is how far the kernel looks: over a tag, a varint and a short text, with some to spare.
+const reach = 8 + len(column.Cell{})
 
 // varintForm describes a field that is an integer or a string.
 type varintForm = struct {
@@ -62,38 +61,71 @@ func readVarints(form *varintForm, data []byte, at []uint32, states []column.Sta
 	varintsPortable(form, data, at[whole:], states[whole:], numbers[min(whole, len(numbers)):], cells[min(whole, len(cells)):])
 }
 
+// varintsPortable has a loop for each kind of field, so that each keeps its variables in registers.
 func varintsPortable(form *varintForm, data []byte, at []uint32, states []column.State, numbers []float64, cells []column.Cell) {
-	for i, place := range at {
-		states[i] = unread
-		if int32(place) > form.last {
-			continue
-		}
-		window := (*[reach]byte)(data[place:])
-		word := binary.LittleEndian.Uint32(window[:])
-		branch := word&form.tagMask ^ form.tag
-		word >>= 8 * form.start & 8
-		stops := ^word & 0x808080
-		if branch|(stops-1)>>31 != 0 {
-			if branch == 2 {
-				states[i], at[i] = column.Null, place+1
-			}
-			continue
-		}
-		word &= stops ^ (stops - 1)
-		zigzag := word&0x7f | word>>1&0x3f80 | word>>2&0x1fc000
-		value, size := int32(zigzag>>1^-(zigzag&1)), form.start+uint32(bits.TrailingZeros32(stops)+1)/8
-		switch {
-		case i < len(numbers):
-			numbers[i] = float64(value)
-		case form.longest < 0:
-		case uint32(value) > uint32(form.longest) || form.masks>>(value&31)&1 != 0:
-			continue
-		default:
-			if i < len(cells) {
-				cells[i].SetShort((*[len(column.Cell{})]byte)(window[size:]), int(value))
-			}
-			size += uint32(value)
-		}
-		states[i], at[i] = column.Observed, place+size
+	if form.longest < 0 {
+		integersPortable(form, data, at, states[:len(at)], numbers)
+	} else {
+		stringsPortable(form, data, at, states[:len(at)], cells)
 	}
+}
+
+func integersPortable(form *varintForm, data []byte, at []uint32, states []column.State, numbers []float64) {
+	for i, place := range at {
+		from := uint(place)
+		if int32(place) > form.last {
+			states[i] = unread
+			continue
+		}
+		word := binary.LittleEndian.Uint32(data[from : from+4 : from+4])
+		branch, zigzag, size := splitVarint(form, word)
+		if branch != 0 || size > 4 {
+			states[i], at[i] = nullOrUnread(branch, from)
+			continue
+		}
+		states[i], at[i] = column.Observed, uint32(from)+size
+		if i < len(numbers) {
+			numbers[i] = float64(int32(zigzag>>1 ^ -(zigzag & 1)))
+		}
+	}
+}
+
+func stringsPortable(form *varintForm, data []byte, at []uint32, states []column.State, cells []column.Cell) {
+	for i, place := range at {
+		from := uint(place)
+		if int32(place) > form.last {
+			states[i] = unread
+			continue
+		}
+		window := (*[reach]byte)(data[from : from+uint(reach) : from+uint(reach)])
+		branch, zigzag, size := splitVarint(form, binary.LittleEndian.Uint32(window[:]))
+		length := zigzag >> 1
+		if branch|zigzag&1|form.masks&(1<<(length&31)) != 0 || size > 4 || length > uint32(form.longest) {
+			states[i], at[i] = nullOrUnread(branch, from)
+			continue
+		}
+		states[i], at[i] = column.Observed, uint32(from)+size+length
+		if i < len(cells) {
+			cells[i].SetShort((*[len(column.Cell{})]byte)(window[size&7:]), int(length))
+		}
+	}
+}
+
+// splitVarint returns how the tag differs from the form's, the varint that follows, and the size of both. That is over
+// four if the varint has over three bytes.
+func splitVarint(form *varintForm, word uint32) (branch, zigzag, size uint32) {
+	branch = word&form.tagMask ^ form.tag
+	word >>= 8 * form.start & 8
+	if word&0x8080 != 0x8080 {
+		more := word >> 7 & 1
+		return branch, word&0x7f | word>>1&0x3f80&-more, form.start + 1 + more
+	}
+	return branch, word&0x7f | word>>1&0x3f80 | word>>2&0x1fc000, form.start + 3 + word>>22&2
+}
+
+func nullOrUnread(branch uint32, from uint) (column.State, uint32) {
+	if branch == 2 {
+		return column.Null, uint32(from) + 1
+	}
+	return unread, uint32(from)
 }

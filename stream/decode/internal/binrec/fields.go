@@ -58,9 +58,9 @@ var splits = func() (all [8][window]byte) {
 
 func (c *Cursors) readPortable(f *Form, v *column.Values) {
 	tagMask, valueMask, last := int64(1)<<(8*f.TagSize)-1, uint64(1)<<(8*f.Width)-1, int64(len(c.Data)-window)
-	for i, place := range c.At[:c.Len] {
-		at, end := int64(place), int64(c.End[i])
-		ahead := (*[window]byte)(c.Data[min(at, last):])
+	for n, place := range c.At[:c.Len] {
+		i, from := uint8(n), min(int64(place), last)
+		at, end, ahead := int64(place), int64(c.End[i]), (*[window]byte)(c.Data[from:from+window:from+window])
 		v.States[i], v.Bits[i] = Unread, 0
 		if tag := int64(binary.LittleEndian.Uint64(ahead[:])) & tagMask; tag != f.Tag || at >= end {
 			if tag&f.NullMask == f.Null {
@@ -71,8 +71,11 @@ func (c *Cursors) readPortable(f *Form, v *column.Values) {
 		word := binary.LittleEndian.Uint64(ahead[f.TagSize&7:])
 		value, size := int64(word&valueMask), f.Width
 		if f.Encoding != Fixed {
-			size = int64(VarintSize(word))
-			value = int64(VarintValue(word, int(size)))
+			value, size = int64(word&0x7f), 1
+			if word&0x80 != 0 {
+				size = int64(VarintSize(word))
+				value = int64(VarintValue(word, int(size)))
+			}
 			value = value>>(f.Zigzag&1) ^ -(value & f.Zigzag)
 		}
 		next, bits := at+f.TagSize+size, uint64(value)
