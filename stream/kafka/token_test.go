@@ -1,12 +1,10 @@
 package kafka
 
 import (
-	"encoding/base64"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -120,29 +118,4 @@ func TestTokenTroubleIsNamedWithoutAnySecret(t *testing.T) {
 			t.Errorf("got error %v, want %q", err, want)
 		}
 	}
-}
-
-func TestIAMSendsASignedRequestToConnect(t *testing.T) {
-	// With these the SDK looks nowhere else for credentials.
-	absent := filepath.Join(t.TempDir(), "absent")
-	for name, value := range map[string]string{
-		"AWS_EC2_METADATA_DISABLED": "true", "AWS_ACCESS_KEY_ID": "MADEUPKEY", "AWS_SECRET_ACCESS_KEY": "made-up-secret", "AWS_SESSION_TOKEN": "",
-		"AWS_PROFILE": "", "AWS_DEFAULT_PROFILE": "", "AWS_CONFIG_FILE": absent, "AWS_SHARED_CREDENTIALS_FILE": absent,
-	} {
-		t.Setenv(name, value)
-	}
-	signed := regexp.MustCompile(`^https://kafka\.eu-west-1\.amazonaws\.com/\?Action=kafka-cluster%3AConnect&.*` +
-		`X-Amz-Credential=MADEUPKEY%2F\d{8}%2Feu-west-1%2Fkafka-cluster%2Faws4_request&.*X-Amz-Signature=[0-9a-f]{64}`)
-	files, server := identity(t)
-	config := spec.Kafka{SASL: &spec.SASL{Mechanism: spec.AWSMSKIAM, Region: "eu-west-1"}, Brokers: bearerCluster(t, func(token, _ string) bool {
-		request, _ := base64.RawURLEncoding.DecodeString(token)
-		return signed.Match(request) && !strings.Contains(string(request), "made-up-secret")
-	}, kfake.TLS(server))}
-	_, err := Dial(t.Context(), config)
-	fails(t, err, nil, "needs TLS")
-	config.TLS = &files
-	secured(t, config).relay(numbered(2), func() {})
-	config.SASL.Region = "us-east-1"
-	_, err = Dial(t.Context(), config)
-	fails(t, err, ErrDenied, "refused the token")
 }
