@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/sr"
 	"golang.org/x/text/encoding/unicode"
@@ -49,6 +50,8 @@ func newProtobufFormat(input spec.Input, registry *registry) (_ messageFormat, e
 	return f, nil
 }
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // localSources finds an import under the schema's folder, or else under the nearest folder above it.
 func localSources(input spec.Input) (protobuf.Sources, error) {
 	if input.SchemaFile == "" {
@@ -69,7 +72,7 @@ func localSources(input spec.Input) (protobuf.Sources, error) {
 			if info, err := os.Stat(candidate); err == nil && info.Mode().IsRegular() {
 				data, err := os.ReadFile(candidate)
 				text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-				return string(text), err == nil
+				return lineEnds.Replace(string(text)), err == nil
 			}
 		}
 		return "", false

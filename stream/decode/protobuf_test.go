@@ -117,7 +117,7 @@ func TestProtobufSchemasOnDisk(t *testing.T) {
 		must(0, os.WriteFile(path, []byte(contents), 0o600))(t)
 		return spec.Input{Format: spec.Protobuf, Schema: contents, SchemaFile: path}
 	}
-	write("shop/v1/address.proto", "\ufeff"+proto3+"package shop.v1;\r\nmessage Address { string city = 1; }")
+	write("shop/v1/address.proto", "\ufeff"+proto3+"package shop.v1;\r\n// Lines end in any way.\rmessage Address { string city = 1; }")
 	input := write("shop/v1/order.proto", proto3+`package shop.v1; import "shop/v1/address.proto"; import "buf/validate/validate.proto";
 		message Order { Address address = 1 [(buf.validate.field).required = true]; } service S { rpc Get(Elsewhere) returns (Order); }`)
 	newMessages(t, input, fields("address.city:string")).expect("\x0a\x03\x0a\x01x", "x")
