@@ -109,6 +109,7 @@ func (c *TopicChunk) open(w *worker) (chunkReader, error) {
 type messageReader struct {
 	decoder *decode.Decoder
 	scanner kafka.Scanner
+	small   kafka.Gatherer
 	run     decode.Run
 	message decode.Message
 	batches []kafka.Batch
@@ -125,6 +126,10 @@ func (r *messageReader) read(ctx context.Context, b *column.Batch, times []int64
 	s := &r.scanner
 	for ; len(r.batches) > 0; r.batches, r.started = r.batches[1:], false {
 		if !r.started {
+			skips, err = r.readSmall(ctx, b, times, skips)
+			if err != nil || len(r.batches) == 0 || b.Full() {
+				return skips, len(r.batches) > 0, err
+			}
 			if err := s.Start(&r.batches[0]); errors.Is(err, kafka.ErrBatchTooLarge) {
 				skips = append(skips, rejectBatch(&r.batches[0], b.Len))
 				continue
@@ -147,6 +152,19 @@ func (r *messageReader) read(ctx context.Context, b *column.Batch, times []int64
 		}
 	}
 	return skips, false, nil
+}
+
+// readSmall decodes the small batches that come next, many to a run.
+func (r *messageReader) readSmall(ctx context.Context, b *column.Batch, times []int64, skips []tick.Skip) (_ []tick.Skip, err error) {
+	for err == nil {
+		taken := r.small.Gather(&r.scanner, r.batches, b.Room(), decode.RunBytes)
+		if taken == 0 {
+			break
+		}
+		r.batches = r.batches[taken:]
+		skips, err = r.readRun(ctx, b, times, skips)
+	}
+	return skips, err
 }
 
 const batchTooLarge = "batch too large"
