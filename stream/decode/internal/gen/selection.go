@@ -53,13 +53,13 @@ type group struct {
 	selected reg.GPVirtual // a bit for each
 	index    reg.GPVirtual // of the group
 	data     reg.Register
-	safe     operand.Mem // their places, drawn back from the end of the data
+	safe     reg.GPVirtual // points to their places, or to a copy that is drawn back from the end of the data
 }
 
 // text returns the memory at which a record of the group stands.
 func (g *group) text(record int) operand.Mem {
 	at := build.GP64()
-	build.MOVL(g.safe.Offset(4*record), at.As32())
+	build.MOVL(operand.Mem{Base: g.safe, Disp: 4 * record}, at.As32())
 	return operand.Mem{Base: g.data, Index: at, Scale: 1}
 }
 
@@ -73,7 +73,8 @@ func (g *group) selectedLanes() reg.VecVirtual {
 // from the selection the records that it fails, and returns how far each place moves. It may read so many bytes of each text:
 // records that lack them are dropped first.
 func eachGroup(reach uint64, body func(*group) (steps reg.VecVirtual)) {
-	g := &group{selected: build.GP64(), index: build.GP64(), data: emit.Base("data"), safe: build.AllocLocal(32)}
+	g := &group{selected: build.GP64(), index: build.GP64(), data: emit.Base("data"), safe: build.GP64()}
+	drawnBack := build.AllocLocal(32)
 	places, groups, some, length := emit.Base("places"), emit.Length("places"), pointer("some"), build.GP64()
 	build.LEAQ(operand.Mem{Base: emit.Length("data"), Disp: -int(reach)}, length)
 	last := broadcast(length)
@@ -87,9 +88,14 @@ func eachGroup(reach uint64, body func(*group) (steps reg.VecVirtual)) {
 		build.JZ(operand.LabelRef("next"))
 		at := load(operand.Mem{Base: places})
 		safe := emit.Apply(build.VPMINUD, last, at)
-		build.VMOVDQU(safe, g.safe)
 		build.VMOVMSKPS(emit.Apply(build.VPCMPEQD, safe, at), inside)
+		build.MOVQ(places, g.safe)
+		build.CMPL(inside, operand.U32(0xff))
+		build.JE(operand.LabelRef("read"))
+		build.VMOVDQU(safe, drawnBack)
+		build.LEAQ(drawnBack, g.safe)
 		build.ANDL(inside, g.selected.As32())
+		build.Label("read")
 		build.VMOVDQU(emit.Apply(build.VPADDD, body(g), at), operand.Mem{Base: places})
 		build.MOVB(g.selected.As8(), selection)
 		build.Label("next")

@@ -7,39 +7,45 @@
 TEXT ·smallIntegersAVX2(SB), NOSPLIT, $32-64
 	MOVQ         numbers+56(FP), AX
 	MOVQ         data_base+0(FP), BX
-	MOVQ         places_base+24(FP), SI
-	MOVQ         places_len+32(FP), DI
-	MOVQ         some+48(FP), R8
+	MOVQ         places_base+24(FP), DI
+	MOVQ         places_len+32(FP), R8
+	MOVQ         some+48(FP), R9
 	MOVQ         data_len+8(FP), CX
 	LEAQ         -16(CX), CX
 	VMOVD        CX, X0
 	VPBROADCASTD X0, Y0
-	ADDQ         $0x07, DI
-	SHRQ         $0x03, DI
+	ADDQ         $0x07, R8
+	SHRQ         $0x03, R8
 	XORQ         DX, DX
-	TESTQ        DI, DI
+	TESTQ        R8, R8
 	JZ           done
 
 loop:
-	MOVBQZX      (R8)(DX*1), CX
-	TESTQ        CX, CX
-	JZ           next
-	VMOVDQU      (SI), Y1
-	VPMINUD      Y0, Y1, Y2
-	VMOVDQU      Y2, (SP)
-	VPCMPEQD     Y2, Y1, Y2
-	VMOVMSKPS    Y2, R9
-	ANDL         R9, CX
-	MOVL         (SP), R9
-	MOVL         4(SP), R10
-	MOVL         16(SP), R11
-	MOVL         20(SP), R12
-	VPBROADCASTQ (BX)(R9*1), Y2
-	VPBROADCASTQ (BX)(R10*1), Y3
-	VPBLENDD     $0x0c, Y3, Y2, Y2
+	MOVBQZX   (R9)(DX*1), CX
+	TESTQ     CX, CX
+	JZ        next
+	VMOVDQU   (DI), Y1
+	VPMINUD   Y0, Y1, Y2
+	VPCMPEQD  Y2, Y1, Y3
+	VMOVMSKPS Y3, R10
+	MOVQ      DI, SI
+	CMPL      R10, $0x000000ff
+	JE        read
+	VMOVDQU   Y2, (SP)
+	LEAQ      (SP), SI
+	ANDL      R10, CX
+
+read:
+	MOVL         (SI), R10
+	MOVL         4(SI), R11
+	MOVL         16(SI), R12
+	MOVL         20(SI), R13
+	VPBROADCASTQ (BX)(R10*1), Y2
 	VPBROADCASTQ (BX)(R11*1), Y3
-	VPBLENDD     $0x30, Y3, Y2, Y2
+	VPBLENDD     $0x0c, Y3, Y2, Y2
 	VPBROADCASTQ (BX)(R12*1), Y3
+	VPBLENDD     $0x30, Y3, Y2, Y2
+	VPBROADCASTQ (BX)(R13*1), Y3
 	VPBLENDD     $0xc0, Y3, Y2, Y2
 	VPXOR        words_3030303030303030<>+0(SB), Y2, Y2
 	VPCMPEQB     words_1d<>+0(SB), Y2, Y3
@@ -57,16 +63,16 @@ loop:
 	VPSLLVQ      Y6, Y2, Y2
 	VPMADDUBSW   words_10a010a010a010a<>+0(SB), Y2, Y2
 	VPMADDWD     words_1006400010064<>+0(SB), Y2, Y2
-	MOVL         8(SP), R9
-	MOVL         12(SP), R10
-	MOVL         24(SP), R11
-	MOVL         28(SP), R12
-	VPBROADCASTQ (BX)(R9*1), Y6
-	VPBROADCASTQ (BX)(R10*1), Y7
-	VPBLENDD     $0x0c, Y7, Y6, Y6
+	MOVL         8(SI), R10
+	MOVL         12(SI), R11
+	MOVL         24(SI), R12
+	MOVL         28(SI), SI
+	VPBROADCASTQ (BX)(R10*1), Y6
 	VPBROADCASTQ (BX)(R11*1), Y7
-	VPBLENDD     $0x30, Y7, Y6, Y6
+	VPBLENDD     $0x0c, Y7, Y6, Y6
 	VPBROADCASTQ (BX)(R12*1), Y7
+	VPBLENDD     $0x30, Y7, Y6, Y6
+	VPBROADCASTQ (BX)(SI*1), Y7
 	VPBLENDD     $0xc0, Y7, Y6, Y6
 	VPXOR        words_3030303030303030<>+0(SB), Y6, Y6
 	VPCMPEQB     words_1d<>+0(SB), Y6, Y7
@@ -110,28 +116,28 @@ loop:
 	VPCMPEQD     words_200000001_800000004_2000000010_8000000040<>+0(SB), Y3, Y3
 	VPANDN       Y3, Y5, Y3
 	VMOVMSKPS    Y3, CX
-	IMUL3Q       $0x40, DX, R9
+	IMUL3Q       $0x40, DX, SI
 	VCVTDQ2PD    X2, Y5
 	VPMOVSXDQ    X3, Y6
-	VMOVDQU      (AX)(R9*1), Y7
+	VMOVDQU      (AX)(SI*1), Y7
 	VBLENDVPD    Y6, Y5, Y7, Y5
-	VMOVUPD      Y5, (AX)(R9*1)
+	VMOVUPD      Y5, (AX)(SI*1)
 	VEXTRACTI128 $0x01, Y2, X2
 	VCVTDQ2PD    X2, Y2
 	VEXTRACTI128 $0x01, Y3, X5
 	VPMOVSXDQ    X5, Y5
-	VMOVDQU      32(AX)(R9*1), Y6
+	VMOVDQU      32(AX)(SI*1), Y6
 	VBLENDVPD    Y5, Y2, Y6, Y2
-	VMOVUPD      Y2, 32(AX)(R9*1)
+	VMOVUPD      Y2, 32(AX)(SI*1)
 	VPAND        Y3, Y4, Y2
 	VPADDD       Y2, Y1, Y1
-	VMOVDQU      Y1, (SI)
-	MOVB         CL, (R8)(DX*1)
+	VMOVDQU      Y1, (DI)
+	MOVB         CL, (R9)(DX*1)
 
 next:
 	INCQ DX
-	ADDQ $0x20, SI
-	DECQ DI
+	ADDQ $0x20, DI
+	DECQ R8
 	JNZ  loop
 
 done:
@@ -251,39 +257,45 @@ GLOBL words_200000001_800000004_2000000010_8000000040<>(SB), RODATA|NOPTR, $32
 TEXT ·smallDecimalsAVX2(SB), NOSPLIT, $32-64
 	MOVQ         numbers+56(FP), AX
 	MOVQ         data_base+0(FP), BX
-	MOVQ         places_base+24(FP), SI
-	MOVQ         places_len+32(FP), DI
-	MOVQ         some+48(FP), R8
+	MOVQ         places_base+24(FP), DI
+	MOVQ         places_len+32(FP), R8
+	MOVQ         some+48(FP), R9
 	MOVQ         data_len+8(FP), CX
 	LEAQ         -16(CX), CX
 	VMOVD        CX, X0
 	VPBROADCASTD X0, Y0
-	ADDQ         $0x07, DI
-	SHRQ         $0x03, DI
+	ADDQ         $0x07, R8
+	SHRQ         $0x03, R8
 	XORQ         DX, DX
-	TESTQ        DI, DI
+	TESTQ        R8, R8
 	JZ           done
 
 loop:
-	MOVBQZX      (R8)(DX*1), CX
-	TESTQ        CX, CX
-	JZ           next
-	VMOVDQU      (SI), Y1
-	VPMINUD      Y0, Y1, Y2
-	VMOVDQU      Y2, (SP)
-	VPCMPEQD     Y2, Y1, Y2
-	VMOVMSKPS    Y2, R9
-	ANDL         R9, CX
-	MOVL         (SP), R9
-	MOVL         4(SP), R10
-	MOVL         16(SP), R11
-	MOVL         20(SP), R12
-	VPBROADCASTQ (BX)(R9*1), Y2
-	VPBROADCASTQ (BX)(R10*1), Y3
-	VPBLENDD     $0x0c, Y3, Y2, Y2
+	MOVBQZX   (R9)(DX*1), CX
+	TESTQ     CX, CX
+	JZ        next
+	VMOVDQU   (DI), Y1
+	VPMINUD   Y0, Y1, Y2
+	VPCMPEQD  Y2, Y1, Y3
+	VMOVMSKPS Y3, R10
+	MOVQ      DI, SI
+	CMPL      R10, $0x000000ff
+	JE        read
+	VMOVDQU   Y2, (SP)
+	LEAQ      (SP), SI
+	ANDL      R10, CX
+
+read:
+	MOVL         (SI), R10
+	MOVL         4(SI), R11
+	MOVL         16(SI), R12
+	MOVL         20(SI), R13
+	VPBROADCASTQ (BX)(R10*1), Y2
 	VPBROADCASTQ (BX)(R11*1), Y3
-	VPBLENDD     $0x30, Y3, Y2, Y2
+	VPBLENDD     $0x0c, Y3, Y2, Y2
 	VPBROADCASTQ (BX)(R12*1), Y3
+	VPBLENDD     $0x30, Y3, Y2, Y2
+	VPBROADCASTQ (BX)(R13*1), Y3
 	VPBLENDD     $0xc0, Y3, Y2, Y2
 	VPXOR        words_3030303030303030<>+0(SB), Y2, Y2
 	VPCMPEQB     words_1d<>+0(SB), Y2, Y3
@@ -315,16 +327,16 @@ loop:
 	VPSLLVQ      Y8, Y2, Y2
 	VPMADDUBSW   words_10a010a010a010a<>+0(SB), Y2, Y2
 	VPMADDWD     words_1006400010064<>+0(SB), Y2, Y2
-	MOVL         8(SP), R9
-	MOVL         12(SP), R10
-	MOVL         24(SP), R11
-	MOVL         28(SP), R12
-	VPBROADCASTQ (BX)(R9*1), Y8
-	VPBROADCASTQ (BX)(R10*1), Y9
-	VPBLENDD     $0x0c, Y9, Y8, Y8
+	MOVL         8(SI), R10
+	MOVL         12(SI), R11
+	MOVL         24(SI), R12
+	MOVL         28(SI), SI
+	VPBROADCASTQ (BX)(R10*1), Y8
 	VPBROADCASTQ (BX)(R11*1), Y9
-	VPBLENDD     $0x30, Y9, Y8, Y8
+	VPBLENDD     $0x0c, Y9, Y8, Y8
 	VPBROADCASTQ (BX)(R12*1), Y9
+	VPBLENDD     $0x30, Y9, Y8, Y8
+	VPBROADCASTQ (BX)(SI*1), Y9
 	VPBLENDD     $0xc0, Y9, Y8, Y8
 	VPXOR        words_3030303030303030<>+0(SB), Y8, Y8
 	VPCMPEQB     words_1d<>+0(SB), Y8, Y9
@@ -396,14 +408,14 @@ loop:
 	VPCMPEQD     words_200000001_800000004_2000000010_8000000040<>+0(SB), Y3, Y3
 	VPANDN       Y3, Y5, Y3
 	VMOVMSKPS    Y3, CX
-	IMUL3Q       $0x40, DX, R9
+	IMUL3Q       $0x40, DX, SI
 	VCVTDQ2PD    X6, Y5
 	VCVTDQ2PD    X2, Y7
 	VDIVPD       Y5, Y7, Y5
 	VPMOVSXDQ    X3, Y7
-	VMOVDQU      (AX)(R9*1), Y8
+	VMOVDQU      (AX)(SI*1), Y8
 	VBLENDVPD    Y7, Y5, Y8, Y5
-	VMOVUPD      Y5, (AX)(R9*1)
+	VMOVUPD      Y5, (AX)(SI*1)
 	VEXTRACTI128 $0x01, Y6, X5
 	VCVTDQ2PD    X5, Y5
 	VEXTRACTI128 $0x01, Y2, X2
@@ -411,18 +423,18 @@ loop:
 	VDIVPD       Y5, Y2, Y2
 	VEXTRACTI128 $0x01, Y3, X5
 	VPMOVSXDQ    X5, Y5
-	VMOVDQU      32(AX)(R9*1), Y6
+	VMOVDQU      32(AX)(SI*1), Y6
 	VBLENDVPD    Y5, Y2, Y6, Y2
-	VMOVUPD      Y2, 32(AX)(R9*1)
+	VMOVUPD      Y2, 32(AX)(SI*1)
 	VPAND        Y3, Y4, Y2
 	VPADDD       Y2, Y1, Y1
-	VMOVDQU      Y1, (SI)
-	MOVB         CL, (R8)(DX*1)
+	VMOVDQU      Y1, (DI)
+	MOVB         CL, (R9)(DX*1)
 
 next:
 	INCQ DX
-	ADDQ $0x20, SI
-	DECQ DI
+	ADDQ $0x20, DI
+	DECQ R8
 	JNZ  loop
 
 done:
@@ -458,39 +470,45 @@ GLOBL words_a00000001_3e800000064_186a000002710_989680000f4240<>(SB), RODATA|NOP
 TEXT ·longIntegersAVX2(SB), NOSPLIT, $32-64
 	MOVQ         numbers+56(FP), AX
 	MOVQ         data_base+0(FP), BX
-	MOVQ         places_base+24(FP), SI
-	MOVQ         places_len+32(FP), DI
-	MOVQ         some+48(FP), R8
+	MOVQ         places_base+24(FP), DI
+	MOVQ         places_len+32(FP), R8
+	MOVQ         some+48(FP), R9
 	MOVQ         data_len+8(FP), CX
 	LEAQ         -16(CX), CX
 	VMOVD        CX, X0
 	VPBROADCASTD X0, Y0
-	ADDQ         $0x07, DI
-	SHRQ         $0x03, DI
+	ADDQ         $0x07, R8
+	SHRQ         $0x03, R8
 	XORQ         DX, DX
-	TESTQ        DI, DI
+	TESTQ        R8, R8
 	JZ           done
 
 loop:
-	MOVBQZX      (R8)(DX*1), CX
-	TESTQ        CX, CX
-	JZ           next
-	VMOVDQU      (SI), Y1
-	VPMINUD      Y0, Y1, Y2
-	VMOVDQU      Y2, (SP)
-	VPCMPEQD     Y2, Y1, Y2
-	VMOVMSKPS    Y2, R9
-	ANDL         R9, CX
-	MOVL         (SP), R9
-	MOVL         4(SP), R10
-	MOVL         16(SP), R11
-	MOVL         20(SP), R12
-	VPBROADCASTQ (BX)(R9*1), Y2
-	VPBROADCASTQ (BX)(R10*1), Y3
-	VPBLENDD     $0x0c, Y3, Y2, Y2
+	MOVBQZX   (R9)(DX*1), CX
+	TESTQ     CX, CX
+	JZ        next
+	VMOVDQU   (DI), Y1
+	VPMINUD   Y0, Y1, Y2
+	VPCMPEQD  Y2, Y1, Y3
+	VMOVMSKPS Y3, R10
+	MOVQ      DI, SI
+	CMPL      R10, $0x000000ff
+	JE        read
+	VMOVDQU   Y2, (SP)
+	LEAQ      (SP), SI
+	ANDL      R10, CX
+
+read:
+	MOVL         (SI), R10
+	MOVL         4(SI), R11
+	MOVL         16(SI), R12
+	MOVL         20(SI), R13
+	VPBROADCASTQ (BX)(R10*1), Y2
 	VPBROADCASTQ (BX)(R11*1), Y3
-	VPBLENDD     $0x30, Y3, Y2, Y2
+	VPBLENDD     $0x0c, Y3, Y2, Y2
 	VPBROADCASTQ (BX)(R12*1), Y3
+	VPBLENDD     $0x30, Y3, Y2, Y2
+	VPBROADCASTQ (BX)(R13*1), Y3
 	VPBLENDD     $0xc0, Y3, Y2, Y2
 	VPXOR        words_3030303030303030<>+0(SB), Y2, Y2
 	VPMINUB      words_909090909090909<>+0(SB), Y2, Y3
@@ -506,12 +524,12 @@ loop:
 	VPMADDUBSW   words_10a010a010a010a<>+0(SB), Y2, Y2
 	VPMADDWD     words_1006400010064<>+0(SB), Y2, Y2
 	VPCMPEQQ     words_40<>+0(SB), Y3, Y5
-	VPBROADCASTQ 8(BX)(R9*1), Y6
-	VPBROADCASTQ 8(BX)(R10*1), Y7
-	VPBLENDD     $0x0c, Y7, Y6, Y6
+	VPBROADCASTQ 8(BX)(R10*1), Y6
 	VPBROADCASTQ 8(BX)(R11*1), Y7
-	VPBLENDD     $0x30, Y7, Y6, Y6
+	VPBLENDD     $0x0c, Y7, Y6, Y6
 	VPBROADCASTQ 8(BX)(R12*1), Y7
+	VPBLENDD     $0x30, Y7, Y6, Y6
+	VPBROADCASTQ 8(BX)(R13*1), Y7
 	VPBLENDD     $0xc0, Y7, Y6, Y6
 	VPXOR        words_3030303030303030<>+0(SB), Y6, Y6
 	VPMINUB      words_909090909090909<>+0(SB), Y6, Y7
@@ -529,16 +547,16 @@ loop:
 	VPSLLVQ      Y5, Y6, Y5
 	VPMADDUBSW   words_10a010a010a010a<>+0(SB), Y5, Y5
 	VPMADDWD     words_1006400010064<>+0(SB), Y5, Y5
-	MOVL         8(SP), R9
-	MOVL         12(SP), R10
-	MOVL         24(SP), R11
-	MOVL         28(SP), R12
-	VPBROADCASTQ (BX)(R9*1), Y6
-	VPBROADCASTQ (BX)(R10*1), Y8
-	VPBLENDD     $0x0c, Y8, Y6, Y6
+	MOVL         8(SI), R10
+	MOVL         12(SI), R11
+	MOVL         24(SI), R12
+	MOVL         28(SI), SI
+	VPBROADCASTQ (BX)(R10*1), Y6
 	VPBROADCASTQ (BX)(R11*1), Y8
-	VPBLENDD     $0x30, Y8, Y6, Y6
+	VPBLENDD     $0x0c, Y8, Y6, Y6
 	VPBROADCASTQ (BX)(R12*1), Y8
+	VPBLENDD     $0x30, Y8, Y6, Y6
+	VPBROADCASTQ (BX)(SI*1), Y8
 	VPBLENDD     $0xc0, Y8, Y6, Y6
 	VPXOR        words_3030303030303030<>+0(SB), Y6, Y6
 	VPMINUB      words_909090909090909<>+0(SB), Y6, Y8
@@ -554,12 +572,12 @@ loop:
 	VPMADDUBSW   words_10a010a010a010a<>+0(SB), Y6, Y6
 	VPMADDWD     words_1006400010064<>+0(SB), Y6, Y6
 	VPCMPEQQ     words_40<>+0(SB), Y8, Y10
-	VPBROADCASTQ 8(BX)(R9*1), Y11
-	VPBROADCASTQ 8(BX)(R10*1), Y12
-	VPBLENDD     $0x0c, Y12, Y11, Y11
+	VPBROADCASTQ 8(BX)(R10*1), Y11
 	VPBROADCASTQ 8(BX)(R11*1), Y12
-	VPBLENDD     $0x30, Y12, Y11, Y11
+	VPBLENDD     $0x0c, Y12, Y11, Y11
 	VPBROADCASTQ 8(BX)(R12*1), Y12
+	VPBLENDD     $0x30, Y12, Y11, Y11
+	VPBROADCASTQ 8(BX)(SI*1), Y12
 	VPBLENDD     $0xc0, Y12, Y11, Y11
 	VPXOR        words_3030303030303030<>+0(SB), Y11, Y11
 	VPMINUB      words_909090909090909<>+0(SB), Y11, Y12
@@ -604,16 +622,16 @@ loop:
 	VPCMPEQD     words_200000001_800000004_2000000010_8000000040<>+0(SB), Y4, Y4
 	VPANDN       Y4, Y3, Y3
 	VMOVMSKPS    Y3, CX
-	IMUL3Q       $0x40, DX, R9
+	IMUL3Q       $0x40, DX, SI
 	VCVTDQ2PD    X5, Y4
 	VCVTDQ2PD    X7, Y8
 	VCVTDQ2PD    X2, Y9
 	VMULPD       Y8, Y9, Y8
 	VADDPD       Y4, Y8, Y4
 	VPMOVSXDQ    X3, Y8
-	VMOVDQU      (AX)(R9*1), Y9
+	VMOVDQU      (AX)(SI*1), Y9
 	VBLENDVPD    Y8, Y4, Y9, Y4
-	VMOVUPD      Y4, (AX)(R9*1)
+	VMOVUPD      Y4, (AX)(SI*1)
 	VEXTRACTI128 $0x01, Y5, X4
 	VCVTDQ2PD    X4, Y4
 	VEXTRACTI128 $0x01, Y7, X5
@@ -624,18 +642,18 @@ loop:
 	VADDPD       Y4, Y2, Y2
 	VEXTRACTI128 $0x01, Y3, X4
 	VPMOVSXDQ    X4, Y4
-	VMOVDQU      32(AX)(R9*1), Y5
+	VMOVDQU      32(AX)(SI*1), Y5
 	VBLENDVPD    Y4, Y2, Y5, Y2
-	VMOVUPD      Y2, 32(AX)(R9*1)
+	VMOVUPD      Y2, 32(AX)(SI*1)
 	VPAND        Y3, Y6, Y2
 	VPADDD       Y2, Y1, Y1
-	VMOVDQU      Y1, (SI)
-	MOVB         CL, (R8)(DX*1)
+	VMOVDQU      Y1, (DI)
+	MOVB         CL, (R9)(DX*1)
 
 next:
 	INCQ DX
-	ADDQ $0x20, SI
-	DECQ DI
+	ADDQ $0x20, DI
+	DECQ R8
 	JNZ  loop
 
 done:
@@ -826,76 +844,82 @@ TEXT ·matchAVX2(SB), NOSPLIT, $32-80
 	VMOVD        AX, X2
 	VPBROADCASTD X2, Y2
 	MOVQ         data_base+0(FP), DX
-	MOVQ         places_base+24(FP), BX
-	MOVQ         places_len+32(FP), SI
-	MOVQ         some+48(FP), DI
+	MOVQ         places_base+24(FP), SI
+	MOVQ         places_len+32(FP), DI
+	MOVQ         some+48(FP), R8
 	MOVQ         data_len+8(FP), AX
 	LEAQ         -32(AX), AX
 	VMOVD        AX, X3
 	VPBROADCASTD X3, Y3
-	ADDQ         $0x07, SI
-	SHRQ         $0x03, SI
+	ADDQ         $0x07, DI
+	SHRQ         $0x03, DI
 	XORQ         CX, CX
-	TESTQ        SI, SI
+	TESTQ        DI, DI
 	JZ           done
 
 loop:
-	MOVBQZX      (DI)(CX*1), AX
-	TESTQ        AX, AX
-	JZ           next
-	VMOVDQU      (BX), Y4
-	VPMINUD      Y3, Y4, Y5
-	VMOVDQU      Y5, (SP)
-	VPCMPEQD     Y5, Y4, Y5
-	VMOVMSKPS    Y5, R8
-	ANDL         R8, AX
-	XORL         R8, R8
-	MOVL         28(SP), R9
-	VPCMPEQB     (DX)(R9*1), Y0, Y5
+	MOVBQZX   (R8)(CX*1), AX
+	TESTQ     AX, AX
+	JZ        next
+	VMOVDQU   (SI), Y4
+	VPMINUD   Y3, Y4, Y5
+	VPCMPEQD  Y5, Y4, Y6
+	VMOVMSKPS Y6, R9
+	MOVQ      SI, BX
+	CMPL      R9, $0x000000ff
+	JE        read
+	VMOVDQU   Y5, (SP)
+	LEAQ      (SP), BX
+	ANDL      R9, AX
+
+read:
+	XORL         R9, R9
+	MOVL         28(BX), R10
+	VPCMPEQB     (DX)(R10*1), Y0, Y5
 	VPTEST       Y1, Y5
-	ADCL         R8, R8
-	MOVL         24(SP), R9
-	VPCMPEQB     (DX)(R9*1), Y0, Y5
+	ADCL         R9, R9
+	MOVL         24(BX), R10
+	VPCMPEQB     (DX)(R10*1), Y0, Y5
 	VPTEST       Y1, Y5
-	ADCL         R8, R8
-	MOVL         20(SP), R9
-	VPCMPEQB     (DX)(R9*1), Y0, Y5
+	ADCL         R9, R9
+	MOVL         20(BX), R10
+	VPCMPEQB     (DX)(R10*1), Y0, Y5
 	VPTEST       Y1, Y5
-	ADCL         R8, R8
-	MOVL         16(SP), R9
-	VPCMPEQB     (DX)(R9*1), Y0, Y5
+	ADCL         R9, R9
+	MOVL         16(BX), R10
+	VPCMPEQB     (DX)(R10*1), Y0, Y5
 	VPTEST       Y1, Y5
-	ADCL         R8, R8
-	MOVL         12(SP), R9
-	VPCMPEQB     (DX)(R9*1), Y0, Y5
+	ADCL         R9, R9
+	MOVL         12(BX), R10
+	VPCMPEQB     (DX)(R10*1), Y0, Y5
 	VPTEST       Y1, Y5
-	ADCL         R8, R8
-	MOVL         8(SP), R9
-	VPCMPEQB     (DX)(R9*1), Y0, Y5
+	ADCL         R9, R9
+	MOVL         8(BX), R10
+	VPCMPEQB     (DX)(R10*1), Y0, Y5
 	VPTEST       Y1, Y5
-	ADCL         R8, R8
-	MOVL         4(SP), R9
-	VPCMPEQB     (DX)(R9*1), Y0, Y5
+	ADCL         R9, R9
+	MOVL         4(BX), R10
+	VPCMPEQB     (DX)(R10*1), Y0, Y5
 	VPTEST       Y1, Y5
-	ADCL         R8, R8
-	MOVL         (SP), R9
-	VPCMPEQB     (DX)(R9*1), Y0, Y5
+	ADCL         R9, R9
+	MOVL         (BX), BX
+	VPCMPEQB     (DX)(BX*1), Y0, Y5
 	VPTEST       Y1, Y5
-	ADCL         R8, R8
-	ANDL         R8, AX
+	ADCL         R9, R9
+	ANDL         R9, AX
 	VMOVD        AX, X5
 	VPBROADCASTD X5, Y5
 	VPAND        words_200000001_800000004_2000000010_8000000040<>+0(SB), Y5, Y5
 	VPCMPEQD     words_200000001_800000004_2000000010_8000000040<>+0(SB), Y5, Y5
 	VPAND        Y2, Y5, Y5
 	VPADDD       Y5, Y4, Y4
-	VMOVDQU      Y4, (BX)
-	MOVB         AL, (DI)(CX*1)
+	VMOVDQU      Y4, (SI)
+	MOVB         AL, (R8)(CX*1)
 
 next:
 	INCQ CX
-	ADDQ $0x20, BX
-	DECQ SI
+	ADDQ $0x20, SI
+	DECQ DI
 	JNZ  loop
 
 done:
