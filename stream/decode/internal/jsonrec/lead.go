@@ -3,7 +3,6 @@ package jsonrec
 import (
 	"bytes"
 	"encoding/binary"
-	"math/bits"
 	"slices"
 
 	"pacstream/engine/column"
@@ -67,33 +66,28 @@ func (l *lead) match(run *route.Run, some *column.Selection) {
 	}
 }
 
-// matchPortable has no branch on a lead of up to 16 bytes, since keys are often left out at random.
 func (l *lead) matchPortable(run *route.Run, some *column.Selection) {
-	data, places, size := run.Data, run.Places(), uint32(len(l.text))
+	data, places, size := run.Data, run.Places(), uint(len(l.text))
 	if size > 16 {
 		some.Keep(func(i uint8) bool {
-			found := bytes.HasPrefix(data[min(int(places[i]), len(data)):], l.text)
-			if found {
-				places[i] += size
+			from := uint(places[i])
+			if from+size > uint(len(data)) || string(data[from:from+size]) != string(l.text) {
+				return false
 			}
-			return found
+			places[i] = uint32(from + size)
+			return true
 		})
 		return
 	}
-	for w, word := range some {
-		var matched uint64
-		for ; word != 0; word &= word - 1 {
-			i := uint8(64*w + bits.TrailingZeros64(word))
-			if from := uint(places[i]); from+16 <= uint(len(data)) {
-				var found uint64
-				if l.heads((*[16]byte)(data[from : from+16])) {
-					found = 1
-				}
-				places[i], matched = uint32(from)+size&-uint32(found), matched|word&-word&-found
-			}
+	data = data[:len(data):len(data)] // so one check serves for both
+	some.Keep(func(i uint8) bool {
+		from := uint(places[i])
+		if from+16 > uint(len(data)) || !l.heads((*[16]byte)(data[from:from+16])) {
+			return false
 		}
-		some[w] = matched
-	}
+		places[i] = uint32(from + size)
+		return true
+	})
 }
 
 // take is match that moves the records which match from one selection to another.

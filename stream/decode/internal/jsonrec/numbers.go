@@ -2,6 +2,8 @@ package jsonrec
 
 import (
 	"encoding/binary"
+	"math"
+	"slices"
 
 	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
@@ -32,8 +34,8 @@ func (n *Numbers) Read(run *route.Run, some *column.Selection, fractions bool, n
 		longIntegersAVX2(run.Data, run.At, selected, numbers)
 	case vector && fractions:
 		smallDecimalsAVX2(run.Data, run.At, selected, numbers)
-	case n.usual == smallInteger:
-		smallIntegersPortable(run, some, numbers)
+	case n.usual != longInteger:
+		smallNumbersPortable(run, some, fractions && n.usual == decimal, numbers)
 	default:
 		*some = column.Selection{}
 	}
@@ -61,20 +63,41 @@ func vectorsSuit(run *route.Run) bool { return bitmap.HasAVX2 && len(run.Data) >
 
 const vectorBytes = 32
 
-func smallIntegersPortable(run *route.Run, some *column.Selection, numbers *[route.RunRecords]float64) {
-	data, places := run.Data, run.Places()
+var (
+	// leastOfLength is the least value that so many digits have, if no zero leads others.
+	leastOfLength = [8]int64{math.MaxInt64, 0, 10, 100, 1e3, 1e4, 1e5, 1e6}
+	goesOn        = [256]bool{'.': true, 'e': true, 'E': true}
+)
+
+// smallNumbersPortable reads those of up to seven characters. A minus sign passes for a zero in front of the digits.
+func smallNumbersPortable(run *route.Run, some *column.Selection, fractions bool, numbers *[route.RunRecords]float64) {
+	data, places := slices.Clip(run.Data), run.Places()
 	some.Keep(func(i uint8) bool {
 		from := uint(places[i])
 		if from+8 > uint(len(data)) {
 			return false
 		}
-		digits, sign := unsigned(binary.LittleEndian.Uint64(data[from : from+8]))
-		count := route.LeadingDigits(digits)
-		if !wholeAndSmall(digits, sign, count) {
+		word := binary.LittleEndian.Uint64(data[from : from+8])
+		sign := oneIf(byte(word) == '-')
+		word += uint64(sign) * ('0' - '-')
+		whole := route.LeadingDigits(word)
+		if !fractions {
+			value, _ := route.Digits(word, whole)
+			if whole > 7 || goesOn[byte(word>>(8*whole&63))] || value < leastOfLength[(whole-sign)&7] {
+				return false
+			}
+			numbers[i], places[i] = signed(value, sign), uint32(from)+uint32(whole)
+			return true
+		}
+		point, kept := oneIf(byte(word>>(8*whole&63)) == '.'), uint64(1)<<(8*whole&63)-1
+		word = word&kept | word>>(8*point&63)&^kept
+		count := route.LeadingDigits(word)
+		value, _ := route.Digits(word, count)
+		// One digit before the point may be a zero.
+		if count+point > 7 || goesOn[byte(word>>(8*count&63))] || whole == sign || count-whole < point || value < leastOfLength[(count-sign)&7] && whole-sign > 1 {
 			return false
 		}
-		number, _ := route.Digits(digits, count)
-		numbers[i], places[i] = signed(number, sign), uint32(from)+uint32(sign+count)
+		numbers[i], places[i] = signed(value, sign)/powersOfTen[(count-whole)&7], uint32(from)+uint32(count+point)
 		return true
 	})
 }
@@ -119,7 +142,7 @@ func shortNumber(data []byte, i int) (number float64, size int, form numberForm)
 	second := route.LeadingDigits(tail)
 	size = sign + first + point + second
 	after := window[size&(reach-1)]
-	if first == 0 || byte(head) == '0' && first > 1 || second < point || second > 7 || after == '.' || after|0x20 == 'e' || i+size >= len(data) {
+	if first == 0 || first > 1 && byte(head) == '0' || second < point || second > 7 || goesOn[after] || i+size >= len(data) {
 		return 0, 0, 0
 	}
 	if size > 7 {

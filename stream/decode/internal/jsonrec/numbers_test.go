@@ -19,8 +19,14 @@ func TestNumberKernelsAgreeWithTheGrammar(t *testing.T) {
 		longest int
 	}
 	const integer, fraction = `(?:0|[1-9][0-9]*)`, `(?:\.[0-9]+)?`
+	portable := func(fractions bool) kernel {
+		return func(run *route.Run, some *column.Selection, numbers *[route.RunRecords]float64) {
+			smallNumbersPortable(run, some, fractions, numbers)
+		}
+	}
 	kernels := map[string]given{
-		"portable": {smallIntegersPortable, "-?" + integer, 7},
+		"portable":         {portable(false), "-?" + integer, 7},
+		"portable decimal": {portable(true), "-?" + integer + fraction, 7},
 		"short": {func(run *route.Run, some *column.Selection, numbers *[route.RunRecords]float64) {
 			(&Numbers{usual: decimal}).Read(run, some, true, numbers)
 		}, `-?(?:0|[1-9][0-9]{0,14}|(?:0|[1-9][0-9]{0,7})\.[0-9]{1,7})`, 17},
