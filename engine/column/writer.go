@@ -259,11 +259,7 @@ func (w *Writer) String(row int, text []byte) {
 	case Text:
 		w.Column.PutText(row, text)
 	case Size:
-		length := Characters(text)
-		if length != len(text) {
-			length = Characters(Composed(text))
-		}
-		w.Column.PutNumber(row, float64(length))
+		w.Column.PutNumber(row, float64(Characters(Composed(text))))
 	case Type:
 		w.Column.PutText(row, stringType)
 	case List, Keyset:
