@@ -70,6 +70,7 @@ type text struct {
 	pending []byte // read, but not yet in a chunk
 	line    int64  // where pending starts
 	ended   bool
+	wide    int // the size that would have given the last chunk enough lines
 }
 
 // fill reads until data has the given length or the file ends.
@@ -116,10 +117,13 @@ func (t *text) drop(length int) {
 	t.pending = t.pending[length:]
 }
 
+// Each column costs some time for each chunk, so chunks of long lines grow to have enough of them.
+const chunkLines, widestChunk = 256, 2 << 20
+
 // cut fills the chunk. Given text that starts with a record, whole returns the length of its complete records.
 func (t *text) cut(c *Chunk, whole func(data []byte, last bool) int) (line int64, err error) {
 	c.first = t.line
-	for length := chunkSize; ; length = min(2*length, route.MaxRecord+1) {
+	for length := max(chunkSize, t.wide); ; length = min(2*length, route.MaxRecord+1) {
 		taken := min(len(t.pending), length-len(c.data))
 		c.data = append(c.data, t.pending[:taken]...)
 		left := t.pending[taken:]
@@ -137,7 +141,8 @@ func (t *text) cut(c *Chunk, whole func(data []byte, last bool) int) (line int64
 			// What is left of a long pending moves down, behind the chunk's unfinished record.
 			t.pending = slices.Replace(t.pending, 0, taken, c.data[end:]...)
 			c.data = c.data[:end]
-			t.line += int64(bytes.Count(c.data, newline))
+			lines := bytes.Count(c.data, newline)
+			t.line, t.wide = t.line+int64(lines), min(end/max(lines, 1)*chunkLines, widestChunk)&^(chunkSize-1)
 			return t.line, nil
 		case last:
 			return t.line, io.EOF

@@ -8,7 +8,7 @@ import (
 // The most records and bytes that one sweep should take, so that they stay in the processor's own caches.
 const (
 	RunRecords = route.RunRecords
-	RunBytes   = 256 << 10
+	RunBytes   = 512 << 10
 )
 
 // shortestRun is the fewest records that repay the fixed cost of a sweep.
