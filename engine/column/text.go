@@ -82,7 +82,22 @@ const everyByte = 0x0101010101010101
 
 // Characters is utf8.RuneCount, but passes ASCII eight bytes at a time.
 func Characters(text []byte) int {
-	count := len(text)
+	count, _ := countCharacters(text)
+	return count
+}
+
+// composedLength counts the characters of the text in NFC.
+func composedLength(text []byte) int {
+	count, unstable := countCharacters(text)
+	if unstable {
+		return Characters(Composed(text))
+	}
+	return count
+}
+
+// countCharacters also reports whether NFC may change some character, or join it to the one before.
+func countCharacters(text []byte) (count int, unstable bool) {
+	count = len(text)
 	for i := 0; i < len(text); {
 		if i+8 <= len(text) {
 			high := binary.LittleEndian.Uint64(text[i:]) & (everyByte * 0x80)
@@ -94,8 +109,12 @@ func Characters(text []byte) int {
 		} else if len(text) >= 8 && binary.LittleEndian.Uint64(text[len(text)-8:])&(everyByte*0x80) == 0 {
 			break
 		}
-		_, size := utf8.DecodeRune(text[i:])
+		r, size := utf8.DecodeRune(text[i:])
+		if size > 1 && unstableLeads.Meets(text[i:i+1]) {
+			all := stabilities()
+			unstable = unstable || int(r) >= len(all) || all[r] != everywhere
+		}
 		i, count = i+size, count-(size-1)
 	}
-	return count
+	return count, unstable
 }

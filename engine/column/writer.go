@@ -259,7 +259,7 @@ func (w *Writer) String(row int, text []byte) {
 	case Text:
 		w.Column.PutText(row, text)
 	case Size:
-		w.Column.PutNumber(row, float64(Characters(Composed(text))))
+		w.Column.PutNumber(row, float64(composedLength(text)))
 	case Type:
 		w.Column.PutText(row, stringType)
 	case List, Keyset:
