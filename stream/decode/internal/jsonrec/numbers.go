@@ -134,6 +134,9 @@ func shortNumber(data []byte, i int) (number float64, size int, form numberForm)
 	}
 	head := binary.LittleEndian.Uint64(window[sign:])
 	first := route.LeadingDigits(head) & 15
+	if first == 0 {
+		return 0, 0, 0
+	}
 	point := 0
 	if window[sign+first] == '.' {
 		point, form = 1, decimal
@@ -142,7 +145,7 @@ func shortNumber(data []byte, i int) (number float64, size int, form numberForm)
 	second := route.LeadingDigits(tail)
 	size = sign + first + point + second
 	after := window[size&(reach-1)]
-	if first == 0 || first > 1 && byte(head) == '0' || second < point || second > 7 || goesOn[after] || i+size >= len(data) {
+	if first > 1 && byte(head) == '0' || second < point || second > 7 || goesOn[after] || i+size >= len(data) {
 		return 0, 0, 0
 	}
 	if size > 7 {

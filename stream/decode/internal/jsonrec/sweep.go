@@ -58,6 +58,7 @@ type turn struct {
 	lead
 	place   *place // nil if nothing reads it
 	usual   kind   // of most of its values, nulls aside
+	sparse  bool   // many have been null
 	numbers Numbers
 
 	// Where the order of its objects is learned, and the turn of its arrays' elements. Each is nil until there has been one.
@@ -142,11 +143,14 @@ func (r *Reader) sweepValues(t *turn, run *route.Run, some *column.Selection, de
 	if t.place != nil {
 		n = t.place.Node
 	}
+	nested := t.usual == anObject || t.usual == anArray
+	if nested || t.sparse {
+		sweepNulls(n, run, some)
+	}
 	read := *some
 	switch {
-	case t.usual == anObject || t.usual == anArray:
-		sweepNulls(n, run, some)
-		read = *some
+	case some.Empty():
+	case nested:
 		r.sweepNested(t, run, &read, depth)
 	case n != nil && !t.place.simple():
 		read = column.Selection{}
@@ -161,7 +165,8 @@ func (r *Reader) sweepValues(t *turn, run *route.Run, some *column.Selection, de
 	if some.Empty() {
 		return
 	}
-	sweepNulls(n, run, some)
+	nulls := sweepNulls(n, run, some)
+	t.sparse = t.sparse || 8*nulls > read.Count()
 	misjudged := some.Count() > read.Count()
 	for i := range some.All() {
 		if misjudged {
@@ -171,13 +176,14 @@ func (r *Reader) sweepValues(t *turn, run *route.Run, some *column.Selection, de
 	}
 }
 
-// sweepNulls, unlike the others, takes out of the selection the records that it reads.
-func sweepNulls(n *route.Node, run *route.Run, some *column.Selection) {
+// sweepNulls, unlike the others, takes out of the selection the records that it reads. It counts them.
+func sweepNulls(n *route.Node, run *route.Run, some *column.Selection) int {
 	var nulls column.Selection
 	nullWord.take(run, some, &nulls)
 	if n != nil && !nulls.Empty() {
 		n.NullEach(run.Row, &nulls)
 	}
+	return nulls.Count()
 }
 
 func sweepBooleans(n *route.Node, run *route.Run, some *column.Selection) {
@@ -194,7 +200,7 @@ func sweepBooleans(n *route.Node, run *route.Run, some *column.Selection) {
 // sweepNested sweeps objects or arrays, whichever are usual, unless that has lately failed on most.
 func (r *Reader) sweepNested(t *turn, run *route.Run, some *column.Selection, depth int) {
 	tried := some.Count()
-	if tried == 0 || depth+2 >= route.MaxDepth || !r.prepareNested(t) || t.nested.Rests() {
+	if depth+2 >= route.MaxDepth || !r.prepareNested(t) || t.nested.Rests() {
 		*some = column.Selection{}
 		return
 	}
