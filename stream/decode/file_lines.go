@@ -28,6 +28,28 @@ func (f *jsonFile) recordReader(r *records) (func([]byte) *route.Rejection, erro
 	return r.readJSON, nil
 }
 
+func (f *jsonFile) sweeps(r *records) bool { return !f.vectors && r.json.Sweeps() }
+
+// jsonRun is some records of a JSON file.
+type jsonRun struct {
+	from, to [RunRecords]uint32
+	places   [RunRecords]int64
+}
+
+// sweepJSON reads the first records of a run, and has those that it leaves read alone until that fails.
+func (r *records) sweepJSON(data []byte, records *jsonRun, count int, b *column.Batch, alone func(i int) error) (err error) {
+	run := r.startRun(data, records.from[:count], records.to[:count], b)
+	if run != nil {
+		r.json.Sweep(run)
+		r.leaveIfAmbiguous(run)
+	}
+	r.finishRun(run != nil, records.places[:count], b, func(i int) bool {
+		err = alone(i)
+		return err == nil
+	})
+	return err
+}
+
 // linesFile has a record on each line.
 type linesFile struct{ jsonFile }
 
@@ -50,7 +72,7 @@ type lineReader struct {
 func (f *linesFile) compile(r *records) (chunkReader, error) {
 	read, err := f.recordReader(r)
 	lines := lineReader{records: r, readRecord: read}
-	if !f.vectors && r.json.Sweeps() {
+	if f.sweeps(r) {
 		return &lineSweeper{lineReader: lines}, err
 	}
 	return &lines, err
@@ -75,27 +97,23 @@ func (r *lineReader) read() (place int64, blank bool, rejected *route.Rejection,
 
 type lineSweeper struct {
 	lineReader
-	from, to [RunRecords]uint32
-	numbers  [RunRecords]int64
+	run jsonRun
 }
 
-func (r *lineSweeper) sweep(b *column.Batch, alone func(*column.Batch) error) (err error) {
-	data, at, n := r.data, 0, 0
+func (r *lineSweeper) sweep(b *column.Batch, alone func(*column.Batch) error) error {
+	data, run, at, n := r.data, &r.run, 0, 0
 	for ; n < min(b.Room(), RunRecords) && at < min(len(data), RunBytes); n++ {
-		line, _, _ := bytes.Cut(data[at:], newline)
-		r.from[n], r.to[n], r.numbers[n] = uint32(at), uint32(at+len(line)), r.line+int64(n)
-		at += len(line) + len(newline)
+		length := bytes.IndexByte(data[at:], '\n')
+		if length < 0 {
+			length = len(data) - at
+		}
+		run.from[n], run.to[n], run.places[n] = uint32(at), uint32(at+length), r.line+int64(n)
+		at += length + len(newline)
 	}
-	run := r.startRun(data, r.from[:n], r.to[:n], b)
-	if run != nil {
-		r.json.Sweep(run)
-		r.leaveIfAmbiguous(run)
-	}
-	r.finishRun(run != nil, r.numbers[:n], b, func(i int) bool {
-		r.data, r.line = data[r.from[i]:], r.numbers[i]
-		err = alone(b)
-		return err == nil
+	err := r.sweepJSON(data, run, n, b, func(i int) error {
+		r.data, r.line = data[run.from[i]:], run.places[i]
+		return alone(b)
 	})
-	r.data, r.line = data[min(at, len(data)):], r.numbers[n-1]+1
+	r.data, r.line = data[min(at, len(data)):], run.places[n-1]+1
 	return err
 }

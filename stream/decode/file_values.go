@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 
+	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/route"
 )
 
@@ -31,15 +32,19 @@ func (f *valuesFile) next(c *Chunk) (place int64, err error) {
 }
 
 type valueReader struct {
+	*records
 	readRecord func([]byte) *route.Rejection
-	tree       *route.Tree
 	numbered   bool
 	chunk      Chunk // with the values that are unread
 }
 
 func (f *valuesFile) compile(r *records) (chunkReader, error) {
 	read, err := f.recordReader(r)
-	return &valueReader{readRecord: read, tree: r.tree, numbered: f.numbered}, err
+	values := valueReader{records: r, readRecord: read, numbered: f.numbered}
+	if f.sweeps(r) {
+		return &valueSweeper{valueReader: values}, err
+	}
+	return &values, err
 }
 
 func (r *valueReader) start(c *Chunk) { r.chunk = *c }
@@ -65,6 +70,26 @@ func (r *valueReader) place() int64 {
 }
 
 func (r *valueReader) pass() { r.chunk.parts, r.chunk.before = r.chunk.parts[1:], r.chunk.before+1 }
+
+type valueSweeper struct {
+	valueReader
+	run jsonRun
+}
+
+func (r *valueSweeper) sweep(b *column.Batch, alone func(*column.Batch) error) error {
+	first, run, n := r.chunk, &r.run, 0
+	for ; n < min(b.Room(), RunRecords) && r.more() && r.chunk.parts[0].from-first.parts[0].from < RunBytes; n++ {
+		run.from[n], run.to[n], run.places[n] = uint32(r.chunk.parts[0].from), uint32(r.chunk.parts[0].to), r.place()
+		r.pass()
+	}
+	rest := r.chunk
+	err := r.sweepJSON(first.data, run, n, b, func(i int) error {
+		r.chunk.parts, r.chunk.before = first.parts[i:], first.before+int64(i)
+		return alone(b)
+	})
+	r.chunk = rest
+	return err
+}
 
 // jsonShape tells JSON Lines from an array or a run of pretty-printed objects. A broken first line is just a bad line.
 func jsonShape(start []byte) (lines, array bool) {

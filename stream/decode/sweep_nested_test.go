@@ -127,3 +127,18 @@ func TestSweptRemovalsAreKeptAsThoseReadAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestSweptValuesOfAFileEqualMessages(t *testing.T) {
+	random, schema := rand.New(rand.NewPCG(3, 4)), fields(sweptOrderFields)
+	m, line := newMessages(t, spec.Input{}, schema), 1
+	var values, want []string
+	for range 1000 {
+		text := indentedOrder(random)
+		if random.IntN(40) == 0 {
+			text = pick(random, "[]", `{"total":01}`, "{}")
+		}
+		values, want = append(values, text), append(want, strings.Replace(m.value(text), "!", fmt.Sprintf("!%d: ", line), 1))
+		line += strings.Count(text, "\n") + 1
+	}
+	expectRows(t, readFile("f.json", "["+strings.Join(values, ",\n")+"]", spec.Input{}, schema), want...)
+}
