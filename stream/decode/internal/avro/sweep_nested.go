@@ -20,9 +20,9 @@ func (r *Reader) sweepNullable(s *step, l *level, depth int) {
 	var some column.Indexes
 	l.Read(&s.form, &l.values)
 	present, inner := some.InState(&l.values, l.Len, column.Observed), r.level(depth)
-	inner.Within(&l.Cursors)
-	for _, i := range present {
-		inner.Add(&l.Cursors, i, l.Row[i], l.At[i], l.End[i])
+	inner.Within(&l.Cursors, len(present))
+	for n, i := range present {
+		inner.Place(uint8(n), &l.Cursors, i, l.Row[i], l.At[i], l.End[i])
 	}
 	inner.Consecutive = l.Consecutive && inner.Len == l.Len
 	if s.node != nil && inner.Len < l.Len {
@@ -76,16 +76,14 @@ func (r *Reader) sweepArrays(field []step, l *level, depth int) {
 // the next one starts, so it takes the first of every array, then the second, and so on.
 func (r *Reader) sweepElements(each []step, l *level, from, to, row, depth int) {
 	var owners [route.RunRecords]uint8
-	inner, lengths := r.level(depth), &l.values.Bits
-	inner.Within(&l.Cursors)
-	depth++
+	inner, lengths, filled := r.level(depth), &l.values.Bits, 0
 	for i := from; i < to; i++ {
-		if lengths[i] > 0 {
-			owners[inner.Len] = uint8(i)
-			inner.Add(&l.Cursors, uint8(i), int32(row), l.At[i], l.End[i])
-			row += int(lengths[i])
-		}
+		owners[uint8(filled)] = uint8(i)
+		inner.Place(uint8(filled), &l.Cursors, uint8(i), int32(row), l.At[i], l.End[i])
+		row, filled = row+int(lengths[i]), filled+int(min(lengths[i], 1))
 	}
+	inner.Within(&l.Cursors, filled)
+	depth++
 	done := uint64(0)
 	for inner.Len >= binrec.Fewest {
 		r.sweepFields(each, inner, depth)

@@ -61,16 +61,14 @@ func (c *Cursors) Leave(i int) {
 	c.At[i] = c.End[i]
 }
 
-// Within forgets the cursors, to take some that are nested in those others.
-func (c *Cursors) Within(outer *Cursors) {
-	c.Data, c.Len, c.Consecutive, c.run = outer.Data, 0, false, outer.run
+// Within makes room for so many cursors that are nested in those others.
+func (c *Cursors) Within(outer *Cursors, count int) {
+	c.Data, c.Len, c.Consecutive, c.run = outer.Data, count, false, outer.run
 }
 
-// Add puts a cursor in a value of the record that an outer one stands in.
-func (c *Cursors) Add(outer *Cursors, i uint8, row int32, from, to uint32) {
-	n := uint8(c.Len)
+// Place puts cursor n in a value of the record that the outer cursor i stands in.
+func (c *Cursors) Place(n uint8, outer *Cursors, i uint8, row int32, from, to uint32) {
 	c.At[n], c.End[n], c.Row[n], c.record[n] = from, to, row, outer.record[i]
-	c.Len++
 }
 
 // Move copies one cursor over another.

@@ -125,10 +125,10 @@ func (r *Reader) writeScalars(f *field, n *route.Node, rows []int32, v *column.V
 
 func (r *Reader) writeNested(t *turn, l *level, v *column.Values) {
 	var some column.Indexes
-	s, inner := t.step, r.level()
-	inner.Within(&l.Cursors)
-	for _, i := range some.InState(v, l.Len, column.Observed) {
-		inner.Add(&l.Cursors, i, l.Row[i], uint32(v.Bits[i]>>32), uint32(v.Bits[i]))
+	s, inner, set := t.step, r.level(), some.InState(v, l.Len, column.Observed)
+	inner.Within(&l.Cursors, len(set))
+	for n, i := range set {
+		inner.Place(uint8(n), &l.Cursors, i, l.Row[i], uint32(v.Bits[i]>>32), uint32(v.Bits[i]))
 	}
 	if s == nil {
 		s = r.program.unread(t.field)
@@ -210,9 +210,9 @@ func (r *Reader) writeOneRepeated(t *turn, l *level, i int) {
 func (r *Reader) sweepItems(each *step, l *level, items []item, row int) {
 	inner := r.level()
 	for some := range slices.Chunk(items, route.RunRecords) {
-		inner.Within(&l.Cursors)
+		inner.Within(&l.Cursors, len(some))
 		for n, next := range some {
-			inner.Add(&l.Cursors, next.message, int32(row+n), next.from, next.to)
+			inner.Place(uint8(n), &l.Cursors, next.message, int32(row+n), next.from, next.to)
 		}
 		r.sweepElements(each, inner)
 		row += len(some)
