@@ -108,8 +108,9 @@ func (t Table) Split(rows Rows, s Segment) (inside, outside Rows) {
 
 // Inside returns the rows that lie in a segment.
 func (t Table) Inside(rows Rows, s Segment) Rows {
-	keep := func(all []int32) (inside []int32) {
+	keep := func(all []int32) []int32 {
 		var scratch [runRows]int32
+		inside := make([]int32, 0, t.Count(Rows{Failed: all}, s))
 		for run := range slices.Chunk(all, runRows) {
 			inside = append(inside, t.filter(run, s, scratch[:])...)
 		}

@@ -17,6 +17,7 @@ import (
 	"pacstream/operators/copies"
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/offline"
 	"pacstream/stream/rulesfile"
 )
@@ -285,5 +286,21 @@ func TestAFileThatShrinksBetweenThePassesIsAnError(t *testing.T) {
 	inquiry := must.Get(cause.New(m.Background, m.Validity, []cause.Subject{{Rule: "r", Group: schemas.NoGroup}}, cause.Options{}))
 	if err := offline.Inquire(t.Context(), files, m, inquiry); err == nil || err.Error() != "orders.jsonl changed while it was being read" {
 		t.Error(err)
+	}
+}
+
+func TestDeletesAreSampledToo(t *testing.T) {
+	var events strings.Builder
+	for line := range strings.Lines(orders(3000, func(*order, *rand.Rand) {})) {
+		if strings.Contains(line, `"DE"`) {
+			fmt.Fprintf(&events, `{"op":"d","before":%s,"after":null}`+"\n", strings.TrimSpace(line))
+		} else {
+			fmt.Fprintf(&events, `{"op":"u","before":%s,"after":%[1]s}`+"\n", strings.TrimSpace(line))
+		}
+	}
+	found := ask(t, "input: {envelope: debezium}\nrules: [{name: r, expect: $op != \"d\"}]", "events.jsonl", events.String(),
+		cause.Options{Ignore: []spec.Text{{Value: "id"}, {Value: "at"}, {Value: "app"}, {Value: "country"}, {Value: "amount"}, {Value: "tax"}}}).Explain(0, "")
+	if !slices.Equal(wheres(found), []string{`before.country = "DE"`}) || found.Failed != int64(strings.Count(events.String(), `"d"`)) {
+		t.Error(found.Summary)
 	}
 }
