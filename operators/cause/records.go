@@ -166,7 +166,8 @@ func (r *recordReader) take(batch *operators.Batch) bool {
 
 // withPlace adds to a record the fields of its place in Kafka.
 func (r *recordReader) withPlace(body []byte, source operators.Source, headers *column.Column, row int) []byte {
-	whole := append(r.whole[:0], '{')
+	whole := r.whole[:0]
+	whole = append(whole, '{')
 	if len(body) > len("{}") && body[0] == '{' {
 		whole = append(append(whole, body[1:len(body)-1]...), ',')
 	}
@@ -175,6 +176,7 @@ func (r *recordReader) withPlace(body []byte, source operators.Source, headers *
 	if headers.Observed.Get(row) {
 		whole = append(append(whole, `,"$headers":`...), headers.Bytes(row)...)
 	}
-	r.whole = append(whole, '}')
-	return r.whole
+	whole = append(whole, '}')
+	r.whole = whole
+	return whole
 }

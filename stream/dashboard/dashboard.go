@@ -95,11 +95,12 @@ func ServeAmong(w http.ResponseWriter, r *http.Request, source Source, stalls []
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("no answer in %v", readTimeout)
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		code, p.Stalls = http.StatusServiceUnavailable, append(p.Stalls, "the monitor's state cannot be read: "+err.Error())
-	} else if p.Query.Rule != "" && len(p.Cards) == 0 {
+	case p.Query.Rule != "" && len(p.Cards) == 0:
 		code = http.StatusNotFound
-	} else if p.Query.Rule == "" && p.Status.Rejected > 0 {
+	case p.Query.Rule == "" && p.Status.Rejected > 0:
 		p.Letters, p.LettersError = source.DeadLetters(ctx)
 	}
 	p.name()
