@@ -44,7 +44,7 @@ func (r *valueReader) seek(place int64) error {
 }
 
 func (r *rowReader) seek(line int64) error {
-	r.rows.Seek(line)
+	r.rows.SkipTo(line)
 	return nil
 }
 
