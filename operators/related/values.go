@@ -113,23 +113,23 @@ func cutSized(data []byte) (text, rest []byte) {
 	return data[:n:n], data[n:]
 }
 
-// inHundredths joins the state of a number that is written as a count of those. Amounts and small integers then take
-// two or three bytes, and not eight.
+// inHundredths joins the state of a number that is written as a count of those, in three bytes and not eight. Most
+// amounts and small integers are.
 const inHundredths column.State = 1 << 7
 
 func appendNumber(dst []byte, state column.State, number float64) []byte {
-	if count := int64(number*100 + 0.5); uint64(count) < 1<<49 && math.Float64bits(float64(count)/100) == math.Float64bits(number) {
-		return binary.AppendUvarint(append(dst, state|inHundredths), uint64(count))
+	if count := int64(number*100 + 0.5); uint64(count) < 1<<24 && math.Float64bits(float64(count)/100) == math.Float64bits(number) {
+		return binary.LittleEndian.AppendUint32(dst, uint32(count)<<8|uint32(state|inHundredths))
 	}
 	return binary.LittleEndian.AppendUint64(append(dst, state), math.Float64bits(number))
 }
 
-func cutFloat(data []byte, state column.State) (float64, []byte) {
-	if state&inHundredths == 0 {
-		return math.Float64frombits(binary.LittleEndian.Uint64(data)), data[8:]
+// cutFloat takes data that begins with the number's state.
+func cutFloat(data []byte) (float64, []byte) {
+	if data[0]&inHundredths == 0 {
+		return math.Float64frombits(binary.LittleEndian.Uint64(data[1:])), data[9:]
 	}
-	count, data := cutNumber(data)
-	return float64(int64(count)) / 100, data
+	return float64(binary.LittleEndian.Uint32(data)>>8) / 100, data[4:]
 }
 
 // encode appends the values of a row.
@@ -183,16 +183,18 @@ func (cs columns) decode(data []byte, b *column.Batch, row int) []byte {
 	var text []byte
 	for i := range cs {
 		c := &b.Columns[cs[i].index]
-		state := data[0]
-		c.States[row], data = state&^inHundredths, data[1:]
+		state := data[0] &^ inHundredths
+		c.States[row] = state
+		if observed(state) && c.Numbers != nil {
+			c.Numbers[row], data = cutFloat(data)
+		} else {
+			data = data[1:]
+		}
 		switch {
-		case !observed(state):
-		case c.Numbers != nil:
-			c.Numbers[row], data = cutFloat(data, state)
-			if state&^inHundredths == column.Long {
-				text, data = cutSized(data)
-				c.PutLong(row, c.Numbers[row], text)
-			}
+		case state == column.Long:
+			text, data = cutSized(data)
+			c.PutLong(row, c.Numbers[row], text)
+		case !observed(state), c.Numbers != nil:
 		case c.Kind.IsList():
 			var size uint64
 			size, data = cutNumber(data)

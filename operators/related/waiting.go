@@ -81,7 +81,11 @@ func (w *waiting) next() {
 		}
 	}
 	for i, child := 0, 1; child < len(heap); i, child = child, 2*child+1 {
-		if child+1 < len(heap) && heap[child+1].before(&heap[child]) {
+		switch {
+		case child+1 == len(heap):
+		case heap[child+1].time != heap[child].time: // Which is earlier cannot be foreseen, so this takes no branch.
+			child += int(uint64(heap[child+1].time-heap[child].time) >> 63)
+		case heap[child+1].before(&heap[child]):
 			child++
 		}
 		if !heap[child].before(&heap[i]) {

@@ -29,8 +29,10 @@ func (s *Joiner) warmRun(r *run) {
 		data = data[length:]
 	}
 	r.warmTo = len(r.data) - len(data)
-	for _, m := range s.members {
-		m.index.warm(ahead.keys[:ahead.n])
+	for i, m := range s.members {
+		if s.collections[i].source == r.source || r.source == Input && s.deadline == 0 {
+			m.index.warm(ahead.keys[:ahead.n])
+		}
 	}
 }
 

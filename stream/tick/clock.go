@@ -70,35 +70,28 @@ func (c *Clock) observe(t int64) {
 		return
 	}
 	c.steady = 0
-	median := c.median()
+	earlier, later := 0, 0
+	for _, slice := range c.recent {
+		earlier, later = earlier+int(uint64(slice-c.slice)>>63), later+int(uint64(c.slice-slice)>>63)
+	}
+	if c.slice == NoTime {
+		earlier, later = 0, len(c.recent)
+	}
+	// Counts mostly say enough of the median, and spare disordered records a sort each.
+	middle := (len(c.recent) - 1) / 2
 	switch leftBehind := slices.Max(c.recent[max(len(c.recent)-Majority, 0):]) < c.slice; {
 	case own > c.slice && c.doubt <= mostDoubt:
 		c.before, c.slice = c.slice, own
-	case leftBehind || median >= c.slice && len(c.recent) >= Majority:
-		c.before, c.slice = median, median
+	case leftBehind || later >= len(c.recent)-middle && len(c.recent) >= Majority:
+		var buffer [clockRecords]int64
+		sorted := buffer[:copy(buffer[:], c.recent)]
+		slices.Sort(sorted)
+		c.before, c.slice = sorted[middle], sorted[middle]
+	case earlier <= middle && len(c.recent) >= Majority:
+		c.before = c.slice
 	case own < c.slice && own >= c.before:
 		c.before, c.slice, c.doubt = own, own, c.doubt+doubtRecords
 	}
-}
-
-// median is that of the recent slices. Among disordered records it is mostly the clock's own, which a count shows.
-func (c *Clock) median() int64 {
-	middle, earlier, same := (len(c.recent)-1)/2, 0, 0
-	for _, slice := range c.recent {
-		if slice < c.slice {
-			earlier++
-		}
-		if slice == c.slice {
-			same++
-		}
-	}
-	if earlier <= middle && middle < earlier+same {
-		return c.slice
-	}
-	var buffer [clockRecords]int64
-	sorted := buffer[:copy(buffer[:], c.recent)]
-	slices.Sort(sorted)
-	return sorted[middle]
 }
 
 func (c *Clock) bounds(slice int64) operators.Slice {
