@@ -100,7 +100,7 @@ func (c *counter) restore(ctx context.Context) error {
 
 func (c *counter) run(ctx context.Context, t *transaction) error {
 	defer c.endBulk()
-	c.transaction, c.cutter = t, tick.Cutter{Clock: c.stored.clock, Timed: !c.isSource(), Fronts: c.feeder.fronts()}
+	c.transaction, c.cutter = t, tick.Cutter{Clock: c.stored.clock, Timed: !c.isSource(), Queued: true, Fronts: c.feeder.fronts()}
 	c.source, c.collector = c.program.NewSource(&c.cutter, true), worker.Collector{Monitor: c.monitor, Send: c.addEntry}
 	var f *kafka.Fetch
 	for turn, due := 0, time.Now(); ; {

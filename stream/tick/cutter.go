@@ -15,6 +15,9 @@ type Cutter struct {
 	Clock   Clock
 	Timed   bool  // ticks end when the clock moves
 	Longest int64 // unless it is zero, ticks end after this many messages
+	// Queued says that the ticks go to a Queue. That joins a slice which the clock has left by going back to the next, so
+	// the cutter may as well, and spare disordered records many small ticks.
+	Queued bool
 	// Growth, unless it is zero, joins ticks until each holds one message for so many that came before it. Their number
 	// then grows with the logarithm of the messages.
 	Growth int64
@@ -112,6 +115,9 @@ func (c *Cutter) Cut(s Stretch, times []int64) (parts []Part) {
 	slice, moves := c.Clock.slice, c.Timed && !c.Clock.holds(times[s.From:s.To])
 	if moves {
 		c.Clock.assign(times[s.From:s.To])
+		if c.Queued {
+			joinStrays(times[s.From:s.To])
+		}
 		if slice == NoTime && s.From < s.To && c.inTick == 0 {
 			slice = times[s.From]
 		}
@@ -151,4 +157,13 @@ func (c *Cutter) Cut(s Stretch, times []int64) (parts []Part) {
 		parts = append(parts, Part{head, c.tick, bounds})
 	}
 	return parts
+}
+
+// joinStrays gives the records of a slice that an earlier one follows that slice.
+func joinStrays(slices []int64) {
+	for i := 1; i < len(slices); i++ {
+		for stray, j := slices[i-1], i-1; stray > slices[i] && j >= 0 && slices[j] == stray; j-- {
+			slices[j] = slices[i]
+		}
+	}
 }

@@ -99,6 +99,28 @@ func TestTicksDoNotDependOnBatches(t *testing.T) {
 	}
 }
 
+func TestAQueueGivesEachRecordTheSameSliceWhetherOrNotStraysAreJoinedFirst(t *testing.T) {
+	random, times := rand.New(rand.NewPCG(4, 4)), make([]int64, 5000)
+	for i := range times {
+		times[i] = int64(4*i) - random.Int64N(2000)
+	}
+	var ends [2][]time.Time
+	var ticks [2]int
+	for i, joins := range []bool{false, true} {
+		c, q := &Cutter{Clock: NewClock(time.Second), Timed: true, Queued: joins}, &Queue{}
+		for _, p := range c.Cut(Stretch{Span: operators.Span{To: len(times)}}, slices.Clone(times)) {
+			q.push(queued{Entry: Entry{Consumed: p.Len(), From: p.Slice.From, To: p.Slice.To}})
+		}
+		for _, e := range q.entries {
+			ends[i] = append(ends[i], slices.Repeat([]time.Time{e.To}, int(e.Consumed))...)
+		}
+		ticks[i] = len(q.entries)
+	}
+	if !slices.Equal(ends[0], ends[1]) || ticks[1] > ticks[0]/3 {
+		t.Errorf("%v ticks; the same slices: %t", ticks, slices.Equal(ends[0], ends[1]))
+	}
+}
+
 func TestEpochsDoubleUpToALimit(t *testing.T) {
 	c := Cutter{Epochs: true}
 	var ends []int64
