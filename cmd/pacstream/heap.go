@@ -27,7 +27,7 @@ func paceCollections(growth int) {
 func nextGrowth() int {
 	const roomPerScanned, mostRoom = 3, 64 << 20
 	// However little holds pointers, there is room for a quarter as much again, up to so many bytes.
-	const ampleRoom, leastGrowth = 24 << 20, 3
+	const ampleRoom, leastGrowth = 32 << 20, 3
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 	metrics.Read(heap)
 	live, scanned := max(heap[0].Value.Uint64(), 1), heap[1].Value.Uint64()

@@ -1,7 +1,6 @@
 package related
 
 import (
-	"bytes"
 	"encoding/binary"
 	"slices"
 
@@ -160,13 +159,9 @@ func (x *Extractor) write(w *joinWriter, s Stretch, share *Share) {
 	for i := range x.events {
 		x.writeEvent(w, s.Batch, &x.events[i], share)
 	}
-	all := bytes.Join(x.buffers, nil)
-	share.Runs = slices.Grow(share.Runs, len(x.buffers))
+	share.hold(x.buffers)
 	for partition, buffer := range x.buffers {
-		if len(buffer) > 0 {
-			share.Runs = append(share.Runs, Run{partition, slices.Clip(all[:len(buffer)])})
-			x.buffers[partition], all = buffer[:0], all[len(buffer):]
-		}
+		x.buffers[partition] = buffer[:0]
 	}
 }
 

@@ -5,20 +5,22 @@ import (
 	"math/bits"
 )
 
-// index leads from a key to the latest of its entries in a log. It holds only a byte of each key, so a match must be
+// index leads from a key to the latest of its entries in a log. It holds only a few bits of each key, so a match must be
 // checked against the entry, and it grows by reading the log again. Nothing is ever removed: a slot whose entry was
 // dropped stays until then.
 type index struct {
 	buckets []bucket
-	used    int   // slots
-	base    int64 // that the references in the buckets count from
+	used    int // slots
+	// A slot's word has, in the bits of this mask, a reference that counts from base. The others are from its key.
+	mask uint32
+	base int64
 }
 
 // bucket fills a line of the processor's cache. Keys that find it full go to the next.
 type bucket struct {
-	tags       [bucketSlots]byte
-	used       uint32
-	references [bucketSlots]uint32
+	tags  [bucketSlots]byte
+	used  uint32
+	words [bucketSlots]uint32
 }
 
 const (
@@ -36,6 +38,19 @@ type slot struct {
 }
 
 func (k key) tag() byte { return byte(k.high) }
+
+// reference returns that in a slot, or zero if the slot cannot be the key's.
+func (x *index) reference(b *bucket, position uint32, k key) int64 {
+	if word := b.words[position] ^ uint32(k.high)&^x.mask; word <= x.mask {
+		return x.base + int64(word)
+	}
+	return 0
+}
+
+// needsRoom reports whether it must be built again before it takes an entry.
+func (x *index) needsRoom(reference int64) bool {
+	return x.used >= mostPerBucket*len(x.buckets) || reference-x.base > int64(x.mask)
+}
 
 func (x *index) home(k key) int { return int(k.high >> 32 * uint64(len(x.buckets)) >> 32) }
 
@@ -73,7 +88,7 @@ func (x *index) set(s slot, k key, reference int64) {
 		s.bucket.used++
 		x.used++
 	}
-	s.bucket.tags[s.position], s.bucket.references[s.position] = k.tag(), uint32(reference-x.base)
+	s.bucket.tags[s.position], s.bucket.words[s.position] = k.tag(), uint32(k.high)&^x.mask|uint32(reference-x.base)
 }
 
 // countFrom returns the slots whose references are not before a given one.
@@ -82,20 +97,20 @@ func (x *index) countFrom(reference int64) (slots int64) {
 		return int64(x.used)
 	}
 	for i := range x.buckets {
-		for _, held := range &x.buckets[i].references {
-			slots += (reference - x.base - 1 - int64(held)) >> 63 & 1
+		for _, word := range &x.buckets[i].words {
+			slots += (reference - x.base - 1 - int64(word&x.mask)) >> 63 & 1
 		}
 	}
 	return slots
 }
 
-// reset empties the index for so many keys, whose references come after base.
-func (x *index) reset(keys, base int64) {
+// reset empties the index for so many keys, whose references come after base, and by up to some distance.
+func (x *index) reset(keys, base, distance int64) {
 	if wanted := int(keys/fewestPerBucket) + 4; wanted > len(x.buckets) || wanted < len(x.buckets)*3/4 {
 		x.buckets = nil // so that a collection need not find room for both
 		x.buckets = make([]bucket, wanted+wanted/32)
 	}
 	// New memory too: if its first use were a read, the system would map each page twice.
 	clear(x.buckets)
-	x.used, x.base = 0, base
+	x.used, x.base, x.mask = 0, base, uint32(1<<min(bits.Len64(uint64(distance)), 32)-1)
 }

@@ -2,7 +2,6 @@ package related
 
 import (
 	"encoding/binary"
-	"math"
 )
 
 // members holds those of one collection in the order of time. Each entry points to the one before it with its key, and
@@ -90,7 +89,7 @@ func (m *members) search(k key) {
 		b := &x.buckets[at]
 		for matches := b.matches(k); matches != 0; matches &= matches - 1 {
 			position := firstPosition(matches)
-			if reference := x.base + int64(b.references[position]); reference >= m.start() && keyAt(m.at(reference)) == k {
+			if reference := x.reference(b, position, k); reference >= m.start() && keyAt(m.at(reference)) == k {
 				m.sought = search{k, slot{b, position}, reference}
 				return
 			}
@@ -109,7 +108,7 @@ func (m *members) add(k key, time int64, place uint64, how standing, values []by
 		m.evict()
 	}
 	b, reference := m.open(keyBytes+mostFraming+len(values), time)
-	if m.index.used >= mostPerBucket*len(m.index.buckets) || reference-m.index.base > math.MaxUint32 {
+	if m.index.needsRoom(reference) {
 		m.reindex(m.index.countFrom(m.start()))
 	}
 	previous, elapsed := m.find(k), time-b.began
@@ -145,7 +144,8 @@ func (m *members) add(k key, time int64, place uint64, how standing, values []by
 // reindex builds the index from the log, for so many keys. It leaves room for more where few keys have many entries,
 // since it would otherwise have to read all those too often.
 func (m *members) reindex(keys int64) {
-	m.index.reset(max(keys, m.entries/4), m.start()-1)
+	const usualEntry = 32
+	m.index.reset(max(keys, m.entries/4), m.start()-1, 2*max(int64(len(m.blocks)+1)*blockBytes, keys*usualEntry))
 	var ahead keysAhead
 	var references [len(ahead.keys)]int64
 	insert := func() {

@@ -1,7 +1,10 @@
 package related
 
 import (
+	"bytes"
 	"encoding/binary"
+	"slices"
+	"sync"
 
 	"pacstream/engine/wire"
 )
@@ -121,6 +124,39 @@ type Rows struct {
 type Share struct {
 	Runs []Run
 	Gaps Gaps
+
+	memory *[]byte // of the runs
+}
+
+var shareMemory = sync.Pool{New: func() any { return new([]byte) }}
+
+// hold copies the runs of a share.
+func (s *Share) hold(byPartition [][]byte) {
+	size := 0
+	for _, data := range byPartition {
+		size += len(data)
+	}
+	s.memory, s.Runs = shareMemory.Get().(*[]byte), slices.Grow(s.Runs, len(byPartition))
+	all := (*s.memory)[:0]
+	if cap(all) < size {
+		all = bytes.Join(byPartition, nil) // which, unlike make, does not clear the memory first
+	}
+	for i := 0; len(all) < size; i++ {
+		all = append(all, byPartition[i]...)
+	}
+	*s.memory = all
+	for partition, data := range byPartition {
+		if len(data) > 0 {
+			s.Runs, all = append(s.Runs, Run{partition, slices.Clip(all[:len(data)])}), all[len(data):]
+		}
+	}
+}
+
+// Release ends the life of the runs' data. It is for a caller that has copied them, and is optional.
+func (s *Share) Release() {
+	if s.memory != nil {
+		shareMemory.Put(s.memory)
+	}
 }
 
 // Times sums up the times of some consecutive records. First is that of the first which has one.

@@ -69,7 +69,7 @@ func (m *members) warmEntries(ahead *keysAhead) {
 	for _, k := range ahead.keys[:ahead.n] {
 		b := &m.index.buckets[m.index.home(k)]
 		if matches := b.matches(k); matches != 0 {
-			references[found] = m.index.base + int64(b.references[firstPosition(matches)])
+			references[found] = m.index.reference(b, firstPosition(matches), k)
 			found++
 		}
 	}

@@ -120,6 +120,7 @@ type queue struct {
 	messages  []*Message
 	batch     []byte // of the first count messages; sent unchanged until it is acknowledged
 	count     int
+	attempts  int   // to send the batch
 	err       error // of the last attempt
 }
 
@@ -170,11 +171,13 @@ func (w *writer) round(ctx context.Context, queues []*queue) error {
 			continue
 		}
 		if q.batch == nil {
+			q.attempts = 0
 			q.batch, q.count, err = encodeBatch(q.messages, q.limit, !w.client.lz4Refused.Load(), stamp{w.id, w.epoch, q.sequence, w.transactionalID != ""})
 			if err != nil {
 				return err
 			}
 		}
+		q.attempts++
 		requests[l.address] = append(requests[l.address], q)
 		sizes[l.address] += len(q.batch)
 	}
@@ -231,6 +234,9 @@ func (w *writer) settle(ctx context.Context, q *queue, result produce.ResponsePa
 	switch kafkago.Error(result.ErrorCode) {
 	case 0, kafkago.DuplicateSequenceNumber:
 		q.sequence = (q.sequence + int32(q.count)) & math.MaxInt32
+		if q.attempts == 1 { // One that went unanswered may still be on its way out.
+			releaseBatch(q.batch)
+		}
 		q.messages, q.batch = q.messages[q.count:], nil
 		if len(q.messages) == 0 {
 			q.messages = nil // so that the caller's messages can be collected

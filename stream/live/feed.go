@@ -2,7 +2,6 @@ package live
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"pacstream/engine/wire"
@@ -10,7 +9,6 @@ import (
 	"pacstream/operators/related"
 	"pacstream/schemas/spec"
 	"pacstream/stream/kafka"
-	"pacstream/stream/store"
 	"pacstream/stream/tick"
 	"pacstream/stream/worker"
 )
@@ -22,45 +20,6 @@ const (
 	// A counter commits once it has sent so many bytes of rows, since none is judged before that.
 	mostUncommitted = 2 << 20
 )
-
-// delivery is a message of the rows topic, from the counter of one partition.
-type delivery struct {
-	source, origin int
-	fromStart      bool // it is of a table's first reading, which some joins may have had before
-	runs           []joinRun
-	gaps           []joinGaps
-	// The last of a transaction has the progress, which is for these joins.
-	progress *related.Progress
-	joins    []uint64
-
-	bytes int
-}
-
-type joinRun struct {
-	join uint64
-	data []byte
-}
-
-type joinGaps struct {
-	join uint64
-	related.Gaps
-}
-
-func (d *delivery) code(c *wire.Codec) {
-	wire.Int(c, &d.source)
-	wire.Int(c, &d.origin)
-	c.Bool(&d.fromStart)
-	wire.Slice(c, &d.runs, func(c *wire.Codec, r *joinRun) {
-		c.Uint64(&r.join)
-		c.Nested(&r.data)
-	})
-	wire.Slice(c, &d.gaps, func(c *wire.Codec, g *joinGaps) {
-		c.Uint64(&g.join)
-		g.Code(c)
-	})
-	wire.Optional(c, &d.progress, (*related.Progress).Code)
-	wire.Slice(c, &d.joins, (*wire.Codec).Uint64)
-}
 
 // feedState is the part of a position that only joins need.
 type feedState struct {
@@ -158,36 +117,21 @@ func (f *feeder) add(ctx context.Context, all []related.Rows) {
 			f.gaps[join].Add(&share.Gaps)
 			for _, run := range share.Runs {
 				d := &f.unsent[run.Partition]
-				d.runs, d.bytes = append(d.runs, joinRun{f.joins.Joins[join].ID, run.Data}), d.bytes+len(run.Data)
+				d.add(f.joins.Joins[join].ID, run.Data)
 				f.bytes += int64(len(run.Data))
-				if d.bytes >= deliveryBytes {
+				if len(*d.held) >= deliveryBytes {
 					f.transaction.add(ctx, f.deliver(nil, run.Partition)...)
 				}
 			}
+			share.Release()
 		}
 	}
 }
 
-// encodings has room for deliveries, which are copied into their messages.
-var encodings = sync.Pool{New: func() any { return new([]byte) }}
-
 func (f *feeder) deliver(messages []kafka.Message, partition int) []kafka.Message {
 	d := &f.unsent[partition]
 	d.source, d.origin, d.fromStart = f.source, f.origin, f.fromStart && !f.progress.Lost
-	encoded := encodings.Get().(*[]byte)
-	defer encodings.Put(encoded)
-	*encoded = wire.Append((*encoded)[:0], d.code)
-	messages = append(messages, dense(store.Append(nil, f.topics.rows(partition), "", *encoded))...)
-	*d = delivery{}
-	return messages
-}
-
-// dense marks messages that are mostly hashes.
-func dense(messages []kafka.Message) []kafka.Message {
-	for i := range messages {
-		messages[i].Incompressible = true
-	}
-	return messages
+	return d.encode(messages, f.topics.rows(partition))
 }
 
 // lose says that the records which follow do not take up from those before.

@@ -66,6 +66,16 @@ func (r *TimeReader) ReadOwn(b *column.Batch, times, own []int64) {
 }
 
 func (r *TimeReader) timeOf(b *column.Batch, row int) int64 {
+	if len(r.columns) > 1 {
+		return r.timeOfParts(b, row)
+	}
+	if c := &b.Columns[r.columns[0]]; c.States[row]&column.Observed == column.Observed {
+		return plausible(c.Numbers[row] / 1000)
+	}
+	return tick.NoTime
+}
+
+func (r *TimeReader) timeOfParts(b *column.Batch, row int) int64 {
 	parts := [6]float64{0, 1, 1} // year, month, day, hour, minute, second
 	for i, index := range r.columns {
 		c := &b.Columns[index]
@@ -73,9 +83,6 @@ func (r *TimeReader) timeOf(b *column.Batch, row int) int64 {
 			return tick.NoTime
 		}
 		parts[i] = c.Numbers[row]
-	}
-	if len(r.columns) == 1 {
-		return plausible(parts[0] / 1000)
 	}
 	if parts != r.lastParts {
 		t := time.Date(int(parts[0]), time.Month(parts[1]), int(parts[2]), int(parts[3]), int(parts[4]), 0, 0, time.UTC)

@@ -43,17 +43,23 @@ func (w *worker) readExactTimes() {
 	if w.extractor == nil {
 		return
 	}
-	if w.job.Chunk.Source().Partition != operators.NoPartition && len(w.time.columns) == 0 {
-		for row, t := range w.times[:w.batch.Len] {
+	exact := w.extractor.Times[:w.batch.Len]
+	switch {
+	case len(w.time.columns) > 0:
+		for row := range exact {
+			exact[row] = w.exactTime(w.batch, row)
+		}
+	case w.job.Chunk.Source().Partition == operators.NoPartition:
+		for row := range exact {
+			exact[row] = related.Timeless
+		}
+	default:
+		for row, t := range w.times[:len(exact)] {
 			if t != tick.NoTime {
 				t *= 1000
 			}
-			w.extractor.Times[row] = t
+			exact[row] = t
 		}
-		return
-	}
-	for row := range w.batch.Len {
-		w.extractor.Times[row] = w.exactTime(w.batch, row)
 	}
 }
 
