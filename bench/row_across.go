@@ -25,7 +25,7 @@ type acrossPeer struct {
 var (
 	fastAcrossPeers = []acrossPeer{
 		{"Kafka Streams", "StreamsJob", 1 << 20, 300, 250, 2000},
-		{"Flink", "FlinkJob", 4 << 20, 300, 250, 2000},
+		{"Flink", "FlinkJob", 4 << 20, 200, 200, 768},
 	}
 	smallAcrossPeer = acrossPeer{"Flink", "FlinkJob", 4 << 20, 200, 120, 200}
 )
@@ -93,7 +93,7 @@ func (l *lab) judging(ctx context.Context, t topic) side {
 // judgingPeer starts a JVM for each run, since several such heaps would not fit side by side.
 func (l *lab) judgingPeer(ctx context.Context, peer acrossPeer, warmUp, s shop) side {
 	heap := peer.old + peer.perMillion*s.orders.records/1e6 + peer.young
-	options := fmt.Sprintf("-Xms%dm -Xmx%[1]dm -Xmn%dm -XX:+AlwaysPreTouch -XX:+UseTransparentHugePages -Dfetch=%d", heap, peer.young, peer.fetch)
+	options := fmt.Sprintf("-Xms%dm -Xmx%[1]dm -Xmn%dm -XX:MaxTenuringThreshold=0 -XX:SurvivorRatio=1000 -XX:+AlwaysPreTouch -XX:+UseTransparentHugePages -Dfetch=%d", heap, peer.young, peer.fetch)
 	both := func(s shop) topic {
 		s.orders.name += "," + s.payments.name
 		return s.orders

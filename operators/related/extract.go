@@ -1,8 +1,7 @@
 package related
 
 import (
-	"encoding/binary"
-	"slices"
+	"cmp"
 
 	"pacstream/engine/column"
 	"pacstream/engine/reason"
@@ -40,6 +39,8 @@ type joinWriter struct {
 	*Join
 	own   columns
 	parts []partWriter
+	// onlyKey is set if there is one collection, with no `where`, and a record has one key for whatever roles it plays.
+	onlyKey *keyReader
 	// valueBytes is the most for each part's values, and for the record's own.
 	valueBytes int
 }
@@ -111,6 +112,9 @@ func (x *Extractor) newJoinWriter(j *Join, source int, schema *column.Schema) *j
 			p.where = c.where.NewJudge(schema)
 		}
 	}
+	if p := &w.parts[0]; len(w.parts) == 1 && p.where == nil && (p.ours == p.theirs || p.ours == nil || p.theirs == nil) {
+		w.onlyKey = cmp.Or(p.ours, p.theirs)
+	}
 	return w
 }
 
@@ -157,7 +161,11 @@ func (x *Extractor) write(w *joinWriter, s Stretch, share *Share) {
 		share.Gaps.Rejected = s.Rejected
 	}
 	for i := range x.events {
-		x.writeEvent(w, s.Batch, &x.events[i], share)
+		if e := &x.events[i]; w.onlyKey != nil && !e.removal && e.time != Earliest && w.onlyKey.shown[e.row] && !x.Late[e.row] {
+			x.writePlain(w, s.Batch, e, share)
+		} else {
+			x.writeEvent(w, s.Batch, e, share)
+		}
 	}
 	share.hold(x.buffers)
 	for partition, buffer := range x.buffers {
@@ -170,115 +178,4 @@ func (x *Extractor) partitionOf(w *joinWriter, k key) int {
 		return int(w.ID % uint64(len(x.buffers)))
 	}
 	return int(uint64(k.low) * uint64(len(x.buffers)) >> 32)
-}
-
-// writeEvent writes a row to each partition that needs the record.
-func (x *Extractor) writeEvent(w *joinWriter, b *column.Batch, e *event, share *Share) {
-	row, judgedIn := int(e.row), nowhere
-	late := !e.removal && x.Late[row]
-	if x.isInput && !e.removal {
-		judgedIn = x.partitionOf(w, key{low: uint32(b.Offsets[row]) * 0x9e3779b9})
-	}
-	missed, countsAsLate := false, late && x.isInput
-	for i := range w.parts {
-		p := &w.parts[i]
-		p.asks = judgedIn != nowhere && e.time != Earliest && !late && p.ours.shown[row]
-		if p.asks {
-			p.asked = p.ours.keys[row]
-			judgedIn = x.partitionOf(w, p.asked)
-		}
-		if !x.placeMember(w, p, b, e, late) {
-			share.Gaps.miss(i, 1)
-			missed, countsAsLate = true, late
-			if !e.removal && p.theirs.absent(b, row) {
-				addAt(&share.Gaps.Absent, i, 1)
-			}
-		}
-	}
-	if countsAsLate {
-		share.Gaps.Late++
-	} else if missed {
-		share.Gaps.Keyless++
-	}
-	if judgedIn != nowhere {
-		x.writeRow(w, b, e, judgedIn, true, share)
-	}
-	for i := range w.parts {
-		for partition := 0; w.parts[i].partition == everywhere && partition < len(x.buffers); partition++ {
-			x.writeRow(w, b, e, partition, false, share)
-		}
-		if w.parts[i].partition >= 0 {
-			x.writeRow(w, b, e, w.parts[i].partition, false, share)
-		}
-	}
-}
-
-// placeMember finds how a record belongs to a collection. It reports false if it may belong, but cannot be placed.
-func (x *Extractor) placeMember(w *joinWriter, p *partWriter, b *column.Batch, e *event, late bool) bool {
-	row := int(e.row)
-	var shown bool
-	p.partition, p.standing = nowhere, sure
-	switch {
-	case p.theirs == nil || e.removal && !p.table:
-		return true
-	case e.removal && x.op >= 0 && string(b.Removals.Columns[x.op].Bytes(row)) == "t" && e.time != Earliest:
-		p.partition, p.standing = everywhere, clearing
-		return true
-	case e.removal:
-		p.standing = removal
-		p.member, shown = p.removed.read(b.Removals, row)
-	default:
-		p.member, shown = p.theirs.keys[row], p.theirs.shown[row]
-	}
-	switch {
-	case e.removal || p.where == nil || !p.outcome.CanFail.Get(row):
-	case p.outcome.CanPass.Get(row):
-		p.standing = possible
-	case p.table: // It takes the place of a row that may have passed.
-		p.standing = removal
-	default:
-		return true
-	}
-	// A table takes a late row, or it would be wrong for good.
-	if !shown || e.time == Earliest || late && !p.table {
-		return false
-	}
-	p.partition = x.partitionOf(w, p.member)
-	return true
-}
-
-// writeRow writes all that one partition needs of the record at hand, and marks that as written.
-func (x *Extractor) writeRow(w *joinWriter, b *column.Batch, e *event, partition int, judged bool, share *Share) {
-	start, row := len(x.buffers[partition]), int(e.row)
-	buffer := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(x.buffers[partition], uint64(e.time)), 0)
-	for i := range w.parts {
-		p, flagsAt, flags := &w.parts[i], len(buffer), byte(0)
-		buffer = append(buffer, 0)
-		if judged && p.asks {
-			buffer, flags = p.asked.append(buffer), asks
-		}
-		if p.partition == partition || p.partition == everywhere {
-			if flags == asks && p.member == p.asked {
-				flags |= sameKey
-			} else {
-				buffer = p.member.append(buffer)
-			}
-			flags |= isMember | byte(p.standing)
-			if sizeAt := len(buffer); p.standing < removal && len(p.columns) > 0 {
-				buffer, flags = sizeFrom(p.columns.encodeWithin(append(buffer, 0), b, row, w.valueBytes), sizeAt), flags|hasValues
-			}
-		}
-		if p.partition == partition {
-			p.partition = nowhere
-		}
-		buffer[flagsAt] = flags
-	}
-	if judged && len(w.own) > 0 {
-		buffer = w.own.encodeWithin(buffer, b, row, w.valueBytes)
-	}
-	binary.LittleEndian.PutUint64(buffer[start+8:], uint64(newHeader(e.offset(b), len(buffer)-start-headerBytes, judged)))
-	if len(buffer) >= runBytes {
-		share.Runs, buffer = append(share.Runs, Run{partition, slices.Clone(buffer)}), buffer[:0]
-	}
-	x.buffers[partition] = buffer
 }

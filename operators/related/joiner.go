@@ -22,14 +22,17 @@ type Joiner struct {
 	members []*members // by collection
 	// pending has the records that wait for their deadline: each a time, a place and a body, sized.
 	pending     log
-	nextPending int   // offset in its first block
-	warmPending int   // the buckets of the records up to that offset are likely to be in the cache
-	released    int64 // all rows before this time have been taken
+	nextPending int    // offset in its first block
+	ahead       [2]int // the offsets there of the first whose bucket, and whose member, has not been prefetched
+	released    int64  // all rows before this time have been taken
 	gaps        Gaps
 
 	parts, pendingParts []part
 	fillers             []*filler // one for each join that it serves
 }
+
+// pendingBodyAt follows the time and the place.
+const pendingBodyAt = 16
 
 // Options says where a Joiner's rows come from, and where its records go.
 type Options struct {
@@ -59,7 +62,7 @@ func (s *Joiner) Serve(j *Join, o Options) { s.fillers = append(s.fillers, newFi
 
 // Reset readies the joiner for another partition.
 func (s *Joiner) Reset() {
-	s.history, s.waiting, s.nextPending, s.warmPending, s.released, s.gaps = newHistory(s.Join), waiting{}, 0, 0, Earliest, Gaps{}
+	s.history, s.waiting, s.nextPending, s.ahead, s.released, s.gaps = newHistory(s.Join), waiting{}, 0, [2]int{}, Earliest, Gaps{}
 	s.pending.empty()
 	for _, m := range s.members {
 		m.reset()
@@ -68,32 +71,31 @@ func (s *Joiner) Reset() {
 
 // Add takes the data of a Run, which must not change afterwards.
 func (s *Joiner) Add(source, origin int, data []byte) {
+	r := s.newRun(source, origin, data)
 	s.waiting.serial++
-	s.waiting.push(&run{data: data, origins: &s.origins[source], source: source, origin: origin, serial: s.waiting.serial})
+	r.serial = s.waiting.serial
+	s.waiting.push(r)
 }
 
 // AddUnseen is Add for a source that is being read from its start. It passes over the rows that it has had before.
 func (s *Joiner) AddUnseen(source, origin int, data []byte) {
-	at := s.history.sources[source].partitions[origin]
-	if at != nil {
-		var unseen []byte
-		for len(data) > 0 {
-			h := headerOf(data)
-			if h.offset() >= at.seen {
-				unseen = append(unseen, data[:h.rowLength()]...)
+	if at := s.history.sources[source].partitions[origin]; at != nil {
+		r := s.newRun(source, origin, data)
+		for data = r.base.append(nil); r.to < len(r.data); {
+			r.readRow()
+			if _, offset := r.origins.split(r.place); offset >= at.seen {
+				data = append(data, r.data[r.from:r.to]...)
 			}
-			data = data[h.rowLength():]
 		}
-		data = unseen
 	}
-	if len(data) > 0 {
+	if len(data) > baseBytes {
 		s.Add(source, origin, data)
 	}
 }
 
 // Load takes a Run of a table that has no times and does not change. It is neither in a snapshot nor in Size.
 func (s *Joiner) Load(source int, data []byte) {
-	for r := (run{data: data, origins: &s.origins[source], source: source}); r.to < len(data); {
+	for r := s.newRun(source, 0, data); r.to < len(r.data); {
 		r.readRow()
 		parseBody(r.body(), s.parts)
 		s.admit(&r.row, false)
@@ -166,9 +168,7 @@ func (s *Joiner) advance(to int64) {
 		if taken%expireEvery == 0 {
 			s.expire(r.time)
 		}
-		if r.from >= r.warmTo {
-			s.warmRun(r)
-		}
+		s.prefetchRun(r)
 		s.take(r)
 		s.waiting.next()
 	}
@@ -190,7 +190,7 @@ func (s *Joiner) take(r *run) {
 	case s.deadline == 0 || r.time == Earliest:
 		s.judge(&r.row, s.parts, own, onTime)
 	default:
-		b, _ := s.pending.open(headerBytes+binary.MaxVarintLen64+len(body), r.time)
+		b, _ := s.pending.open(pendingBodyAt+binary.MaxVarintLen64+len(body), r.time)
 		data := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(b.data, uint64(r.time)), r.place)
 		s.pending.close(b, appendSized(data, body), r.time)
 	}
@@ -244,23 +244,21 @@ func (s *Joiner) turnAway(r *run, own []byte) {
 
 // judgePending judges the records whose deadline lies before a time.
 func (s *Joiner) judgePending(before int64) {
-	for len(s.pending.blocks) > 0 && timeOf(s.pending.blocks[0].data[s.nextPending:])+s.deadline < before {
+	for len(s.pending.blocks) > 0 && wordAt(s.pending.blocks[0].data[s.nextPending:])+s.deadline < before {
 		s.judgeOldest(onTime)
 	}
 }
 
 func (s *Joiner) judgeOldest(when timing) {
 	whole := s.pending.blocks[0].data
-	if s.nextPending >= s.warmPending && !s.Quiet {
-		s.warmOldest()
-	}
+	s.prefetchPending(whole)
 	data := whole[s.nextPending:]
-	r := row{time: timeOf(data), place: binary.LittleEndian.Uint64(data[8:])}
-	body, rest := cutSized(data[headerBytes:])
+	r := row{time: wordAt(data), place: binary.LittleEndian.Uint64(data[8:])}
+	body, rest := cutSized(data[pendingBodyAt:])
 	s.judge(&r, s.pendingParts, parseBody(body, s.pendingParts), when)
 	s.nextPending = len(whole) - len(rest)
 	if len(rest) == 0 {
-		s.nextPending, s.warmPending = 0, 0
+		s.nextPending, s.ahead = 0, [2]int{}
 		s.pending.dropOldest()
 	}
 }

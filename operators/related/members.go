@@ -146,32 +146,37 @@ func (m *members) add(k key, time int64, place uint64, how standing, values []by
 func (m *members) reindex(keys int64) {
 	const usualEntry = 32
 	m.index.reset(max(keys, m.entries/4), m.start()-1, 2*max(int64(len(m.blocks)+1)*blockBytes, keys*usualEntry))
-	var ahead keysAhead
-	var references [len(ahead.keys)]int64
-	insert := func() {
-		m.index.warm(ahead.keys[:ahead.n])
-		for i, k := range ahead.keys[:ahead.n] {
-			if references[i] > 0 {
-				m.index.set(m.index.free(k), k, references[i])
-				continue
-			}
-			m.search(k)
-			m.index.set(m.sought.slot, k, -references[i])
-		}
-		ahead.n = 0
-	}
+	// Each entry waits in this ring until its bucket has been fetched.
+	var ring [16]unindexed
+	next := uint(0)
 	for reference, entry := range m.all {
-		if rest, _ := cutSized(entry[keyBytes:]); rest[0]&hasPrevious != 0 {
-			reference = -reference // Its key may have a slot already.
-		}
-		ahead.keys[ahead.n], references[ahead.n] = keyAt(entry), reference
-		ahead.n++
-		if ahead.full() {
-			insert()
-		}
+		rest, _ := cutSized(entry[keyBytes:])
+		u := &ring[next%uint(len(ring))]
+		m.point(u)
+		u.key, u.reference, u.repeats = keyAt(entry), reference, rest[0]&hasPrevious != 0
+		m.index.prefetch(u.key)
+		next++
 	}
-	insert()
+	for i := range uint(len(ring)) {
+		m.point(&ring[(next+i)%uint(len(ring))])
+	}
 	m.sought = search{}
+}
+
+type unindexed struct {
+	key       key
+	reference int64 // zero if there is no entry
+	repeats   bool  // an earlier entry has its key
+}
+
+func (m *members) point(u *unindexed) {
+	switch {
+	case u.repeats:
+		m.search(u.key)
+		m.index.set(m.sought.slot, u.key, u.reference)
+	case u.reference != 0:
+		m.index.set(m.index.free(u.key), u.key, u.reference)
+	}
 }
 
 // all yields the reference of each entry, and the data from there on.

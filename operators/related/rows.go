@@ -27,35 +27,88 @@ func keyAt(data []byte) key {
 	return key{binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint32(data[8:])}
 }
 
-// A row is what one partition of a join needs of one record. Its header is two words: its time; and its offset, the
-// length of its body, and a bit that says whether the record is judged here. The body is a part for each collection,
-// and then the own values of a record that is judged.
-const (
-	headerBytes = 16
-	lengthBits  = 20
-)
+// A run begins with a base, which is the time and the offset of its first row. A row is what one partition of a join
+// needs of one record: a header, its time and its offset if the header has no room for them, and a body. The body is a
+// part for each collection, and then the own values of a record that is judged.
+type base struct{ time, offset int64 }
 
-// header is the second of those words.
-type header uint64
+const baseBytes = 16
 
-func newHeader(offset int64, length int, judged bool) header {
-	h := header(offset)<<(lengthBits+1) | header(length)<<1
-	if judged {
-		h++
-	}
-	return h
+func (b base) append(dst []byte) []byte { return appendWord(appendWord(dst, b.time), b.offset) }
+
+func cutBase(data []byte) (base, []byte) {
+	return base{wordAt(data), wordAt(data[8:])}, data[baseBytes:]
 }
 
-func headerOf(row []byte) header { return header(binary.LittleEndian.Uint64(row[8:])) }
+func appendWord(dst []byte, word int64) []byte {
+	return binary.LittleEndian.AppendUint64(dst, uint64(word))
+}
 
-func timeOf(row []byte) int64 { return int64(binary.LittleEndian.Uint64(row)) }
+func wordAt(data []byte) int64 { return int64(binary.LittleEndian.Uint64(data)) }
 
-func (h header) offset() int64 { return int64(h >> (lengthBits + 1)) }
+// header has, from its lowest bits up: these flags, the row's length, and its offset and its time less the base's.
+type header int64
 
-func (h header) judged() bool { return h&1 != 0 }
+const (
+	isJudged = 1 << iota
+	farTime
+	farOffset
+	lengthShift = iota
 
-// rowLength includes the header.
-func (h header) rowLength() int { return headerBytes + int(h>>1&(1<<lengthBits-1)) }
+	lengthBits, nearOffsetBits = 19, 15
+	offsetShift                = lengthShift + lengthBits
+	timeShift                  = offsetShift + nearOffsetBits
+	headerBytes                = 8
+)
+
+// appendHeader leaves the length to setLength.
+func (b base) appendHeader(dst []byte, time, offset int64, judged bool) []byte {
+	var h int64
+	if judged {
+		h = isJudged
+	}
+	if elapsed := time - b.time; uint64(elapsed) < 1<<(63-timeShift) {
+		h |= elapsed << timeShift
+	} else {
+		h |= farTime
+	}
+	if further := offset - b.offset + 1<<(nearOffsetBits-1); uint64(further) < 1<<nearOffsetBits {
+		h |= further << offsetShift
+	} else {
+		h |= farOffset
+	}
+	dst = appendWord(dst, h)
+	if h&farTime != 0 {
+		dst = appendWord(dst, time)
+	}
+	if h&farOffset != 0 {
+		dst = appendWord(dst, offset)
+	}
+	return dst
+}
+
+func setLength(row []byte) {
+	binary.LittleEndian.PutUint64(row, uint64(wordAt(row))|uint64(len(row))<<lengthShift)
+}
+
+func (h header) rowLength() int { return int(h >> lengthShift & (1<<lengthBits - 1)) }
+
+func (h header) bodyAt() int {
+	return headerBytes + int(h&farTime*(8/farTime)+h&farOffset*(8/farOffset))
+}
+
+// locate returns a row's time and offset.
+func (b base) locate(row []byte) (time, offset int64) {
+	h := wordAt(row)
+	time, offset = b.time+h>>timeShift, b.offset+h>>offsetShift&(1<<nearOffsetBits-1)-1<<(nearOffsetBits-1)
+	if h&farTime != 0 {
+		time = wordAt(row[headerBytes:])
+	}
+	if h&farOffset != 0 {
+		offset = wordAt(row[header(h).bodyAt()-8:])
+	}
+	return time, offset
+}
 
 // A part is a byte of a standing and these flags; the key that the record asks for; its key as a member, unless that is
 // the same; and its values as a member, sized.

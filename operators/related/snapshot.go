@@ -61,7 +61,7 @@ func (s *Joiner) codeWaiting(c *wire.Codec, parts Parts) {
 		}
 		wire.Int(c, &q.source)
 		wire.Int(c, &q.origin)
-		c.Ints(&q.serial)
+		c.Ints(&q.serial, &q.base.time, &q.base.offset)
 		left := q.data[q.from:]
 		if codePart(c, fmt.Sprint("run/", q.serial), &left, parts) && c.Reading() && c.Require(uint(q.source) < uint(len(s.origins))) {
 			q.data, q.origins = left, &s.origins[q.source]

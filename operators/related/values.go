@@ -178,6 +178,10 @@ func (cs columns) encodeWithin(dst []byte, b *column.Batch, row, limit int) []by
 	return dst
 }
 
+func (cs columns) encodeSized(dst []byte, b *column.Batch, row, limit int) []byte {
+	return sizeFrom(cs.encodeWithin(append(dst, 0), b, row, limit), len(dst))
+}
+
 // decode writes the values to a row, and returns what follows them.
 func (cs columns) decode(data []byte, b *column.Batch, row int) []byte {
 	var text []byte

@@ -18,9 +18,11 @@ type queued struct {
 // run is what is left of a Run.
 type run struct {
 	row
-	data           []byte
-	from, to       int // where the first row that is left lies
-	warmTo         int // the buckets of the rows up to here are likely to be in the cache
+	base           base
+	data           []byte // the rows
+	from, to       int    // where the first that is left lies
+	bodyAt         int
+	ahead          int // the first whose bucket has not been prefetched
 	origins        *Origins
 	source, origin int
 	serial         int64
@@ -33,15 +35,22 @@ type row struct {
 	judged bool
 }
 
+func (s *Joiner) newRun(source, origin int, data []byte) *run {
+	r := &run{origins: &s.origins[source], source: source, origin: origin}
+	r.base, r.data = cutBase(data)
+	return r
+}
+
 // readRow moves on to the next row.
 func (r *run) readRow() {
 	data := r.data[r.to:]
-	h := headerOf(data)
-	r.time, r.place, r.judged = timeOf(data), r.origins.place(r.origin, h.offset()), h.judged()
-	r.from, r.to = r.to, r.to+h.rowLength()
+	h := header(wordAt(data))
+	time, offset := r.base.locate(data)
+	r.time, r.place, r.judged = time, r.origins.place(r.origin, offset), h&isJudged != 0
+	r.from, r.bodyAt, r.to = r.to, r.to+h.bodyAt(), r.to+h.rowLength()
 }
 
-func (r *run) body() []byte { return r.data[r.from+headerBytes : r.to] }
+func (r *run) body() []byte { return r.data[r.bodyAt:r.to] }
 
 // before puts the input last among rows of equal time, so that a record finds those of other sources at its own time.
 func (q *queued) before(other *queued) bool {
@@ -97,5 +106,5 @@ func (w *waiting) next() {
 
 // trim lets go of the rows that were taken from a run, so that one from the far future does not keep them all.
 func (r *run) trim() {
-	r.data, r.from, r.to, r.warmTo = slices.Clone(r.data[r.from:]), 0, r.to-r.from, max(r.warmTo-r.from, 0)
+	r.data, r.from, r.bodyAt, r.to, r.ahead = slices.Clone(r.data[r.from:]), 0, r.bodyAt-r.from, r.to-r.from, max(r.ahead-r.from, 0)
 }

@@ -29,7 +29,9 @@ record Job(String brokers, String kind, String format, String input, int records
             try (AutoCloseable running = engine.start(new Job(args[0], args[1], args[2], words[0], Integer.parseInt(words[1]), words[2]))) {
                 commands.readLine();
             }
-            System.gc(); // The next job is not charged for this one's state.
+            // The next job is not charged for this one's state, which Flink lets go of a moment after it has stopped.
+            Thread.sleep(1000);
+            System.gc();
             System.out.println("stopped");
         }
         System.exit(0);
