@@ -138,6 +138,9 @@ func (r *Reader) writeNested(t *turn, l *level, v *column.Values) {
 	r.sweepMessages(s, inner)
 }
 
+// keptItems bounds the memory that each of a schema's fields holds on to after a huge array.
+const keptItems = 1 << 15
+
 // sort orders the items of a field by message, and keeps the order within each.
 func (l *level) sort(f *found) {
 	ends, total := (*[route.RunRecords]uint32)(l.starts[1:]), uint32(0)
@@ -150,6 +153,9 @@ func (l *level) sort(f *found) {
 		ends[next.message]++
 	}
 	l.sorted = sorted
+	if cap(f.items) > keptItems {
+		f.items = nil
+	}
 }
 
 // writeRepeated sweeps the items if they are texts or messages, and read alike.
