@@ -53,8 +53,7 @@ func (r *Reader) Cut(most, size int) *Rows {
 			after = len(data) - len(rest) + length
 			line += int64(bytes.Count(data[at:after-1], []byte{'\n'}))
 		}
-		at, line, next = after, line+1, int(rows.firsts[i])
-		s.separators.restart(next, at)
+		at, line, next = after, line+1, s.separators.skipTo(int(rows.firsts[i]), after)
 	}
 	rows.Len = n
 	r.advance(at, int(line-r.nextLine))

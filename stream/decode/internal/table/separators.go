@@ -29,6 +29,17 @@ func (s *separators) restart(kept, from int) {
 	s.places, s.through = append(s.places[:kept], math.MaxUint32), from
 }
 
+// skipTo returns the index of the first place at or after a point in the text, given that of an earlier one.
+func (s *separators) skipTo(index, point int) int {
+	if s.through < point {
+		s.restart(index, point)
+	}
+	for int(s.places[index]) < point {
+		index++
+	}
+	return index
+}
+
 // search goes at least as far as the end. The data has Slack behind it.
 func (s *separators) search(data []byte, separator byte, end int) {
 	size := (min(end+lookahead, len(data)) - s.through + block - 1) / block * block
