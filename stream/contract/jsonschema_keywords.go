@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"golang.org/x/text/unicode/norm"
+
 	"pacstream/stream/rulesfile"
 )
 
@@ -30,7 +32,7 @@ func init() {
 
 		"type":  {translate: keywordUse.types},
 		"enum":  {translate: keywordUse.enum},
-		"const": {translate: func(u keywordUse) []check { return u.one(equalsAny(u.place, u.value), nil) }, since: 6},
+		"const": {translate: func(u keywordUse) []check { return u.oneOfValues(u.value) }, since: 6},
 		"allOf": {translate: keywordUse.allOf},
 		"anyOf": {translate: combining(or)},
 		"oneOf": {translate: combining(exactlyOne)},
@@ -129,7 +131,14 @@ func (u keywordUse) enum() []check {
 	if !is(u.value, "array") {
 		return u.one(never, errors.New("it needs a list"))
 	}
-	return u.one(equalsAny(u.place, u.value.Items...), nil)
+	return u.oneOfValues(u.value.Items...)
+}
+
+func (u keywordUse) oneOfValues(values ...*rulesfile.Value) []check {
+	if slices.ContainsFunc(values, func(v *rulesfile.Value) bool { return norm.NFC.String(text(v)) != norm.NFD.String(text(v)) }) {
+		u.omit(u.key, "the encoding of accents in "+u.key.Value, "the values are checked, but a composed accent equals a decomposed one")
+	}
+	return u.one(equalsAny(u.place, values...), nil)
 }
 
 // equalsAny compares as JSON Schema does: 1 is 1.0, but neither "1" nor true.

@@ -58,8 +58,6 @@ func TestTheOfficialSuite(t *testing.T) {
 				t.Logf("%d cases of %q: %s", len(g.Tests), g.Description, nested.Omitted[0])
 			}
 			for _, test := range g.Tests {
-				// The suite tells the two encodings of an accent apart, and rules do not.
-				test.Valid = test.Valid || g.Description == "characters with the same visual representation, but different number of codepoints"
 				nested.agrees(`{"v": `+string(test.Data)+`}`, test.Valid)
 				if test.Data[0] == '{' {
 					whole.agrees(string(test.Data), test.Valid)
