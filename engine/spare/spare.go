@@ -57,24 +57,15 @@ func (p *Pool[T]) Grow(items []T, more int) []T {
 	if len(items)+more <= cap(items) {
 		return items
 	}
-	return p.double(items, more)
+	return p.Reserve(items, max(2*len(items), len(items)+more))
 }
 
-// double prefers an array that is much larger, since one that grows is likely to end as large as the last one did.
-func (p *Pool[T]) double(items []T, more int) []T {
-	const mostDoublings = 5
-	room := max(2*len(items), len(items)+more)
-	var grown []T
-	if room > shortest {
-		class, _ := classOf(room - 1)
-		for larger := class + mostDoublings*classesPerDoubling; grown == nil && larger > class; larger-- {
-			grown = p.get(larger)
-		}
+// Reserve makes room for so many items in all. Nothing else may refer to the slice.
+func (p *Pool[T]) Reserve(items []T, room int) []T {
+	if room <= cap(items) {
+		return items
 	}
-	if grown == nil {
-		grown = p.Take(room)
-	}
-	grown = append(grown, items...)
+	grown := append(p.Take(room), items...)
 	p.Give(items)
 	return grown
 }

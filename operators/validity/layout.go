@@ -2,6 +2,7 @@ package validity
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"pacstream/engine/wire"
 	"pacstream/operators/verdict"
@@ -57,12 +58,14 @@ func readCounts(records int32, counters []int32) (c verdict.Counts) {
 	return c
 }
 
-// layout says which rules a table's rows count, and where. It is shared, and never changes once built.
+// layout says which rules a table's rows count, and where. It is shared, and no result sees it change once built.
 type layout struct {
 	by         uint64
 	sections   []section
 	width      int
 	mostGroups int // the largest `max_groups` of the rules, or 0 if that is not known
+
+	lateGroups atomic.Int64 // about how many its merged tables have lately had
 }
 
 type section struct {
@@ -108,7 +111,7 @@ const maxSectionWidth = 1 << 24
 func codeLayout(c *wire.Codec, shared **layout) {
 	var l layout
 	if !c.Reading() {
-		l = **shared
+		l.by, l.sections, l.mostGroups = (*shared).by, (*shared).sections, (*shared).mostGroups
 	}
 	c.Uint64(&l.by)
 	wire.Slice(c, &l.sections, func(c *wire.Codec, s *section) {

@@ -116,9 +116,8 @@ func (t *table) merge(other *table) {
 		}
 		sources[i] = int32(own)
 	}
-	t.index.Reserve(max(cap(t.groups), len(t.groups)+len(other.groups)))
-	for g := t.index.Len(); g < len(t.groups); g++ {
-		t.index.Add(keyindex.Hash(t.key(g)))
+	if t.index.Len() == 0 {
+		t.prepareToGrow(len(other.groups))
 	}
 	var hashes [mergedAtOnce]uint32
 	for g, m := range other.groups {
@@ -133,7 +132,6 @@ func (t *table) merge(other *table) {
 		own := t.find(key, hashes[g%mergedAtOnce], other.row(g)[recordsCounter])
 		if own < 0 {
 			own, t.groups, t.keys = len(t.groups), spareGroups.Grow(t.groups, 1), spareKeys.Grow(t.keys, len(key))
-			t.index.Reserve(cap(t.groups))
 			t.index.Add(hashes[g%mergedAtOnce])
 			t.addGroup(key, first)
 			t.counts = append(spareCounts.Grow(t.counts, t.layout.width), other.row(g)...)
@@ -157,8 +155,22 @@ func (t *table) merge(other *table) {
 	t.packOwn()
 }
 
+// prepareToGrow indexes the groups, and makes room for as many as tables have lately come to, so that few are copied.
+func (t *table) prepareToGrow(more int) {
+	own := len(t.groups)
+	room := min(max(own+more, int(t.layout.lateGroups.Load())*9/8), max(own, t.layout.mostGroups+1))
+	t.groups, t.counts = spareGroups.Reserve(t.groups, room), spareCounts.Reserve(t.counts, room*t.layout.width)
+	t.index.Reserve(room)
+	for g := range t.groups {
+		t.index.Add(keyindex.Hash(t.key(g)))
+	}
+}
+
 // release hands the table's arrays to later tables.
 func (t *table) release() {
+	if t.index.Len() > 0 {
+		t.layout.lateGroups.Store(max(int64(len(t.groups)), t.layout.lateGroups.Load()*3/4))
+	}
 	spareGroups.Give(t.groups)
 	spareKeys.Give(t.keys)
 	spareCounts.Give(t.counts)
