@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"pacstream/engine/must"
 	"pacstream/schemas/spec"
 )
 
@@ -20,7 +21,7 @@ func TestConfluentsSerializersThroughARealRegistry(t *testing.T) {
 	python := exec.Command(cmp.Or(os.Getenv("PACSTREAM_TEST_PYTHON"), "python3"), "testdata/serialize.py", url, rand.Text()+"-")
 	python.Stderr = os.Stderr
 	var written map[string]Message
-	if err := json.Unmarshal(must(python.Output())(t), &written); err != nil {
+	if err := json.Unmarshal(must.Get(python.Output()), &written); err != nil {
 		t.Fatal(err)
 	}
 	written["unknown id"] = Message{Topic: "t", Value: []byte(frame(1<<23) + "\x02")}
@@ -59,11 +60,11 @@ func TestConfluentsSerializersThroughARealRegistry(t *testing.T) {
 	folder, registry := t.TempDir(), &spec.Registry{URL: url}
 	imported := rand.Text() + ".proto"
 	text := proto3 + `import "` + imported + `"; message Other {} message Order { map<string, Address> addresses = 1; }`
-	must(0, os.WriteFile(filepath.Join(folder, imported), []byte(proto3+`message Address { string city = 1; }`), 0o600))(t)
-	must(0, os.WriteFile(filepath.Join(folder, "order.proto"), []byte(text), 0o600))(t)
+	must.Pass(t, os.WriteFile(filepath.Join(folder, imported), []byte(proto3+`message Address { string city = 1; }`), 0o600))
+	must.Pass(t, os.WriteFile(filepath.Join(folder, "order.proto"), []byte(text), 0o600))
 	input := spec.Input{
 		Format: spec.Protobuf, Registry: registry, Topics: []string{rand.Text()}, Schema: text, SchemaFile: filepath.Join(folder, "order.proto"), Message: "Order",
 	}
-	value := must(must(must(NewFormat(input))(t).NewEncoder())(t).Encode(nil, []byte(`{"addresses":{"home":{"city":"Zürich"}}}`), nil))(t)
+	value := must.Get(must.Get(must.Get(NewFormat(input)).NewEncoder()).Encode(nil, []byte(`{"addresses":{"home":{"city":"Zürich"}}}`), nil))
 	newMessages(t, spec.Input{Format: spec.Protobuf, Registry: registry}, fields("addresses.home.city:string")).expect(string(value), "Zürich")
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/linkedin/goavro/v2"
 	"pgregory.net/rapid"
 
+	"pacstream/engine/must"
 	"pacstream/schemas/spec"
 )
 
@@ -28,9 +29,9 @@ func record(fieldType string) string {
 // encode gives goavro's binary form of a record in Avro's JSON encoding.
 func encode(t testing.TB, schema, textual string) string {
 	t.Helper()
-	codec := must(goavro.NewCodec(schema))(t)
+	codec := must.Get(goavro.NewCodec(schema))
 	native, _, err := codec.NativeFromTextual([]byte(textual))
-	return string(must(codec.BinaryFromNative(nil, must(native, err)(t)))(t))
+	return string(must.Get(codec.BinaryFromNative(nil, must.Get(native, err))))
 }
 
 func varint(n int64) string { return string(binary.AppendVarint(nil, n)) }
@@ -62,7 +63,7 @@ func TestLogicalTypes(t *testing.T) {
 		newMessages(t, input, fields("v:"+c.kind)).expect(c.value, c.want)
 		document := newMessages(t, input, fields(":document")).value(c.value)
 		newMessages(t, spec.Input{}, fields("v:"+c.kind)).expect(document, c.want)
-		if again := must(must(must(NewFormat(input))(t).NewEncoder())(t).Encode(nil, []byte(document), nil))(t); string(again) != c.value {
+		if again := must.Get(must.Get(must.Get(NewFormat(input)).NewEncoder()).Encode(nil, []byte(document), nil)); string(again) != c.value {
 			t.Errorf("%s is encoded as %q, want %q", document, again, c.value)
 		}
 	}
@@ -70,7 +71,7 @@ func TestLogicalTypes(t *testing.T) {
 
 func TestDecimalsAgreeWithGoavro(t *testing.T) {
 	schema := record(`{"type":"bytes","logicalType":"decimal","precision":99,"scale":9}`)
-	m, codec := newMessages(t, avroInput(schema), fields("v:number")), must(goavro.NewCodec(schema))(t)
+	m, codec := newMessages(t, avroInput(schema), fields("v:number")), must.Get(goavro.NewCodec(schema))
 	rapid.Check(t, func(t *rapid.T) {
 		digits := rapid.SliceOfN(rapid.Byte(), 1, 40).Draw(t, "digits")
 		value := varint(int64(len(digits))) + string(digits)
@@ -157,11 +158,11 @@ func checkAvro(t interface{ Fatalf(string, ...any) }, m messages, codec *goavro.
 }
 
 func TestAvroAgreesWithGoavro(t *testing.T) {
-	codec := must(goavro.NewCodec(everything))(t)
+	codec := must.Get(goavro.NewCodec(everything))
 	m, documents := newMessages(t, avroInput(everything), fields(everythingFields)), newMessages(t, avroInput(everything), fields(":document"))
 	fromJSON := newMessages(t, spec.Input{}, fields(everythingFields))
 	rapid.Check(t, func(r *rapid.T) {
-		data := must(codec.BinaryFromNative(nil, anything(r, 0)))(t)
+		data := must.Get(codec.BinaryFromNative(nil, anything(r, 0)))
 		got := m.value(string(data))
 		if strings.Contains(got, "both bare and") {
 			return
@@ -177,7 +178,7 @@ func TestAvroAgreesWithGoavro(t *testing.T) {
 }
 
 func FuzzAvro(f *testing.F) {
-	codec := must(goavro.NewCodec(everything))(f)
+	codec := must.Get(goavro.NewCodec(everything))
 	f.Add([]byte(encode(f, everything, `{"i":{"int":300},"skipped":null,"l":-5,"d":{"double":1.5},"s":"text","b":true,"n":null,"e":"x",
 		"a":[null,{"long":1}],"m":{"k":1},"unread":0,"next":null,"last":9}`)))
 	m := newMessages(f, avroInput(everything), fields(everythingFields))
@@ -221,7 +222,7 @@ func TestAvroLimits(t *testing.T) {
 func TestFramingsWithNoRegistry(t *testing.T) {
 	schema := nullable("a:int b:int s:string")
 	bare := encode(t, schema, `{"a":null,"b":null,"s":{"string":"hello"}}`)
-	single := "\xc3\x01" + string(binary.LittleEndian.AppendUint64(nil, must(goavro.NewCodec(schema))(t).Rabin))
+	single := "\xc3\x01" + string(binary.LittleEndian.AppendUint64(nil, must.Get(goavro.NewCodec(schema)).Rabin))
 	m := newMessages(t, avroInput(schema), fields("a:number s:string"))
 	m.expect(bare, "null|hello", single+bare, "null|hello", bare+"\x00", "!malformed Avro: 1 bytes follow",
 		"\x07"+bare[1:], "!malformed Avro: byte 1 does not fit", "\xc3\x01abcdefgh"+bare, "!unknown schema: the record is in single-object encoding",
@@ -233,7 +234,7 @@ func TestFramingsWithNoRegistry(t *testing.T) {
 
 func container(t testing.TB, codec, schema string, blocks ...[]any) string {
 	var file bytes.Buffer
-	writer := must(goavro.NewOCFWriter(goavro.OCFConfig{W: &file, Schema: schema, CompressionName: codec}))(t)
+	writer := must.Get(goavro.NewOCFWriter(goavro.OCFConfig{W: &file, Schema: schema, CompressionName: codec}))
 	for _, block := range blocks {
 		if err := writer.Append(block); err != nil {
 			t.Fatal(err)
@@ -288,7 +289,7 @@ func TestApacheSamples(t *testing.T) {
 			t.Errorf("%s: %d rows, the last %s", name, len(got), got[len(got)-1])
 		}
 	}
-	must(NewFormat(avroInput(sample(t, "avro/interop.avsc"))))(t)
+	must.Get(NewFormat(avroInput(sample(t, "avro/interop.avsc"))))
 	newMessages(t, avroInput(sample(t, "avro/messageV1/test_schema.avsc")), fields("id:number tags[1]:string")).
 		expect(sample(t, "avro/messageV1/test_message.bin"), "42|cat_hater")
 }

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"pacstream/engine/column"
+	"pacstream/engine/must"
 	"pacstream/schemas/spec"
 )
 
@@ -23,11 +24,11 @@ import (
 type workload func() int
 
 func topicOf(t testing.TB, name, contents string, input spec.Input, words string) workload {
-	encoder := must(must(NewFormat(input))(t).NewEncoder())(t)
+	encoder := must.Get(must.Get(NewFormat(input)).NewEncoder())
 	var values []Message
 	if err := eachBatch(name, []byte(contents), input, fields(":document"), func(b *column.Batch, _ []Skip) {
 		for row := range b.Len {
-			values = append(values, Message{Value: must(encoder.Encode(nil, b.Columns[0].Bytes(row), nil))(t)})
+			values = append(values, Message{Value: must.Get(encoder.Encode(nil, b.Columns[0].Bytes(row), nil))})
 		}
 	}); err != nil {
 		t.Fatal(err)
@@ -55,12 +56,12 @@ func topicOf(t testing.TB, name, contents string, input spec.Input, words string
 }
 
 func chunksOf(t testing.TB, name, contents, words string) workload {
-	file := must(Open(name, strings.NewReader(contents), spec.Input{}))(t)
+	file := must.Get(Open(name, strings.NewReader(contents), spec.Input{}))
 	var chunks []*Chunk
 	for chunk := new(Chunk); !errors.Is(file.Next(chunk), io.EOF); chunk = new(Chunk) {
 		chunks = append(chunks, chunk)
 	}
-	reader, batch := must(file.NewReader(fields(words)))(t), column.NewBatch(fields(words))
+	reader, batch := must.Get(file.NewReader(fields(words))), column.NewBatch(fields(words))
 	return func() (records int) {
 		for _, chunk := range chunks {
 			reader.Start(chunk)
@@ -218,7 +219,7 @@ func BenchmarkNext(b *testing.B) {
 	b.SetBytes(int64(len(table)))
 	var chunk Chunk
 	for b.Loop() {
-		for file := must(Open("f.csv", strings.NewReader(table), spec.Input{}))(b); file.Next(&chunk) == nil; {
+		for file := must.Get(Open("f.csv", strings.NewReader(table), spec.Input{})); file.Next(&chunk) == nil; {
 			continue
 		}
 	}
@@ -226,9 +227,9 @@ func BenchmarkNext(b *testing.B) {
 
 func BenchmarkEncodeAvro(b *testing.B) {
 	documents := readFile("f.csv", flights(b, 100), spec.Input{}, fields(":document"))
-	encoder, document := must(must(NewFormat(avroInput(flightsSchema)))(b).NewEncoder())(b), []byte(documents[0])
+	encoder, document := must.Get(must.Get(NewFormat(avroInput(flightsSchema))).NewEncoder()), []byte(documents[0])
 	var value []byte
 	for b.Loop() {
-		value = must(encoder.Encode(value[:0], document, nil))(b)
+		value = must.Get(encoder.Encode(value[:0], document, nil))
 	}
 }

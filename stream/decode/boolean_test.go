@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"pacstream/engine/column"
+	"pacstream/engine/must"
 	"pacstream/schemas/spec"
 )
 
@@ -19,8 +20,8 @@ func TestALoneBooleanReadsAsAnyOther(t *testing.T) {
 		for _, missing := range [][]string{nil, {"0"}, {"false", "t"}} {
 			read := func(words string) (states []column.State) {
 				schema := fields(words)
-				file := must(Open(name, strings.NewReader(contents), spec.Input{Missing: missing}))(t)
-				reader, batch := must(file.NewReader(schema))(t), column.NewBatch(schema)
+				file := must.Get(Open(name, strings.NewReader(contents), spec.Input{Missing: missing}))
+				reader, batch := must.Get(file.NewReader(schema)), column.NewBatch(schema)
 				for chunk := new(Chunk); file.Next(chunk) == nil; batch.Reset() {
 					reader.Start(chunk)
 					if _, _, err := reader.Read(batch); err != nil {

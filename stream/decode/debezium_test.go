@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"pacstream/engine/column"
+	"pacstream/engine/must"
 	"pacstream/schemas/spec"
 	"pacstream/stream/decode/internal/route"
 )
@@ -33,7 +34,7 @@ func TestRemovalsAreKeptApartOnRequest(t *testing.T) {
 			}
 		}
 	})
-	expectRows(t, must(kept, err)(t), slices.Repeat([]string{"2:null|2|d", "0:-|-|t"}, column.MaxRows)...)
+	expectRows(t, must.Get(kept, err), slices.Repeat([]string{"2:null|2|d", "0:-|-|t"}, column.MaxRows)...)
 
 	input := avroInput(nullable(`before:` + record(`"int"`) + ` after:R op:string`))
 	input.Envelope, asking = spec.Debezium, fields("before.v:number $key:string")
@@ -71,7 +72,7 @@ func TestPlaceholdersAreRedactedWithAllBeneath(t *testing.T) {
 }
 
 func TestMongoDB(t *testing.T) {
-	inString := func(document string) string { return string(must(json.Marshal(document))(t)) }
+	inString := func(document string) string { return string(must.Get(json.Marshal(document))) }
 	after := inString(`{"_id": {"$oid": "5f"}, "n": {"$numberLong": "1004"}, "at": {"$date": 1500}, "p": {"q": [{"$numberDecimal": "1.50"}, "{\"$oid\":1}"]},
 		"old": {"$date": {"$numberLong": "-1000"}}, "code": "1234"}`)
 	const words = "_id:string n:number at:timestamp p.q[0]:number p.q[1]:string old:timestamp code:number before.n:number"

@@ -10,18 +10,19 @@ import (
 	parquetgo "github.com/parquet-go/parquet-go"
 
 	"pacstream/engine/column"
+	"pacstream/engine/must"
 	"pacstream/schemas/spec"
 )
 
 // readAt returns the whole records at some offsets.
 func readAt(t *testing.T, name, contents string, schema *column.Schema, offsets []int64) (records []string) {
-	file := must(Open(name, strings.NewReader(contents), spec.Input{}))(t)
-	reader, batch := must(file.NewReader(schema))(t), column.NewBatch(schema)
+	file := must.Get(Open(name, strings.NewReader(contents), spec.Input{}))
+	reader, batch := must.Get(file.NewReader(schema)), column.NewBatch(schema)
 	for chunk := new(Chunk); len(offsets) > 0; {
 		if err := file.Next(chunk); err != nil {
 			t.Fatal(err)
 		}
-		for reader.Start(chunk); len(offsets) > 0 && must(reader.ReadAt(offsets[0], batch))(t); offsets = offsets[1:] {
+		for reader.Start(chunk); len(offsets) > 0 && must.Get(reader.ReadAt(offsets[0], batch)); offsets = offsets[1:] {
 			records = append(records, fmt.Sprint(batch.Offsets[0], string(batch.Columns[0].Bytes(0))))
 			batch.Reset()
 		}

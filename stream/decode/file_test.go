@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"pacstream/engine/column"
+	"pacstream/engine/must"
 	"pacstream/schemas/spec"
 )
 
@@ -89,10 +90,10 @@ func TestAFieldHasOneUnitInAFile(t *testing.T) {
 	expectRows(t, readFile("f.jsonl", strings.Repeat(millis, 20)+`{"t":63072000000}`, spec.Input{}, fields("t:timestamp")), "!f.jsonl:21: t holds a number whose meaning")
 
 	// Each reader sees only one of the units.
-	file := must(Open("f.jsonl", strings.NewReader(seconds+strings.Repeat("\n", chunkSize)+millis), spec.Input{}))(t)
+	file := must.Get(Open("f.jsonl", strings.NewReader(seconds+strings.Repeat("\n", chunkSize)+millis), spec.Input{}))
 	var err error
 	for chunk := new(Chunk); err == nil && file.Next(chunk) == nil; {
-		reader := must(file.NewReader(fields("t:timestamp")))(t)
+		reader := must.Get(file.NewReader(fields("t:timestamp")))
 		reader.Start(chunk)
 		_, _, err = reader.Read(column.NewBatch(fields("t:timestamp")))
 	}
@@ -124,7 +125,7 @@ func TestDoubtfulFilesAreNoted(t *testing.T) {
 		"a,b\n,kg\nx,1\n": "f: the first row has words over columns of numbers", "a,b\nx,NA\nx,1\n": "",
 		"a,b\n1,2": "", "{}": "", "[{}]": "",
 	} {
-		file, got := must(Open("f", strings.NewReader(contents), spec.Input{}))(t), ""
+		file, got := must.Get(Open("f", strings.NewReader(contents), spec.Input{})), ""
 		file.OnNote(func(note string) { got += note })
 		for file.Next(new(Chunk)) == nil {
 			continue

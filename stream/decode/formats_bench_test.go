@@ -13,6 +13,7 @@ import (
 	parquetgo "github.com/parquet-go/parquet-go"
 
 	"pacstream/engine/column"
+	"pacstream/engine/must"
 	"pacstream/schemas/spec"
 )
 
@@ -68,15 +69,15 @@ func baskets(n int) (all []basket, lines string) {
 func wholeFile(t testing.TB, contents []byte, schema *column.Schema) workload {
 	b := column.NewBatch(schema)
 	return func() (records int) {
-		file := must(Open("-", bytes.NewReader(contents), spec.Input{}))(t)
-		reader := must(file.NewReader(schema))(t)
+		file := must.Get(Open("-", bytes.NewReader(contents), spec.Input{}))
+		reader := must.Get(file.NewReader(schema))
 		for chunk := new(Chunk); file.Next(chunk) == nil; {
 			reader.Start(chunk)
 			for more := true; more; records += b.Len {
 				var err error
 				b.Reset()
 				_, more, err = reader.Read(b)
-				must(0, err)(t)
+				must.Pass(t, err)
 			}
 		}
 		return records

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"pacstream/engine/column"
+	"pacstream/engine/must"
 	"pacstream/schemas"
 	"pacstream/schemas/spec"
 )
@@ -33,7 +34,7 @@ const flightsFields = `month:number dep_time:any dep_delay:number arr_delay:numb
 	dest:string air_time:number distance:number hour:number`
 
 func flights(t testing.TB, rows int) string {
-	all := must(io.ReadAll(io.LimitReader(must(gzip.NewReader(strings.NewReader(sample(t, "tables/flights.csv.gz"))))(t), int64(rows)*60)))(t)
+	all := must.Get(io.ReadAll(io.LimitReader(must.Get(gzip.NewReader(strings.NewReader(sample(t, "tables/flights.csv.gz")))), int64(rows)*60)))
 	return string(all[:bytes.LastIndexByte(all, '\n')+1])
 }
 
@@ -72,12 +73,12 @@ const quakeFields = `properties.mag:number properties.felt:number properties.cdi
 
 func TestEncoderHidesLeaves(t *testing.T) {
 	document := []byte(`{"a":{"b":1,"c":[2,{"d":3}]},"e.f":4,"g":null}`)
-	leaves := must(Leaves(document))(t)
+	leaves := must.Get(Leaves(document))
 	if got := fmt.Sprint(leaves); got != "[a.b a.c[0] a.c[1].d e.f g]" {
 		t.Errorf("leaves: %s", got)
 	}
-	encoder := must(must(NewFormat(spec.Input{}))(t).NewEncoder())(t)
-	got := must(encoder.Encode([]byte("kept"), document, []column.Path{leaves[0], leaves[2], column.Keys("e", "f")}))(t)
+	encoder := must.Get(must.Get(NewFormat(spec.Input{})).NewEncoder())
+	got := must.Get(encoder.Encode([]byte("kept"), document, []column.Path{leaves[0], leaves[2], column.Keys("e", "f")}))
 	if want := `kept{"a":{"b":null,"c":[2,{"d":null}]},"e.f":null,"g":null}`; string(got) != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -85,7 +86,7 @@ func TestEncoderHidesLeaves(t *testing.T) {
 
 func TestEncoderNamesTheFieldThatDoesNotFit(t *testing.T) {
 	input := spec.Input{Format: spec.Avro, Schema: `{"type":"record","name":"R","fields":[{"name":"n","type":"int"}]}`}
-	encoder := must(must(NewFormat(input))(t).NewEncoder())(t)
+	encoder := must.Get(must.Get(NewFormat(input)).NewEncoder())
 	for _, document := range []string{`{"n":1.5}`, `{"n":3000000000}`, `{"n":"secret"}`, `{}`} {
 		if _, err := encoder.Encode(nil, []byte(document), nil); err == nil || !strings.Contains(err.Error(), "field n: it") {
 			t.Errorf("%s: %v", document, err)
@@ -116,7 +117,7 @@ func FuzzVector(f *testing.F) {
 	f.Fuzz(func(t *testing.T, value []byte) {
 		m.t = t
 		if document := m.value(string(value)); document[0] != '!' && document != "{}" {
-			m.expect(string(must(appendVector(nil, []byte(document)))(t)), document)
+			m.expect(string(must.Get(appendVector(nil, []byte(document)))), document)
 		}
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"pacstream/engine/column"
+	"pacstream/engine/must"
 	"pacstream/schemas/spec"
 	"pacstream/stream/sharedtest"
 )
@@ -85,21 +86,11 @@ type messages struct {
 
 func newMessages(t testing.TB, input spec.Input, schema *column.Schema) messages {
 	t.Helper()
-	decoder, err := must(NewFormat(input))(t).NewDecoder(schema)
+	decoder, err := must.Get(NewFormat(input)).NewDecoder(schema)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return messages{t, decoder, column.NewBatch(schema)}
-}
-
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
 }
 
 // message returns the row, or else the skip or the error behind an exclamation mark.
@@ -208,12 +199,12 @@ func sample(t testing.TB, path string) string {
 func roundTrip(t *testing.T, name, contents string, input spec.Input, words string) {
 	t.Helper()
 	schema := fields(words)
-	encoder := must(must(NewFormat(input))(t).NewEncoder())(t)
+	encoder := must.Get(must.Get(NewFormat(input)).NewEncoder())
 	decoder := newMessages(t, input, schema)
 	var got []string
 	err := eachBatch(name, []byte(contents), input, fields(":document "+words), func(b *column.Batch, _ []Skip) {
 		for row := range b.Len {
-			got = append(got, decoder.value(string(must(encoder.Encode(nil, b.Columns[0].Bytes(row), nil))(t))))
+			got = append(got, decoder.value(string(must.Get(encoder.Encode(nil, b.Columns[0].Bytes(row), nil)))))
 		}
 	})
 	if err != nil || len(got) == 0 {

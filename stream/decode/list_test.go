@@ -9,6 +9,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/must"
 	"pacstream/schemas/spec"
 )
 
@@ -22,7 +23,7 @@ func listFields(t testing.TB, words string) *column.Schema {
 		name, kind, _ := strings.Cut(word, ":")
 		field := column.Field{Kind: kinds[kind]}
 		if name != "" {
-			field.Path = must(lang.ParseField(lang.Source{Text: name}))(t)
+			field.Path = must.Get(lang.ParseField(lang.Source{Text: name}))
 		}
 		if kind == "keys" {
 			field.Path = append(field.Path, column.EachKey)
@@ -131,7 +132,7 @@ func randomBaskets(t *testing.T, records int) (lines, want []string) {
 		if random.IntN(20) == 0 {
 			items, row = nil, fmt.Sprintf("%d|null", id)
 		}
-		lines, want = append(lines, string(must(json.Marshal(map[string]any{"id": id, "items": items}))(t))), append(want, row)
+		lines, want = append(lines, string(must.Get(json.Marshal(map[string]any{"id": id, "items": items})))), append(want, row)
 	}
 	return lines, want
 }
@@ -153,13 +154,13 @@ func TestArraysReadAlikeInEveryFormat(t *testing.T) {
 	expectRows(t, readLists(t, "a.csv", table.String(), spec.Input{}, words), want...)
 
 	input := spec.Input{Format: spec.Avro, Schema: basketSchema}
-	encoder, m := must(must(NewFormat(input))(t).NewEncoder())(t), newMessages(t, input, listFields(t, words))
+	encoder, m := must.Get(must.Get(NewFormat(input)).NewEncoder()), newMessages(t, input, listFields(t, words))
 	var got []string
 	for _, line := range lines {
 		if m.batch.Full() {
 			m.batch.Reset()
 		}
-		if skip, err := m.Decode(t.Context(), &Message{Value: must(encoder.Encode(nil, []byte(line), nil))(t)}, m.batch); skip != nil || err != nil {
+		if skip, err := m.Decode(t.Context(), &Message{Value: must.Get(encoder.Encode(nil, []byte(line), nil))}, m.batch); skip != nil || err != nil {
 			t.Fatal(skip, err)
 		}
 		got = append(got, describeLists(m.batch, m.batch.Len-1))

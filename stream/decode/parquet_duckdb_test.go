@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"pacstream/engine/must"
 	"pacstream/schemas/spec"
 	"pacstream/stream/sharedtest"
 )
@@ -23,12 +24,12 @@ func TestParquetAgreesWithDuckDB(t *testing.T) {
 	python := exec.Command(interpreter, append([]string{"testdata/duckdb_rows.py", t.TempDir()}, others...)...)
 	python.Stderr = os.Stderr
 	var files map[string][]string
-	if err := json.Unmarshal(must(python.Output())(t), &files); err != nil {
+	if err := json.Unmarshal(must.Get(python.Output()), &files); err != nil {
 		t.Fatal(err)
 	}
 	for path, records := range files {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			contents := must(os.ReadFile(path))(t)
+			contents := must.Get(os.ReadFile(path))
 			if filepath.Base(path) == "int96_from_spark.parquet" { // DuckDB refuses its last value, which is past the year 9999
 				expectRows(t, readFile(path, string(contents), spec.Input{}, fields("a:string")), "2024-01-01T20:34:56.123456Z",
 					"2024-01-01T01:00:00Z", "9999-12-31T03:00:00Z", "2024-12-30T23:00:00Z", "null", "wrong")

@@ -19,6 +19,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"pacstream/engine/column"
+	"pacstream/engine/must"
 	"pacstream/schemas/spec"
 )
 
@@ -172,9 +173,9 @@ func parquetOf[T any](t testing.TB, rows []T, options ...parquetgo.WriterOption)
 	var file bytes.Buffer
 	w := parquetgo.NewGenericWriter[T](&file, options...)
 	for some := range slices.Chunk(rows, 7) { // a page ends only between calls
-		must(w.Write(some))(t)
+		must.Get(w.Write(some))
 	}
-	must(0, w.Close())(t)
+	must.Pass(t, w.Close())
 	return file.Bytes()
 }
 
@@ -182,7 +183,7 @@ func TestParquetReadsAsItsJSONDoes(t *testing.T) {
 	rows := sales(5000) // with more items than the rows of a batch
 	var records []string
 	for _, row := range rows {
-		records = append(records, string(must(json.Marshal(row))(t)))
+		records = append(records, string(must.Get(json.Marshal(row))))
 	}
 	flat := fields("items[].sku:string items[].qty:number items[].qty:any items[].price:number") // which is read a column at a time
 	want := readDeep(t, "-", []byte(strings.Join(records, "\n")), flat)
@@ -201,14 +202,14 @@ func TestParquetChunksAreReadByAnyoneInAnyOrder(t *testing.T) {
 	contents := parquetOf(t, sales(3*column.MaxRows), parquetgo.DataPageVersion(1), parquetgo.PageBufferSize(20_000), parquetgo.MaxRowsPerRowGroup(20_000))
 	schema := everyWay([]string{`{"id":1,"status":"","address":{"country":""},"items":[{"qty":1,"tags":[""]}]}`}, false)
 	want := readDeep(t, "-", contents, schema)
-	file := must(Open("-", bytes.NewReader(contents), spec.Input{}))(t)
+	file := must.Get(Open("-", bytes.NewReader(contents), spec.Input{}))
 	var chunks []*Chunk
 	for chunk := new(Chunk); file.Next(chunk) == nil; chunk = new(Chunk) {
 		chunks = append(chunks, chunk)
 	}
 	var readers sync.WaitGroup
 	for seed := range uint64(3) {
-		reader, b := must(file.NewReader(schema))(t), column.NewBatch(schema)
+		reader, b := must.Get(file.NewReader(schema)), column.NewBatch(schema)
 		readers.Go(func() {
 			seen := 0
 			for _, i := range rand.New(rand.NewPCG(seed, 1)).Perm(len(chunks)) {
@@ -246,9 +247,9 @@ func (c *countingReader) ReadAt(p []byte, offset int64) (int, error) {
 
 func TestParquetReadsOnlyTheColumnsThatAreNeeded(t *testing.T) {
 	contents, schema := &countingReader{Reader: bytes.NewReader(parquetOf(t, sales(5000)))}, fields("gift:boolean")
-	file, chunk, b := must(Open("-", contents, spec.Input{}))(t), new(Chunk), column.NewBatch(schema)
-	reader := must(file.NewReader(schema))(t)
-	must(0, file.Next(chunk))(t)
+	file, chunk, b := must.Get(Open("-", contents, spec.Input{})), new(Chunk), column.NewBatch(schema)
+	reader := must.Get(file.NewReader(schema))
+	must.Pass(t, file.Next(chunk))
 	reader.Start(chunk)
 	if _, _, err := reader.Read(b); err != nil || b.Len != 5000 || contents.read > int(contents.Size()/20) {
 		t.Errorf("%d rows from %d of %d bytes: %v", b.Len, contents.read, contents.Size(), err)
@@ -256,7 +257,7 @@ func TestParquetReadsOnlyTheColumnsThatAreNeeded(t *testing.T) {
 }
 
 func TestDamagedParquet(t *testing.T) {
-	schema := everyWay([]string{string(must(json.Marshal(sales(30)[29]))(t)), `{"items":[{"qty":1,"tags":[""]}],"labels":{"a":1}}`}, true)
+	schema := everyWay([]string{string(must.Get(json.Marshal(sales(30)[29]))), `{"items":[{"qty":1,"tags":[""]}],"labels":{"a":1}}`}, true)
 	read := func(contents []byte) error {
 		return eachBatch("f.parquet", contents, spec.Input{}, schema, func(*column.Batch, []Skip) {})
 	}
@@ -300,7 +301,7 @@ func FuzzParquet(f *testing.F) {
 			damaged[at] = pick(random, 0, 0x7f, 0xff, damaged[at]+1, damaged[at]-2, byte(random.Uint32()))
 			file, err := Open("f.parquet", bytes.NewReader(damaged), spec.Input{})
 			for chunk := new(Chunk); err == nil && file.Next(chunk) == nil; {
-				reader := must(file.NewReader(schema))(t)
+				reader := must.Get(file.NewReader(schema))
 				reader.Start(chunk)
 				b.Reset()
 				_, _, err = reader.Read(b)
@@ -315,7 +316,7 @@ func FuzzParquet(f *testing.F) {
 // withoutChecksums gives each page's checksum the type of a long, so that it is passed over.
 func withoutChecksums(t testing.TB, contents []byte) []byte {
 	const nextInt, nextLong = 0x15, 0x16 // in Thrift, for the field that follows the last
-	file := must(parquetgo.OpenFile(bytes.NewReader(contents), int64(len(contents))))(t)
+	file := must.Get(parquetgo.OpenFile(bytes.NewReader(contents), int64(len(contents))))
 	var pages []int64
 	for i, chunk := range file.Metadata().RowGroups[0].Columns {
 		pages = append(pages, chunk.MetaData.DictionaryPageOffset)
@@ -370,7 +371,7 @@ func TestChangeEventsInParquet(t *testing.T) {
 }
 
 func TestZstd(t *testing.T) {
-	packed := string(must(zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1)))(t).EncodeAll([]byte("a\tb\n1,5\t2\n"), nil))
+	packed := string(must.Get(zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1))).EncodeAll([]byte("a\tb\n1,5\t2\n"), nil))
 	expectRows(t, readFile("f.TSV.zst", packed, spec.Input{}, fields("b:number")), "2")
 	expectRows(t, readFile("f.tsv.zst", packed[:len(packed)-3], spec.Input{}, fields("b:number")), "!f.tsv.zst: the file is cut short")
 }

@@ -19,6 +19,7 @@ import (
 	"google.golang.org/protobuf/types/dynamicpb"
 
 	"pacstream/engine/column"
+	"pacstream/engine/must"
 	"pacstream/schemas/spec"
 )
 
@@ -206,8 +207,8 @@ func TestProtobufAgreesWithGooglesLibrary(t *testing.T) {
 		compiler := protocompile.Compiler{Resolver: protocompile.WithStandardImports(&protocompile.SourceResolver{
 			Accessor: protocompile.SourceAccessorFromMap(map[string]string{"m.proto": text}),
 		})}
-		file := protodesc.ToFileDescriptorProto(must(compiler.Compile(t.Context(), "m.proto"))(t)[0])
-		descriptor := must(protodesc.NewFile(file, protoregistry.GlobalFiles))(t).Messages().Get(0)
+		file := protodesc.ToFileDescriptorProto(must.Get(compiler.Compile(t.Context(), "m.proto"))[0])
+		descriptor := must.Get(protodesc.NewFile(file, protoregistry.GlobalFiles)).Messages().Get(0)
 		parse := func(value []byte) (string, error) {
 			m := dynamicpb.NewMessage(descriptor)
 			err := proto.Unmarshal(value, m)
@@ -220,20 +221,20 @@ func TestProtobufAgreesWithGooglesLibrary(t *testing.T) {
 			for range 1 + random.IntN(3) { // messages that follow each other merge
 				m := dynamicpb.NewMessage(descriptor)
 				fillRandomly(random, m, 0)
-				value = must(proto.MarshalOptions{Deterministic: true}.MarshalAppend(value, m))(t)
+				value = must.Get(proto.MarshalOptions{Deterministic: true}.MarshalAppend(value, m))
 			}
-			values, records = append(values, value), append(records, must(parse(value))(t))
+			values, records = append(values, value), append(records, must.Get(parse(value)))
 		}
 
 		input := spec.Input{Format: spec.Protobuf, Schema: text, Message: "M0"}
 		schema := everyWay(records[:1+seed%2], seed%3 == 0)
 		ours, reference := newMessages(t, input, schema), newMessages(t, spec.Input{}, schema)
-		whole, encoder := newMessages(t, input, fields(":document")), must(must(NewFormat(input))(t).NewEncoder())(t)
+		whole, encoder := newMessages(t, input, fields(":document")), must.Get(must.Get(NewFormat(input)).NewEncoder())
 		plain := newMessages(t, spec.Input{}, fields(":document"))
 		read := func(m messages, value []byte) string {
 			m.batch.Reset()
 			value = append(slices.Clip(value), strings.Repeat("\x88", 16)...)[:len(value)] // with bytes behind it, as in a fetch
-			if skip := must(m.Decode(t.Context(), &Message{Value: value}, m.batch))(t); skip != nil {
+			if skip := must.Get(m.Decode(t.Context(), &Message{Value: value}, m.batch)); skip != nil {
 				return "!" + skip.Detail
 			}
 			return describeDeep(schema, m.batch, 0)

@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/reflect/protodesc"
 	"google.golang.org/protobuf/types/descriptorpb"
 
+	"pacstream/engine/must"
 	"pacstream/schemas/spec"
 )
 
@@ -33,7 +34,7 @@ func descriptorOf(t *testing.T, text string) *descriptorpb.FileDescriptorProto {
 	compiler := protocompile.Compiler{Resolver: protocompile.WithStandardImports(&protocompile.SourceResolver{
 		Accessor: protocompile.SourceAccessorFromMap(map[string]string{"m.proto": proto3 + text}),
 	})}
-	return protodesc.ToFileDescriptorProto(must(compiler.Compile(t.Context(), "m.proto"))(t)[0])
+	return protodesc.ToFileDescriptorProto(must.Get(compiler.Compile(t.Context(), "m.proto"))[0])
 }
 
 func TestUnsetProtobufFields(t *testing.T) {
@@ -72,7 +73,7 @@ func TestProtobufThroughARegistry(t *testing.T) {
 	for _, f := range generated.MessageType[0].Field {
 		f.JsonName = nil
 	}
-	binary := must(proto.Marshal(generated))(t)
+	binary := must.Get(proto.Marshal(generated))
 	server.SeedSchema("orders-value", 4, 5, sr.Schema{Type: sr.TypeProtobuf, Schema: base64.StdEncoding.EncodeToString(binary)})
 	server.SeedSchema("avro", 1, 6, sr.Schema{Schema: `"int"`})
 	server.SeedSchema("broken", 1, 7, registeredProto(`import "gone.proto"; message M { Gone g = 1; }`))
@@ -113,8 +114,8 @@ func TestProtobufSchemasOnDisk(t *testing.T) {
 	folder := t.TempDir()
 	write := func(name, contents string) spec.Input {
 		path := filepath.Join(folder, name)
-		must(0, os.MkdirAll(filepath.Dir(path), 0o700))(t)
-		must(0, os.WriteFile(path, []byte(contents), 0o600))(t)
+		must.Pass(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		must.Pass(t, os.WriteFile(path, []byte(contents), 0o600))
 		return spec.Input{Format: spec.Protobuf, Schema: contents, SchemaFile: path}
 	}
 	write("shop/v1/address.proto", "\ufeff"+proto3+"package shop.v1;\r\n// Lines end in any way.\rmessage Address { string city = 1; }")
@@ -124,14 +125,14 @@ func TestProtobufSchemasOnDisk(t *testing.T) {
 
 	server, registered := startRegistry(t)
 	input.Registry, input.Topics = registered.Registry, registered.Topics
-	value := must(must(must(NewFormat(input))(t).NewEncoder())(t).Encode(nil, []byte(`{"address.city":"y"}`), nil))(t)
+	value := must.Get(must.Get(must.Get(NewFormat(input)).NewEncoder()).Encode(nil, []byte(`{"address.city":"y"}`), nil))
 	registered.Format = spec.Protobuf
 	newMessages(t, registered, fields("address.city:string")).expect(string(value), "y")
 	server.Close()
 
 	// The number 13 is a carriage return, which must not be taken for the end of a line.
 	set := &descriptorpb.FileDescriptorSet{File: []*descriptorpb.FileDescriptorProto{descriptorOf(t, `package p; message A {} message B { int32 n = 13; }`)}}
-	input = write("set.binpb", string(must(proto.Marshal(set))(t)))
+	input = write("set.binpb", string(must.Get(proto.Marshal(set))))
 	input.Message = "B"
 	newMessages(t, input, fields("n:number")).expect("\x68\x07", "7")
 
@@ -161,7 +162,7 @@ func TestCommonProtobufTypes(t *testing.T) {
 
 func TestWhatProtobufCannotHold(t *testing.T) {
 	input := protobufInput(`message M { int32 n = 1; enum E { A = 0; } E e = 2; oneof o { int32 a = 3; int32 b = 4; } repeated string r = 5; }`)
-	encoder := must(must(NewFormat(input))(t).NewEncoder())(t)
+	encoder := must.Get(must.Get(NewFormat(input)).NewEncoder())
 	for document, want := range map[string]string{
 		`{"n":null}`: "field n: it has no value, and would be read as zero", `{"n":2147483648}`: "field n: its value is no int32", `{"n":1.5}`: "no int32",
 		`{"e":"B"}`: "field e: its value is not in the enum", `{"a":1,"b":2}`: "a and b are both set", `{"r":[null]}`: "field r: it holds a null",
@@ -170,7 +171,7 @@ func TestWhatProtobufCannotHold(t *testing.T) {
 			t.Errorf("%s: got %v, want %s", document, err, want)
 		}
 	}
-	if value := must(encoder.Encode(nil, []byte(`{"n":0}`), nil))(t); value == nil || len(value) > 0 {
+	if value := must.Get(encoder.Encode(nil, []byte(`{"n":0}`), nil)); value == nil || len(value) > 0 {
 		t.Errorf("a message of zeros is %#v", value)
 	}
 }

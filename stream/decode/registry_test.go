@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 	"github.com/twmb/franz-go/pkg/sr/srfake"
 
+	"pacstream/engine/must"
 	"pacstream/schemas/spec"
 )
 
@@ -40,9 +41,9 @@ func TestSchemaVersionsInterleave(t *testing.T) {
 		t.Errorf("%d requests for three ids", requests.Load())
 	}
 
-	guid := must(must(sr.NewClient(sr.URLs(server.URL())))(t).SchemaByVersion(t.Context(), "orders-value", 2))(t).GUID
+	guid := must.Get(must.Get(sr.NewClient(sr.URLs(server.URL()))).SchemaByVersion(t.Context(), "orders-value", 2)).GUID
 	for id, want := range map[string]string{
-		"\x01" + string(must(hex.DecodeString(strings.ReplaceAll(guid, "-", "")))(t)): "2.5|-",
+		"\x01" + string(must.Get(hex.DecodeString(strings.ReplaceAll(guid, "-", "")))): "2.5|-",
 		frame(2): "2.5|-", "\x010123456789abcdef": "!unknown schema", "?": "!unknown schema",
 	} {
 		expectRows(t, []string{m.message(Message{Value: []byte(newer), Headers: []Header{{[]byte(valueSchemaHeader), []byte(id)}}})}, want)
@@ -90,8 +91,8 @@ func TestRegistryTroubleIsNeverARejection(t *testing.T) {
 func TestRegistryAndSchemaTogether(t *testing.T) {
 	_, input := startRegistry(t)
 	input.Schema = nullable("a:int b:int s:string")
-	value := must(must(must(NewFormat(input))(t).NewEncoder())(t).Encode(nil, []byte(`{"s":"hello"}`), nil))(t)
-	prefix := must(Register(t.Context(), input.Registry, "orders", input.Schema))(t)
+	value := must.Get(must.Get(must.Get(NewFormat(input)).NewEncoder()).Encode(nil, []byte(`{"s":"hello"}`), nil))
+	prefix := must.Get(Register(t.Context(), input.Registry, "orders", input.Schema))
 	bare, isFramed := strings.CutPrefix(string(value), string(prefix))
 	if !isFramed || bare[0] != 0 {
 		t.Fatalf("the value is %q, and the prefix %q", value, prefix)

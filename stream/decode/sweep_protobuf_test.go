@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/types/dynamicpb"
 
 	"pacstream/engine/column"
+	"pacstream/engine/must"
 	"pacstream/schemas/spec"
 )
 
@@ -23,8 +24,8 @@ func firstMessage(t *testing.T, text string) protoreflect.MessageDescriptor {
 	compiler := protocompile.Compiler{Resolver: protocompile.WithStandardImports(&protocompile.SourceResolver{
 		Accessor: protocompile.SourceAccessorFromMap(map[string]string{"m.proto": text}),
 	})}
-	file := protodesc.ToFileDescriptorProto(must(compiler.Compile(t.Context(), "m.proto"))(t)[0])
-	return must(protodesc.NewFile(file, protoregistry.GlobalFiles))(t).Messages().Get(0)
+	file := protodesc.ToFileDescriptorProto(must.Get(compiler.Compile(t.Context(), "m.proto"))[0])
+	return must.Get(protodesc.NewFile(file, protoregistry.GlobalFiles)).Messages().Get(0)
 }
 
 // someMessages returns random ones that are not empty. A few are two that merge, or are rearranged.
@@ -34,7 +35,7 @@ func someMessages(t *testing.T, random *rand.Rand, descriptor protoreflect.Messa
 		for range 1 + random.IntN(25)/24 {
 			m := dynamicpb.NewMessage(descriptor)
 			fillRandomly(random, m, 0)
-			value = must(proto.MarshalOptions{Deterministic: true}.MarshalAppend(value, m))(t)
+			value = must.Get(proto.MarshalOptions{Deterministic: true}.MarshalAppend(value, m))
 		}
 		if random.IntN(4) == 0 {
 			value = rearranged(random, value)

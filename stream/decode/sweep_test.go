@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"pacstream/engine/column"
+	"pacstream/engine/must"
 	"pacstream/schemas/spec"
 	"pacstream/stream/decode/internal/route"
 )
@@ -59,7 +60,7 @@ func (w *sweepTwins) compare(t testing.TB, run []Message, between string) {
 	}
 	first, got := b.Len, make([]string, len(run))
 	m.Sweep(newRun(run, between), b, func(i int) bool {
-		if skip := must(m.Decode(t.Context(), &run[i], b))(t); skip != nil {
+		if skip := must.Get(m.Decode(t.Context(), &run[i], b)); skip != nil {
 			got[i] = "!" + skip.Kind + ": " + skip.Detail
 		}
 		w.alone++
@@ -137,7 +138,7 @@ const (
 )
 
 func sweptAvro(t testing.TB) func(*rand.Rand) []byte {
-	codec := must(goavro.NewCodec(sweptSchema))(t)
+	codec := must.Get(goavro.NewCodec(sweptSchema))
 	return func(random *rand.Rand) []byte {
 		maybe := func(branch string, value any) any {
 			if random.IntN(8) == 0 {
@@ -145,14 +146,15 @@ func sweptAvro(t testing.TB) func(*rand.Rand) []byte {
 			}
 			return goavro.Union(branch, value)
 		}
-		return must(codec.BinaryFromNative(nil, map[string]any{
+		return must.Get(codec.BinaryFromNative(nil, map[string]any{
 			"a": maybe("int", someInteger(random)), "b": maybe("long", someInteger(random)<<random.IntN(30)), "unread": someInteger(random),
 			"s": maybe("string", someText(random)), "d": random.NormFloat64(), "f": random.IntN(2) == 0, "t": someText(random),
 			"g": maybe("boolean", random.IntN(2) == 0), "h": maybe("boolean", true),
 			"skipped": maybe("string", someText(random)), "u": maybe("string", someText(random)),
 			"n": maybe("N", map[string]any{"k": someInteger(random)}), "z": someInteger(random),
 			"at": someInteger(random), "e": pick(random, "x", "y"), "in": map[string]any{"k": 1, "s": someText(random)},
-		}))(t)
+		}))
+
 	}
 }
 
@@ -162,7 +164,7 @@ func TestSweptAvroEqualsAvroReadAlone(t *testing.T) {
 	server.SeedSchema("orders-value", 2, 2, sr.Schema{Schema: strings.Replace(sweptSchema, `"name":"b"`, `"name":"renamed"`, 1)})
 	own, spelled, both := avroInput(sweptSchema), avroInput(sweptSchema), registered
 	spelled.Missing, both.Schema = []string{"NA", "", "-1"}, sweptSchema
-	single := singleMarker + string(binary.LittleEndian.AppendUint64(nil, must(goavro.NewCodec(sweptSchema))(t).Rabin))
+	single := singleMarker + string(binary.LittleEndian.AppendUint64(nil, must.Get(goavro.NewCodec(sweptSchema)).Rabin))
 	framings := []struct{ prefix, header string }{{}, {prefix: single}, {prefix: frame(1)}, {prefix: frame(2)}, {header: frame(1)}, {header: frame(2)}}
 	value := sweptAvro(t)
 	for name, given := range map[string]struct {

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"pacstream/engine/column"
+	"pacstream/engine/must"
 	"pacstream/schemas/spec"
 	"pacstream/stream/decode/internal/route"
 )
@@ -33,7 +34,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		"clean":            cleanTable,
 		"gzip":             gzipped(cleanTable),
 		"byte-order mark":  "\ufeff" + cleanTable,
-		"UTF-16":           must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(with(",", "\t", "\n", "\r\n")))(t),
+		"UTF-16":           must.Get(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(with(",", "\t", "\n", "\r\n"))),
 		"CRLF":             with("\n", "\r\n"),
 		"CR":               with("\n", "\r"),
 		"CR, then LF":      strings.TrimSpace(with("\n", "\r")) + "\n",

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"pacstream/engine/column"
+	"pacstream/engine/must"
 	"pacstream/schemas/spec"
 )
 
@@ -31,7 +32,7 @@ func TestMessagesMatchWhateverEncodesTheirAccents(t *testing.T) {
 		for _, forms := range [][2]norm.Form{{norm.NFC, norm.NFC}, {norm.NFC, norm.NFD}, {norm.NFD, norm.NFC}, {norm.NFD, norm.NFD}} {
 			form := forms[1]
 			input.Schema = forms[0].String(input.Schema)
-			value := must(must(must(NewFormat(input))(t).NewEncoder())(t).Encode(nil, form.Bytes([]byte(document)), nil))(t)
+			value := must.Get(must.Get(must.Get(NewFormat(input)).NewEncoder()).Encode(nil, form.Bytes([]byte(document)), nil))
 			message := Message{Value: value, Key: form.Bytes([]byte("né")), Headers: []Header{{form.Bytes([]byte("clé")), form.Bytes([]byte("à"))}}}
 			if got := newMessages(t, input, fields(words)).sealedRow(message); got != want {
 				t.Errorf("%s in the forms %d: got %q", input.Format, forms, got)
@@ -56,10 +57,10 @@ func TestADoubtfulNoBreakSpaceIsATypeErrorWithItsCause(t *testing.T) {
 	var schema column.Schema
 	schema.Add(column.Field{Path: column.Keys("town"), Kind: column.Text, Spaces: column.KeySpaces})
 	for setting, want := range map[spec.NoBreakSpaces]string{"": "wrong", spec.PlainSpaces: "La Paz", spec.DistinctSpaces: "La\u00a0Paz"} {
-		format := must(NewFormat(spec.Input{NoBreakSpaces: setting}))(t)
+		format := must.Get(NewFormat(spec.Input{NoBreakSpaces: setting}))
 		var notes []string
 		format.notes.tell = func(note string) { notes = append(notes, note) }
-		m := messages{t, must(format.NewDecoder(&schema))(t), column.NewBatch(&schema)}
+		m := messages{t, must.Get(format.NewDecoder(&schema)), column.NewBatch(&schema)}
 		got := m.sealedRow(Message{Value: []byte(`{"town":"La\u00a0Paz"}`)})
 		if told := slices.ContainsFunc(notes, func(note string) bool { return strings.Contains(note, "input.no_break_spaces") }); got != want || told != (setting == "") {
 			t.Errorf("with %q: got %q and the notes %q", setting, got, notes)
