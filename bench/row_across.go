@@ -13,21 +13,21 @@ import (
 	"time"
 )
 
-// An acrossPeer's heap has room for its state, and a young generation besides.
+// An acrossPeer's heap has so many megabytes, and so many more for each million orders, besides its young generation.
 type acrossPeer struct {
-	name, job string
-	fetch     int
-	// The old generation has so many megabytes, and so many more for each million orders.
-	old, perMillion int
-	young           int
+	name, job              string
+	fetch                  int
+	old, perMillion, young int
 }
 
+// The fast heaps hold all that a run promotes, so it needs no full collection. The small one holds the live state of the
+// leaner peer, some 120 bytes an id, and a fifth more.
 var (
 	fastAcrossPeers = []acrossPeer{
-		{"Kafka Streams", "StreamsJob", 1 << 20, 300, 250, 2000},
-		{"Flink", "FlinkJob", 4 << 20, 200, 200, 768},
+		{"Kafka Streams", "StreamsJob", 1 << 20, 300, 200, 1500},
+		{"Flink", "FlinkJob", 4 << 20, 300, 180, 1500},
 	}
-	smallAcrossPeer = acrossPeer{"Flink", "FlinkJob", 4 << 20, 200, 120, 200}
+	smallAcrossPeer = acrossPeer{"Flink", "FlinkJob", 4 << 20, 250, 130, 250}
 )
 
 // across judges orders by their payments and by earlier orders, exactly once, beside Kafka Streams and Flink.
@@ -93,7 +93,7 @@ func (l *lab) judging(ctx context.Context, t topic) side {
 // judgingPeer starts a JVM for each run, since several such heaps would not fit side by side.
 func (l *lab) judgingPeer(ctx context.Context, peer acrossPeer, warmUp, s shop) side {
 	heap := peer.old + peer.perMillion*s.orders.records/1e6 + peer.young
-	options := fmt.Sprintf("-Xms%dm -Xmx%[1]dm -Xmn%dm -XX:MaxTenuringThreshold=0 -XX:SurvivorRatio=1000 -XX:+AlwaysPreTouch -XX:+UseTransparentHugePages -Dfetch=%d", heap, peer.young, peer.fetch)
+	options := fmt.Sprintf("-Xms%dm -Xmx%[1]dm -Xmn%dm -XX:+AlwaysPreTouch -XX:+UseTransparentHugePages -Dfetch=%d", heap, peer.young, peer.fetch)
 	both := func(s shop) topic {
 		s.orders.name += "," + s.payments.name
 		return s.orders

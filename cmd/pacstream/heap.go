@@ -25,12 +25,11 @@ func paceCollections(growth int) {
 }
 
 func nextGrowth() int {
-	const roomPerScanned, mostRoom = 3, 64 << 20
-	// However little holds pointers, there is room for a quarter as much again, up to so many bytes.
-	const ampleRoom, leastGrowth = 32 << 20, 3
+	const roomPerScanned, ampleRoom, leastGrowth = 3, 32 << 20, 3
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 	metrics.Read(heap)
 	live, scanned := max(heap[0].Value.Uint64(), 1), heap[1].Value.Uint64()
-	room := max(min(roomPerScanned*scanned, mostRoom), min(live/4, max(ampleRoom, scanned)))
+	// However little holds pointers, there is room for a fifth as much again. More than is ample goes only to many pointers.
+	room := max(min(max(roomPerScanned*scanned, live/5), ampleRoom), min(live/5, scanned))
 	return int(min(max((100*room+live/2)/live, leastGrowth), usualGrowth))
 }

@@ -167,8 +167,28 @@ func TestATableKeepsOnlyItsCurrentRows(t *testing.T) {
 	}
 }
 
+func TestAJoinIsSharedOnlyWithOneThatHoldsAllItNeeds(t *testing.T) {
+	for entry, shared := range map[string]bool{
+		"{match: id, before: 1h}":               true,
+		"{match: id, before: 7d}":               true,
+		"{match: id, before: 59m}":              false,
+		"{match: id, before: 1h, after: 1s}":    false,
+		"{match: id, before: 1h, where: ok}":    false,
+		"{match: {parent: id}, before: 1h}":     false,
+		"{match: [id, n], before: 1h}":          false,
+		"{from: others, match: id, before: 1h}": false,
+	} {
+		text := "sources: {others: {}}\nrelated: {e: " + entry + "}\nrules: [{name: r, expect: 'unique(id, 1h)'}, {name: s, expect: last(e).n > 0}]"
+		joins := must.Get(monitor.New(must.Get(rulesfile.Parse("test.yaml", []byte(text))))).Related.Joins
+		if (joins[0].Host == joins[1]) != shared || joins[1].Host != joins[1] {
+			t.Errorf("%s: the hosts are %d and %d", entry, joins[0].Host.Index, joins[1].Host.Index)
+		}
+	}
+}
+
 func heap() float64 {
 	var stats runtime.MemStats
+	runtime.GC() // Pools take two collections to empty.
 	runtime.GC()
 	runtime.ReadMemStats(&stats)
 	return float64(stats.HeapAlloc)
@@ -191,6 +211,9 @@ func BenchmarkUnique(b *testing.B) {
 		r.restore(b, head, parts)
 		b.ReportMetric(time.Since(began).Seconds(), "s/restore")
 		b.ReportMetric(most, "bytes/key")
+		if most > 48 {
+			b.Errorf("a key takes %.1f bytes", most)
+		}
 	}
 }
 
@@ -211,12 +234,16 @@ func BenchmarkMemory(b *testing.B) {
 				r := newRig(b, c.rules, c.budget)
 				before, most := heap(), 0.
 				r.send(2_000_000, true, c.id)
-				b.ReportMetric((heap()-before)/1e6, "MB-at-2M")
+				early := heap() - before
+				b.ReportMetric(early/1e6, "MB-at-2M")
 				for r.sent < 10_000_000 {
 					r.send(500_000, true, c.id)
 					most = max(most, heap()-before)
 				}
 				b.ReportMetric(most/1e6, "MB-most")
+				if limit := float64(c.budget); most > limit || c.budget == ample && most > 1.1*early {
+					b.Errorf("the heap grew from %.0f bytes to %.0f", early, most)
+				}
 			}
 		})
 	}

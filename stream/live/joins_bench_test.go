@@ -5,7 +5,7 @@ package live
 import (
 	"fmt"
 	"runtime"
-	"slices"
+	"runtime/debug"
 	"strconv"
 	"testing"
 	"time"
@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"pacstream/engine/must"
+	"pacstream/operators/monitor"
 	"pacstream/schemas"
 	"pacstream/schemas/spec"
 	"pacstream/stream/kafka"
@@ -24,71 +25,77 @@ const (
 	ordersPerSecond = 1000
 )
 
-// loadOrders writes JSON records with rising ids. One in 50 repeats the one before it.
-func (c *cluster) loadOrders(topic string, began time.Time) {
+// rising gives one order in 50 the id of the one before it.
+func rising(ordinal int) int { return ordinal - ordinal%50/49 }
+
+func (c *cluster) loadOrders(began time.Time, id func(ordinal int) int) {
 	client := must.Get(kafka.Dial(c.t.Context(), spec.Kafka{Brokers: c.brokers}))
 	defer client.Close()
 	messages := make([]kafka.Message, 100_000)
 	for sent := 0; sent < benchOrders; sent += len(messages) {
 		for i := range messages {
 			m, ordinal := &messages[i], sent+i
-			m.Value = strconv.AppendInt(append(m.Value[:0], `{"id":`...), int64(ordinal-ordinal%50/49), 10)
+			m.Value = strconv.AppendInt(append(m.Value[:0], `{"id":`...), int64(id(ordinal)), 10)
 			m.Value = append(strconv.AppendInt(append(m.Value, `,"n":`...), int64(ordinal%1000), 10), '}')
-			m.Partition, m.Time = kafka.Partition{Topic: topic, Index: i % benchPartitions}, began.Add(time.Duration(ordinal)*time.Second/ordersPerSecond)
+			m.Partition, m.Time = kafka.Partition{Topic: c.name, Index: i % benchPartitions}, began.Add(time.Duration(ordinal)*time.Second/ordersPerSecond)
 		}
 		must.Pass(c.t, client.Append(c.t.Context(), messages))
 	}
 }
 
-func (i *instance) awaitJudged(records int64) (peakBytes uint64) {
+// judgeOrders starts an instance, and returns once it has judged so many. It also gives the most memory that the process held.
+func (c *cluster) judgeOrders(m *monitor.Monitor, orders int64) (i *instance, peakBytes uint64) {
+	// The last deadlines pass once an order of the present has come.
+	c.send(&kgo.Record{Value: fmt.Appendf(nil, `{"id":%d}`, -orders)})
+	debug.FreeOSMemory()
+	i = c.run(m)
 	for judged := false; !judged; time.Sleep(200 * time.Millisecond) {
 		var stats runtime.MemStats
 		runtime.ReadMemStats(&stats)
 		peakBytes = max(peakBytes, stats.Sys-stats.HeapReleased)
-		status := must.Get(i.Status(i.cluster.t.Context()))
-		judged = !slices.ContainsFunc(status.Rules, func(r schemas.Standing) bool { return r.InScope()+r.OutOfScope < records })
+		judged = must.Get(i.Status(c.t.Context())).Rules[0].InScope() >= orders
 	}
-	return peakBytes
+	return i, peakBytes
 }
 
-// BenchmarkJoins reports the cost of an order, and then how long a new instance takes to judge one more.
-func BenchmarkJoins(b *testing.B) {
-	for _, workload := range []struct{ name, rules string }{
-		{"unique", "rules: [{name: once, expect: 'unique(id, 24h)'}]"},
-		{"payments", `sources: {payments: {topics: NAME-payments}}
-related:
-  payment: {from: payments, match: id, after: 15m}
-  earlier: {match: id, before: 24h, complete: true}
-rules:
-  - {name: once, expect: 'unique(id, 24h)'}
-  - {name: paid, expect: 'exists(p in payment, p.n = n)'}
-  - {name: rises, when: has(earlier), expect: n > last(earlier).n}`},
-	} {
-		b.Run(workload.name, func(b *testing.B) {
-			c, began := externalCluster(b, benchPartitions), time.Now().Add(-4*time.Hour)
-			c.loadOrders(c.name, began)
-			m := c.compile("input: {topics: NAME, lateness: 1s}\nmemory: 4GiB\n" + workload.rules)
-			m.Rules.Tick = time.Second
-			if len(m.Rules.Sources) > 0 {
-				c.create(c.name+"-payments", benchPartitions)
-				c.loadOrders(c.name+"-payments", began.Add(time.Minute))
+func (c *cluster) compileJoin(text string) *monitor.Monitor {
+	m := c.compile("input: {topics: NAME, lateness: 1s}\n" + text)
+	m.Rules.Tick = time.Second
+	return m
+}
+
+// BenchmarkTakeover gives how long a new instance takes, from its start, to judge an order against ten million keys.
+func BenchmarkTakeover(b *testing.B) {
+	c := externalCluster(b, benchPartitions)
+	c.loadOrders(time.Now().Add(-4*time.Hour), rising)
+	m := c.compileJoin("rules: [{name: once, expect: 'unique(id, 24h)'}]")
+	first, _ := c.judgeOrders(m, benchOrders+1)
+	first.stop()
+	stopped, before := time.Now(), cpuTime()
+	second, _ := c.judgeOrders(m, benchOrders+2)
+	took := time.Since(stopped)
+	b.ReportMetric(took.Seconds(), "s/takeover")
+	b.ReportMetric((cpuTime() - before).Seconds(), "cpu-s/takeover")
+	c.send(&kgo.Record{Value: []byte(`{"id":0}`)})
+	second.awaitOutcomes(schemas.Outcomes{Proved: benchOrders - benchOrders/50 + 2, Refuted: benchOrders/50 + 1})
+	if took > 15*time.Second {
+		b.Errorf("it took %v", took)
+	}
+}
+
+// BenchmarkBudget gives the most memory of a process whose joins may hold a tenth of what they are sent.
+func BenchmarkBudget(b *testing.B) {
+	const budget, rest = 24 << 20, 100 << 20
+	defer debug.SetGCPercent(debug.SetGCPercent(25)) // as `run` has it where the heap is mostly buffers
+	for name, id := range map[string]func(int) int{"ten-times-the-keys": rising, "one-hot-key": func(int) int { return 1 }} {
+		b.Run(name, func(b *testing.B) {
+			c := externalCluster(b, benchPartitions)
+			c.loadOrders(time.Now().Add(-4*time.Hour), id)
+			_, peak := c.judgeOrders(c.compileJoin(fmt.Sprintf("memory: %dMiB\nrules: [{name: once, expect: 'unique(id, 24h)'}]", budget>>20)), benchOrders)
+			b.ReportMetric(float64(peak)/1e6, "MB")
+			if peak > budget+rest {
+				b.Errorf("the process held %d bytes", peak)
 			}
-			// The last deadlines pass once an order of the present has come.
-			order := func(id int) { c.send(&kgo.Record{Value: fmt.Appendf(nil, `{"id":%d}`, id)}) }
-			order(-1)
-			before := cpuTime()
-			first := c.run(m)
-			b.ReportMetric(float64(first.awaitJudged(benchOrders))/1e6, "MB")
-			b.ReportMetric(float64(cpuTime()-before)/benchOrders, "cpu-ns/order")
-			first.stop()
-			if len(m.Rules.Sources) > 0 {
-				return
-			}
-			order(-2)
-			stopped, before := time.Now(), cpuTime()
-			c.run(m).awaitJudged(benchOrders + 2)
-			b.ReportMetric(time.Since(stopped).Seconds(), "s/takeover")
-			b.ReportMetric((cpuTime() - before).Seconds(), "cpu-s/takeover")
 		})
 	}
 }

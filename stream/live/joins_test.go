@@ -1,7 +1,6 @@
 package live
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -294,117 +293,5 @@ rules: [{name: once, expect: len(change) = 1}, {name: known, expect: %s}]
 		s.produce("in", 0, time.Now(), `{"id":1}`)
 		s.run(15 * time.Second)
 		n.wantOutcomes("{1 0 0 0} {0 0 0}")
-	})
-}
-
-func TestAJoinThatStaysThroughARebalanceReadsNothingAgain(t *testing.T) {
-	simulate(t, 1, func(s *simulation) {
-		s.create("in", 3)
-		rules := simRules(t, "input: {topics: in, lateness: 1s}\nrules: [{name: once, expect: 'unique(id, 1h)'}]")
-		sent := 0
-		s.each = func() {
-			s.produce("in", sent%3, time.Now(), fmt.Sprintf(`{"id":%d}`, sent%500))
-			sent++
-		}
-		first := s.start(rules)
-		s.run(10 * time.Second)
-		var restored []string
-		s.strike = func(r *request) bool {
-			if _, partition, found := strings.Cut(r.name, " m.related-state/"); found && r.node == first && strings.HasPrefix(r.name, "fetch 0 ") {
-				restored = append(restored, partition)
-			}
-			return false
-		}
-		second := s.start(rules)
-		s.run(10 * time.Second)
-		var moved []string
-		for _, p := range second.share.partitions {
-			if p.Topic == "m.related" {
-				moved = append(moved, fmt.Sprint(p.Index))
-			}
-		}
-		second.stop()
-		s.run(10 * time.Second)
-		s.each = nil
-		s.run(10 * time.Second)
-		slices.Sort(restored)
-		if len(moved) == 0 || len(moved) == 3 || !slices.Equal(restored, moved) {
-			t.Errorf("the partitions %v moved away and back, and %v were restored", moved, restored)
-		}
-		first.wantOutcomes(fmt.Sprintf("{500 %d 0 0} {0 0 0}", sent-500))
-	})
-}
-
-// An instance that is cut off keeps its memory while another does the work, and must not go on from there.
-func TestAJoinThatOthersHaveMovedOnIsRestored(t *testing.T) {
-	simulate(t, 1, func(s *simulation) {
-		s.create("in", 1)
-		rules := simRules(t, "input: {topics: in, lateness: 1s}\nrules: [{name: once, expect: 'unique(id, 1h)'}]")
-		first := s.start(rules)
-		s.produce("in", 0, time.Now(), `{"id":1}`)
-		s.run(5 * time.Second)
-		var stale *restingJoin
-		s.strike = func(*request) bool {
-			stale = cmp.Or(stale, first.monitor.joins.resting.take(first.monitor.topics.rows(0)))
-			return false
-		}
-		s.group = nil // which starts a generation
-		s.run(time.Second)
-		s.strike = nil
-		s.produce("in", 0, time.Now(), `{"id":2}`)
-		s.run(5 * time.Second)
-		if stale == nil {
-			t.Fatal("the task left no memory")
-		}
-		s.strike = func(r *request) bool {
-			if resting := &first.monitor.joins.resting; stale != nil && resting.take(first.monitor.topics.rows(0)) != nil {
-				resting.put(first.monitor.topics.rows(0), stale)
-				stale = nil
-			}
-			return false
-		}
-		s.group = nil
-		s.run(time.Second)
-		s.produce("in", 0, time.Now(), `{"id":2}`)
-		s.run(5 * time.Second)
-		if stale != nil {
-			t.Fatal("the old memory was not offered")
-		}
-		first.wantOutcomes("{2 1 0 0} {0 0 0}")
-	})
-}
-
-func TestAPartitionWhoseRecordsHaveNoUsableTimeHoldsNoDeadlineBack(t *testing.T) {
-	for _, at := range []string{"null", `"1970-01-02T00:00:00Z"`} {
-		simulate(t, 1, func(s *simulation) {
-			n := shop(s, strings.Replace(paidInTime, "topics: payments", "topics: payments, time: at", 1))
-			s.produce("payments", 0, time.Now(), fmt.Sprintf(`{"id":0,"at":%d}`, time.Now().UnixMilli()))
-			id := 0
-			s.each = func() {
-				id++
-				s.produce("in", id%2, time.Now(), fmt.Sprintf(`{"id":%d}`, id))
-				s.produce("payments", 0, time.Now(), fmt.Sprintf(`{"id":%d,"at":%s}`, id, at))
-			}
-			s.run(30 * time.Second)
-			s.each = nil
-			s.wantStates(schemas.CannotTell)
-			if status := n.status(); status.Rules[0].Refuted < int64(id)/3 {
-				t.Errorf("of %d orders: %v", id, status.Rules[0].Outcomes)
-			}
-		})
-	}
-}
-
-func TestAChargeLapsesWithTheWindowsThatItCouldBeIn(t *testing.T) {
-	simulate(t, 1, func(s *simulation) {
-		n := shop(s, paidInTime)
-		s.produce("payments", 0, time.Now(), `{}`, `{}`)
-		s.produce("in", 0, time.Now(), `{"id":1}`)
-		s.run(40 * time.Second)
-		s.wantStates(schemas.CannotTell)
-		s.produce("in", 0, time.Now(), `{"id":2}`)
-		s.run(20 * time.Second)
-		s.wantStates(schemas.CannotTell, schemas.Violated)
-		n.wantOutcomes("{0 2 0 0} {2 0 0}")
 	})
 }

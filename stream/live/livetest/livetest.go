@@ -28,7 +28,8 @@ rules:
 - {name: weight, expect: weight > 1, refuted: ` + monitor + `.refuted}
 - {name: once, expect: 'unique(id, 1h)', validity: 90%, hold: 0s, over: 0s}
 - {name: few, expect: len(earlier) < 2, hold: 0s}
-related: {earlier: {match: id, before: 1h, complete: true}}
+- {name: rested, expect: not has(later), hold: 0s}
+related: {earlier: {match: id, before: 1h, complete: true}, later: {match: id, after: 2s, complete: true}}
 loss: [{name: one, constraint: {exactly_one: 3}, probabilities: scores, validity: 90%, hold: 0s}]
 mine: {validity: 90%, atoms: [a, b, heavy]}
 density: [{name: joint, fields: [a, b, heavy], queries: [b given a], sample: 100, every: 20s}]
@@ -73,7 +74,9 @@ func Periods(s *schemas.Status) (judged int64) {
 
 // AllJudged reports whether the rules across records have caught up with the others.
 func AllJudged(s *schemas.Status) bool {
-	return !slices.ContainsFunc(s.Rules, func(r schemas.Standing) bool { return (r.Name == "once" || r.Name == "few") && r.InScope() < s.Records })
+	return !slices.ContainsFunc(s.Rules, func(r schemas.Standing) bool {
+		return slices.Contains([]string{"once", "few", "rested"}, r.Name) && r.InScope() < s.Records
+	})
 }
 
 // Outcome is what a run of those rules has left, once it has weighed all its input.
