@@ -4,8 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
+	"regexp"
 	"slices"
+	"strconv"
 	"time"
 )
 
@@ -55,7 +58,8 @@ func (l *lab) checking(ctx context.Context, w workload, path string, launcher ..
 	}}
 }
 
-// running is a new monitor working through a topic, from its launch until its status shows every record.
+// running is a new monitor working through a topic, from its launch until it has judged every record. It is
+// watched through its metrics, since a status of 100,000 groups four times a second would be most of its work.
 func (l *lab) running(ctx context.Context, t topic, launcher ...string) side {
 	return side{"pacstream run", func() (sample, error) {
 		m, err := l.startMonitor(ctx, t, launcher...)
@@ -64,10 +68,13 @@ func (l *lab) running(ctx context.Context, t topic, launcher ...string) side {
 		}
 		defer m.stop()
 		finish := watch(m.cmd.Process.Pid)
-		var st status
-		err = m.await(250*time.Millisecond, func() bool { return m.status(&st) == nil && st.Records >= t.records })
+		err = m.await(250*time.Millisecond, func() bool { return m.judged() >= t.records })
 		s := finish()
 		if err != nil {
+			return s, err
+		}
+		var st status
+		if err := m.status(&st); err != nil {
 			return s, err
 		}
 		return st.into(s, t.records)
@@ -101,13 +108,34 @@ func (l *lab) startMonitor(ctx context.Context, t topic, launcher ...string) (*m
 	return &monitor{p, name, address}, p.start()
 }
 
-func (m *monitor) status(into *status) error {
+func (m *monitor) get(path string) ([]byte, error) {
 	client := http.Client{Timeout: time.Minute}
-	response, err := client.Get("http://" + m.address + "/api/status")
+	response, err := client.Get("http://" + m.address + path)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	return io.ReadAll(response.Body)
+}
+
+func (m *monitor) status(into *status) error {
+	text, err := m.get("/api/status")
 	if err != nil {
 		return err
 	}
-	defer response.Body.Close()
 	*into = status{}
-	return json.NewDecoder(response.Body).Decode(into)
+	return json.Unmarshal(text, into)
+}
+
+var recordsTotal = regexp.MustCompile(`(?m)^pacstream_records_total\S* (\S+)$`)
+
+// judged is 0 until the monitor answers, and decides.
+func (m *monitor) judged() int {
+	text, _ := m.get("/metrics")
+	match := recordsTotal.FindSubmatch(text)
+	if match == nil {
+		return 0
+	}
+	records, _ := strconv.ParseFloat(string(match[1]), 64)
+	return int(records)
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -33,9 +34,13 @@ func stalls(h live.Health) []stall {
 	if at := h.Progress.UpdatedAt; !at.IsZero() {
 		decider = "no instance has decided since " + at.UTC().Format(time.RFC3339)
 	}
+	unreachable := fmt.Sprint(h.Unreachable)
+	if errors.Is(h.Unreachable, context.DeadlineExceeded) {
+		unreachable = fmt.Sprint("no answer came within ", healthTimeout)
+	}
 	return []stall{
 		{"stopped", h.Stopped != nil, fmt.Sprint("it is not running: ", h.Stopped)},
-		{"kafka", h.Unreachable != nil, fmt.Sprint("this instance cannot read from Kafka: ", h.Unreachable)},
+		{"kafka", h.Unreachable != nil, "this instance cannot read from Kafka: " + unreachable},
 		{"publish", len(h.Unpublished) > 0, "this instance cannot publish: " + strings.Join(h.Unpublished, "; ")},
 		{"decider", h.Undecided, decider},
 		{"partition", len(h.Progress.Stalled) > 0, "verdicts wait for " + strings.Join(h.Progress.Stalled, ", ") +
