@@ -44,7 +44,10 @@ func (m *members) reset() {
 }
 
 // size does not depend on when the index was built, so that a restored Joiner evicts just as its original did.
-func (m *members) size() int64 { return m.bytes + indexBytes*m.entries }
+func (m *members) size() int64 { return m.bytes + indexBytes*withRoom(m.entries) }
+
+// withRoom is how many keys an index grows to. A small one gets more to spare, so that it is built less often.
+func withRoom(keys int64) int64 { return keys + min(keys*3/4, 200_000) }
 
 type member struct {
 	time     int64
@@ -109,7 +112,7 @@ func (m *members) add(k key, time int64, place uint64, how standing, values []by
 	}
 	b, reference := m.open(keyBytes+mostFraming+len(values), time)
 	if m.index.needsRoom(reference) {
-		m.reindex(m.index.countFrom(m.start()))
+		m.reindex(withRoom(m.index.countFrom(m.start())))
 	}
 	previous, elapsed := m.find(k), time-b.began
 	m.index.set(m.sought.slot, k, reference)
@@ -201,7 +204,7 @@ func (m *members) expire(before int64) {
 func (m *members) drop() {
 	m.dropOldest()
 	m.sought = search{}
-	if int64(len(m.index.buckets))*fewestPerBucket > 2*m.entries+1024 {
+	if int64(len(m.index.buckets))*fewestPerBucket > withRoom(m.entries)*3/2+1024 {
 		m.reindex(m.entries)
 	}
 }
