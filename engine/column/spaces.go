@@ -56,7 +56,8 @@ func WithPlainSpaces(text []byte) []byte {
 // NoBreaks says how a batch reads no-break spaces. With the zero value they are characters of their own.
 type NoBreaks struct {
 	Plain bool // they are plain spaces
-	// OnDoubt, if set, is told of each value for which a condition would notice the choice. That is stored as Wrong.
+	// OnDoubt, if set, has each value stored as Wrong for which a condition would notice the choice. It is told of the
+	// first such record of each column, among the rows that are composed together.
 	OnDoubt func(field Path, offset int64)
 }
 
@@ -64,31 +65,37 @@ func (c *Column) maskDoubts(from, to int, tell func(field Path, offset int64)) {
 	if slices.ContainsFunc(c.Spaces, func(s *Spaces) bool { return s.Named }) {
 		return
 	}
+	var doubted []int
 	for row := from; row < to; row++ {
 		if c.States[row] != Observed {
 			continue
 		}
 		text := c.Bytes(row)
 		if plain := WithPlainSpaces(text); len(plain) != len(text) && c.noticesNoBreak(row, text, plain) {
-			c.States[row] = Wrong
-			c.tellRecord(c.Path, row, tell)
+			c.States[row], doubted = Wrong, append(doubted, row)
 		}
 	}
+	c.batch.tellFirst(c.Path, doubted, tell)
 }
 
-// tellRecord passes on a field's path from the record, and the offset of the record that has a row.
-func (c *Column) tellRecord(path Path, row int, tell func(field Path, offset int64)) {
-	list := c.batch.list
-	if list == nil {
-		tell(path, c.batch.Offsets[row])
+// tellFirst passes on a field's path from the record, and the offset of the first record that has one of some rising rows.
+func (b *Batch) tellFirst(path Path, rows []int, tell func(field Path, offset int64)) {
+	if len(rows) == 0 {
 		return
 	}
-	for outer := range list.batch.Len {
-		if m := list.Members(outer); list.States[outer] == Observed && m.From <= row && row < m.To {
-			list.tellRecord(slices.Concat(list.Path, Path{{Each: true}}, path), outer, tell)
-			return
+	list := b.list
+	if list == nil {
+		tell(path, b.Offsets[rows[0]])
+		return
+	}
+	var holders []int
+	for outer, state := range list.States[:list.batch.Len] {
+		m := list.Members(outer)
+		if i, _ := slices.BinarySearch(rows, m.From); state == Observed && i < len(rows) && rows[i] < m.To {
+			holders = append(holders, outer)
 		}
 	}
+	list.batch.tellFirst(slices.Concat(list.Path, Path{{Each: true}}, path), holders, tell)
 }
 
 func (c *Column) noticesNoBreak(row int, text, plain []byte) bool {
