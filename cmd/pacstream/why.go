@@ -200,7 +200,7 @@ func openIncident(ctx context.Context, rules *spec.Rules, subject *cause.Subject
 		return nil, nil
 	}
 	for group, incident := range latest {
-		wanted := subject.Group == schemas.NoGroup || subject.Group == group
+		wanted := subject.Group == schemas.NoGroup || cause.SameGroup(subject.Group, group, rules.Input)
 		if wanted && incident != nil && incident.Open && (oldest == nil || incident.Since.Before(oldest.Since)) {
 			oldest = incident
 		}

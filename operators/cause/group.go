@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -12,6 +13,7 @@ import (
 	"pacstream/engine/column"
 	"pacstream/operators/verdict"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 )
 
 // group is the records that have some values. With no fields it is all of them.
@@ -26,7 +28,7 @@ type group struct {
 func (q *Inquiry) addGroup(r *rule, label schemas.Group) (index int, err error) {
 	var g group
 	if label != schemas.NoGroup {
-		g, err = parseGroup(r, label)
+		g, err = parseGroup(r, label, q.background.Rules.Input.NoBreakSpaces)
 	}
 	index = slices.IndexFunc(q.groups, func(known group) bool { return known.key == g.key && slices.Equal(known.names, g.names) })
 	if index < 0 {
@@ -35,15 +37,40 @@ func (q *Inquiry) addGroup(r *rule, label schemas.Group) (index int, err error) 
 	return index, err
 }
 
-func parseGroup(r *rule, label schemas.Group) (g group, err error) {
+// valuesOf reads a label as records are read, since it may have been typed or stored in another encoding. It returns nil
+// unless each value is a string or null.
+func valuesOf(label schemas.Group, noBreaks spec.NoBreakSpaces) map[string]*string {
+	var spelled map[string]*string
+	if json.Unmarshal([]byte(label), &spelled) != nil {
+		return nil
+	}
+	read, values := column.Composed, map[string]*string{}
+	if noBreaks == spec.PlainSpaces {
+		read = column.Folded
+	}
+	for name, value := range spelled {
+		if value != nil {
+			value = new(string(read([]byte(*value))))
+		}
+		values[string(column.Composed([]byte(name)))] = value
+	}
+	return values
+}
+
+// SameGroup reports whether two labels stand for the same records of an input.
+func SameGroup(a, b schemas.Group, input spec.Input) bool {
+	return reflect.DeepEqual(valuesOf(a, input.NoBreakSpaces), valuesOf(b, input.NoBreakSpaces))
+}
+
+func parseGroup(r *rule, label schemas.Group, noBreaks spec.NoBreakSpaces) (g group, err error) {
 	for _, path := range r.By {
 		g.names = append(g.names, path.String())
 	}
-	var values map[string]*string
+	values := valuesOf(label, noBreaks)
 	switch rule := r.Settings.Name.Value; {
 	case len(g.names) == 0:
 		return g, fmt.Errorf("%s has no `by`, and so no groups", rule)
-	case json.Unmarshal([]byte(label), &values) != nil, !slices.Equal(slices.Sorted(maps.Keys(values)), slices.Sorted(slices.Values(g.names))):
+	case !slices.Equal(slices.Sorted(maps.Keys(values)), slices.Sorted(slices.Values(g.names))):
 		return g, fmt.Errorf("a group of %s gives a string, or null for a masked value, for each of these and no others: %s", rule, strings.Join(g.names, ", "))
 	}
 	for _, name := range g.names {
