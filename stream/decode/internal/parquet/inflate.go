@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -33,61 +34,70 @@ var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 
 var errWrongSize = errors.New("it has the wrong size")
 
-// inflate returns data of the size that the page's header gives, and never holds more. It lasts until the next call.
+// mostExpansion bounds the bytes that one packed byte can stand for, in the codecs that need all their room at the start.
+var mostExpansion = map[format.CompressionCodec]int64{
+	format.Uncompressed: 1, format.Snappy: 255, format.Lz4: 255, format.Lz4Raw: 255, format.Zstd: 1 << 15,
+}
+
+// inflate returns data of the size that the page's header gives. It lasts until the next call.
 func (s *scratch) inflate(codec format.CompressionCodec, packed []byte, size int) (_ []byte, err error) {
-	s.plain = slices.Grow(s.plain[:0], size+padding)
-	plain, got := s.plain[:size], 0
-	switch {
+	s.plain = s.plain[:0]
+	switch most, inBlocks := mostExpansion[codec]; {
 	case size == 0:
-	case codec == format.Uncompressed:
-		got = copy(plain, packed)
-	case codec == format.Snappy:
-		got, err = snappy.DecodedLen(packed)
-		if err == nil && got == size {
-			_, err = snappy.Decode(plain, packed)
-		}
-	case codec == format.Zstd:
-		var decoder *zstd.Decoder
-		decoder, err = zstdDecoder()
-		if err == nil {
-			plain, err = decoder.DecodeAll(packed, plain[:0:size+padding])
-			got = len(plain)
-		}
+	case inBlocks && int64(size) > most*int64(len(packed)):
+		err = errWrongSize
+	case inBlocks:
+		s.plain, err = inflateBlock(codec, packed, slices.Grow(s.plain, size+padding)[:size])
 	case codec == format.Gzip:
 		var r *gzip.Reader
 		r, err = gzip.NewReader(bytes.NewReader(packed))
 		if err == nil {
-			got, err = drain(r, plain)
+			err = s.drain(r, size)
 		}
 	case codec == format.Brotli:
-		got, err = drain(brotli.NewReader(bytes.NewReader(packed)), plain)
-	case codec == format.Lz4 && inflateHadoop(packed, plain):
-		got = size
-	case codec == format.Lz4 || codec == format.Lz4Raw:
-		got, err = lz4.UncompressBlock(packed, plain)
+		err = s.drain(brotli.NewReader(bytes.NewReader(packed)), size)
 	default:
 		return nil, unsupported{fmt.Errorf("the compression %v is not supported", codec)}
 	}
-	if err == nil && got != size {
+	if err == nil && len(s.plain) != size {
 		err = errWrongSize
 	}
 	if err != nil {
 		return nil, fmt.Errorf("a page cannot be decompressed: %w", err)
 	}
-	return plain, nil
+	s.plain = slices.Grow(s.plain, padding)
+	return s.plain, nil
 }
 
-// drain reads on to the end, where any checksum is.
-func drain(r io.Reader, plain []byte) (int, error) {
-	got, err := io.ReadFull(r, plain)
-	if err != nil {
-		return got, err
+// inflateBlock returns what it fills of the room.
+func inflateBlock(codec format.CompressionCodec, packed, room []byte) ([]byte, error) {
+	switch {
+	case codec == format.Uncompressed:
+		return room[:copy(room, packed)], nil
+	case codec == format.Snappy:
+		if size, err := snappy.DecodedLen(packed); err != nil || size != len(room) {
+			return nil, cmp.Or(err, errWrongSize)
+		}
+		return snappy.Decode(room, packed)
+	case codec == format.Zstd:
+		decoder, err := zstdDecoder()
+		if err != nil {
+			return nil, err
+		}
+		return decoder.DecodeAll(packed, room[:0])
+	case codec == format.Lz4 && inflateHadoop(packed, room):
+		return room, nil
 	}
-	more, err := io.CopyN(io.Discard, r, 1)
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return got + int(more), err
+	size, err := lz4.UncompressBlock(packed, room)
+	return room[:size], err
+}
+
+// drain takes memory only as the data comes. It reads on to the end, where any checksum is, unless there is too much.
+func (s *scratch) drain(r io.Reader, size int) error {
+	buffer := bytes.NewBuffer(s.plain)
+	_, err := buffer.ReadFrom(io.LimitReader(r, int64(size)+1))
+	s.plain = buffer.Bytes()
+	return err
 }
 
 // inflateHadoop reads the blocks, each behind its two sizes, that some writers mean by LZ4. Others mean a bare block.
