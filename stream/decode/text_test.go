@@ -2,8 +2,10 @@ package decode
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -38,6 +40,79 @@ func TestMessagesMatchWhateverEncodesTheirAccents(t *testing.T) {
 				t.Errorf("%s in the forms %d: got %q", input.Format, forms, got)
 			}
 		}
+	}
+}
+
+// Each text has more bytes than characters, and more characters decomposed than composed.
+var accented = []string{"été", "Saint-Étienne-du-Rouvray", strings.Repeat("x", 63) + "é", strings.Repeat("x", 64) + "é", "한글", strings.Repeat("ü", 100)}
+
+// sizedTexts returns a run of decomposed texts among plain ones, with the length that each has when composed.
+func sizedTexts() (texts, lengths []string) {
+	for i := range RunRecords {
+		text := "plain"
+		if i%16 == 0 {
+			text = accented[i/16%len(accented)]
+		}
+		texts, lengths = append(texts, norm.NFD.String(text)), append(lengths, strconv.Itoa(utf8.RuneCountInString(text)))
+	}
+	return texts, lengths
+}
+
+func TestSweptMessagesMeasureTextComposed(t *testing.T) {
+	const row = `{"s":"TEXT","items":[{"s":"TEXT"}]}`
+	texts, lengths := sizedTexts()
+	for name, input := range map[string]spec.Input{
+		"JSON":     {Format: spec.JSON},
+		"Debezium": {Format: spec.JSON, Envelope: spec.Debezium},
+		"Avro":     {Format: spec.Avro, Schema: nullable(`s:string items:{"type":"array","items":{"type":"record","name":"I","fields":[{"name":"s","type":"string"}]}}`)},
+		"Protobuf": protobufInput(`message M { string s = 1; repeated M items = 2; }`),
+	} {
+		encoder, m := must.Get(must.Get(NewFormat(input)).NewEncoder()), newMessages(t, input, fields("s:size items[].s:size"))
+		var run []Message
+		for _, text := range texts {
+			run = append(run, Message{Value: must.Get(encoder.Encode(nil, []byte(strings.ReplaceAll(row, "TEXT", text)), nil))})
+		}
+		alone := 0
+		for range 5 { // JSON's order is learned from one run for the next
+			alone = 0
+			m.batch.Reset()
+			m.Sweep(newRun(run, strings.Repeat("\x00", 2*column.Padding)), m.batch, func(i int) bool {
+				alone++
+				return must.Get(m.Decode(t.Context(), &run[i], m.batch)) == nil
+			})
+		}
+		for i, length := range lengths {
+			if got, want := describe(m.batch, i), length+"|-|["+length+"]"; got != want || alone > 0 {
+				t.Fatalf("%s, %+q: got %s, want %s, with %d read alone", name, texts[i], got, want, alone)
+			}
+		}
+	}
+}
+
+func TestFilesMeasureTextComposed(t *testing.T) {
+	type row struct {
+		Plain  string `parquet:"s,plain"`
+		Listed string `parquet:"d,dict"`
+	}
+	texts, lengths := sizedTexts()
+	var objects, cells, want []string
+	var rows []row
+	var natives []any
+	for i, text := range slices.Repeat(texts, 4) { // JSON's order is learned from one run for the next
+		objects, cells = append(objects, `{"s":"`+text+`","d":"`+text+`"}`), append(cells, text+`,"`+text+`"`)
+		rows, natives = append(rows, row{text, text}), append(natives, map[string]any{"s": text, "d": text})
+		want = append(want, lengths[i%len(texts)]+"|"+lengths[i%len(texts)])
+	}
+	for name, contents := range map[string]string{
+		"f.jsonl":   strings.Join(objects, "\n"),
+		"f.json":    "[" + strings.Join(objects, ",") + "]",
+		"f.csv":     "s,d\n" + strings.Join(cells, "\n"),
+		"f.avro":    container(t, "null", `{"type":"record","name":"R","fields":[{"name":"s","type":"string"},{"name":"d","type":"string"}]}`, natives),
+		"f.parquet": string(parquetOf(t, rows)),
+	} {
+		t.Run(name, func(t *testing.T) {
+			expectRows(t, readFile(name, contents, spec.Input{}, fields("s:size d:size")), want...)
+		})
 	}
 }
 
