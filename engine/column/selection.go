@@ -80,7 +80,7 @@ var byteMasks = func() (masks [256]uint64) {
 
 // PutStates gives one state to the selected records of a run that starts at the row.
 func (c *Column) PutStates(row int, some *Selection, state State) {
-	states, eight := window(c.States, row), everyByte*uint64(state)
+	states, eight := Window(c.States, row), everyByte*uint64(state)
 	for w, word := range some {
 		for at := uint8(64 * w); word != 0; at, word = at+8, word>>8 {
 			group, mask := (*[8]State)(states[at&^7:]), byteMasks[uint8(word)]
@@ -89,5 +89,5 @@ func (c *Column) PutStates(row int, some *Selection, state State) {
 	}
 }
 
-// window returns the cells of a run that starts at the row. It relies on the capacity that a batch gives its columns.
-func window[T any](cells []T, row int) *[Overrun]T { return (*[Overrun]T)(cells[row : row+Overrun]) }
+// Window returns the cells of a run that starts at the row. It relies on the capacity that a batch gives its columns.
+func Window[T any](cells []T, row int) *[Overrun]T { return (*[Overrun]T)(cells[row : row+Overrun]) }

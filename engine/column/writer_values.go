@@ -1,6 +1,9 @@
 package column
 
-import "encoding/binary"
+import (
+	"bytes"
+	"encoding/binary"
+)
 
 // Padding is how many bytes must follow the last text of some Values, since texts are copied in whole words.
 const Padding = 64
@@ -10,6 +13,9 @@ type Values struct {
 	States [Overrun]State  // Observed, Null, or Unnamed for a value that is yet to be read
 	Bits   [Overrun]uint64 // a number or a Span; zero unless it is Observed
 }
+
+// AllObserved is the States of values that are all there. It is only read.
+var AllObserved = [Overrun]State(bytes.Repeat([]byte{Observed}, Overrun))
 
 // Span says where some bytes start and end.
 func Span(from, to int) uint64 { return uint64(from)<<32 | uint64(to) }
@@ -26,12 +32,13 @@ func (s *Indexes) InState(v *Values, count int, state State) []uint8 {
 	n := 0
 	for i, other := range v.States[:count] {
 		s[uint8(n)] = uint8(i)
-		n += oneIf(other == state)
+		n += OneIf(other == state)
 	}
 	return s[:n]
 }
 
-func oneIf(condition bool) int {
+// OneIf compiles to no branch.
+func OneIf(condition bool) int {
 	if condition {
 		return 1
 	}
@@ -85,7 +92,7 @@ func (s *Indexes) ofLengths(v *Values, count int, lengths Lengths) []uint8 {
 	n := 0
 	for i, span := range v.Bits[:count] {
 		s[uint8(n)] = uint8(i)
-		n += oneIf(lengths&(1<<((span-span>>32)&63)) != 0)
+		n += OneIf(lengths&(1<<((span-span>>32)&63)) != 0)
 	}
 	return s[:n]
 }

@@ -47,7 +47,7 @@ func (r *Reader) sweepArrays(t *turn, run *route.Run, some *column.Selection, de
 	for done, total := 0, a.arrange(run.Row, some); done < total; {
 		count, row := total-done, 0
 		if t.place != nil {
-			count, row = t.place.PutArrays(a.rows[done:total], observed[:], a.lengths[done:total])
+			count, row = t.place.PutArrays(a.rows[done:total], column.AllObserved[:], a.lengths[done:total])
 		}
 		if count == 0 {
 			a.failed.Add(a.records[done])
@@ -96,20 +96,13 @@ func (a *arrays) find(run *route.Run, some *column.Selection) {
 			i, after := uint8(e.owner), skipSpace(data, int(e.to))
 			a.counts[i]++
 			places[i], found[count] = uint32(after), element{uint32(skipSpace(data, after+1)), run.End[i], e.owner}
-			count += oneIf(at(data, after) == ',')
+			count += column.OneIf(at(data, after) == ',')
 		}
 		found = found[:count]
 	}
 	a.found = found
 	arrayEnd.match(run, some)
 	some.Include(&empty)
-}
-
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
 }
 
 // arrange puts the elements of each selected record together, and counts the records.

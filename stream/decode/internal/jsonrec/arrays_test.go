@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"pacstream/engine/column"
 )
 
 func TestElementsEndWhereTheirBracesBalance(t *testing.T) {
@@ -23,7 +25,7 @@ func TestElementsEndWhereTheirBracesBalance(t *testing.T) {
 			for i, e := range given {
 				want, depth := element{e.from, e.from, e.owner}, 0
 				for at := e.from; at < e.to && data[e.from] == '{' && want.to == e.from; at++ {
-					depth += oneIf(data[at] == '{') - oneIf(data[at] == '}')
+					depth += column.OneIf(data[at] == '{') - column.OneIf(data[at] == '}')
 					if depth == 0 {
 						want.to = at + 1
 					}

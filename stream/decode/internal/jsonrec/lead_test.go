@@ -61,7 +61,7 @@ func TestALeadMatchesWhereItIsAPrefix(t *testing.T) {
 			run, starts, tried := randomRun(random, data, 1)
 			kept := tried
 			match(run, &kept)
-			expectPassed(t, run, starts, tried, kept, func(i int) int { return size * oneIf(bytes.HasPrefix(data[starts[i]:], l.text)) })
+			expectPassed(t, run, starts, tried, kept, func(i int) int { return size * column.OneIf(bytes.HasPrefix(data[starts[i]:], l.text)) })
 		}
 	}
 }

@@ -78,7 +78,7 @@ func smallNumbersPortable(run *route.Run, some *column.Selection, fractions bool
 			return false
 		}
 		word := binary.LittleEndian.Uint64(data[from : from+8])
-		sign := oneIf(byte(word) == '-')
+		sign := column.OneIf(byte(word) == '-')
 		word += uint64(sign) * ('0' - '-')
 		whole := route.LeadingDigits(word)
 		if !fractions {
@@ -89,7 +89,7 @@ func smallNumbersPortable(run *route.Run, some *column.Selection, fractions bool
 			numbers[i], places[i] = signed(value, sign), uint32(from)+uint32(whole)
 			return true
 		}
-		point, kept := oneIf(byte(word>>(8*whole&63)) == '.'), uint64(1)<<(8*whole&63)-1
+		point, kept := column.OneIf(byte(word>>(8*whole&63)) == '.'), uint64(1)<<(8*whole&63)-1
 		word = word&kept | word>>(8*point&63)&^kept
 		count := route.LeadingDigits(word)
 		value, _ := route.Digits(word, count)
@@ -97,7 +97,7 @@ func smallNumbersPortable(run *route.Run, some *column.Selection, fractions bool
 		if count+point > 7 || goesOn[byte(word>>(8*count&63))] || whole == sign || count-whole < point || value < leastOfLength[(count-sign)&7] && whole-sign > 1 {
 			return false
 		}
-		numbers[i], places[i] = signed(value, sign)/powersOfTen[(count-whole)&7], uint32(from)+uint32(count+point)
+		numbers[i], places[i] = signed(value, sign)/route.PowersOfTen[(count-whole)&7], uint32(from)+uint32(count+point)
 		return true
 	})
 }
@@ -117,8 +117,6 @@ func wholeAndSmall(word uint64, sign, digits int) bool {
 }
 
 func signed(number int64, sign int) float64 { return float64(number ^ -int64(sign) + int64(sign)) }
-
-var powersOfTen = [8]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
 
 // shortNumber reads the usual number, eight digits at a time: an integer of up to 15 digits, or a decimal of up to 8
 // and 7. For anything else the size is zero.
@@ -158,9 +156,9 @@ func shortNumber(data []byte, i int) (number float64, size int, form numberForm)
 	} else {
 		high, _ := route.Digits(head, first)
 		low, _ := route.Digits(tail, second)
-		digits = high*int64(powersOfTen[second&7]) + low
+		digits = high*int64(route.PowersOfTen[second&7]) + low
 	}
-	return signed(digits, sign) / powersOfTen[second&-point&7], size, form
+	return signed(digits, sign) / route.PowersOfTen[second&-point&7], size, form
 }
 
 // sweepNumbers reads short numbers into the node, which may be nil.

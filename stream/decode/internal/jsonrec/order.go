@@ -1,6 +1,7 @@
 package jsonrec
 
 import (
+	"maps"
 	"slices"
 
 	"pacstream/engine/column"
@@ -13,6 +14,7 @@ type order struct {
 	firsts, others []*turn
 	byLead         map[string]*turn
 	longest        int // the most members that one object had
+	sweeps         int // since the last review
 }
 
 // maxUnreadMembers bounds the order of an object in which nothing is read. One with more is likely a map.
@@ -20,6 +22,31 @@ const maxUnreadMembers = 64
 
 // turnsPerMember bounds an order, by how many turns are cheaper to sit out than a member is to read alone.
 const turnsPerMember = 16
+
+// sweepsPerReview is how long an order is watched before it loses any turns.
+const sweepsPerReview = 8
+
+// review follows each sweep. If nearly all turns have lately been sat out it drops those, or one object with thousands of
+// keys would slow all that come after it.
+func (o *order) review() {
+	o.sweeps++
+	if o.sweeps < sweepsPerReview {
+		return
+	}
+	taken := 0
+	for _, t := range o.byLead {
+		taken += column.OneIf(t.taken)
+	}
+	if len(o.byLead) > turnsPerMember*(taken+1) {
+		idle := func(t *turn) bool { return !t.taken }
+		o.firsts, o.others, o.longest = slices.DeleteFunc(o.firsts, idle), slices.DeleteFunc(o.others, idle), min(o.longest, taken)
+		maps.DeleteFunc(o.byLead, func(_ string, t *turn) bool { return idle(t) })
+	}
+	o.sweeps = 0
+	for _, t := range o.byLead {
+		t.taken = false
+	}
+}
 
 // learnFrom fits a place's order to the first few selected objects.
 func (r *Reader) learnFrom(p *place, run *route.Run, some *column.Selection, starts *[route.RunRecords]uint32, few int) {

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"iter"
 
+	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/route"
 )
 
@@ -65,7 +66,7 @@ type flatValue struct {
 // NewReader returns a reader that fills the columns under root. If wrapped, records may be {schema, payload}.
 func NewReader(root *route.Node, wrapped bool) *Reader {
 	r := &Reader{root: newPlace(root, map[*route.Node]*place{}), document: root.NewDocument()}
-	r.texts.States = observed
+	r.texts.States = column.AllObserved
 	if wrapped {
 		r.connect = newConnect()
 	}
@@ -364,39 +365,4 @@ func (r *Reader) string(n *route.Node, data []byte, i, row int) int {
 		n.String(row, data[i+1:end-1])
 	}
 	return end
-}
-
-// Document returns a valid value as a Document column would hold it. It lasts until the reader's next use.
-func (r *Reader) Document(value []byte) []byte {
-	r.document.JSON = r.document.JSON[:0]
-	r.render(nil, value, 0)
-	return r.document.JSON
-}
-
-// render appends a valid value to the document, compactly and with its scalars as a Document column would hold them.
-func (r *Reader) render(t *Typing, data []byte, i int) int {
-	d, start := r.document, len(r.document.JSON)
-	switch c := data[i]; {
-	case c != '{' && c != '[', t != nil && t.logical.Meaning == route.VariableDecimal:
-		i = r.scalar(d.Scalar(), t, data, i, 0)
-		d.EndScalar()
-	case c == '{':
-		d.Punctuate('{')
-		var quoted []byte
-		for quoted, i = scanKey(data, i, true); quoted != nil; quoted, i = scanKey(data, i, false) {
-			key := r.unquote(quoted)
-			d.Member(key)
-			i = r.render(t.member(key), data, i)
-		}
-		d.EndNested(start, '}')
-	default:
-		d.Punctuate('[')
-		var more bool
-		for more, i = scanElement(data, i, true); more; more, i = scanElement(data, i, false) {
-			d.Element()
-			i = r.render(t.member(nil), data, i)
-		}
-		d.EndNested(start, ']')
-	}
-	return i
 }

@@ -1,15 +1,12 @@
 package jsonrec
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math/bits"
 
 	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/route"
 )
-
-var observed = [route.RunRecords]column.State(bytes.Repeat([]byte{column.Observed}, route.RunRecords))
 
 // texts is where some strings lie, and the rows that they go to.
 type texts struct {

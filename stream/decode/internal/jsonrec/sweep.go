@@ -59,6 +59,7 @@ type turn struct {
 	place   *place // nil if nothing reads it
 	usual   kind   // of most of its values, nulls aside
 	sparse  bool   // many have been null
+	taken   bool   // by some record, since its order's last review
 	numbers Numbers
 
 	// Where the order of its objects is learned, and the turn of its arrays' elements. Each is nil until there has been one.
@@ -102,6 +103,7 @@ func (r *Reader) sweepObjects(p *place, run *route.Run, some *column.Selection, 
 			p.Opaque(run.Row + int(i))
 		}
 	}
+	o.review()
 	tried.Exclude(some)
 	late.Exclude(&tried)
 	r.learnFrom(p, run, &late, &starts, 1)
@@ -139,6 +141,7 @@ func (r *Reader) sweepValues(t *turn, run *route.Run, some *column.Selection, de
 	if some.Empty() {
 		return
 	}
+	t.taken = true
 	var n *route.Node
 	if t.place != nil {
 		n = t.place.Node

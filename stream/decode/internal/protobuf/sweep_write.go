@@ -1,7 +1,6 @@
 package protobuf
 
 import (
-	"bytes"
 	"slices"
 	"time"
 	"unicode/utf8"
@@ -37,14 +36,12 @@ func (r *Reader) writeMessages(s *step, l *level) {
 			r.writeNested(t, l, f.values())
 		case t.step != nil:
 			if t.implicit {
-				f.values().States = allSet
+				f.values().States = column.AllObserved
 			}
 			r.writeScalars(t.field, t.step.node, l.Rows(), f.values())
 		}
 	}
 }
-
-var allSet = [route.RunRecords]column.State(bytes.Repeat([]byte{column.Observed}, route.RunRecords))
 
 // writeOneofs leaves the messages in which one field of a oneof displaces another.
 func (r *Reader) writeOneofs(s *step, l *level) {
@@ -82,7 +79,7 @@ func (l *level) writeTimestamps(n *route.Node) bool {
 	if unusual != 0 {
 		return false
 	}
-	micros.States = allSet
+	micros.States = column.AllObserved
 	n.Ints(l.Rows(), micros, route.Logical{Meaning: route.Timestamp, Unit: time.Microsecond})
 	return true
 }
@@ -177,7 +174,7 @@ func (r *Reader) writeRepeated(t *turn, l *level, f *found) {
 		each = r.program.unread(t.field)
 	}
 	for done := 0; done < l.Len; {
-		arrays, first := s.node.PutArrays(l.Rows()[done:], allSet[:], f.Bits[done:])
+		arrays, first := s.node.PutArrays(l.Rows()[done:], column.AllObserved[:], f.Bits[done:])
 		if arrays == 0 {
 			r.writeOneRepeated(t, l, done)
 		}
@@ -231,7 +228,7 @@ func (r *Reader) sweepElements(each *step, l *level) {
 		return
 	}
 	v := &l.spare
-	v.States = allSet
+	v.States = column.AllObserved
 	for i, at := range l.At[:l.Len] {
 		v.Bits[i] = column.Span(int(at), int(l.End[i]))
 	}

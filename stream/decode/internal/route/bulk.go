@@ -119,10 +119,10 @@ func (n *Node) Doubles(rows []int32, v *column.Values) {
 
 // Decimals is Unscaled for values that are spans of the data.
 func (n *Node) Decimals(rows []int32, v *column.Values, data []byte, scale int) {
-	if n.TakesFractions && n.Leaf() && uint(scale) < uint(len(powersOfTen)) {
+	if n.TakesFractions && n.Leaf() && uint(scale) < uint(len(PowersOfTen)) {
 		const limit = 1 << 49 // below 10¹⁵
 		var unusual uint64
-		numbers, power := n.putStates(rows, v), powersOfTen[scale]
+		numbers, power := n.putStates(rows, v), PowersOfTen[scale]
 		for i, row := range rows {
 			from, to := column.Bounds(v.Bits[uint8(i)])
 			spare := uint64(8 - (to - from))

@@ -154,15 +154,15 @@ func (n *Node) Scaled(row int, unscaled, scale int64) {
 	n.Decimal(row, n.scratch)
 }
 
-// powersOfTen are all those that are a float64.
-var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22}
+// PowersOfTen are all those that are a float64.
+var PowersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22}
 
 // ShortDecimal returns unscaled / 10^scale, and whether it has so few digits that the float64 gives them back.
 func ShortDecimal(unscaled, scale int64) (number float64, exact bool) {
-	if uint64(scale) >= uint64(len(powersOfTen)) {
+	if uint64(scale) >= uint64(len(PowersOfTen)) {
 		return 0, false
 	}
-	return float64(unscaled) / powersOfTen[scale], -1e15 < unscaled && unscaled < 1e15
+	return float64(unscaled) / PowersOfTen[scale], -1e15 < unscaled && unscaled < 1e15
 }
 
 // Unsigned writes an integer that may be too large for Int.

@@ -93,7 +93,7 @@ func (n *Node) Booleans(row int) *[RunRecords]column.State {
 	if !n.boolean || !n.Leaf() {
 		return nil
 	}
-	return window(n.states[:], row%column.MaxRows)
+	return column.Window(n.states[:], row%column.MaxRows)
 }
 
 // Short is the short way into the columns of a leaf that TakesIntegers or TakesTexts, for the rows of a run.
@@ -107,16 +107,11 @@ type Short struct {
 // Open points a zero Short at a node, for a run that starts at the row.
 func (s *Short) Open(n *Node, row int) *Short {
 	inPage := row % column.MaxRows
-	s.States, s.Presence, s.Masks = window(n.states[:], inPage), window(n.presence[:], inPage), n.masks
+	s.States, s.Presence, s.Masks = column.Window(n.states[:], inPage), column.Window(n.presence[:], inPage), n.masks
 	if n.text != nil {
-		s.Cells = window(n.text.Cells, row)
+		s.Cells = column.Window(n.text.Cells, row)
 	} else {
-		s.Numbers = window(n.numbers[:], inPage)
+		s.Numbers = column.Window(n.numbers[:], inPage)
 	}
 	return s
-}
-
-// window relies on the capacity that column.NewBatch gives.
-func window[T any](rows []T, row int) *[RunRecords]T {
-	return (*[RunRecords]T)(rows[row : row+RunRecords])
 }

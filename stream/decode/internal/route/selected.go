@@ -16,7 +16,9 @@ func (n *Node) ForgetEach(row int, some *column.Selection) {
 }
 
 // Numbers returns the array for the numbers of a node that TakesIntegers. ObserveEach must follow.
-func (n *Node) Numbers(row int) *[RunRecords]float64 { return window(n.numbers[:], row%column.MaxRows) }
+func (n *Node) Numbers(row int) *[RunRecords]float64 {
+	return column.Window(n.numbers[:], row%column.MaxRows)
+}
 
 // ObserveEach marks the numbers that were stored.
 func (n *Node) ObserveEach(row int, some *column.Selection) {
