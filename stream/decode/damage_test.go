@@ -48,7 +48,7 @@ func allocatedBy(work func()) uint64 {
 // expectFrugalParquet damages the pages and the footer apart, so that the file still ends with the footer's true length.
 func expectFrugalParquet(t *testing.T, whole []byte, schema *column.Schema) {
 	t.Helper()
-	whole = withoutChecksums(t, whole)
+	whole = withoutChecksums(whole)
 	end := len(whole) - len("....PAR1")
 	start := end - int(binary.LittleEndian.Uint32(whole[end:]))
 	pages, footer, b, stopped := whole[:start], whole[start:end], column.NewBatch(schema), 0
@@ -102,7 +102,7 @@ func TestDamagedProtobufTakesNoMemoryForItsClaims(t *testing.T) {
 			repeated double wide = 6; bytes unread = 7; }
 		message Item { string sku = 1; repeated string tags = 2; }`
 	const words = "s:string at:timestamp items[].sku:string packed[]:number byName:any wide[]:number"
-	values := someMessages(t, rand.New(rand.NewPCG(1, 1)), firstMessage(t, text), 4)
+	values := someMessages(rand.New(rand.NewPCG(1, 1)), firstMessage(t, text), 4)
 	for _, words := range []string{words, words + " :document"} { // a document has every message read alone
 		twins := newSweepTwins(t, spec.Input{Format: spec.Protobuf, Schema: text, Message: "M"}, fields(words))
 		for _, whole := range values {

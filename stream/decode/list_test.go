@@ -14,7 +14,7 @@ import (
 )
 
 // listFields is fields for paths such as a[].b, and for the kinds that tell a value's shape.
-func listFields(t testing.TB, words string) *column.Schema {
+func listFields(words string) *column.Schema {
 	kinds := map[string]column.Kind{
 		"number": column.Number, "string": column.Text, "array": column.List, "len": column.Size, "type": column.Type, "keys": column.Text, "document": column.Document,
 	}
@@ -59,7 +59,7 @@ func describeLists(b *column.Batch, row int) string {
 
 func readLists(t *testing.T, name, contents string, input spec.Input, words string) (rows []string) {
 	t.Helper()
-	err := eachBatch(name, []byte(contents), input, listFields(t, words), func(b *column.Batch, _ []Skip) {
+	err := eachBatch(name, []byte(contents), input, listFields(words), func(b *column.Batch, _ []Skip) {
 		for row := range b.Len {
 			rows = append(rows, describeLists(b, row))
 		}
@@ -106,7 +106,7 @@ const basketSchema = `{"type":"record","name":"basket","fields":[{"name":"id","t
 	{"name":"parts","type":{"type":"array","items":"long"}}]}}]}]}`
 
 // randomBaskets returns records as JSON, and what describeLists must show of each.
-func randomBaskets(t *testing.T, records int) (lines, want []string) {
+func randomBaskets(records int) (lines, want []string) {
 	type item struct {
 		SKU   string   `json:"sku"`
 		Note  string   `json:"note"`
@@ -139,7 +139,7 @@ func randomBaskets(t *testing.T, records int) (lines, want []string) {
 
 func TestArraysReadAlikeInEveryFormat(t *testing.T) {
 	const words = "id:number items[].sku:string items[].price:number items[].parts[]:number"
-	lines, want := randomBaskets(t, 1500)
+	lines, want := randomBaskets(1500)
 	var file, table strings.Builder
 	table.WriteString("id,items\n")
 	for id, line := range lines {
@@ -154,7 +154,7 @@ func TestArraysReadAlikeInEveryFormat(t *testing.T) {
 	expectRows(t, readLists(t, "a.csv", table.String(), spec.Input{}, words), want...)
 
 	input := spec.Input{Format: spec.Avro, Schema: basketSchema}
-	encoder, m := must.Get(must.Get(NewFormat(input)).NewEncoder()), newMessages(t, input, listFields(t, words))
+	encoder, m := must.Get(must.Get(NewFormat(input)).NewEncoder()), newMessages(t, input, listFields(words))
 	var got []string
 	for _, line := range lines {
 		if m.batch.Full() {
@@ -169,7 +169,7 @@ func TestArraysReadAlikeInEveryFormat(t *testing.T) {
 }
 
 func TestAHugeArrayIsKeptInPart(t *testing.T) {
-	m := newMessages(t, spec.Input{}, listFields(t, "a[][]:number a:len"))
+	m := newMessages(t, spec.Input{}, listFields("a[][]:number a:len"))
 	huge := `{"a":[[` + strings.Repeat("1,", column.MaxElements) + `1],[2]]}`
 	lists := &m.batch.Columns[1]
 	inner := &lists.Elements.Columns[1]

@@ -284,7 +284,7 @@ func TestDamagedParquet(t *testing.T) {
 // Few writers add checksums, so a wrong byte reaches every part of the reader.
 func FuzzParquet(f *testing.F) {
 	for version := 1; version <= 2; version++ {
-		whole := withoutChecksums(f, parquetOf(f, sales(12), parquetgo.DataPageVersion(version)))
+		whole := withoutChecksums(parquetOf(f, sales(12), parquetgo.DataPageVersion(version)))
 		altered := bytes.ReplaceAll(whole, []byte("back door"), []byte("back dour"))
 		if rows := readFile("f", string(altered), spec.Input{}, fields(":document")); !strings.Contains(strings.Join(rows, ""), "back dour") {
 			f.Fatal("the checksums are still heeded:", rows)
@@ -314,7 +314,7 @@ func FuzzParquet(f *testing.F) {
 }
 
 // withoutChecksums gives each page's checksum the type of a long, so that it is passed over.
-func withoutChecksums(t testing.TB, contents []byte) []byte {
+func withoutChecksums(contents []byte) []byte {
 	const nextInt, nextLong = 0x15, 0x16 // in Thrift, for the field that follows the last
 	file := must.Get(parquetgo.OpenFile(bytes.NewReader(contents), int64(len(contents))))
 	var pages []int64

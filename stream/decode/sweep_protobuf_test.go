@@ -29,7 +29,7 @@ func firstMessage(t *testing.T, text string) protoreflect.MessageDescriptor {
 }
 
 // someMessages returns random ones that are not empty. A few are two that merge, or are rearranged.
-func someMessages(t *testing.T, random *rand.Rand, descriptor protoreflect.MessageDescriptor, count int) (values [][]byte) {
+func someMessages(random *rand.Rand, descriptor protoreflect.MessageDescriptor, count int) (values [][]byte) {
 	for len(values) < count {
 		var value []byte
 		for range 1 + random.IntN(25)/24 {
@@ -64,7 +64,7 @@ func TestSweptProtobufEqualsProtobufReadAlone(t *testing.T) {
 			repeated int32 packed = 7; map<string, Item> byName = 8; repeated Item skipped = 9; float f = 20; double d = 3000; string note = 3001;
 			oneof payment { Item card = 10; string voucher = 11; } repeated string labels = 12; }
 		message Item { string sku = 1; int64 qty = 2; optional double price = 3; repeated string tags = 4; }`
-	values := someMessages(t, rand.New(rand.NewPCG(1, 1)), firstMessage(t, text), 1000)
+	values := someMessages(rand.New(rand.NewPCG(1, 1)), firstMessage(t, text), 1000)
 	schema := fields("s:string at:timestamp at:any one:any one.qty:number one.tags[0]:string items:array items[].sku:string items[].qty:number " +
 		"items[].price:number n:number n:any packed:array packed[]:number byName:any f:number d:number " +
 		"payment:string card.qty:number voucher:size labels[]:string note:size note:any")
@@ -97,7 +97,7 @@ func TestSweptProtobufOfAnySchemaEqualsThatReadAlone(t *testing.T) {
 		name("", descriptor, 0)
 		twins := newSweepTwins(t, spec.Input{Format: spec.Protobuf, Schema: text, Message: "M0"}, fields(strings.Join(words, " ")))
 		var run []Message
-		for _, value := range someMessages(t, random, descriptor, 60) {
+		for _, value := range someMessages(random, descriptor, 60) {
 			damaged := slices.Clone(value)
 			damaged[random.IntN(len(value))] = byte(random.Uint32())
 			run = append(run, Message{Value: value}, Message{Value: damaged})

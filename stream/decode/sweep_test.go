@@ -137,7 +137,7 @@ const (
 	sweptFields = "a:number a:any b:number s:string s:any d:number f:boolean g:boolean t:string u:any n.k:number n:any z:string at:timestamp e:string in.s:string $key:string"
 )
 
-func sweptAvro(t testing.TB) func(*rand.Rand) []byte {
+func sweptAvro() func(*rand.Rand) []byte {
 	codec := must.Get(goavro.NewCodec(sweptSchema))
 	return func(random *rand.Rand) []byte {
 		maybe := func(branch string, value any) any {
@@ -166,7 +166,7 @@ func TestSweptAvroEqualsAvroReadAlone(t *testing.T) {
 	spelled.Missing, both.Schema = []string{"NA", "", "-1"}, sweptSchema
 	single := singleMarker + string(binary.LittleEndian.AppendUint64(nil, must.Get(goavro.NewCodec(sweptSchema)).Rabin))
 	framings := []struct{ prefix, header string }{{}, {prefix: single}, {prefix: frame(1)}, {prefix: frame(2)}, {header: frame(1)}, {header: frame(2)}}
-	value := sweptAvro(t)
+	value := sweptAvro()
 	for name, given := range map[string]struct {
 		input spec.Input
 		usual int
@@ -270,7 +270,7 @@ func TestGivingUpOnARunLeavesNoRowsBehind(t *testing.T) {
 
 func FuzzSweep(f *testing.F) {
 	random := rand.New(rand.NewPCG(5, 6))
-	f.Add(sweptAvro(f)(random), sweptAvro(f)(random), "\x02")
+	f.Add(sweptAvro()(random), sweptAvro()(random), "\x02")
 	f.Add([]byte(sweptJSON(random, ",", ":", 0)), []byte(sweptJSON(random, ",", ":", 0)), "}")
 	twins := []*sweepTwins{newSweepTwins(f, avroInput(sweptSchema), fields(sweptFields)), newSweepTwins(f, spec.Input{}, fields(sweptFields))}
 	f.Fuzz(func(t *testing.T, first, second []byte, between string) {
