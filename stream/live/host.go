@@ -38,15 +38,10 @@ func NewHost() *Host {
 	}
 }
 
-// fetchShare divides a megabyte for each core among the partitions, so that more of them take little more memory.
-// A lone partition gets double, since no other's records keep the workers busy while it waits for the broker.
+// fetchShare divides two megabytes for each core among the partitions, so that more of them take little more memory.
 func (h *Host) fetchShare() int {
-	const most = 8 << 20
-	all, partitions := runtime.GOMAXPROCS(0)<<20, int(h.partitions.Load())
-	if partitions <= 1 {
-		all, partitions = 2*all, 1
-	}
-	return min(max(all/partitions, fetchBytes), most)
+	const perCore, most = 2 << 20, 8 << 20
+	return min(max(runtime.GOMAXPROCS(0)*perCore/max(int(h.partitions.Load()), 1), fetchBytes), most)
 }
 
 func (h *Host) pauses(shortest, longest time.Duration) backoff.BackOff {

@@ -6,6 +6,7 @@ package worker
 
 import (
 	"context"
+	"maps"
 	"runtime"
 	"slices"
 	"sync"
@@ -29,12 +30,15 @@ type Pool struct {
 	cores int
 
 	mutex   sync.Mutex
-	busy    int
-	waiting []*Program // those that have queued jobs, next first
+	turns   map[*worker]time.Time // when each job that has a core began
+	waiting []*Program            // those that have queued jobs, next first
+	alarm   *time.Timer           // set while a program waits for another's turn to end
 }
 
 // NewPool returns a pool for all cores. While it has no jobs it holds no goroutine.
-func NewPool() *Pool { return &Pool{cores: runtime.GOMAXPROCS(0)} }
+func NewPool() *Pool { return newPool(runtime.GOMAXPROCS(0)) }
+
+func newPool(cores int) *Pool { return &Pool{cores: cores, turns: map[*worker]time.Time{}} }
 
 // Program is a monitor with its plans, and the workers that have been set up for it.
 type Program struct {
@@ -64,10 +68,15 @@ func (p *Program) SetPlans(plans operators.Plans) { p.plans.Store(&plans) }
 // Wait returns once no job is left. Every job's context must have ended, or its results have been collected.
 func (p *Program) Wait() { p.jobs.Wait() }
 
-// next takes a job off the queues, and finds it a worker. The caller holds the mutex.
+// nextProgram returns the index of the first waiting program that may have another core, or -1.
+func (p *Pool) nextProgram() int {
+	return slices.IndexFunc(p.waiting, func(program *Program) bool { return program.running < p.cores })
+}
+
+// next takes a job off the queues, if there is a core for it, and finds it a worker. The caller holds the mutex.
 func (p *Pool) next() *worker {
-	i := slices.IndexFunc(p.waiting, func(program *Program) bool { return program.running < p.cores })
-	if i < 0 {
+	i := p.nextProgram()
+	if i < 0 || len(p.turns) == p.cores {
 		return nil
 	}
 	program := p.waiting[i]
@@ -78,6 +87,7 @@ func (p *Pool) next() *worker {
 	w.job, program.queue[0] = program.queue[0], nil
 	program.queue, program.spare = program.queue[1:], program.spare[:len(program.spare)-1]
 	program.running++
+	p.turns[w] = time.Now()
 	p.waiting = slices.Delete(p.waiting, i, i+1)
 	if len(program.queue) > 0 {
 		p.waiting = append(p.waiting, program)
@@ -87,44 +97,48 @@ func (p *Pool) next() *worker {
 
 // dispatch puts the free cores to work. The caller holds the mutex.
 func (p *Pool) dispatch() {
-	for p.busy < p.cores {
-		w := p.next()
-		if w == nil {
-			return
-		}
-		p.busy++
+	for w := p.next(); w != nil; w = p.next() {
 		go p.work(w)
+	}
+	if p.alarm == nil && p.nextProgram() >= 0 {
+		first := slices.MinFunc(slices.Collect(maps.Values(p.turns)), time.Time.Compare)
+		p.alarm = time.AfterFunc(longestTurn-time.Since(first), p.endLongTurns)
 	}
 }
 
-func (p *Pool) freeCore() {
+// endLongTurns lets the jobs that have had their turn go on without a core.
+func (p *Pool) endLongTurns() {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.busy--
+	maps.DeleteFunc(p.turns, func(_ *worker, began time.Time) bool { return time.Since(began) >= longestTurn })
+	p.alarm = nil
 	p.dispatch()
 }
 
-// work runs one job after another, for as long as there are any and it keeps its core.
+// work runs one job after another, for as long as there are any and it has a core.
 func (p *Pool) work(w *worker) {
-	for w != nil {
-		turn := time.AfterFunc(longestTurn, p.freeCore)
+	growStack(0)
+	for ; w != nil; w = p.finish(w) {
 		w.run()
-		w = p.finish(w, turn.Stop())
 	}
 }
 
-func (p *Pool) finish(w *worker, hasCore bool) (next *worker) {
+// growStack makes room while there are no frames to move. Growing in the midst of a job costs far more.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [24 << 10]byte
+	return frame[i]
+}
+
+func (p *Pool) finish(w *worker) (next *worker) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	program := w.program
 	program.spare, program.running = append(program.spare, w), program.running-1
 	program.jobs.Done()
-	if hasCore {
-		next = p.next()
-	}
-	if hasCore && next == nil {
-		p.busy--
-	}
+	delete(p.turns, w)
+	next = p.next()
 	p.dispatch()
 	return next
 }

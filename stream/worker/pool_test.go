@@ -43,7 +43,7 @@ func finish(j *Job) error {
 
 func TestAProgramThatFloodsThePoolDelaysAnotherByOneJob(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		pool := &Pool{cores: 1}
+		pool := newPool(1)
 		flood, quiet := newSource(t, pool), newSource(t, pool)
 		var mutex sync.Mutex
 		var order []string
@@ -68,7 +68,7 @@ func TestAProgramThatFloodsThePoolDelaysAnotherByOneJob(t *testing.T) {
 
 func TestJobsThatHangOrPanicStopNoOtherProgram(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		pool := &Pool{cores: 2}
+		pool := newPool(2)
 		hanging, faulty, sound := newSource(t, pool), newSource(t, pool), newSource(t, pool)
 		for range 10 {
 			hanging.Submit(t.Context(), emptyChunk(func(ctx context.Context) { <-ctx.Done() }))
