@@ -38,6 +38,11 @@ type Function struct {
 	synonyms   []string // in other languages
 }
 
+// passesText reports whether the function may return a text that it makes from those of its arguments.
+func (f *Function) passesText() bool {
+	return f.result&textKind != 0 && !f.ofPeriod && !f.parameters[0].inspected
+}
+
 // parameter says what a function takes. A field that it inspects may be of any type.
 type parameter struct {
 	kinds     kinds

@@ -25,7 +25,7 @@ type Aggregate struct {
 	Ago      time.Duration
 }
 
-// Side is a value that is computed from the fields that stand for aggregates.
+// Side is one side of a comparison in a rule with `per`, computed from aggregates.
 type Side struct {
 	Spelling string // with the aggregates as a rule writes them
 	Value    *Expr

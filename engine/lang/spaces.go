@@ -71,7 +71,7 @@ func (t *Types) eachText(value *Expr, visit func(*column.Spaces, way)) {
 			f.spaces = []*column.Spaces{{}}
 		}
 		visit(f.spaces[0], way{})
-	case value.Calls("lower", "upper", "trim", "coalesce"):
+	case value.Op == Call && value.Function.passesText():
 		for _, arg := range value.Args {
 			t.eachText(arg, func(s *column.Spaces, w way) {
 				visit(s, way{recased: w.recased || value.Calls("lower", "upper"), trimmed: w.trimmed || value.Calls("trim")})

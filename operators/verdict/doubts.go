@@ -1,6 +1,6 @@
 package verdict
 
-// Doubts says how far some records of a rule across records are less than their counts, as evidence.
+// Doubts counts the outcomes that a missing related record may overturn, and notes windows that were cut short.
 type Doubts struct {
 	// Proved and Refuted count those that a record which is missing from their collections may overturn.
 	Proved, Refuted int64

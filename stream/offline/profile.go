@@ -60,7 +60,7 @@ const skimmedChunks, skimmedRecords = 16, 256
 
 type chunkSource = func(ctx context.Context, submit func(worker.Chunk) error) error
 
-// Held keeps the chunks of an input that is too short to skim. The zero value holds none.
+// Held keeps the chunks of an input that is short enough to be profiled whole. The zero value holds none.
 type Held struct{ chunks []worker.FileChunk }
 
 func (h *Held) read(_ context.Context, submit func(worker.Chunk) error) error {

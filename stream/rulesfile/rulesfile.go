@@ -1,6 +1,6 @@
 // Package rulesfile reads a rules file into spec.Rules. Every error starts with a file, line and column.
 //
-// A block of the file is a struct in schemas, and its tags are all that this package needs:
+// A block of the file is a struct in schemas/spec, and its tags are all that this package needs:
 //
 //	yaml:"key"         the key; "-" for a field that has none
 //	default:"1s"       read as if typed, when the key is not set
