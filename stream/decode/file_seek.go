@@ -29,6 +29,9 @@ func (r *Reader) ReadAt(offset int64, b *column.Batch) (inChunk bool, err error)
 	return true, r.readOne(b)
 }
 
+// Skipped reports whether the last ReadAt met a record, and skipped it.
+func (r *Reader) Skipped() bool { return len(r.skips) > 0 }
+
 func (r *lineReader) seek(line int64) error {
 	for ; r.line < line && r.more(); r.line++ {
 		_, r.data, _ = bytes.Cut(r.data, newline)

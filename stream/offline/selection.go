@@ -125,7 +125,8 @@ func (s *selected) readFile(ctx context.Context, file *decode.File) error {
 			if !inChunk {
 				break
 			}
-			if s.len() == before {
+			// A change event may be rejected only now, for a row that no rule reads. It is left out, as on a topic.
+			if s.len() == before && !reader.Skipped() {
 				return changed
 			}
 			if err := s.flush(false); err != nil {
