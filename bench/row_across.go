@@ -24,8 +24,8 @@ type acrossPeer struct {
 // leaner peer, some 120 bytes an id, and a fifth more.
 var (
 	fastAcrossPeers = []acrossPeer{
-		{"Kafka Streams", "StreamsJob", 1 << 20, 300, 200, 1500},
-		{"Flink", "FlinkJob", 4 << 20, 300, 180, 1500},
+		{"Kafka Streams", "StreamsJob", 1 << 20, 300, 220, 1500},
+		{"Flink", "FlinkJob", 4 << 20, 300, 220, 1500},
 	}
 	smallAcrossPeer = acrossPeer{"Flink", "FlinkJob", 4 << 20, 250, 130, 250}
 )

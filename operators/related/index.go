@@ -9,7 +9,9 @@ import (
 // checked against the entry, and it grows by reading the log again. Nothing is ever removed: a slot whose entry was
 // dropped stays until then.
 type index struct {
-	buckets []bucket
+	// The buckets are in pages, so that an index grows by adding some and leaves no garbage of its own size.
+	pages   [][]bucket
+	buckets int
 	used    int // slots
 	// A slot's word has, in the bits of this mask, a reference that counts from base. The others are from its key.
 	mask uint32
@@ -25,6 +27,7 @@ type bucket struct {
 
 const (
 	bucketSlots = 12
+	pageBuckets = 1 << 12
 	// An index is built with so many keys for each bucket, and built again at so many.
 	fewestPerBucket, mostPerBucket = 7, 10
 	// indexBytes is about what it takes for a key when it has just been built.
@@ -49,13 +52,15 @@ func (x *index) reference(b *bucket, position uint32, k key) int64 {
 
 // needsRoom reports whether it must be built again before it takes an entry.
 func (x *index) needsRoom(reference int64) bool {
-	return x.used >= mostPerBucket*len(x.buckets) || reference-x.base > int64(x.mask)
+	return x.used >= mostPerBucket*x.buckets || reference-x.base > int64(x.mask)
 }
 
-func (x *index) home(k key) int { return int(k.high >> 32 * uint64(len(x.buckets)) >> 32) }
+func (x *index) home(k key) int { return int(k.high >> 32 * uint64(x.buckets) >> 32) }
+
+func (x *index) bucket(at int) *bucket { return &x.pages[uint(at)/pageBuckets][uint(at)%pageBuckets] }
 
 func (x *index) after(at int) int {
-	if at+1 == len(x.buckets) {
+	if at+1 == x.buckets {
 		return 0
 	}
 	return at + 1
@@ -77,10 +82,10 @@ func firstPosition(matches uint64) uint32 {
 // free returns where a key goes that is known to be new.
 func (x *index) free(k key) slot {
 	at := x.home(k)
-	for x.buckets[at].used == bucketSlots {
+	for x.bucket(at).used == bucketSlots {
 		at = x.after(at)
 	}
-	return slot{&x.buckets[at], x.buckets[at].used}
+	return slot{x.bucket(at), x.bucket(at).used}
 }
 
 func (x *index) set(s slot, k key, reference int64) {
@@ -96,8 +101,8 @@ func (x *index) countFrom(reference int64) (slots int64) {
 	if reference <= x.base+1 {
 		return int64(x.used)
 	}
-	for i := range x.buckets {
-		for _, word := range &x.buckets[i].words {
+	for at := range x.buckets {
+		for _, word := range &x.bucket(at).words {
 			slots += (reference - x.base - 1 - int64(word&x.mask)) >> 63 & 1
 		}
 	}
@@ -106,11 +111,16 @@ func (x *index) countFrom(reference int64) (slots int64) {
 
 // reset empties the index for so many keys, whose references come after base, and by up to some distance.
 func (x *index) reset(keys, base, distance int64) {
-	if wanted := int(keys/fewestPerBucket) + 4; wanted > len(x.buckets) || wanted < len(x.buckets)*3/4 {
-		x.buckets = nil // so that a collection need not find room for both
-		x.buckets = make([]bucket, wanted+wanted/32)
+	x.buckets = int(keys/fewestPerBucket) + 4
+	former := x.pages
+	x.pages = make([][]bucket, (x.buckets+pageBuckets-1)/pageBuckets)
+	copy(x.pages, former)
+	for i := range x.pages {
+		if size := min(x.buckets, pageBuckets); len(x.pages[i]) < size || len(x.pages[i]) > 2*size {
+			x.pages[i] = make([]bucket, size)
+		}
+		// New memory too: if its first use were a read, the system would map it twice.
+		clear(x.pages[i])
 	}
-	// New memory too: if its first use were a read, the system would map each page twice.
-	clear(x.buckets)
 	x.used, x.base, x.mask = 0, base, uint32(1<<min(bits.Len64(uint64(distance)), 32)-1)
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"pacstream/engine/column"
+	"pacstream/engine/recycle"
 	"pacstream/operators"
 )
 
@@ -69,16 +70,17 @@ func (s *Joiner) Reset() {
 	}
 }
 
-// Add takes the data of a Run, which must not change afterwards.
-func (s *Joiner) Add(source, origin int, data []byte) {
+// Add takes the data of a Run, which must not change while the joiner uses its memory. That may be nil.
+func (s *Joiner) Add(source, origin int, data []byte, memory *recycle.Shared) {
 	r := s.newRun(source, origin, data)
+	memory.Use()
 	s.waiting.serial++
-	r.serial = s.waiting.serial
+	r.serial, r.memory = s.waiting.serial, memory
 	s.waiting.push(r)
 }
 
 // AddUnseen is Add for a source that is being read from its start. It passes over the rows that it has had before.
-func (s *Joiner) AddUnseen(source, origin int, data []byte) {
+func (s *Joiner) AddUnseen(source, origin int, data []byte, memory *recycle.Shared) {
 	if at := s.history.sources[source].partitions[origin]; at != nil {
 		r := s.newRun(source, origin, data)
 		for data = r.base.append(nil); r.to < len(r.data); {
@@ -89,7 +91,7 @@ func (s *Joiner) AddUnseen(source, origin int, data []byte) {
 		}
 	}
 	if len(data) > baseBytes {
-		s.Add(source, origin, data)
+		s.Add(source, origin, data, memory)
 	}
 }
 

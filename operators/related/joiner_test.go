@@ -63,7 +63,7 @@ func (r *rig) send(records int, vouches bool, id func(ordinal int64) int64) {
 		r.batch.Seal()
 		rows := r.extractor.Extract(related.Stretch{Batch: r.batch, Rows: operators.Span{To: r.batch.Len}})
 		for _, run := range rows.Shares[0].Runs {
-			r.Add(related.Input, 0, run.Data)
+			r.Add(related.Input, 0, run.Data, nil)
 		}
 		p := related.Progress{Lateness: time.Second, Times: rows.Times, From: from, To: r.sent, Front: related.Earliest, Looked: r.sent, Partitions: []int64{1}}
 		if vouches {

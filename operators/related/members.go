@@ -89,7 +89,7 @@ func (m *members) find(k key) int64 {
 func (m *members) search(k key) {
 	x := &m.index
 	for at := x.home(k); ; at = x.after(at) {
-		b := &x.buckets[at]
+		b := x.bucket(at)
 		for matches := b.matches(k); matches != 0; matches &= matches - 1 {
 			position := firstPosition(matches)
 			if reference := x.reference(b, position, k); reference >= m.start() && keyAt(m.at(reference)) == k {
@@ -204,7 +204,7 @@ func (m *members) expire(before int64) {
 func (m *members) drop() {
 	m.dropOldest()
 	m.sought = search{}
-	if int64(len(m.index.buckets))*fewestPerBucket > withRoom(m.entries)*3/2+1024 {
+	if int64(m.index.buckets)*fewestPerBucket > withRoom(m.entries)*3/2+1024 {
 		m.reindex(m.entries)
 	}
 }

@@ -7,7 +7,7 @@ package related
 // aheadBytes is some eight rows.
 const aheadBytes = 256
 
-func (x *index) prefetch(k key) { prefetchTwoLines(&x.buckets[x.home(k)].tags[0]) }
+func (x *index) prefetch(k key) { prefetchTwoLines(&x.bucket(x.home(k)).tags[0]) }
 
 func (s *Joiner) prefetchRun(r *run) {
 	if far := r.to + 2*aheadBytes; far < len(r.data) && far%128 < r.to-r.from { // Many runs are read by turns, which the processor does not foresee.
@@ -51,9 +51,9 @@ func (s *Joiner) prefetchPending(block []byte) {
 
 func (m *members) prefetchEntry(k key) {
 	at := m.index.home(k)
-	b := &m.index.buckets[at]
+	b := m.index.bucket(at)
 	if b.matches(k) == 0 {
-		b = &m.index.buckets[m.index.after(at)]
+		b = m.index.bucket(m.index.after(at))
 	}
 	if matches := b.matches(k); matches != 0 {
 		if reference := m.index.reference(b, firstPosition(matches), k); reference >= m.start() {

@@ -1,11 +1,10 @@
 package related
 
 import (
-	"bytes"
 	"encoding/binary"
 	"slices"
-	"sync"
 
+	"pacstream/engine/recycle"
 	"pacstream/engine/wire"
 )
 
@@ -178,10 +177,8 @@ type Share struct {
 	Runs []Run
 	Gaps Gaps
 
-	memory *[]byte // of the runs
+	memory []byte // of the runs
 }
-
-var shareMemory = sync.Pool{New: func() any { return new([]byte) }}
 
 // hold copies the runs of a share.
 func (s *Share) hold(byPartition [][]byte) {
@@ -189,28 +186,17 @@ func (s *Share) hold(byPartition [][]byte) {
 	for _, data := range byPartition {
 		size += len(data)
 	}
-	s.memory, s.Runs = shareMemory.Get().(*[]byte), slices.Grow(s.Runs, len(byPartition))
-	all := (*s.memory)[:0]
-	if cap(all) < size {
-		all = bytes.Join(byPartition, nil) // which, unlike make, does not clear the memory first
-	}
-	for i := 0; len(all) < size; i++ {
-		all = append(all, byPartition[i]...)
-	}
-	*s.memory = all
+	s.memory, s.Runs = recycle.Get(size), slices.Grow(s.Runs, len(byPartition))
 	for partition, data := range byPartition {
 		if len(data) > 0 {
-			s.Runs, all = append(s.Runs, Run{partition, slices.Clip(all[:len(data)])}), all[len(data):]
+			s.memory = append(s.memory, data...)
+			s.Runs = append(s.Runs, Run{partition, slices.Clip(s.memory[len(s.memory)-len(data):])})
 		}
 	}
 }
 
 // Release ends the life of the runs' data. It is for a caller that has copied them, and is optional.
-func (s *Share) Release() {
-	if s.memory != nil {
-		shareMemory.Put(s.memory)
-	}
-}
+func (s *Share) Release() { recycle.Put(s.memory) }
 
 // Times sums up the times of some consecutive records. First is that of the first which has one.
 type Times struct{ First, Earliest, Latest int64 }

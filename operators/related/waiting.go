@@ -1,6 +1,10 @@
 package related
 
-import "slices"
+import (
+	"slices"
+
+	"pacstream/engine/recycle"
+)
 
 // waiting holds the rows whose time has not yet come, as a heap of runs.
 type waiting struct {
@@ -22,7 +26,8 @@ type run struct {
 	data           []byte // the rows
 	from, to       int    // where the first that is left lies
 	bodyAt         int
-	ahead          int // the first whose bucket has not been prefetched
+	ahead          int             // the first whose bucket has not been prefetched
+	memory         *recycle.Shared // that holds the data
 	origins        *Origins
 	source, origin int
 	serial         int64
@@ -82,6 +87,7 @@ func (w *waiting) next() {
 	if last := len(heap) - 1; r.to == len(r.data) {
 		heap[0], heap[last], heap = heap[last], queued{}, heap[:last]
 		w.heap = heap
+		r.memory.Done()
 	} else {
 		r.readRow()
 		heap[0].time = r.time
@@ -107,4 +113,6 @@ func (w *waiting) next() {
 // trim lets go of the rows that were taken from a run, so that one from the far future does not keep them all.
 func (r *run) trim() {
 	r.data, r.from, r.bodyAt, r.to, r.ahead = slices.Clone(r.data[r.from:]), 0, r.bodyAt-r.from, r.to-r.from, max(r.ahead-r.from, 0)
+	r.memory.Done()
+	r.memory = nil
 }

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"pacstream/engine/recycle"
+
 	"github.com/pierrec/lz4/v4"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -28,25 +30,6 @@ type encoder struct {
 }
 
 var encoders = sync.Pool{New: func() any { return &encoder{lz4: *lz4.NewWriter(nil)} }}
-
-// fullBatch is the memory for a large batch, which is used again once that is acknowledged.
-type fullBatch [4 + atRecords + batchBytes]byte
-
-var fullBatches = sync.Pool{New: func() any { return new(fullBatch) }}
-
-func newBatchBuffer(size int) []byte {
-	if size < len(fullBatch{})/8 || size > len(fullBatch{}) {
-		return make([]byte, 0, size)
-	}
-	return fullBatches.Get().(*fullBatch)[:0]
-}
-
-// releaseBatch takes what encodeBatch returned, once nothing reads it.
-func releaseBatch(batch []byte) {
-	if cap(batch) == len(fullBatch{}) {
-		fullBatches.Put((*fullBatch)(batch[:cap(batch)]))
-	}
-}
 
 // encodeBatch encodes the first message, and those after it while the batch is within limit bytes before
 // compression. It returns how many it took. The batch has its size in front, as kafka-go expects.
@@ -90,7 +73,7 @@ func encodeBatch(messages []*Message, limit int, compress bool, s stamp) (batch 
 	}
 	size := atRecords + len(header.Records)
 	header.Length, header.NumRecords, header.LastOffsetDelta = int32(size-atLeaderEpoch), int32(count), int32(count-1)
-	batch = header.AppendTo(binary.BigEndian.AppendUint32(newBatchBuffer(4+size), uint32(size)))
+	batch = header.AppendTo(binary.BigEndian.AppendUint32(recycle.Get(4+size), uint32(size)))
 	seal(batch[4:])
 	return batch, count, nil
 }

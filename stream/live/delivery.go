@@ -1,8 +1,7 @@
 package live
 
 import (
-	"sync"
-
+	"pacstream/engine/recycle"
 	"pacstream/engine/wire"
 	"pacstream/operators/related"
 	"pacstream/stream/kafka"
@@ -19,7 +18,7 @@ type delivery struct {
 	progress *related.Progress
 	joins    []uint64
 
-	held *[]byte // the data of the runs, while they are gathered
+	held []byte // the data of the runs, while they are gathered
 }
 
 type joinRun struct {
@@ -32,28 +31,24 @@ type joinGaps struct {
 	related.Gaps
 }
 
-// buffers has room for deliveries, which end as copies in their messages.
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
+// heldBytes has room for the run that fills a delivery, unless that is unusually long.
+const heldBytes = deliveryBytes * 3 / 2
 
 func (d *delivery) add(join uint64, data []byte) {
 	if d.held == nil {
-		d.held = buffers.Get().(*[]byte)
-		*d.held = (*d.held)[:0]
+		d.held = recycle.Get(heldBytes)
 	}
-	*d.held = append(*d.held, data...)
-	d.runs = append(d.runs, joinRun{join, (*d.held)[len(*d.held)-len(data):]})
+	d.held = append(d.held, data...)
+	d.runs = append(d.runs, joinRun{join, d.held[len(d.held)-len(data):]})
 }
 
 // encode appends the delivery's messages, and empties it.
 func (d *delivery) encode(messages []kafka.Message, to kafka.Partition) []kafka.Message {
-	encoded := buffers.Get().(*[]byte)
-	defer buffers.Put(encoded)
-	*encoded = wire.Append((*encoded)[:0], d.code)
-	if d.held != nil {
-		buffers.Put(d.held)
-	}
+	encoded := wire.Append(recycle.Get(heldBytes), d.code)
+	defer recycle.Put(encoded)
+	recycle.Put(d.held)
 	*d = delivery{}
-	return append(messages, dense(store.Append(nil, to, "", *encoded))...)
+	return append(messages, dense(store.Append(nil, to, "", encoded))...)
 }
 
 func (d *delivery) code(c *wire.Codec) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"pacstream/engine/recycle"
 	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/operators/monitor"
@@ -107,6 +108,7 @@ func (t *joinTask) addTally(slice operators.Slice, tally *monitor.Tally) {
 func (t *joinTask) run(ctx context.Context, transaction *transaction) error {
 	t.transaction, t.began, t.ticks = transaction, time.Now(), map[int64]*openTick{}
 	log := store.NewLog(pinnedReader{t.client, map[string]kafka.TopicID{t.rows.Topic: t.stored.topic}}, t.rows, t.next)
+	log.Recycled = true
 	// The end of an assignment interrupts only the reading, so that the task can leave with all that it has taken committed.
 	working, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
@@ -142,25 +144,27 @@ func (t *joinTask) take(ctx context.Context, e *store.Entry) error {
 	if err := wire.Read(e.Value, d.code); err != nil {
 		return fmt.Errorf("rows at offset %d: %w", e.Offset, err)
 	}
+	memory := recycle.Share(e.Value)
+	defer memory.Done()
 	t.noteOthers(&d, e.Offset)
 	for _, j := range t.joiners {
 		if e.Offset >= j.snapshot {
 			j.Quiet = e.Offset < j.judged
-			j.take(&d)
+			j.take(&d, memory)
 		}
 	}
 	t.next = e.Next
 	return t.publishOutputs(ctx)
 }
 
-func (j *joiner) take(d *delivery) {
+func (j *joiner) take(d *delivery, memory *recycle.Shared) {
 	add := j.Add
 	if d.fromStart {
 		add = j.AddUnseen
 	}
 	for _, run := range d.runs {
 		if run.join == j.ID {
-			add(d.source, d.origin, run.data)
+			add(d.source, d.origin, run.data, memory)
 			j.read += int64(len(run.data))
 		}
 	}

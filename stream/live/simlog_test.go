@@ -83,6 +83,7 @@ func (l *memoryLog) write(messages []kafka.Message, owner *memoryOwner) error {
 			}
 		}
 		const recordOverhead = 8
+		m.Value = slices.Clone(m.Value)
 		batches[p].messages, p.end = append(batches[p].messages, m), p.end+1
 		topic.messages, topic.bytes = topic.messages+1, topic.bytes+output.Size(&m)+recordOverhead
 	}

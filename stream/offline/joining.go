@@ -167,7 +167,7 @@ func (j *joining) judgePartition(ctx context.Context, joiner *related.Joiner, jo
 				return err
 			}
 		}
-		joiner.Add(run.source, run.origin, data)
+		joiner.Add(run.source, run.origin, data, nil)
 	}
 	if !slices.ContainsFunc(j.monitor.Related.Joins[join+1:], func(later *related.Join) bool { return later.Host == joiner.Join }) {
 		*runs = nil

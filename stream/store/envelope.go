@@ -10,6 +10,7 @@ import (
 
 	"github.com/linkedin/goavro/v2"
 
+	"pacstream/engine/recycle"
 	"pacstream/engine/wire"
 	"pacstream/schemas"
 	"pacstream/stream/kafka"
@@ -41,7 +42,7 @@ func (e envelope) encode() []byte {
 	defer natives.Put(native)
 	defer clear(native)
 	native["format"], native["part"], native["parts"], native["body"] = int(e.format), e.part, e.parts, e.body
-	encoded, err := codec().BinaryFromNative(make([]byte, 0, len(e.body)+overhead), native)
+	encoded, err := codec().BinaryFromNative(recycle.Get(len(e.body)+overhead), native)
 	if err != nil {
 		panic(err)
 	}
@@ -79,6 +80,7 @@ func wholeKey(key []byte) string {
 }
 
 // Append adds the messages that store a value that package wire has encoded. They must be written in one transaction.
+// They have a copy of it, in memory that may be recycled once they are written.
 func Append(messages []kafka.Message, to kafka.Partition, key string, value []byte) []kafka.Message {
 	format, value := wire.Split(value)
 	parts := max((len(value)+partBytes-1)/partBytes, 1)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"pacstream/engine/recycle"
 	"pacstream/engine/wire"
 	"pacstream/stream/kafka"
 )
@@ -20,6 +21,9 @@ type Entry struct {
 
 // Log reads the entries of one partition in order.
 type Log struct {
+	// Recycled says that the reader will recycle the values.
+	Recycled bool
+
 	cursor  *Cursor
 	partial Entry
 }
@@ -57,6 +61,15 @@ func (l *Log) Cursor() *Cursor { return l.cursor }
 // mostPresized keeps a corrupt count of parts from claiming memory.
 const mostPresized = 16
 
+// newValue has the format, and room for all the parts.
+func (l *Log) newValue(first envelope) []byte {
+	format, size := wire.Join(first.format, nil), min(max(first.parts, 1), mostPresized)*len(first.body)
+	if l.Recycled {
+		return append(recycle.Get(len(format)+size), format...)
+	}
+	return slices.Grow(format, size)
+}
+
 // assemble passes over a part whose earlier parts are gone, to retention or to a later value's compaction.
 func (l *Log) assemble(entries []Entry, r *kafka.Record) ([]Entry, error) {
 	key := wholeKey(r.Key)
@@ -71,7 +84,7 @@ func (l *Log) assemble(entries []Entry, r *kafka.Record) ([]Entry, error) {
 		return nil, err
 	}
 	if e.part == 0 {
-		l.partial = Entry{Key: key, Value: slices.Grow(wire.Join(e.format, nil), min(max(e.parts, 1), mostPresized)*len(e.body)), Offset: r.Offset}
+		l.partial = Entry{Key: key, Value: l.newValue(e), Offset: r.Offset}
 	} else if l.partial.Key != key || l.partial.parts != e.part {
 		return entries, nil
 	}

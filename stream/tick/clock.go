@@ -57,7 +57,10 @@ func (c *Clock) assign(times []int64) {
 }
 
 func (c *Clock) observe(t int64) {
-	own := t - (t%c.width+c.width)%c.width
+	own := t - t%c.width
+	if own > t {
+		own -= c.width
+	}
 	if len(c.recent) == clockRecords {
 		c.recent = c.recent[:copy(c.recent, c.recent[1:])]
 	}

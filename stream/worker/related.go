@@ -45,7 +45,15 @@ func (w *worker) readExactTimes() {
 	}
 	exact := w.extractor.Times[:w.batch.Len]
 	switch {
-	case len(w.time.columns) > 0:
+	case len(w.time.columns) == 1:
+		c := &w.batch.Columns[w.time.columns[0]]
+		for row := range exact {
+			exact[row] = tick.NoTime
+			if t := c.Numbers[row]; c.States[row]&column.Observed == column.Observed && t >= 1000*earliestTime && t <= 1000*latestTime {
+				exact[row] = int64(t)
+			}
+		}
+	case len(w.time.columns) > 1:
 		for row := range exact {
 			exact[row] = w.exactTime(w.batch, row)
 		}
