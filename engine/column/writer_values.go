@@ -23,7 +23,7 @@ func Span(from, to int) uint64 { return uint64(from)<<32 | uint64(to) }
 // Bounds undoes Span.
 func Bounds(span uint64) (from, to int) { return int(span >> 32), int(uint32(span)) }
 
-// Indexes is room for a list of some Values.
+// Indexes is a reusable list of indexes into Values.
 type Indexes [Overrun]uint8
 
 // InState lists those of the first values that have the state. Like the other loops here it has no branch that depends
