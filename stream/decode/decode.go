@@ -1,5 +1,6 @@
-// Package decode turns Kafka messages and files into columns: JSON, Avro, tables and masked vectors, with or without
-// the envelopes of Kafka Connect and Debezium. It converts only what a schema reads, and allocates nothing per record.
+// Package decode turns Kafka messages and files into columns: JSON, Avro, Protobuf, Parquet, tables and masked vectors,
+// with or without the envelopes of Kafka Connect and Debezium. It converts only what a schema reads, and allocates
+// nothing per record.
 package decode
 
 import (
