@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"pacstream/engine/column"
-	"pacstream/engine/recycle"
+	"pacstream/engine/spare"
 	"pacstream/operators"
 )
 
@@ -71,7 +71,7 @@ func (s *Joiner) Reset() {
 }
 
 // Add takes the data of a Run, which must not change while the joiner uses its memory. That may be nil.
-func (s *Joiner) Add(source, origin int, data []byte, memory *recycle.Shared) {
+func (s *Joiner) Add(source, origin int, data []byte, memory *spare.Shared) {
 	r := s.newRun(source, origin, data)
 	memory.Use()
 	s.waiting.serial++
@@ -80,7 +80,7 @@ func (s *Joiner) Add(source, origin int, data []byte, memory *recycle.Shared) {
 }
 
 // AddUnseen is Add for a source that is being read from its start. It passes over the rows that it has had before.
-func (s *Joiner) AddUnseen(source, origin int, data []byte, memory *recycle.Shared) {
+func (s *Joiner) AddUnseen(source, origin int, data []byte, memory *spare.Shared) {
 	if at := s.history.sources[source].partitions[origin]; at != nil {
 		r := s.newRun(source, origin, data)
 		for data = r.base.append(nil); r.to < len(r.data); {

@@ -1,6 +1,6 @@
 package related
 
-import "pacstream/engine/recycle"
+import "pacstream/engine/spare"
 
 const (
 	blockBits  = 18
@@ -23,6 +23,9 @@ type block struct {
 	began, latest int64
 }
 
+// spareBlocks has those that a window has moved past.
+var spareBlocks spare.Pool[byte]
+
 func (l *log) start() int64 { return l.first << blockBits }
 
 func (l *log) blockOf(reference int64) *block { return &l.blocks[reference>>blockBits-l.first] }
@@ -42,7 +45,7 @@ func (l *log) open(size int, time int64) (*block, int64) {
 func (l *log) addBlock(time int64) {
 	next := block{began: time, latest: Earliest}
 	if len(l.blocks) > 0 { // The first grows as needed, since most logs stay small.
-		next.data = recycle.Get(blockBytes)
+		next.data = spareBlocks.Take(blockBytes)
 	}
 	l.blocks = append(l.blocks, next)
 }
@@ -58,7 +61,7 @@ func (l *log) dropOldest() {
 	b := l.blocks[0]
 	l.blocks[0], l.blocks = block{}, l.blocks[1:]
 	l.first, l.bytes, l.entries = l.first+1, l.bytes-int64(len(b.data)), l.entries-b.entries
-	recycle.Put(b.data)
+	spareBlocks.Give(b.data)
 }
 
 func (l *log) empty() {

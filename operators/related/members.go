@@ -38,7 +38,7 @@ type search struct {
 
 // reset keeps the memory.
 func (m *members) reset() {
-	m.log.empty()
+	m.empty()
 	*m = members{log: m.log, index: m.index, evicted: Earliest, cleared: Earliest}
 	m.reindex(int64(m.index.used))
 }

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"pacstream/engine/recycle"
+	"pacstream/engine/spare"
 	"pacstream/engine/wire"
 )
 
@@ -172,7 +172,7 @@ type Rows struct {
 	Shares []Share // one for each join of the plan
 }
 
-// Share is what they give to one.
+// Share is the rows that some consecutive records give to one join, and the count of those records that it must do without.
 type Share struct {
 	Runs []Run
 	Gaps Gaps
@@ -186,7 +186,7 @@ func (s *Share) hold(byPartition [][]byte) {
 	for _, data := range byPartition {
 		size += len(data)
 	}
-	s.memory, s.Runs = recycle.Get(size), slices.Grow(s.Runs, len(byPartition))
+	s.memory, s.Runs = spare.Bytes.Take(size), slices.Grow(s.Runs, len(byPartition))
 	for partition, data := range byPartition {
 		if len(data) > 0 {
 			s.memory = append(s.memory, data...)
@@ -196,7 +196,7 @@ func (s *Share) hold(byPartition [][]byte) {
 }
 
 // Release ends the life of the runs' data. It is for a caller that has copied them, and is optional.
-func (s *Share) Release() { recycle.Put(s.memory) }
+func (s *Share) Release() { spare.Bytes.Give(s.memory) }
 
 // Times sums up the times of some consecutive records. First is that of the first which has one.
 type Times struct{ First, Earliest, Latest int64 }

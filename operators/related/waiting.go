@@ -3,7 +3,7 @@ package related
 import (
 	"slices"
 
-	"pacstream/engine/recycle"
+	"pacstream/engine/spare"
 )
 
 // waiting holds the rows whose time has not yet come, as a heap of runs.
@@ -26,8 +26,8 @@ type run struct {
 	data           []byte // the rows
 	from, to       int    // where the first that is left lies
 	bodyAt         int
-	ahead          int             // the first whose bucket has not been prefetched
-	memory         *recycle.Shared // that holds the data
+	ahead          int           // the first whose bucket has not been prefetched
+	memory         *spare.Shared // that holds the data
 	origins        *Origins
 	source, origin int
 	serial         int64

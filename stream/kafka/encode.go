@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"pacstream/engine/recycle"
+	"pacstream/engine/spare"
 
 	"github.com/pierrec/lz4/v4"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -73,7 +73,7 @@ func encodeBatch(messages []*Message, limit int, compress bool, s stamp) (batch 
 	}
 	size := atRecords + len(header.Records)
 	header.Length, header.NumRecords, header.LastOffsetDelta = int32(size-atLeaderEpoch), int32(count), int32(count-1)
-	batch = header.AppendTo(binary.BigEndian.AppendUint32(recycle.Get(4+size), uint32(size)))
+	batch = header.AppendTo(binary.BigEndian.AppendUint32(spare.Bytes.Take(4+size), uint32(size)))
 	seal(batch[4:])
 	return batch, count, nil
 }

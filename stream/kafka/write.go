@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"pacstream/engine/recycle"
+	"pacstream/engine/spare"
 
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
@@ -237,7 +237,7 @@ func (w *writer) settle(ctx context.Context, q *queue, result produce.ResponsePa
 	case 0, kafkago.DuplicateSequenceNumber:
 		q.sequence = (q.sequence + int32(q.count)) & math.MaxInt32
 		if q.attempts == 1 { // One that went unanswered may still be on its way out.
-			recycle.Put(q.batch)
+			spare.Bytes.Give(q.batch)
 		}
 		q.messages, q.batch = q.messages[q.count:], nil
 		if len(q.messages) == 0 {

@@ -1,7 +1,7 @@
 package live
 
 import (
-	"pacstream/engine/recycle"
+	"pacstream/engine/spare"
 	"pacstream/engine/wire"
 	"pacstream/operators/related"
 	"pacstream/stream/kafka"
@@ -36,7 +36,7 @@ const heldBytes = deliveryBytes * 3 / 2
 
 func (d *delivery) add(join uint64, data []byte) {
 	if d.held == nil {
-		d.held = recycle.Get(heldBytes)
+		d.held = spare.Bytes.Take(heldBytes)
 	}
 	d.held = append(d.held, data...)
 	d.runs = append(d.runs, joinRun{join, d.held[len(d.held)-len(data):]})
@@ -44,9 +44,9 @@ func (d *delivery) add(join uint64, data []byte) {
 
 // encode appends the delivery's messages, and empties it.
 func (d *delivery) encode(messages []kafka.Message, to kafka.Partition) []kafka.Message {
-	encoded := wire.Append(recycle.Get(heldBytes), d.code)
-	defer recycle.Put(encoded)
-	recycle.Put(d.held)
+	encoded := wire.Append(spare.Bytes.Take(heldBytes), d.code)
+	defer spare.Bytes.Give(encoded)
+	spare.Bytes.Give(d.held)
 	*d = delivery{}
 	return append(messages, dense(store.Append(nil, to, "", encoded))...)
 }

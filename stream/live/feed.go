@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"pacstream/engine/recycle"
+	"pacstream/engine/spare"
 	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/operators/related"
@@ -139,7 +139,7 @@ func (f *feeder) sendAhead(ctx context.Context, messages []kafka.Message) {
 		return
 	}
 	for i := range f.added {
-		recycle.Put(f.added[i].Value)
+		spare.Bytes.Give(f.added[i].Value)
 	}
 	f.added = nil
 }

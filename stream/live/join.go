@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"pacstream/engine/recycle"
+	"pacstream/engine/spare"
 	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/operators/monitor"
@@ -144,7 +144,7 @@ func (t *joinTask) take(ctx context.Context, e *store.Entry) error {
 	if err := wire.Read(e.Value, d.code); err != nil {
 		return fmt.Errorf("rows at offset %d: %w", e.Offset, err)
 	}
-	memory := recycle.Share(e.Value)
+	memory := spare.Share(e.Value)
 	defer memory.Done()
 	t.noteOthers(&d, e.Offset)
 	for _, j := range t.joiners {
@@ -157,7 +157,7 @@ func (t *joinTask) take(ctx context.Context, e *store.Entry) error {
 	return t.publishOutputs(ctx)
 }
 
-func (j *joiner) take(d *delivery, memory *recycle.Shared) {
+func (j *joiner) take(d *delivery, memory *spare.Shared) {
 	add := j.Add
 	if d.fromStart {
 		add = j.AddUnseen

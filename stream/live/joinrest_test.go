@@ -68,7 +68,7 @@ func TestAJoinThatOthersHaveMovedOnIsRestored(t *testing.T) {
 		if stale == nil {
 			t.Fatal("the task left no memory")
 		}
-		s.strike = func(r *request) bool {
+		s.strike = func(*request) bool {
 			if resting := &first.monitor.joins.resting; stale != nil && resting.take(first.monitor.topics.rows(0)) != nil {
 				resting.put(first.monitor.topics.rows(0), stale)
 				stale = nil

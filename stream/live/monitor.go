@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -167,7 +168,8 @@ func (m *Monitor) work(ctx context.Context, a assignment, program *worker.Progra
 	if err != nil {
 		return err
 	}
-	slog.InfoContext(ctx, "counting", "partitions", len(a.partitions), "of", len(inputs))
+	own := slices.DeleteFunc(slices.Clone(a.partitions), func(p kafka.Partition) bool { return !slices.Contains(m.monitor.Rules.Input.Topics, p.Topic) })
+	slog.InfoContext(ctx, "counting", "partitions", len(own), "of", len(inputs))
 	tasks, ctx := errgroup.WithContext(ctx)
 	if a.decides {
 		tasks.Go(func() error { return m.own(ctx, m.topics.deciderID(), func() task { return m.newDecider(inputs) }) })

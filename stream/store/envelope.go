@@ -10,7 +10,7 @@ import (
 
 	"github.com/linkedin/goavro/v2"
 
-	"pacstream/engine/recycle"
+	"pacstream/engine/spare"
 	"pacstream/engine/wire"
 	"pacstream/schemas"
 	"pacstream/stream/kafka"
@@ -42,7 +42,7 @@ func (e envelope) encode() []byte {
 	defer natives.Put(native)
 	defer clear(native)
 	native["format"], native["part"], native["parts"], native["body"] = int(e.format), e.part, e.parts, e.body
-	encoded, err := codec().BinaryFromNative(recycle.Get(len(e.body)+overhead), native)
+	encoded, err := codec().BinaryFromNative(spare.Bytes.Take(len(e.body)+overhead), native)
 	if err != nil {
 		panic(err)
 	}
@@ -80,7 +80,7 @@ func wholeKey(key []byte) string {
 }
 
 // Append adds the messages that store a value that package wire has encoded. They must be written in one transaction.
-// They have a copy of it, in memory that may be recycled once they are written.
+// They have a copy of it, in memory that may go to spare.Bytes once they are written.
 func Append(messages []kafka.Message, to kafka.Partition, key string, value []byte) []kafka.Message {
 	format, value := wire.Split(value)
 	parts := max((len(value)+partBytes-1)/partBytes, 1)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"pacstream/engine/recycle"
+	"pacstream/engine/spare"
 	"pacstream/engine/wire"
 	"pacstream/stream/kafka"
 )
@@ -21,7 +21,7 @@ type Entry struct {
 
 // Log reads the entries of one partition in order.
 type Log struct {
-	// Recycled says that the reader will recycle the values.
+	// Recycled says that the reader gives the values to spare.Bytes when it is done with them.
 	Recycled bool
 
 	cursor  *Cursor
@@ -65,7 +65,7 @@ const mostPresized = 16
 func (l *Log) newValue(first envelope) []byte {
 	format, size := wire.Join(first.format, nil), min(max(first.parts, 1), mostPresized)*len(first.body)
 	if l.Recycled {
-		return append(recycle.Get(len(format)+size), format...)
+		return append(spare.Bytes.Take(len(format)+size), format...)
 	}
 	return slices.Grow(format, size)
 }
