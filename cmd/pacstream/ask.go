@@ -63,11 +63,7 @@ func ask(ctx context.Context, stream *streamFlags, path string, files []string, 
 	if len(files) > 0 {
 		load = rulesfile.Load
 	}
-	rules, err := load(path)
-	if err != nil {
-		return nil, err
-	}
-	m, err := monitor.New(rules)
+	m, err := loadMonitor(path, load)
 	switch {
 	case err != nil:
 		return nil, err

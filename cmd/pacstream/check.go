@@ -19,6 +19,7 @@ import (
 	"pacstream/operators/wording"
 	"pacstream/schemas"
 	"pacstream/stream/decode"
+	"pacstream/stream/rulesfile"
 )
 
 func checkCommand() *cobra.Command {
@@ -37,7 +38,7 @@ Exit status: 0 every rule holds, 1 a rule is violated, 2 an error, 3 some rule i
 		Args:    arguments(1, -1),
 		RunE: func(command *cobra.Command, args []string) error {
 			out := command.OutOrStdout()
-			m, err := loadMonitor(args[0])
+			m, err := loadMonitor(args[0], rulesfile.Load)
 			if err != nil {
 				return err
 			}

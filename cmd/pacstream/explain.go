@@ -13,7 +13,6 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/operators"
-	"pacstream/operators/monitor"
 	"pacstream/operators/validity"
 	"pacstream/schemas"
 	"pacstream/schemas/spec"
@@ -80,15 +79,11 @@ func (o *explainOptions) run(command *cobra.Command, args []string) (err error) 
 	if given("offset") {
 		load = o.stream.load
 	}
-	o.rules, err = load(args[0])
+	m, err := loadMonitor(args[0], load)
 	if err != nil {
 		return err
 	}
-	m, err := monitor.New(o.rules)
-	if err != nil {
-		return err
-	}
-	o.out = command.OutOrStdout()
+	o.rules, o.out = m.Rules, command.OutOrStdout()
 	if len(files) == 1 && !given("line") {
 		files[0], o.line = cutLine(files[0])
 	}

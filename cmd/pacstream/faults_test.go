@@ -30,6 +30,7 @@ import (
 	"pacstream/stream/kafka/kafkatest"
 	"pacstream/stream/live"
 	"pacstream/stream/live/livetest"
+	"pacstream/stream/rulesfile"
 )
 
 const (
@@ -258,7 +259,7 @@ func TestExactlyOnceThroughFaults(t *testing.T) {
 	for len(f.monitors) > 0 {
 		f.remove(syscall.SIGTERM)
 	}
-	compiled, err := loadMonitor(rules)
+	compiled, err := loadMonitor(rules, rulesfile.Load)
 	must.Pass(t, err)
 	onlooker, err := live.NewHost().Connect(t.Context(), compiled)
 	must.Pass(t, err)

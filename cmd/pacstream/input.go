@@ -20,8 +20,9 @@ import (
 	"pacstream/stream/worker"
 )
 
-func loadMonitor(path string) (*monitor.Monitor, error) {
-	rules, err := rulesfile.Load(path)
+// loadMonitor compiles the rules file that load reads.
+func loadMonitor(path string, load func(string) (*spec.Rules, error)) (*monitor.Monitor, error) {
+	rules, err := load(path)
 	if err != nil {
 		return nil, err
 	}

@@ -5,8 +5,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
-
-	"pacstream/operators/monitor"
 )
 
 func produceCommand() *cobra.Command {
@@ -19,11 +17,7 @@ func produceCommand() *cobra.Command {
 		Example: "  pacstream produce orders.yaml orders.csv",
 		Args:    arguments(2, -1),
 		RunE: func(command *cobra.Command, args []string) error {
-			rules, err := stream.load(args[0])
-			if err != nil {
-				return err
-			}
-			m, err := monitor.New(rules)
+			m, err := loadMonitor(args[0], stream.load)
 			if err == nil && source != "" {
 				m, err = forSource(m, source)
 			}

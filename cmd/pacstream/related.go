@@ -22,13 +22,10 @@ import (
 type sourceFiles map[string][]string
 
 func (s *sourceFiles) register(command *cobra.Command) {
-	command.Flags().Var(s, "source", "a file of one of the rules file's sources, as `NAME=FILE`; it may be repeated")
+	command.Flags().Func("source", "a file of one of the rules file's sources, as `NAME=FILE`; it may be repeated", s.add)
 }
 
-func (*sourceFiles) String() string { return "" }
-func (*sourceFiles) Type() string   { return "NAME=FILE" }
-
-func (s *sourceFiles) Set(value string) error {
+func (s *sourceFiles) add(value string) error {
 	name, file, _ := strings.Cut(value, "=")
 	if name == "" || file == "" {
 		return errors.New("write NAME=FILE, such as payments=payments.csv")

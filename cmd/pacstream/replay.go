@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"pacstream/operators"
-	"pacstream/operators/monitor"
 	"pacstream/schemas"
 	"pacstream/schemas/spec"
 	"pacstream/stream/offline"
@@ -31,15 +30,11 @@ Exit status: 0 every rule holds, 1 a rule was violated at some time, 2 an error,
 		Example: "  pacstream replay orders.yaml --since 24h\n  pacstream replay orders.yaml --since 2024-05-01T00:00:00Z --json",
 		Args:    arguments(1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
-			rules, err := stream.load(args[0])
+			m, err := loadMonitor(args[0], stream.load)
 			if err != nil {
 				return err
 			}
-			m, err := monitor.New(rules)
-			if err != nil {
-				return err
-			}
-			history, err := openHistory(command.Context(), rules, since)
+			history, err := openHistory(command.Context(), m.Rules, since)
 			if err != nil {
 				return err
 			}

@@ -20,27 +20,22 @@ import (
 // reportFlags say how the result of a finite input is given, and gather what that needs on the way.
 type reportFlags struct {
 	asJSON, timeline bool
-	html             htmlFile
+	html             string
 	verdicts         []schemas.Verdict
 	letters          []schemas.DeadLetter
 }
 
 func (f *reportFlags) register(command *cobra.Command) {
 	command.Flags().BoolVar(&f.asJSON, "json", false, "print the status document")
-	command.Flags().Var(&f.html, "html", "also write the dashboard's charts to this `FILE`, which ends in .html")
+	command.Flags().Func("html", "also write the dashboard's charts to this `FILE`, which ends in .html", f.setHTML)
 }
 
-// htmlFile insists on its extension, so that a forgotten name does not overwrite the input that follows the flag.
-type htmlFile string
-
-func (f *htmlFile) String() string { return string(*f) }
-func (*htmlFile) Type() string     { return "FILE" }
-
-func (f *htmlFile) Set(name string) error {
+// setHTML insists on the extension, so that a forgotten name does not overwrite the input that follows the flag.
+func (f *reportFlags) setHTML(name string) error {
 	if extension := strings.ToLower(filepath.Ext(name)); extension != ".html" && extension != ".htm" {
 		return errors.New("the name must end in .html")
 	}
-	*f = htmlFile(name)
+	f.html = name
 	return nil
 }
 
@@ -59,7 +54,7 @@ func (f *reportFlags) writeHTML(m *monitor.Monitor, decider *monitor.Decider, vi
 	if f.html == "" {
 		return nil
 	}
-	file, err := os.Create(string(f.html))
+	file, err := os.Create(f.html)
 	if err != nil {
 		return err
 	}

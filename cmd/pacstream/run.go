@@ -72,13 +72,7 @@ func runService(ctx context.Context, command *cobra.Command, args []string, stre
 	address := fmt.Sprintf("http://%s/", listener.Addr())
 	service := &live.Service{Host: live.NewHost(), Renames: listed}
 	service.List = func() ([]string, error) { return rulesFiles(args) }
-	service.Load = func(path string) (*monitor.Monitor, error) {
-		rules, err := stream.load(path)
-		if err != nil {
-			return nil, err
-		}
-		return monitor.New(rules)
-	}
+	service.Load = func(path string) (*monitor.Monitor, error) { return loadMonitor(path, stream.load) }
 	service.Started = func(ctx context.Context, name string) {
 		home := address
 		if listed {

@@ -36,7 +36,7 @@ func runTests(command *cobra.Command, paths []string) error {
 		if err != nil {
 			return err
 		}
-		m, err := loadMonitor(file.Rules)
+		m, err := loadMonitor(file.Rules, rulesfile.Load)
 		if err != nil {
 			return err
 		}

@@ -77,11 +77,7 @@ func (o *whyOptions) run(command *cobra.Command, args []string) error {
 		return err
 	}
 	options.Topics = len(names) == 0
-	rules, err := load(args[0])
-	if err != nil {
-		return err
-	}
-	m, err := monitor.New(rules)
+	m, err := loadMonitor(args[0], load)
 	if err != nil {
 		return err
 	}
