@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"pacstream/engine/lang"
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
@@ -35,16 +37,6 @@ func keepLearnedTypes(typed *rulesfile.Excerpt, m *monitor.Monitor, l *schemas.L
 }
 
 // parseConditions passes over the empty ones.
-func parseConditions(texts []string) (conditions []*lang.Expr, err error) {
-	for _, text := range texts {
-		if text == "" {
-			continue
-		}
-		condition, err := lang.Parse(lang.Source{Text: text})
-		if err != nil {
-			return nil, err
-		}
-		conditions = append(conditions, condition)
-	}
-	return conditions, nil
+func parseConditions(texts []string) ([]*lang.Expr, error) {
+	return lang.ParseAll(slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return text == "" }))
 }

@@ -104,6 +104,15 @@ func Parse(source Source) (*Expr, error) {
 	return e, nil
 }
 
+// ParseAll parses conditions that have no place in a file, such as those that a learner printed.
+func ParseAll(texts []string) (conditions []*Expr, err error) {
+	conditions = make([]*Expr, len(texts))
+	for i := 0; i < len(texts) && err == nil; i++ {
+		conditions[i], err = Parse(Source{Text: texts[i]})
+	}
+	return conditions, err
+}
+
 // ParseField reads a path as a condition would name it, or else a plain name such as Wildlife Size. In a path, []
 // stands for each element of an array.
 func ParseField(source Source) (column.Path, error) {

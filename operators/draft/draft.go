@@ -128,7 +128,7 @@ func (d *drafter) settleTypes() error {
 	for _, c := range d.candidates {
 		texts = append(texts, c.Rule)
 	}
-	conditions, err := parseAll(append(texts, d.table.typeHints()...))
+	conditions, err := lang.ParseAll(append(texts, d.table.typeHints()...))
 	if err != nil {
 		return err
 	}
@@ -137,17 +137,6 @@ func (d *drafter) settleTypes() error {
 		return err
 	}
 	return d.dropKnown(conditions[:len(texts)])
-}
-
-func parseAll(texts []string) (conditions []*lang.Expr, _ error) {
-	for _, text := range texts {
-		condition, err := lang.Parse(lang.Source{Text: text})
-		if err != nil {
-			return nil, err
-		}
-		conditions = append(conditions, condition)
-	}
-	return conditions, nil
 }
 
 // findClauses settles the test, and adds the clauses that pass it.

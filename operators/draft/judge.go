@@ -8,6 +8,7 @@ import (
 
 	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
+	"pacstream/engine/lang"
 	"pacstream/engine/mining"
 	"pacstream/engine/reason"
 	"pacstream/operators"
@@ -69,7 +70,7 @@ func (d *drafter) holds(c *candidate) bool {
 func (d *drafter) compile() (*reason.Program, error) {
 	rules := make([]reason.Rule, len(d.candidates))
 	for i, c := range d.candidates {
-		conditions, err := parseAll(slices.DeleteFunc([]string{c.Rule, c.When}, func(text string) bool { return text == "" }))
+		conditions, err := lang.ParseAll(slices.DeleteFunc([]string{c.Rule, c.When}, func(text string) bool { return text == "" }))
 		if err != nil {
 			return nil, err
 		}

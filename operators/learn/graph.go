@@ -107,7 +107,7 @@ func (n *graphDomain) nodeAtoms(table *spec.Table) (atoms []*lang.Expr, err erro
 	}
 	chooser.Ignore = append(slices.Clip(chooser.Ignore), column.Keys(table.Columns[0]))
 	texts, _ := chooser.Atoms(sample.Profile())
-	return parseAtoms(texts)
+	return lang.ParseAll(texts)
 }
 
 // eachBatch visits the rows of a table as columns. A row's offset is its index.

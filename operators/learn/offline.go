@@ -125,7 +125,7 @@ func (o *Operator) LearnOffline(ctx context.Context, input Passes, options Optio
 // comparedFields returns those in which a copy equals its original: all that name an instance, or that an atom in use
 // or one chosen from the data tests. So a new identifier or time does not hide a copy.
 func (t *entry) comparedFields(used, chosen []string) ([]column.Field, error) {
-	atoms, err := parseAtoms(slices.Concat(used, chosen))
+	atoms, err := lang.ParseAll(slices.Concat(used, chosen))
 	if err != nil {
 		return nil, err
 	}

@@ -180,7 +180,7 @@ func (t *entry) vocabulary(atoms []string, typing ...string) (*vocabulary, error
 	if v, found := t.compiled.Get(key); found {
 		return v, nil
 	}
-	parsed, err := parseAtoms(slices.Concat(atoms, typing))
+	parsed, err := lang.ParseAll(slices.Concat(atoms, typing))
 	if err != nil {
 		return nil, err
 	}
@@ -235,14 +235,6 @@ func (v *vocabulary) typing(fewer *vocabulary) (atoms []string) {
 		}
 	}
 	return atoms
-}
-
-func parseAtoms(texts []string) (atoms []*lang.Expr, err error) {
-	atoms = make([]*lang.Expr, len(texts))
-	for i := 0; i < len(texts) && err == nil; i++ {
-		atoms[i], err = lang.Parse(lang.Source{Text: texts[i]})
-	}
-	return atoms, err
 }
 
 // Names lists the entries.
