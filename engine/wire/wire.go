@@ -223,6 +223,16 @@ func Optional[T any](c *Codec, part **T, code func(*T, *Codec)) {
 	code(*part, c)
 }
 
+// Pointer makes the layout of an item that is held by a pointer, which is never nil. A reader gets a new one.
+func Pointer[T any](code func(*T, *Codec)) func(*Codec, **T) {
+	return func(c *Codec, item **T) {
+		if c.reading {
+			*item = new(T)
+		}
+		code(*item, c)
+	}
+}
+
 // Map codes a map in the order of its keys, so that equal maps give equal bytes.
 func Map[V any](c *Codec, m *map[string]V, value func(*Codec, *V)) {
 	n := c.Len(len(*m))

@@ -55,12 +55,7 @@ func (s *state) code(c *wire.Codec) {
 	c.Ints(&s.records, &s.round, &s.restUntil, &s.reviewAt)
 	wire.Int(c, &s.phase)
 	wire.Slice(c, &s.atoms, wire.Text)
-	wire.Slice(c, &s.candidates, func(c *wire.Codec, k **candidate) {
-		if c.Reading() {
-			*k = &candidate{}
-		}
-		(*k).code(c, len(s.atoms))
-	})
+	wire.Slice(c, &s.candidates, wire.Pointer(func(k *candidate, c *wire.Codec) { k.code(c, len(s.atoms)) }))
 	s.knowledge.Code(c)
 }
 

@@ -92,11 +92,7 @@ func (t *Tally) Size() (size int) {
 
 // Code writes or reads the tally.
 func (t *Tally) Code(c *wire.Codec) {
-	wire.Map(c, &t.parts, func(c *wire.Codec, at **part) {
-		if c.Reading() {
-			*at = &part{}
-		}
-		p := *at
+	wire.Map(c, &t.parts, wire.Pointer(func(p *part, c *wire.Codec) {
 		c.Ints(&p.records, &p.scored, &p.improbable)
 		wire.Int(c, &p.sample.Room)
 		c.Require(p.sample.Room >= 0)
@@ -105,5 +101,5 @@ func (t *Tally) Code(c *wire.Codec) {
 			d.Rank = d.Item.position.Rank()
 		})
 		wire.Slice(c, &p.suspects, codeRecord)
-	})
+	}))
 }

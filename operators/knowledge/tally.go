@@ -108,11 +108,7 @@ func (t *Tally) Code(c *wire.Codec) {
 	wire.Text(c, &t.source.Name)
 	wire.Int(c, &t.source.Partition)
 	c.Bool(&t.mixed)
-	wire.Map(c, &t.scopes, func(c *wire.Codec, place **scopeTally) {
-		if c.Reading() {
-			*place = &scopeTally{}
-		}
-		s := *place
+	wire.Map(c, &t.scopes, wire.Pointer(func(s *scopeTally, c *wire.Codec) {
 		c.Ints(&s.records, &s.inScope)
 		wire.Slice(c, &s.lines, func(c *wire.Codec, l *lineTally) {
 			l.code(c)
@@ -122,5 +118,5 @@ func (t *Tally) Code(c *wire.Codec) {
 		wire.Map(c, &s.samples, func(c *wire.Codec, samples *[]verdict.Sample) {
 			wire.Slice(c, samples, func(c *wire.Codec, s *verdict.Sample) { s.Code(c) })
 		})
-	})
+	}))
 }

@@ -25,13 +25,10 @@ type lineTotals struct {
 
 // Code writes or reads the totals.
 func (t *Totals) Code(c *wire.Codec) {
-	wire.Map(c, &t.lines, func(c *wire.Codec, place **lineTotals) {
-		if c.Reading() {
-			*place = &lineTotals{}
-		}
-		(*place).code(c)
-		c.Ints(&(*place).inScope, &(*place).run)
-	})
+	wire.Map(c, &t.lines, wire.Pointer(func(l *lineTotals, c *wire.Codec) {
+		l.code(c)
+		c.Ints(&l.inScope, &l.run)
+	}))
 }
 
 // tests returns how many of some records put the line to the test. If no record has ever shown all its fields, that

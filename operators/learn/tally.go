@@ -24,7 +24,6 @@ type Tally struct {
 type part[P any] interface {
 	*P
 	Merge(*P)
-	Code(*wire.Codec)
 	Size() int
 }
 
@@ -52,15 +51,6 @@ func size[P any, R part[P]](parts map[string]R) (total int) {
 	return total
 }
 
-func code[P any, R part[P]](c *wire.Codec, parts *map[string]R) {
-	wire.Map(c, parts, func(c *wire.Codec, p *R) {
-		if c.Reading() {
-			*p = new(P)
-		}
-		(*p).Code(c)
-	})
-}
-
 // Merge adds another tally.
 func (t *Tally) Merge(other *Tally) {
 	merge(&t.choices, other.choices)
@@ -73,9 +63,9 @@ func (t *Tally) Size() int { return size(t.choices) + size(t.samples) + size(t.t
 
 // Code writes or reads the tally.
 func (t *Tally) Code(c *wire.Codec) {
-	code(c, &t.choices)
-	code(c, &t.samples)
-	code(c, &t.tests)
+	wire.Map(c, &t.choices, wire.Pointer((*profile.Choice).Code))
+	wire.Map(c, &t.samples, wire.Pointer((*sample).Code))
+	wire.Map(c, &t.tests, wire.Pointer((*test).Code))
 }
 
 // example is a labelled record, as atom bits. Of its values only those are kept that a halfspace is to weigh.

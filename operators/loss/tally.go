@@ -143,14 +143,11 @@ func (t *Tally) Code(c *wire.Codec) {
 	some := t.checks != nil
 	c.Bool(&some)
 	wire.Map(c, &t.checks, func(c *wire.Codec, all *groups) {
-		wire.Map(c, all, func(c *wire.Codec, g **group) {
-			if c.Reading() {
-				*g = &group{}
-			}
-			(*g).code(c)
-			(*g).first.Code(c)
-			wire.Slice(c, &(*g).masked, wire.Int)
-		})
+		wire.Map(c, all, wire.Pointer(func(g *group, c *wire.Codec) {
+			g.code(c)
+			g.first.Code(c)
+			wire.Slice(c, &g.masked, wire.Int)
+		}))
 	})
 	if some && t.checks == nil {
 		t.checks = map[string]groups{}

@@ -182,14 +182,11 @@ func (d *joinedDecider) doubt(r *rule, group []byte, o *verdict.Observation) {
 func (d *joinedDecider) code(c *wire.Codec) {
 	d.inner.code(c)
 	c.Ints(&d.records)
-	wire.Map(c, &d.gaps, func(c *wire.Codec, g **ruleGaps) {
-		if c.Reading() {
-			*g = &ruleGaps{}
-		}
-		c.Ints(&(*g).Keyless, &(*g).Late, &(*g).Incomplete)
-		(*g).saving.code(c)
-		(*g).breaking.code(c)
-	})
+	wire.Map(c, &d.gaps, wire.Pointer(func(g *ruleGaps, c *wire.Codec) {
+		c.Ints(&g.Keyless, &g.Late, &g.Incomplete)
+		g.saving.code(c)
+		g.breaking.code(c)
+	}))
 }
 
 func (d *decider) joinedChanges(store func(string, []byte)) {
