@@ -47,6 +47,14 @@ func Read(data []byte, layout func(*Codec)) error {
 	return nil
 }
 
+// ReadIfAny is Read for a value that may be nil, which leaves the layout's fields alone.
+func ReadIfAny(data []byte, layout func(*Codec)) error {
+	if data == nil {
+		return nil
+	}
+	return Read(data, layout)
+}
+
 // Reading reports whether values are being overwritten.
 func (c *Codec) Reading() bool { return c.reading }
 

@@ -140,19 +140,13 @@ func (d *runningDecider) Changes(store func(string, []byte)) {
 }
 
 func (d *runningDecider) Restore(key string, value []byte) error {
-	read := func(layout func(*wire.Codec)) error {
-		if value == nil {
-			return nil
-		}
-		return wire.Read(value, layout)
-	}
 	switch key {
 	case stateKey:
 		d.plan = runningPlan{}
-		return read(d.code)
+		return wire.ReadIfAny(value, d.code)
 	case totalsKey:
 		d.totals = mining.Totals{}
-		return read(d.totals.Code)
+		return wire.ReadIfAny(value, d.totals.Code)
 	}
 	number, err := strconv.Atoi(strings.TrimPrefix(key, rowsPrefix))
 	if err != nil {
@@ -162,7 +156,7 @@ func (d *runningDecider) Restore(key string, value []byte) error {
 	if value != nil {
 		d.pages[number] = &mining.Rows{}
 	}
-	return read(d.pages[number].Code)
+	return wire.ReadIfAny(value, d.pages[number].Code)
 }
 
 // snapshot copies only the waiting rows, so it hardly delays the decider.

@@ -95,10 +95,7 @@ func (d *decider) restoreSums(s *series, key string, value []byte) error {
 		s.groups.byKey[g.key] = g
 		return wire.Read(value, g.code)
 	}
-	if value == nil {
-		return nil
-	}
-	return wire.Read(value, s.code)
+	return wire.ReadIfAny(value, s.code)
 }
 
 // Resume also deletes the sums of the rules that have changed, and forgets the topics that have left.

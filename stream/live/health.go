@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"pacstream/engine/wire"
 	"pacstream/schemas"
 	"pacstream/stream/alert"
 	"pacstream/stream/store"
@@ -63,7 +64,7 @@ func (m *Monitor) readProgress(ctx context.Context) error {
 		return err
 	}
 	var p progress
-	if err := readKey(values, progressKey, p.code); err != nil {
+	if err := wire.ReadIfAny(values[progressKey], p.code); err != nil {
 		return err
 	}
 	m.lastProgress.Store(&p.Progress)

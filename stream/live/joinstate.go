@@ -71,7 +71,7 @@ func (t *joinTask) restore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := readKey(values, joinCheckpointKey, t.stored.code); err != nil {
+	if err := wire.ReadIfAny(values[joinCheckpointKey], t.stored.code); err != nil {
 		return err
 	}
 	offsets, err := t.checkRows(ctx)

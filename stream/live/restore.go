@@ -43,7 +43,7 @@ func (d *decider) restore(ctx context.Context) error {
 		return d.topics.stateLost()
 	}
 	var stored tick.State
-	err = errors.Join(readKey(state, checkpointsKey, stored.Code), readKey(state, progressKey, d.progress.code),
+	err = errors.Join(wire.ReadIfAny(state[checkpointsKey], stored.Code), wire.ReadIfAny(state[progressKey], d.progress.code),
 		restoreOperators(d.operators, state), restoreOperators(d.operators, shared), d.alerts.Restore(state))
 	var partitions []operators.Source
 	for _, input := range d.tallied {
@@ -60,7 +60,7 @@ func (d *decider) restore(ctx context.Context) error {
 
 // checkTopicIDs reads from its start a tallies topic that was made again. One that was copied with the state keeps its offsets.
 func (d *decider) checkTopicIDs(ctx context.Context, state map[string][]byte) (err error) {
-	if err := readKey(state, topicIDsKey, d.codeTopicIDs); err != nil {
+	if err := wire.ReadIfAny(state[topicIDsKey], d.codeTopicIDs); err != nil {
 		return err
 	}
 	stored := d.topicIDs
@@ -90,14 +90,6 @@ type pinnedReader struct {
 
 func (r pinnedReader) Fetch(ctx context.Context, p kafka.Partition, offset int64, wait kafka.Wait, into *kafka.Fetch) error {
 	return r.FetchAt(ctx, p, kafka.Position{Topic: r.ids[p.Topic], Offset: offset}, wait, into)
-}
-
-// readKey leaves the value alone if the key is absent.
-func readKey(values map[string][]byte, key string, layout func(*wire.Codec)) error {
-	if values[key] == nil {
-		return nil
-	}
-	return wire.Read(values[key], layout)
 }
 
 // restoreOperators relies on a decider to pass over the keys that are not its own.

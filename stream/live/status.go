@@ -10,6 +10,7 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
+	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
@@ -122,7 +123,7 @@ func (m *mirror) update(ctx context.Context, wait time.Duration) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(readKey(values, progressKey, m.progress.code), restoreOperators(m.decider, values))
+	return errors.Join(wire.ReadIfAny(values[progressKey], m.progress.code), restoreOperators(m.decider, values))
 }
 
 // DeadLetters describes the last few, latest first.
