@@ -199,8 +199,5 @@ func (t *Types) checkValues(comparison *Expr) error {
 }
 
 func suggest(typed string, known []string) string {
-	if nearest, ok := spelling.Nearest(shorten(typed), known); ok {
-		return "; did you mean " + nearest + "?"
-	}
-	return "; the choices are " + shorten(strings.Join(known, ", "))
+	return "; " + spelling.Advice(shorten(typed), known, "%s", "the choices are "+shorten(strings.Join(known, ", ")))
 }

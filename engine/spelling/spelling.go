@@ -2,6 +2,7 @@
 package spelling
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -19,6 +20,14 @@ func Nearest(typed string, known []string) (string, bool) {
 		}
 	}
 	return best, best != ""
+}
+
+// Advice asks whether the nearest known name was meant, which it prints by the verb. If there is none, it returns otherwise.
+func Advice(typed string, known []string, verb, otherwise string) string {
+	if nearest, ok := Nearest(typed, known); ok {
+		return "did you mean " + fmt.Sprintf(verb, nearest) + "?"
+	}
+	return otherwise
 }
 
 // OneTypo reports whether two names differ only in case, or by one character that is added, changed or swapped with

@@ -68,10 +68,7 @@ func (o *Operator) indexOf(name string) (int, error) {
 	index := slices.Index(names, name)
 	if index < 0 {
 		const mostListed = 10
-		advice := "its rules include " + strings.Join(names[:min(len(names), mostListed)], ", ")
-		if nearest, ok := spelling.Nearest(name, names); ok {
-			advice = fmt.Sprintf("did you mean %q?", nearest)
-		}
+		advice := spelling.Advice(name, names, "%q", "its rules include "+strings.Join(names[:min(len(names), mostListed)], ", "))
 		return 0, fmt.Errorf("the file has no rule %q; %s", name, advice)
 	}
 	return index, nil

@@ -33,10 +33,7 @@ func (r *run) checkNames(first *worker.FileChunk) error {
 		if known == nil && first != nil {
 			known = fieldNames(first)
 		}
-		advice := "if the name is right and the field is always absent, list it under fields"
-		if nearest, ok := spelling.Nearest(name, known); ok {
-			advice = fmt.Sprintf("did you mean `%s`?", nearest)
-		}
+		advice := spelling.Advice(name, known, "`%s`", "if the name is right and the field is always absent, list it under fields")
 		problems = append(problems, fmt.Errorf("%s: no record has the field `%s`; %s", place, name, advice))
 	}
 	return errors.Join(problems...)

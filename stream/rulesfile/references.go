@@ -45,10 +45,7 @@ func missingFileHint(path string) string {
 	for i, file := range files {
 		names[i] = file.Name()
 	}
-	if near, ok := spelling.Nearest(filepath.Base(path), names); ok {
-		return fmt.Sprintf("did you mean %q?", near)
-	}
-	return "paths are relative to the rules file"
+	return spelling.Advice(filepath.Base(path), names, "%q", "paths are relative to the rules file")
 }
 
 // readReference reads the file that {name: PATH} points to.

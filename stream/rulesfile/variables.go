@@ -50,10 +50,7 @@ func unsetHint(name string) string {
 		other, _, _ := strings.Cut(pair, "=")
 		names = append(names, other)
 	}
-	if near, ok := spelling.Nearest(name, names); ok {
-		return fmt.Sprintf("did you mean %s?", near)
-	}
-	return "set it in the environment"
+	return spelling.Advice(name, names, "%s", "set it in the environment")
 }
 
 // withoutVariables returns only what the file itself holds of a scalar, defaults included.

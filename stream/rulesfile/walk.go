@@ -257,8 +257,5 @@ func unknownKey(typed *node, block key, keys []key) error {
 }
 
 func suggest(typed string, known []string) string {
-	if near, ok := spelling.Nearest(typed, known); ok {
-		return fmt.Sprintf("did you mean %q?", near)
-	}
-	return "use one of: " + strings.Join(known, ", ")
+	return spelling.Advice(typed, known, "%q", "use one of: "+strings.Join(known, ", "))
 }
