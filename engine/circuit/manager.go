@@ -80,10 +80,7 @@ func (m *Manager) Literal(l logic.Lit) Node {
 	if !m.vtree.has(l.Var()) {
 		panic("circuit: the variable is not in the vtree")
 	}
-	if l < 0 {
-		return Node(-l)<<1 | 1
-	}
-	return Node(l) << 1
+	return Node(l.Code())
 }
 
 // Not returns the negation, at no cost.
@@ -92,7 +89,7 @@ func (m *Manager) Not(n Node) Node { return n ^ 1 }
 func (m *Manager) isDecision(n Node) bool { return int(n>>1) >= len(m.vtree.leaf) }
 
 // literal is the inverse of Literal.
-func (n Node) literal() logic.Lit { return logic.Lit(n>>1) * (1 - 2*logic.Lit(n&1)) }
+func (n Node) literal() logic.Lit { return logic.Code(n).Lit() }
 
 func (m *Manager) vnode(n Node) Vnode { return m.decisions[n>>1].vnode }
 

@@ -91,10 +91,8 @@ func join(op Op, at place, args []*Expr) *Expr {
 		return args[0]
 	case len(args) > 1:
 		return node(op, at, args...)
-	case op == And:
-		return node(True, at)
 	}
-	return node(False, at)
+	return truthOf(op == And, at)
 }
 
 // Negation returns the opposite condition, in the words that a person would choose.

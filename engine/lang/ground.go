@@ -46,9 +46,7 @@ func newGrounder(source *Source) *grounder {
 }
 
 func (g *grounder) fail(err error) *Expr {
-	if g.err == nil {
-		g.err = err
-	}
+	g.err = cmp.Or(g.err, err)
 	return node(False, place{g.source, 0})
 }
 

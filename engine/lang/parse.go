@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -148,9 +149,7 @@ func newParser(source *Source) *parser {
 }
 
 func (p *parser) fail(err error) *Expr {
-	if p.err == nil {
-		p.err = err
-	}
+	p.err = cmp.Or(p.err, err)
 	p.token = token{at: p.token.at}
 	return node(False, p.token.at)
 }

@@ -52,3 +52,12 @@ type SyntaxError struct {
 }
 
 func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
+
+// CountClauses returns the number of clauses of 1 to width literals over so many variables.
+func CountClauses(vars, width int) (total float64) {
+	for size, clauses := 1, 1.; size <= min(width, vars); size++ {
+		clauses *= 2 * float64(vars-size+1) / float64(size)
+		total += clauses
+	}
+	return total
+}

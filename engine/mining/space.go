@@ -81,22 +81,13 @@ func (s *Space) clashes() [][]bool {
 }
 
 // Candidates is the number of clauses, among which the chance of error is shared.
-func (s *Space) Candidates() float64 { return max(Candidates(len(s.Atoms), s.Width), 1) }
-
-// Candidates is the number of clauses of up to a width over so many atoms.
-func Candidates(atoms, width int) (total float64) {
-	for size, clauses := 1, 1.; size <= min(width, atoms); size++ {
-		clauses *= 2 * float64(atoms-size+1) / float64(size)
-		total += clauses
-	}
-	return total
-}
+func (s *Space) Candidates() float64 { return max(logic.CountClauses(len(s.Atoms), s.Width), 1) }
 
 // MostAtoms is the number of atoms that can be mined at a width.
 func MostAtoms(width int) int {
 	const most = 2000
 	atoms := 1
-	for atoms < most && Candidates(atoms+1, width) <= maxCandidates {
+	for atoms < most && logic.CountClauses(atoms+1, width) <= maxCandidates {
 		atoms++
 	}
 	return atoms

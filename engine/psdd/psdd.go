@@ -75,14 +75,9 @@ func (p *PSDD) isDecision(n id) bool { return int(n/2) > p.Vars() }
 
 func (p *PSDD) cases(n id) []element { return p.elements[p.nodes[n].from:p.nodes[n].to] }
 
-func literalID(l logic.Lit) id {
-	if l < 0 {
-		return id(1 - 2*l)
-	}
-	return id(2 * l)
-}
+func literalID(l logic.Lit) id { return id(l.Code()) }
 
-func (n id) literal() logic.Lit { return logic.Lit(n / 2 * (1 - n%2*2)) }
+func (n id) literal() logic.Lit { return logic.Code(n).Lit() }
 
 func (n id) value() Value { return True - Value(n%2) }
 

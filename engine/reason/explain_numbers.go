@@ -26,7 +26,6 @@ type Range struct {
 type inquiry struct {
 	*refiner
 	program *Program
-	row     int
 	steps   int
 
 	values map[int]*big.Rat // of the shown unknowns that matter
@@ -36,7 +35,7 @@ type inquiry struct {
 
 // inquire gathers what bears on some unknowns. It returns nil if an infinite number does.
 func (j *Judge) inquire(row int, unknowns []int, informed bool) *inquiry {
-	n := &inquiry{refiner: j.refiner, program: j.program, row: row, steps: explanationSteps, values: map[int]*big.Rat{}}
+	n := &inquiry{refiner: j.refiner, program: j.program, steps: explanationSteps, values: map[int]*big.Rat{}}
 	queue, seen, included := slices.Clone(unknowns), map[int]bool{}, map[int]bool{}
 	for i := 0; i < len(queue); i++ {
 		unknown := queue[i]

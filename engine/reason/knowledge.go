@@ -1,6 +1,7 @@
 package reason
 
 import (
+	"cmp"
 	"slices"
 )
 
@@ -89,11 +90,6 @@ func (k knowledge) touching(variables []int) []*component {
 
 // distinct orders components, largest first, and drops repeats.
 func distinct(components []*component) []*component {
-	slices.SortFunc(components, func(a, b *component) int {
-		if a.bits != b.bits {
-			return b.bits - a.bits
-		}
-		return a.index - b.index
-	})
+	slices.SortFunc(components, func(a, b *component) int { return cmp.Or(b.bits-a.bits, a.index-b.index) })
 	return slices.Compact(components)
 }

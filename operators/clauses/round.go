@@ -96,7 +96,7 @@ func (d *decider) collect(sum *Tally) bool {
 }
 
 func (d *decider) leastRest() int64 {
-	return int64(mining.Candidates(len(d.atoms), d.settings.Width)) / clausesPerRest
+	return int64(logic.CountClauses(len(d.atoms), d.settings.Width)) / clausesPerRest
 }
 
 func (d *decider) dropSample() {

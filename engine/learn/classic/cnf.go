@@ -11,6 +11,7 @@ import (
 	"pacstream/engine/bitmap"
 	"pacstream/engine/learn"
 	"pacstream/engine/learn/dnf"
+	"pacstream/engine/logic"
 )
 
 // maxClauses is the most clauses that are tried one by one.
@@ -29,11 +30,7 @@ type CNF struct {
 // Learn implements learn.Learner.
 func (c CNF) Learn(ctx context.Context, examples []learn.Example[learn.Row]) (learn.Hypothesis[learn.Row], error) {
 	atoms := len(c.Atoms)
-	clauses, ofWidth := 0.0, 1.0
-	for width := 1; width <= min(c.Width, atoms); width++ {
-		ofWidth *= 2 * float64(atoms-width+1) / float64(width)
-		clauses += ofWidth
-	}
+	clauses := logic.CountClauses(atoms, c.Width)
 	if clauses > maxClauses {
 		return nil, fmt.Errorf("%d atoms make %.3g clauses of width %d, and the limit is %d: lower the width or name fewer fields", atoms, clauses, c.Width, maxClauses)
 	}

@@ -29,14 +29,7 @@ type Learner struct {
 const maxWork = 1e12
 
 // candidates counts the clauses of at most Width literals.
-func (l Learner) candidates() float64 {
-	total, ofWidth := 0.0, 1.0
-	for k := 1; k <= min(l.Width, l.Vars); k++ {
-		ofWidth *= 2 * float64(l.Vars-k+1) / float64(k)
-		total += ofWidth
-	}
-	return total
-}
+func (l Learner) candidates() float64 { return logic.CountClauses(l.Vars, l.Width) }
 
 // often is the least rate at which a clause on the wrong side of the gap is false.
 func (l Learner) often() float64 { return math.Pow(l.Beta, float64(l.Width)) }
