@@ -81,7 +81,7 @@ func (o *Operator) NewCounter(schema *column.Schema, plans operators.Plans) (ope
 	c.stamp = c.orders.stamp()
 	if c.phase == surveying {
 		c.profiler = o.survey.NewCounter(schema, fmt.Sprint(c.stamp), func(data *profile.Summary) []string {
-			atoms, _ := o.choose(data)
+			atoms, _ := o.choose(o.chooser, data)
 			return atoms
 		})
 	}

@@ -50,7 +50,7 @@ func (o *Operator) NewFullCount(data *profile.Summary, ignore ...column.Path) (*
 	if !o.fromData {
 		data = nil
 	}
-	atoms, leftOut := o.chooseWith(chooser, data)
+	atoms, leftOut := o.choose(chooser, data)
 	v, err := o.vocabulary(atoms)
 	if err != nil {
 		return nil, err

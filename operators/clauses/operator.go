@@ -95,17 +95,11 @@ func newOperator(background *operators.Background, limit func(width int) int) (*
 
 func (o *Operator) readRules() error {
 	for _, rule := range o.background.Rules.OfRecords() {
-		var conditions []*lang.Expr
-		for _, formula := range []*spec.Formula{rule.When, &rule.Expect} {
-			if formula == nil {
-				continue
-			}
-			condition, err := operators.ParseFormula(*formula)
-			if err != nil {
-				return err
-			}
-			conditions = append(conditions, condition)
+		parsed, err := operators.ParseRule(rule.When, rule.Expect, operators.ParseFormula)
+		if err != nil {
+			return err
 		}
+		conditions := parsed.Conditions()
 		o.conditions = append(o.conditions, conditions...)
 		if learnedclauses.Serves(o.background.Rules, rule, conditions) {
 			o.serve(learnedclauses.Target(rule), lang.Conjunction(conditions))
@@ -159,11 +153,7 @@ func (o *Operator) mostAtoms() int {
 }
 
 // choose returns the given atoms and, if there is a profile, those that it suggests, and how many had no room.
-func (o *Operator) choose(data *profile.Summary) (atoms []string, leftOut int) {
-	return o.chooseWith(o.chooser, data)
-}
-
-func (o *Operator) chooseWith(chooser profile.Chooser, data *profile.Summary) (atoms []string, leftOut int) {
+func (o *Operator) choose(chooser profile.Chooser, data *profile.Summary) (atoms []string, leftOut int) {
 	if data == nil {
 		return o.given, 0
 	}

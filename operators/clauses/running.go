@@ -121,7 +121,7 @@ func (r *Running) NewCounter(schema *column.Schema, plans operators.Plans) (oper
 	c := &runningCounter{stamp: plan.stamp()}
 	if !plan.chosen {
 		c.profiler = r.atoms.survey.NewCounter(schema, strconv.FormatUint(c.stamp, 16), func(data *profile.Summary) []string {
-			atoms, _ := r.atoms.choose(data)
+			atoms, _ := r.atoms.choose(r.atoms.chooser, data)
 			return atoms
 		})
 		return c, nil

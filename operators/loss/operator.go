@@ -22,7 +22,7 @@ import (
 type Operator struct {
 	background *operators.Background
 	checks     []check
-	places     map[string]spec.Text // where each field that is read is first named
+	places     map[string]string // where each field that is read is first named
 }
 
 type check struct {
@@ -36,7 +36,7 @@ type check struct {
 
 // New compiles the checks.
 func New(background *operators.Background) (*Operator, error) {
-	o := &Operator{background: background, places: map[string]spec.Text{}}
+	o := &Operator{background: background, places: map[string]string{}}
 	for _, settings := range background.Rules.Loss {
 		if err := o.add(settings); err != nil {
 			return nil, err
@@ -68,10 +68,10 @@ func (o *Operator) add(settings spec.Loss) error {
 		return err
 	}
 	for i, path := range c.outputs {
-		o.places[path.String()] = settings.Probabilities[c.listed(i)]
+		o.places[path.String()] = settings.Probabilities[c.listed(i)].Locate(0)
 	}
 	for i, path := range slices.Concat(c.by, c.show) {
-		o.places[path.String()] = slices.Concat(settings.By, settings.Show)[i]
+		o.places[path.String()] = slices.Concat(settings.By, settings.Show)[i].Locate(0)
 	}
 	read := slices.Concat(c.outputs, c.by)
 	for _, path := range read {
@@ -96,12 +96,7 @@ func (o *Operator) Traits() operators.Traits {
 func (*Operator) NewTally() *Tally { return &Tally{} }
 
 // Locate returns where the checks name a field, or "" if they do not.
-func (o *Operator) Locate(field string) string {
-	if place, ok := o.places[field]; ok {
-		return place.Locate(0)
-	}
-	return ""
-}
+func (o *Operator) Locate(field string) string { return o.places[field] }
 
 // Names lists the checks.
 func (o *Operator) Names() (names []spec.Text) {

@@ -131,7 +131,7 @@ func (c *counter) countTables(tallies []*Tally, removals bool, emit func(schemas
 		for i, span := range c.spans {
 			t := &tallies[i].tables[g]
 			t.layout = grouping.layout
-			if firsts := c.firstRows(&grouping, span); grouping.rowsInPart(len(firsts)) > 0 {
+			if firsts := c.firstRows(&grouping, span); grouping.layout.rowsInPart(len(firsts)) > 0 {
 				bulky = append(bulky, i)
 			} else {
 				*t = c.newTable(&grouping, firsts)
@@ -157,7 +157,7 @@ func (c *counter) countParts(g *grouping, emit func(schemas.Published)) {
 }
 
 func (c *counter) countPacked(g *grouping, span operators.Span, into *table, emit func(schemas.Published)) {
-	rows := g.rowsInPart(span.To - span.From)
+	rows := g.layout.rowsInPart(span.To - span.From)
 	for from := span.From; from < span.To; from += rows {
 		some := operators.Span{From: from, To: min(from+rows, span.To)}
 		part := c.newTable(g, c.firstRows(g, some))

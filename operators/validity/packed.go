@@ -27,8 +27,6 @@ type packedPart struct {
 }
 
 // rowsInPart is how many of a span's records to count at a time, or 0 if a table of so many groups is fine as it is.
-func (g *grouping) rowsInPart(groups int) int { return g.layout.rowsInPart(groups) }
-
 func (l *layout) rowsInPart(groups int) int {
 	const bytesInCounter, fewestRows = 4, 64
 	rows := max(partBytes/bytesInCounter/l.width, fewestRows)
