@@ -72,7 +72,7 @@ func serve(t *testing.T, d decided) *site {
 	mux.HandleFunc("/monitors/m/{$}", func(w http.ResponseWriter, r *http.Request) {
 		s.Lock()
 		defer s.Unlock()
-		dashboard.ServeAmong(w, r, s.decided, nil, "../../")
+		dashboard.Serve(w, r, s.decided, nil, "../../")
 	})
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)

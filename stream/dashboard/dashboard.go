@@ -81,12 +81,8 @@ type Source interface {
 const readTimeout = 10 * time.Second
 
 // Serve answers with the page that the query asks for. The stalls are the ways in which verdicts have stopped coming.
-func Serve(w http.ResponseWriter, r *http.Request, source Source, stalls []string) {
-	ServeAmong(w, r, source, stalls, "")
-}
-
-// ServeAmong is Serve for one of several monitors. Home is the relative address of their list.
-func ServeAmong(w http.ResponseWriter, r *http.Request, source Source, stalls []string, home string) {
+// Home is the relative address of the list of monitors, if there is one.
+func Serve(w http.ResponseWriter, r *http.Request, source Source, stalls []string, home string) {
 	ctx, cancel := context.WithTimeout(r.Context(), readTimeout)
 	defer cancel()
 	p := &page{frame: frame{Live: true, Stalls: stalls}, Query: parseQuery(r.URL.Query()), Home: home}

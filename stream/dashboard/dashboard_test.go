@@ -131,7 +131,7 @@ func (decided) DeadLetters(context.Context) ([]schemas.DeadLetter, error) { retu
 
 func (d decided) get(query string) *httptest.ResponseRecorder {
 	response := httptest.NewRecorder()
-	dashboard.Serve(response, httptest.NewRequest(http.MethodGet, "/?"+query, nil), d, nil)
+	dashboard.Serve(response, httptest.NewRequest(http.MethodGet, "/?"+query, nil), d, nil, "")
 	return response
 }
 

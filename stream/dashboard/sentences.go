@@ -7,18 +7,14 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
+	"pacstream/operators/wording"
 	"pacstream/schemas"
 )
 
 func spaced(state schemas.State) string { return strings.ReplaceAll(string(state), "_", " ") }
 
 func moment(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" }
-
-func records(n int64) string {
-	return humanize.Comma(n) + " " + english.PluralWord(int(min(n, 2)), "record", "")
-}
 
 func counts(o schemas.Outcomes) string {
 	return fmt.Sprintf("%s proved, %s refuted, %s unknown", humanize.Comma(o.Proved), humanize.Comma(o.Refuted), humanize.Comma(o.Unknown))
@@ -27,7 +23,7 @@ func counts(o schemas.Outcomes) string {
 // covered says which records a figure is about.
 func covered(w schemas.Window) string {
 	if w.From.IsZero() || w.To.IsZero() {
-		return records(w.InScope())
+		return wording.Records(w.InScope())
 	}
 	from, to := w.From.UTC(), w.To.UTC()
 	fromLayout, toLayout := time.DateTime, time.DateTime
@@ -37,7 +33,7 @@ func covered(w schemas.Window) string {
 	case from.Truncate(day).Equal(to.Truncate(day)):
 		toLayout = time.TimeOnly
 	}
-	return fmt.Sprintf("%s from %s to %s UTC", records(w.InScope()), from.Format(fromLayout), to.Format(toLayout))
+	return fmt.Sprintf("%s from %s to %s UTC", wording.Records(w.InScope()), from.Format(fromLayout), to.Format(toLayout))
 }
 
 // since says when a group's incident began, if it has one and its records have times.

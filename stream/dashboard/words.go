@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"pacstream/engine/lang"
 	"pacstream/operators"
@@ -20,11 +19,9 @@ import (
 
 // words are the templates' functions. All return plain text or data, which the templates escape.
 var words = template.FuncMap{
-	"number": humanize.Comma,
-	"count":  func(n int) string { return humanize.Comma(int64(n)) },
-	"plural": func(n int, noun string) string {
-		return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
-	},
+	"number":       humanize.Comma,
+	"count":        func(n int) string { return humanize.Comma(int64(n)) },
+	"plural":       func(n int, noun string) string { return wording.Count(int64(n), noun) },
 	"percent":      wording.Percent,
 	"share":        share,
 	"bounds":       bounds,
@@ -36,7 +33,7 @@ var words = template.FuncMap{
 	"worstFirst":   worstFirst,
 	"groupValues":  groupValues,
 	"states":       func() []schemas.State { return schemas.WorstFirst },
-	"records":      records,
+	"records":      wording.Records,
 	"counts":       counts,
 	"in":           func(unit, text string) string { return strings.Replace(text, "record", unit, 1) },
 	"covered":      covered,

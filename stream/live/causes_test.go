@@ -128,7 +128,7 @@ rules: [{name: taxed, expect: tax > 0, show: [id], segments: [platform], refuted
 	var pages transcript
 	for _, query := range []string{"/", "/?rule=taxed"} {
 		page := httptest.NewRecorder()
-		dashboard.Serve(page, httptest.NewRequest(http.MethodGet, query, nil), first.Monitor, nil)
+		dashboard.Serve(page, httptest.NewRequest(http.MethodGet, query, nil), first.Monitor, nil, "")
 		must.Get(pages.Write(page.Body.Bytes()))
 	}
 	must.Get(pages.Write(must.Get(io.ReadAll(must.Get(first.StatusJSON(t.Context()))))))

@@ -57,7 +57,7 @@ func Routes(monitors func() []Monitor, listed bool) http.Handler {
 		})
 	}
 	handle("/{$}", func(w http.ResponseWriter, r *http.Request, m Monitor) {
-		dashboard.ServeAmong(w, r, m, presentStalls(look(r, m)), home)
+		dashboard.Serve(w, r, m, presentStalls(look(r, m)), home)
 	})
 	// A restart mends no stall, so a liveness probe must not fail for one.
 	handle("/-/healthy", probe(http.StatusOK))
