@@ -1,6 +1,7 @@
 package operators
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,41 +15,26 @@ import (
 )
 
 const (
-	// MaxVariables bounds the columns that one constraint adds to every batch.
-	MaxVariables = 4096
+	// maxVariables bounds the columns that one constraint adds to every batch.
+	maxVariables = 4096
 	// NodeBudget is enough for rankings of 17 items, or the corner-to-corner paths of a 10×10 grid.
 	NodeBudget = 1 << 22
 )
 
 // parseStructure compiles a ranking, a path or a choice of one that stands as a condition.
 func parseStructure(s *spec.Structure, at spec.Text) (*lang.Expr, error) {
-	formula, err := SizedConstraint(spec.Constraint{ExactlyOne: s.ExactlyOne, Ranking: s.Ranking, Path: s.Path})
+	c := spec.Constraint{Place: at, ExactlyOne: s.ExactlyOne, Ranking: s.Ranking, Path: s.Path}
+	b, err := Bind(c, s.Fields)
 	if err != nil {
-		return nil, at.Errorf("%w", err)
+		_, ownFault := Bind(c, nil) // It is reported before a fault in the fields.
+		return nil, cmp.Or(ownFault, err)
 	}
-	if formula.Vars > MaxVariables {
-		return nil, at.Errorf("the constraint has %d variables, more than the limit of %d", formula.Vars, MaxVariables)
-	}
-	fields, _, err := ParseFields(s.Fields)
-	var beyond column.Path
-	switch {
-	case err != nil:
-		return nil, err
-	case len(fields) == 0:
-		for i := range formula.Vars {
-			fields = append(fields, column.Keys(fmt.Sprint("x", i+1)))
-		}
-	case len(fields) == 1 && formula.Vars > 1:
-		fields, beyond = Elements(fields[0], formula.Vars), Element(fields[0], formula.Vars)
-	case len(fields) != formula.Vars:
-		return nil, s.Fields[0].Errorf("the constraint has %d variables, but %d fields are listed", formula.Vars, len(fields))
-	}
-	m, roots, err := circuit.Compile(NodeBudget, formula)
+	m, roots, err := circuit.Compile(NodeBudget, b.Formula)
 	if err != nil {
 		return nil, at.Errorf("the constraint is too large to compile: %w", err)
 	}
 	name := lang.Source{Text: structureName(s), Locate: func(int) string { return at.Locate(0) }}
-	return lang.Constraint(name, m.Program([]circuit.Node{roots[0], m.Not(roots[0])}), fields, beyond), nil
+	return lang.Constraint(name, m.Program([]circuit.Node{roots[0], m.Not(roots[0])}), b.Fields, b.Beyond), nil
 }
 
 // structureName goes into the hash of a rule, so it must never change for the same constraint.
@@ -65,22 +51,22 @@ func structureName(s *spec.Structure) string {
 	}
 }
 
-// Element returns the path to one element of an array.
-func Element(array column.Path, index int) column.Path {
+// element returns the path to one element of an array.
+func element(array column.Path, index int) column.Path {
 	return append(slices.Clip(array), column.Step{Index: index, Element: true})
 }
 
-// Elements returns the paths to the first n, up to MaxVariables.
-func Elements(array column.Path, n int) []column.Path {
-	paths := make([]column.Path, min(n, MaxVariables))
+// elements returns the paths to the first n, up to maxVariables.
+func elements(array column.Path, n int) []column.Path {
+	paths := make([]column.Path, min(n, maxVariables))
 	for i := range paths {
-		paths[i] = Element(array, i)
+		paths[i] = element(array, i)
 	}
 	return paths
 }
 
-// SizedConstraint returns the formula of any constraint but a condition.
-func SizedConstraint(c spec.Constraint) (circuit.Formula, error) {
+// sizedConstraint returns the formula of any constraint but a condition.
+func sizedConstraint(c spec.Constraint) (circuit.Formula, error) {
 	switch {
 	case c.ExactlyOne > 0:
 		return circuit.ExactlyOne(c.ExactlyOne)

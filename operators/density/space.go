@@ -12,7 +12,6 @@ import (
 	"pacstream/engine/psdd"
 	"pacstream/engine/reason"
 	"pacstream/operators"
-	"pacstream/operators/constraint"
 	"pacstream/schemas/spec"
 )
 
@@ -70,12 +69,12 @@ func newSpace(background *operators.Background, settings spec.Density, asked []*
 }
 
 // parseListed returns the entries of `fields`, with the variables of any constraint first.
-func parseListed(settings spec.Density) (listed []*lang.Expr, bound constraint.Bound, err error) {
+func parseListed(settings spec.Density) (listed []*lang.Expr, bound operators.Bound, err error) {
 	named := func(path column.Path, at spec.Text) (*lang.Expr, error) {
 		return lang.Parse(lang.Source{Text: lang.FieldName(path), Locate: func(int) string { return at.Locate(0) }})
 	}
 	if settings.Constraint != nil {
-		bound, err = constraint.Bind(*settings.Constraint, settings.Fields)
+		bound, err = operators.Bind(*settings.Constraint, settings.Fields)
 		listed = make([]*lang.Expr, len(bound.Fields))
 		for i := 0; i < len(listed) && err == nil; i++ {
 			listed[i], err = named(bound.Fields[i], settings.Fields[min(i, len(settings.Fields)-1)])

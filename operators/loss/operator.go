@@ -13,7 +13,6 @@ import (
 	"pacstream/engine/circuit"
 	"pacstream/engine/column"
 	"pacstream/operators"
-	"pacstream/operators/constraint"
 	"pacstream/operators/verdict"
 	"pacstream/schemas/spec"
 )
@@ -46,7 +45,7 @@ func New(background *operators.Background) (*Operator, error) {
 }
 
 func (o *Operator) add(settings spec.Loss) error {
-	bound, err := constraint.Bind(settings.Constraint, settings.Probabilities)
+	bound, err := operators.Bind(settings.Constraint, settings.Probabilities)
 	if err != nil {
 		return err
 	}

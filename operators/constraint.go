@@ -1,5 +1,4 @@
-// Package constraint reads the constraints of a rules file, and finds the fields that hold their variables.
-package constraint
+package operators
 
 import (
 	"fmt"
@@ -9,7 +8,6 @@ import (
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
 	"pacstream/engine/reason"
-	"pacstream/operators"
 	"pacstream/schemas/spec"
 )
 
@@ -26,14 +24,14 @@ type Bound struct {
 }
 
 // Bind gives the variables of a constraint the listed fields, in order. One field for many variables is an array, or
-// else an object with the members that a condition names.
+// else an object with the members that a condition names. With no fields, those of a sized constraint are x1, x2, ….
 func Bind(c spec.Constraint, listed []spec.Text) (b Bound, err error) {
-	if b.Fields, _, err = operators.ParseFields(listed); err != nil {
+	if b.Fields, _, err = ParseFields(listed); err != nil {
 		return b, err
 	}
 	if c.Condition != nil {
 		err = b.bindCondition(*c.Condition)
-	} else if b.Formula, err = operators.SizedConstraint(c); err != nil {
+	} else if b.Formula, err = sizedConstraint(c); err != nil {
 		err = c.Place.Errorf("%w", err)
 	} else {
 		path := "%!q(*schemas.Path=<nil>)" // Stored state is filed under a hash of this spelling.
@@ -42,14 +40,17 @@ func Bind(c spec.Constraint, listed []spec.Text) (b Bound, err error) {
 		}
 		b.Definition = fmt.Sprintf("%d %d %s %q %q", c.ExactlyOne, c.Ranking, path, c.DIMACS, c.SDD)
 		if len(b.Fields) == 1 && b.Vars > 1 {
-			b.Fields, b.Beyond = operators.Elements(b.Fields[0], b.Vars), operators.Element(b.Fields[0], b.Vars)
+			b.Fields, b.Beyond = elements(b.Fields[0], b.Vars), element(b.Fields[0], b.Vars)
+		}
+		for i := 0; len(listed) == 0 && i < min(b.Vars, maxVariables); i++ {
+			b.Fields = append(b.Fields, column.Keys(fmt.Sprint("x", i+1)))
 		}
 	}
 	switch {
 	case err != nil:
 		return b, err
-	case b.Vars > operators.MaxVariables:
-		return b, c.Place.Errorf("the constraint has %d variables, more than the limit of %d", b.Vars, operators.MaxVariables)
+	case b.Vars > maxVariables:
+		return b, c.Place.Errorf("the constraint has %d variables, more than the limit of %d", b.Vars, maxVariables)
 	case b.Vars != len(b.Fields):
 		return b, listed[0].Errorf("the constraint has %d variables, but %d fields are listed", b.Vars, len(b.Fields))
 	}
@@ -59,7 +60,7 @@ func Bind(c spec.Constraint, listed []spec.Text) (b Bound, err error) {
 
 // bindCondition lets a condition name its variables as x1, x2, …, or by their fields.
 func (b *Bound) bindCondition(condition spec.Formula) error {
-	e, err := operators.ParseFormula(condition)
+	e, err := ParseFormula(condition)
 	if err != nil {
 		return err
 	}
@@ -87,7 +88,7 @@ func (b *Bound) bindCondition(condition spec.Formula) error {
 	}
 	b.Formula, err = reason.OverBooleans(e, "the listed fields", variable)
 	if contained {
-		b.Fields = operators.Elements(container, b.Vars)
+		b.Fields = elements(container, b.Vars)
 	}
 	b.Vars = max(b.Vars, len(b.Fields))
 	return err
