@@ -13,13 +13,6 @@ type Premises struct {
 	trail      []logic.Lit
 }
 
-func index(l logic.Lit) int {
-	if l < 0 {
-		return 2*l.Var() + 1
-	}
-	return 2 * l.Var()
-}
-
 func (p *Premises) fit(clause logic.Clause) {
 	for _, l := range clause {
 		for len(p.isTrue) <= 2*l.Var()+1 {
@@ -32,7 +25,7 @@ func (p *Premises) fit(clause logic.Clause) {
 func (p *Premises) Add(clause logic.Clause) {
 	p.fit(clause)
 	for _, l := range clause {
-		p.containing[index(l)] = append(p.containing[index(l)], clause)
+		p.containing[l.Code()] = append(p.containing[l.Code()], clause)
 	}
 }
 
@@ -40,15 +33,15 @@ func (p *Premises) Add(clause logic.Clause) {
 func (p *Premises) Imply(clause logic.Clause) bool {
 	p.fit(clause)
 	for _, l := range p.trail {
-		p.isTrue[index(l)] = false
+		p.isTrue[l.Code()] = false
 	}
 	p.trail = p.trail[:0]
 	for _, l := range clause {
 		p.assign(l.Not())
 	}
-	open := func(l logic.Lit) bool { return !p.isTrue[index(l.Not())] }
+	open := func(l logic.Lit) bool { return !p.isTrue[l.Not().Code()] }
 	for next := 0; next < len(p.trail); next++ {
-		for _, premise := range p.containing[index(p.trail[next].Not())] {
+		for _, premise := range p.containing[p.trail[next].Not().Code()] {
 			first := slices.IndexFunc(premise, open)
 			if first < 0 {
 				return true
@@ -62,7 +55,7 @@ func (p *Premises) Imply(clause logic.Clause) bool {
 }
 
 func (p *Premises) assign(l logic.Lit) {
-	if !p.isTrue[index(l)] {
-		p.isTrue[index(l)], p.trail = true, append(p.trail, l)
+	if !p.isTrue[l.Code()] {
+		p.isTrue[l.Code()], p.trail = true, append(p.trail, l)
 	}
 }

@@ -32,9 +32,7 @@ func Lower(types *lang.Types, conditions []*lang.Expr) (*Conditions, error) {
 	}
 	c := &Conditions{table, newFormulas(table), map[*lang.Expr]ref{}, table.Bits, map[int]int{}}
 	l := &lowerer{formulas: c.formulas, types: types, refs: c.refs}
-	for _, e := range conditions {
-		l.lower(e)
-	}
+	l.lowerAll(conditions)
 	for i, v := range table.Variables {
 		c.firstBit[i] = v.FirstBit
 	}
