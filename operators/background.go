@@ -3,7 +3,9 @@ package operators
 import (
 	"cmp"
 	"fmt"
+	"hash/fnv"
 	"slices"
+	"strconv"
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
@@ -237,4 +239,24 @@ func (b *Background) LostTypes(given *lang.Types, conditions []*lang.Expr) (need
 		}
 	}
 	return needed, nil
+}
+
+// ParseRule parses the two conditions of a rule, of which when may be nil.
+func ParseRule(when *spec.Formula, expect spec.Formula, parse func(spec.Formula) (*lang.Expr, error)) (r reason.Rule, err error) {
+	if when != nil {
+		r.When, err = parse(*when)
+	}
+	if err == nil {
+		r.Expect, err = parse(expect)
+	}
+	return r, err
+}
+
+// Hash names a definition. It is stored, so it must never change for the same parts.
+func Hash(parts ...string) uint64 {
+	hash := fnv.New64a()
+	for _, part := range parts {
+		hash.Write([]byte(strconv.Itoa(len(part)) + ":" + part))
+	}
+	return hash.Sum64()
 }

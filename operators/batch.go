@@ -110,3 +110,21 @@ type Tick struct {
 	TotalRejected, TotalLost         int64
 	TotalRejectedBy, TotalTypeErrors map[string]int64
 }
+
+// Rank scatters positions evenly, so that the records of lowest rank are a fair sample, in whatever order tallies
+// merge. It leaves out the source's name: a file gives the same sample when it is renamed or piped.
+func (p Position) Rank() uint64 {
+	// The output function of SplitMix64.
+	x := (uint64(p.Offset) + uint64(p.Partition)<<44) * 0x9e3779b97f4a7c15
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}
+
+// Selection names some records of an input that has been read before, so that only they are read again.
+type Selection struct {
+	Schema  *column.Schema
+	Offsets map[Source][]int64 // ascending
+	// Take gets the records in batches that have no times, those of one source in order. It returns false to stop the reading.
+	Take func(*Batch) bool
+}
