@@ -325,3 +325,13 @@ func (c *counter) countMistyped(i, index int) {
 	}
 	c.count(index, c.masked)
 }
+
+// countByRule adds, to a map of each span's tally, each rule's rows in a bitmap that may be nil.
+func (c *counter) countByRule(tallies []*Tally, rowsOf func(rule int) bitmap.Bitmap, counts func(*Tally) *map[string]int64) {
+	for i := range c.rules {
+		rows := rowsOf(i)
+		for s := 0; rows != nil && s < len(c.spans); s++ {
+			operators.AddCount(counts(tallies[s]), c.rules[i].Claim.Rule.Name.Value, int64(rows.Count(c.spans[s].From, c.spans[s].To)))
+		}
+	}
+}

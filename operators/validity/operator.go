@@ -10,6 +10,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/proof"
 	"pacstream/engine/reason"
 	"pacstream/operators"
 	"pacstream/operators/knowledge"
@@ -313,4 +314,18 @@ func (o *Operator) Names() (names []spec.Text) {
 		names = append(names, entry.Name)
 	}
 	return names
+}
+
+func parseProof(settings *spec.Proof) (search *reason.Search, err error) {
+	if settings != nil {
+		search = &reason.Search{Steps: int64(settings.Steps), System: proof.System{
+			Kind: proof.Kind(settings.System.Value), Space: int64(settings.Space), Width: int64(settings.Width), Terms: int64(settings.Terms),
+			Norm: int64(settings.Norm), Degree: int64(settings.Degree), Modulus: int64(settings.Modulus),
+		}}
+		search.System, err = search.System.Complete()
+		if err != nil {
+			return nil, settings.System.Errorf("%w", err)
+		}
+	}
+	return search, nil
 }
