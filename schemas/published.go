@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 )
 
 // Version is the version of the published records. Fields may be added without changing it.
@@ -61,4 +62,12 @@ type key struct {
 	Monitor string `json:"monitor"`
 	Rule    string `json:"rule,omitempty"`
 	Group   Group  `json:"group,omitempty"`
+}
+
+// NewEncoder writes JSON as Marshal does, but with the given indent, which may be empty, and a line end.
+func NewEncoder(to io.Writer, indent string) *json.Encoder {
+	encoder := json.NewEncoder(to)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	return encoder
 }

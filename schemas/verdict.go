@@ -171,3 +171,16 @@ func (r Refuted) Key() []byte { return Marshal(key{r.Monitor, r.Rule, r.Group}) 
 
 // AvroSchema returns Refuted.avsc.
 func (Refuted) AvroSchema() string { return refutedSchema }
+
+// State is what a monitor says of a rule, or of one of its groups.
+type State string
+
+// The states.
+const (
+	Pending    State = "pending"
+	Holds      State = "holds"
+	Violated   State = "violated"
+	CannotTell State = "cannot_tell"
+	NoData     State = "no_data"
+	Retired    State = "retired"
+)

@@ -18,3 +18,19 @@ func EarlierAvroSchemas(record Published) (schemas []string) {
 	}
 	return schemas
 }
+
+// StoredSchema is the Avro envelope around every stored record. Its first field is the format's version.
+//
+//go:embed Stored.avsc
+var StoredSchema string
+
+// ValuesSchema holds the JSON Schema of each form of value in a rules file. The schema of its keys is made from the
+// tags of Rules whenever it is asked for, so no copy of it can fall behind.
+//
+//go:embed values.schema.json
+var ValuesSchema string
+
+// MaskedExample is the Avro schema of a masked vector.
+//
+//go:embed MaskedExample.avsc
+var MaskedExample string
