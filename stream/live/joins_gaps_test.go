@@ -146,3 +146,42 @@ func TestNoRecordIsUniqueForRowsThatRetentionDeleted(t *testing.T) {
 	c.sendAt(c.name, began, 3600, 1)
 	c.start(rules).awaitOutcomes(schemas.Outcomes{Proved: 1, Unknown: 1})
 }
+
+// The join finds the log either shorter than it was, or already grown past the cut.
+func TestNoRecordIsUniqueForRowsThatAnElectionTruncated(t *testing.T) {
+	for _, stall := range []time.Duration{0, 8 * time.Second} {
+		simulate(t, 1, func(s *simulation) {
+			s.create("in", 1)
+			n := s.start(simRules(t, "input: {topics: in, lateness: 1s}\nrules: [{name: once, expect: 'unique(id, 1h)'}]"))
+			s.produce("in", 0, time.Now(), `{"id":1}`)
+			s.run(5 * time.Second)
+			rows := s.log.topics["m.related"].partitions[0]
+			kept := rows.end
+			s.produce("in", 0, time.Now(), `{"id":2}`)
+			s.run(5 * time.Second)
+			n.wantOutcomes("{2 0 0 0} {0 0 0}")
+			until := time.Now().Add(stall)
+			s.strike = func(r *request) bool {
+				stalls := time.Now().Before(until) && strings.HasPrefix(r.name, "fetch") && strings.HasSuffix(r.name, " m.related/0")
+				if stalls {
+					r.ready = func() bool { return !time.Now().Before(until) }
+				}
+				return stalls
+			}
+			s.run(stall / 4)
+			rows.truncate(kept)
+			s.run(time.Second)
+			for id := range 5 {
+				s.produce("in", 0, time.Now(), fmt.Sprintf(`{"id":%d}`, 3+id))
+				s.run(time.Second)
+			}
+			s.run(20 * time.Second)
+			before := n.status().Rules[0]
+			s.produce("in", 0, time.Now(), `{"id":2}`, `{"id":3}`)
+			s.run(20 * time.Second)
+			if got := n.status().Rules[0]; got.Proved != before.Proved || got.InScope() != before.InScope()+2 {
+				t.Errorf("two duplicates took the counts from %v to %v", before.Outcomes, got.Outcomes)
+			}
+		})
+	}
+}

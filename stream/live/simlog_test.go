@@ -115,6 +115,11 @@ func (p *memoryPartition) offsets() kafka.Offsets {
 	return kafka.Offsets{Stable: p.end, End: p.end}
 }
 
+// truncate drops the batches from an offset on, as the election of a replica that was behind does.
+func (p *memoryPartition) truncate(end int64) {
+	p.batches, p.end = slices.DeleteFunc(p.batches, func(b *memoryBatch) bool { return b.base >= end }), end
+}
+
 func (p *memoryPartition) fetch(name kafka.Partition, offset int64, into *kafka.Fetch) {
 	const mostBatches = 100
 	into.Batches, into.Offsets = into.Batches[:0], p.offsets()
@@ -225,7 +230,17 @@ func (n *node) Fetch(ctx context.Context, p kafka.Partition, offset int64, wait 
 		partition, err := n.log.partition(p)
 		return err != nil || (partition.offsets().Stable-offset)*bytesPerRecord >= int64(max(wait.Bytes, 1)) || !time.Now().Before(until)
 	}
-	return n.about(ctx, p, request{name: fmt.Sprint("fetch ", offset, wait.For), ready: ready}, func(partition *memoryPartition) { partition.fetch(p, offset, into) })
+	var outOfRange error
+	err := n.about(ctx, p, request{name: fmt.Sprint("fetch ", offset, wait.For), ready: ready}, func(partition *memoryPartition) {
+		if offset > partition.end {
+			outOfRange = kafka.ErrOutOfRange
+		}
+		partition.fetch(p, offset, into)
+	})
+	if err != nil {
+		return err
+	}
+	return outOfRange
 }
 
 func (n *node) FetchAt(ctx context.Context, p kafka.Partition, at kafka.Position, wait kafka.Wait, into *kafka.Fetch) error {
