@@ -52,8 +52,11 @@ func TestMatchesAsRegexpDoes(t *testing.T) {
 		}
 		p.MatchColumn(c, len(texts), states)
 		for row, text := range texts {
-			if want := oracle.MatchString(text); want != (states[row] == column.True) || want != p.Match([]byte(text)) {
-				t.Fatalf("%s on %q should be %v", typed, text, want)
+			if want := oracle.MatchString(text); want != p.Match([]byte(text)) {
+				t.Fatalf("%s on %+q should be %v", typed, text, want)
+			}
+			if want := oracle.Match(column.Composed([]byte(text))); want != (states[row] == column.True) {
+				t.Fatalf("%s on %+q in a column should be %v", typed, text, want)
 			}
 		}
 	}
