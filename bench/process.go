@@ -118,8 +118,8 @@ func peakMemory(pid int) int64 {
 }
 
 // watch samples a process until the returned function is called. That gives its CPU time and peak memory so far, and as
-// wall time the length of its busy spell: the time that the middle 90% of its CPU time took, scaled to the whole. Joining
-// a group and waiting for the last tick are thus left out, since they do not grow with a backlog.
+// wall time the length of its busy spell: the time that the middle 60% of its CPU time took, scaled to the whole. Joining
+// a group, waiting for the last tick and the look for a cause after it are thus left out: they do not grow with a backlog.
 func watch(pid int) func() sample {
 	stop, result := make(chan struct{}), make(chan sample)
 	go func() {
@@ -135,9 +135,9 @@ func watch(pid int) func() sample {
 			s.CPU, s.Memory = max(s.CPU, cpuTime(pid)), max(s.Memory, peakMemory(pid))
 			times, spent = append(times, time.Now()), append(spent, s.CPU)
 		}
-		from, _ := slices.BinarySearch(spent, s.CPU/20)
-		to, _ := slices.BinarySearch(spent, s.CPU-s.CPU/20)
-		s.Wall = times[to].Sub(times[from]) * 10 / 9
+		from, _ := slices.BinarySearch(spent, s.CPU/5)
+		to, _ := slices.BinarySearch(spent, s.CPU-s.CPU/5)
+		s.Wall = times[to].Sub(times[from]) * 5 / 3
 		result <- s
 	}()
 	return func() sample {
