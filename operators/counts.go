@@ -30,3 +30,13 @@ func Ranked(counts map[string]int64) []string {
 		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
 	})
 }
+
+// Union appends the names that a short list lacks.
+func Union(names, more []string) []string {
+	for _, name := range more {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}

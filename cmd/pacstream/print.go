@@ -42,10 +42,10 @@ func printStatus(to io.Writer, status *operators.Report) error {
 	}
 	fmt.Fprintln(table, "RULE\t"+plain.paint("STATE")+columns)
 	var notes []string
-	rule := ruleRows{live: status.Progress != nil}
+	rule := ruleRows{live: status.Progress != nil, gaps: status.Gaps}
 	for entry := range status.Standings() {
 		if rule.groups > 0 && entry.Name != rule.worst[0].Name {
-			notes, rule = append(notes, rule.print(table)...), ruleRows{live: rule.live}
+			notes, rule = append(notes, rule.print(table)...), ruleRows{live: rule.live, gaps: rule.gaps}
 		}
 		rule.add(&entry)
 	}
@@ -70,6 +70,7 @@ type ruleRows struct {
 	anyUnknown bool
 	overflow   int64 // records
 	live       bool
+	gaps       map[string]schemas.Gaps // of all rules; they account for unknown records that no reasoning would settle
 }
 
 func (r *ruleRows) add(g *schemas.Standing) {
@@ -114,7 +115,7 @@ func (r *ruleRows) print(table io.Writer) (notes []string) {
 				name, humanize.Comma(g.Proved-bare.Proved), g.Unit()))
 		}
 	}
-	if g := r.worst[0]; g.ProofSystem != schemas.Exact && g.ProofSystem != reason.LinearArithmetic && r.anyUnknown {
+	if g := r.worst[0]; g.ProofSystem != schemas.Exact && g.ProofSystem != reason.LinearArithmetic && r.anyUnknown && r.gaps[g.Name] == (schemas.Gaps{}) {
 		notes = append(notes, fmt.Sprintf("%s rests on %s; deeper reasoning might settle some of its unknown records.", g.Name, g.ProofSystem))
 	}
 	if r.overflow > 0 {

@@ -27,6 +27,7 @@ type Extractor struct {
 	routing Routing
 	joins   []*joinWriter // nil for those that have no rows of the source
 	keys    []*keyReader
+	lookout Lookout
 	// Of a removal: the columns that give its time if its source's `time` does not, and that of Debezium's op or -1.
 	removedAt []int
 	op        int
@@ -77,6 +78,9 @@ func (p *Plan) NewExtractor(source int, schema *column.Schema, routing Routing) 
 			w = x.newJoinWriter(j, source, schema)
 		}
 		x.joins = append(x.joins, w)
+	}
+	for _, field := range x.source.watched {
+		x.lookout.Watch(schema, field, x.source.entryOf(field))
 	}
 	if !x.source.Table {
 		return x
@@ -133,8 +137,10 @@ func (x *Extractor) Extract(s Stretch) Rows {
 	for _, r := range x.keys {
 		r.readAll(s.Batch, s.Rows.From, s.Rows.To)
 	}
+	seen := x.lookout.Seen(s.Batch, s.Rows)
 	for i, w := range x.joins {
 		if w != nil {
+			rows.Shares[i].Gaps.Seen = seen
 			x.write(w, s, &rows.Shares[i])
 		}
 	}

@@ -41,8 +41,8 @@ type joined struct {
 // AddJoin takes rules whose uses have the same key, and the schema of their counter.
 func (p *Plan) AddJoin(rules []*Uses, schema *column.Schema) *Join {
 	j, lookups := &Join{Index: len(p.Joins), plan: p, divisible: true}, map[string]*lang.Expr{}
-	for _, name := range slices.Sorted(maps.Keys(rules[0].byName)) {
-		j.collections = append(j.collections, &joined{collection: rules[0].byName[name].collection})
+	for _, c := range rules[0].collections() {
+		j.collections = append(j.collections, &joined{collection: c})
 	}
 	for _, u := range rules {
 		maps.Copy(lookups, u.lookups)

@@ -54,6 +54,8 @@ type Source struct {
 	Lateness time.Duration
 	// Used says that some rule looks into it, and Table that one does so by its key.
 	Used, Table bool
+
+	watched []string // the fields for Gaps.Seen
 }
 
 // collection is an entry of `related`, or what one `unique` looks at.
@@ -71,6 +73,7 @@ type collection struct {
 	before, after       int64
 	complete            bool
 	where               *reason.Program
+	filtered            []column.Path // the fields that `where` reads
 	definition          []string
 }
 
@@ -300,10 +303,11 @@ func (c *collection) compileWhere(formula spec.Formula) error {
 	if err != nil {
 		return err
 	}
-	for _, path := range where.Fields() {
+	c.filtered = where.Fields()
+	for _, path := range c.filtered {
 		c.places = append(c.places, FieldPlace{c.source, path.String(), where.Locate(path)})
 	}
-	c.definition = append(c.reading.Reading(where.Fields()), where.String())
+	c.definition = append(c.reading.Reading(c.filtered), where.String())
 	c.where, err = reason.Compile(types.WithoutKnowledge(), nil, []reason.Rule{{Expect: where}})
 	return err
 }

@@ -6,6 +6,7 @@ import (
 
 	"pacstream/engine/spare"
 	"pacstream/engine/wire"
+	"pacstream/operators"
 )
 
 // key is 96 bits of the keyed hash of the values that must match. Among a billion keys in a window, a record meets a
@@ -220,10 +221,14 @@ type Gaps struct {
 	Missed, Absent []int64
 	// Until is the last deadline of the records that they may bear on. A Joiner sets it.
 	Until int64
+	// Seen has the Undescribed fields that some record had.
+	Seen []string
 }
 
 // Empty reports whether nothing is counted.
-func (g *Gaps) Empty() bool { return g.Keyless+g.Late+g.Rejected == 0 && g.Missed == nil }
+func (g *Gaps) Empty() bool {
+	return g.Keyless+g.Late+g.Rejected == 0 && g.Missed == nil && len(g.Seen) == 0
+}
 
 func (g *Gaps) miss(collection int, records int64) { addAt(&g.Missed, collection, records) }
 
@@ -249,6 +254,7 @@ func (g *Gaps) Add(other *Gaps) {
 	for collection, records := range other.Absent {
 		addAt(&g.Absent, collection, records)
 	}
+	g.Seen = operators.Union(g.Seen, other.Seen)
 }
 
 // Code writes or reads the gaps.
@@ -256,4 +262,5 @@ func (g *Gaps) Code(c *wire.Codec) {
 	c.Ints(&g.Keyless, &g.Late, &g.Rejected, &g.Until)
 	c.Counters(&g.Missed)
 	c.Counters(&g.Absent)
+	wire.Slice(c, &g.Seen, wire.Text)
 }

@@ -205,6 +205,13 @@ func Declarations(rules []*Uses) (declared []lang.Declaration) {
 	return declared
 }
 
+func (u *Uses) collections() (all []*collection) {
+	for _, name := range slices.Sorted(maps.Keys(u.byName)) {
+		all = append(all, u.byName[name].collection)
+	}
+	return all
+}
+
 func (u *Uses) fields() (paths []column.Path) {
 	for _, condition := range u.conditions {
 		paths = append(paths, condition.Fields()...)
@@ -214,8 +221,8 @@ func (u *Uses) fields() (paths []column.Path) {
 
 // Definition spells out all that the rule's evidence depends on, beyond its own text.
 func (u *Uses) Definition() (parts []string) {
-	for _, name := range slices.Sorted(maps.Keys(u.byName)) {
-		parts = append(parts, u.plan.define(u.byName[name].collection)...)
+	for _, c := range u.collections() {
+		parts = append(parts, u.plan.define(c)...)
 	}
 	for _, path := range u.fields() {
 		if c, field := u.inMember(path); c != nil {

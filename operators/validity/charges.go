@@ -109,6 +109,7 @@ type joinedDecider struct {
 	inner      *decider
 	records    int64
 	gaps       map[string]*ruleGaps // by the rule's hash
+	seen       []string             // all that has been in related.Gaps.Seen
 	incomplete bool                 // of the tally at hand
 }
 
@@ -161,11 +162,22 @@ func (d *joinedDecider) decide(tick operators.Tick, sum *Tally, step *operators.
 			g.Incomplete += sum.records
 		}
 	}
-	d.records, d.inner.unstored = d.records+sum.records, true
-	tick.Records, tick.Total, tick.Rejected, tick.RejectedBy, tick.Unseen = sum.records, d.records, missing.Rejected, nil, nil
+	d.records, d.seen, d.inner.unstored = d.records+sum.records, operators.Union(d.seen, missing.Seen), true
+	tick.Records, tick.Total, tick.Rejected, tick.RejectedBy, tick.Unseen = sum.records, d.records, missing.Rejected, nil, d.unseen()
 	if tick.Records+tick.Rejected > 0 {
 		d.inner.Decide(tick, 0, sum, step)
 	}
+}
+
+func (d *joinedDecider) unseen() (names []string) {
+	for i := range d.part.rules {
+		for _, field := range d.part.rules[i].undescribed {
+			if !slices.Contains(d.seen, field.Name) && !slices.Contains(d.seen, field.InSource) {
+				names = append(names, field.Name)
+			}
+		}
+	}
+	return names
 }
 
 // doubt says what an observation is worth as evidence, if that is less than its counts.
@@ -182,6 +194,7 @@ func (d *joinedDecider) doubt(r *rule, group []byte, o *verdict.Observation) {
 func (d *joinedDecider) code(c *wire.Codec) {
 	d.inner.code(c)
 	c.Ints(&d.records)
+	wire.Slice(c, &d.seen, wire.Text)
 	wire.Map(c, &d.gaps, wire.Pointer(func(g *ruleGaps, c *wire.Codec) {
 		c.Ints(&g.Keyless, &g.Late, &g.Incomplete)
 		g.saving.code(c)

@@ -186,7 +186,11 @@ func (x *Explainer) Survey(b *column.Batch) bool {
 
 // CheckNames fails if the rule names a field that no surveyed record has, which is most likely a typo.
 func (x *Explainer) CheckNames() error {
-	for _, name := range x.operator.rules[x.index].Undescribed {
+	r := &x.operator.rules[x.index]
+	if r.AcrossRecords {
+		return nil // The reading of each source has checked its own.
+	}
+	for _, name := range r.Undescribed {
 		if named, read := x.named[name]; read && !named && x.survey.Records > 0 {
 			return fmt.Errorf("%s: no record has the field `%s`; correct the name, or list it under fields if it is that rare", x.operator.Locate(name), name)
 		}

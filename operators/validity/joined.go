@@ -109,19 +109,26 @@ func (o *Operator) bearing(types *lang.Types) (*lang.Types, []*lang.Expr) {
 }
 
 // JoinedCounter counts the records of one Joiner.
-type JoinedCounter struct{ counter operators.Counter[*Tally] }
+type JoinedCounter struct {
+	counter operators.Counter[*Tally]
+	lookout related.Lookout
+}
 
 // NewCounter adds the fields that the rules read to the schema.
 func (j *Joined) NewCounter(schema *column.Schema) (JoinedCounter, error) {
 	counter, err := j.part.NewCounter(schema, nil)
-	return JoinedCounter{counter}, err
+	c := JoinedCounter{counter: counter}
+	for _, name := range j.part.Undescribed() {
+		c.lookout.Watch(schema, name, name)
+	}
+	return c, err
 }
 
 // Count returns a tally for each span. None may be empty.
 func (c JoinedCounter) Count(judged *related.Judged, spans []operators.Span, emit func(schemas.Published)) []*Tally {
 	tallies := c.counter.Count(&judged.Batch, spans, emit)
 	for i, tally := range tallies {
-		tally.across = &across{due: judged.Deadlines[spans[i].From]}
+		tally.across = &across{related.Gaps{Seen: c.lookout.Seen(judged.Batch.Batch, spans[i])}, judged.Deadlines[spans[i].From]}
 	}
 	return tallies
 }

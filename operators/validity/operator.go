@@ -40,14 +40,15 @@ type Operator struct {
 type rule struct {
 	verdict.Claim
 	reason.Rule
-	claim    int // its index in the ledger
-	uses     *related.Uses
-	by, show []column.Path
-	segments []column.Path
-	rests    knowledge.Rests
-	removals bool           // it is judged on deletes and truncates too
-	outdoes  bool           // even with no knowledge, reasoning may settle records that three-valued logic does not
-	masks    []column.Field // one for each of the claim's Fields
+	claim       int // its index in the ledger
+	uses        *related.Uses
+	undescribed []related.Undescribed
+	by, show    []column.Path
+	segments    []column.Path
+	rests       knowledge.Rests
+	removals    bool           // it is judged on deletes and truncates too
+	outdoes     bool           // even with no knowledge, reasoning may settle records that three-valued logic does not
+	masks       []column.Field // one for each of the claim's Fields
 	// Under independent masking: whether complete records are a fair sample, and whether learned clauses serve it.
 	sampleIsFair, served bool
 }
@@ -171,11 +172,9 @@ func (r *rule) describe(background *operators.Background, types *lang.Types) {
 	for _, field := range r.masks {
 		r.Fields, r.Types = append(r.Fields, field.Path.String()), append(r.Types, verdict.TypeName(field))
 	}
-	for _, path := range r.read() {
-		// The ticks of a join do not tell which fields the input has had.
-		if name := path.String(); !r.AcrossRecords && !background.Describes(name) && !slices.Contains(r.Undescribed, name) {
-			r.Undescribed = append(r.Undescribed, name)
-		}
+	r.undescribed = r.uses.Undescribed(r.read())
+	for _, field := range r.undescribed {
+		r.Undescribed = operators.Union(r.Undescribed, []string{field.Name})
 	}
 	if r.When != nil {
 		for _, path := range r.When.Fields() {

@@ -296,6 +296,12 @@ func (r *ruleState) missing() []string {
 
 func (r *ruleState) blind() bool { return len(r.missing()) > 0 }
 
+// awaitsField reports whether a finding is set aside for a field that no record has had. A violation across records
+// stands, since it may be that very fault: the related records do not come.
+func (r *ruleState) awaitsField(finding confidence.Finding) bool {
+	return len(r.unseen) > 0 && (r.blind() || finding != confidence.Undecided) && (!r.AcrossRecords || finding != confidence.Violated)
+}
+
 // guardTypes follows a group's records that need a value which is of the wrong type, since knowledge may prove every
 // one of them. It reports whether the guard rose.
 func (g *group) guardTypes(o *Observation, tick *operators.Tick) bool {

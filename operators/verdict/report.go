@@ -28,7 +28,7 @@ func (c *conclusion) certifiedAt() time.Time {
 // Sentence adds what only a summary needs.
 func (c *conclusion) Sentence() string {
 	g, r := c.group, c.group.rule
-	c.Rule, c.Graded, c.Overall, c.OffByRounding = &r.Rule, r.Graded, g == r.overall, r.offByRounding
+	c.Rule, c.Graded, c.AcrossRecords, c.Overall, c.OffByRounding = &r.Rule, r.Graded, r.AcrossRecords, g == r.overall, r.offByRounding
 	if g.key == OverflowKey {
 		c.Overflow = true
 	} else {
@@ -123,6 +123,9 @@ func (g *group) whole() conclusion {
 		}
 	}
 	state, reason := r.stateOf(&cert, g.guarded(operators.Whole), distrusted)
+	if r.AcrossRecords && state == schemas.Holds && r.awaitsField(cert.finding) { // Other such fields stop the reading.
+		state, reason = schemas.CannotTell, schemas.UnseenField
+	}
 	c := g.conclude(state, reason, operators.Whole)
 	c.Validity, c.Window, c.Assumes, c.Failures = &cert.validity, schemas.Window{Outcomes: cert.to.Outcomes}, r.assumes(&cert), cert.to.Failures()
 	if c.BlockedBy == nil && cert.to.Unknown > 0 && (state == schemas.CannotTell || state == schemas.Pending) {

@@ -52,7 +52,7 @@ func (g *group) due() (schemas.State, schemas.Reason) {
 	switch {
 	case g.state == schemas.Retired:
 		return g.state, g.reason
-	case len(r.unseen) > 0 && (r.blind() || basis.finding != confidence.Undecided):
+	case r.awaitsField(basis.finding):
 		state, reason = schemas.CannotTell, schemas.UnseenField
 	case g.silent:
 		state, reason = schemas.NoData, schemas.Silence

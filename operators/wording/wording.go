@@ -15,8 +15,9 @@ import (
 
 // Grounds is all that a sentence says.
 type Grounds struct {
-	Rule   *spec.Rule
-	Graded bool // each record passes with a probability
+	Rule          *spec.Rule
+	Graded        bool // each record passes with a probability
+	AcrossRecords bool
 
 	// The group: its fields and their values, the overflow group, or a rule with groups as a whole.
 	By                []string
@@ -87,7 +88,11 @@ func (g *Grounds) finding() string {
 	case schemas.Silence:
 		return fmt.Sprintf("has no data: nothing in scope has arrived for %s; check the producer", g.Rule.NoDataAfter)
 	case schemas.UnseenField:
-		return fmt.Sprintf("cannot be told: no record has %s; correct the name, or list it under fields if it is that rare", fields(g.BlockedBy, nil))
+		suspect := "the name"
+		if g.AcrossRecords {
+			suspect = "the name or the match"
+		}
+		return fmt.Sprintf("cannot be told: no record has %s; correct %s, or list it under fields if it is that rare", fields(g.BlockedBy, nil), suspect)
 	case schemas.VanishedField:
 		return fmt.Sprintf("cannot be told: records no longer show %s, so only the knowledge proves them; check whether the producer renamed or dropped it",
 			fields(g.BlockedBy, nil))

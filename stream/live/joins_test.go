@@ -123,6 +123,36 @@ func TestNoOrderIsRefutedWhilePaymentsAreStalled(t *testing.T) {
 	})
 }
 
+func TestAMisspeltFieldKeepsARuleAcrossRecordsFromHolding(t *testing.T) {
+	const rules = `
+sources: {payments: {topics: payments}}
+related:
+  payment: {from: payments, match: id, after: 2s, complete: true}
+  failure: {from: payments, match: id, after: 2s, complete: true, where: has(CODE) and id < 0}
+  earlier: {match: id, before: 1m, complete: true}
+rules: [{name: r, expect: '%s', validity: 90%%}]
+input: {topics: in, lateness: 2s}
+`
+	for _, expect := range []string{
+		"not exists(p in payment, has(p.CODE) and p.id < 0)", "not has(failure)", "not has(last(earlier).CODE)",
+		"not exists(e in earlier, has(e.CODE))", "has(CODE) -> has(payment)",
+	} {
+		for field, want := range map[string]schemas.State{"code": schemas.Holds, "cdoe": schemas.CannotTell} {
+			t.Run(expect+"/"+field, func(t *testing.T) {
+				simulate(t, 1, func(s *simulation) {
+					shop(s, strings.ReplaceAll(fmt.Sprintf(rules, expect), "CODE", field))
+					for id := range 500 {
+						s.produce("in", id%2, time.Now(), fmt.Sprintf(`{"id":%d,"code":7}`, id))
+						s.produce("payments", id%3, time.Now(), fmt.Sprintf(`{"id":%d,"code":7}`, id))
+					}
+					s.run(20 * time.Second)
+					s.wantStates(want)
+				})
+			})
+		}
+	}
+}
+
 func TestDeadlinesPassWhenAllIsSilent(t *testing.T) {
 	for _, age := range []time.Duration{0, 400 * 24 * time.Hour} {
 		simulate(t, 1, func(s *simulation) {

@@ -137,6 +137,23 @@ func TestIncompleteRecordsAreNoEvidenceForHolds(t *testing.T) {
 	}
 }
 
+func TestKeysThatNeverMatchProveNoForall(t *testing.T) {
+	const order, stray = `{"id":"1","t":100,"total":5}`, `{"id":"001x","t":101,"ok":true,"amount":5}`
+	for _, c := range []struct{ expect, fields, want string }{
+		{"forall(p in payment, p.amount = total)", "", "cannot_tell unseen_field [payment[].amount]"},
+		{"has(payment) -> last(payment).amount = total", "", "cannot_tell unseen_field [last(payment).amount]"},
+		{"forall(p in payment, p.amount = total)", `fields: {"payment[].amount": {}}`, "holds observed []"},
+		{"exists(p in payment, p.amount = total)", "", "violated observed []"},
+		{"not has(payment)", "", "holds observed []"},
+	} {
+		files := withSources(map[string]string{"in": order, "payments": stray})
+		got := wholeStatus(t, fmt.Sprintf(paymentRules, true, c.expect, "100%")+c.fields, files).Rules[0]
+		if fmt.Sprint(got.State, " ", got.Reason, " ", got.BlockedBy) != c.want {
+			t.Errorf("%v: %s", c, schemas.Marshal(got))
+		}
+	}
+}
+
 func TestUniqueKeys(t *testing.T) {
 	const records = `{"id":1} {"id":"1"} {"id":1.0} {"id":"01"} {"id":10} {} {"id":"a"}`
 	status := wholeStatus(t, "rules: [{name: bare, expect: unique(id)}, {name: guarded, expect: has(id) -> unique(id)}]",
