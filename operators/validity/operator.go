@@ -114,7 +114,7 @@ func (o *Operator) compile(types *lang.Types, lines []*lang.Expr) (err error) {
 		r.outdoes = o.threeValued.Differs(i)
 		r.UsesKnowledge, r.ProofSystem = o.program.UsesKnowledge(i), o.program.ProofSystem(i)
 		o.assume(r)
-		r.describe(background, types)
+		r.describe(types)
 		r.Hash = r.hash(background, knowledgeHash, r.UsesKnowledge)
 		if r.UsesKnowledge && !o.program.SharesAtomWithKnowledge(i) && !r.served {
 			r.OriginalHash = r.hash(background, knowledgeHash, false) // Knowledge did not reach through arithmetic then.
@@ -167,7 +167,7 @@ func (r *rule) read() []column.Path {
 }
 
 // describe completes the claim, but for its hash.
-func (r *rule) describe(background *operators.Background, types *lang.Types) {
+func (r *rule) describe(types *lang.Types) {
 	r.masks = types.Compared(r.Conditions()...)
 	for _, field := range r.masks {
 		r.Fields, r.Types = append(r.Fields, field.Path.String()), append(r.Types, verdict.TypeName(field))

@@ -21,11 +21,11 @@ func TestDBTsKeysBecomeRulesAcrossRecords(t *testing.T) {
 	j.sources = map[string]string{"customers": `{"id": "a"} {"id": "b"} {"id": null}`}
 	j.expect(
 		`{"shop": 1, "line": 1} {"shop": 1, "line": 2, "id": null, "customer": null}`, "",
-		`{"shop": 1, "line": 1, "code": "x", "active": true} {"shop": 1, "line": 2, "active": true} {"shop": 1, "line": 3, "active": true}`, "",
+		`{"shop": 1, "line": 1, "code": "x", "active": true} {"shop": 1, "line": 2, "active": true} {"shop": 1, "line": 3, "active": true, "customer": null}`, "",
 		`{"shop": 1, "line": 1, "id": 1, "code": "x", "active": false, "customer": "a"} {"shop": 2, "line": 1, "id": 2, "code": "x", "active": true}`, "",
 		`{"shop": 1, "line": 1, "id": 1, "code": "x", "active": true, "customer": "c"} {"shop": 1, "line": 1, "id": 1.0, "code": "x", "active": true}`,
 		"code-unique customer-relationships id-unique unique-combination-of-columns",
-		`{"shop": 1} {"shop": 1}`, "unique-combination-of-columns?",
+		`{"shop": 1, "customer": null} {"shop": 1}`, "unique-combination-of-columns?",
 	)
 }
 
