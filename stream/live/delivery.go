@@ -67,10 +67,18 @@ func (d *delivery) code(c *wire.Codec) {
 	wire.Slice(c, &d.joins, (*wire.Codec).Uint64)
 }
 
-// dense marks messages that are mostly hashes.
+// dense marks stored messages that are mostly hashes. They are the bulk of what is written, so a transaction recycles them.
 func dense(messages []kafka.Message) []kafka.Message {
 	for i := range messages {
 		messages[i].Incompressible = true
 	}
 	return messages
+}
+
+func recycleDense(written []kafka.Message) {
+	for i := range written {
+		if written[i].Incompressible {
+			spare.Bytes.Give(written[i].Value)
+		}
+	}
 }

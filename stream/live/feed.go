@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"pacstream/engine/spare"
 	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/operators/related"
@@ -48,7 +47,6 @@ type feeder struct {
 	progress  related.Progress
 	bytes     int64
 	fromStart bool
-	added     []kafka.Message // to the transaction, which may not have written them yet
 
 	reported, looked, quietSince time.Time
 	ahead                        []sentRows // those that the slowest partition has yet to reach
@@ -102,7 +100,6 @@ func (c *counter) restoreFeeder(ctx context.Context) error {
 func (f *feeder) begin() {
 	f.progress = related.Progress{Lateness: f.settings.Lateness, Table: f.settings.Table, Times: related.NoTimes, From: f.at.next, Idle: f.progress.Idle}
 	f.bytes, f.fromStart = 0, f.isSource() && f.settings.Table && !f.caughtUp
-	f.added = nil
 	clear(f.gaps)
 }
 
@@ -123,25 +120,12 @@ func (f *feeder) add(ctx context.Context, all []related.Rows) {
 				d.add(f.joins.Joins[join].ID, run.Data)
 				f.bytes += int64(len(run.Data))
 				if len(d.held) >= deliveryBytes {
-					f.sendAhead(ctx, f.deliver(nil, run.Partition))
+					f.transaction.add(ctx, f.deliver(nil, run.Partition)...)
 				}
 			}
 			share.Release()
 		}
 	}
-}
-
-// sendAhead adds full deliveries to the transaction, and recycles those that it has written.
-func (f *feeder) sendAhead(ctx context.Context, messages []kafka.Message) {
-	f.transaction.add(ctx, messages...)
-	f.added = append(f.added, messages...)
-	if len(f.transaction.unsent) > 0 {
-		return
-	}
-	for i := range f.added {
-		spare.Bytes.Give(f.added[i].Value)
-	}
-	f.added = nil
 }
 
 func (f *feeder) deliver(messages []kafka.Message, partition int) []kafka.Message {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"pacstream/engine/spare"
 	"pacstream/engine/wire"
 	"pacstream/operators/related"
 	"pacstream/stream/kafka"
@@ -198,10 +199,13 @@ func (t *joinTask) store(ctx context.Context) {
 func (t *joinTask) takeSnapshot(ctx context.Context, j *joiner) {
 	prefix := joinPrefix(j.ID)
 	used := map[string]bool{prefix + snapshotKey: true}
+	format := wire.Join(wire.Latest, nil)
 	part := func(name string, data *[]byte) {
 		used[prefix+name] = true
 		if !t.parts[prefix+name] {
-			t.transaction.add(ctx, dense(t.state.Put(nil, prefix+name, wire.Join(wire.Latest, *data)))...)
+			value := append(append(spare.Bytes.Take(len(format)+len(*data)), format...), *data...)
+			t.transaction.add(ctx, dense(t.state.Put(nil, prefix+name, value))...)
+			spare.Bytes.Give(value)
 		}
 	}
 	t.transaction.put(ctx, t.state, prefix+snapshotKey, wire.Append(nil, func(c *wire.Codec) { j.Code(c, part) }))

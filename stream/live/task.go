@@ -119,6 +119,7 @@ func (t *transaction) add(ctx context.Context, messages ...kafka.Message) {
 	t.unsent = append(t.unsent, messages...)
 	if t.unsentBytes >= sendBytes {
 		_ = t.producer.Write(ctx, t.unsent) // A failure spends the producer, so Commit returns it.
+		recycleDense(t.unsent)
 		t.unsent, t.unsentBytes = t.unsent[:0], 0
 	}
 }
@@ -138,6 +139,7 @@ func (t *transaction) commit(ctx context.Context, fill func(context.Context) err
 	err := fill(graceful)
 	if err == nil {
 		err = t.producer.Commit(graceful, t.unsent)
+		recycleDense(t.unsent)
 	}
 	t.unsent, t.unsentBytes, t.bytes = nil, 0, 0
 	if err == nil {
