@@ -32,7 +32,7 @@ func Ranked(counts map[string]int64) []string {
 }
 
 // Union appends the names that a short list lacks.
-func Union(names, more []string) []string {
+func Union(names []string, more ...string) []string {
 	for _, name := range more {
 		if !slices.Contains(names, name) {
 			names = append(names, name)

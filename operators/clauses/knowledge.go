@@ -5,6 +5,7 @@ import (
 
 	"pacstream/engine/lang"
 	"pacstream/engine/logic"
+	"pacstream/operators"
 	"pacstream/operators/learnedclauses"
 )
 
@@ -20,7 +21,7 @@ func (o *Operator) driftLevel() float64 { return (1 - o.settings.Confidence) / m
 
 func (o *Operator) servedFields() (fields []string) {
 	for _, s := range o.served {
-		fields = union(fields, s.fields...)
+		fields = operators.Union(fields, s.fields...)
 	}
 	return fields
 }

@@ -69,7 +69,7 @@ func newOperator(background *operators.Background, limit func(width int) int) (*
 		if err != nil {
 			return nil, err
 		}
-		o.conditions, o.given = append(o.conditions, atom), union(o.given, positive(atom).String())
+		o.conditions, o.given = append(o.conditions, atom), operators.Union(o.given, positive(atom).String())
 	}
 	if len(o.given) > o.limit {
 		return nil, rules.Place("mine.atoms").Errorf("%d atoms are too many for width %d, which allows %d", len(o.given), o.settings.Width, o.limit)
@@ -114,7 +114,7 @@ func (o *Operator) serve(validity float64, rule *lang.Expr) {
 		at, o.served = len(o.served), append(o.served, served{validity: validity})
 	}
 	for _, path := range rule.Fields() {
-		o.served[at].fields = union(o.served[at].fields, lang.FieldName(path))
+		o.served[at].fields = operators.Union(o.served[at].fields, lang.FieldName(path))
 	}
 }
 
@@ -124,7 +124,7 @@ func (o *Operator) takeAtoms(conditions []*lang.Expr) {
 		if !e.Op.Comparison() && e.Op != lang.Has && !e.Op.Column() {
 			o.takeAtoms(e.Args)
 		} else if fields := e.Fields(); len(fields) > 0 && !e.Contains(unfitToMine) && len(o.given) < o.mostAtoms() && !slices.ContainsFunc(fields, o.chooser.Ignores) {
-			o.given = union(o.given, positive(e).String())
+			o.given = operators.Union(o.given, positive(e).String())
 		}
 	}
 }
@@ -159,20 +159,11 @@ func (o *Operator) choose(chooser profile.Chooser, data *profile.Summary) (atoms
 	}
 	for ; ; chooser.Most -= len(atoms) - o.mostAtoms() {
 		atoms, leftOut = chooser.Atoms(data)
-		atoms = union(atoms, o.given...)
+		atoms = operators.Union(atoms, o.given...)
 		if len(atoms) <= max(o.mostAtoms(), len(o.given)) {
 			return atoms, leftOut
 		}
 	}
-}
-
-func union(set []string, more ...string) []string {
-	for _, item := range more {
-		if !slices.Contains(set, item) {
-			set = append(set, item)
-		}
-	}
-	return set
 }
 
 // Traits names the operator.

@@ -42,14 +42,14 @@ func (d *decider) startRound() {
 
 // startSampling settles the atoms of the round. The given ones, and those that candidates use, stay.
 func (d *decider) startSampling(found []string) {
-	chosen := union(slices.Clone(found), d.given...)
+	chosen := operators.Union(slices.Clone(found), d.given...)
 	var used []string
 	for _, k := range d.candidates {
 		for _, l := range k.clause {
-			used = union(used, d.atoms[l.Var()-1])
+			used = operators.Union(used, d.atoms[l.Var()-1])
 		}
 	}
-	atoms := union(slices.Clone(chosen), used...)
+	atoms := operators.Union(slices.Clone(chosen), used...)
 	for i := len(chosen) - 1; len(atoms) > mining.MostAtoms(d.settings.Width); i-- {
 		if !slices.Contains(used, atoms[i]) {
 			atoms = slices.Delete(atoms, i, i+1)

@@ -14,6 +14,7 @@ import (
 	"pacstream/engine/logic"
 	"pacstream/engine/mining"
 	"pacstream/engine/reason"
+	"pacstream/operators"
 	"pacstream/schemas"
 )
 
@@ -118,7 +119,7 @@ func (v *vocabulary) literal(l logic.Lit) *lang.Expr {
 func (v *vocabulary) compared(clause logic.Clause) (names []string) {
 	for _, l := range clause {
 		for _, field := range v.Atoms[l.Var()-1].Compares {
-			names = union(names, lang.FieldName(v.fields[field]))
+			names = operators.Union(names, lang.FieldName(v.fields[field]))
 		}
 	}
 	return names

@@ -254,7 +254,7 @@ func (g *Gaps) Add(other *Gaps) {
 	for collection, records := range other.Absent {
 		addAt(&g.Absent, collection, records)
 	}
-	g.Seen = operators.Union(g.Seen, other.Seen)
+	g.Seen = operators.Union(g.Seen, other.Seen...)
 }
 
 // Code writes or reads the gaps.

@@ -162,7 +162,7 @@ func (d *joinedDecider) decide(tick operators.Tick, sum *Tally, step *operators.
 			g.Incomplete += sum.records
 		}
 	}
-	d.records, d.seen, d.inner.unstored = d.records+sum.records, operators.Union(d.seen, missing.Seen), true
+	d.records, d.seen, d.inner.unstored = d.records+sum.records, operators.Union(d.seen, missing.Seen...), true
 	tick.Records, tick.Total, tick.Rejected, tick.RejectedBy, tick.Unseen = sum.records, d.records, missing.Rejected, nil, d.unseen()
 	if tick.Records+tick.Rejected > 0 {
 		d.inner.Decide(tick, 0, sum, step)

@@ -174,7 +174,7 @@ func (r *rule) describe(types *lang.Types) {
 	}
 	r.undescribed = r.uses.Undescribed(r.read())
 	for _, field := range r.undescribed {
-		r.Undescribed = operators.Union(r.Undescribed, []string{field.Name})
+		r.Undescribed = operators.Union(r.Undescribed, field.Name)
 	}
 	if r.When != nil {
 		for _, path := range r.When.Fields() {
