@@ -2,7 +2,7 @@ package bitmap
 
 import "encoding/binary"
 
-//go:generate go run -C gen . -out ../kernels_amd64.s -stubs ../stubs_amd64.go -pkg bitmap
+//go:generate go run -C ../gen . -out ../bitmap/kernels_amd64.s -stubs ../bitmap/stubs_amd64.go -pkg bitmap
 
 // Block holds the bits of BlockRows rows, and fills one cache line.
 type Block = [BlockWords]uint64

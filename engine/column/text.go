@@ -1,6 +1,7 @@
 package column
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"unicode/utf8"
@@ -36,6 +37,16 @@ func (c *Cell) SetShort(window *[MaxShort + 1]byte, length int) {
 	binary.LittleEndian.PutUint64(c[:8], binary.LittleEndian.Uint64(window[:8])&form.low)
 	binary.LittleEndian.PutUint64(c[8:], binary.LittleEndian.Uint64(window[8:])&form.high|form.length)
 }
+
+// Shapes holds, for each length, the bytes of a cell that a text fills, and then the cell of as many zeros.
+var Shapes = func() (shapes [MaxShort + 1][32]byte) {
+	for n := range shapes {
+		empty := ShortCell(make([]byte, n))
+		copy(shapes[n][:], bytes.Repeat([]byte{0xff}, n))
+		copy(shapes[n][len(empty):], empty[:])
+	}
+	return shapes
+}()
 
 // Raw returns the cells' memory as the vector kernels take it.
 func Raw(cells []Cell) [][MaxShort + 1]byte {
@@ -82,21 +93,21 @@ const everyByte = 0x0101010101010101
 
 // Characters is utf8.RuneCount, but passes ASCII eight bytes at a time.
 func Characters(text []byte) int {
-	count, _ := countCharacters(text)
+	count, _, _ := countCharacters(text)
 	return count
 }
 
-// composedLength counts the characters of the text in NFC.
-func composedLength(text []byte) int {
-	count, unstable := countCharacters(text)
+// composedLength counts the characters of the text in NFC, and reports whether it is UTF-8.
+func composedLength(text []byte) (count int, valid bool) {
+	count, unstable, invalid := countCharacters(text)
 	if unstable {
-		return Characters(Composed(text))
+		count = Characters(Composed(text))
 	}
-	return count
+	return count, !invalid
 }
 
 // countCharacters also reports whether NFC may change some character, or join it to the one before.
-func countCharacters(text []byte) (count int, unstable bool) {
+func countCharacters(text []byte) (count int, unstable, invalid bool) {
 	count = len(text)
 	for i := 0; i < len(text); {
 		if i+8 <= len(text) {
@@ -114,7 +125,7 @@ func countCharacters(text []byte) (count int, unstable bool) {
 			all := stabilities()
 			unstable = unstable || int(r) >= len(all) || all[r] != everywhere
 		}
-		i, count = i+size, count-(size-1)
+		i, count, invalid = i+size, count-(size-1), invalid || size == 1 && r == utf8.RuneError
 	}
-	return count, unstable
+	return count, unstable, invalid
 }

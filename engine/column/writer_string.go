@@ -21,7 +21,8 @@ func (w *Writer) String(row int, text []byte) {
 	case Text:
 		w.Column.PutText(row, text)
 	case Size:
-		w.Column.PutNumber(row, float64(composedLength(text)))
+		length, _ := composedLength(text)
+		w.Column.PutNumber(row, float64(length))
 	case Type:
 		w.Column.PutText(row, stringType)
 	case List, Keyset:

@@ -2,7 +2,8 @@ package column
 
 import (
 	"bytes"
-	"encoding/binary"
+
+	"pacstream/engine/bitmap"
 )
 
 // Padding is how many bytes must follow the last text of some Values, since texts are copied in whole words.
@@ -57,17 +58,17 @@ func (w *Writer) States(rows []int32, v *Values) {
 	}
 }
 
-// Texts is String for values that are spans of the data. A Size needs those that are not ASCII listed.
-func (w *Writer) Texts(rows []int32, v *Values, data []byte, notASCII []uint8) {
+// Texts is String for values that are spans of the data. It reports whether it has seen them all to be UTF-8.
+func (w *Writer) Texts(rows []int32, v *Values, data []byte) (valid bool) {
 	var some Indexes
 	met := ^Lengths(0)
 	w.States(rows, v)
 	switch w.field.Kind {
 	case Presence:
 	case Text:
-		met = w.Column.putTexts(rows, v, data)
+		met, valid = w.Column.putTexts(rows, v.Bits[:len(rows)], data)
 	case Size:
-		w.putSizes(rows, v, data, notASCII)
+		valid = w.Column.putSizes(rows, v, data)
 	default:
 		times := w.field.Kind == Time && w.field.Layout == ""
 		for _, i := range some.InState(v, len(rows), Observed) {
@@ -76,16 +77,17 @@ func (w *Writer) Texts(rows []int32, v *Values, data []byte, notASCII []uint8) {
 				w.String(int(rows[i]), text)
 			}
 		}
-		return
+		return false
 	}
 	if met&w.lengths == 0 {
-		return
+		return valid
 	}
 	for _, i := range some.ofLengths(v, len(rows), w.lengths) {
 		if from, to := Bounds(v.Bits[i]); v.States[i] == Observed && (w.field.Kind == Presence || w.Masked(data[from:to])) {
 			w.String(int(rows[i]), data[from:to])
 		}
 	}
+	return valid
 }
 
 func (s *Indexes) ofLengths(v *Values, count int, lengths Lengths) []uint8 {
@@ -97,57 +99,50 @@ func (s *Indexes) ofLengths(v *Values, count int, lengths Lengths) []uint8 {
 	return s[:n]
 }
 
-func (w *Writer) putSizes(rows []int32, v *Values, data []byte, notASCII []uint8) {
-	numbers := w.Column.Numbers
+// putSizes reports whether all the texts are UTF-8.
+func (c *Column) putSizes(rows []int32, v *Values, data []byte) (valid bool) {
+	numbers, valid := c.Numbers, true
 	for i, row := range rows {
 		from, to := Bounds(v.Bits[uint8(i)])
 		numbers[row] = float64(to - from)
 	}
-	for _, i := range notASCII {
+	var some Indexes
+	for _, i := range NotASCII(data, v.Bits[:len(rows)], &some) {
 		from, to := Bounds(v.Bits[i])
-		w.String(int(rows[i]), data[from:to])
+		length, isText := composedLength(data[from:to])
+		numbers[rows[i]], valid = float64(length), valid && isText
 	}
+	return valid
 }
 
-// putTexts returns the lengths that it met.
-func (c *Column) putTexts(rows []int32, v *Values, data []byte) (met Lengths) {
-	var sizes uint64
-	for _, span := range v.Bits[:len(rows)] {
-		size := span - span>>32
-		met, sizes = met|1<<(size&63), sizes|size
+// covers has, so many bytes before its middle, the mask of as many bytes.
+var covers = [2 * Padding]byte(append(bytes.Repeat([]byte{0xff}, Padding), make([]byte, Padding)...))
+
+// putTexts returns the lengths that it met, and whether it has seen all the texts to be ASCII.
+func (c *Column) putTexts(rows []int32, spans []uint64, data []byte) (met Lengths, ascii bool) {
+	if !bitmap.HasAVX2 || len(rows) == 0 {
+		return c.putTextsPortable(rows, spans, data)
 	}
-	if met&(1<<(MaxShort+1)-1) != 0 || uint32(sizes) >= 64 {
-		c.putShort(rows, v, data)
-	}
-	if uint32(sizes) > MaxShort {
-		c.putLong(rows, v, data)
-	}
-	return met
+	room := c.text[:len(c.text):max(min(cap(c.text), maxText), len(c.text))]
+	done, used, lengths, highBits := copyTextsAVX2(Raw(c.Cells[:rows[len(rows)-1]+1]), rows, spans[:len(rows)], data, room, &Shapes, &covers)
+	c.text = c.text[:used]
+	met, ascii = c.putTextsPortable(rows[done:], spans[done:], data)
+	return met | Lengths(lengths), ascii && highBits == 0
 }
 
-// putShort takes every text for a short one.
-func (c *Column) putShort(rows []int32, v *Values, data []byte) {
-	cells := c.Cells
+func (c *Column) putTextsPortable(rows []int32, spans []uint64, data []byte) (met Lengths, ascii bool) {
+	var seen uint64
 	for i, row := range rows {
-		from, to := Bounds(v.Bits[uint8(i)])
-		cells[row].SetShort((*[MaxShort + 1]byte)(data[from:from+MaxShort+1:from+MaxShort+1]), to-from)
-	}
-}
-
-// putLong copies a fixed number of bytes where it can, which takes no call.
-func (c *Column) putLong(rows []int32, v *Values, data []byte) {
-	for i, row := range rows {
-		from, to := Bounds(v.Bits[uint8(i)])
-		switch used := len(c.text); {
-		case to-from <= MaxShort:
-		case to-from > Padding || used+Padding > min(cap(c.text), maxText):
+		from, to := Bounds(spans[i])
+		met |= 1 << ((to - from) & 63)
+		if cell := &c.Cells[row]; to-from <= MaxShort {
+			cell.SetShort((*[MaxShort + 1]byte)(data[from:from+MaxShort+1]), to-from)
+			low, high := cell.Words()
+			seen |= low | high
+		} else {
 			c.PutText(int(row), data[from:to])
-		default:
-			cell, text := &c.Cells[row], *(*[Padding]byte)(data[from : from+Padding])
-			binary.LittleEndian.PutUint64(cell[:8], uint64(used))
-			binary.LittleEndian.PutUint64(cell[8:], uint64(to-from))
-			*(*[Padding]byte)(c.text[used : used+Padding]) = text
-			c.text = c.text[:used+to-from]
+			seen |= uint64(OneIf(!IsASCII(data, from, to))) << 7
 		}
 	}
+	return met, seen&(everyByte*0x80) == 0
 }

@@ -24,7 +24,7 @@ const maxStates, maxInstructions = 256, 2000
 // automaton is a pattern's program made deterministic by the subset construction.
 type automaton struct {
 	start   state
-	next    *[maxStates][256]state
+	next    *[256][maxStates]state // by byte first, so that only the last step of a look-up waits for the state
 	accepts [maxStates]bool // if the text ends there
 
 	// If the pattern is uniform, it tells no two characters beyond ASCII apart, and afterOther is the move on any of them.
@@ -56,7 +56,7 @@ func newAutomaton(expression string) *automaton {
 		return nil
 	}
 	b := &builder{program: program, sets: make([][]uint32, firstOpen), known: map[string]state{}, moves: map[string]state{}}
-	a := &automaton{next: new([maxStates][256]state), uniform: !slices.ContainsFunc(program.Inst, tellsOthersApart)}
+	a := &automaton{next: new([256][maxStates]state), uniform: !slices.ContainsFunc(program.Inst, tellsOthersApart)}
 	// The start is a state of its own, since only there can the text both begin and end.
 	entry := []uint32{uint32(program.Start)}
 	a.start, b.sets = firstOpen, append(b.sets, b.closure(entry, syntax.EmptyBeginText))
@@ -64,15 +64,18 @@ func newAutomaton(expression string) *automaton {
 		a.start = matched
 	}
 	for s := 0; s < len(b.sets) && !b.full; s++ {
-		if s < int(firstOpen) {
-			a.next[s] = [256]state(slices.Repeat([]state{state(s)}, 256))
-			continue
-		}
-		for c := range a.next[s] {
-			a.next[s][c] = beyondASCII
-			if c < utf8.RuneSelf {
-				a.next[s][c] = b.move(b.sets[s], rune(c))
+		for c := range a.next {
+			switch {
+			case s < int(firstOpen):
+				a.next[c][s] = state(s)
+			case c < utf8.RuneSelf:
+				a.next[c][s] = b.move(b.sets[s], rune(c))
+			default:
+				a.next[c][s] = beyondASCII
 			}
+		}
+		if s < int(firstOpen) {
+			continue
 		}
 		a.afterOther[s], a.accepts[s] = b.move(b.sets[s], utf8.RuneSelf), b.matches(b.closure(b.sets[s], syntax.EmptyEndText))
 	}

@@ -36,7 +36,7 @@ func (p *Pattern) finish(s state, text []byte, from int) bool {
 	for rest := text[from:]; len(rest) > 0 && s >= firstOpen; {
 		n := min(len(rest), stride)
 		for _, c := range rest[:n] {
-			s = a.next[s][c]
+			s = a.next[c][s]
 		}
 		rest = rest[n:]
 	}
@@ -48,7 +48,7 @@ func (p *Pattern) finish(s state, text []byte, from int) bool {
 	}
 	for s = a.start; len(text) > 0 && s >= firstOpen; {
 		if c := text[0]; c < utf8.RuneSelf {
-			s, text = a.next[s][c], text[1:]
+			s, text = a.next[c][s], text[1:]
 		} else {
 			_, size := utf8.DecodeRune(text)
 			s, text = a.afterOther[s], text[size:]
@@ -120,17 +120,17 @@ func (g *group) run(a *automaton) {
 	next, t := a.next, &g.trails
 	s0, s1, s2, s3, s4, s5 := a.start, a.start, a.start, a.start, a.start, a.start
 	for i := range min(uint(g.longest), trailBytes) {
-		s0 = next[s0][t[0][i]]
+		s0 = next[t[0][i]][s0]
 		t[0][i] = s0
-		s1 = next[s1][t[1][i]]
+		s1 = next[t[1][i]][s1]
 		t[1][i] = s1
-		s2 = next[s2][t[2][i]]
+		s2 = next[t[2][i]][s2]
 		t[2][i] = s2
-		s3 = next[s3][t[3][i]]
+		s3 = next[t[3][i]][s3]
 		t[3][i] = s3
-		s4 = next[s4][t[4][i]]
+		s4 = next[t[4][i]][s4]
 		t[4][i] = s4
-		s5 = next[s5][t[5][i]]
+		s5 = next[t[5][i]][s5]
 		t[5][i] = s5
 	}
 }

@@ -1,7 +1,6 @@
 package avro
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math"
 
@@ -40,23 +39,13 @@ func (s *step) describe(form *varintForm, data []byte, to *route.Short) {
 	}
 }
 
-// cellShapes holds, for each length, the bytes of a cell that a text fills, and then the cell of as many zeros.
-var cellShapes = func() (shapes [column.MaxShort + 1][32]byte) {
-	for n := range shapes {
-		empty := column.ShortCell(make([]byte, n))
-		copy(shapes[n][:], bytes.Repeat([]byte{0xff}, n))
-		copy(shapes[n][len(empty):], empty[:])
-	}
-	return shapes
-}()
-
 // readVarints moves each record past a field, and gives its state. It also gives integers as numbers and strings as
 // cells, unless those slices are empty; they mean something only where the state is Observed.
 func readVarints(form *varintForm, data []byte, at []uint32, states []column.State, numbers []float64, cells []column.Cell) {
 	whole := 0
 	if bitmap.HasAVX2 && form.last >= 0 {
 		whole = len(at) &^ 7
-		varintsAVX2(form, data, at[:whole], states[:whole], numbers, column.Raw(cells), &cellShapes)
+		varintsAVX2(form, data, at[:whole], states[:whole], numbers, column.Raw(cells), &column.Shapes)
 	}
 	varintsPortable(form, data, at[whole:], states[whole:], numbers[min(whole, len(numbers)):], cells[min(whole, len(cells)):])
 }

@@ -80,6 +80,66 @@ DATA wordsc080400<>+16(SB)/8, $0x000000000c080400
 DATA wordsc080400<>+24(SB)/8, $0x000000000c080400
 GLOBL wordsc080400<>(SB), RODATA|NOPTR, $32
 
+DATA lanes0<>+0(SB)/4, $0x00000000
+DATA lanes0<>+4(SB)/4, $0x00000000
+DATA lanes0<>+8(SB)/4, $0x00000000
+DATA lanes0<>+12(SB)/4, $0x00000000
+DATA lanes0<>+16(SB)/4, $0x00000000
+DATA lanes0<>+20(SB)/4, $0x00000000
+DATA lanes0<>+24(SB)/4, $0x00000000
+DATA lanes0<>+28(SB)/4, $0x00000000
+GLOBL lanes0<>(SB), RODATA|NOPTR, $32
+
+DATA lanes1<>+0(SB)/4, $0x00000001
+DATA lanes1<>+4(SB)/4, $0x00000001
+DATA lanes1<>+8(SB)/4, $0x00000001
+DATA lanes1<>+12(SB)/4, $0x00000001
+DATA lanes1<>+16(SB)/4, $0x00000001
+DATA lanes1<>+20(SB)/4, $0x00000001
+DATA lanes1<>+24(SB)/4, $0x00000001
+DATA lanes1<>+28(SB)/4, $0x00000001
+GLOBL lanes1<>(SB), RODATA|NOPTR, $32
+
+DATA lanes7f<>+0(SB)/4, $0x0000007f
+DATA lanes7f<>+4(SB)/4, $0x0000007f
+DATA lanes7f<>+8(SB)/4, $0x0000007f
+DATA lanes7f<>+12(SB)/4, $0x0000007f
+DATA lanes7f<>+16(SB)/4, $0x0000007f
+DATA lanes7f<>+20(SB)/4, $0x0000007f
+DATA lanes7f<>+24(SB)/4, $0x0000007f
+DATA lanes7f<>+28(SB)/4, $0x0000007f
+GLOBL lanes7f<>(SB), RODATA|NOPTR, $32
+
+DATA lanes3f80<>+0(SB)/4, $0x00003f80
+DATA lanes3f80<>+4(SB)/4, $0x00003f80
+DATA lanes3f80<>+8(SB)/4, $0x00003f80
+DATA lanes3f80<>+12(SB)/4, $0x00003f80
+DATA lanes3f80<>+16(SB)/4, $0x00003f80
+DATA lanes3f80<>+20(SB)/4, $0x00003f80
+DATA lanes3f80<>+24(SB)/4, $0x00003f80
+DATA lanes3f80<>+28(SB)/4, $0x00003f80
+GLOBL lanes3f80<>(SB), RODATA|NOPTR, $32
+
+DATA lanes8080<>+0(SB)/4, $0x00008080
+DATA lanes8080<>+4(SB)/4, $0x00008080
+DATA lanes8080<>+8(SB)/4, $0x00008080
+DATA lanes8080<>+12(SB)/4, $0x00008080
+DATA lanes8080<>+16(SB)/4, $0x00008080
+DATA lanes8080<>+20(SB)/4, $0x00008080
+DATA lanes8080<>+24(SB)/4, $0x00008080
+DATA lanes8080<>+28(SB)/4, $0x00008080
+GLOBL lanes8080<>(SB), RODATA|NOPTR, $32
+
+DATA lanes7<>+0(SB)/4, $0x00000007
+DATA lanes7<>+4(SB)/4, $0x00000007
+DATA lanes7<>+8(SB)/4, $0x00000007
+DATA lanes7<>+12(SB)/4, $0x00000007
+DATA lanes7<>+16(SB)/4, $0x00000007
+DATA lanes7<>+20(SB)/4, $0x00000007
+DATA lanes7<>+24(SB)/4, $0x00000007
+DATA lanes7<>+28(SB)/4, $0x00000007
+GLOBL lanes7<>(SB), RODATA|NOPTR, $32
+
 DATA halves<>+0(SB)/4, $0x00000000
 DATA halves<>+4(SB)/4, $0x00000002
 DATA halves<>+8(SB)/4, $0x00000004
@@ -92,7 +152,7 @@ GLOBL halves<>(SB), RODATA|NOPTR, $32
 
 // func fieldsAVX2(form *struct{Encoding int64; Width int64; Tag int64; TagSize int64; Null int64; NullMask int64; NullSize int64; Zigzag int64; Least int64; Most int64}, data []byte, at []uint32, end *[256]uint32, states *[256]uint8, bits *[256]uint64, split *[16]byte)
 // Requires: AVX, AVX2, CMOV
-TEXT ·fieldsAVX2(SB), $288-88
+TEXT ·fieldsAVX2(SB), $1664-88
 	MOVQ           form+0(FP), AX
 	MOVQ           8(AX), CX
 	VMOVQ          CX, X0
@@ -130,46 +190,216 @@ TEXT ·fieldsAVX2(SB), $288-88
 	VMOVQ          CX, X0
 	VPBROADCASTQ   X0, Y0
 	VMOVDQU        Y0, 256(SP)
-	MOVQ           (AX), AX
-	MOVQ           data_base+8(FP), CX
-	MOVQ           data_len+16(FP), DX
-	MOVQ           at_base+32(FP), BX
-	MOVQ           at_len+40(FP), SI
-	MOVQ           end+56(FP), R8
-	MOVQ           states+64(FP), R9
-	MOVQ           bits+72(FP), R10
-	MOVQ           split+80(FP), DI
-	VBROADCASTI128 (DI), Y0
-	SUBQ           $0x10, DX
-	XORQ           DI, DI
-	VMOVDQU        halves<>+0(SB), Y3
-	CMPQ           AX, $0x01
+	MOVQ           (AX), CX
+	MOVQ           data_base+8(FP), DX
+	MOVQ           data_len+16(FP), BX
+	MOVQ           at_base+32(FP), SI
+	MOVQ           at_len+40(FP), DI
+	MOVQ           end+56(FP), R9
+	MOVQ           states+64(FP), R10
+	MOVQ           bits+72(FP), R11
+	MOVQ           split+80(FP), R8
+	VBROADCASTI128 (R8), Y0
+	SUBQ           $0x10, BX
+	XORQ           R8, R8
+	MOVQ           16(AX), R12
+	VMOVD          R12, X3
+	VPBROADCASTD   X3, Y3
+	VMOVDQU        Y3, 1312(SP)
+	MOVQ           24(AX), R12
+	VMOVD          R12, X3
+	VPBROADCASTD   X3, Y3
+	VMOVDQU        Y3, 1344(SP)
+	MOVQ           32(AX), R12
+	VMOVD          R12, X3
+	VPBROADCASTD   X3, Y3
+	VMOVDQU        Y3, 1376(SP)
+	MOVQ           40(AX), R12
+	VMOVD          R12, X3
+	VPBROADCASTD   X3, Y3
+	VMOVDQU        Y3, 1408(SP)
+	MOVQ           48(AX), R12
+	VMOVD          R12, X3
+	VPBROADCASTD   X3, Y3
+	VMOVDQU        Y3, 1440(SP)
+	MOVQ           56(AX), R12
+	VMOVD          R12, X3
+	VPBROADCASTD   X3, Y3
+	VMOVDQU        Y3, 1472(SP)
+	MOVQ           8(AX), R12
+	VMOVD          R12, X3
+	VPBROADCASTD   X3, Y3
+	VMOVDQU        Y3, 1504(SP)
+	MOVQ           64(AX), R12
+	MOVQ           $+1073741824, R13
+	CMPQ           R12, R13
+	CMOVQGT        R13, R12
+	NEGQ           R13
+	CMPQ           R12, R13
+	CMOVQLT        R13, R12
+	VMOVD          R12, X3
+	VPBROADCASTD   X3, Y3
+	VMOVDQU        Y3, 1536(SP)
+	MOVQ           72(AX), R12
+	MOVQ           $+1073741824, R13
+	CMPQ           R12, R13
+	CMOVQGT        R13, R12
+	NEGQ           R13
+	CMPQ           R12, R13
+	CMOVQLT        R13, R12
+	VMOVD          R12, X3
+	VPBROADCASTD   X3, Y3
+	VMOVDQU        Y3, 1568(SP)
+	VMOVDQU        1344(SP), Y3
+	VPSLLD         $0x03, Y3, Y3
+	VMOVDQU        Y3, 1600(SP)
+	VMOVDQU        lanes1<>+0(SB), Y4
+	VPSLLVD        Y3, Y4, Y3
+	VPSUBD         lanes1<>+0(SB), Y3, Y3
+	VMOVDQU        Y3, 1632(SP)
+	CMPQ           CX, $0x01
 	JE             sized
 	JG             fixed
+	MOVQ           24(AX), CX
+	CMPQ           CX, $0x02
+	JA             widevarint
+	MOVQ           24(AX), AX
+	ADDQ           DX, AX
 
-varint:
-	MOVL         (BX)(DI*4), AX
-	CMPQ         AX, DX
-	CMOVQHI      DX, AX
-	VMOVDQU      (CX)(AX*1), X1
-	MOVL         8(BX)(DI*4), AX
-	CMPQ         AX, DX
-	CMOVQHI      DX, AX
-	VINSERTI128  $0x01, (CX)(AX*1), Y1, Y1
+gathervarint:
+	MOVL    (SI)(R8*4), AX
+	CMPQ    AX, BX
+	CMOVQHI BX, AX
+	MOVL    (DX)(AX*1), AX
+	MOVL    AX, 288(SP)(R8*4)
+	MOVL    4(SI)(R8*4), AX
+	CMPQ    AX, BX
+	CMOVQHI BX, AX
+	MOVL    (DX)(AX*1), AX
+	MOVL    AX, 292(SP)(R8*4)
+	MOVL    8(SI)(R8*4), AX
+	CMPQ    AX, BX
+	CMOVQHI BX, AX
+	MOVL    (DX)(AX*1), AX
+	MOVL    AX, 296(SP)(R8*4)
+	MOVL    12(SI)(R8*4), AX
+	CMPQ    AX, BX
+	CMOVQHI BX, AX
+	MOVL    (DX)(AX*1), AX
+	MOVL    AX, 300(SP)(R8*4)
+	MOVL    16(SI)(R8*4), AX
+	CMPQ    AX, BX
+	CMOVQHI BX, AX
+	MOVL    (DX)(AX*1), AX
+	MOVL    AX, 304(SP)(R8*4)
+	MOVL    20(SI)(R8*4), AX
+	CMPQ    AX, BX
+	CMOVQHI BX, AX
+	MOVL    (DX)(AX*1), AX
+	MOVL    AX, 308(SP)(R8*4)
+	MOVL    24(SI)(R8*4), AX
+	CMPQ    AX, BX
+	CMOVQHI BX, AX
+	MOVL    (DX)(AX*1), AX
+	MOVL    AX, 312(SP)(R8*4)
+	MOVL    28(SI)(R8*4), AX
+	CMPQ    AX, BX
+	CMOVQHI BX, AX
+	MOVL    (DX)(AX*1), AX
+	MOVL    AX, 316(SP)(R8*4)
+	ADDQ    $0x08, R8
+	CMPQ    R8, DI
+	JB      gathervarint
+	XORQ    R8, R8
+
+narrowvarint:
+	VMOVDQU      (SI)(R8*4), Y3
+	VMOVDQU      (R9)(R8*4), Y4
+	VMOVDQU      288(SP)(R8*4), Y5
+	VPAND        1632(SP), Y5, Y6
+	VPCMPEQD     1312(SP), Y6, Y7
+	VPCMPGTD     Y3, Y4, Y8
+	VPAND        Y7, Y8, Y7
+	VPAND        1408(SP), Y6, Y6
+	VPCMPEQD     1376(SP), Y6, Y6
+	VPANDN       Y6, Y7, Y6
+	VPADDD       1344(SP), Y3, Y8
+	VPSRLVD      1600(SP), Y5, Y5
+	VPAND        lanes8080<>+0(SB), Y5, Y9
+	VPCMPEQD     lanes8080<>+0(SB), Y9, Y9
+	VPTEST       Y9, Y7
+	JNZ          widevarint
+	VPSLLD       $0x18, Y5, Y9
+	VPSRAD       $0x1f, Y9, Y9
+	VPAND        lanes7f<>+0(SB), Y5, Y10
+	VPSRLD       $0x01, Y5, Y5
+	VPAND        lanes3f80<>+0(SB), Y5, Y5
+	VPAND        Y9, Y5, Y5
+	VPOR         Y10, Y5, Y5
+	VPAND        1472(SP), Y5, Y10
+	VMOVDQU      lanes0<>+0(SB), Y11
+	VPSUBD       Y10, Y11, Y10
+	VPSRLVD      1472(SP), Y5, Y5
+	VPXOR        Y10, Y5, Y5
+	VPADDD       lanes1<>+0(SB), Y8, Y8
+	VPSUBD       Y9, Y8, Y8
+	VPSRAD       $0x1f, Y5, Y9
+	VPCMPGTD     Y4, Y8, Y4
+	VPCMPGTD     1568(SP), Y5, Y10
+	VMOVDQU      1536(SP), Y11
+	VPCMPGTD     Y5, Y11, Y11
+	VPOR         Y10, Y11, Y10
+	VPOR         Y4, Y10, Y4
+	VPANDN       Y7, Y4, Y4
+	VPAND        Y4, Y5, Y5
+	VPAND        Y4, Y9, Y7
+	VPUNPCKLDQ   Y7, Y5, Y9
+	VPUNPCKHDQ   Y7, Y5, Y5
+	VPERM2I128   $0x20, Y5, Y9, Y7
+	VPERM2I128   $0x31, Y5, Y9, Y5
+	VMOVDQU      Y7, (R11)(R8*8)
+	VMOVDQU      Y5, 32(R11)(R8*8)
+	VPAND        1440(SP), Y6, Y5
+	VPADDD       Y5, Y3, Y3
+	VPBLENDVB    Y4, Y8, Y3, Y3
+	VMOVDQU      Y3, (SI)(R8*4)
+	VPAND        lanes7<>+0(SB), Y4, Y3
+	VPSUBD       Y6, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X1
+	VPACKUSDW    X1, X3, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (R10)(R8*1)
+	ADDQ         $0x08, R8
+	CMPQ         R8, DI
+	JB           narrowvarint
+	VZEROUPPER
+	RET
+
+widevarint:
+widevarintloop:
+	VMOVDQU      halves<>+0(SB), Y3
+	MOVL         (SI)(R8*4), AX
+	CMPQ         AX, BX
+	CMOVQHI      BX, AX
+	VMOVDQU      (DX)(AX*1), X1
+	MOVL         8(SI)(R8*4), AX
+	CMPQ         AX, BX
+	CMOVQHI      BX, AX
+	VINSERTI128  $0x01, (DX)(AX*1), Y1, Y1
 	VPSHUFB      Y0, Y1, Y1
-	MOVL         4(BX)(DI*4), AX
-	CMPQ         AX, DX
-	CMOVQHI      DX, AX
-	VMOVDQU      (CX)(AX*1), X2
-	MOVL         12(BX)(DI*4), AX
-	CMPQ         AX, DX
-	CMOVQHI      DX, AX
-	VINSERTI128  $0x01, (CX)(AX*1), Y2, Y2
+	MOVL         4(SI)(R8*4), AX
+	CMPQ         AX, BX
+	CMOVQHI      BX, AX
+	VMOVDQU      (DX)(AX*1), X2
+	MOVL         12(SI)(R8*4), AX
+	CMPQ         AX, BX
+	CMOVQHI      BX, AX
+	VINSERTI128  $0x01, (DX)(AX*1), Y2, Y2
 	VPSHUFB      Y0, Y2, Y2
 	VPUNPCKHQDQ  Y2, Y1, Y4
 	VPUNPCKLQDQ  Y2, Y1, Y5
-	VPMOVZXDQ    (BX)(DI*4), Y6
-	VPMOVZXDQ    (R8)(DI*4), Y7
+	VPMOVZXDQ    (SI)(R8*4), Y6
+	VPMOVZXDQ    (R9)(R8*4), Y7
 	VPCMPEQQ     32(SP), Y4, Y8
 	VPCMPGTQ     Y6, Y7, Y9
 	VPAND        Y8, Y9, Y8
@@ -207,7 +437,7 @@ varint:
 	VPOR         Y9, Y7, Y7
 	VPANDN       Y8, Y7, Y7
 	VPAND        Y7, Y5, Y5
-	VMOVDQU      Y5, (R10)(DI*8)
+	VMOVDQU      Y5, (R11)(R8*8)
 	VPAND        words100000000<>+0(SB), Y4, Y5
 	VPAND        160(SP), Y4, Y4
 	VPADDQ       Y4, Y6, Y4
@@ -215,39 +445,157 @@ varint:
 	VPOR         words700000000<>+0(SB), Y10, Y5
 	VPBLENDVB    Y7, Y5, Y4, Y4
 	VPERMD       Y4, Y3, Y4
-	VMOVDQU      X4, (BX)(DI*4)
+	VMOVDQU      X4, (SI)(R8*4)
 	VEXTRACTI128 $0x01, Y4, X1
 	VPSHUFB      wordsc080400<>+0(SB), X1, X1
-	VMOVD        X1, (R9)(DI*1)
-	ADDQ         $0x04, DI
-	CMPQ         DI, SI
-	JB           varint
+	VMOVD        X1, (R10)(R8*1)
+	ADDQ         $0x04, R8
+	CMPQ         R8, DI
+	JB           widevarintloop
 	VZEROUPPER
 	RET
 
 sized:
-	MOVL         (BX)(DI*4), AX
-	CMPQ         AX, DX
-	CMOVQHI      DX, AX
-	VMOVDQU      (CX)(AX*1), X1
-	MOVL         8(BX)(DI*4), AX
-	CMPQ         AX, DX
-	CMOVQHI      DX, AX
-	VINSERTI128  $0x01, (CX)(AX*1), Y1, Y1
+	MOVQ 24(AX), CX
+	CMPQ CX, $0x02
+	JA   widesized
+	MOVQ 24(AX), AX
+	ADDQ DX, AX
+
+gathersized:
+	MOVL    (SI)(R8*4), AX
+	CMPQ    AX, BX
+	CMOVQHI BX, AX
+	MOVL    (DX)(AX*1), AX
+	MOVL    AX, 288(SP)(R8*4)
+	MOVL    4(SI)(R8*4), AX
+	CMPQ    AX, BX
+	CMOVQHI BX, AX
+	MOVL    (DX)(AX*1), AX
+	MOVL    AX, 292(SP)(R8*4)
+	MOVL    8(SI)(R8*4), AX
+	CMPQ    AX, BX
+	CMOVQHI BX, AX
+	MOVL    (DX)(AX*1), AX
+	MOVL    AX, 296(SP)(R8*4)
+	MOVL    12(SI)(R8*4), AX
+	CMPQ    AX, BX
+	CMOVQHI BX, AX
+	MOVL    (DX)(AX*1), AX
+	MOVL    AX, 300(SP)(R8*4)
+	MOVL    16(SI)(R8*4), AX
+	CMPQ    AX, BX
+	CMOVQHI BX, AX
+	MOVL    (DX)(AX*1), AX
+	MOVL    AX, 304(SP)(R8*4)
+	MOVL    20(SI)(R8*4), AX
+	CMPQ    AX, BX
+	CMOVQHI BX, AX
+	MOVL    (DX)(AX*1), AX
+	MOVL    AX, 308(SP)(R8*4)
+	MOVL    24(SI)(R8*4), AX
+	CMPQ    AX, BX
+	CMOVQHI BX, AX
+	MOVL    (DX)(AX*1), AX
+	MOVL    AX, 312(SP)(R8*4)
+	MOVL    28(SI)(R8*4), AX
+	CMPQ    AX, BX
+	CMOVQHI BX, AX
+	MOVL    (DX)(AX*1), AX
+	MOVL    AX, 316(SP)(R8*4)
+	ADDQ    $0x08, R8
+	CMPQ    R8, DI
+	JB      gathersized
+	XORQ    R8, R8
+
+narrowsized:
+	VMOVDQU      (SI)(R8*4), Y3
+	VMOVDQU      (R9)(R8*4), Y4
+	VMOVDQU      288(SP)(R8*4), Y5
+	VPAND        1632(SP), Y5, Y6
+	VPCMPEQD     1312(SP), Y6, Y7
+	VPCMPGTD     Y3, Y4, Y8
+	VPAND        Y7, Y8, Y7
+	VPAND        1408(SP), Y6, Y6
+	VPCMPEQD     1376(SP), Y6, Y6
+	VPANDN       Y6, Y7, Y6
+	VPADDD       1344(SP), Y3, Y8
+	VPSRLVD      1600(SP), Y5, Y5
+	VPAND        lanes8080<>+0(SB), Y5, Y9
+	VPCMPEQD     lanes8080<>+0(SB), Y9, Y9
+	VPTEST       Y9, Y7
+	JNZ          widesized
+	VPSLLD       $0x18, Y5, Y9
+	VPSRAD       $0x1f, Y9, Y9
+	VPAND        lanes7f<>+0(SB), Y5, Y10
+	VPSRLD       $0x01, Y5, Y5
+	VPAND        lanes3f80<>+0(SB), Y5, Y5
+	VPAND        Y9, Y5, Y5
+	VPOR         Y10, Y5, Y5
+	VPAND        1472(SP), Y5, Y10
+	VMOVDQU      lanes0<>+0(SB), Y11
+	VPSUBD       Y10, Y11, Y10
+	VPSRLVD      1472(SP), Y5, Y5
+	VPXOR        Y10, Y5, Y5
+	VPADDD       lanes1<>+0(SB), Y8, Y8
+	VPSUBD       Y9, Y8, Y8
+	VPADDD       Y5, Y8, Y9
+	VPCMPGTD     Y4, Y9, Y4
+	VPCMPGTD     1568(SP), Y5, Y10
+	VMOVDQU      1536(SP), Y11
+	VPCMPGTD     Y5, Y11, Y5
+	VPOR         Y10, Y5, Y5
+	VPOR         Y4, Y5, Y4
+	VPANDN       Y7, Y4, Y4
+	VPAND        Y4, Y9, Y5
+	VPAND        Y4, Y8, Y7
+	VPUNPCKLDQ   Y7, Y5, Y8
+	VPUNPCKHDQ   Y7, Y5, Y5
+	VPERM2I128   $0x20, Y5, Y8, Y7
+	VPERM2I128   $0x31, Y5, Y8, Y5
+	VMOVDQU      Y7, (R11)(R8*8)
+	VMOVDQU      Y5, 32(R11)(R8*8)
+	VPAND        1440(SP), Y6, Y5
+	VPADDD       Y5, Y3, Y3
+	VPBLENDVB    Y4, Y9, Y3, Y3
+	VMOVDQU      Y3, (SI)(R8*4)
+	VPAND        lanes7<>+0(SB), Y4, Y3
+	VPSUBD       Y6, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X1
+	VPACKUSDW    X1, X3, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (R10)(R8*1)
+	ADDQ         $0x08, R8
+	CMPQ         R8, DI
+	JB           narrowsized
+	VZEROUPPER
+	RET
+
+widesized:
+widesizedloop:
+	VMOVDQU      halves<>+0(SB), Y3
+	MOVL         (SI)(R8*4), AX
+	CMPQ         AX, BX
+	CMOVQHI      BX, AX
+	VMOVDQU      (DX)(AX*1), X1
+	MOVL         8(SI)(R8*4), AX
+	CMPQ         AX, BX
+	CMOVQHI      BX, AX
+	VINSERTI128  $0x01, (DX)(AX*1), Y1, Y1
 	VPSHUFB      Y0, Y1, Y1
-	MOVL         4(BX)(DI*4), AX
-	CMPQ         AX, DX
-	CMOVQHI      DX, AX
-	VMOVDQU      (CX)(AX*1), X2
-	MOVL         12(BX)(DI*4), AX
-	CMPQ         AX, DX
-	CMOVQHI      DX, AX
-	VINSERTI128  $0x01, (CX)(AX*1), Y2, Y2
+	MOVL         4(SI)(R8*4), AX
+	CMPQ         AX, BX
+	CMOVQHI      BX, AX
+	VMOVDQU      (DX)(AX*1), X2
+	MOVL         12(SI)(R8*4), AX
+	CMPQ         AX, BX
+	CMOVQHI      BX, AX
+	VINSERTI128  $0x01, (DX)(AX*1), Y2, Y2
 	VPSHUFB      Y0, Y2, Y2
 	VPUNPCKHQDQ  Y2, Y1, Y4
 	VPUNPCKLQDQ  Y2, Y1, Y5
-	VPMOVZXDQ    (BX)(DI*4), Y6
-	VPMOVZXDQ    (R8)(DI*4), Y7
+	VPMOVZXDQ    (SI)(R8*4), Y6
+	VPMOVZXDQ    (R9)(R8*4), Y7
 	VPCMPEQQ     32(SP), Y4, Y8
 	VPCMPGTQ     Y6, Y7, Y9
 	VPAND        Y8, Y9, Y8
@@ -288,7 +636,7 @@ sized:
 	VPOR         Y9, Y7, Y7
 	VPANDN       Y8, Y7, Y7
 	VPAND        Y7, Y10, Y8
-	VMOVDQU      Y8, (R10)(DI*8)
+	VMOVDQU      Y8, (R11)(R8*8)
 	VPAND        words100000000<>+0(SB), Y4, Y8
 	VPAND        160(SP), Y4, Y4
 	VPADDQ       Y4, Y6, Y4
@@ -296,39 +644,160 @@ sized:
 	VPOR         words700000000<>+0(SB), Y5, Y5
 	VPBLENDVB    Y7, Y5, Y4, Y4
 	VPERMD       Y4, Y3, Y4
-	VMOVDQU      X4, (BX)(DI*4)
+	VMOVDQU      X4, (SI)(R8*4)
 	VEXTRACTI128 $0x01, Y4, X1
 	VPSHUFB      wordsc080400<>+0(SB), X1, X1
-	VMOVD        X1, (R9)(DI*1)
-	ADDQ         $0x04, DI
-	CMPQ         DI, SI
-	JB           sized
+	VMOVD        X1, (R10)(R8*1)
+	ADDQ         $0x04, R8
+	CMPQ         R8, DI
+	JB           widesizedloop
 	VZEROUPPER
 	RET
 
 fixed:
-	MOVL         (BX)(DI*4), AX
-	CMPQ         AX, DX
-	CMOVQHI      DX, AX
-	VMOVDQU      (CX)(AX*1), X1
-	MOVL         8(BX)(DI*4), AX
-	CMPQ         AX, DX
-	CMOVQHI      DX, AX
-	VINSERTI128  $0x01, (CX)(AX*1), Y1, Y1
+	MOVQ 24(AX), CX
+	CMPQ CX, $0x02
+	JA   widefixed
+	MOVQ 8(AX), CX
+	CMPQ CX, $0x08
+	JNE  widefixed
+	MOVQ 72(AX), CX
+	MOVQ 64(AX), R12
+	XORQ R12, CX
+	INCQ CX
+	JNZ  widefixed
+	MOVQ 72(AX), CX
+	INCQ CX
+	JNO  widefixed
+	MOVQ 24(AX), AX
+	ADDQ DX, AX
+
+gatherfixed:
+	MOVL    (SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), R12
+	MOVL    R12, 288(SP)(R8*4)
+	MOVQ    (AX)(CX*1), R12
+	MOVQ    R12, (R11)(R8*8)
+	MOVL    4(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), R12
+	MOVL    R12, 292(SP)(R8*4)
+	MOVQ    (AX)(CX*1), R12
+	MOVQ    R12, 8(R11)(R8*8)
+	MOVL    8(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), R12
+	MOVL    R12, 296(SP)(R8*4)
+	MOVQ    (AX)(CX*1), R12
+	MOVQ    R12, 16(R11)(R8*8)
+	MOVL    12(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), R12
+	MOVL    R12, 300(SP)(R8*4)
+	MOVQ    (AX)(CX*1), R12
+	MOVQ    R12, 24(R11)(R8*8)
+	MOVL    16(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), R12
+	MOVL    R12, 304(SP)(R8*4)
+	MOVQ    (AX)(CX*1), R12
+	MOVQ    R12, 32(R11)(R8*8)
+	MOVL    20(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), R12
+	MOVL    R12, 308(SP)(R8*4)
+	MOVQ    (AX)(CX*1), R12
+	MOVQ    R12, 40(R11)(R8*8)
+	MOVL    24(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), R12
+	MOVL    R12, 312(SP)(R8*4)
+	MOVQ    (AX)(CX*1), R12
+	MOVQ    R12, 48(R11)(R8*8)
+	MOVL    28(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), R12
+	MOVL    R12, 316(SP)(R8*4)
+	MOVQ    (AX)(CX*1), R12
+	MOVQ    R12, 56(R11)(R8*8)
+	ADDQ    $0x08, R8
+	CMPQ    R8, DI
+	JB      gatherfixed
+	XORQ    R8, R8
+
+narrowfixed:
+	VMOVDQU      (SI)(R8*4), Y0
+	VMOVDQU      (R9)(R8*4), Y1
+	VMOVDQU      288(SP)(R8*4), Y2
+	VPAND        1632(SP), Y2, Y2
+	VPCMPEQD     1312(SP), Y2, Y3
+	VPCMPGTD     Y0, Y1, Y4
+	VPAND        Y3, Y4, Y3
+	VPAND        1408(SP), Y2, Y2
+	VPCMPEQD     1376(SP), Y2, Y2
+	VPANDN       Y2, Y3, Y2
+	VPADDD       1344(SP), Y0, Y4
+	VPADDD       1504(SP), Y4, Y4
+	VPCMPGTD     Y1, Y4, Y1
+	VPANDN       Y3, Y1, Y1
+	VPUNPCKLDQ   Y1, Y1, Y3
+	VPUNPCKHDQ   Y1, Y1, Y5
+	VPERM2I128   $0x20, Y5, Y3, Y6
+	VPERM2I128   $0x31, Y5, Y3, Y3
+	VPAND        (R11)(R8*8), Y6, Y5
+	VPAND        32(R11)(R8*8), Y3, Y3
+	VMOVDQU      Y5, (R11)(R8*8)
+	VMOVDQU      Y3, 32(R11)(R8*8)
+	VPAND        1440(SP), Y2, Y3
+	VPADDD       Y3, Y0, Y0
+	VPBLENDVB    Y1, Y4, Y0, Y0
+	VMOVDQU      Y0, (SI)(R8*4)
+	VPAND        lanes7<>+0(SB), Y1, Y0
+	VPSUBD       Y2, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (R10)(R8*1)
+	ADDQ         $0x08, R8
+	CMPQ         R8, DI
+	JB           narrowfixed
+	VZEROUPPER
+	RET
+
+widefixed:
+widefixedloop:
+	VMOVDQU      halves<>+0(SB), Y3
+	MOVL         (SI)(R8*4), AX
+	CMPQ         AX, BX
+	CMOVQHI      BX, AX
+	VMOVDQU      (DX)(AX*1), X1
+	MOVL         8(SI)(R8*4), AX
+	CMPQ         AX, BX
+	CMOVQHI      BX, AX
+	VINSERTI128  $0x01, (DX)(AX*1), Y1, Y1
 	VPSHUFB      Y0, Y1, Y1
-	MOVL         4(BX)(DI*4), AX
-	CMPQ         AX, DX
-	CMOVQHI      DX, AX
-	VMOVDQU      (CX)(AX*1), X2
-	MOVL         12(BX)(DI*4), AX
-	CMPQ         AX, DX
-	CMOVQHI      DX, AX
-	VINSERTI128  $0x01, (CX)(AX*1), Y2, Y2
+	MOVL         4(SI)(R8*4), AX
+	CMPQ         AX, BX
+	CMOVQHI      BX, AX
+	VMOVDQU      (DX)(AX*1), X2
+	MOVL         12(SI)(R8*4), AX
+	CMPQ         AX, BX
+	CMOVQHI      BX, AX
+	VINSERTI128  $0x01, (DX)(AX*1), Y2, Y2
 	VPSHUFB      Y0, Y2, Y2
 	VPUNPCKHQDQ  Y2, Y1, Y4
 	VPUNPCKLQDQ  Y2, Y1, Y5
-	VPMOVZXDQ    (BX)(DI*4), Y6
-	VPMOVZXDQ    (R8)(DI*4), Y7
+	VPMOVZXDQ    (SI)(R8*4), Y6
+	VPMOVZXDQ    (R9)(R8*4), Y7
 	VPCMPEQQ     32(SP), Y4, Y8
 	VPCMPGTQ     Y6, Y7, Y9
 	VPAND        Y8, Y9, Y8
@@ -353,7 +822,7 @@ fixed:
 	VPOR         Y10, Y7, Y7
 	VPANDN       Y8, Y7, Y7
 	VPAND        Y7, Y5, Y5
-	VMOVDQU      Y5, (R10)(DI*8)
+	VMOVDQU      Y5, (R11)(R8*8)
 	VPAND        words100000000<>+0(SB), Y4, Y5
 	VPAND        160(SP), Y4, Y4
 	VPADDQ       Y4, Y6, Y4
@@ -361,12 +830,12 @@ fixed:
 	VPOR         words700000000<>+0(SB), Y9, Y5
 	VPBLENDVB    Y7, Y5, Y4, Y4
 	VPERMD       Y4, Y3, Y4
-	VMOVDQU      X4, (BX)(DI*4)
+	VMOVDQU      X4, (SI)(R8*4)
 	VEXTRACTI128 $0x01, Y4, X1
 	VPSHUFB      wordsc080400<>+0(SB), X1, X1
-	VMOVD        X1, (R9)(DI*1)
-	ADDQ         $0x04, DI
-	CMPQ         DI, SI
-	JB           fixed
+	VMOVD        X1, (R10)(R8*1)
+	ADDQ         $0x04, R8
+	CMPQ         R8, DI
+	JB           widefixedloop
 	VZEROUPPER
 	RET

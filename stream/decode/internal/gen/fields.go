@@ -7,10 +7,11 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 
-	"pacstream/engine/bitmap/gen/emit"
+	"pacstream/engine/gen/emit"
 )
 
-// fieldKernel mirrors readPortable in package binrec, for four cursors at a time. It runs on to a multiple of four.
+// fieldKernel mirrors readPortable in package binrec, for four cursors at a time, after narrowKernel has taken what it
+// can. It runs on to a multiple of eight.
 type fieldKernel struct {
 	data, last, at, end, states, bits, count, index reg.Register
 	split                                           reg.VecVirtual
@@ -31,6 +32,7 @@ func fields() {
 			build.DATA(8*i, operand.U64(value))
 		}
 	}
+	declareNarrowConstants()
 	halves := build.GLOBL("halves", build.RODATA|build.NOPTR) // puts the low halves of the lanes first
 	for i, from := range []uint32{0, 2, 4, 6, 1, 3, 5, 7} {
 		build.DATA(4*i, operand.U32(from))
@@ -53,19 +55,30 @@ func fields() {
 	build.VBROADCASTI128(operand.Mem{Base: pointer("split")}, k.split)
 	build.SUBQ(operand.Imm(16), k.last)
 	build.XORQ(k.index, k.index)
-	order := load(halves)
+	narrow := k.narrowed(form)
 	build.CMPQ(encoding, operand.Imm(1))
 	build.JE(operand.LabelRef("sized"))
 	build.JG(operand.LabelRef("fixed"))
-	for _, label := range []string{"varint", "sized", "fixed"} {
-		build.Label(label)
-		k.readFour(label, order)
-		build.ADDQ(operand.Imm(4), k.index)
-		build.CMPQ(k.index, k.count)
-		build.JB(operand.LabelRef(label))
-		build.VZEROUPPER()
-		build.RET()
+	for _, encoding := range []string{"varint", "sized", "fixed"} {
+		build.Label(encoding)
+		wide := "wide" + encoding
+		build.CMPQ(build.Load(form.Field("TagSize"), build.GP64()), operand.Imm(2))
+		build.JA(operand.LabelRef(wide))
+		narrow.loop(encoding, wide)
+		build.Label(wide)
+		k.loop(wide+"loop", 4, func() { k.readFour(encoding, load(halves)) })
 	}
+}
+
+// loop goes on from the cursor at hand, so many at a time, and returns.
+func (k *fieldKernel) loop(label string, cursors uint64, body func()) {
+	build.Label(label)
+	body()
+	build.ADDQ(operand.Imm(cursors), k.index)
+	build.CMPQ(k.index, k.count)
+	build.JB(operand.LabelRef(label))
+	build.VZEROUPPER()
+	build.RET()
 }
 
 func lanewise(instruction func(...operand.Op)) func(second, first operand.Op) reg.VecVirtual {

@@ -4,7 +4,7 @@ go 1.26.8
 
 require (
 	github.com/mmcloughlin/avo v0.6.0
-	pacstream/engine/bitmap/gen v0.0.0
+	pacstream/engine/gen v0.0.0
 )
 
 require (
@@ -13,4 +13,4 @@ require (
 	golang.org/x/tools v0.53.0 // indirect
 )
 
-replace pacstream/engine/bitmap/gen => ../../../../engine/bitmap/gen
+replace pacstream/engine/gen => ../../../../engine/gen

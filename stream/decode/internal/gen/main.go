@@ -7,7 +7,7 @@ import (
 	"github.com/mmcloughlin/avo/build"
 )
 
-var kernels = map[string]func(){"avro": varints, "binrec": fields, "jsonrec": json, "route": notASCII, "table": separators}
+var kernels = map[string]func(){"avro": varints, "binrec": fields, "jsonrec": json, "table": separators}
 
 func json() {
 	numbers()

@@ -4,7 +4,7 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 
-	"pacstream/engine/bitmap/gen/emit"
+	"pacstream/engine/gen/emit"
 )
 
 // separators mirrors separatorsPortable in package table.

@@ -4,7 +4,7 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 
-	"pacstream/engine/bitmap/gen/emit"
+	"pacstream/engine/gen/emit"
 )
 
 // plainStrings mirrors findPortable in package jsonrec, for 32 bytes at a time and up to 64 records.

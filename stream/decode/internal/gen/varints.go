@@ -8,7 +8,7 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 
-	"pacstream/engine/bitmap/gen/emit"
+	"pacstream/engine/gen/emit"
 )
 
 // runRecords is the most records that the kernel is given.
@@ -140,11 +140,7 @@ func (k *varintKernel) decode(label string, stage func(*varint)) {
 		stage(v)
 		observed, null := emit.Apply(build.VPCMPEQD, k.shared[0], v.unusual), emit.Apply(build.VPCMPEQD, k.shared[2], branch)
 		build.VMOVDQU(emit.Apply(build.VPADDD, and(observed, v.size), emit.Apply(build.VPSUBD, null, v.place)), k.of(k.at, 4))
-		state, half := or(and(observedState, observed), and(nullState, null)), build.XMM()
-		build.VEXTRACTI128(operand.Imm(1), state, half)
-		build.VPACKUSDW(half, state.AsX(), half)
-		build.VPACKUSWB(half, half, half)
-		build.VMOVQ(half, k.of(states, 1))
+		storeStates(or(and(observedState, observed), and(nullState, null)), k.of(states, 1))
 	})
 }
 

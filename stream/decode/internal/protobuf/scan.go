@@ -131,7 +131,7 @@ func (s *scanner) scan(m *Message, frame int, v value) bool {
 			}
 			from, size = i+size, size+int(bits)
 			bits = column.Span(from, i+size)
-			if f != nil && f.utf8 && !route.IsASCII(data, from, i+size) && !utf8.Valid(data[from:i+size]) {
+			if f != nil && f.utf8 && !column.IsASCII(data, from, i+size) && !utf8.Valid(data[from:i+size]) {
 				s.fail(route.MalformedProtobuf, "the string at byte %d is not UTF-8", start+1)
 				return s.within(f)
 			}

@@ -84,7 +84,8 @@ type found struct {
 	column.Values
 	filled bool // if not, it is unset in all, whatever Values holds
 	// The occurrences of a repeated field. Its value is how many a message has.
-	items []item
+	items    []item
+	unsorted bool // they are not in the order of their messages
 }
 
 type item struct {
@@ -96,7 +97,7 @@ var unset = column.Values{States: [route.RunRecords]column.State(bytes.Repeat([]
 
 func (f *found) values() *column.Values {
 	if !f.filled {
-		f.Values, f.items, f.filled = unset, f.items[:0], true
+		f.Values, f.items, f.unsorted, f.filled = unset, f.items[:0], false, true
 	}
 	return &f.Values
 }
@@ -171,15 +172,12 @@ func (r *Reader) find(t *turn, l *level) {
 		return
 	}
 	t.missed = 0
-	if t.utf8 && !t.repeated {
-		l.checkUTF8(v)
-	}
 }
 
 // checkUTF8 leaves the records whose string is not valid.
 func (l *level) checkUTF8(v *column.Values) {
 	var some column.Indexes
-	for _, i := range route.NotASCII(l.Data, v.Bits[:l.Len], &some) {
+	for _, i := range column.NotASCII(l.Data, v.Bits[:l.Len], &some) {
 		if from, to := column.Bounds(v.Bits[i]); !utf8.Valid(l.Data[from:to]) {
 			l.Leave(int(i))
 		}
@@ -204,41 +202,39 @@ func (l *level) findLongNumbers(t *turn, v *column.Values) {
 	}
 }
 
-// findItems takes the occurrences of a repeated field that come in a row: the first in every message, then the second,
-// and so on.
+// findItems takes the occurrences of a repeated field that come in a row.
 func (l *level) findItems(t *turn, f *found) {
-	f.Values, f.items = unset, f.items[:0]
-	var some column.Indexes
-	for more := some.InState(&unset, l.Len, column.Null); len(more) > 0; {
-		known := len(f.items)
-		f.items = slices.Grow(f.items, len(some))
-		more = more[:l.findNext(t, &some, len(more), (*[len(some)]item)(f.items[known:known+len(some)]))]
-		f.items = f.items[:known+len(more)]
-		for _, next := range f.items[known:] {
-			l.At[next.message], f.States[next.message] = next.to, column.Observed
-			f.Bits[next.message]++
+	items, data := f.items[:0], l.Data
+	tag, head := uint32(t.form.Tag), uint(t.form.TagSize)
+	for n, place := range l.At[:l.Len] {
+		i, at, known := uint8(n), uint(place), len(items)
+		for end := uint(l.End[i]); head <= 4; {
+			word := binary.LittleEndian.Uint32(data[at : at+4 : at+4])
+			if (word^tag)<<((32-8*head)&31) != 0 {
+				break
+			}
+			from, length := at+head+1, uint(data[at+head])
+			if length >= 0x80 {
+				if data[from] >= 0x80 {
+					break
+				}
+				from, length = from+1, length&0x7f|uint(data[from])<<7
+			}
+			if from+length > end {
+				break
+			}
+			at, items = from+length, append(items, item{uint32(from), uint32(from + length), i})
+		}
+		l.At[i], f.Bits[i], f.States[i] = uint32(at), uint64(len(items)-known), column.Null
+		if len(items) > known {
+			f.States[i] = column.Observed
 		}
 	}
+	f.items, f.unsorted = items, false
 }
 
-// findNext keeps the listed messages that stand at an item whose length has at most two bytes, with no branch on that.
-func (l *level) findNext(t *turn, some *column.Indexes, count int, items *[route.RunRecords]item) (n int) {
-	data, tag, shift, head := l.Data, uint64(t.form.Tag), 8*t.form.TagSize&63, uint32(t.form.TagSize)+1
-	for _, i := range some[:count] {
-		at := int(l.At[i])
-		word := binary.LittleEndian.Uint64(data[at : at+8 : at+8])
-		length := uint32(word >> shift)
-		long := length >> 7 & 1
-		from := uint32(at) + head + long
-		to := from + (length&0x7f | length>>1&0x3f80&-long)
-		some[uint8(n)], items[uint8(n)] = i, item{from, to, i}
-		wrong := (word^tag)&(1<<shift-1) | uint64(length>>15&long) | (uint64(l.End[i])-uint64(to))>>63
-		n += int((wrong - 1) >> 63)
-	}
-	return n
-}
-
-// scanRest adds the fields that are left in one message. It fails if one would merge with a value before it.
+// scanRest adds the fields that are left in one message. It fails if one would merge with a value before it, or
+// displace a string that is not yet checked.
 func (r *Reader) scanRest(s *step, l *level, i int) bool {
 	frame, ok := r.open(s.field.message, value{bits: column.Span(int(l.At[i]), int(l.End[i])), last: 1})
 	defer r.close(frame)
@@ -252,7 +248,7 @@ func (r *Reader) scanRest(s *step, l *level, i int) bool {
 		v := f.values()
 		if t.repeated {
 			late.bits = v.Bits[i] + r.addItems(f, uint8(i), late)
-		} else if t.simple == noWireType {
+		} else if t.simple == noWireType || t.utf8 {
 			ok = v.States[i] != column.Observed && late.next == 0
 		}
 		v.States[i], v.Bits[i], t.missed = column.Observed, late.bits, 0
@@ -265,7 +261,7 @@ func (r *Reader) scanRest(s *step, l *level, i int) bool {
 func (r *Reader) addItems(f *found, message uint8, chain value) (count uint64) {
 	for more := true; more; chain, more = r.values[chain.next], chain.next != 0 {
 		from, to := chain.bounds()
-		f.items, count = append(f.items, item{uint32(from), uint32(to), message}), count+1
+		f.items, f.unsorted, count = append(f.items, item{uint32(from), uint32(to), message}), true, count+1
 	}
 	return count
 }

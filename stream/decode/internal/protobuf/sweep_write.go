@@ -1,6 +1,7 @@
 package protobuf
 
 import (
+	"cmp"
 	"slices"
 	"time"
 	"unicode/utf8"
@@ -38,7 +39,9 @@ func (r *Reader) writeMessages(s *step, l *level) {
 			if t.implicit {
 				f.values().States = column.AllObserved
 			}
-			r.writeScalars(t.field, t.step.node, l.Rows(), f.values())
+			r.writeScalars(t.field, t.step.node, l, f.values())
+		case t.utf8:
+			l.checkUTF8(f.values())
 		}
 	}
 }
@@ -95,11 +98,14 @@ func (r *Reader) writeWellKnown(m *Message, n *route.Node, l *level) {
 	}
 }
 
-func (r *Reader) writeScalars(f *field, n *route.Node, rows []int32, v *column.Values) {
+func (r *Reader) writeScalars(f *field, n *route.Node, l *level, v *column.Values) {
+	rows := l.Rows()
 	switch f.kind {
 	case protoreflect.StringKind, protoreflect.BytesKind:
+		if valid := !f.encrypted && n.Texts(rows, v, r.data); f.utf8 && !valid {
+			l.checkUTF8(v)
+		}
 		if !f.encrypted {
-			n.Texts(rows, v, r.data)
 			return
 		}
 	case protoreflect.EnumKind:
@@ -140,16 +146,13 @@ const keptItems = 1 << 15
 
 // sort orders the items of a field by message, and keeps the order within each.
 func (l *level) sort(f *found) {
-	ends, total := (*[route.RunRecords]uint32)(l.starts[1:]), uint32(0)
 	for i, count := range f.values().Bits[:l.Len] {
-		ends[i], total = total, total+uint32(count)
+		l.starts[i+1] = l.starts[i] + uint32(count)
 	}
-	sorted := slices.Grow(l.sorted[:0], len(f.items))[:len(f.items)]
-	for _, next := range f.items {
-		sorted[ends[next.message]] = next
-		ends[next.message]++
+	l.sorted = f.items
+	if f.unsorted {
+		slices.SortStableFunc(l.sorted, func(a, b item) int { return cmp.Compare(a.message, b.message) })
 	}
-	l.sorted = sorted
 	if cap(f.items) > keptItems {
 		f.items = nil
 	}
@@ -232,10 +235,9 @@ func (r *Reader) sweepElements(each *step, l *level) {
 	for i, at := range l.At[:l.Len] {
 		v.Bits[i] = column.Span(int(at), int(l.End[i]))
 	}
-	if each.field.utf8 {
-		l.checkUTF8(v)
-	}
 	if each.node != unreadNode {
-		r.writeScalars(each.field, each.node, l.Rows(), v)
+		r.writeScalars(each.field, each.node, l, v)
+	} else if each.field.utf8 {
+		l.checkUTF8(v)
 	}
 }

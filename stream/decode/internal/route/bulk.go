@@ -34,24 +34,20 @@ func (n *Node) Singly(rows []int32, v *column.Values, write func(row int, bits u
 	}
 }
 
-// Texts writes values that are spans of the data.
-func (n *Node) Texts(rows []int32, v *column.Values, data []byte) {
+// Texts writes values that are spans of the data. It reports whether it has seen them all to be UTF-8.
+func (n *Node) Texts(rows []int32, v *column.Values, data []byte) (valid bool) {
 	suspect := n.tree.base64 && slices.ContainsFunc(n.writers, func(w *column.Writer) bool { return w.Field().Kind == column.Number })
 	if n.Leaf() && n.OnString == nil && !suspect {
-		var some column.Indexes
 		for _, w := range n.writers {
-			var notASCII []uint8
-			if w.Field().Kind == column.Size {
-				notASCII = NotASCII(data, v.Bits[:len(rows)], &some)
-			}
-			w.Texts(rows, v, data, notASCII)
+			valid = w.Texts(rows, v, data) || valid
 		}
-		return
+		return valid
 	}
 	n.Singly(rows, v, func(row int, span uint64) {
 		from, to := column.Bounds(span)
 		n.String(row, data[from:to])
 	})
+	return false
 }
 
 // putStates writes the states of a leaf's values, and returns where the short way takes their numbers.

@@ -1,4 +1,4 @@
-module pacstream/engine/bitmap/gen
+module pacstream/engine/gen
 
 go 1.26.8
 

@@ -1,26 +1,25 @@
-package route
+package column
 
 import (
 	"encoding/binary"
 
 	"pacstream/engine/bitmap"
-	"pacstream/engine/column"
 )
 
-//go:generate go run -C ../gen . -out ../route/ascii_amd64.s -stubs ../route/stubs_amd64.go -pkg route
+//go:generate go run -C ../gen . -out ../column/texts_amd64.s -stubs ../column/stubs_amd64.go -pkg column
 
-// NotASCII lists the spans of the data that have other bytes. At least column.Padding bytes follow each.
-func NotASCII(data []byte, spans []uint64, list *column.Indexes) []uint8 {
-	if bitmap.HasAVX2 && len(data) >= column.Padding {
-		return list[:notASCIIAVX2(data, spans[:min(len(spans), len(list))], (*[RunRecords]uint8)(list))]
+// NotASCII lists the spans of the data that have other bytes. At least Padding bytes follow each.
+func NotASCII(data []byte, spans []uint64, list *Indexes) []uint8 {
+	if bitmap.HasAVX2 && len(data) >= Padding {
+		return list[:notASCIIAVX2(data, spans[:min(len(spans), len(list))], (*[Overrun]uint8)(list))]
 	}
 	return notASCIIPortable(data, spans, list)
 }
 
-func notASCIIPortable(data []byte, spans []uint64, list *column.Indexes) []uint8 {
+func notASCIIPortable(data []byte, spans []uint64, list *Indexes) []uint8 {
 	n := 0
 	for i, span := range spans {
-		from, to := column.Bounds(span)
+		from, to := Bounds(span)
 		list[uint8(n)] = uint8(i)
 		if !IsASCII(data, from, to) {
 			n++
@@ -39,8 +38,8 @@ func IsASCII(data []byte, from, to int) bool {
 		block := (*[16]byte)(data[from : from+16])
 		seen |= binary.LittleEndian.Uint64(block[:8]) | binary.LittleEndian.Uint64(block[8:])
 	}
-	var tail column.Cell
+	var tail Cell
 	tail.SetShort((*[16]byte)(data[from:from+16]), to-from)
 	low, high := tail.Words()
-	return (seen|low|high)&(ones*0x80) == 0
+	return (seen|low|high)&(everyByte*0x80) == 0
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 
-	"pacstream/engine/bitmap/gen/emit"
+	"pacstream/engine/gen/emit"
 )
 
 // everyLane loads a float parameter into each lane of a vector.

@@ -1,4 +1,3 @@
-// Command gen writes the vector kernels of package bitmap. It is a module of its own, so that users never fetch avo.
 package main
 
 import (
@@ -6,15 +5,8 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 
-	"pacstream/engine/bitmap/gen/emit"
+	"pacstream/engine/gen/emit"
 )
-
-func main() {
-	for _, kernel := range []func(){run, multiplyAdd, below, match, signs, plane, meet, countAVX2, countAVX512} {
-		kernel()
-	}
-	build.Generate()
-}
 
 // interpret emits a loop over a program whose instructions are 32-bit offsets, in words, of 64-byte values. The body
 // is given each half of those values in turn.

@@ -1,0 +1,21 @@
+// Command gen writes the vector kernels of the package that -pkg names. It is a module of its own, so that users never fetch avo.
+package main
+
+import (
+	"flag"
+
+	"github.com/mmcloughlin/avo/build"
+)
+
+var kernels = map[string][]func(){
+	"bitmap": {run, multiplyAdd, below, match, signs, plane, meet, countAVX2, countAVX512},
+	"column": {notASCII, copyTexts},
+}
+
+func main() {
+	flag.Parse()
+	for _, kernel := range kernels[flag.Lookup("pkg").Value.String()] {
+		kernel()
+	}
+	build.Generate()
+}
