@@ -122,21 +122,16 @@ func (l linear) amounts() *amountSum {
 
 // zeros returns rows of a word in which the sum is surely zero.
 func (s *amountSum) zeros(b *column.Batch, w int) (zeros uint64) {
-	var sums [64]float64
-	var inexact uint64
+	var sums, hundredths [64]float64
+	exact := ^uint64(0)
 	for i, index := range s.columns {
-		c, coefficient := &b.Columns[index], s.coefficients[i]
-		inexact |= c.Long[w]
-		for row, number := range (*[64]float64)(c.Numbers[64*w:]) {
-			hundredths, exact := column.Hundredths(number)
-			sums[row] += coefficient * hundredths
-			if !exact {
-				inexact |= 1 << row
-			}
+		exact &= b.Columns[index].Scaled(w, 100, &hundredths)
+		for row, coefficient := 0, s.coefficients[i]; row < len(sums); row++ {
+			sums[row] += coefficient * hundredths[row]
 		}
 	}
 	for row := range sums {
 		zeros |= bit(sums[row] == -s.constant) << row
 	}
-	return zeros &^ inexact
+	return zeros & exact
 }

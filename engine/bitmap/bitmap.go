@@ -96,3 +96,11 @@ func (b Bitmap) Ones(from, to int) iter.Seq[int] {
 		}
 	}
 }
+
+// Next returns the first of the rows from..to-1 whose bit is set, or else to.
+func (b Bitmap) Next(from, to int) int {
+	for row := range b.Ones(from, to) {
+		return row
+	}
+	return to
+}

@@ -5,6 +5,9 @@ package bitmap
 // HasAVX2 says whether the vector kernels run, here and in the decoders.
 const HasAVX2 = false
 
+// HasAVX512 says so of the few wider ones.
+const HasAVX512 = false
+
 // Never called: these only let the dispatch compile.
 var (
 	runAVX2         = runPortable

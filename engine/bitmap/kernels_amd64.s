@@ -349,26 +349,33 @@ TEXT ·meetAVX2(SB), NOSPLIT, $0-48
 	JZ             done
 
 loop:
-	VMOVDQU (AX), Y4
-	VPSRLW  $0x04, Y4, Y5
-	VPAND   Y2, Y4, Y4
-	VPAND   Y2, Y5, Y5
-	VPSHUFB Y4, Y0, Y4
-	VPSHUFB Y5, Y1, Y5
-	VPAND   Y4, Y5, Y4
-	VPOR    Y4, Y3, Y3
-	VMOVDQU 32(AX), Y4
-	VPSRLW  $0x04, Y4, Y5
-	VPAND   Y2, Y4, Y4
-	VPAND   Y2, Y5, Y5
-	VPSHUFB Y4, Y0, Y4
-	VPSHUFB Y5, Y1, Y5
-	VPAND   Y4, Y5, Y4
-	VPOR    Y4, Y3, Y3
-	VMOVDQU Y3, (CX)
-	ADDQ    $0x40, AX
-	DECQ    DX
-	JNZ     loop
+	VMOVDQU   (AX), Y4
+	VPOR      32(AX), Y4, Y4
+	VPMOVMSKB Y4, BX
+	TESTL     BX, BX
+	JZ        next
+	VMOVDQU   (AX), Y4
+	VPSRLW    $0x04, Y4, Y5
+	VPAND     Y2, Y4, Y4
+	VPAND     Y2, Y5, Y5
+	VPSHUFB   Y4, Y0, Y4
+	VPSHUFB   Y5, Y1, Y5
+	VPAND     Y4, Y5, Y4
+	VPOR      Y4, Y3, Y3
+	VMOVDQU   32(AX), Y4
+	VPSRLW    $0x04, Y4, Y5
+	VPAND     Y2, Y4, Y4
+	VPAND     Y2, Y5, Y5
+	VPSHUFB   Y4, Y0, Y4
+	VPSHUFB   Y5, Y1, Y5
+	VPAND     Y4, Y5, Y4
+	VPOR      Y4, Y3, Y3
+	VMOVDQU   Y3, (CX)
+
+next:
+	ADDQ $0x40, AX
+	DECQ DX
+	JNZ  loop
 
 done:
 	VZEROUPPER

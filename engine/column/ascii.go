@@ -6,7 +6,7 @@ import (
 	"pacstream/engine/bitmap"
 )
 
-//go:generate go run -C ../gen . -out ../column/texts_amd64.s -stubs ../column/stubs_amd64.go -pkg column
+//go:generate go run -C ../gen . -out ../column/kernels_amd64.s -stubs ../column/stubs_amd64.go -pkg column
 
 // NotASCII lists the spans of the data that have other bytes. At least Padding bytes follow each.
 func NotASCII(data []byte, spans []uint64, list *Indexes) []uint8 {

@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-
 )
 
 func TestNotASCIIFindsEveryOtherByte(t *testing.T) {

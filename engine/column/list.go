@@ -99,15 +99,24 @@ func (b *Batch) summarise() {
 	for _, list := range b.schema.lists {
 		lists := &b.Columns[list.column]
 		lists.Elements.summarise()
+		var usual []State // the summary of a field that every element shows, which is the same for each such field
 		for _, s := range list.summaries {
-			lists.summarise(lists.Elements.Columns[s.values].States[:lists.Elements.Len], b.Columns[s.column].States[:b.Len])
+			values, summary := lists.Elements.Columns[s.values].States[:lists.Elements.Len], b.Columns[s.column].States[:b.Len]
+			switch {
+			case !allHave(values, Observed):
+				lists.summarise(values, summary, false)
+			case usual == nil:
+				lists.summarise(values, summary, true)
+				usual = summary
+			default:
+				copy(summary, usual)
+			}
 		}
 	}
 }
 
-func (c *Column) summarise(values, summary []State) {
+func (c *Column) summarise(values, summary []State, usual bool) {
 	const anyBits = namedBit | presentBit | wrongBit
-	usual := allHave(values, Observed)
 	for row := range summary {
 		m := c.Members(row)
 		all, some := observedBit, State(0)

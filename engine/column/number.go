@@ -19,11 +19,13 @@ var powersOfTen = [exactDigits + 1]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7,
 // Small reports whether a float64 gives the integer back exactly.
 func Small(value int64) bool { return uint64(value+1<<53) <= 1<<54 }
 
+const mostHundredths = 1e12
+
 // Hundredths returns 100 times a number that is not Long, and whether that is exactly a whole number below 10¹².
 func Hundredths(number float64) (hundredths float64, exact bool) {
 	const rounder = 0x1.8p52 // a sum with this has no fraction
 	hundredths = 100*number + rounder - rounder
-	return hundredths, hundredths/100 == number && hundredths < 1e12 && hundredths > -1e12
+	return hundredths, hundredths/100 == number && hundredths < mostHundredths && hundredths > -mostHundredths
 }
 
 // IsPlain reports whether the text is a number spelled just as a Text column would spell it.

@@ -49,8 +49,8 @@ func OneIf(condition bool) int {
 // States writes only the states of the values.
 func (w *Writer) States(rows []int32, v *Values) {
 	states := w.Column.States
-	if n := len(rows); n > 0 && int(rows[n-1]-rows[0]) == n-1 {
-		copy(states[rows[0]:], v.States[:n])
+	if consecutive(rows) {
+		copy(states[rows[0]:], v.States[:len(rows)])
 		return
 	}
 	for i, row := range rows {

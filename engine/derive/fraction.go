@@ -2,6 +2,8 @@ package derive
 
 import (
 	"math"
+	"math/bits"
+	"slices"
 
 	"pacstream/engine/column"
 )
@@ -46,50 +48,29 @@ func longerFraction(x float64) fraction {
 
 // fractionReader reads one column. Once that has had hundredths, it gives whole numbers as hundredths too, since
 // fractions with one denominator add fastest.
-type fractionReader struct{ hundredths bool }
+type fractionReader struct{ denominator float64 }
 
+// read starts at a multiple of 64.
 func (r *fractionReader) read(c *column.Column, from int, out []fraction) {
-	states, numbers := c.States[from:][:len(out)], c.Numbers[from:][:len(out)]
-	for i := 0; i < len(out); i++ {
-		if r.hundredths {
-			i += readHundredths(states[i:], numbers[i:], out[i:])
-		} else {
-			i += readWhole(states[i:], numbers[i:], out[i:])
+	var numerators [64]float64
+	for some := range slices.Chunk(out, len(numerators)) {
+		denominator := r.denominator
+		others := ^c.Scaled(from/64, denominator, &numerators) << (64 - len(some)) >> (64 - len(some))
+		for i := range some {
+			some[i] = fraction{numerators[i&63], denominator}
 		}
-		if i < len(out) {
-			out[i] = noFraction
-			if states[i] == column.Observed {
-				out[i] = fractionOf(numbers[i])
-				r.hundredths = r.hundredths || out[i].denominator == 100
+		for ; others != 0; others &= others - 1 {
+			i := bits.TrailingZeros64(others)
+			some[i] = noFraction
+			if c.States[from+i] == column.Observed {
+				some[i] = fractionOf(c.Numbers[from+i])
+			}
+			if some[i].denominator == 100 {
+				r.denominator = 100
 			}
 		}
+		from += len(some)
 	}
-}
-
-// readWhole and readHundredths stop at the first number of another kind, and return how many they took. They call
-// nothing, so all that they use stays in registers.
-func readWhole(states []column.State, numbers []float64, out []fraction) int {
-	states, numbers = states[:len(out)], numbers[:len(out)]
-	for i, x := range numbers {
-		whole := int64(x)
-		if states[i] != column.Observed || x != float64(whole) || uint64(whole+1<<52) >= 1<<53 {
-			return i
-		}
-		out[i] = fraction{x, 1}
-	}
-	return len(out)
-}
-
-func readHundredths(states []column.State, numbers []float64, out []fraction) int {
-	states, numbers = states[:len(out)], numbers[:len(out)]
-	for i, x := range numbers {
-		hundredths, exact := column.Hundredths(x)
-		if states[i] != column.Observed || !exact {
-			return i
-		}
-		out[i] = fraction{hundredths, 100}
-	}
-	return len(out)
 }
 
 func (f fraction) nearest() float64 { return f.numerator/f.denominator + 0 } // which makes -0 into 0

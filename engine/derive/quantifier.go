@@ -66,15 +66,18 @@ func (q *quantifier) search(b *column.Batch, out *column.Column) {
 	q.each(b, q.outer.wanted, func(segments []segment) {
 		q.inner.Fill(q.frame)
 		possible, avoidable := q.witnesses()
-		some := possible.Any(0, q.frame.Len)
+		next := possible.Next(0, q.frame.Len)
 		for i := range segments {
 			s := &segments[i]
-			for w := s.from / 64; some && 64*w < s.to && state != found; w++ {
+			for w := next / 64; next < s.to && 64*w < s.to && state != found; w++ {
 				if word := possible.Within(w, s.from, s.to); word&^avoidable[w] != 0 {
 					state = found
 				} else if word != 0 {
 					state = column.Unnamed
 				}
+			}
+			if next < s.to {
+				next = possible.Next(s.to, q.frame.Len)
 			}
 			if s.partial && state != found {
 				state = column.Unnamed

@@ -217,7 +217,7 @@ func (ev *Evaluator) columnTerm(e *lang.Expr) *term {
 		masked = masked.within(line.low, line.high)
 	}
 	sum := ev.quantifiers[e.String()]
-	var reader fractionReader
+	reader := fractionReader{denominator: 1}
 	return &term{
 		fractions: func(b *column.Batch, from int, out []fraction) { reader.read(&b.Columns[index], from, out) },
 		bounds: func(b *column.Batch, row int) interval {

@@ -149,6 +149,11 @@ func meet() {
 	build.VPACKUSWB(lowHalf, lowHalf, lowHalf)
 	build.VMOVDQU(out, found)
 	emit.Loop(emit.Length("blocks"), func() {
+		either, highBits := load(operand.Mem{Base: blocks}), build.GP32()
+		build.VPOR(operand.Mem{Base: blocks, Disp: 32}, either, either)
+		build.VPMOVMSKB(either, highBits)
+		build.TESTL(highBits, highBits)
+		build.JZ(operand.LabelRef("next"))
 		for half := range 2 {
 			low, high := build.YMM(), build.YMM()
 			build.VMOVDQU(operand.Mem{Base: blocks, Disp: 32 * half}, low)
@@ -159,6 +164,7 @@ func meet() {
 			build.VPOR(low, found, found)
 		}
 		build.VMOVDQU(found, out)
+		build.Label("next")
 		build.ADDQ(operand.Imm(64), blocks)
 	})
 }

@@ -8,8 +8,9 @@ import (
 )
 
 var kernels = map[string][]func(){
-	"bitmap": {run, multiplyAdd, below, match, signs, plane, meet, countAVX2, countAVX512},
-	"column": {notASCII, copyTexts},
+	"bitmap":  {run, multiplyAdd, below, match, signs, plane, meet, countAVX2, countAVX512},
+	"column":  {notASCII, copyTexts, doubles, integers, scaled},
+	"pattern": {automaton},
 }
 
 func main() {

@@ -25,7 +25,8 @@ const maxStates, maxInstructions = 256, 2000
 type automaton struct {
 	start   state
 	next    *[256][maxStates]state // by byte first, so that only the last step of a look-up waits for the state
-	accepts [maxStates]bool // if the text ends there
+	small   *smallTable            // may be nil
+	accepts [maxStates]bool        // if the text ends there
 
 	// If the pattern is uniform, it tells no two characters beyond ASCII apart, and afterOther is the move on any of them.
 	uniform    bool
@@ -82,6 +83,7 @@ func newAutomaton(expression string) *automaton {
 	if b.full {
 		return nil
 	}
+	a.small = newSmallTable(a, len(b.sets))
 	a.accepts[matched], a.accepts[firstOpen] = true, b.matches(b.closure(entry, syntax.EmptyBeginText|syntax.EmptyEndText))
 	return a
 }

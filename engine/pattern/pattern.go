@@ -70,67 +70,12 @@ func (p *Pattern) MatchColumn(texts *column.Column, rows int, out []column.State
 		row = g.gather(texts, row, rows)
 		g.run(p.automaton)
 		for i, row := range g.rows[:g.len] {
-			s, length := p.automaton.start, g.lengths[i]
-			if length > 0 {
-				s = g.trails[i][min(length, trailBytes)-1]
-			}
+			s, length := g.states[i], int(g.lengths[i])
 			matches := p.automaton.accepts[s]
-			if length > trailBytes || s == beyondASCII {
-				matches = p.finish(s, texts.Bytes(row), min(length, trailBytes))
+			if length == trailBytes || s == beyondASCII {
+				matches = p.finish(s, texts.Bytes(row), length)
 			}
 			out[row] = column.Truth(matches)
 		}
-	}
-}
-
-const (
-	groupTexts = 6
-	trailBytes = 64 // past which it pays to notice that a result is settled
-)
-
-// group is texts that are matched side by side, since each look-up waits for the last. All go on for as long as the
-// longest lasts, and each byte is overwritten with the state after it, so no branch depends on where a text ends.
-type group struct {
-	trails        [groupTexts][trailBytes]byte
-	rows, lengths [groupTexts]int
-	len, longest  int
-}
-
-// gather takes the next observed texts, and returns the row after them.
-func (g *group) gather(texts *column.Column, row, rows int) int {
-	n, longest := 0, 0
-	for ; row < rows && n < groupTexts; row++ {
-		if texts.States[row]&column.Observed != column.Observed {
-			continue
-		}
-		text := texts.Bytes(row)
-		if cap(text) >= trailBytes {
-			g.trails[n] = [trailBytes]byte(text[:trailBytes])
-		} else {
-			copy(g.trails[n][:], text)
-		}
-		g.rows[n], g.lengths[n], longest = row, len(text), max(longest, len(text))
-		n++
-	}
-	g.len, g.longest = n, longest
-	return row
-}
-
-func (g *group) run(a *automaton) {
-	next, t := a.next, &g.trails
-	s0, s1, s2, s3, s4, s5 := a.start, a.start, a.start, a.start, a.start, a.start
-	for i := range min(uint(g.longest), trailBytes) {
-		s0 = next[t[0][i]][s0]
-		t[0][i] = s0
-		s1 = next[t[1][i]][s1]
-		t[1][i] = s1
-		s2 = next[t[2][i]][s2]
-		t[2][i] = s2
-		s3 = next[t[3][i]][s3]
-		t[3][i] = s3
-		s4 = next[t[4][i]][s4]
-		t[4][i] = s4
-		s5 = next[t[5][i]][s5]
-		t[5][i] = s5
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,7 +40,7 @@ func TestMatchesAsRegexpDoes(t *testing.T) {
 	texts := make([]string, 203)
 	for i := range texts {
 		for range random.IntN(6) {
-			texts[i] += pick("a", "a", "b", "b", "k", "K", "\u212a", "1", " ", "\n", "é", "世", "\xff", strings.Repeat("ab", 40))
+			texts[i] += pick("a", "a", "b", "b", "k", "K", "\u212a", "1", " ", "\n", "é", "世", "\xff", strings.Repeat("ab", random.IntN(42)))
 		}
 	}
 	c, states, automata := textColumn(texts), make([]column.State, len(texts)), 0
@@ -51,6 +52,14 @@ func TestMatchesAsRegexpDoes(t *testing.T) {
 			automata++
 		}
 		p.MatchColumn(c, len(texts), states)
+		if p.automaton != nil && p.automaton.small != nil {
+			portable := make([]column.State, len(texts))
+			p.automaton.small = nil
+			p.MatchColumn(c, len(texts), portable)
+			if !slices.Equal(states, portable) {
+				t.Fatalf("%s: the kernels disagree", typed)
+			}
+		}
 		for row, text := range texts {
 			if want := oracle.MatchString(text); want != p.Match([]byte(text)) {
 				t.Fatalf("%s on %+q should be %v", typed, text, want)

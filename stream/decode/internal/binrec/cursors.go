@@ -75,3 +75,9 @@ func (c *Cursors) Place(n uint8, outer *Cursors, i uint8, row int32, from, to ui
 func (c *Cursors) Move(from, to uint8) {
 	c.At[to], c.End[to], c.Row[to], c.record[to] = c.At[from], c.End[from], c.Row[from], c.record[from]
 }
+
+// AllAtEnd reports whether nothing is left to read.
+func (c *Cursors) AllAtEnd() bool {
+	copy(c.At[c.Len:], c.End[c.Len:])
+	return c.At == c.End // whole arrays compare fastest
+}

@@ -76,6 +76,7 @@ type level struct {
 	// The items of the repeated field at hand, by message, and where those of each message start.
 	sorted []item
 	starts [route.RunRecords + 1]uint32
+	rounds *[8]column.Values // the first items of each message
 	spare  column.Values
 }
 
@@ -89,8 +90,8 @@ type found struct {
 }
 
 type item struct {
-	from, to uint32
-	message  uint8
+	span    uint64
+	message uint8
 }
 
 var unset = column.Values{States: [route.RunRecords]column.State(bytes.Repeat([]byte{column.Null}, route.RunRecords))}
@@ -142,8 +143,8 @@ func (r *Reader) sweepMessages(s *step, l *level) {
 	for i := range s.turns {
 		r.find(&s.turns[i], l)
 	}
-	for i, at := range l.At[:l.Len] {
-		if at < l.End[i] && !r.scanRest(s, l, i) {
+	for i, done := 0, l.AllAtEnd(); !done && i < l.Len; i++ {
+		if l.At[i] < l.End[i] && !r.scanRest(s, l, i) {
 			l.Leave(i)
 		}
 	}
@@ -202,35 +203,50 @@ func (l *level) findLongNumbers(t *turn, v *column.Values) {
 	}
 }
 
-// findItems takes the occurrences of a repeated field that come in a row.
+// findItems takes the occurrences of a repeated field that come in a row: the first in every message, then the second,
+// and so on while many have more. So only the ends of long arrays are branches that the processor cannot predict.
 func (l *level) findItems(t *turn, f *found) {
-	items, data := f.items[:0], l.Data
-	tag, head := uint32(t.form.Tag), uint(t.form.TagSize)
-	for n, place := range l.At[:l.Len] {
-		i, at, known := uint8(n), uint(place), len(items)
-		for end := uint(l.End[i]); head <= 4; {
-			word := binary.LittleEndian.Uint32(data[at : at+4 : at+4])
-			if (word^tag)<<((32-8*head)&31) != 0 {
-				break
-			}
-			from, length := at+head+1, uint(data[at+head])
-			if length >= 0x80 {
-				if data[from] >= 0x80 {
-					break
-				}
-				from, length = from+1, length&0x7f|uint(data[from])<<7
-			}
-			if from+length > end {
-				break
-			}
-			at, items = from+length, append(items, item{uint32(from), uint32(from + length), i})
+	if l.rounds == nil {
+		l.rounds = new([8]column.Values)
+	}
+	rounds := 0
+	for more := l.Len; rounds < len(l.rounds) && 8*more >= l.Len; rounds++ {
+		l.Read(&t.form, &l.rounds[rounds])
+		more = bytes.Count(l.rounds[rounds].States[:l.Len], []byte{column.Observed})
+	}
+	items := f.items[:0]
+	for n := range l.Len {
+		i, known, count := uint8(n), len(items), 0
+		items = slices.Grow(items, len(l.rounds))
+		room := (*[len(l.rounds)]item)(items[known : known+len(l.rounds)])
+		for k := range l.rounds[:rounds] {
+			span := l.rounds[k].Bits[i]
+			room[k], count = item{span, i}, count+column.OneIf(span != 0)
 		}
-		l.At[i], f.Bits[i], f.States[i] = uint32(at), uint64(len(items)-known), column.Null
-		if len(items) > known {
-			f.States[i] = column.Observed
+		items = items[:known+count]
+		if count == rounds {
+			items = l.addRest(items, t, i)
+			count = len(items) - known
 		}
+		f.Bits[i], f.States[i] = uint64(count), column.Null|column.Observed*column.State(column.OneIf(count > 0))
 	}
 	f.items, f.unsorted = items, false
+}
+
+// addRest is findItems for one message.
+func (l *level) addRest(items []item, t *turn, i uint8) []item {
+	for {
+		number, wire, head := protowire.ConsumeTag(l.Data[l.At[i]:l.End[i]])
+		if number != t.number || wire != protowire.BytesType {
+			return items
+		}
+		value, size := protowire.ConsumeBytes(l.Data[int(l.At[i])+head : l.End[i]])
+		if size < 0 {
+			return items
+		}
+		l.At[i] += uint32(head + size)
+		items = append(items, item{column.Span(int(l.At[i])-len(value), int(l.At[i])), i})
+	}
 }
 
 // scanRest adds the fields that are left in one message. It fails if one would merge with a value before it, or
@@ -260,8 +276,7 @@ func (r *Reader) scanRest(s *step, l *level, i int) bool {
 // addItems returns how many the chain has.
 func (r *Reader) addItems(f *found, message uint8, chain value) (count uint64) {
 	for more := true; more; chain, more = r.values[chain.next], chain.next != 0 {
-		from, to := chain.bounds()
-		f.items, f.unsorted, count = append(f.items, item{uint32(from), uint32(to), message}), true, count+1
+		f.items, f.unsorted, count = append(f.items, item{chain.bits, message}), true, count+1
 	}
 	return count
 }

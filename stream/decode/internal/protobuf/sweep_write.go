@@ -117,13 +117,26 @@ func (r *Reader) writeScalars(f *field, n *route.Node, l *level, v *column.Value
 		return
 	case protoreflect.BoolKind, protoreflect.FloatKind, protoreflect.Uint64Kind, protoreflect.Fixed64Kind:
 	default:
-		for i, bits := range v.Bits[:len(rows)] {
-			v.Bits[i] = uint64(integer(f.kind, bits))
-		}
+		signed(f.kind, v.Bits[:len(rows)])
 		n.Ints(rows, v, route.Logical{})
 		return
 	}
 	n.Singly(rows, v, func(row int, bits uint64) { r.scalar(f, value{bits: bits}, n, row) })
+}
+
+// signed applies integer to each value, with the commonest kinds out of the loop.
+func signed(kind protoreflect.Kind, values []uint64) {
+	switch kind {
+	case protoreflect.Int64Kind:
+	case protoreflect.Int32Kind:
+		for i, bits := range values {
+			values[i] = uint64(integer(protoreflect.Int32Kind, bits))
+		}
+	default:
+		for i, bits := range values {
+			values[i] = uint64(integer(kind, bits))
+		}
+	}
 }
 
 func (r *Reader) writeNested(t *turn, l *level, v *column.Values) {
@@ -192,14 +205,14 @@ func (r *Reader) writeOneRepeated(t *turn, l *level, i int) {
 	var ok bool
 	frame := len(r.values)
 	for _, next := range slices.Backward(l.sorted[l.starts[i]:l.starts[i+1]]) {
-		if t.utf8 && !utf8.Valid(l.Data[next.from:next.to]) {
+		if from, to := column.Bounds(next.span); t.utf8 && !utf8.Valid(l.Data[from:to]) {
 			l.Leave(i)
 		}
 		if chain.isSet() {
 			r.values = append(r.values, chain)
 			chain.next = uint32(len(r.values) - 1)
 		}
-		chain.bits, chain.last = column.Span(int(next.from), int(next.to)), 1
+		chain.bits, chain.last = next.span, 1
 	}
 	if t.step != nil {
 		ok = r.field(t.step, chain, int(l.Row[i]))
@@ -218,7 +231,7 @@ func (r *Reader) sweepItems(each *step, l *level, items []item, row int) {
 	for some := range slices.Chunk(items, route.RunRecords) {
 		inner.Within(&l.Cursors, len(some))
 		for n, next := range some {
-			inner.Place(uint8(n), &l.Cursors, next.message, int32(row+n), next.from, next.to)
+			inner.Place(uint8(n), &l.Cursors, next.message, int32(row+n), uint32(next.span>>32), uint32(next.span))
 		}
 		r.sweepElements(each, inner)
 		row += len(some)

@@ -51,39 +51,30 @@ func (n *Node) Texts(rows []int32, v *column.Values, data []byte) (valid bool) {
 }
 
 // putStates writes the states of a leaf's values, and returns where the short way takes their numbers.
-func (n *Node) putStates(rows []int32, v *column.Values) *[cellCount]float64 {
+func (n *Node) putStates(rows []int32, v *column.Values) *[column.MaxRows]float64 {
 	for _, w := range n.writers {
 		w.States(rows, v)
 	}
-	return n.numbers
+	return (*[column.MaxRows]float64)(n.numbers[:])
 }
 
 // Ints writes signed integers for what they stand for.
 func (n *Node) Ints(rows []int32, v *column.Values, logical Logical) {
-	if factor, limit := n.shortWay(logical); factor != 0 && n.Leaf() {
-		var spread uint64
-		numbers := n.putStates(rows, v)
-		for i, row := range rows {
-			value := int64(v.Bits[uint8(i)])
-			numbers[row&(column.MaxRows-1)] = float64(value * factor)
-			spread |= uint64(value) + limit
-		}
-		if spread < 2*limit {
-			return
-		}
+	if factor := n.shortWay(logical); factor != 0 && n.Leaf() && column.PutIntegers(n.putStates(rows, v), rows, v, factor) {
+		return
 	}
 	n.Singly(rows, v, func(row int, bits uint64) { n.LogicalInt(row, int64(bits), logical) })
 }
 
-// shortWay returns what turns such integers into the node's numbers, or zero, and a power of two below which that is exact.
-func (n *Node) shortWay(logical Logical) (factor int64, limit uint64) {
+// shortWay returns what turns such integers into the node's numbers, or zero.
+func (n *Node) shortWay(logical Logical) (factor float64) {
 	switch instants := n.takesTimes && logical.Meaning == Timestamp; {
 	case n.TakesIntegers && logical.Meaning == Plain, instants && logical.Unit == time.Microsecond:
-		return 1, 1 << 53
+		return 1
 	case instants && logical.Unit == time.Millisecond:
-		return 1000, 1 << 43
+		return 1000
 	}
-	return 0, 0
+	return 0
 }
 
 // Double is Float for 64 bits.
@@ -97,18 +88,8 @@ func (n *Node) Double(row int, bits uint64) {
 
 // Doubles writes floats of 64 bits.
 func (n *Node) Doubles(rows []int32, v *column.Values) {
-	if n.TakesFractions && n.Leaf() {
-		const exponent, unit = 0x7ff << 52, 1 << 52
-		var carries uint64 // the top bit tells of NaN or an infinity
-		numbers := n.putStates(rows, v)
-		for i, row := range rows {
-			bits := v.Bits[uint8(i)]
-			numbers[row&(column.MaxRows-1)] = math.Float64frombits(bits) + 0
-			carries |= bits&exponent + unit
-		}
-		if carries>>63 == 0 {
-			return
-		}
+	if n.TakesFractions && n.Leaf() && column.PutDoubles(n.putStates(rows, v), rows, v) {
+		return
 	}
 	n.Singly(rows, v, n.Double)
 }

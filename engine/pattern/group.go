@@ -1,0 +1,118 @@
+package pattern
+
+import (
+	"bytes"
+	"slices"
+
+	"pacstream/engine/bitmap"
+	"pacstream/engine/column"
+)
+
+//go:generate go run -C ../gen . -out ../pattern/run_amd64.s -stubs ../pattern/stubs_amd64.go -pkg pattern
+
+const (
+	groupTexts = 64
+	trailBytes = 64 // past which it pays to notice that a result is settled
+	together   = 6  // texts whose states fit in the processor's ordinary registers
+)
+
+// group is texts that are matched side by side, since each look-up waits for the last.
+type group struct {
+	trails       [groupTexts + together][trailBytes]byte // the start of each text
+	rows         [groupTexts]int
+	lengths      [groupTexts + together]uint8 // at most trailBytes
+	states       [groupTexts]state            // after those bytes
+	len, longest int
+}
+
+// gather takes the next observed texts, and returns the row after them.
+func (g *group) gather(texts *column.Column, row, rows int) int {
+	n, longest := 0, 0
+	for ; row < rows && n < groupTexts; row++ {
+		if texts.States[row]&column.Observed != column.Observed {
+			continue
+		}
+		switch text := texts.Bytes(row); {
+		case len(text) <= column.MaxShort:
+			*(*column.Cell)(g.trails[n][:]) = texts.Cells[row]
+			g.lengths[n] = uint8(len(text))
+		case cap(text) >= trailBytes:
+			trail := [trailBytes]byte(text[:trailBytes])
+			g.trails[n], g.lengths[n] = trail, uint8(min(len(text), trailBytes))
+		default:
+			g.lengths[n] = uint8(copy(g.trails[n][:], text))
+		}
+		g.rows[n], longest = row, max(longest, int(g.lengths[n]))
+		n++
+	}
+	g.len, g.longest = n, longest
+	return row
+}
+
+func (g *group) run(a *automaton) {
+	if a.small == nil {
+		g.runPortable(a)
+		return
+	}
+	g.states = a.small.starts
+	runAVX512(&a.small.rowOf, &a.small.next, (*[groupTexts][trailBytes]byte)(g.trails[:]), (*[groupTexts]uint8)(g.lengths[:]), &g.states, g.longest)
+}
+
+// runPortable lets some texts go on for as long as the longest of them lasts. Each byte is overwritten with the state
+// after it, so no branch depends on where a text ends.
+func (g *group) runPortable(a *automaton) {
+	for first := 0; first < g.len; first += together {
+		lengths := g.lengths[first:min(first+together, g.len)]
+		a.overwrite((*[together][trailBytes]byte)(g.trails[first:]), slices.Max(lengths))
+		for i, length := range lengths {
+			g.states[first+i] = a.start
+			if length > 0 {
+				g.states[first+i] = g.trails[first+i][length-1]
+			}
+		}
+	}
+}
+
+func (a *automaton) overwrite(t *[together][trailBytes]byte, length uint8) {
+	next := a.next
+	s0, s1, s2, s3, s4, s5 := a.start, a.start, a.start, a.start, a.start, a.start
+	for i := range min(uint(length), trailBytes) {
+		s0 = next[t[0][i]][s0]
+		t[0][i] = s0
+		s1 = next[t[1][i]][s1]
+		t[1][i] = s1
+		s2 = next[t[2][i]][s2]
+		t[2][i] = s2
+		s3 = next[t[3][i]][s3]
+		t[3][i] = s3
+		s4 = next[t[4][i]][s4]
+		t[4][i] = s4
+		s5 = next[t[5][i]][s5]
+		t[5][i] = s5
+	}
+}
+
+// smallTable is an automaton's moves in 256 bytes, which vector registers can hold. Bytes with the same moves share a row.
+type smallTable struct {
+	rowOf  [256]uint8 // where in next each byte's row starts
+	next   [256]state
+	starts [groupTexts]state
+}
+
+// newSmallTable returns nil if the moves do not fit, or the processor could not use them.
+func newSmallTable(a *automaton, states int) *smallTable {
+	t, rows, used := &smallTable{starts: [groupTexts]state(bytes.Repeat([]state{a.start}, groupTexts))}, map[string]int{}, 0
+	for c := range a.next {
+		moves := a.next[c][:states]
+		row, known := rows[string(moves)]
+		if !known {
+			if used+states > len(t.next) || !bitmap.HasAVX512 {
+				return nil
+			}
+			row, rows[string(moves)] = used, used
+			used += copy(t.next[used:], moves)
+		}
+		t.rowOf[c] = uint8(row)
+	}
+	return t
+}
