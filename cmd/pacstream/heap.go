@@ -10,6 +10,8 @@ import (
 // By how many percent the heap may grow, from Go's 4 MB, before it is first collected.
 const (
 	usualGrowth = 100
+	// A monitor that is busy soon holds as much in buffers, so earlier collections would free nothing.
+	serviceGrowth = 400
 	// With this, a short input never waits for a collection.
 	quickStartGrowth = 800
 )

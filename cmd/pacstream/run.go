@@ -34,7 +34,7 @@ SIGHUP reloads the files, and adds and removes monitors; SIGTERM stops cleanly.`
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx, stop := untilStopped(command)
 			defer stop()
-			paceCollections(usualGrowth)
+			paceCollections(serviceGrowth)
 			if err := runService(ctx, command, args, &stream); ctx.Err() == nil {
 				return err
 			}

@@ -53,7 +53,9 @@ func physicalName(v *rulesfile.Value) string {
 	return cmp.Or(text(v.Get("physicalName")), text(v.Get("name")))
 }
 
-var topicName = regexp.MustCompile(`^[\w.-]{1,249}$`)
+var topicName = regexp.MustCompile(`^[\w.-]+$`)
+
+const longestTopicName = 249
 
 func (d *draft) readODCS(root *rulesfile.Value) error {
 	if version := text(root.Get("apiVersion")); !strings.HasPrefix(version, "v3.") {
@@ -79,8 +81,8 @@ func (d *draft) readODCS(root *rulesfile.Value) error {
 		return err
 	}
 	t := odcsElement{Value: r.table.Value, table: r.table.Value}
-	if text(t.Get("physicalType")) == "topic" && topicName.MatchString(physicalName(t.Value)) {
-		d.topic = physicalName(t.Value)
+	if name := physicalName(t.Value); text(t.Get("physicalType")) == "topic" && topicName.MatchString(name) && len(name) <= longestTopicName {
+		d.topic = name
 	}
 	d.omitOthers(t.Value, odcsTableKeys)
 	r.readParts(t)

@@ -84,7 +84,10 @@ func readFrame(conn io.Reader, buffer []byte, progress func()) ([]byte, error) {
 	if size < 0 || size > maxBatchBytes+fetchBytes {
 		return nil, fmt.Errorf("a response of %d bytes is past the limit of %d MiB", size, maxBatchBytes>>20)
 	}
-	buffer = slices.Grow(buffer, int(size))[:size]
+	if int64(cap(buffer)) < size {
+		buffer = make([]byte, size+size/16) // The next full fetch will be about as large.
+	}
+	buffer = buffer[:size]
 	for part := range slices.Chunk(buffer, 256<<10) {
 		progress()
 		if _, err := io.ReadFull(conn, part); err != nil {

@@ -26,9 +26,12 @@ func Base(slice string) reg.Register { return build.Load(build.Param(slice).Base
 // Length loads the length of a slice parameter.
 func Length(slice string) reg.Register { return build.Load(build.Param(slice).Len(), build.GP64()) }
 
-// Apply emits an instruction of two operands, in Go's order, and returns its result.
+// Apply emits an instruction of two operands, in Go's order, and returns its result, as wide as the first.
 func Apply(instruction func(...operand.Op), second, first operand.Op) reg.VecVirtual {
 	result := build.YMM()
+	if operand.IsZMM(first) {
+		result = build.ZMM()
+	}
 	instruction(second, first, result)
 	return result
 }

@@ -13,3 +13,15 @@ func varintsAVX2(form *struct {
 	observed uint32
 	null     uint32
 }, data []byte, at []uint32, states []uint8, numbers []float64, cells [][16]byte, shapes *[16][32]byte)
+
+//go:noescape
+func varintsAVX512(form *struct {
+	last     int32
+	start    uint32
+	tag      uint32
+	tagMask  uint32
+	longest  int32
+	masks    uint32
+	observed uint32
+	null     uint32
+}, data []byte, at []uint32, states []uint8, numbers []float64, cells [][16]byte, shapes *[16][32]byte)

@@ -2,5 +2,5 @@
 
 package avro
 
-// Never called: this only lets the dispatch compile.
-var varintsAVX2 func(*varintForm, []byte, []uint32, []uint8, []float64, [][16]byte, *[16][32]byte)
+// Never called: these only let the dispatch compile.
+var varintsAVX2, varintsAVX512 func(*varintForm, []byte, []uint32, []uint8, []float64, [][16]byte, *[16][32]byte)

@@ -43,7 +43,10 @@ func (s *step) describe(form *varintForm, data []byte, to *route.Short) {
 // cells, unless those slices are empty; they mean something only where the state is Observed.
 func readVarints(form *varintForm, data []byte, at []uint32, states []column.State, numbers []float64, cells []column.Cell) {
 	whole := 0
-	if bitmap.HasAVX2 && form.last >= 0 {
+	if bitmap.HasAVX512 && form.last >= 0 {
+		whole = len(at) &^ 15
+		varintsAVX512(form, data, at[:whole], states[:whole], numbers, column.Raw(cells), &column.Shapes)
+	} else if bitmap.HasAVX2 && form.last >= 0 {
 		whole = len(at) &^ 7
 		varintsAVX2(form, data, at[:whole], states[:whole], numbers, column.Raw(cells), &column.Shapes)
 	}

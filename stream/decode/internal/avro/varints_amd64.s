@@ -2,116 +2,6 @@
 
 #include "textflag.h"
 
-DATA lanes0<>+0(SB)/4, $0x00000000
-DATA lanes0<>+4(SB)/4, $0x00000000
-DATA lanes0<>+8(SB)/4, $0x00000000
-DATA lanes0<>+12(SB)/4, $0x00000000
-DATA lanes0<>+16(SB)/4, $0x00000000
-DATA lanes0<>+20(SB)/4, $0x00000000
-DATA lanes0<>+24(SB)/4, $0x00000000
-DATA lanes0<>+28(SB)/4, $0x00000000
-GLOBL lanes0<>(SB), RODATA|NOPTR, $32
-
-DATA lanes1<>+0(SB)/4, $0x00000001
-DATA lanes1<>+4(SB)/4, $0x00000001
-DATA lanes1<>+8(SB)/4, $0x00000001
-DATA lanes1<>+12(SB)/4, $0x00000001
-DATA lanes1<>+16(SB)/4, $0x00000001
-DATA lanes1<>+20(SB)/4, $0x00000001
-DATA lanes1<>+24(SB)/4, $0x00000001
-DATA lanes1<>+28(SB)/4, $0x00000001
-GLOBL lanes1<>(SB), RODATA|NOPTR, $32
-
-DATA lanes2<>+0(SB)/4, $0x00000002
-DATA lanes2<>+4(SB)/4, $0x00000002
-DATA lanes2<>+8(SB)/4, $0x00000002
-DATA lanes2<>+12(SB)/4, $0x00000002
-DATA lanes2<>+16(SB)/4, $0x00000002
-DATA lanes2<>+20(SB)/4, $0x00000002
-DATA lanes2<>+24(SB)/4, $0x00000002
-DATA lanes2<>+28(SB)/4, $0x00000002
-GLOBL lanes2<>(SB), RODATA|NOPTR, $32
-
-DATA lanes1f<>+0(SB)/4, $0x0000001f
-DATA lanes1f<>+4(SB)/4, $0x0000001f
-DATA lanes1f<>+8(SB)/4, $0x0000001f
-DATA lanes1f<>+12(SB)/4, $0x0000001f
-DATA lanes1f<>+16(SB)/4, $0x0000001f
-DATA lanes1f<>+20(SB)/4, $0x0000001f
-DATA lanes1f<>+24(SB)/4, $0x0000001f
-DATA lanes1f<>+28(SB)/4, $0x0000001f
-GLOBL lanes1f<>(SB), RODATA|NOPTR, $32
-
-DATA lanesff<>+0(SB)/4, $0x000000ff
-DATA lanesff<>+4(SB)/4, $0x000000ff
-DATA lanesff<>+8(SB)/4, $0x000000ff
-DATA lanesff<>+12(SB)/4, $0x000000ff
-DATA lanesff<>+16(SB)/4, $0x000000ff
-DATA lanesff<>+20(SB)/4, $0x000000ff
-DATA lanesff<>+24(SB)/4, $0x000000ff
-DATA lanesff<>+28(SB)/4, $0x000000ff
-GLOBL lanesff<>(SB), RODATA|NOPTR, $32
-
-DATA lanesffff<>+0(SB)/4, $0x0000ffff
-DATA lanesffff<>+4(SB)/4, $0x0000ffff
-DATA lanesffff<>+8(SB)/4, $0x0000ffff
-DATA lanesffff<>+12(SB)/4, $0x0000ffff
-DATA lanesffff<>+16(SB)/4, $0x0000ffff
-DATA lanesffff<>+20(SB)/4, $0x0000ffff
-DATA lanesffff<>+24(SB)/4, $0x0000ffff
-DATA lanesffff<>+28(SB)/4, $0x0000ffff
-GLOBL lanesffff<>(SB), RODATA|NOPTR, $32
-
-DATA lanes7f7f7f<>+0(SB)/4, $0x007f7f7f
-DATA lanes7f7f7f<>+4(SB)/4, $0x007f7f7f
-DATA lanes7f7f7f<>+8(SB)/4, $0x007f7f7f
-DATA lanes7f7f7f<>+12(SB)/4, $0x007f7f7f
-DATA lanes7f7f7f<>+16(SB)/4, $0x007f7f7f
-DATA lanes7f7f7f<>+20(SB)/4, $0x007f7f7f
-DATA lanes7f7f7f<>+24(SB)/4, $0x007f7f7f
-DATA lanes7f7f7f<>+28(SB)/4, $0x007f7f7f
-GLOBL lanes7f7f7f<>(SB), RODATA|NOPTR, $32
-
-DATA lanes808080<>+0(SB)/4, $0x00808080
-DATA lanes808080<>+4(SB)/4, $0x00808080
-DATA lanes808080<>+8(SB)/4, $0x00808080
-DATA lanes808080<>+12(SB)/4, $0x00808080
-DATA lanes808080<>+16(SB)/4, $0x00808080
-DATA lanes808080<>+20(SB)/4, $0x00808080
-DATA lanes808080<>+24(SB)/4, $0x00808080
-DATA lanes808080<>+28(SB)/4, $0x00808080
-GLOBL lanes808080<>(SB), RODATA|NOPTR, $32
-
-DATA lanes18001<>+0(SB)/4, $0x00018001
-DATA lanes18001<>+4(SB)/4, $0x00018001
-DATA lanes18001<>+8(SB)/4, $0x00018001
-DATA lanes18001<>+12(SB)/4, $0x00018001
-DATA lanes18001<>+16(SB)/4, $0x00018001
-DATA lanes18001<>+20(SB)/4, $0x00018001
-DATA lanes18001<>+24(SB)/4, $0x00018001
-DATA lanes18001<>+28(SB)/4, $0x00018001
-GLOBL lanes18001<>(SB), RODATA|NOPTR, $32
-
-DATA lanes40000001<>+0(SB)/4, $0x40000001
-DATA lanes40000001<>+4(SB)/4, $0x40000001
-DATA lanes40000001<>+8(SB)/4, $0x40000001
-DATA lanes40000001<>+12(SB)/4, $0x40000001
-DATA lanes40000001<>+16(SB)/4, $0x40000001
-DATA lanes40000001<>+20(SB)/4, $0x40000001
-DATA lanes40000001<>+24(SB)/4, $0x40000001
-DATA lanes40000001<>+28(SB)/4, $0x40000001
-GLOBL lanes40000001<>(SB), RODATA|NOPTR, $32
-
-DATA lanesffffffff<>+0(SB)/4, $0xffffffff
-DATA lanesffffffff<>+4(SB)/4, $0xffffffff
-DATA lanesffffffff<>+8(SB)/4, $0xffffffff
-DATA lanesffffffff<>+12(SB)/4, $0xffffffff
-DATA lanesffffffff<>+16(SB)/4, $0xffffffff
-DATA lanesffffffff<>+20(SB)/4, $0xffffffff
-DATA lanesffffffff<>+24(SB)/4, $0xffffffff
-DATA lanesffffffff<>+28(SB)/4, $0xffffffff
-GLOBL lanesffffffff<>(SB), RODATA|NOPTR, $32
-
 // func varintsAVX2(form *struct{last int32; start uint32; tag uint32; tagMask uint32; longest int32; masks uint32; observed uint32; null uint32}, data []byte, at []uint32, states []uint8, numbers []float64, cells [][16]byte, shapes *[16][32]byte)
 // Requires: AVX, AVX2
 TEXT ·varintsAVX2(SB), $2048-136
@@ -242,7 +132,7 @@ gathered:
 	VMOVD        AX, X4
 	VPBROADCASTD X4, Y4
 	VPSLLD       $0x03, Y4, Y5
-	VPADDD       lanes1<>+0(SB), Y4, Y4
+	VPADDD       words_100000001<>+0(SB), Y4, Y4
 	MOVQ         states_base+56(FP), AX
 	XORQ         SI, SI
 
@@ -251,23 +141,23 @@ integer:
 	VPAND        Y1, Y6, Y7
 	VPXOR        Y0, Y7, Y7
 	VPSRLVD      Y5, Y6, Y6
-	VPANDN       lanes808080<>+0(SB), Y6, Y8
-	VPADDD       lanesffffffff<>+0(SB), Y8, Y9
+	VPANDN       words_80808000808080<>+0(SB), Y6, Y8
+	VPADDD       words_ffffffffffffffff<>+0(SB), Y8, Y9
 	VPXOR        Y8, Y9, Y9
-	VPCMPGTD     lanesff<>+0(SB), Y9, Y10
-	VPCMPGTD     lanesffff<>+0(SB), Y9, Y11
+	VPCMPGTD     words_ff000000ff<>+0(SB), Y9, Y10
+	VPCMPGTD     words_ffff0000ffff<>+0(SB), Y9, Y11
 	VMOVDQU      (DX)(SI*4), Y12
 	VPSUBD       Y10, Y4, Y10
 	VPSUBD       Y11, Y10, Y10
-	VPCMPEQD     lanes0<>+0(SB), Y8, Y8
+	VPCMPEQD     words_0<>+0(SB), Y8, Y8
 	VPOR         Y7, Y8, Y8
 	VPAND        Y9, Y6, Y6
-	VPAND        lanes1<>+0(SB), Y6, Y9
-	VPCMPEQD     lanes1<>+0(SB), Y9, Y9
-	VPAND        lanes7f7f7f<>+0(SB), Y6, Y6
-	VMOVDQU      lanes18001<>+0(SB), Y11
+	VPAND        words_100000001<>+0(SB), Y6, Y9
+	VPCMPEQD     words_100000001<>+0(SB), Y9, Y9
+	VPAND        words_7f7f7f007f7f7f<>+0(SB), Y6, Y6
+	VMOVDQU      words_1800100018001<>+0(SB), Y11
 	VPMADDUBSW   Y6, Y11, Y6
-	VPMADDWD     lanes40000001<>+0(SB), Y6, Y6
+	VPMADDWD     words_4000000140000001<>+0(SB), Y6, Y6
 	VPSRLD       $0x01, Y6, Y6
 	VPXOR        Y9, Y6, Y6
 	VEXTRACTI128 $0x01, Y6, X9
@@ -275,8 +165,8 @@ integer:
 	VMOVUPD      Y6, (CX)(SI*8)
 	VCVTDQ2PD    X9, Y6
 	VMOVUPD      Y6, 32(CX)(SI*8)
-	VPCMPEQD     lanes0<>+0(SB), Y8, Y6
-	VPCMPEQD     lanes2<>+0(SB), Y7, Y7
+	VPCMPEQD     words_0<>+0(SB), Y8, Y6
+	VPCMPEQD     words_200000002<>+0(SB), Y7, Y7
 	VPAND        Y6, Y10, Y8
 	VPSUBD       Y7, Y12, Y9
 	VPADDD       Y8, Y9, Y8
@@ -310,7 +200,7 @@ skip:
 	VMOVD        AX, X4
 	VPBROADCASTD X4, Y4
 	VPSLLD       $0x03, Y4, Y5
-	VPADDD       lanes1<>+0(SB), Y4, Y4
+	VPADDD       words_100000001<>+0(SB), Y4, Y4
 	MOVQ         states_base+56(FP), AX
 	XORQ         SI, SI
 
@@ -319,19 +209,19 @@ skipped:
 	VPAND        Y1, Y6, Y7
 	VPXOR        Y0, Y7, Y7
 	VPSRLVD      Y5, Y6, Y6
-	VPANDN       lanes808080<>+0(SB), Y6, Y8
-	VPADDD       lanesffffffff<>+0(SB), Y8, Y9
+	VPANDN       words_80808000808080<>+0(SB), Y6, Y8
+	VPADDD       words_ffffffffffffffff<>+0(SB), Y8, Y9
 	VPXOR        Y8, Y9, Y9
-	VPCMPGTD     lanesff<>+0(SB), Y9, Y10
-	VPCMPGTD     lanesffff<>+0(SB), Y9, Y11
+	VPCMPGTD     words_ff000000ff<>+0(SB), Y9, Y10
+	VPCMPGTD     words_ffff0000ffff<>+0(SB), Y9, Y11
 	VMOVDQU      (DX)(SI*4), Y12
 	VPSUBD       Y10, Y4, Y10
 	VPSUBD       Y11, Y10, Y10
-	VPCMPEQD     lanes0<>+0(SB), Y8, Y8
+	VPCMPEQD     words_0<>+0(SB), Y8, Y8
 	VPOR         Y7, Y8, Y8
 	VPAND        Y9, Y6, Y6
-	VPCMPEQD     lanes0<>+0(SB), Y8, Y6
-	VPCMPEQD     lanes2<>+0(SB), Y7, Y7
+	VPCMPEQD     words_0<>+0(SB), Y8, Y6
+	VPCMPEQD     words_200000002<>+0(SB), Y7, Y7
 	VPAND        Y6, Y10, Y8
 	VPSUBD       Y7, Y12, Y9
 	VPADDD       Y8, Y9, Y8
@@ -374,7 +264,7 @@ strings:
 	VMOVD        AX, X7
 	VPBROADCASTD X7, Y7
 	VPSLLD       $0x03, Y7, Y8
-	VPADDD       lanes1<>+0(SB), Y7, Y7
+	VPADDD       words_100000001<>+0(SB), Y7, Y7
 	MOVQ         states_base+56(FP), AX
 	XORQ         SI, SI
 
@@ -383,26 +273,26 @@ string:
 	VPAND        Y4, Y9, Y10
 	VPXOR        Y3, Y10, Y10
 	VPSRLVD      Y8, Y9, Y9
-	VPANDN       lanes808080<>+0(SB), Y9, Y11
-	VPADDD       lanesffffffff<>+0(SB), Y11, Y12
+	VPANDN       words_80808000808080<>+0(SB), Y9, Y11
+	VPADDD       words_ffffffffffffffff<>+0(SB), Y11, Y12
 	VPXOR        Y11, Y12, Y12
-	VPCMPGTD     lanesff<>+0(SB), Y12, Y13
-	VPCMPGTD     lanesffff<>+0(SB), Y12, Y14
+	VPCMPGTD     words_ff000000ff<>+0(SB), Y12, Y13
+	VPCMPGTD     words_ffff0000ffff<>+0(SB), Y12, Y14
 	VMOVDQU      (DX)(SI*4), Y15
 	VPSUBD       Y13, Y7, Y13
 	VPSUBD       Y14, Y13, Y13
-	VPCMPEQD     lanes0<>+0(SB), Y11, Y11
+	VPCMPEQD     words_0<>+0(SB), Y11, Y11
 	VPOR         Y10, Y11, Y11
 	VPAND        Y12, Y9, Y9
-	VPAND        lanes7f7f7f<>+0(SB), Y9, Y12
-	VMOVDQU      lanes18001<>+0(SB), Y14
+	VPAND        words_7f7f7f007f7f7f<>+0(SB), Y9, Y12
+	VMOVDQU      words_1800100018001<>+0(SB), Y14
 	VPMADDUBSW   Y12, Y14, Y12
-	VPMADDWD     lanes40000001<>+0(SB), Y12, Y12
+	VPMADDWD     words_4000000140000001<>+0(SB), Y12, Y12
 	VPSRLD       $0x01, Y12, Y12
-	VPAND        lanes1f<>+0(SB), Y12, Y14
+	VPAND        words_1f0000001f<>+0(SB), Y12, Y14
 	VPSRLVD      Y14, Y1, Y14
 	VPOR         Y9, Y14, Y9
-	VPAND        lanes1<>+0(SB), Y9, Y9
+	VPAND        words_100000001<>+0(SB), Y9, Y9
 	VPCMPGTD     Y0, Y12, Y14
 	VPOR         Y11, Y14, Y11
 	VPOR         Y11, Y9, Y9
@@ -411,8 +301,8 @@ string:
 	VPADDD       Y13, Y11, Y11
 	VMOVDQU      Y11, 1024(SP)(SI*4)
 	VPADDD       Y12, Y13, Y11
-	VPCMPEQD     lanes0<>+0(SB), Y9, Y9
-	VPCMPEQD     lanes2<>+0(SB), Y10, Y10
+	VPCMPEQD     words_0<>+0(SB), Y9, Y9
+	VPCMPEQD     words_200000002<>+0(SB), Y10, Y10
 	VPAND        Y9, Y11, Y11
 	VPSUBD       Y10, Y15, Y12
 	VPADDD       Y11, Y12, Y11
@@ -433,6 +323,488 @@ string:
 	MOVQ         cells_base+104(FP), AX
 	MOVQ         shapes+128(FP), DX
 	XORQ         SI, SI
+
+copy:
+	MOVL    (SP)(SI*4), DI
+	MOVL    1024(SP)(SI*4), R8
+	ANDL    $0x0f, DI
+	SHLL    $0x05, DI
+	VMOVDQU (CX)(R8*1), X0
+	VPAND   (DX)(DI*1), X0, X0
+	VPOR    16(DX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)
+	MOVL    4(SP)(SI*4), DI
+	MOVL    1028(SP)(SI*4), R8
+	ANDL    $0x0f, DI
+	SHLL    $0x05, DI
+	VMOVDQU (CX)(R8*1), X0
+	VPAND   (DX)(DI*1), X0, X0
+	VPOR    16(DX)(DI*1), X0, X0
+	VMOVDQU X0, 16(AX)
+	MOVL    8(SP)(SI*4), DI
+	MOVL    1032(SP)(SI*4), R8
+	ANDL    $0x0f, DI
+	SHLL    $0x05, DI
+	VMOVDQU (CX)(R8*1), X0
+	VPAND   (DX)(DI*1), X0, X0
+	VPOR    16(DX)(DI*1), X0, X0
+	VMOVDQU X0, 32(AX)
+	MOVL    12(SP)(SI*4), DI
+	MOVL    1036(SP)(SI*4), R8
+	ANDL    $0x0f, DI
+	SHLL    $0x05, DI
+	VMOVDQU (CX)(R8*1), X0
+	VPAND   (DX)(DI*1), X0, X0
+	VPOR    16(DX)(DI*1), X0, X0
+	VMOVDQU X0, 48(AX)
+	ADDQ    $0x40, AX
+	ADDQ    $0x04, SI
+	CMPQ    SI, BX
+	JB      copy
+
+done:
+	VZEROUPPER
+	RET
+
+DATA words_100000001<>+0(SB)/8, $0x0000000100000001
+DATA words_100000001<>+8(SB)/8, $0x0000000100000001
+DATA words_100000001<>+16(SB)/8, $0x0000000100000001
+DATA words_100000001<>+24(SB)/8, $0x0000000100000001
+DATA words_100000001<>+32(SB)/8, $0x0000000100000001
+DATA words_100000001<>+40(SB)/8, $0x0000000100000001
+DATA words_100000001<>+48(SB)/8, $0x0000000100000001
+DATA words_100000001<>+56(SB)/8, $0x0000000100000001
+GLOBL words_100000001<>(SB), RODATA|NOPTR, $64
+
+DATA words_80808000808080<>+0(SB)/8, $0x0080808000808080
+DATA words_80808000808080<>+8(SB)/8, $0x0080808000808080
+DATA words_80808000808080<>+16(SB)/8, $0x0080808000808080
+DATA words_80808000808080<>+24(SB)/8, $0x0080808000808080
+DATA words_80808000808080<>+32(SB)/8, $0x0080808000808080
+DATA words_80808000808080<>+40(SB)/8, $0x0080808000808080
+DATA words_80808000808080<>+48(SB)/8, $0x0080808000808080
+DATA words_80808000808080<>+56(SB)/8, $0x0080808000808080
+GLOBL words_80808000808080<>(SB), RODATA|NOPTR, $64
+
+DATA words_ffffffffffffffff<>+0(SB)/8, $0xffffffffffffffff
+DATA words_ffffffffffffffff<>+8(SB)/8, $0xffffffffffffffff
+DATA words_ffffffffffffffff<>+16(SB)/8, $0xffffffffffffffff
+DATA words_ffffffffffffffff<>+24(SB)/8, $0xffffffffffffffff
+DATA words_ffffffffffffffff<>+32(SB)/8, $0xffffffffffffffff
+DATA words_ffffffffffffffff<>+40(SB)/8, $0xffffffffffffffff
+DATA words_ffffffffffffffff<>+48(SB)/8, $0xffffffffffffffff
+DATA words_ffffffffffffffff<>+56(SB)/8, $0xffffffffffffffff
+GLOBL words_ffffffffffffffff<>(SB), RODATA|NOPTR, $64
+
+DATA words_ff000000ff<>+0(SB)/8, $0x000000ff000000ff
+DATA words_ff000000ff<>+8(SB)/8, $0x000000ff000000ff
+DATA words_ff000000ff<>+16(SB)/8, $0x000000ff000000ff
+DATA words_ff000000ff<>+24(SB)/8, $0x000000ff000000ff
+DATA words_ff000000ff<>+32(SB)/8, $0x000000ff000000ff
+DATA words_ff000000ff<>+40(SB)/8, $0x000000ff000000ff
+DATA words_ff000000ff<>+48(SB)/8, $0x000000ff000000ff
+DATA words_ff000000ff<>+56(SB)/8, $0x000000ff000000ff
+GLOBL words_ff000000ff<>(SB), RODATA|NOPTR, $64
+
+DATA words_ffff0000ffff<>+0(SB)/8, $0x0000ffff0000ffff
+DATA words_ffff0000ffff<>+8(SB)/8, $0x0000ffff0000ffff
+DATA words_ffff0000ffff<>+16(SB)/8, $0x0000ffff0000ffff
+DATA words_ffff0000ffff<>+24(SB)/8, $0x0000ffff0000ffff
+DATA words_ffff0000ffff<>+32(SB)/8, $0x0000ffff0000ffff
+DATA words_ffff0000ffff<>+40(SB)/8, $0x0000ffff0000ffff
+DATA words_ffff0000ffff<>+48(SB)/8, $0x0000ffff0000ffff
+DATA words_ffff0000ffff<>+56(SB)/8, $0x0000ffff0000ffff
+GLOBL words_ffff0000ffff<>(SB), RODATA|NOPTR, $64
+
+DATA words_0<>+0(SB)/8, $0x0000000000000000
+DATA words_0<>+8(SB)/8, $0x0000000000000000
+DATA words_0<>+16(SB)/8, $0x0000000000000000
+DATA words_0<>+24(SB)/8, $0x0000000000000000
+DATA words_0<>+32(SB)/8, $0x0000000000000000
+DATA words_0<>+40(SB)/8, $0x0000000000000000
+DATA words_0<>+48(SB)/8, $0x0000000000000000
+DATA words_0<>+56(SB)/8, $0x0000000000000000
+GLOBL words_0<>(SB), RODATA|NOPTR, $64
+
+DATA words_4000000140000001<>+0(SB)/8, $0x4000000140000001
+DATA words_4000000140000001<>+8(SB)/8, $0x4000000140000001
+DATA words_4000000140000001<>+16(SB)/8, $0x4000000140000001
+DATA words_4000000140000001<>+24(SB)/8, $0x4000000140000001
+DATA words_4000000140000001<>+32(SB)/8, $0x4000000140000001
+DATA words_4000000140000001<>+40(SB)/8, $0x4000000140000001
+DATA words_4000000140000001<>+48(SB)/8, $0x4000000140000001
+DATA words_4000000140000001<>+56(SB)/8, $0x4000000140000001
+GLOBL words_4000000140000001<>(SB), RODATA|NOPTR, $64
+
+DATA words_7f7f7f007f7f7f<>+0(SB)/8, $0x007f7f7f007f7f7f
+DATA words_7f7f7f007f7f7f<>+8(SB)/8, $0x007f7f7f007f7f7f
+DATA words_7f7f7f007f7f7f<>+16(SB)/8, $0x007f7f7f007f7f7f
+DATA words_7f7f7f007f7f7f<>+24(SB)/8, $0x007f7f7f007f7f7f
+DATA words_7f7f7f007f7f7f<>+32(SB)/8, $0x007f7f7f007f7f7f
+DATA words_7f7f7f007f7f7f<>+40(SB)/8, $0x007f7f7f007f7f7f
+DATA words_7f7f7f007f7f7f<>+48(SB)/8, $0x007f7f7f007f7f7f
+DATA words_7f7f7f007f7f7f<>+56(SB)/8, $0x007f7f7f007f7f7f
+GLOBL words_7f7f7f007f7f7f<>(SB), RODATA|NOPTR, $64
+
+DATA words_1800100018001<>+0(SB)/8, $0x0001800100018001
+DATA words_1800100018001<>+8(SB)/8, $0x0001800100018001
+DATA words_1800100018001<>+16(SB)/8, $0x0001800100018001
+DATA words_1800100018001<>+24(SB)/8, $0x0001800100018001
+DATA words_1800100018001<>+32(SB)/8, $0x0001800100018001
+DATA words_1800100018001<>+40(SB)/8, $0x0001800100018001
+DATA words_1800100018001<>+48(SB)/8, $0x0001800100018001
+DATA words_1800100018001<>+56(SB)/8, $0x0001800100018001
+GLOBL words_1800100018001<>(SB), RODATA|NOPTR, $64
+
+DATA words_200000002<>+0(SB)/8, $0x0000000200000002
+DATA words_200000002<>+8(SB)/8, $0x0000000200000002
+DATA words_200000002<>+16(SB)/8, $0x0000000200000002
+DATA words_200000002<>+24(SB)/8, $0x0000000200000002
+DATA words_200000002<>+32(SB)/8, $0x0000000200000002
+DATA words_200000002<>+40(SB)/8, $0x0000000200000002
+DATA words_200000002<>+48(SB)/8, $0x0000000200000002
+DATA words_200000002<>+56(SB)/8, $0x0000000200000002
+GLOBL words_200000002<>(SB), RODATA|NOPTR, $64
+
+DATA words_1f0000001f<>+0(SB)/8, $0x0000001f0000001f
+DATA words_1f0000001f<>+8(SB)/8, $0x0000001f0000001f
+DATA words_1f0000001f<>+16(SB)/8, $0x0000001f0000001f
+DATA words_1f0000001f<>+24(SB)/8, $0x0000001f0000001f
+DATA words_1f0000001f<>+32(SB)/8, $0x0000001f0000001f
+DATA words_1f0000001f<>+40(SB)/8, $0x0000001f0000001f
+DATA words_1f0000001f<>+48(SB)/8, $0x0000001f0000001f
+DATA words_1f0000001f<>+56(SB)/8, $0x0000001f0000001f
+GLOBL words_1f0000001f<>(SB), RODATA|NOPTR, $64
+
+// func varintsAVX512(form *struct{last int32; start uint32; tag uint32; tagMask uint32; longest int32; masks uint32; observed uint32; null uint32}, data []byte, at []uint32, states []uint8, numbers []float64, cells [][16]byte, shapes *[16][32]byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·varintsAVX512(SB), $2048-136
+	MOVQ  form+0(FP), AX
+	MOVQ  data_base+8(FP), CX
+	MOVQ  at_base+32(FP), DX
+	MOVQ  at_len+40(FP), BX
+	TESTQ BX, BX
+	JZ    done
+	MOVL  (AX), DI
+	XORQ  SI, SI
+
+gather:
+	MOVL (DX)(SI*4), R8
+	CMPL R8, DI
+	JA   beyond0
+	MOVL (CX)(R8*1), R8
+
+store0:
+	MOVL R8, (SP)(SI*4)
+	MOVL 4(DX)(SI*4), R8
+	CMPL R8, DI
+	JA   beyond1
+	MOVL (CX)(R8*1), R8
+
+store1:
+	MOVL R8, 4(SP)(SI*4)
+	MOVL 8(DX)(SI*4), R8
+	CMPL R8, DI
+	JA   beyond2
+	MOVL (CX)(R8*1), R8
+
+store2:
+	MOVL R8, 8(SP)(SI*4)
+	MOVL 12(DX)(SI*4), R8
+	CMPL R8, DI
+	JA   beyond3
+	MOVL (CX)(R8*1), R8
+
+store3:
+	MOVL R8, 12(SP)(SI*4)
+	MOVL 16(DX)(SI*4), R8
+	CMPL R8, DI
+	JA   beyond4
+	MOVL (CX)(R8*1), R8
+
+store4:
+	MOVL R8, 16(SP)(SI*4)
+	MOVL 20(DX)(SI*4), R8
+	CMPL R8, DI
+	JA   beyond5
+	MOVL (CX)(R8*1), R8
+
+store5:
+	MOVL R8, 20(SP)(SI*4)
+	MOVL 24(DX)(SI*4), R8
+	CMPL R8, DI
+	JA   beyond6
+	MOVL (CX)(R8*1), R8
+
+store6:
+	MOVL R8, 24(SP)(SI*4)
+	MOVL 28(DX)(SI*4), R8
+	CMPL R8, DI
+	JA   beyond7
+	MOVL (CX)(R8*1), R8
+
+store7:
+	MOVL R8, 28(SP)(SI*4)
+	ADDQ $0x08, SI
+	CMPQ SI, BX
+	JB   gather
+	JMP  gathered
+
+beyond0:
+	MOVL $0xffffffff, R8
+	JMP  store0
+
+beyond1:
+	MOVL $0xffffffff, R8
+	JMP  store1
+
+beyond2:
+	MOVL $0xffffffff, R8
+	JMP  store2
+
+beyond3:
+	MOVL $0xffffffff, R8
+	JMP  store3
+
+beyond4:
+	MOVL $0xffffffff, R8
+	JMP  store4
+
+beyond5:
+	MOVL $0xffffffff, R8
+	JMP  store5
+
+beyond6:
+	MOVL $0xffffffff, R8
+	JMP  store6
+
+beyond7:
+	MOVL $0xffffffff, R8
+	JMP  store7
+
+gathered:
+	MOVL         16(AX), SI
+	CMPL         SI, $0x00
+	JGE          strings
+	MOVQ         numbers_len+88(FP), CX
+	TESTQ        CX, CX
+	JZ           skip
+	MOVQ         numbers_base+80(FP), CX
+	MOVL         8(AX), SI
+	VMOVD        SI, X0
+	VPBROADCASTD X0, Z0
+	MOVL         12(AX), SI
+	VMOVD        SI, X1
+	VPBROADCASTD X1, Z1
+	MOVL         24(AX), SI
+	VMOVD        SI, X2
+	VPBROADCASTD X2, Z2
+	MOVL         28(AX), SI
+	VMOVD        SI, X3
+	VPBROADCASTD X3, Z3
+	MOVL         4(AX), AX
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Z4
+	VPSLLD       $0x03, Z4, Z5
+	VPADDD       words_100000001<>+0(SB), Z4, Z4
+	MOVQ         states_base+56(FP), AX
+	XORQ         SI, SI
+
+integer:
+	VMOVDQU32     (SP)(SI*4), Z6
+	VPANDD        Z1, Z6, Z7
+	VPXORD        Z0, Z7, Z7
+	VPSRLVD       Z5, Z6, Z6
+	VPANDND       words_80808000808080<>+0(SB), Z6, Z8
+	VPADDD        words_ffffffffffffffff<>+0(SB), Z8, Z9
+	VPXORD        Z8, Z9, Z9
+	VPCMPGTD      words_ff000000ff<>+0(SB), Z9, K1
+	VPMOVM2D      K1, Z10
+	VPCMPGTD      words_ffff0000ffff<>+0(SB), Z9, K1
+	VPMOVM2D      K1, Z11
+	VMOVDQU32     (DX)(SI*4), Z12
+	VPSUBD        Z10, Z4, Z10
+	VPSUBD        Z11, Z10, Z10
+	VPCMPEQD      words_0<>+0(SB), Z8, K1
+	VPMOVM2D      K1, Z8
+	VPORD         Z7, Z8, Z8
+	VPANDD        Z9, Z6, Z6
+	VPANDD        words_100000001<>+0(SB), Z6, Z9
+	VPCMPEQD      words_100000001<>+0(SB), Z9, K1
+	VPMOVM2D      K1, Z9
+	VPANDD        words_7f7f7f007f7f7f<>+0(SB), Z6, Z6
+	VMOVDQU32     words_1800100018001<>+0(SB), Z11
+	VPMADDUBSW    Z6, Z11, Z6
+	VPMADDWD      words_4000000140000001<>+0(SB), Z6, Z6
+	VPSRLD        $0x01, Z6, Z6
+	VPXORD        Z9, Z6, Z6
+	VEXTRACTI64X4 $0x01, Z6, Y9
+	VCVTDQ2PD     Y6, Z6
+	VMOVUPD       Z6, (CX)(SI*8)
+	VCVTDQ2PD     Y9, Z6
+	VMOVUPD       Z6, 64(CX)(SI*8)
+	VPCMPEQD      words_0<>+0(SB), Z8, K1
+	VPMOVM2D      K1, Z6
+	VPCMPEQD      words_200000002<>+0(SB), Z7, K1
+	VPMOVM2D      K1, Z7
+	VPANDD        Z6, Z10, Z8
+	VPSUBD        Z7, Z12, Z9
+	VPADDD        Z8, Z9, Z8
+	VMOVDQU32     Z8, (DX)(SI*4)
+	VPANDD        Z2, Z6, Z6
+	VPANDD        Z3, Z7, Z7
+	VPORD         Z6, Z7, Z6
+	VPMOVDB       Z6, (AX)(SI*1)
+	ADDQ          $0x10, SI
+	CMPQ          SI, BX
+	JB            integer
+	JMP           done
+
+skip:
+	MOVL         8(AX), CX
+	VMOVD        CX, X0
+	VPBROADCASTD X0, Z0
+	MOVL         12(AX), CX
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Z1
+	MOVL         24(AX), CX
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Z2
+	MOVL         28(AX), CX
+	VMOVD        CX, X3
+	VPBROADCASTD X3, Z3
+	MOVL         4(AX), AX
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Z4
+	VPSLLD       $0x03, Z4, Z5
+	VPADDD       words_100000001<>+0(SB), Z4, Z4
+	MOVQ         states_base+56(FP), AX
+	XORQ         SI, SI
+
+skipped:
+	VMOVDQU32 (SP)(SI*4), Z6
+	VPANDD    Z1, Z6, Z7
+	VPXORD    Z0, Z7, Z7
+	VPSRLVD   Z5, Z6, Z6
+	VPANDND   words_80808000808080<>+0(SB), Z6, Z8
+	VPADDD    words_ffffffffffffffff<>+0(SB), Z8, Z9
+	VPXORD    Z8, Z9, Z9
+	VPCMPGTD  words_ff000000ff<>+0(SB), Z9, K1
+	VPMOVM2D  K1, Z10
+	VPCMPGTD  words_ffff0000ffff<>+0(SB), Z9, K1
+	VPMOVM2D  K1, Z11
+	VMOVDQU32 (DX)(SI*4), Z12
+	VPSUBD    Z10, Z4, Z10
+	VPSUBD    Z11, Z10, Z10
+	VPCMPEQD  words_0<>+0(SB), Z8, K1
+	VPMOVM2D  K1, Z8
+	VPORD     Z7, Z8, Z8
+	VPANDD    Z9, Z6, Z6
+	VPCMPEQD  words_0<>+0(SB), Z8, K1
+	VPMOVM2D  K1, Z6
+	VPCMPEQD  words_200000002<>+0(SB), Z7, K1
+	VPMOVM2D  K1, Z7
+	VPANDD    Z6, Z10, Z8
+	VPSUBD    Z7, Z12, Z9
+	VPADDD    Z8, Z9, Z8
+	VMOVDQU32 Z8, (DX)(SI*4)
+	VPANDD    Z2, Z6, Z6
+	VPANDD    Z3, Z7, Z7
+	VPORD     Z6, Z7, Z6
+	VPMOVDB   Z6, (AX)(SI*1)
+	ADDQ      $0x10, SI
+	CMPQ      SI, BX
+	JB        skipped
+	JMP       done
+
+strings:
+	MOVL         16(AX), SI
+	VMOVD        SI, X0
+	VPBROADCASTD X0, Z0
+	MOVL         20(AX), SI
+	VMOVD        SI, X1
+	VPBROADCASTD X1, Z1
+	MOVL         (AX), SI
+	VMOVD        SI, X2
+	VPBROADCASTD X2, Z2
+	MOVL         8(AX), SI
+	VMOVD        SI, X3
+	VPBROADCASTD X3, Z3
+	MOVL         12(AX), SI
+	VMOVD        SI, X4
+	VPBROADCASTD X4, Z4
+	MOVL         24(AX), SI
+	VMOVD        SI, X5
+	VPBROADCASTD X5, Z5
+	MOVL         28(AX), SI
+	VMOVD        SI, X6
+	VPBROADCASTD X6, Z6
+	MOVL         4(AX), AX
+	VMOVD        AX, X7
+	VPBROADCASTD X7, Z7
+	VPSLLD       $0x03, Z7, Z8
+	VPADDD       words_100000001<>+0(SB), Z7, Z7
+	MOVQ         states_base+56(FP), AX
+	XORQ         SI, SI
+
+string:
+	VMOVDQU32  (SP)(SI*4), Z9
+	VPANDD     Z4, Z9, Z10
+	VPXORD     Z3, Z10, Z10
+	VPSRLVD    Z8, Z9, Z9
+	VPANDND    words_80808000808080<>+0(SB), Z9, Z11
+	VPADDD     words_ffffffffffffffff<>+0(SB), Z11, Z12
+	VPXORD     Z11, Z12, Z12
+	VPCMPGTD   words_ff000000ff<>+0(SB), Z12, K1
+	VPMOVM2D   K1, Z13
+	VPCMPGTD   words_ffff0000ffff<>+0(SB), Z12, K1
+	VPMOVM2D   K1, Z14
+	VMOVDQU32  (DX)(SI*4), Z15
+	VPSUBD     Z13, Z7, Z13
+	VPSUBD     Z14, Z13, Z13
+	VPCMPEQD   words_0<>+0(SB), Z11, K1
+	VPMOVM2D   K1, Z11
+	VPORD      Z10, Z11, Z11
+	VPANDD     Z12, Z9, Z9
+	VPANDD     words_7f7f7f007f7f7f<>+0(SB), Z9, Z12
+	VMOVDQU32  words_1800100018001<>+0(SB), Z14
+	VPMADDUBSW Z12, Z14, Z12
+	VPMADDWD   words_4000000140000001<>+0(SB), Z12, Z12
+	VPSRLD     $0x01, Z12, Z12
+	VPANDD     words_1f0000001f<>+0(SB), Z12, Z14
+	VPSRLVD    Z14, Z1, Z14
+	VPORD      Z9, Z14, Z9
+	VPANDD     words_100000001<>+0(SB), Z9, Z9
+	VPCMPGTD   Z0, Z12, K1
+	VPMOVM2D   K1, Z14
+	VPORD      Z11, Z14, Z11
+	VPORD      Z11, Z9, Z9
+	VMOVDQU32  Z12, (SP)(SI*4)
+	VPMINUD    Z2, Z15, Z11
+	VPADDD     Z13, Z11, Z11
+	VMOVDQU32  Z11, 1024(SP)(SI*4)
+	VPADDD     Z12, Z13, Z11
+	VPCMPEQD   words_0<>+0(SB), Z9, K1
+	VPMOVM2D   K1, Z9
+	VPCMPEQD   words_200000002<>+0(SB), Z10, K1
+	VPMOVM2D   K1, Z10
+	VPANDD     Z9, Z11, Z11
+	VPSUBD     Z10, Z15, Z12
+	VPADDD     Z11, Z12, Z11
+	VMOVDQU32  Z11, (DX)(SI*4)
+	VPANDD     Z5, Z9, Z9
+	VPANDD     Z6, Z10, Z10
+	VPORD      Z9, Z10, Z9
+	VPMOVDB    Z9, (AX)(SI*1)
+	ADDQ       $0x10, SI
+	CMPQ       SI, BX
+	JB         string
+	MOVQ       cells_len+112(FP), AX
+	TESTQ      AX, AX
+	JZ         done
+	MOVQ       cells_base+104(FP), AX
+	MOVQ       shapes+128(FP), DX
+	XORQ       SI, SI
 
 copy:
 	MOVL    (SP)(SI*4), DI

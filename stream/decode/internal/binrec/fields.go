@@ -35,9 +35,13 @@ const window = 16
 
 // Read moves each cursor past a field, and gives its value.
 func (c *Cursors) Read(form *Form, v *column.Values) {
-	if bitmap.HasAVX2 && c.Len > 0 {
+	switch {
+	case c.Len == 0:
+	case bitmap.HasAVX512:
+		fieldsAVX512(form, c.Data, c.At[:c.Len], &c.End, &v.States, &v.Bits, &splits[form.TagSize])
+	case bitmap.HasAVX2:
 		fieldsAVX2(form, c.Data, c.At[:c.Len], &c.End, &v.States, &v.Bits, &splits[form.TagSize])
-	} else {
+	default:
 		c.readPortable(form, v)
 	}
 }

@@ -15,3 +15,17 @@ func fieldsAVX2(form *struct {
 	Least    int64
 	Most     int64
 }, data []byte, at []uint32, end *[256]uint32, states *[256]uint8, bits *[256]uint64, split *[16]byte)
+
+//go:noescape
+func fieldsAVX512(form *struct {
+	Encoding int64
+	Width    int64
+	Tag      int64
+	TagSize  int64
+	Null     int64
+	NullMask int64
+	NullSize int64
+	Zigzag   int64
+	Least    int64
+	Most     int64
+}, data []byte, at []uint32, end *[256]uint32, states *[256]uint8, bits *[256]uint64, split *[16]byte)

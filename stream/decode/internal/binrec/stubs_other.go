@@ -2,5 +2,5 @@
 
 package binrec
 
-// Never called: this only lets the dispatch compile.
-var fieldsAVX2 func(*Form, []byte, []uint32, *[256]uint32, *[256]uint8, *[256]uint64, *[16]byte)
+// Never called: these only let the dispatch compile.
+var fieldsAVX2, fieldsAVX512 func(*Form, []byte, []uint32, *[256]uint32, *[256]uint8, *[256]uint64, *[16]byte)

@@ -121,7 +121,7 @@ func digitValues(texts [4]operand.Mem, offset int) vector {
 func leadingDigits(word vector) (leading, bits, after vector) {
 	digits := emit.Apply(build.VPCMPEQB, word, emit.Apply(build.VPMINUB, words(9*everyByte), word))
 	leading = andNot(digits, emit.Apply(build.VPADDQ, words(1), digits))
-	bits = threeOperands(build.VPSADBW)(words(0), and(words(8*everyByte), leading))
+	bits = emit.Apply(fixed(build.VPSADBW), words(0), and(words(8*everyByte), leading))
 	return leading, bits, emit.Apply(build.VPSRLVQ, bits, word)
 }
 

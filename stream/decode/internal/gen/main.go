@@ -7,7 +7,14 @@ import (
 	"github.com/mmcloughlin/avo/build"
 )
 
-var kernels = map[string]func(){"avro": varints, "binrec": fields, "jsonrec": json, "table": separators}
+var kernels = map[string]func(){"avro": inBothWidths(varints), "binrec": inBothWidths(fields), "jsonrec": json, "table": separators}
+
+func inBothWidths(kernel func(width)) func() {
+	return func() {
+		kernel(avx2)
+		kernel(avx512)
+	}
+}
 
 func json() {
 	numbers()

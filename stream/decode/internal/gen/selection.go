@@ -1,52 +1,12 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 
 	"pacstream/engine/gen/emit"
 )
-
-var vectorsByName = map[string]operand.Mem{}
-
-// words returns a constant vector. A single word fills it.
-func words(values ...uint64) operand.Mem {
-	name := "words"
-	for _, value := range values {
-		name += fmt.Sprintf("_%x", value)
-	}
-	if _, known := vectorsByName[name]; !known {
-		vectorsByName[name] = build.GLOBL(name, build.RODATA|build.NOPTR)
-		for i := range 4 {
-			build.DATA(8*i, operand.U64(values[i%len(values)]))
-		}
-	}
-	return vectorsByName[name]
-}
-
-// lanes is words for eight values of 32 bits.
-func lanes(values ...uint32) operand.Mem {
-	var pairs []uint64
-	for i := 0; i < len(values); i += 2 {
-		pairs = append(pairs, uint64(values[i])|uint64(values[(i+1)%len(values)])<<32)
-	}
-	return words(pairs...)
-}
-
-const everyByte = 0x0101010101010101
-
-func pointer(name string) reg.Register { return build.Load(build.Param(name), build.GP64()) }
-
-// broadcast fills eight lanes with the low half of a register.
-func broadcast(value reg.GPVirtual) reg.VecVirtual {
-	vector := build.YMM()
-	build.VMOVD(value.As32(), vector.AsX())
-	build.VPBROADCASTD(vector.AsX(), vector)
-	return vector
-}
 
 // group is eight records of a run.
 type group struct {

@@ -14,24 +14,18 @@ import (
 // runRecords is the most records that the kernel is given.
 const runRecords = 256
 
-// varintKernel mirrors varintsPortable in package avro, for eight records at a time. It has a loop for each stage and
+// varintKernel mirrors varintsPortable in package avro, with a record in each lane. It has a loop for each stage and
 // each kind of field, since the processor overlaps the turns of a short loop better.
 type varintKernel struct {
+	width
 	form                 gotypes.Component
 	data, at, end, index reg.Register
 	words, starts        operand.Mem // scratch, for each record
-	shared               map[uint32]operand.Mem
 }
 
-func varints() {
-	k := &varintKernel{shared: map[uint32]operand.Mem{}}
-	for _, value := range []uint32{0, 1, 2, 31, 0xff, 0xffff, 0x7f7f7f, 0x808080, sevenBitSteps, fourteenBitSteps, 0xffffffff} {
-		k.shared[value] = build.GLOBL(fmt.Sprintf("lanes%x", value), build.RODATA|build.NOPTR)
-		for i := range 8 {
-			build.DATA(4*i, operand.U32(value))
-		}
-	}
-	build.TEXT("varintsAVX2", 0, "func(form *struct{ last int32; start, tag, tagMask uint32; longest int32; masks, observed, null uint32 }, "+
+func varints(w width) {
+	k := &varintKernel{width: w}
+	build.TEXT("varints"+w.String(), 0, "func(form *struct{ last int32; start, tag, tagMask uint32; longest int32; masks, observed, null uint32 }, "+
 		"data []byte, at []uint32, states []uint8, numbers []float64, cells [][16]byte, shapes *[16][32]byte)")
 	build.Pragma("noescape")
 	k.form, k.data, k.at, k.end, k.index = build.Dereference(build.Param("form")), emit.Base("data"), emit.Base("at"), emit.Length("at"), build.GP64()
@@ -75,24 +69,7 @@ func (k *varintKernel) of(array reg.Register, size uint8) operand.Mem {
 }
 
 func (k *varintKernel) constant(field string) reg.VecVirtual {
-	vector := build.YMM()
-	build.VMOVD(build.Load(k.form.Field(field), build.GP32()), vector.AsX())
-	build.VPBROADCASTD(vector.AsX(), vector)
-	return vector
-}
-
-func threeOperands(instruction func(second, first, result operand.Op)) func(second, first operand.Op) reg.VecVirtual {
-	return func(second, first operand.Op) reg.VecVirtual {
-		return emit.Apply(func(o ...operand.Op) { instruction(o[0], o[1], o[2]) }, second, first)
-	}
-}
-
-var and, andNot, or, xor = threeOperands(build.VPAND), threeOperands(build.VPANDN), threeOperands(build.VPOR), threeOperands(build.VPXOR)
-
-func load(from operand.Mem) reg.VecVirtual {
-	vector := build.YMM()
-	build.VMOVDQU(from, vector)
-	return vector
+	return k.broadcast(build.Load(k.form.Field(field), build.GP32()).(reg.GPVirtual))
 }
 
 // gather fetches four bytes for each record. One that is too near the end gets ones, which are no tag and no varint.
@@ -120,27 +97,27 @@ func (k *varintKernel) gather() {
 	build.Label("gathered")
 }
 
-// varint is what is known of the fields of eight records. A stage may add to unusual and to size.
+// varint is what is known of the fields in the lanes. A stage may add to unusual and to size.
 type varint struct{ place, bytes, size, unusual reg.VecVirtual }
 
 func (k *varintKernel) decode(label string, stage func(*varint)) {
 	tag, tagMask, observedState, nullState, start := k.constant("tag"), k.constant("tagMask"), k.constant("observed"), k.constant("null"), k.constant("start")
-	shift, shortest, states := emit.Apply(build.VPSLLD, operand.Imm(3), start), emit.Apply(build.VPADDD, k.shared[1], start), emit.Base("states")
-	k.each(label, 8, func() {
-		word := load(k.words.Idx(k.index, 4))
+	shift, shortest, states := emit.Apply(build.VPSLLD, operand.Imm(3), start), add32(lanes(1), start), emit.Base("states")
+	k.each(label, uint64(k.width), func() {
+		word := k.load(k.words.Idx(k.index, 4))
 		branch := xor(tag, and(tagMask, word))
 		build.VPSRLVD(shift, word, word)
-		stops := andNot(k.shared[0x808080], word)
-		kept := xor(stops, emit.Apply(build.VPADDD, k.shared[0xffffffff], stops))
-		second, third := emit.Apply(build.VPCMPGTD, k.shared[0xff], kept), emit.Apply(build.VPCMPGTD, k.shared[0xffff], kept)
+		stops := andNot(lanes(0x808080), word)
+		kept := xor(stops, add32(lanes(0xffffffff), stops))
+		second, third := greater32(lanes(0xff), kept), greater32(lanes(0xffff), kept)
 		v := &varint{
-			place: load(k.of(k.at, 4)), size: emit.Apply(build.VPSUBD, third, emit.Apply(build.VPSUBD, second, shortest)),
-			unusual: or(branch, emit.Apply(build.VPCMPEQD, k.shared[0], stops)), bytes: and(kept, word),
+			place: k.load(k.of(k.at, 4)), size: subtract32(third, subtract32(second, shortest)),
+			unusual: or(branch, equal32(lanes(0), stops)), bytes: and(kept, word),
 		}
 		stage(v)
-		observed, null := emit.Apply(build.VPCMPEQD, k.shared[0], v.unusual), emit.Apply(build.VPCMPEQD, k.shared[2], branch)
-		build.VMOVDQU(emit.Apply(build.VPADDD, and(observed, v.size), emit.Apply(build.VPSUBD, null, v.place)), k.of(k.at, 4))
-		storeStates(or(and(observedState, observed), and(nullState, null)), k.of(states, 1))
+		observed, null := equal32(lanes(0), v.unusual), equal32(lanes(2), branch)
+		k.move(add32(and(observed, v.size), subtract32(null, v.place)), k.of(k.at, 4))
+		k.storeBytes(or(and(observedState, observed), and(nullState, null)), k.of(states, 1))
 	})
 }
 
@@ -148,18 +125,17 @@ func (k *varintKernel) decode(label string, stage func(*varint)) {
 const sevenBitSteps, fourteenBitSteps = 0x00018001, 0x40000001
 
 func (k *varintKernel) zigzag(v *varint) reg.VecVirtual {
-	return emit.Apply(build.VPMADDWD, k.shared[fourteenBitSteps], emit.Apply(build.VPMADDUBSW, and(k.shared[0x7f7f7f], v.bytes), load(k.shared[sevenBitSteps])))
+	return emit.Apply(build.VPMADDWD, lanes(fourteenBitSteps), emit.Apply(build.VPMADDUBSW, and(lanes(0x7f7f7f), v.bytes), k.load(lanes(sevenBitSteps))))
 }
 
 func (k *varintKernel) readIntegers() {
 	numbers := emit.Base("numbers")
 	k.decode("integer", func(v *varint) {
-		sign := emit.Apply(build.VPCMPEQD, k.shared[1], and(k.shared[1], v.bytes))
-		value, half, number := xor(sign, emit.Apply(build.VPSRLD, operand.Imm(1), k.zigzag(v))), build.XMM(), build.YMM()
-		build.VEXTRACTI128(operand.Imm(1), value, half)
-		for i, four := range []reg.Register{value.AsX(), half} {
-			build.VCVTDQ2PD(four, number)
-			build.VMOVUPD(number, k.of(numbers, 8).Offset(32*i))
+		sign := equal32(lanes(1), and(lanes(1), v.bytes))
+		value, number := xor(sign, emit.Apply(build.VPSRLD, operand.Imm(1), k.zigzag(v))), k.vector()
+		for i, half := range k.halves(value) {
+			build.VCVTDQ2PD(half, number)
+			build.VMOVUPD(number, k.of(numbers, 8).Offset(4*int(k.width)*i))
 		}
 	})
 }
@@ -169,11 +145,11 @@ func (k *varintKernel) passStrings() {
 	longest, masks, last := k.constant("longest"), k.constant("masks"), k.constant("last")
 	k.decode("string", func(v *varint) {
 		length := emit.Apply(build.VPSRLD, operand.Imm(1), k.zigzag(v))
-		maskedOrNegative := and(k.shared[1], or(v.bytes, emit.Apply(build.VPSRLVD, and(k.shared[31], length), masks)))
-		v.unusual = or(or(v.unusual, emit.Apply(build.VPCMPGTD, longest, length)), maskedOrNegative)
-		build.VMOVDQU(length, k.words.Idx(k.index, 4))
-		build.VMOVDQU(emit.Apply(build.VPADDD, v.size, emit.Apply(build.VPMINUD, last, v.place)), k.starts.Idx(k.index, 4))
-		v.size = emit.Apply(build.VPADDD, length, v.size)
+		maskedOrNegative := and(lanes(1), or(v.bytes, emit.Apply(build.VPSRLVD, and(lanes(31), length), masks)))
+		v.unusual = or(or(v.unusual, greater32(longest, length)), maskedOrNegative)
+		k.move(length, k.words.Idx(k.index, 4))
+		k.move(add32(v.size, emit.Apply(build.VPMINUD, last, v.place)), k.starts.Idx(k.index, 4))
+		v.size = add32(length, v.size)
 	})
 }
 
