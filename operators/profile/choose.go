@@ -161,9 +161,9 @@ type value struct {
 }
 
 func (s *Summary) frequentValues(f *field) (values []value) {
-	for text, count := range f.values {
-		if s.frequent(*count) {
-			values = append(values, value{text, *count})
+	for _, v := range f.values {
+		if s.frequent(v.count) {
+			values = append(values, v)
 		}
 	}
 	slices.SortFunc(values, func(a, b value) int { return cmp.Or(cmp.Compare(b.count, a.count), cmp.Compare(a.text, b.text)) })

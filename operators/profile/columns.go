@@ -16,6 +16,7 @@ type Table struct {
 	Values  []Value   // the distinct ones of every column
 
 	scanner scanner
+	place   int32   // how many scalars the row at hand has had
 	cells   []int32 // each row's indexes in Values
 	ends    []int32 // of each row's cells
 	text    int     // the bytes of the values
@@ -27,6 +28,7 @@ type Column struct {
 	Values []int32 // indexes in those of the table
 
 	number int32
+	place  int32 // the earliest among a row's scalars, which keeps atoms in the order of the columns
 	index  map[string]int32
 	last   int32 // the latest value, if there is any
 	quoted bool  // some value is a string
@@ -43,19 +45,22 @@ func (t *Table) Add(document []byte) {
 	if t.scanner.visit == nil {
 		t.scanner.visit = t.addCell
 	}
+	t.place = 0
 	t.scanner.record(document)
 	t.ends = append(t.ends, int32(len(t.cells)))
 }
 
 func (t *Table) addCell(at *branch, value scalar) {
 	if at.column == nil {
-		at.column = &Column{Path: at.path, number: int32(len(t.Columns)), index: map[string]int32{}}
+		at.column = &Column{Path: at.path, number: int32(len(t.Columns)), place: math.MaxInt32, index: map[string]int32{}}
 		t.Columns = append(t.Columns, at.column)
 	}
+	t.place++
 	if value.isNull() {
 		return
 	}
 	c, text := at.column, value.text
+	c.place = min(c.place, t.place)
 	if t.Longest > 0 && len(text) > t.Longest {
 		text = slices.Repeat([]byte{'x'}, t.Longest+1)
 	}

@@ -20,6 +20,7 @@ const sampleRecords = 4096
 type Sample struct {
 	mutex   sync.Mutex
 	records operators.Lowest[operators.Packed]
+	table   *Table // of the records, once it is needed
 }
 
 // Nothing is the tally of a Sample.
@@ -94,10 +95,20 @@ func (s *Sample) Lines() string {
 }
 
 // Profile describes the sample, once all is added.
-func (s *Sample) Profile() *Summary {
-	var w walker
-	for _, record := range s.records.Draws() {
-		w.record([]byte(record.Item))
+func (s *Sample) Profile() *Summary { return s.scanned().summary() }
+
+func (s *Sample) scanned() *Table {
+	if s.table == nil {
+		s.table = &Table{}
+		var document []byte
+		records := s.records.Draws()
+		for i, record := range records {
+			document = append(document[:0], record.Item...)
+			s.table.Add(document)
+			if i == len(records)/64 {
+				s.table.Reserve(len(records))
+			}
+		}
 	}
-	return w.finish()
+	return s.table
 }

@@ -21,26 +21,19 @@ type SampledField struct {
 
 // Fields returns those that are not rare, given the sample's own profile.
 func (s *Sample) Fields(profile *Summary, types *lang.Types) (fields []SampledField) {
-	records, columns := s.records.Items(), map[string]*Column{}
-	var t Table
-	for _, record := range records {
-		t.Add([]byte(record))
-	}
-	for _, c := range t.Columns {
-		columns[lang.FieldName(c.Path)] = c
-	}
+	t := s.scanned()
 	shown, texts := make([]string, len(t.Values)), make([][]string, len(t.Columns))
 	for _, f := range profile.frequentFields() {
+		c := t.Columns[f.column]
 		sampled := SampledField{
-			Field: types.Field(f.path), Texts: make([]string, len(records)), Counts: map[string]int{},
+			Field: types.Field(f.path), Texts: make([]string, t.Len()), Counts: make(map[string]int, len(c.Values)),
 			Identifier: identifierName.MatchString(f.path[len(f.path)-1].Key), Serial: f.serial(),
 		}
 		sampled.Kind = cmp.Or(sampled.Kind, f.kind())
-		c := columns[lang.FieldName(f.path)]
-		sampled.count(&t, c, shown)
+		sampled.count(t, c, shown)
 		fields, texts[c.number] = append(fields, sampled), sampled.Texts
 	}
-	for row := range records {
+	for row := range t.Len() {
 		for _, i := range t.Row(row) {
 			if of := texts[t.Values[i].Column]; of != nil {
 				of[row] = shown[i]

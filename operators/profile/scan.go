@@ -37,8 +37,7 @@ type branch struct {
 	// Records mostly list their members in one order, so the last record predicts the next step.
 	first, next *branch
 
-	field  *field  // of a summary
-	column *Column // of a table
+	column *Column
 }
 
 func (s *scanner) record(document []byte) {

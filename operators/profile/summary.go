@@ -22,11 +22,11 @@ type Summary struct {
 }
 
 type field struct {
-	path  column.Path
-	place int64 // the earliest among a record's fields, which keeps atoms in the order of the columns
+	path          column.Path
+	place, column int32 // as in its table
 
 	present int64
-	values  map[string]*int64 // all but free text
+	values  []value // all but free text
 
 	// These follow from the values.
 	placeholders      int64
@@ -94,46 +94,22 @@ func roundUp(number float64, digits int) float64 {
 
 const longestCategory = 64 // bytes; a longer value is free text
 
-// walker counts the values at each place of some records. The zero value has seen none.
-type walker struct {
-	Summary
-	scanner scanner
-	place   int64
-}
-
-func (w *walker) record(document []byte) {
-	w.Records, w.place, w.scanner.visit = w.Records+1, 0, w.count
-	w.scanner.record(document)
-}
-
-func (w *walker) count(at *branch, value scalar) {
-	w.place++
-	if value.isNull() {
-		return
-	}
-	if at.field == nil {
-		at.field = &field{path: at.path, place: w.place, values: map[string]*int64{}}
-		w.fields = append(w.fields, at.field)
-	}
-	f := at.field
-	f.present, f.place = f.present+1, min(f.place, w.place)
-	if len(value.text) > longestCategory {
-		return
-	}
-	if count := f.values[string(value.text)]; count != nil {
-		*count++
-	} else {
-		f.values[string(value.text)] = new(int64(1))
-	}
-}
-
-// finish ends the walk.
-func (w *walker) finish() *Summary {
-	for _, f := range w.fields {
-		f.buckets = map[float64]int64{}
-		for text, count := range f.values {
-			f.classify(strings.TrimSpace(text), *count)
+// summary describes the table's rows.
+func (t *Table) summary() *Summary {
+	s := &Summary{Records: int64(t.Len())}
+	for _, c := range t.Columns {
+		f := &field{path: c.Path, place: c.place, column: c.number, values: make([]value, 0, len(c.Values)), buckets: map[float64]int64{}}
+		for _, i := range c.Values {
+			text, count := t.Values[i].Text, int64(t.Values[i].Rows)
+			f.present += count
+			if len(text) <= longestCategory {
+				f.values = append(f.values, value{text, count})
+				f.classify(strings.TrimSpace(text), count)
+			}
+		}
+		if f.present > 0 {
+			s.fields = append(s.fields, f)
 		}
 	}
-	return &w.Summary
+	return s
 }

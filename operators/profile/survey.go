@@ -25,10 +25,10 @@ type Survey struct {
 type inquiry struct {
 	choose func(*Summary) []string
 
-	mutex  sync.Mutex
-	walker *walker                     // nil once the atoms are chosen
-	seen   map[operators.Position]bool // so that a record which is read again and again does not become frequent
-	atoms  []string
+	mutex sync.Mutex
+	table *Table                      // nil once the atoms are chosen
+	seen  map[operators.Position]bool // so that a record which is read again and again does not become frequent
+	atoms []string
 }
 
 // Restart forgets all records. A decider calls it when it asks for a survey, since an earlier run may have used the same stamp.
@@ -49,7 +49,7 @@ func (s *Survey) NewCounter(schema *column.Schema, stamp string, choose func(*Su
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.current == nil || s.stamp != stamp {
-		s.stamp, s.current = stamp, &inquiry{choose: choose, walker: &walker{}, seen: map[operators.Position]bool{}}
+		s.stamp, s.current = stamp, &inquiry{choose: choose, table: &Table{Longest: longestCategory}, seen: map[operators.Position]bool{}}
 	}
 	return &Counter{s.current, schema.Add(column.Field{Kind: column.Document})}
 }
@@ -60,9 +60,10 @@ func (c *Counter) Count(b *operators.Batch, span operators.Span) *Choice {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
 	for row := range documents.Observed.Ones(span.From, span.To) {
-		if at := b.Position(row); q.walker != nil && !q.seen[at] {
+		if at := b.Position(row); q.table != nil && !q.seen[at] {
 			q.seen[at] = at.Partition != operators.NoPartition // A file is read once, and one line may hold all of its records.
-			q.walker.record(documents.Bytes(row))
+			q.table.Add(documents.Bytes(row))
+			q.table.cells = q.table.cells[:0] // A summary needs only the counts.
 		}
 	}
 	return &Choice{pending: q}
@@ -71,10 +72,10 @@ func (c *Counter) Count(b *operators.Batch, span operators.Span) *Choice {
 func (q *inquiry) conclude() (atoms []string, done bool) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	if q.walker != nil && q.walker.Records >= surveyRecords {
-		q.atoms, q.walker, q.seen = q.choose(q.walker.finish()), nil, nil
+	if q.table != nil && q.table.Len() >= surveyRecords {
+		q.atoms, q.table, q.seen = q.choose(q.table.summary()), nil, nil
 	}
-	return q.atoms, q.walker == nil
+	return q.atoms, q.table == nil
 }
 
 // Choice is the tally of a survey: its atoms, or nothing while it has too few records. The zero value has none.
