@@ -19,6 +19,7 @@ const timeParts = 8
 type clock struct {
 	fields  []column.Field
 	sampled []float64 // by record of the sample; nil if that does not show the time
+	median  float64   // of those
 	times   *operators.Lowest[instant]
 }
 
@@ -55,6 +56,9 @@ func (d *drafter) findClock() (c clock, err error) {
 		for row, number := range readAs(part, f.Texts) {
 			c.sampled[row] = then(c.sampled[row], number)
 		}
+	}
+	if times := sorted(c.sampled); len(times) > 0 {
+		c.median = times[len(times)/2]
 	}
 	return c, err
 }
@@ -133,11 +137,11 @@ func (c clock) ends() (ends []float64) {
 
 // halves divides a field of the sample at the median time. Both are empty if there is no time.
 func halves[T any](c clock, values []T, missing func(T) bool) (earlier, later []T) {
-	times := sorted(c.sampled)
+	earlier, later = make([]T, 0, len(c.sampled)), make([]T, 0, len(c.sampled)/2)
 	for row, at := range c.sampled {
 		switch {
 		case math.IsNaN(at) || missing(values[row]):
-		case at <= times[len(times)/2]:
+		case at <= c.median:
 			earlier = append(earlier, values[row])
 		default:
 			later = append(later, values[row])

@@ -2,7 +2,6 @@ package draft
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -28,10 +27,12 @@ func (d *drafter) suggestPresence(f *field) {
 	}
 }
 
+var contentKinds = []schemas.RuleKind{schemas.ValuesRule, schemas.RangeRule, schemas.FormatRule}
+
 // suggestContent suggests what a field's values look like.
 func (d *drafter) suggestContent(f *field) {
 	switch {
-	case f.bounded || f.shown == 0:
+	case f.bounded || f.shown == 0 || !slices.ContainsFunc(contentKinds, d.wants):
 	case f.Kind == column.Time:
 		d.suggestEarliest(f)
 	case f.Kind == column.Text && !d.suggestValues(f, mostTexts):
@@ -43,16 +44,25 @@ func (d *drafter) suggestContent(f *field) {
 
 // suggestValues reports whether the field has a few values. One that is seen only once is more likely a typo.
 func (d *drafter) suggestValues(f *field, most int) bool {
-	values := slices.DeleteFunc(slices.Sorted(maps.Keys(f.Counts)), func(text string) bool { return f.Counts[text] < 2 })
+	var values []string
+	for text, count := range f.Counts {
+		if count > 1 {
+			values = append(values, text)
+		}
+	}
 	listed := func(text string) bool { return f.Counts[text] > 1 }
 	if f.calendar || len(values) > most || sightings*len(values) > f.shown || !f.mostly(1-d.table.slack, listed) {
 		return false
 	}
 	earlier, later := halves(d.clock, f.Texts, func(text string) bool { return text == "" })
-	earlier = slices.Compact(slices.Sorted(slices.Values(earlier)))
-	if !foretells(earlier, later, func(text string) bool { return slices.Contains(earlier, text) }) {
+	met := map[string]bool{}
+	for _, text := range earlier {
+		met[text] = true
+	}
+	if !foretells(earlier, later, func(text string) bool { return met[text] }) {
 		return false
 	}
+	slices.Sort(values)
 	var spelled []string
 	if f.Kind == column.Text {
 		for _, text := range values {
@@ -72,7 +82,7 @@ func (d *drafter) suggestValues(f *field, most int) bool {
 }
 
 func (d *drafter) suggestRange(f *field) {
-	values := sorted(f.numbers)
+	values := f.ascending()
 	if f.calendar || f.Identifier || len(values) == 0 || f.isCounter() {
 		return
 	}
@@ -95,7 +105,7 @@ const largest = 1e18
 // isCounter reports whether the field holds integers that never repeat, though they lie so close that amounts would.
 func (f *field) isCounter() bool {
 	const widestGap = 10_000 // on average
-	values := sorted(f.numbers)
+	values := f.ascending()
 	return f.Serial && len(values) > 0 && values[len(values)-1]-values[0] < widestGap*float64(len(values))
 }
 
@@ -122,7 +132,7 @@ func formatNumber(number float64) string { return strconv.FormatFloat(number+0, 
 
 // suggestEarliest bounds a time from below only, which catches the defaults that stand for none.
 func (d *drafter) suggestEarliest(f *field) {
-	if values := sorted(f.numbers); len(values) > 0 {
+	if values := f.ascending(); len(values) > 0 {
 		year := time.UnixMicro(int64(values[int(d.table.slack/2*float64(len(values)))])).UTC().AddDate(0, -1, 0).Year()
 		d.add(schemas.RangeRule, f.name+"-range", fmt.Sprintf(`%s >= timestamp("%04d-01-01")`, f.name, max(year, 1)), f)
 	}

@@ -24,6 +24,9 @@ func isKey(c *candidate) bool { return c.Kind == schemas.UniqueRule }
 // suggestKeys suggests the fields that hardly repeat in the sample, and are neither quantities nor prose. Those named
 // like identifiers come first.
 func (d *drafter) suggestKeys() {
+	if !d.wants(schemas.UniqueRule) {
+		return
+	}
 	var named, others []*field
 	for _, f := range d.table.described() {
 		isCode := f.Kind == column.Text && f.mostly(1, func(text string) bool { return !strings.Contains(text, " ") })

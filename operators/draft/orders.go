@@ -96,7 +96,8 @@ func (d *drafter) suggestOrders(fields []*field, known atMost) {
 // orderByChance returns the share of records in which a would exceed b if they were paired at random, or 0 unless
 // a <= b holds of the sample.
 func (t *table) orderByChance(a, b *field) float64 {
-	together, failed := make([]int, 0, t.records), 0
+	var together []int
+	failed := 0
 	for row := 0; a != b && row < t.records; row++ {
 		if math.IsNaN(a.numbers[row] + b.numbers[row]) {
 			continue

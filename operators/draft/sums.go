@@ -80,7 +80,7 @@ func (s *sumSearch) probe(fields []*field) {
 	}
 	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(richness[b], richness[a]) })
 	for _, f := range fields {
-		values := sorted(f.numbers)
+		values := f.ascending()
 		if len(values) < fewestTogether {
 			continue
 		}
@@ -232,7 +232,7 @@ func (s *sumSearch) addSum(tolerance float64) {
 		case t.sign == solved.sign:
 			subtracted, fields = subtracted+" - "+f.name, append(fields, f)
 		default:
-			added, fields, negative = added+" + "+f.name, append(fields, f), negative || sorted(f.numbers)[0] < 0
+			added, fields, negative = added+" + "+f.name, append(fields, f), negative || f.ascending()[0] < 0
 		}
 	}
 	name := total.name + "-adds-up"

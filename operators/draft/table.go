@@ -4,6 +4,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"sync"
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
@@ -24,6 +25,8 @@ type field struct {
 	name    string    // in the rule language
 	numbers []float64 // by record, and NaN where there is none; nil unless it holds numbers or times
 	shown   int
+	// ascending returns the numbers in order, without NaN. It sorts them only once.
+	ascending func() []float64
 
 	ignored  bool
 	bounded  bool // the rules file gives its values, or both of its bounds
@@ -45,6 +48,7 @@ func newTable(m *monitor.Monitor, sample *profile.Sample, data *profile.Summary)
 	t := &table{records: int(data.Records), slack: (1 - m.Rules.Mine.Validity) * 3 / 4}
 	for _, c := range sample.Fields(data, chooser.Types) {
 		f := &field{SampledField: c, name: lang.FieldName(c.Path), ignored: chooser.Ignores(c.Path)}
+		f.ascending = sync.OnceValue(func() []float64 { return sorted(f.numbers) })
 		for _, count := range c.Counts {
 			f.shown += count
 		}
@@ -90,7 +94,7 @@ func (f *field) readNumbers(untyped bool) {
 		f.numbers = readAs(read, f.Texts)
 	}
 	if f.Kind == column.Number && timeName.MatchString(f.key()) {
-		values := sorted(f.numbers)
+		values := f.ascending()
 		f.calendar = len(values) > 0 && values[len(values)/2] > earliestEpoch
 	}
 }
