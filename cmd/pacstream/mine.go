@@ -36,6 +36,9 @@ type mined struct {
 	notes []string
 }
 
+// roomToSpareAPass holds what judging needs of two or three million records.
+const roomToSpareAPass = 64 << 20
+
 type mineFlags struct {
 	sourceFlags
 	width, top, maxAtoms int
@@ -172,7 +175,7 @@ func (f *mineFlags) mine(ctx context.Context, rules *spec.Rules, typed *rulesfil
 	}
 	next := input.last // Only one pass lists the rejected records.
 	d, err := draft.Mine(m, draft.Input{
-		Sample: sample, FromKafka: len(files) == 0,
+		Sample: sample, FromKafka: len(files) == 0, Room: roomToSpareAPass,
 		Rehearse: func(pass *monitor.Monitor) error { return offline.Rehearse(ctx, sample, pass) },
 		Run: func(pass *monitor.Monitor) (*schemas.Status, error) {
 			decider, err := next.Decide(ctx, pass)

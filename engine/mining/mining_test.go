@@ -65,7 +65,7 @@ func (data records) items(s *Space) []bitmap.Bitmap {
 
 func (data records) table(s *Space) *Table {
 	var rows Rows
-	rows.Append(data.items(s), 0, len(data))
+	rows.Append(data.items(s), 0, len(data), nil)
 	t := s.NewTable(bitmap.CountKernels()[0])
 	t.Add(&rows, InTurn)
 	return t
@@ -111,8 +111,14 @@ func TestCountsEqualANaiveCountersOnEveryKernel(t *testing.T) {
 			}
 			table.Add(Unpack(packed, s.Items()), InTurn)
 			var rest Rows
-			rest.Append(items, 100, 171)
-			rest.Append(items, 171, len(data))
+			rest.Append(items, 100, 171, nil)
+			some, others := bitmap.New(len(data)), bitmap.New(len(data))
+			for w := range some {
+				some[w] = 0x9e3779b97f4a7c15 * uint64(w%3)
+				others[w] = ^some[w]
+			}
+			rest.Append(items, 171, len(data), some)
+			rest.Append(items, 171, len(data), others)
 			table.Add(&rest, InTurn)
 			found := everything(table)
 			if float64(len(found)) != s.Candidates() {
@@ -189,7 +195,7 @@ func TestAPrunedTableFindsWhatAWholeOneDoes(t *testing.T) {
 			t.Fatalf("width %d: not pruned", width)
 		}
 		var rows Rows
-		rows.Append(data.items(s), 0, len(data))
+		rows.Append(data.items(s), 0, len(data), nil)
 		pruned.Add(&rows, InTurn)
 		if got, want := pruned.Minimal(search), data.table(s).Minimal(search); len(want) != width+2 || !slices.Equal(got, want) {
 			t.Errorf("width %d: found %v, want %v", width, got, want)
@@ -234,7 +240,7 @@ func BenchmarkWidth3(b *testing.B) {
 	const count = 1 << 15
 	random, s := rand.New(rand.NewPCG(1, 1)), flags(64, 3)
 	var rows Rows
-	rows.Append(draw(s, random, count, func(int) float64 { return 0.3 }, func() []bool { return coins(random, 64) }).items(s), 0, count)
+	rows.Append(draw(s, random, count, func(int) float64 { return 0.3 }, func() []bool { return coins(random, 64) }).items(s), 0, count, nil)
 	for _, kernel := range bitmap.CountKernels() {
 		b.Run(kernel.Name, func(b *testing.B) {
 			table := s.NewTable(kernel)

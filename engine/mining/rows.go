@@ -17,17 +17,28 @@ type Rows struct {
 	Words []uint64
 }
 
-// Append adds the rows from..to-1 of the items' bitmaps.
-func (r *Rows) Append(items []bitmap.Bitmap, from, to int) {
+// Append adds the rows from..to-1 of the items' bitmaps: all of them, or those that are set in among unless that is nil.
+func (r *Rows) Append(items []bitmap.Bitmap, from, to int, among bitmap.Bitmap) {
 	block := make([]uint64, len(items))
 	r.reserve((to - from + 63) / 64 * len(items))
-	for from < to {
-		w, end := from>>6, min((from|63)+1, to)
-		for i, item := range items {
-			block[i] = item.Within(w, from, to) >> (from & 63)
+	for w := from >> 6; w<<6 < to; w++ {
+		rows := bitmap.Range(w, from, to)
+		if among != nil {
+			rows &= among[w]
 		}
-		r.add(block, int64(end-from))
-		from = end
+		clear(block)
+		taken := 0
+		for rows != 0 { // a run of neighbours at a time
+			first := bits.TrailingZeros64(rows) & 63
+			run := rows &^ (rows + 1<<first)
+			for i, item := range items {
+				block[i] |= item[w] & run >> first << (taken & 63)
+			}
+			rows, taken = rows&^run, taken+bits.OnesCount64(run)
+		}
+		if taken > 0 {
+			r.add(block, int64(taken))
+		}
 	}
 }
 
@@ -118,14 +129,31 @@ func Unpack(packed [][]byte, items int) *Rows {
 
 // Count counts one clause in the rows from..to-1 of the items' bitmaps. For a few clauses it is cheaper than a Table.
 func (s *Space) Count(clause logic.Clause, items []bitmap.Bitmap, from, to int) (c Counts) {
-	for w := from >> 6; w<<6 < to; w++ {
-		known, satisfied := bitmap.Range(w, from, to), uint64(0)
-		for _, l := range clause {
-			known &^= items[s.maskedItem(l.Var()-1)][w]
-			satisfied |= items[l.Var()-1][w] ^ uint64(int64(l)>>63)
-		}
-		c.Observed += int64(bits.OnesCount64(known))
-		c.Violations += int64(bits.OnesCount64(known &^ satisfied))
+	const words = 16 // at a time
+	var observed, violated [words]uint64
+	for from < to {
+		first := from >> 6
+		end := min(to-first<<6, 64*words)
+		s.Judge(clause, items, first, observed[:(end+63)>>6], violated[:])
+		c.Observed += int64(bitmap.Bitmap(observed[:]).Count(from&63, end))
+		c.Violations += int64(bitmap.Bitmap(violated[:]).Count(from&63, end))
+		from = first<<6 + end
 	}
 	return c
+}
+
+// Judge fills observed with the rows in which all of a clause's atoms are known, and as much of violated with those in
+// which it is false. They stand for the items' words from the given one on.
+func (s *Space) Judge(clause logic.Clause, items []bitmap.Bitmap, first int, observed, violated bitmap.Bitmap) {
+	violated = violated[:len(observed)]
+	for w := range observed {
+		observed[w], violated[w] = ^uint64(0), ^uint64(0)
+	}
+	for _, l := range clause {
+		isTrue, masked, negated := items[l.Var()-1][first:][:len(observed)], items[s.maskedItem(l.Var()-1)][first:][:len(observed)], uint64(int64(l)>>63)
+		for w := range observed {
+			observed[w] &^= masked[w]
+			violated[w] &^= masked[w] | (isTrue[w] ^ negated)
+		}
+	}
 }

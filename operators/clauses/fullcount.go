@@ -13,13 +13,12 @@ import (
 	"pacstream/engine/lang"
 	"pacstream/engine/mining"
 	"pacstream/operators"
-	"pacstream/operators/copies"
 	"pacstream/operators/profile"
-	"pacstream/schemas"
 	"pacstream/schemas/spec"
 )
 
-// FullCount is the operator that counts every clause on every record of a finite input. It serves one run.
+// FullCount is the operator that counts every clause on every record of a finite input. It serves one run. Workers add
+// to the count itself, and their order makes no difference.
 type FullCount struct {
 	// LeftOut is the number of atoms that the data suggests and for which there was no room.
 	LeftOut int
@@ -29,12 +28,13 @@ type FullCount struct {
 	settings   *spec.Mine
 	vocabulary *vocabulary
 	table      *mining.Table
-	pending    Bits
 	conditions []*lang.Expr
 
-	trial     *FullCount        // that it was pruned by
-	only      *copies.Originals // the records that it counts; nil for all
-	originals *FullCount        // if there are copies
+	mutex   sync.Mutex
+	pending mining.Rows
+
+	trial     *FullCount // that it was pruned by
+	originals *FullCount // if there are copies
 }
 
 // NeedsProfile reports whether atoms come from the data.
@@ -75,10 +75,9 @@ func (c *FullCount) empty() *FullCount {
 	return &FullCount{settings: c.settings, vocabulary: c.vocabulary, table: c.vocabulary.NewTable(bitmap.CountKernels()[0])}
 }
 
-// Recount returns a count of the originals alone, to take in another pass. Clauses must then be valid on both.
-func (c *FullCount) Recount(originals *copies.Originals) *FullCount {
+// Recount returns a count of the originals alone, to add them to. Clauses must then be valid on both.
+func (c *FullCount) Recount() *FullCount {
 	c.originals = c.empty()
-	c.originals.only = originals
 	if c.trial != nil {
 		c.originals.Prune(c.trial)
 	}
@@ -112,73 +111,63 @@ func (c *FullCount) Fields() []column.Path { return slices.Clone(c.vocabulary.fi
 // Candidates is the number of clauses over the atoms.
 func (c *FullCount) Candidates() float64 { return c.vocabulary.Candidates() }
 
-// Bits is the tally of a FullCount: the atom bits of the records themselves.
-type Bits struct{ mining.Rows }
-
-// Merge adds another tally. No count depends on the order of the rows.
-func (b *Bits) Merge(other *Bits) { b.Rows.Merge(&other.Rows) }
-
-// Size returns the tally's bytes.
-func (b *Bits) Size() int { return 8 * len(b.Words) }
-
 // Traits names the operator.
 func (*FullCount) Traits() operators.Traits { return operators.Traits{Name: "full_count"} }
 
 // NewTally returns the tally of no records.
-func (*FullCount) NewTally() *Bits { return &Bits{} }
-
-type bitsCounter struct {
-	*reader
-	only *copies.Originals
-}
+func (*FullCount) NewTally() profile.Nothing { return profile.Nothing{} }
 
 // NewCounter makes the counter of one worker.
-func (c *FullCount) NewCounter(schema *column.Schema, _ operators.Plans) (operators.Counter[*Bits], error) {
-	return bitsCounter{c.vocabulary.newReader(schema), c.only}, nil
+func (c *FullCount) NewCounter(schema *column.Schema, _ operators.Plans) (operators.Counter[profile.Nothing], error) {
+	read := c.NewReader(schema)
+	return profile.Visit(func(b *operators.Batch, span operators.Span) { c.Add(read(b.Batch), span, nil) }), nil
 }
 
-func (bitsCounter) Stamp() uint64 { return 0 }
-
-func (c bitsCounter) Count(b *operators.Batch, spans []operators.Span, _ func(schemas.Published)) (tallies []*Bits) {
-	items := c.read(b.Batch)
-	for _, span := range spans {
-		t := &Bits{}
-		if c.only == nil {
-			t.Append(items, span.From, span.To)
-		}
-		for row := span.From; row < span.To && c.only != nil; row++ {
-			if c.only.Has(copies.Rank(b, row)) {
-				t.Append(items, row, row+1)
-			}
-		}
-		tallies = append(tallies, t)
-	}
-	return tallies
+// NewDecider returns a decider that only ends the count.
+func (c *FullCount) NewDecider() (operators.Decider[profile.Nothing], operators.Roles) {
+	return profile.Nothing{}, operators.Roles{End: func(*operators.Step) { c.End() }}
 }
 
-// NewDecider returns the count itself.
-func (c *FullCount) NewDecider() (operators.Decider[*Bits], operators.Roles) {
-	return c, operators.Roles{End: c.End}
+// NewReader returns what gives the items of a batch, for one goroutine. They are valid until its next call.
+func (c *FullCount) NewReader(schema *column.Schema) func(*column.Batch) []bitmap.Bitmap {
+	return c.vocabulary.newReader(schema).read
 }
 
 // countedAtOnce is enough records to fill several tiles.
 const countedAtOnce = 1 << 15
 
-// Decide counts the records, once there are enough.
-func (c *FullCount) Decide(_ operators.Tick, _ uint64, sum *Bits, step *operators.Step) {
-	c.pending.Merge(sum)
-	if c.pending.Records >= countedAtOnce {
-		c.End(step)
+// Add takes the items of a span's records: of all, or of those among some unless that is nil. Any goroutine may call it.
+func (c *FullCount) Add(items []bitmap.Bitmap, span operators.Span, among bitmap.Bitmap) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	for span.From < span.To { // so that no tile is counted before it is full
+		to := min(span.To, span.From+countedAtOnce-int(c.pending.Records))
+		c.pending.Append(items, span.From, to, among)
+		if span.From = to; c.pending.Records == countedAtOnce {
+			c.End()
+		}
 	}
 }
 
-// End counts the records that remain.
-func (c *FullCount) End(*operators.Step) {
-	c.table.Add(&c.pending.Rows, onAllCores)
+// End counts the records that remain, once all are added.
+func (c *FullCount) End() {
+	c.table.Add(&c.pending, onAllCores)
 	c.pending.Records, c.pending.Words = 0, c.pending.Words[:0]
 }
 
-// onAllCores takes the cores of the workers, which wait when they are a few chunks ahead.
+// Judge fills two bitmaps from the items: where a rule that this count found is observed, and where it is violated.
+func (c *FullCount) Judge(f *Found, items []bitmap.Bitmap, observed, violated bitmap.Bitmap) {
+	c.vocabulary.Judge(f.literals, items, 0, observed, violated)
+	if f.converse != nil {
+		broken := make(bitmap.Bitmap, len(observed))
+		c.vocabulary.Judge(f.converse, items, 0, observed, broken)
+		for w, rows := range broken {
+			violated[w] |= rows
+		}
+	}
+}
+
+// onAllCores takes the cores of the workers, which wait meanwhile.
 func onAllCores(tasks int, run func(task int)) {
 	var next atomic.Int64
 	var running sync.WaitGroup

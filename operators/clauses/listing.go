@@ -57,6 +57,8 @@ func (t Test) Measure(rule *schemas.Clause, all, originals mining.Counts) {
 type Found struct {
 	schemas.Clause
 	Subject
+
+	literals, converse logic.Clause // the second only of an equivalence
 }
 
 // Subject is the fields whose values a clause compares, and those whose presence it asks.
@@ -115,7 +117,7 @@ func (c *FullCount) describe(f mining.Found, t Test) Found {
 	clause, all := f.Clause(), c.onAll(f)
 	w := c.vocabulary.spell(clause, c.table.Head(clause))
 	expected := f.Expected * (float64(all.Observed) / float64(f.Observed))
-	found := Found{schemas.Clause{Kind: schemas.ClauseRule, Name: w.name, Rule: w.rule, When: w.when, Expected: expected}, c.vocabulary.subject(clause)}
+	found := Found{schemas.Clause{Kind: schemas.ClauseRule, Name: w.name, Rule: w.rule, When: w.when, Expected: expected}, c.vocabulary.subject(clause), clause, nil}
 	t.Measure(&found.Clause, all, f.Counts)
 	return found
 }
@@ -171,6 +173,7 @@ func (c *FullCount) mergeConverse(found *Found, f mining.Found, t Test) bool {
 	}
 	first := c.vocabulary.literal(left)
 	found.Rule, found.Expected = first.Combine(lang.Iff, first, c.vocabulary.literal(right)).String(), 2*found.Expected
+	found.converse = converse
 	t.Measure(&found.Clause, all, originals)
 	return true
 }

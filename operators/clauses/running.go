@@ -142,7 +142,7 @@ func (c *runningCounter) Count(b *operators.Batch, spans []operators.Span, _ fun
 		if c.reader == nil {
 			t.choice = *c.profiler.Count(b, span)
 		} else {
-			t.rows.Append(c.reader.read(b.Batch), span.From, span.To)
+			t.rows.Append(c.reader.read(b.Batch), span.From, span.To, nil)
 		}
 		tallies = append(tallies, t)
 	}

@@ -39,9 +39,10 @@ const (
 )
 
 // Rank goes by a record's ordinal and not by its line, so that neither the format nor a blank line changes a sample.
-func Rank(b *operators.Batch, row int) uint64 {
-	return operators.Position{Offset: b.Ordinal + int64(row) + 1}.Rank()
-}
+func Rank(b *operators.Batch, row int) uint64 { return RankOf(b.Ordinal + int64(row)) }
+
+// RankOf is the Rank of the record that so many others come before.
+func RankOf(ordinal int64) uint64 { return operators.Position{Offset: ordinal + 1}.Rank() }
 
 // Finder keeps a hash of each field of the records of lowest rank. Workers share it, and their order makes no difference.
 type Finder struct {
@@ -103,7 +104,7 @@ type Originals struct {
 	Seen int // the records looked at
 	// Factor is how many times they repeat a smaller table, if that accounts for all the copies, and else 0.
 	Factor int
-	ranks  []uint64 // ascending
+	ranks  []uint64 // ascending, and never empty
 }
 
 // Len is the number of originals.
@@ -113,6 +114,9 @@ func (o *Originals) Len() int { return len(o.ranks) }
 func (o *Originals) Has(rank uint64) bool {
 	if o == nil {
 		return true
+	}
+	if rank > o.ranks[len(o.ranks)-1] { // as for most of a long input
+		return false
 	}
 	_, found := slices.BinarySearch(o.ranks, rank)
 	return found

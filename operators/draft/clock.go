@@ -9,7 +9,6 @@ import (
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
 	"pacstream/operators"
-	"pacstream/operators/copies"
 )
 
 // timeParts is how many stretches of time, of about equal numbers of records, a rule must hold in.
@@ -93,31 +92,35 @@ func (c clock) paths() (paths []column.Path) {
 	return paths
 }
 
-// newReader returns what gives a row's time, or NaN.
-func (c clock) newReader(schema *column.Schema) func(b *column.Batch, row int) float64 {
+// newReader returns what gives each row's time, or NaN, until its next call. There are no times if there is no clock.
+func (c clock) newReader(schema *column.Schema) func(*column.Batch) []float64 {
 	var columns []int
+	var times []float64
 	for _, part := range c.fields {
 		columns = append(columns, schema.Add(part))
 	}
-	return func(b *column.Batch, row int) (at float64) {
-		for _, index := range columns {
-			if !b.Columns[index].Observed.Get(row) {
-				return math.NaN()
-			}
-			at = then(at, b.Columns[index].Numbers[row])
+	return func(b *column.Batch) []float64 {
+		if columns == nil {
+			return nil
 		}
-		return at
+		times = append(times[:0], make([]float64, 64*wordsOf(b.Len))...)
+		for _, index := range columns {
+			for row, part := range b.Columns[index].Numbers[:b.Len] {
+				times[row] = min(then(times[row], part), math.MaxFloat64) // so that infinity comes after it
+				if b.Columns[index].States[row]&column.Observed != column.Observed {
+					times[row] = math.NaN()
+				}
+			}
+		}
+		return times
 	}
 }
 
-// newSampler returns what keeps the times of a few records. It is for one goroutine at a time.
-func (c clock) newSampler(schema *column.Schema) visit {
-	read := c.newReader(schema)
-	return func(b *operators.Batch, span operators.Span) {
-		for row := span.From; row < span.To && c.fields != nil; row++ {
-			if rank := copies.Rank(b, row); c.times.Admits(rank) && !math.IsNaN(read(b.Batch, row)) {
-				c.times.Add(operators.Draw[instant]{Rank: rank, Item: instant(read(b.Batch, row))})
-			}
+// sample keeps the times of a few records. It is for one goroutine at a time.
+func (c clock) sample(s stretch) {
+	for row := s.From; row < s.To && s.times != nil; row++ {
+		if rank := s.rank(row); c.times.Admits(rank) && !math.IsNaN(s.times[row]) {
+			c.times.Add(operators.Draw[instant]{Rank: rank, Item: instant(s.times[row])})
 		}
 	}
 }

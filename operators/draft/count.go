@@ -14,10 +14,8 @@ import (
 	"pacstream/schemas"
 )
 
-type visit func(*operators.Batch, operators.Span)
-
 // visitor is the operator that shows each record to a function, of which it makes one for each worker.
-type visitor func(*column.Schema) visit
+type visitor func(*column.Schema) profile.Visit
 
 func (visitor) Traits() operators.Traits  { return operators.Traits{Name: "visitor"} }
 func (visitor) NewTally() profile.Nothing { return profile.Nothing{} }
@@ -26,19 +24,8 @@ func (v visitor) NewCounter(schema *column.Schema, _ operators.Plans) (operators
 	return v(schema), nil
 }
 
-func (v visitor) NewDecider() (operators.Decider[profile.Nothing], operators.Roles) {
-	return v, operators.Roles{}
-}
-
-func (visitor) Decide(operators.Tick, uint64, profile.Nothing, *operators.Step) {}
-
-func (visit) Stamp() uint64 { return 0 }
-
-func (v visit) Count(b *operators.Batch, spans []operators.Span, _ func(schemas.Published)) []profile.Nothing {
-	for _, span := range spans {
-		v(b, span)
-	}
-	return make([]profile.Nothing, len(spans))
+func (visitor) NewDecider() (operators.Decider[profile.Nothing], operators.Roles) {
+	return profile.Nothing{}, operators.Roles{}
 }
 
 // Copies are looked for among a few records, and if there are any, among as many as the bounds may then rest on.
@@ -53,33 +40,61 @@ func (d *drafter) count() (err error) {
 		d.Count.Prune(trial)
 	}
 	d.gaps = d.newGaps()
+	if err := d.newTape(); err != nil {
+		return err
+	}
 	finder, findCopies := d.newFinder(firstLook)
 	var mutex sync.Mutex
-	watch := visitor(func(schema *column.Schema) visit {
-		visits := []visit{d.gaps.newWatcher(schema), d.clock.newSampler(schema), findCopies(schema)}
+	d.Status, err = d.run(func(schema *column.Schema) profile.Visit {
+		readItems, readTimes, record := d.Count.NewReader(schema), d.clock.newReader(schema), d.tape.newRecorder(schema)
+		watchGaps, find := d.gaps.newWatcher(schema), findCopies(schema)
 		return func(b *operators.Batch, span operators.Span) {
+			s := stretch{Span: span, ordinal: b.Ordinal, items: readItems(b.Batch), times: readTimes(b.Batch)}
+			d.Count.Add(s.items, span, nil)
+			record(b.Batch, s)
+			find(b, span)
 			mutex.Lock()
 			defer mutex.Unlock()
-			for _, visit := range visits {
-				visit(b, span)
-			}
+			watchGaps(b, span)
+			d.clock.sample(s)
 		}
 	})
-	d.Status, err = d.input.Run(monitor.With(monitor.Only(d.monitor, d.Count), watch))
 	if err != nil {
 		return err
 	}
+	d.Count.End()
 	d.originals = finder.Originals(d.EqualRecords)
 	if d.originals != nil && d.Status.Records > firstLook {
 		finder, findCopies = d.newFinder(secondLook)
-		if _, err := d.input.Run(monitor.Only(d.monitor, findCopies)); err != nil {
+		if _, err := d.run(findCopies); err != nil {
 			return err
 		}
 		d.originals = finder.Originals(d.EqualRecords)
 	}
-	if d.originals != nil {
-		d.Copies = &schemas.Copies{Among: int64(d.originals.Seen), Distinct: int64(d.originals.Len())}
-		_, err = d.input.Run(monitor.Only(d.monitor, d.Count.Recount(d.originals)))
+	if d.originals == nil {
+		return nil
+	}
+	d.Copies = &schemas.Copies{Among: int64(d.originals.Seen), Distinct: int64(d.originals.Len())}
+	return d.countOriginals()
+}
+
+func (d *drafter) run(v visitor) (*schemas.Status, error) {
+	return d.input.Run(monitor.Only(d.monitor, v))
+}
+
+func (d *drafter) countOriginals() (err error) {
+	count := d.Count.Recount()
+	defer count.End()
+	for _, s := range d.tape.stretches {
+		count.Add(s.items, s.Span, s.among(d.originals))
+	}
+	if d.tape.stretches == nil {
+		_, err = d.run(func(schema *column.Schema) profile.Visit {
+			read := count.NewReader(schema)
+			return func(b *operators.Batch, span operators.Span) {
+				count.Add(read(b.Batch), span, stretch{Span: span, ordinal: b.Ordinal}.among(d.originals))
+			}
+		})
 	}
 	return err
 }
@@ -107,7 +122,7 @@ func (d *drafter) newFinder(room int) (*copies.Finder, visitor) {
 	if len(others) > 0 {
 		finder.Identifiers = len(identifiers)
 	}
-	return finder, func(schema *column.Schema) visit {
+	return finder, func(schema *column.Schema) profile.Visit {
 		if d.EqualRecords == copies.Independent {
 			return func(*operators.Batch, operators.Span) {}
 		}
@@ -150,7 +165,7 @@ func (d *drafter) newGaps() *gaps {
 }
 
 // newWatcher is for one goroutine at a time.
-func (g *gaps) newWatcher(schema *column.Schema) visit {
+func (g *gaps) newWatcher(schema *column.Schema) profile.Visit {
 	var columns []int
 	for _, f := range g.fields {
 		columns = append(columns, schema.Add(f.Field))

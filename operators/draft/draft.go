@@ -1,7 +1,8 @@
 // Package draft is the `mine` command: it writes the first draft of a contract for a finite input.
 //
 // A sample suggests rules about single fields and relations between numbers. One pass counts every clause, and looks for
-// copies of records. A last pass judges each suggestion as `check` will, in each part of the time.
+// copies of records. Each suggestion is then judged as `check` will, in each part of the time: from bits that were kept
+// in that pass, or else in another.
 package draft
 
 import (
@@ -24,6 +25,8 @@ type Input struct {
 	Rehearse func(*monitor.Monitor) error
 	// FromKafka says that each record has a $timestamp.
 	FromKafka bool
+	// Room is the bytes of memory that may be spent on not going through it again.
+	Room int
 }
 
 // Options are the settings that the `mine` block does not have.
@@ -58,6 +61,7 @@ type drafter struct {
 	candidates []*candidate
 	searched   float64 // the rules, other than clauses, that the candidates were chosen from
 	gaps       *gaps
+	tape       *tape
 	originals  *copies.Originals
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -45,7 +46,14 @@ func mine(t *testing.T, settings string, input offline.Files, options draft.Opti
 	}
 	rehearse := func(pass *monitor.Monitor) error { return offline.Rehearse(t.Context(), sample, pass) }
 	options.Kinds, options.Adaptive = schemas.RuleKinds, true
-	d = must.Get(draft.Mine(m, draft.Input{Sample: sample, Run: run, Rehearse: rehearse}, options))
+	// With no room the input is read again to judge the rules, and with little a tape is begun and given up.
+	for _, room := range []int{0, 20_000, 1 << 30} {
+		last := d
+		d = must.Get(draft.Mine(m, draft.Input{Sample: sample, Run: run, Rehearse: rehearse, Room: room}, options))
+		if last != nil && !reflect.DeepEqual(d.Rules, last.Rules) {
+			t.Errorf("room for %d bytes gives\n%+v\nand less gives\n%+v", room, d.Rules, last.Rules)
+		}
+	}
 	if len(d.Rules) == 0 {
 		return d, nil
 	}

@@ -1,8 +1,6 @@
 package draft
 
 import (
-	"math"
-	"math/bits"
 	"slices"
 	"sync"
 
@@ -12,8 +10,7 @@ import (
 	"pacstream/engine/mining"
 	"pacstream/engine/reason"
 	"pacstream/operators"
-	"pacstream/operators/copies"
-	"pacstream/operators/monitor"
+	"pacstream/operators/profile"
 	"pacstream/schemas"
 )
 
@@ -50,15 +47,23 @@ func (d *drafter) judge() error {
 	return nil
 }
 
-// needsJudging is false if the counts of the clauses are already those of `check`. They are unless some record shows
-// a clause's fields and yet leaves it unknown, as a value of the wrong type or a division by zero can.
+// needsJudging is false if there are only clauses, no time, and their counts are already those of `check`.
 func (d *drafter) needsJudging() bool {
 	if len(d.candidates) == 0 || len(d.candidates) > MostRules {
 		return false
 	}
-	rules := d.monitor.Rules
-	return len(d.Status.TypeErrors) > 0 || len(rules.Mine.Atoms)+len(rules.Rules)+len(rules.Knowledge) > 0 || d.clock.fields != nil ||
+	return !d.countsAsCheck() || d.clock.fields != nil ||
 		slices.ContainsFunc(d.candidates, func(c *candidate) bool { return c.Kind != schemas.ClauseRule })
+}
+
+// countsAsCheck reports whether the counting pass saw the records as `check` will. It did unless some record shows a
+// clause's fields and yet leaves it unknown, as a value of the wrong type or a division by zero can.
+func (d *drafter) countsAsCheck() bool { return len(d.Status.TypeErrors) == 0 && d.atomsAreChosen() }
+
+// atomsAreChosen is false if some may come from the rules file.
+func (d *drafter) atomsAreChosen() bool {
+	rules := d.monitor.Rules
+	return len(rules.Mine.Atoms)+len(rules.Rules)+len(rules.Knowledge) == 0
 }
 
 func (d *drafter) holds(c *candidate) bool {
@@ -82,56 +87,68 @@ func (d *drafter) compile() (*reason.Program, error) {
 	return reason.Compile(d.Types, nil, rules)
 }
 
-// countOutcomes counts a record against a rule if it may fail, and for it only if it is proved, as `check` does.
+// countOutcomes counts each candidate on all records, on the originals, and in each part of the time.
 func (d *drafter) countOutcomes() error {
+	ends := d.clock.ends()
+	if d.tape.stretches != nil && d.countsAsCheck() {
+		clause := newOutcome()
+		for _, s := range d.tape.stretches {
+			add, words := d.newAdder(s, ends), wordsOf(s.To)
+			for i, c := range d.candidates {
+				if i < len(s.outcomes) {
+					add(c, s.outcomes[i])
+				} else {
+					d.Count.Judge(&c.Found, s.items, clause.observed[:words], clause.violated)
+					add(c, clause)
+				}
+			}
+		}
+		return nil
+	}
 	program, err := d.compile()
 	if err != nil {
 		return err
 	}
-	ends := d.clock.ends()
 	var mutex sync.Mutex
-	_, err = d.input.Run(monitor.Only(d.monitor, visitor(func(schema *column.Schema) visit {
-		judge, timeOf := program.NewJudge(schema), d.clock.newReader(schema)
-		subsets := make([]bitmap.Bitmap, timeParts+2)
-		for i := range subsets {
-			subsets[i] = bitmap.New(column.MaxRows)
-		}
-		parts, all, originals := subsets[:timeParts], subsets[timeParts], subsets[timeParts+1]
+	_, err = d.run(func(schema *column.Schema) profile.Visit {
+		judge, readTimes, o := program.NewJudge(schema), d.clock.newReader(schema), newOutcome()
 		return func(b *operators.Batch, span operators.Span) {
 			judge.Judge(b.Batch)
-			for _, rows := range subsets {
-				clear(rows)
-			}
-			for row := span.From; row < span.To; row++ {
-				all.Set(row)
-				if d.originals == nil || d.originals.Has(copies.Rank(b, row)) {
-					originals.Set(row)
-				}
-				if at := timeOf(b.Batch, row); ends != nil && !math.IsNaN(at) {
-					part, _ := slices.BinarySearch(ends, at)
-					parts[part].Set(row)
-				}
-			}
+			add := d.newAdder(stretch{Span: span, ordinal: b.Ordinal, times: readTimes(b.Batch)}, ends)
 			mutex.Lock()
 			defer mutex.Unlock()
 			for i, c := range d.candidates {
-				outcome := judge.WithoutKnowledge(i)
-				addOutcomes(&c.all, outcome, all[:(span.To+63)/64])
-				addOutcomes(&c.originals, outcome, originals[:(span.To+63)/64])
-				for part := 0; part <= len(ends) && ends != nil; part++ {
-					addOutcomes(&c.parts[part], outcome, parts[part][:(span.To+63)/64])
-				}
+				o.fill(judge.WithoutKnowledge(i), wordsOf(span.To))
+				add(c, o)
 			}
 		}
-	})))
+	})
 	return err
 }
 
-func addOutcomes(to *mining.Counts, o reason.Outcome, among bitmap.Bitmap) {
-	for w, rows := range among {
-		if rows != 0 {
-			to.Observed += int64(bits.OnesCount64(rows & (o.CanFail[w] | o.CanPass[w]&^o.CanSkip[w])))
-			to.Violations += int64(bits.OnesCount64(rows & o.CanFail[w]))
+// fill counts a record against a rule if it may fail, and for it only if it is proved, as `check` does.
+func (o outcome) fill(judged reason.Outcome, words int) {
+	for w, canFail := range judged.CanFail[:words] {
+		o.observed[w], o.violated[w] = canFail|judged.CanPass[w]&^judged.CanSkip[w], canFail
+	}
+}
+
+// newAdder returns what adds to a candidate's counts its outcome in a stretch.
+func (d *drafter) newAdder(s stretch, ends []float64) func(*candidate, outcome) {
+	all, originals, parts := s.among(nil), s.among(d.originals), s.parts(ends)
+	for i, part := range parts {
+		if !part.Any(s.From, s.To) {
+			parts[i] = nil
 		}
 	}
+	return func(c *candidate, o outcome) {
+		c.all, c.originals = c.all.Plus(o.count(all)), c.originals.Plus(o.count(originals))
+		for i, part := range parts {
+			c.parts[i] = c.parts[i].Plus(o.count(part))
+		}
+	}
+}
+
+func (o outcome) count(among bitmap.Bitmap) mining.Counts {
+	return mining.Counts{Observed: int64(bitmap.Common(among, o.observed)), Violations: int64(bitmap.Common(among, o.violated))}
 }

@@ -6,9 +6,7 @@ import (
 	"sync"
 
 	"pacstream/engine/column"
-	"pacstream/engine/wire"
 	"pacstream/operators"
-	"pacstream/schemas"
 )
 
 // sampleRecords gives a frequent value some eighty sightings.
@@ -23,49 +21,21 @@ type Sample struct {
 	table   *Table // of the records, once it is needed
 }
 
-// Nothing is the tally of a Sample.
-type Nothing struct{}
-
-// Merge has nothing to add.
-func (Nothing) Merge(Nothing) {}
-
-// Code has nothing to write.
-func (Nothing) Code(*wire.Codec) {}
-
-// Size is zero.
-func (Nothing) Size() int { return 0 }
-
 // Traits names the operator.
 func (*Sample) Traits() operators.Traits { return operators.Traits{Name: "sample"} }
 
 // NewTally returns the only tally there is.
 func (*Sample) NewTally() Nothing { return Nothing{} }
 
-// NewDecider returns the sample itself.
-func (s *Sample) NewDecider() (operators.Decider[Nothing], operators.Roles) {
-	return s, operators.Roles{}
-}
-
-// Decide has nothing to weigh.
-func (*Sample) Decide(operators.Tick, uint64, Nothing, *operators.Step) {}
-
-type sampler struct {
-	*Sample
-	document int
+// NewDecider returns one that has nothing to do.
+func (*Sample) NewDecider() (operators.Decider[Nothing], operators.Roles) {
+	return Nothing{}, operators.Roles{}
 }
 
 // NewCounter adds the column of whole records to the schema.
 func (s *Sample) NewCounter(schema *column.Schema, _ operators.Plans) (operators.Counter[Nothing], error) {
-	return sampler{s, schema.Add(column.Field{Kind: column.Document})}, nil
-}
-
-func (sampler) Stamp() uint64 { return 0 }
-
-func (s sampler) Count(b *operators.Batch, spans []operators.Span, _ func(schemas.Published)) []Nothing {
-	for _, span := range spans {
-		s.add(b, &b.Columns[s.document], span)
-	}
-	return make([]Nothing, len(spans))
+	document := schema.Add(column.Field{Kind: column.Document})
+	return Visit(func(b *operators.Batch, span operators.Span) { s.add(b, &b.Columns[document], span) }), nil
 }
 
 func (s *Sample) add(b *operators.Batch, documents *column.Column, span operators.Span) {
