@@ -65,6 +65,7 @@ func (f *Finder) Add(b *column.Batch, span operators.Span, columns []int, descri
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	var record, number []byte
+	castagnoli := crc32.MakeTable(crc32.Castagnoli) // the one that processors work out for short values too
 	for row := span.From; row < span.To; row++ {
 		rank, label, ok := describe(row)
 		if !ok || !f.records.Admits(rank) {
@@ -82,7 +83,7 @@ func (f *Finder) Add(b *column.Batch, span operators.Span, columns []int, descri
 				number = binary.LittleEndian.AppendUint64(number[:0], math.Float64bits(c.Numbers[row]))
 				value = number
 			}
-			record = binary.LittleEndian.AppendUint32(record, crc32.Update(uint32(c.States[row])<<8, crc32.IEEETable, value))
+			record = binary.LittleEndian.AppendUint32(record, crc32.Update(uint32(c.States[row])<<8, castagnoli, value))
 		}
 		f.records.Add(operators.Draw[operators.Packed]{Rank: rank, Item: operators.Packed(record)})
 	}

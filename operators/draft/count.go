@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -101,7 +102,11 @@ func (d *drafter) countOriginals() (err error) {
 
 // newFinder compares records in all the fields of the sample, and in any others that a rule may read.
 func (d *drafter) newFinder(room int) (*copies.Finder, visitor) {
-	finder := copies.NewFinder(room)
+	finder, highest := copies.NewFinder(room), uint64(math.MaxUint64)
+	// Once the records are counted, those whose rank is far too high to be kept need not be hashed.
+	if enough := int64(room + room/10); d.Status != nil && d.Status.Records > enough {
+		highest = highest / uint64(d.Status.Records) * uint64(enough)
+	}
 	var identifiers, others []column.Field
 	for _, f := range d.table.fields {
 		read := d.Types.Field(f.Path)
@@ -131,7 +136,10 @@ func (d *drafter) newFinder(room int) (*copies.Finder, visitor) {
 			columns = append(columns, schema.Add(field))
 		}
 		return func(b *operators.Batch, span operators.Span) {
-			finder.Add(b.Batch, span, columns, func(row int) (uint64, byte, bool) { return copies.Rank(b, row), 0, true })
+			finder.Add(b.Batch, span, columns, func(row int) (uint64, byte, bool) {
+				rank := copies.Rank(b, row)
+				return rank, 0, rank <= highest
+			})
 		}
 	}
 }
