@@ -7,13 +7,18 @@ import (
 	"github.com/mmcloughlin/avo/build"
 )
 
-var kernels = map[string]func(){"avro": inBothWidths(varints), "binrec": inBothWidths(fields), "jsonrec": json, "table": separators}
+var kernels = map[string]func(){"avro": inBothWidths(varints), "binrec": inBothWidths(fields), "jsonrec": json, "table": table}
 
 func inBothWidths(kernel func(width)) func() {
 	return func() {
 		kernel(avx2)
 		kernel(avx512)
 	}
+}
+
+func table() {
+	separators()
+	equalPlaces()
 }
 
 func json() {

@@ -40,3 +40,19 @@ func separators() {
 		build.ADDQ(operand.Imm(block), text)
 	})
 }
+
+// equalPlaces mirrors equalPortable in package table, for a multiple of eight places.
+func equalPlaces() {
+	build.TEXT("equalAVX2", build.NOSPLIT, "func(places []uint32, others *[256]uint32, equal *[4]uint64)")
+	build.Pragma("noescape")
+	places, groups, others, equal := emit.Base("places"), emit.Length("places"), pointer("others"), pointer("equal")
+	build.SHRQ(operand.Imm(3), groups)
+	emit.Loop(groups, func() {
+		same := build.GP32()
+		build.VMOVMSKPS(emit.Apply(build.VPCMPEQD, operand.Mem{Base: others}, load(operand.Mem{Base: places})), same)
+		build.MOVB(same.As8(), operand.Mem{Base: equal})
+		build.ADDQ(operand.Imm(32), places)
+		build.ADDQ(operand.Imm(32), others)
+		build.INCQ(equal)
+	})
+}

@@ -76,3 +76,29 @@ DATA words_800000008<>+40(SB)/8, $0x0000000800000008
 DATA words_800000008<>+48(SB)/8, $0x0000000800000008
 DATA words_800000008<>+56(SB)/8, $0x0000000800000008
 GLOBL words_800000008<>(SB), RODATA|NOPTR, $64
+
+// func equalAVX2(places []uint32, others *[256]uint32, equal *[4]uint64)
+// Requires: AVX, AVX2
+TEXT ·equalAVX2(SB), NOSPLIT, $0-40
+	MOVQ  places_base+0(FP), AX
+	MOVQ  places_len+8(FP), CX
+	MOVQ  others+24(FP), DX
+	MOVQ  equal+32(FP), BX
+	SHRQ  $0x03, CX
+	TESTQ CX, CX
+	JZ    done
+
+loop:
+	VMOVDQU   (AX), Y0
+	VPCMPEQD  (DX), Y0, Y0
+	VMOVMSKPS Y0, SI
+	MOVB      SI, (BX)
+	ADDQ      $0x20, AX
+	ADDQ      $0x20, DX
+	INCQ      BX
+	DECQ      CX
+	JNZ       loop
+
+done:
+	VZEROUPPER
+	RET

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"pacstream/engine/bitmap"
+	"pacstream/engine/column"
 )
 
 func TestKernelsFindEverySeparator(t *testing.T) {
@@ -26,6 +27,25 @@ func TestKernelsFindEverySeparator(t *testing.T) {
 		clear(found)
 		if bitmap.HasAVX2 && !slices.Equal(found[:separatorsAVX2(text, ',', start, found, &setBits)], want) {
 			t.Fatalf("%q: the vector kernel finds %v, not %v", text, found, want)
+		}
+	}
+}
+
+func TestKernelsFindEqualPlaces(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	for count := range column.Overrun + 1 {
+		var places, others [column.Overrun]uint32
+		var want, portable column.Selection
+		for i := range places {
+			places[i] = random.Uint32()
+			others[i] = places[i] ^ random.Uint32N(2)<<random.IntN(32)
+			if i < count && places[i] == others[i] {
+				want.Add(uint8(i))
+			}
+		}
+		equalPortable(places[:count], &others, &portable)
+		if got := whereEqual(places[:count], &others, new(column.SelectFirst(count))); got != want || portable != want {
+			t.Fatalf("of %d places, %x and %x are found equal, not %x", count, got, portable, want)
 		}
 	}
 }

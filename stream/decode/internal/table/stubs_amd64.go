@@ -4,3 +4,6 @@ package table
 
 //go:noescape
 func separatorsAVX2(text []byte, separator byte, start int, found []uint32, setBits *[256][8]uint32) int
+
+//go:noescape
+func equalAVX2(places []uint32, others *[256]uint32, equal *[4]uint64)

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/jsonrec"
 	"pacstream/stream/decode/internal/route"
@@ -90,14 +91,25 @@ func (s *sweeper) locate(index, width int) {
 
 // whereEqual returns those of the selected rows that have the same place in both lists.
 func whereEqual(places []uint32, others *[route.RunRecords]uint32, some *column.Selection) (equal column.Selection) {
+	if bitmap.HasAVX2 {
+		equalAVX2(places[:(len(places)+7)&^7], others, (*[4]uint64)(&equal))
+	} else {
+		equalPortable(places, others, &equal)
+	}
+	for w := range equal {
+		equal[w] &= some[w]
+	}
+	return equal
+}
+
+func equalPortable(places []uint32, others *[route.RunRecords]uint32, equal *column.Selection) {
 	for w := 0; 64*w < len(places); w++ {
 		var word uint64
 		for i := min(len(places), 64*w+64) - 1; i >= 64*w; i-- {
 			word = 2*word + (uint64(places[i]^others[uint8(i)])-1)>>63
 		}
-		equal[w] = word & some[w]
+		equal[w] = word
 	}
-	return equal
 }
 
 // sweepNumbers writes the cells that are short numbers as JSON would spell them, and takes their rows out of the selection.
@@ -112,17 +124,17 @@ func (s *sweeper) sweepNumbers(source *source, numbers *jsonrec.Numbers, run *ro
 
 // sweepTexts does the same for cells that have no spaces around them, and cannot mean that there is no value.
 func (s *sweeper) sweepTexts(n *route.Node, run *route.Run, rest *column.Selection) {
-	data, count, plain := run.Data, 0, *rest
+	data, count, plain, row := run.Data, 0, *rest, int32(run.Row)
 	plain.Keep(func(i uint8) bool {
 		from, to := int(s.from[i]), int(s.to[i])
-		if first := data[from]; first <= ' ' || data[to-1] <= ' ' || to-from <= int(longestNothing[first]) {
+		if first := data[from]; first <= ' ' || data[to-1] <= ' ' || mayBeNothing(first, to-from) {
 			return false
 		}
-		at := uint8(count)
-		s.texts.States[at], s.texts.Bits[at], s.textRows[at] = column.Observed, column.Span(from, to), int32(run.Row+int(i))
+		s.texts.Bits[uint8(count)], s.textRows[uint8(count)] = column.Span(from, to), row+int32(i)
 		count++
 		return true
 	})
+	s.texts.States = column.AllObserved
 	n.Texts(s.textRows[:count], &s.texts, data)
 	rest.Exclude(&plain)
 }
