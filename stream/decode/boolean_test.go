@@ -11,7 +11,7 @@ import (
 
 // A second column on the same field closes the short way that a lone Boolean takes.
 func TestALoneBooleanReadsAsAnyOther(t *testing.T) {
-	cells := strings.Fields(`0 1 * 2 t F true false TRUE "false" no NA truth ?`)
+	cells := strings.Fields(`0 1 * 2 t T f F y Y n N true false TRUE "false" no NA truth ?`)
 	files := map[string]string{
 		"x.csv":   "a,b\n" + strings.Join(cells, ",x\n") + ",x\n",
 		"x.jsonl": `{"a":true} {"a":false} {"a":null} {"a":"true"} {"a":0}`,

@@ -69,7 +69,10 @@ func (n *Node) Bool(row int, value bool) {
 	}
 }
 
-var symbolStates = [256]column.State{'0': column.Observed, '1': column.True, '*': column.Null}
+var symbolStates = [256]column.State{
+	'0': column.Observed, 'f': column.Observed, 'F': column.Observed, 'n': column.Observed, 'N': column.Observed,
+	'1': column.True, 't': column.True, 'T': column.True, 'y': column.True, 'Y': column.True, '*': column.Null,
+}
 
 // PutTruth writes the usual spellings of a Boolean, and reports whether the node and the text allow that short way.
 func (n *Node) PutTruth(row int, text []byte) bool {
