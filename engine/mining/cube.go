@@ -55,7 +55,7 @@ func (c *cube) push(atom int) {
 			c.nodes[to], c.totals[to] = nil, 0
 			if c.totals[cell] > 0 && c.root.counts[item] > 0 {
 				set := c.sets[cell].with(item)
-				c.sets[to], c.nodes[to], c.totals[to] = set, c.node(set.items[:set.size]), c.count(set)
+				c.sets[to], c.nodes[to], c.totals[to] = set, c.node(set.items[:set.size]), c.countWith(set.items[:set.size-1], set.items[set.size-1])
 			}
 		}
 	}
@@ -99,10 +99,11 @@ func (c *cube) gather(cell int) {
 	for i, atom := range c.last {
 		row[i] = counts[atom]
 	}
+	set := c.sets[cell].items[:c.sets[cell].size]
 	for i, mask := range c.masks {
 		known := c.totals[cell]
 		if mask != neverMasked {
-			known -= c.count(c.sets[cell].with(mask))
+			known -= c.countWith(set, int16(mask))
 		}
 		row[len(c.last)+i] = known
 	}

@@ -133,10 +133,16 @@ func (t *Table) node(items []int16) *node {
 	return n
 }
 
-// count returns the records that hold all of a set of one or more items.
-func (t *Table) count(s itemSet) uint32 {
-	if n := t.node(s.items[:s.size-1]); n != nil {
-		return n.counts[s.items[s.size-1]]
+// countWith returns the records that hold an item and all of a set, which may have the item already.
+func (t *Table) countWith(set []int16, item int16) uint32 {
+	n := &t.root
+	for _, other := range set {
+		if other == item {
+			continue
+		}
+		if n, item = n.children[max(item, other)], min(item, other); n == nil {
+			return 0
+		}
 	}
-	return 0
+	return n.counts[item]
 }
