@@ -27,6 +27,14 @@ type vocabulary struct {
 	knowledge []*lang.Expr
 	program   *reason.Program
 	fields    []column.Path // as Space numbers them
+	names     []string      // of those
+	literals  []literal     // by code
+}
+
+// literal is an atom or its negation, with its text.
+type literal struct {
+	*lang.Expr
+	text string
 }
 
 func (o *Operator) vocabulary(texts []string) (_ *vocabulary, err error) {
@@ -60,6 +68,10 @@ func (o *Operator) vocabulary(texts []string) (_ *vocabulary, err error) {
 	if v.program, err = reason.Compile(v.types, nil, rules); err != nil {
 		return nil, err
 	}
+	v.literals = make([]literal, 2, 2*len(texts)+2)
+	for _, e := range v.exprs {
+		v.literals = append(v.literals, literal{e, e.String()}, literal{e.Negated(), e.Negated().String()})
+	}
 	o.compiled.Store(v)
 	return v, nil
 }
@@ -78,7 +90,7 @@ func (v *vocabulary) findFields(e *lang.Expr, a *mining.Atom) {
 	add := func(to *[]int, path column.Path) {
 		number := slices.IndexFunc(v.fields, func(other column.Path) bool { return slices.Equal(path, other) })
 		if number < 0 {
-			number, v.fields = len(v.fields), append(v.fields, path)
+			number, v.fields, v.names = len(v.fields), append(v.fields, path), append(v.names, lang.FieldName(path))
 		}
 		if !slices.Contains(*to, number) {
 			*to = append(*to, number)
@@ -108,18 +120,13 @@ func positive(e *lang.Expr) *lang.Expr {
 	return e
 }
 
-func (v *vocabulary) literal(l logic.Lit) *lang.Expr {
-	if l < 0 {
-		return v.exprs[l.Var()-1].Negated()
-	}
-	return v.exprs[l.Var()-1]
-}
+func (v *vocabulary) literal(l logic.Lit) *lang.Expr { return v.literals[l.Code()].Expr }
 
 // compared lists the fields that a record must show for the clause to be measured on it.
 func (v *vocabulary) compared(clause logic.Clause) (names []string) {
 	for _, l := range clause {
 		for _, field := range v.Atoms[l.Var()-1].Compares {
-			names = operators.Union(names, lang.FieldName(v.fields[field]))
+			names = operators.Union(names, v.names[field])
 		}
 	}
 	return names
@@ -133,7 +140,7 @@ func (v *vocabulary) spell(clause, head logic.Clause) (w clauseText) {
 	var literals []string
 	var given, then []*lang.Expr
 	for _, l := range clause {
-		literals = append(literals, v.literal(l).String())
+		literals = append(literals, v.literals[l.Code()].text)
 		if slices.Contains(head, l) {
 			then = append(then, v.literal(l))
 		} else {
