@@ -2,7 +2,7 @@ package draft
 
 import (
 	"fmt"
-	"maps"
+	"iter"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -59,43 +59,56 @@ func classOf(char rune, mixed bool) rune {
 	return class
 }
 
-// split cuts a text into runs of one class, and returns those classes as its shape. Mixed runs hold letters and digits.
-func split(text string, mixed bool) (shape string, runs []string) {
-	var classes []rune
-	start := 0
-	for at, char := range text {
-		if class := classOf(char, mixed); at == 0 || class != classes[len(classes)-1] {
-			if at > 0 {
-				runs, start = append(runs, text[start:at]), at
+// runsOf cuts a text into runs of one class, and yields each with its class. Mixed runs hold letters and digits.
+func runsOf(text string, mixed bool) iter.Seq2[rune, string] {
+	return func(yield func(rune, string) bool) {
+		start, last := 0, rune(0)
+		for at, char := range text {
+			class := classOf(char, mixed)
+			if at > 0 && class != last {
+				if !yield(last, text[start:at]) {
+					return
+				}
+				start = at
 			}
-			classes = append(classes, class)
+			last = class
 		}
+		yield(last, text[start:])
 	}
-	return string(classes), append(runs, text[start:])
 }
 
-// inferPattern returns a regexp for the shape that nearly all the values have, or "" if there is none worth stating.
+// inferPattern returns a regexp for the shape that nearly all the values have, or "" if there is none worth stating. A
+// value's shape is the classes of its runs.
 func inferPattern(f *field, slack float64, mixed bool) string {
 	const longest, mostRuns = 100, 20
-	counts, byShape := map[string]int{}, map[string][][]string{}
+	counts, byShape := map[string]int{}, map[string][]string{}
+	var classes []rune
 	for text, count := range f.Counts {
 		if len(text) <= longest {
-			shape, runs := split(text, mixed)
-			counts[shape], byShape[shape] = counts[shape]+count, append(byShape[shape], runs)
+			classes = classes[:0]
+			for class := range runsOf(text, mixed) {
+				classes = append(classes, class)
+			}
+			if shape := string(classes); len(shape) <= mostRuns {
+				counts[shape], byShape[shape] = counts[shape]+count, append(byShape[shape], text)
+			}
 		}
 	}
-	for _, shape := range slices.Sorted(maps.Keys(counts)) {
-		if float64(f.shown-counts[shape]) > min(slack, 0.25)*float64(f.shown) || len(shape) > mostRuns {
+	for shape, count := range counts { // Only one can be so common.
+		if float64(f.shown-count) > min(slack, 0.25)*float64(f.shown) {
 			continue
+		}
+		byPlace := make([][]string, len(shape))
+		for _, text := range byShape[shape] {
+			place := 0
+			for _, run := range runsOf(text, mixed) {
+				byPlace[place], place = append(byPlace[place], run), place+1
+			}
 		}
 		pattern, telling := "^", false
 		for i, class := range []rune(shape) {
-			var runs []string
-			for _, value := range byShape[shape] {
-				runs = append(runs, value[i])
-			}
-			pattern += describeRuns(class, runs, slack)
-			telling = telling || slices.ContainsFunc(runs, func(run string) bool { return strings.ContainsAny(run, "0123456789") })
+			pattern += describeRuns(class, byPlace[i], slack)
+			telling = telling || slices.ContainsFunc(byPlace[i], func(run string) bool { return strings.ContainsAny(run, "0123456789") })
 		}
 		if telling || !strings.Contains(pattern, "]+") { // Words of any length are no format.
 			return pattern + "$"
