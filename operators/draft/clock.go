@@ -43,7 +43,7 @@ func (d *drafter) findClock() (c clock, err error) {
 	}
 	for _, part := range c.fields {
 		d.Time = append(d.Time, lang.FieldName(part.Path))
-		at := slices.IndexFunc(d.table.fields, func(f *field) bool { return slices.Equal(f.Path, part.Path) })
+		at := slices.IndexFunc(d.table.fields, func(f *field) bool { return f.is(part) })
 		if at < 0 {
 			continue
 		}

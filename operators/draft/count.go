@@ -110,7 +110,9 @@ func (d *drafter) newFinder(room int) (*copies.Finder, visitor) {
 	var identifiers, others []column.Field
 	for _, f := range d.table.fields {
 		read := d.Types.Field(f.Path)
-		if read.Kind == column.Presence || read.Kind == column.Time || read.Kind == column.Duration {
+		if at := slices.IndexFunc(d.clock.fields, f.is); at >= 0 && f.isDatePart() && d.clock.fields[at].Kind == column.Number {
+			read = d.clock.fields[at] // A field that is read in two ways is slow to decode.
+		} else if read.Kind == column.Presence || read.Kind == column.Time || read.Kind == column.Duration {
 			read = d.monitor.AsText(f.Path)
 		}
 		if f.identifies() {
@@ -120,7 +122,7 @@ func (d *drafter) newFinder(room int) (*copies.Finder, visitor) {
 		}
 	}
 	for _, g := range d.gaps.fields {
-		if !slices.ContainsFunc(d.table.fields, func(f *field) bool { return slices.Equal(f.Path, g.Path) }) {
+		if !slices.ContainsFunc(d.table.fields, func(f *field) bool { return f.is(g.Field) }) {
 			others = append(others, g.Field)
 		}
 	}

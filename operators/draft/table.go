@@ -62,6 +62,8 @@ func newTable(m *monitor.Monitor, sample *profile.Sample, data *profile.Summary)
 	return t
 }
 
+func (f *field) is(other column.Field) bool { return slices.Equal(f.Path, other.Path) }
+
 func (f *field) key() string { return f.Path[len(f.Path)-1].Key }
 
 func (f *field) isDatePart() bool { return datePartName.MatchString(f.key()) }
