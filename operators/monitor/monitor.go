@@ -84,13 +84,6 @@ func Only[T operators.Tally[T]](m *Monitor, o operators.Operator[T]) *Monitor {
 	return &only
 }
 
-// With runs one more operator, under another name, in the same pass.
-func With[T operators.Tally[T]](m *Monitor, o operators.Operator[T]) *Monitor {
-	with := *m
-	with.operators = append(slices.Clip(m.operators), erase(o))
-	return &with
-}
-
 // add builds an operator, unless an earlier one has failed.
 func add[T operators.Tally[T], B operators.Block[T]](m *Monitor, build func(*operators.Background) (B, error), failed *error) (block B) {
 	if *failed == nil {
