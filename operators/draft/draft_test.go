@@ -41,18 +41,23 @@ func mine(t *testing.T, settings string, input offline.Files, options draft.Opti
 	t.Helper()
 	m := compile(settings + "\nmine: {}")
 	sample := must.Get(offline.Sample(t.Context(), input, m))
+	room, passes := 0, map[int]int{}
 	run := func(pass *monitor.Monitor) (*schemas.Status, error) {
+		passes[room]++
 		return must.Get(input.Decide(t.Context(), pass)).Report(operators.Whole), nil
 	}
 	rehearse := func(pass *monitor.Monitor) error { return offline.Rehearse(t.Context(), sample, pass) }
 	options.Kinds, options.Adaptive = schemas.RuleKinds, true
 	// With no room the input is read again to judge the rules, and with little a tape is begun and given up.
-	for _, room := range []int{0, 20_000, 1 << 30} {
+	for _, room = range []int{0, 20_000, 1 << 30} {
 		last := d
 		d = must.Get(draft.Mine(m, draft.Input{Sample: sample, Run: run, Rehearse: rehearse, Room: room}, options))
 		if last != nil && !reflect.DeepEqual(d.Rules, last.Rules) {
 			t.Errorf("room for %d bytes gives\n%+v\nand less gives\n%+v", room, d.Rules, last.Rules)
 		}
+	}
+	if d.Time != nil && len(d.Status.TypeErrors) == 0 && passes[room] >= passes[0] {
+		t.Errorf("room spares no pass: %v", passes)
 	}
 	if len(d.Rules) == 0 {
 		return d, nil
