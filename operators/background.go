@@ -9,6 +9,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/reason"
 	"pacstream/schemas/spec"
 )
@@ -24,8 +25,8 @@ type Background struct {
 }
 
 // NewBackground parses the fields and the knowledge of a rules file.
-func NewBackground(rules *spec.Rules) (*Background, error) {
-	b := &Background{Rules: rules, declarations: map[string]spec.Field{}, inKnowledge: map[string]bool{}}
+func NewBackground(rules *spec.Rules) (b *Background, err error) {
+	b = &Background{Rules: rules, declarations: map[string]spec.Field{}, inKnowledge: map[string]bool{}}
 	if key, err := rules.Input.CheckTable(); err != nil {
 		return nil, rules.Place("input."+key).Errorf("%w", err)
 	}
@@ -40,15 +41,12 @@ func NewBackground(rules *spec.Rules) (*Background, error) {
 		b.declarations[path.String()] = field
 		b.Declared = append(b.Declared, declaration(field))
 	}
-	for _, line := range rules.Knowledge {
-		known, err := ParseFormula(line)
-		if err != nil {
-			return nil, err
-		}
-		b.Knowledge = append(b.Knowledge, known)
-		for _, path := range known.Fields() {
-			b.inKnowledge[path.String()] = true
-		}
+	b.Knowledge, err = lists.TryMap(rules.Knowledge, ParseFormula)
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range lang.FieldsOf(b.Knowledge) {
+		b.inKnowledge[path.String()] = true
 	}
 	return b, nil
 }
@@ -116,11 +114,7 @@ func (b *Background) Reading(paths []column.Path) []string {
 // Hash is Hash for parts that are printed from the rules file. It spells their words as the file does, since stored
 // hashes cover how the accents in them were encoded.
 func (b *Background) Hash(parts ...string) uint64 {
-	typed := make([]string, len(parts))
-	for i, part := range parts {
-		typed[i] = b.Rules.Spellings.Respell(part)
-	}
-	return Hash(typed...)
+	return Hash(lists.Map(parts, b.Rules.Spellings.Respell)...)
 }
 
 // ParseFormula parses a condition of the rules file.
@@ -171,11 +165,8 @@ func ParseFields(texts []spec.Text) (paths []column.Path, names []string, err er
 }
 
 // TextColumns adds the fields to the schema as text, and returns their columns.
-func (b *Background) TextColumns(schema *column.Schema, paths []column.Path) (columns []int) {
-	for _, path := range paths {
-		columns = append(columns, schema.Add(b.AsText(path)))
-	}
-	return columns
+func (b *Background) TextColumns(schema *column.Schema, paths []column.Path) []int {
+	return lists.Map(paths, func(path column.Path) int { return schema.Add(b.AsText(path)) })
 }
 
 func source(text spec.Text) lang.Source {
@@ -229,13 +220,11 @@ func (b *Background) LostTypes(given *lang.Types, conditions []*lang.Expr) (need
 		return nil, err
 	}
 	seen := map[string]bool{}
-	for _, condition := range slices.Concat(b.Knowledge, conditions) {
-		for _, path := range condition.Fields() {
-			kind := given.Field(path).Kind
-			name := cmp.Or(b.declarations[path.String()].Name.Value, lang.FieldName(path))
-			if !seen[name] && kind != column.Presence && kind != inferred.Field(path).Kind {
-				seen[name], needed = true, append(needed, spec.Field{Name: spec.Text{Value: name}, Type: kind.String()})
-			}
+	for _, path := range lang.FieldsOf(slices.Concat(b.Knowledge, conditions)) {
+		kind := given.Field(path).Kind
+		name := cmp.Or(b.declarations[path.String()].Name.Value, lang.FieldName(path))
+		if !seen[name] && kind != column.Presence && kind != inferred.Field(path).Kind {
+			seen[name], needed = true, append(needed, spec.Field{Name: spec.Text{Value: name}, Type: kind.String()})
 		}
 	}
 	return needed, nil

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/wire"
 )
 
@@ -82,11 +83,7 @@ func (l *Lowest[T]) Draws() []Draw[T] {
 
 // Items returns the sample without its ranks, lowest first.
 func (l *Lowest[T]) Items() []T {
-	items := make([]T, len(l.Draws()))
-	for i, draw := range l.draws {
-		items[i] = draw.Item
-	}
-	return items
+	return lists.Map(l.Draws(), func(d Draw[T]) T { return d.Item })
 }
 
 // Code writes or reads the draws, but not the Room, which must be set before.

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"pacstream/engine/circuit"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 	"pacstream/engine/psdd"
 )
@@ -123,12 +124,9 @@ func (c *circuits) build(formulas ...circuit.Formula) (m *circuit.Manager, nodes
 }
 
 func (c *circuits) compile(paths ...string) (m *circuit.Manager, nodes []circuit.Node, err error) {
-	formulas := make([]circuit.Formula, len(paths))
-	for i, path := range paths {
-		formulas[i], err = c.readFormula(path)
-		if err != nil {
-			return nil, nil, err
-		}
+	formulas, err := lists.TryMap(paths, c.readFormula)
+	if err != nil {
+		return nil, nil, err
 	}
 	return c.build(formulas...)
 }

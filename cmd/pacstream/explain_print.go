@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/schemas"
 )
 
@@ -71,10 +72,7 @@ func printExplanation(to io.Writer, e schemas.Explanation, where string) error {
 			fmt.Fprintln(out, " ", lang.Shorten(value, longestCondition))
 		}
 	}
-	var fields []string
-	for _, f := range e.Collect {
-		fields = append(fields, fmt.Sprintf("%s (%s)", f.Field, f.Because))
-	}
+	fields := lists.Map(e.Collect, func(f schemas.MaskedField) string { return fmt.Sprintf("%s (%s)", f.Field, f.Because) })
 	if fields != nil {
 		fmt.Fprintf(out, "\nTo settle it, collect %s.\n", strings.Join(some(fields), ", "))
 	} else if e.Steps == nil && len(e.Completions) == 2 && e.Related == nil {

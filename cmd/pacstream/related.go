@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pacstream/engine/lists"
 	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/operators/related"
@@ -62,10 +63,7 @@ func printGaps(out io.Writer, all map[string]schemas.Gaps) {
 
 func printRelated(out io.Writer, collections []schemas.Collection) {
 	for _, c := range collections {
-		var places []string
-		for _, record := range c.Records {
-			places = append(places, record.Place())
-		}
+		places := lists.Map(c.Records, schemas.Sample.Place)
 		if len(places) == 0 {
 			places = []string{"no record"}
 		}

@@ -9,13 +9,13 @@ import (
 	"os/signal"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"pacstream/engine/lists"
 	"pacstream/operators/monitor"
 	"pacstream/stream/live"
 	"pacstream/stream/web"
@@ -80,11 +80,8 @@ func runService(ctx context.Context, command *cobra.Command, args []string, stre
 		}
 		slog.InfoContext(ctx, "running", "dashboard", home, "status", home+"api/status")
 	}
-	monitors := func() (all []web.Monitor) {
-		for _, m := range service.Monitors() {
-			all = append(all, m)
-		}
-		return all
+	monitors := func() []web.Monitor {
+		return lists.Map(service.Monitors(), func(m *live.Hosted) web.Monitor { return m })
 	}
 	if listed {
 		slog.Info("serving", "monitors", address)
@@ -123,6 +120,5 @@ func rulesFiles(args []string) (paths []string, err error) {
 	if len(paths) == 0 {
 		return nil, fmt.Errorf("%s has no rules file, whose name would end in .yaml or .yml", strings.Join(args, ", "))
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths), nil
+	return lists.SortedSet(paths), nil
 }

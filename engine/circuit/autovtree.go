@@ -3,6 +3,8 @@ package circuit
 import (
 	"math"
 	"slices"
+
+	"pacstream/engine/lists"
 )
 
 const (
@@ -39,14 +41,6 @@ type hypergraph struct {
 // unionFind holds disjoint sets as a forest of parents.
 type unionFind []int
 
-func identity(n int) []int {
-	numbers := make([]int, n)
-	for i := range numbers {
-		numbers[i] = i
-	}
-	return numbers
-}
-
 func (u unionFind) find(x int) int {
 	for u[x] != x {
 		u[x] = u[u[x]]
@@ -56,7 +50,7 @@ func (u unionFind) find(x int) int {
 }
 
 func connectedParts(vars int, groups [][]int) []*hypergraph {
-	sets := unionFind(identity(vars + 1))
+	sets := unionFind(lists.Indexes(vars + 1))
 	for _, group := range groups {
 		for _, variable := range group {
 			sets[sets.find(variable)] = sets.find(group[0])
@@ -120,7 +114,7 @@ func (h *hypergraph) blocks() (blocks [][]int) {
 
 func (h *hypergraph) bestOutline() outline {
 	if len(h.variables) <= tinyPart {
-		return h.outline(identity(len(h.variables)))
+		return h.outline(lists.Indexes(len(h.variables)))
 	}
 	blocks := h.blocks()
 	given := slices.Concat(blocks...)
@@ -142,8 +136,8 @@ type outline struct {
 }
 
 func (h *hypergraph) outline(order []int) outline {
-	o := outline{order, identity(len(order))}
-	subtrees := unionFind(identity(len(order)))
+	o := outline{order, lists.Indexes(len(order))}
+	subtrees := unionFind(lists.Indexes(len(order)))
 	below := slices.Repeat([]int{-1}, len(h.groups))
 	for _, x := range slices.Backward(order) {
 		for _, g := range h.groupsOf[x] {

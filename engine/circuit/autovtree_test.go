@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -66,7 +67,7 @@ func chain(vars, knowledge, rules int) workload {
 func fields(count, atoms int, ordered bool) workload {
 	random := rand.New(rand.NewPCG(1, 2))
 	w := workload{vars: count * atoms}
-	all := slices.Collect(slices.Chunk(identity(w.vars + 1)[1:], atoms))
+	all := slices.Collect(slices.Chunk(lists.Indexes(w.vars + 1)[1:], atoms))
 	for f, field := range all[1:] {
 		for i, v := range field {
 			if !ordered {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"sort"
+
+	"pacstream/engine/lists"
 )
 
 // AndAll returns the conjunction of the nodes. It works up the vtree, which keeps the intermediate results small.
@@ -39,11 +41,7 @@ func (m *Manager) withProjections(nodes []Node) []Node {
 
 // OrAll returns the disjunction of the nodes.
 func (m *Manager) OrAll(nodes []Node) Node {
-	negated := make([]Node, len(nodes))
-	for i, n := range nodes {
-		negated[i] = n ^ 1
-	}
-	return m.AndAll(negated) ^ 1
+	return m.AndAll(lists.Map(nodes, m.Not)) ^ 1
 }
 
 func (m *Manager) leftToRight(nodes []Node) []Node {
@@ -116,9 +114,6 @@ func (m *Manager) Between(low, high int, of []Node) Node {
 
 // Union returns the disjunction of the elements, each the conjunction of its prime and sub, whatever those are.
 func (m *Manager) Union(elements []Element) Node {
-	negated := make([]Node, len(elements))
-	for i, e := range elements {
-		negated[i] = m.And(e.Prime, e.Sub) ^ 1
-	}
+	negated := lists.Map(elements, func(e Element) Node { return m.And(e.Prime, e.Sub) ^ 1 })
 	return m.conjoinHalves(negated) ^ 1
 }

@@ -4,6 +4,7 @@ import (
 	"math/big"
 	"slices"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -58,7 +59,7 @@ func (d *dnnf) operands(id conjunctionID) ([]logic.Lit, []decisionID) {
 
 // models returns those of a root, over the variables 1..vars.
 func (d *dnnf) models(root conjunctionID, vars int) *Models {
-	return &Models{identity(vars + 1)[1:], func(w weights) *big.Float { return d.share(root, w) }}
+	return &Models{lists.Indexes(vars + 1)[1:], func(w weights) *big.Float { return d.share(root, w) }}
 }
 
 // share returns the part of the total weight that the models of a root have.

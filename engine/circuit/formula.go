@@ -3,6 +3,7 @@ package circuit
 import (
 	"cmp"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -27,62 +28,36 @@ func Compile(budget int, formulas ...Formula) (*Manager, []Node, error) {
 		all.Vtree = AutoVtree(all.Vars, all.Groups)
 	}
 	m := NewManager(all.Vtree.Covering(all.Vars), budget)
-	nodes := make([]Node, len(formulas))
-	for i, f := range formulas {
-		nodes[i] = f.Build(m)
-	}
+	nodes := lists.Map(formulas, func(f Formula) Node { return f.Build(m) })
 	return m, nodes, m.Err()
 }
 
 // CNF returns the conjunction of the clauses.
 func CNF(cnf logic.CNF) Formula {
 	return Formula{Vars: cnf.Vars, Groups: variablesOf(cnf.Clauses), Build: func(m *Manager) Node {
-		clauses := make([]Node, len(cnf.Clauses))
-		for i, clause := range cnf.Clauses {
-			clauses[i] = m.Clause(clause)
-		}
-		return m.AndAll(clauses)
+		return m.AndAll(lists.Map(cnf.Clauses, m.Clause))
 	}}
 }
 
 // DNF reads each clause as the conjunction of its literals, and returns the disjunction of those.
 func DNF(terms logic.CNF) Formula {
-	negation := logic.CNF{Vars: terms.Vars, Clauses: make([]logic.Clause, len(terms.Clauses))}
-	for i, term := range terms.Clauses {
-		for _, l := range term {
-			negation.Clauses[i] = append(negation.Clauses[i], l.Not())
-		}
-	}
-	f := CNF(negation)
+	negated := func(term logic.Clause) logic.Clause { return lists.Map(term, logic.Lit.Not) }
+	f := CNF(logic.CNF{Vars: terms.Vars, Clauses: lists.Map(terms.Clauses, negated)})
 	return Formula{Vars: f.Vars, Groups: f.Groups, Build: func(m *Manager) Node { return m.Not(f.Build(m)) }}
 }
 
 // Variables returns the positive literal of each variable.
 func (m *Manager) Variables(variables []int) []Node {
-	nodes := make([]Node, len(variables))
-	for i, v := range variables {
-		nodes[i] = m.Literal(logic.Lit(v))
-	}
-	return nodes
+	return lists.Map(variables, func(v int) Node { return m.Literal(logic.Lit(v)) })
 }
 
 // Clause returns the disjunction of the literals.
 func (m *Manager) Clause(clause logic.Clause) Node {
-	nodes := make([]Node, len(clause))
-	for i, l := range clause {
-		nodes[i] = m.Literal(l)
-	}
-	return m.OrAll(nodes)
+	return m.OrAll(lists.Map(clause, m.Literal))
 }
 
 func variablesOf(clauses []logic.Clause) [][]int {
-	groups := make([][]int, len(clauses))
-	for i, clause := range clauses {
-		for _, l := range clause {
-			groups[i] = append(groups[i], l.Var())
-		}
-	}
-	return groups
+	return lists.Map(clauses, func(clause logic.Clause) []int { return lists.Map(clause, logic.Lit.Var) })
 }
 
 // AtLeast returns the function that is true where some consecutive variables, most significant first, spell a number

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"pacstream/engine/bitmap"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -159,7 +160,7 @@ func TestSatisfiableAgreesWithEveryCompletion(t *testing.T) {
 
 func TestBudgetStopsAnExponentialCompilation(t *testing.T) {
 	const pairs = 40
-	order := identity(2*pairs + 1)[1:]
+	order := lists.Indexes(2*pairs + 1)[1:]
 	for _, vtree := range []*Vtree{RightLinear(order), NewVtree(pair(balancedOver(order[:pairs]), balancedOver(order[pairs:])))} {
 		m := NewManager(vtree, 5000)
 		var differences []Node

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -157,10 +158,7 @@ func (t *translator) down(root Node, o *ownership) wire {
 			intoExit[next] = append(intoExit[next], step)
 		}
 	}
-	paths := make([]product, len(exits))
-	for i, n := range exits {
-		paths[i] = product{t.sum(intoExit[n]), t.up(n)}
-	}
+	paths := lists.Map(exits, func(n Node) product { return product{t.sum(intoExit[n]), t.up(n)} })
 	return t.sum(paths)
 }
 
@@ -206,16 +204,12 @@ func (m *Manager) ownership(roots []Node) *ownership {
 // netlist translates the roots downward, or upward if that takes fewer gates.
 func (m *Manager) netlist(roots []Node) *netlist {
 	o, downward := m.ownership(roots), m.newTranslator()
-	for _, root := range roots {
-		downward.outputs = append(downward.outputs, downward.down(root, o))
-	}
+	downward.outputs = lists.Map(roots, func(root Node) wire { return downward.down(root, o) })
 	if len(downward.gates) < o.reachable/2 { // upward takes about a gate for each node
 		return &downward.netlist
 	}
 	upward := m.newTranslator()
-	for _, root := range roots {
-		upward.outputs = append(upward.outputs, upward.up(root))
-	}
+	upward.outputs = lists.Map(roots, upward.up)
 	if len(downward.gates) < len(upward.gates) {
 		return &downward.netlist
 	}

@@ -5,6 +5,8 @@ import (
 	"container/heap"
 	"maps"
 	"slices"
+
+	"pacstream/engine/lists"
 )
 
 // queue yields vertices by lowest score, then lowest tie. A vertex's score may change while it waits.
@@ -160,8 +162,7 @@ func (h *hypergraph) eliminate(blocks [][]int) []int {
 		for _, x := range group {
 			touched = append(touched, blockOf[x])
 		}
-		slices.Sort(touched)
-		for clique := range slices.Chunk(slices.Compact(touched), maxDegree) {
+		for clique := range slices.Chunk(lists.SortedSet(touched), maxDegree) {
 			g.connect(clique)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"pacstream/engine/bitmap"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -64,9 +65,7 @@ func (n *netlist) program() *Program {
 		slot[w], free = free[len(free)-1], free[:len(free)-1]
 		p.gates = append(p.gates, bitmap.NewGate(slot[w], slot[g[0][0]], slot[g[0][1]], slot[g[1][0]], slot[g[1][1]]))
 	}
-	for _, w := range n.outputs {
-		p.outputs = append(p.outputs, slot[w])
-	}
+	p.outputs = lists.Map(n.outputs, func(w wire) uint32 { return slot[w] })
 	return p
 }
 

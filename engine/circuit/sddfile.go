@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -50,17 +51,14 @@ func ReadSDD(r io.Reader, vtree *Vtree) (Formula, error) {
 	if vtree == nil {
 		vtree = inferVtree(order)
 	}
-	return Formula{vtree.Vars(), vtree, [][]int{identity(vtree.Vars() + 1)[1:]}, func(m *Manager) Node {
+	return Formula{vtree.Vars(), vtree, [][]int{lists.Indexes(vtree.Vars() + 1)[1:]}, func(m *Manager) Node {
 		built := make([]Node, len(order))
 		for i, n := range order {
 			built[i] = n.constant
 			if n.literal != 0 {
 				built[i] = m.Literal(n.literal)
 			}
-			elements := make([]Element, len(n.elements))
-			for j, e := range n.elements {
-				elements[j] = Element{built[e[0].index], built[e[1].index]}
-			}
+			elements := lists.Map(n.elements, func(e [2]*sddLine) Element { return Element{built[e[0].index], built[e[1].index]} })
 			built[i] = m.Or(built[i], m.Union(elements))
 		}
 		return built[len(built)-1]

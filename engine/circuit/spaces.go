@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"sync"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -18,7 +19,7 @@ func ExactlyOne(n int) (Formula, error) {
 	if n < 1 || n > logic.MaxVars {
 		return Formula{}, fmt.Errorf("exactly one takes from 1 to %d choices, not %d", logic.MaxVars, n)
 	}
-	return inOrder(identity(n + 1)[1:], func(m *Manager) Node { return m.Between(1, 1, m.Variables(identity(n + 1)[1:])) }), nil
+	return inOrder(lists.Indexes(n + 1)[1:], func(m *Manager) Node { return m.Between(1, 1, m.Variables(lists.Indexes(n + 1)[1:])) }), nil
 }
 
 // inOrder returns a formula that is best built by testing its variables in the given order.
@@ -35,7 +36,7 @@ func Ranking(n int) (Formula, error) {
 	if n < 1 || n > maxRanked {
 		return Formula{}, fmt.Errorf("a ranking takes from 1 to %d items, not %d", maxRanked, n)
 	}
-	return inOrder(identity(n*n + 1)[1:], func(m *Manager) Node {
+	return inOrder(lists.Indexes(n*n + 1)[1:], func(m *Manager) Node {
 		known := map[[2]uint32]Node{}
 		// rest is what the cells from this one on must satisfy, given the set of positions that are taken.
 		var rest func(cell int, taken uint32) Node
@@ -163,7 +164,7 @@ func (g Graph) path(vars int, isEnd func(m *Manager, vertex int) Node) (Formula,
 		}
 	}
 	return inOrder(order, func(m *Manager) Node {
-		s := pathSearch{m, g, plan, isEnd, identity(len(g.Vertices)), map[string]Node{}}
+		s := pathSearch{m, g, plan, isEnd, lists.Indexes(len(g.Vertices)), map[string]Node{}}
 		return s.rest(0, 0)
 	}), nil
 }
@@ -185,7 +186,7 @@ func (g Graph) plan() (moves []move) {
 	var frontier []int
 	decided := make([]bool, len(g.Edges))
 	for _, part := range connectedParts(len(g.Vertices), ends) {
-		for _, x := range part.narrowFrontier(identity(len(part.variables))) {
+		for _, x := range part.narrowFrontier(lists.Indexes(len(part.variables))) {
 			vertex := part.variables[x] - 1
 			for _, e := range edgesOf[vertex] {
 				if decided[e] {

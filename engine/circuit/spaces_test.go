@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 	"pacstream/engine/must"
 )
@@ -48,7 +49,7 @@ func TestPathsOfTheFourByFourGrid(t *testing.T) {
 		t.Errorf("%d invalid assignments", invalid)
 	}
 	for length, want := range map[int]int64{6: 20, 8: 36, 10: 48, 12: 48, 14: 32} {
-		if got := m.Count(m.And(paths, m.Between(length, length, m.Variables(identity(25)[1:])))).Int64(); got != want {
+		if got := m.Count(m.And(paths, m.Between(length, length, m.Variables(lists.Indexes(25)[1:])))).Int64(); got != want {
 			t.Errorf("%d paths of %d edges, want %d", got, length, want)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -86,11 +87,7 @@ func (s *search) compile(more logic.CNF) conjunctionID {
 				units = append(units, clause[0])
 			}
 		}
-		variables := make([]int32, len(s.rank)-1)
-		for i := range variables {
-			variables[i] = int32(i + 1)
-		}
-		root = s.branch(variables, units...)
+		root = s.branch(lists.Indexes(int32(len(s.rank)))[1:], units...)
 	}
 	for _, l := range slices.Concat(s.clauses[first:]...) {
 		s.occurs[l.Code()] = s.occurs[l.Code()][:len(s.occurs[l.Code()])-1]

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 	"pacstream/engine/spelling"
 )
 
@@ -185,9 +186,7 @@ func (t *Types) checkValues(comparison *Expr) error {
 			continue
 		}
 		if f.values == nil {
-			for _, value := range f.declared.Values {
-				f.values = append(f.values, Quote(value.as(column.Text).Text))
-			}
+			f.values = lists.Map(f.declared.Values, func(value Literal) string { return Quote(value.as(column.Text).Text) })
 			slices.Sort(f.values)
 		}
 		if _, found := slices.BinarySearch(f.values, Quote(constant.Text)); !found {

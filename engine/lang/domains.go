@@ -7,6 +7,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 )
 
 // Member is a constant in a domain or relation, as it was typed. Quoted makes it a string even if it looks like a number.
@@ -49,10 +50,7 @@ func (g *grounder) set(name token, members int) [][]Member {
 func (g *grounder) listed(name token) (items []*Expr) {
 	rows := g.set(name, 1)
 	g.spend(len(rows))
-	for _, row := range rows {
-		items = append(items, constantOf(row[0], name.at))
-	}
-	return items
+	return lists.Map(rows, func(row []Member) *Expr { return constantOf(row[0], name.at) })
 }
 
 // related is true where its arguments are a row of the relation.
@@ -85,11 +83,7 @@ func (g *grounder) related(name token, args []*Expr) *Expr {
 }
 
 func constants(row []Member, at place) []*Expr {
-	values := make([]*Expr, len(row))
-	for i, member := range row {
-		values[i] = constantOf(member, at)
-	}
-	return values
+	return lists.Map(row, func(member Member) *Expr { return constantOf(member, at) })
 }
 
 func rowKey(values []*Expr) (key string, constant bool) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 )
 
 // Source returns the path from the record to a Field or an Element. That of an Element has a step for each element of
@@ -41,12 +42,12 @@ func (e *Expr) Mentions() (mentions []*Expr) {
 }
 
 // Fields returns the paths of the Mentions.
-func (e *Expr) Fields() (paths []column.Path) {
-	for _, mention := range e.Mentions() {
-		paths = append(paths, mention.Source())
-	}
-	return paths
+func (e *Expr) Fields() []column.Path {
+	return lists.Map(e.Mentions(), (*Expr).Source)
 }
+
+// FieldsOf returns the Fields of each condition in turn, so a field may recur.
+func FieldsOf(conditions []*Expr) []column.Path { return lists.FlatMap(conditions, (*Expr).Fields) }
 
 // Locate returns where the field is first named, or else where the expression starts.
 func (e *Expr) Locate(field column.Path) string {

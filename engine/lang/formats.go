@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -19,10 +20,7 @@ func ParseDIMACS(source Source) (*Expr, error) {
 	at := place{&source, 0}
 	clauses := make([]*Expr, len(cnf.Clauses))
 	for i, clause := range cnf.Clauses {
-		literals := make([]*Expr, len(clause))
-		for j, lit := range clause {
-			literals[j] = numberedField(lit, at)
-		}
+		literals := lists.Map(clause, func(lit logic.Lit) *Expr { return numberedField(lit, at) })
 		clauses[i] = join(Or, at, literals)
 	}
 	return join(And, at, clauses), nil

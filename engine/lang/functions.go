@@ -12,6 +12,7 @@ import (
 
 	"pacstream/engine/circuit"
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 	"pacstream/engine/spelling"
 )
 
@@ -292,8 +293,7 @@ func functionAdvice(typed string, scope *Scope) string {
 	if nearest, ok := spelling.Nearest(typed, slices.Concat(names, slices.Sorted(maps.Keys(scope.Sets)), []string{"not"})); ok {
 		return "; did you mean " + nearest + "?"
 	}
-	slices.Sort(names)
-	return "; the functions are " + strings.Join(slices.Compact(names), ", ")
+	return "; the functions are " + strings.Join(lists.SortedSet(names), ", ")
 }
 
 // Calls reports whether the expression is a Call of one of the named functions.

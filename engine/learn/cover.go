@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"pacstream/engine/bitmap"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -20,11 +21,8 @@ func (t Term) With(l logic.Code) Term { return append(slices.Clip(t), l) }
 
 // AnyOf returns the disjunction of the terms.
 func AnyOf(terms []Term) Formula {
-	f := Formula{Op: Or}
-	for _, term := range terms {
-		f.Of = append(f.Of, Join(And, slices.Sorted(slices.Values(term))))
-	}
-	return f
+	conjunction := func(term Term) Formula { return Join(And, slices.Sorted(slices.Values(term))) }
+	return Formula{Op: Or, Of: lists.Map(terms, conjunction)}
 }
 
 // Cover picks candidates greedily, the shorter on a tie, until none proves a row that those picked all refute

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -41,11 +42,7 @@ type Formula struct {
 
 // Join connects literals.
 func Join(op Op, literals []logic.Code) Formula {
-	f := Formula{Op: op}
-	for _, l := range literals {
-		f.Of = append(f.Of, Formula{Literal: l})
-	}
-	return f
+	return Formula{Op: op, Of: lists.Map(literals, func(l logic.Code) Formula { return Formula{Literal: l} })}
 }
 
 // Classify answers only what holds however the row's masked atoms are filled in.
@@ -131,10 +128,7 @@ func (f Formula) text(atoms []Atom, operand bool) string {
 	case len(f.Of) == 1:
 		return f.Of[0].text(atoms, operand)
 	}
-	parts := make([]string, len(f.Of))
-	for i, of := range f.Of {
-		parts[i] = of.text(atoms, true)
-	}
+	parts := lists.Map(f.Of, func(of Formula) string { return of.text(atoms, true) })
 	text := strings.Join(parts, map[Op]string{And: " and ", Xor: " xor ", Or: " or "}[f.Op])
 	if operand {
 		return "(" + text + ")"
@@ -165,8 +159,7 @@ func (f Formula) Compact() (Formula, []int) {
 		used = append(used, atom)
 		return atom
 	})
-	slices.Sort(used)
-	used = slices.Compact(used)
+	used = lists.SortedSet(used)
 	return f.renumbered(func(atom int) int { return slices.Index(used, atom) }), used
 }
 

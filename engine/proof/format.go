@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -20,11 +21,7 @@ func Numbered(l logic.Lit) string {
 }
 
 func join[T any](items []T, separator string, format func(T) string) string {
-	words := make([]string, len(items))
-	for i, item := range items {
-		words[i] = format(item)
-	}
-	return strings.Join(words, separator)
+	return strings.Join(lists.Map(items, format), separator)
 }
 
 // Format implements Line.

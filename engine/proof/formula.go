@@ -3,7 +3,10 @@
 // the types declared here.
 package proof
 
-import "pacstream/engine/logic"
+import (
+	"pacstream/engine/lists"
+	"pacstream/engine/logic"
+)
 
 // A Line is a statement about Boolean variables: a Clause, an Inequality, an Equation or a DNF.
 type Line interface {
@@ -45,11 +48,7 @@ func (Equation) constraint()   {}
 
 // FromClauses returns the formula of the clauses, which it does not copy.
 func FromClauses(clauses []logic.Clause) Formula {
-	f := make(Formula, len(clauses))
-	for i, c := range clauses {
-		f[i] = Clause(c)
-	}
-	return f
+	return lists.Map(clauses, func(c logic.Clause) Constraint { return Clause(c) })
 }
 
 // FromOPB returns the formula with one constraint for each of the problem's.

@@ -3,6 +3,7 @@ package proof
 import (
 	"slices"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -60,8 +61,7 @@ func (p Proof) Inputs() []int {
 			inputs = append(inputs, s.Input)
 		}
 	}
-	slices.Sort(inputs)
-	return slices.Compact(inputs)
+	return lists.SortedSet(inputs)
 }
 
 // Given returns the literals of the assignment that the proof uses, in order of variable.

@@ -6,6 +6,8 @@ import (
 	"math/big"
 	"slices"
 	"strings"
+
+	"pacstream/engine/lists"
 )
 
 // A Kind is a proof system, by the name that users give it.
@@ -47,11 +49,7 @@ var defaults = []System{
 
 // Kinds lists the names of the proof systems.
 func Kinds() []string {
-	names := make([]string, len(defaults))
-	for i, s := range defaults {
-		names[i] = string(s.Kind)
-	}
-	return names
+	return lists.Map(defaults, func(s System) string { return string(s.Kind) })
 }
 
 type bound struct {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"pacstream/engine/circuit"
+	"pacstream/engine/lists"
 )
 
 // Space is what is known of the rows before any is seen.
@@ -99,10 +100,7 @@ func (s Space) bestStructure(ctx context.Context, rows []Row, budget int) (best 
 		}
 		counts, _, _ := p.count(rows)
 		p.normalise(counts, prior)
-		total := 0.0
-		for _, n := range p.nodes {
-			total += evidence(counts[n.from:n.to])
-		}
+		total := lists.Sum(p.nodes, func(n node) float64 { return evidence(counts[n.from:n.to]) })
 		if total > most {
 			best, most = p, total
 		}
@@ -120,19 +118,12 @@ func (s Space) build(families [][]int, budget int) (*PSDD, error) {
 	}
 	related := slices.Clone(s.Fields)
 	for _, family := range families {
-		var variables []int
-		for _, f := range family {
-			variables = append(variables, s.Fields[f]...)
-		}
-		related = append(related, variables)
+		related = append(related, lists.FlatMap(family, func(f int) []int { return s.Fields[f] }))
 	}
 	if s.Knowledge.Vtree == nil {
 		groups := slices.Concat(related, s.Knowledge.Groups)
 		for i, group := range groups {
-			groups[i] = make([]int, len(group))
-			for j, variable := range group {
-				groups[i][j] = fieldOf[variable]
-			}
+			groups[i] = lists.Map(group, func(variable int) int { return fieldOf[variable] })
 		}
 		s.Knowledge.Vtree = circuit.AutoVtree(len(s.Fields), groups).Expand(func(f int) []int { return s.Fields[f-1] })
 	}

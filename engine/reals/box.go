@@ -3,6 +3,8 @@ package reals
 import (
 	"math"
 	"slices"
+
+	"pacstream/engine/lists"
 )
 
 // span holds every number from low to high. Each operation rounds outward, so no value is ever lost.
@@ -95,8 +97,7 @@ func (b *Box) blame(checks []*Check, failed int) []int {
 			checks[n.formula].note(used)
 		}
 	}
-	slices.Sort(blamed)
-	return slices.Compact(blamed)
+	return lists.SortedSet(blamed)
 }
 
 func (c *Check) note(used map[int]bool) {

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
+
+	"pacstream/engine/lists"
 )
 
 // Check is a formula with its numbers rounded to floats, ready to be applied to records. It never changes once made.
@@ -42,10 +44,7 @@ const tiny = 0x1p-500
 func NewCheck(f *Formula) Check {
 	c := Check{kind: f.kind}
 	if f.kind != comparison {
-		c.args = make([]Check, len(f.args))
-		for i, arg := range f.args {
-			c.args[i] = NewCheck(arg)
-		}
+		c.args = lists.Map(f.args, NewCheck)
 		return c
 	}
 	c.exact, c.terms, c.tolerance = f, make([]roundedTerm, len(f.sum)), float64(len(f.sum)+2*f.sum.Degree()+3)*0x1p-52

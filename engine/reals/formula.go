@@ -7,6 +7,8 @@ package reals
 import (
 	"math/big"
 	"slices"
+
+	"pacstream/engine/lists"
 )
 
 type kind uint8
@@ -208,8 +210,7 @@ func (f *Formula) eachVariable(visit func(v int)) {
 // Variables returns the formula's variables, in order.
 func (f *Formula) Variables() (variables []int) {
 	f.eachVariable(func(v int) { variables = append(variables, v) })
-	slices.Sort(variables)
-	return slices.Compact(variables)
+	return lists.SortedSet(variables)
 }
 
 // Substitute puts in the value of each variable that has one.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/reals"
 )
 
@@ -89,9 +90,7 @@ func newArithmetic(algebra *algebra, known knowledge) *arithmetic {
 			facts = append(facts, fact{f.formula, f.line, unknowns})
 		}
 	}
-	for _, c := range partition(facts, n).components {
-		a.parts = append(a.parts, a.newPart(c.facts))
-	}
+	a.parts = lists.Map(partition(facts, n).components, func(c *component) *part { return a.newPart(c.facts) })
 	return a
 }
 
@@ -153,11 +152,7 @@ func (a *arithmetic) findDefinitions(p *part) {
 
 func (a *algebra) lazyChecks(formulas []ref) func() []*reals.Check {
 	return sync.OnceValue(func() []*reals.Check {
-		checks := make([]*reals.Check, len(formulas))
-		for i, r := range formulas {
-			checks[i] = new(reals.NewCheck(a.formula(r)))
-		}
-		return checks
+		return lists.Map(formulas, func(r ref) *reals.Check { return new(reals.NewCheck(a.formula(r))) })
 	})
 }
 
@@ -194,9 +189,7 @@ func (a *arithmetic) question(formulas []ref, informed bool) *linearQuestion {
 			q.linking = append(q.linking, p.consistency.linking...)
 		}
 	}
-	slices.Sort(q.linking)
-	slices.Sort(q.all)
-	q.linking, q.all = slices.Compact(q.linking), slices.Compact(q.all)
+	q.linking, q.all = lists.SortedSet(q.linking), lists.SortedSet(q.all)
 	return q
 }
 
@@ -212,20 +205,13 @@ func (a *arithmetic) ask(formulas []ref, informed bool) *linearQuestion {
 }
 
 // facts returns the indexes of all the facts that the question is given.
-func (q *linearQuestion) facts() (facts []int) {
-	for _, p := range q.parts {
-		facts = append(facts, p.facts...)
-	}
-	return facts
+func (q *linearQuestion) facts() []int {
+	return lists.FlatMap(q.parts, func(p *part) []int { return p.facts })
 }
 
 // linesOf returns, in order, the lines that some facts are from.
-func (a *arithmetic) linesOf(facts []int) (lines []int) {
-	for _, f := range facts {
-		lines = append(lines, a.facts[f].line)
-	}
-	slices.Sort(lines)
-	return slices.Compact(lines)
+func (a *arithmetic) linesOf(facts []int) []int {
+	return lists.SortedSet(lists.Map(facts, func(f int) int { return a.facts[f].line }))
 }
 
 // from returns those of the facts that are from some lines, which are in order.
@@ -236,10 +222,7 @@ func (a *arithmetic) from(facts, lines []int) []int {
 
 // known conjoins some facts, and the axioms of some unknowns that are masked.
 func (a *arithmetic) known(facts, masked []int) *reals.Formula {
-	var all []*reals.Formula
-	for _, f := range facts {
-		all = append(all, a.formula(a.facts[f].formula))
-	}
+	all := lists.Map(facts, func(f int) *reals.Formula { return a.formula(a.facts[f].formula) })
 	for _, unknown := range masked {
 		if n := a.number(unknown); n != nil {
 			all = append(all, n.axiom)

@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"pacstream/engine/circuit"
+	"pacstream/engine/lists"
 )
 
 // compiler builds circuits in one manager, over only the bits that it needs.
@@ -97,10 +98,7 @@ func (c *compiler) known(components []*component) circuit.Node {
 	for i, part := range components {
 		node, ok := c.components[part]
 		if !ok {
-			facts := make([]circuit.Node, len(part.facts))
-			for j, fact := range part.facts {
-				facts[j] = c.node(fact.formula)
-			}
+			facts := lists.Map(part.facts, func(fact fact) circuit.Node { return c.node(fact.formula) })
 			node = c.m.AndAll(facts)
 			c.components[part] = node
 		}
@@ -118,10 +116,7 @@ func (c *compiler) node(r ref) circuit.Node {
 		return node
 	}
 	g := c.gate(r)
-	args := make([]circuit.Node, len(g.args))
-	for i, arg := range g.args {
-		args[i] = c.node(arg)
-	}
+	args := lists.Map(g.args, c.node)
 	switch g.kind {
 	case constantGate:
 		node = circuit.False

@@ -7,6 +7,7 @@ import (
 
 	"pacstream/engine/atom"
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -65,10 +66,7 @@ func (p *Program) deciding(e *encoding, outcomes, observed []logic.Lit, masked [
 			}
 		}
 	}
-	both := slices.Clone(observed)
-	for _, l := range observed {
-		both = append(both, twin(l))
-	}
+	both := slices.Concat(observed, lists.Map(observed, twin))
 	s := newSolver(constraints, 2*int(size)+1)
 	return shrink(masked, func(tied []int) bool {
 		inUse := func(origin int) bool { return origin < len(p.lines) || slices.Contains(tied, origin-len(p.lines)) }

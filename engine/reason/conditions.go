@@ -10,6 +10,7 @@ import (
 	"pacstream/engine/circuit"
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -41,21 +42,14 @@ func Lower(types *lang.Types, conditions []*lang.Expr) (*Conditions, error) {
 
 // Formula returns the conjunction of some of the conditions.
 func (c *Conditions) Formula(conditions ...*lang.Expr) circuit.Formula {
-	var parts []ref
-	for _, e := range conditions {
-		parts = append(parts, c.formulas.conjuncts(c.refs[e])...)
-	}
+	parts := lists.FlatMap(conditions, func(e *lang.Expr) []ref { return c.formulas.conjuncts(c.refs[e]) })
 	grouper := &compiler{formulas: c.formulas, firstBit: c.firstBit}
 	for _, part := range parts {
 		grouper.group(c.formulas.support(part))
 	}
 	return circuit.Formula{Vars: c.vars, Groups: grouper.groups, Build: func(m *circuit.Manager) circuit.Node {
 		builder := &compiler{formulas: c.formulas, m: m, firstBit: c.firstBit, nodes: map[ref]circuit.Node{}, steps: math.MaxInt}
-		nodes := make([]circuit.Node, len(parts))
-		for i, part := range parts {
-			nodes[i] = builder.node(part)
-		}
-		return m.AndAll(nodes)
+		return m.AndAll(lists.Map(parts, builder.node))
 	}}
 }
 

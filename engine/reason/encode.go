@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 	"pacstream/engine/proof"
 )
@@ -74,11 +75,7 @@ func (e *encoding) terms(g *gate, sign int64, products bool) []logic.Term {
 }
 
 func (e *encoding) literals(refs []ref) []logic.Lit {
-	lits := make([]logic.Lit, len(refs))
-	for i, r := range refs {
-		lits[i] = e.literal(r)
-	}
-	return lits
+	return lists.Map(refs, e.literal)
 }
 
 func (e *encoding) newVariable(meaning ref) logic.Lit {
@@ -195,11 +192,7 @@ func (e *encoding) linears() (all []linear) {
 	for i, constraint := range e.constraints {
 		switch c := constraint.(type) {
 		case proof.Clause:
-			clause := linear{literals: make([]logic.Code, len(c)), bound: 1, origin: e.origins[i]}
-			for j, l := range c {
-				clause.literals[j] = l.Code()
-			}
-			all = append(all, clause)
+			all = append(all, linear{literals: lists.Map(c, logic.Lit.Code), bound: 1, origin: e.origins[i]})
 		case proof.Inequality:
 			add(e.origins[i], c.Terms, c.Bound, 1)
 		case proof.Equation:

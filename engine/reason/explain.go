@@ -7,6 +7,7 @@ import (
 	"pacstream/engine/atom"
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/reals"
 )
 
@@ -177,8 +178,7 @@ func (p *Program) argue(given []*component, denied ref, classOf func(int) int) *
 			variables = append(variables, g.variable)
 		}
 	}
-	slices.Sort(variables)
-	variables = shrink(slices.Compact(variables), func(fewer []int) bool {
+	variables = shrink(lists.SortedSet(variables), func(fewer []int) bool {
 		return s.solve(append(e.observe(only(fewer), nil), denial), among(lines)).verdict == unsatisfiable
 	})
 	return &Argument{p.observations(variables), p.narrate(lines, denied, only(variables))}

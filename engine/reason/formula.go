@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"pacstream/engine/atom"
+	"pacstream/engine/lists"
 )
 
 // ref names a gate. Its lowest bit negates.
@@ -78,8 +79,7 @@ func (f *formulas) cut(variable, class int) ref {
 
 func (f *formulas) and(args ...ref) ref {
 	args = slices.DeleteFunc(slices.Clone(args), func(r ref) bool { return r == truth })
-	slices.Sort(args)
-	args = slices.Compact(args)
+	args = lists.SortedSet(args)
 	for i, arg := range args {
 		if arg == falsity || i > 0 && arg == args[i-1].not() {
 			return falsity
@@ -97,11 +97,7 @@ func (f *formulas) and(args ...ref) ref {
 func (f *formulas) or(args ...ref) ref { return f.and(negations(args)...).not() }
 
 func negations(refs []ref) []ref {
-	negated := make([]ref, len(refs))
-	for i, r := range refs {
-		negated[i] = r.not()
-	}
-	return negated
+	return lists.Map(refs, ref.not)
 }
 
 func (f *formulas) xor(a, b ref) ref {
@@ -159,9 +155,5 @@ func (f *formulas) support(roots ...ref) []int {
 }
 
 func (f *formulas) bits(variables []int) int {
-	bits := 0
-	for _, v := range variables {
-		bits += f.table.Variables[v].Bits()
-	}
-	return bits
+	return lists.Sum(variables, func(v int) int { return f.table.Variables[v].Bits() })
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/reals"
 )
 
@@ -25,11 +26,7 @@ func Lines(types *lang.Types, knowledge []*lang.Expr) (lines []*lang.Expr) {
 
 // Lines returns the program's lines of knowledge, in the rule language.
 func (p *Program) Lines() []string {
-	lines := make([]string, len(p.lines))
-	for i, line := range p.lines {
-		lines[i] = line.String()
-	}
-	return lines
+	return lists.Map(p.lines, (*lang.Expr).String)
 }
 
 // LinesOf returns, in order, the lines that can change the rule's outcome.
@@ -43,8 +40,7 @@ func (p *Program) LinesOf(rule int) (lines []int) {
 			lines = append(lines, fact.line)
 		}
 	}
-	slices.Sort(lines)
-	return slices.Compact(lines)
+	return lists.SortedSet(lines)
 }
 
 // UsesKnowledge is false when knowledge can never change the rule's outcome.

@@ -4,6 +4,7 @@ import (
 	"math/big"
 
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 )
 
 // lowerer turns conditions into formulas, and keeps its first error.
@@ -24,11 +25,7 @@ func (l *lowerer) lower(e *lang.Expr) ref {
 }
 
 func (l *lowerer) lowerAll(conditions []*lang.Expr) []ref {
-	refs := make([]ref, len(conditions))
-	for i, e := range conditions {
-		refs[i] = l.lower(e)
-	}
-	return refs
+	return lists.Map(conditions, l.lower)
 }
 
 func (l *lowerer) condition(e *lang.Expr) ref {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -75,11 +76,7 @@ func (n *narrator) tired() bool { return n.work > solverSteps }
 func with(facts []logic.Lit, more logic.Lit) []logic.Lit { return append(slices.Clip(facts), more) }
 
 func (p *Program) step(depth int, move Move, words *lang.Expr, lines ...int) Step {
-	s := Step{Depth: depth, Move: move, Claim: words}
-	for _, line := range lines {
-		s.Lines = append(s.Lines, p.lines[line])
-	}
-	return s
+	return Step{Depth: depth, Move: move, Claim: words, Lines: lists.Map(lines, func(line int) *lang.Expr { return p.lines[line] })}
 }
 
 // tell returns the steps from the facts to an end, and the facts that they use.

@@ -8,6 +8,7 @@ import (
 	"pacstream/engine/atom"
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/reals"
 )
 
@@ -91,8 +92,7 @@ func (a *algebra) read(index int, v *atom.Variable, testsEquality bool) reading 
 		class.relaxed = true
 		return class
 	}
-	slices.Sort(r.unknowns)
-	r.unknowns = slices.Compact(r.unknowns)
+	r.unknowns = lists.SortedSet(r.unknowns)
 	sum, isSum := r.value.Polynomial()
 	variables := reals.Within(sum, reals.Point(zero)).Variables()
 	r.free = isSum && r.value.Linear() && len(r.divisors) == 0
@@ -233,10 +233,6 @@ func (a *algebra) undefined(r *reading) *reals.Formula {
 }
 
 // unknownsOf returns, in order, the unknowns of some variables of the table.
-func (a *algebra) unknownsOf(variables []int) (unknowns []int) {
-	for _, v := range variables {
-		unknowns = append(unknowns, a.readings[v].unknowns...)
-	}
-	slices.Sort(unknowns)
-	return slices.Compact(unknowns)
+func (a *algebra) unknownsOf(variables []int) []int {
+	return lists.SortedSet(lists.FlatMap(variables, func(v int) []int { return a.readings[v].unknowns }))
 }

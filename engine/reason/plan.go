@@ -6,6 +6,7 @@ import (
 	"pacstream/engine/atom"
 	"pacstream/engine/bitmap"
 	"pacstream/engine/circuit"
+	"pacstream/engine/lists"
 )
 
 const (
@@ -35,11 +36,7 @@ type question struct {
 func (q *question) large() bool { return q.bits > smallBits }
 
 func givenAny(questions []*question) []*component {
-	var components []*component
-	for _, q := range questions {
-		components = append(components, q.given...)
-	}
-	return distinct(components)
+	return distinct(lists.FlatMap(questions, func(q *question) []*component { return q.given }))
 }
 
 // plan answers questions for a batch: by circuits where they fit, and by unit propagation elsewhere.
@@ -96,11 +93,7 @@ func (p *plan) build() {
 		groups = append(groups, []*question{q})
 	}
 	size := func(q *question) int {
-		bits := q.bits
-		for _, c := range q.given {
-			bits += c.bits
-		}
-		return bits
+		return q.bits + lists.Sum(q.given, func(c *component) int { return c.bits })
 	}
 	slices.SortStableFunc(groups, func(a, b []*question) int { return size(a[0]) - size(b[0]) })
 	for _, group := range groups {
@@ -131,10 +124,7 @@ func (p *plan) compile(questions []*question) (rest []*question) {
 	var outputs []int
 	for i, q := range questions {
 		known := c.known(q.given)
-		answers := make([]circuit.Node, len(q.formulas))
-		for j, formula := range q.formulas {
-			answers[j] = c.m.And(known, c.node(formula))
-		}
+		answers := lists.Map(q.formulas, func(formula ref) circuit.Node { return c.m.And(known, c.node(formula)) })
 		if c.spent() {
 			if i == 0 {
 				i = p.compileTopDown(questions)
@@ -172,19 +162,13 @@ type evaluation struct {
 func (p *plan) newRunner(atoms *atom.Reader) *runner {
 	r := &runner{out: atom.Bitmaps(p.outputs)}
 	pick := func(from []bitmap.Bitmap, indexes []int) []bitmap.Bitmap {
-		picked := make([]bitmap.Bitmap, len(indexes))
-		for i, index := range indexes {
-			picked[i] = from[index]
-		}
-		return picked
+		return lists.Map(indexes, func(index int) bitmap.Bitmap { return from[index] })
 	}
 	for _, c := range p.circuits {
 		r.evaluations = append(r.evaluations,
 			evaluation{c.program.NewEvaluator(), pick(atoms.CanBeTrue, c.bits), pick(atoms.CanBeFalse, c.bits), pick(r.out, c.outputs)})
 	}
-	for _, propagator := range p.propagators {
-		r.propagations = append(r.propagations, propagator.newPropagation(atoms))
-	}
+	r.propagations = lists.Map(p.propagators, func(propagator *propagator) *propagation { return propagator.newPropagation(atoms) })
 	return r
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 )
 
 const (
@@ -25,11 +26,7 @@ type monomial struct {
 type polynomial []monomial
 
 func (p polynomial) times(factor *big.Rat) polynomial {
-	scaled := make(polynomial, len(p))
-	for i, m := range p {
-		scaled[i] = monomial{m.condition, new(big.Rat).Mul(m.weight, factor)}
-	}
-	return scaled
+	return lists.Map(p, func(m monomial) monomial { return monomial{m.condition, new(big.Rat).Mul(m.weight, factor)} })
 }
 
 // collected leaves one monomial for each condition that has a weight, in order of condition.

@@ -10,6 +10,7 @@ import (
 	"pacstream/engine/atom"
 	"pacstream/engine/bitmap"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -112,10 +113,7 @@ type witnessed struct {
 // Premises returns a few premises that together cover the proved records, or most of them, the broadest first.
 func (s *Survey) Premises() (premises []Premise) {
 	keys := slices.SortedFunc(maps.Keys(s.counts), func(a, b string) int { return cmp.Or(cmp.Compare(s.counts[b], s.counts[a]), cmp.Compare(a, b)) })
-	weights := make([]int64, len(keys))
-	for row, key := range keys {
-		weights[row] = s.counts[key]
-	}
+	weights := lists.Map(keys, func(key string) int64 { return s.counts[key] })
 	candidates, covers := s.candidates(s.witnesses(keys, weights), len(keys))
 	for i := range candidates {
 		candidates[i].Support = weigh(covers[i], weights)

@@ -7,6 +7,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/reals"
 )
 
@@ -62,8 +63,7 @@ func (a *arithmetic) eliminate(q *linearQuestion, masked, facts []int, steps int
 		r.checks, r.size = append(r.checks, reals.NewCheck(f)), r.size+f.Size()
 		r.classes = append(r.classes, slices.DeleteFunc(f.Variables(), func(unknown int) bool { return a.number(unknown) != nil })...)
 	}
-	slices.Sort(r.classes)
-	r.classes = slices.Compact(r.classes)
+	r.classes = lists.SortedSet(r.classes)
 	return r
 }
 

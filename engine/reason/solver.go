@@ -3,6 +3,7 @@ package reason
 import (
 	"slices"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -249,8 +250,7 @@ func (s *solver) blame(conflict int32) solution {
 	for cause := range s.causes(conflict, len(s.trail)) {
 		trace(cause)
 	}
-	slices.Sort(result.origins)
-	result.origins = slices.DeleteFunc(slices.Compact(result.origins), func(origin int) bool { return origin < 0 })
+	result.origins = slices.DeleteFunc(lists.SortedSet(result.origins), func(origin int) bool { return origin < 0 })
 	return result
 }
 

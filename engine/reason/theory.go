@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -82,10 +83,7 @@ func (t *Theory) Entails(clause logic.Clause) bool {
 // refute reports whether the clause cannot be false.
 func (t *Theory) refute(about *topic, clause logic.Clause) bool {
 	if about.solver == nil {
-		var variables []int
-		for _, i := range about.conditions {
-			variables = append(variables, t.support(t.conditions[i])...)
-		}
+		variables := lists.FlatMap(about.conditions, func(i int) []int { return t.support(t.conditions[i]) })
 		e := newEncoding(t.formulas, t.knowledge.touching(variables), false)
 		about.literals = map[int]logic.Lit{}
 		for _, i := range about.conditions {

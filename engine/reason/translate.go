@@ -3,6 +3,7 @@ package reason
 import (
 	"math/big"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/reals"
 )
 
@@ -54,10 +55,7 @@ func (a *algebra) translateGate(g *gate, sign ref) *reals.Formula {
 	case equationGate:
 		return all(a.sumFormula(g, g.bound, sign == 0), a.sumFormula(g, g.bound+1, sign != 0))
 	}
-	args := make([]*reals.Formula, len(g.args))
-	for i, arg := range g.args {
-		args[i] = a.translate(arg ^ sign)
-	}
+	args := lists.Map(g.args, func(arg ref) *reals.Formula { return a.translate(arg ^ sign) })
 	return all(args...)
 }
 

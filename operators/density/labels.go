@@ -7,6 +7,7 @@ import (
 
 	"pacstream/engine/atom"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 )
 
 // description is what the predicates say of one class of a field.
@@ -47,10 +48,7 @@ func labelClasses(table *atom.Table, conditions []*lang.Expr) [][]string {
 
 func describe(classes []description, e *lang.Expr, ranges []atom.Range) {
 	side, isThreshold := sides[e.Op]
-	var values []string
-	for _, constant := range e.Args[1:] {
-		values = append(values, constant.Brief())
-	}
+	values := lists.Map(e.Args[1:], (*lang.Expr).Brief)
 	for _, r := range ranges {
 		if isThreshold {
 			cut := r.From

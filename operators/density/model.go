@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"pacstream/engine/atom"
+	"pacstream/engine/lists"
 	"pacstream/engine/psdd"
 	"pacstream/engine/wire"
 	"pacstream/operators"
@@ -91,10 +92,7 @@ func codeTrained(c *wire.Codec, l *trained) {
 // learn fits a model to a sample, which it may change, and scores the earlier suspects again.
 func (s *entry) learn(ctx context.Context, sample, suspects []record, records int64) (l trained, err error) {
 	slices.SortFunc(sample, func(a, b record) int { return a.draw().Compare(b.draw()) })
-	rows := make([]psdd.Row, len(sample))
-	for i, r := range sample {
-		rows[i] = r.row
-	}
+	rows := lists.Map(sample, func(r record) psdd.Row { return r.row })
 	p, violating, err := psdd.Learn(ctx, s.Space, rows, nodeBudget)
 	if err != nil {
 		return l, err

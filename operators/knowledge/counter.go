@@ -5,6 +5,7 @@ import (
 
 	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 	"pacstream/engine/reason"
 	"pacstream/operators"
 	"pacstream/operators/verdict"
@@ -22,9 +23,7 @@ type Counter struct {
 // NewCounter takes a judge of the program that the lines were compiled in.
 func (l *Lines) NewCounter(schema *column.Schema, judge *reason.Judge) *Counter {
 	c := &Counter{Lines: l, judge: judge, broken: make([]bitmap.Bitmap, len(l.lines)), inScope: bitmap.New(column.MaxRows)}
-	for _, field := range l.fields {
-		c.columns = append(c.columns, schema.Add(field))
-	}
+	c.columns = lists.Map(l.fields, schema.Add)
 	return c
 }
 

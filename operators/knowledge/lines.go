@@ -9,6 +9,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/reason"
 	"pacstream/operators"
 	"pacstream/operators/verdict"
@@ -89,8 +90,7 @@ func (l *Lines) Add(rule int, when *lang.Expr, lines []int, fields []string) Res
 			rests.lines = append(rests.lines, l.lineOf[i-l.skipped])
 		}
 	}
-	slices.Sort(rests.lines)
-	rests.lines = slices.Compact(rests.lines)
+	rests.lines = lists.SortedSet(rests.lines)
 	if when == nil || len(rests.lines) == 0 {
 		return rests
 	}

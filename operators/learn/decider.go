@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/operators/verdict"
@@ -130,11 +131,8 @@ func (d *decider) Finish(coded []byte, step *operators.Step) {
 	})
 }
 
-func (d *decider) Counters() (counters []schemas.Counters) {
-	for _, c := range d.states {
-		counters = append(counters, c.openLedger().Counters()...)
-	}
-	return counters
+func (d *decider) Counters() []schemas.Counters {
+	return lists.FlatMap(d.states, func(c *entryState) []schemas.Counters { return c.openLedger().Counters() })
 }
 
 func (d *decider) Stalled(from, to time.Time) {
@@ -167,9 +165,6 @@ func (d *decider) Totals() (rules []schemas.RuleTotals) {
 }
 
 // Firing returns the hypotheses that alert now.
-func (d *decider) Firing() (firing []schemas.Verdict) {
-	for _, c := range d.states {
-		firing = append(firing, c.openLedger().Firing()...)
-	}
-	return firing
+func (d *decider) Firing() []schemas.Verdict {
+	return lists.FlatMap(d.states, func(c *entryState) []schemas.Verdict { return c.openLedger().Firing() })
 }

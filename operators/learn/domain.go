@@ -13,6 +13,7 @@ import (
 	"pacstream/engine/learn/classic"
 	"pacstream/engine/learn/dnf"
 	"pacstream/engine/learn/parity"
+	"pacstream/engine/lists"
 	"pacstream/engine/wire"
 	"pacstream/schemas"
 )
@@ -178,9 +179,7 @@ func (r atomDomain) learnFormula(ctx context.Context, conditions []*lang.Expr, e
 		return nil, err
 	}
 	formula, used := h.(learn.Rule).Compact()
-	for _, atom := range used {
-		l.Atoms = append(l.Atoms, conditions[atom].String())
-	}
+	l.Atoms = lists.Map(used, func(atom int) string { return conditions[atom].String() })
 	l.Model, l.Expect = schemas.Marshal(formula), operand(r.label.Expect)+" <-> "+l.Rule
 	return l, nil
 }

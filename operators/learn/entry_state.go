@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pacstream/engine/confidence"
+	"pacstream/engine/lists"
 	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/operators/knowledge"
@@ -78,9 +79,7 @@ func (t *entry) claim(l *hypothesis, sure float64) (verdict.Claim, error) {
 		Name: t.Name, When: t.When, Validity: t.Validity, Confidence: sure, Over: t.Over, Hold: t.Hold, NoDataAfter: t.NoDataAfter,
 		AlertOn: t.AlertOn, Labels: t.Labels, Description: t.Description, Owner: t.Owner, Runbook: t.Runbook,
 	}}
-	for _, field := range v.fields {
-		claim.Types = append(claim.Types, verdict.TypeName(field))
-	}
+	claim.Types = lists.Map(v.fields, verdict.TypeName)
 	return claim, nil
 }
 

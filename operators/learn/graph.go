@@ -13,6 +13,7 @@ import (
 	"pacstream/engine/lang"
 	"pacstream/engine/learn"
 	"pacstream/engine/learn/graph"
+	"pacstream/engine/lists"
 	"pacstream/engine/reason"
 	"pacstream/operators"
 	"pacstream/operators/profile"
@@ -205,11 +206,7 @@ func (n *graphDomain) find(c *column.Column, row int) (int, bool) {
 }
 
 func nodes(x instance) graph.Tuple {
-	tuple := make(graph.Tuple, len(x.tuple))
-	for i, node := range x.tuple {
-		tuple[i] = graph.Node(node)
-	}
-	return tuple
+	return lists.Map(x.tuple, func(node int) graph.Node { return graph.Node(node) })
 }
 
 func (n *graphDomain) learn(ctx context.Context, _ []*lang.Expr, examples []example) (*hypothesis, error) {

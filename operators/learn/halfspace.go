@@ -9,6 +9,7 @@ import (
 	"pacstream/engine/lang"
 	"pacstream/engine/learn"
 	"pacstream/engine/learn/classic"
+	"pacstream/engine/lists"
 	"pacstream/operators"
 	"pacstream/schemas"
 	"pacstream/schemas/spec"
@@ -41,9 +42,7 @@ func numericFields(atoms []*lang.Expr) (fields []column.Path) {
 // keeps the one of less learn.Cost.
 func (r atomDomain) learnHalfspace(ctx context.Context, atoms []*lang.Expr, examples []example) (*hypothesis, error) {
 	var learner classic.Hyperplane
-	for _, path := range numericFields(atoms) {
-		learner.Fields = append(learner.Fields, lang.FieldName(path))
-	}
+	learner.Fields = lists.Map(numericFields(atoms), lang.FieldName)
 	l, h, err := fit(ctx, r.entry, learner, examples, func(x instance) classic.Point { return x.point })
 	if err != nil {
 		return nil, err

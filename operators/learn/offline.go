@@ -13,6 +13,7 @@ import (
 	"pacstream/engine/lang"
 	"pacstream/engine/learn"
 	"pacstream/engine/learn/parity"
+	"pacstream/engine/lists"
 	"pacstream/engine/spelling"
 	"pacstream/operators"
 	"pacstream/operators/copies"
@@ -183,10 +184,7 @@ func (t *entry) drawSample(input Passes, atoms []string, finder *copies.Finder, 
 		if t.With == schemas.Halfspace && len(t.Atoms) == 0 { // Nothing of a finite input is stored, so numbers need not be listed.
 			r.keepNumbers(schema)
 		}
-		var columns []int
-		for _, field := range compared {
-			columns = append(columns, schema.Add(r.asRead(field)))
-		}
+		columns := lists.Map(compared, func(field column.Field) int { return schema.Add(r.asRead(field)) })
 		return counter{func(b *operators.Batch, span operators.Span, into *Tally) {
 			put(&into.samples, "", r.sample(b.Batch, span, limit, bar.Load(), func(row int) uint64 { return copies.Rank(b, row) }))
 			finder.Add(b.Batch, span, columns, func(row int) (uint64, byte, bool) {

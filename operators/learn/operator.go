@@ -14,6 +14,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/reason"
 	"pacstream/operators"
 	"pacstream/operators/knowledge"
@@ -36,16 +37,11 @@ type Operator struct {
 
 // New compiles the entries.
 func New(background *operators.Background) (*Operator, error) {
-	rules := background.Rules
-	o := &Operator{monitor: rules.Name}
-	for _, settings := range rules.Learn {
-		t, err := newEntry(background, settings)
-		if err != nil {
-			return nil, err
-		}
-		o.entries = append(o.entries, t)
+	entries, err := lists.TryMap(background.Rules.Learn, func(settings spec.Learn) (*entry, error) { return newEntry(background, settings) })
+	if err != nil {
+		return nil, err
 	}
-	return o, nil
+	return &Operator{monitor: background.Rules.Name, entries: entries}, nil
 }
 
 // Traits names the operator.
@@ -136,11 +132,8 @@ func newEntry(background *operators.Background, settings spec.Learn) (t *entry, 
 	return t, nil
 }
 
-func (t *entry) listed() (atoms []string) {
-	for _, atom := range t.given {
-		atoms = append(atoms, atom.String())
-	}
-	return atoms
+func (t *entry) listed() []string {
+	return lists.Map(t.given, (*lang.Expr).String)
 }
 
 // surveys reports whether the atoms come from the data.
@@ -216,31 +209,23 @@ func (t *entry) vocabulary(atoms []string, typing ...string) (*vocabulary, error
 	return v, nil
 }
 
-func (v *vocabulary) fieldNames() (names []string) {
-	for _, field := range v.fields {
-		names = append(names, field.Path.String())
-	}
-	return names
+func (v *vocabulary) fieldNames() []string {
+	return lists.Map(v.fields, func(field column.Field) string { return field.Path.String() })
 }
 
 // typing returns an atom for each field that fewer atoms only ask has() of, and so would read differently.
 func (v *vocabulary) typing(fewer *vocabulary) (atoms []string) {
-	for _, kept := range fewer.atoms {
-		for _, path := range kept.Fields() {
-			same := func(other column.Path) bool { return slices.Equal(other, path) }
-			i := slices.IndexFunc(v.atoms, func(e *lang.Expr) bool { return e.Op != lang.Has && slices.ContainsFunc(e.Fields(), same) })
-			if i >= 0 && fewer.types.Field(path).Kind != v.types.Field(path).Kind {
-				atoms = append(atoms, v.atoms[i].String())
-			}
+	for _, path := range lang.FieldsOf(fewer.atoms) {
+		same := func(other column.Path) bool { return slices.Equal(other, path) }
+		i := slices.IndexFunc(v.atoms, func(e *lang.Expr) bool { return e.Op != lang.Has && slices.ContainsFunc(e.Fields(), same) })
+		if i >= 0 && fewer.types.Field(path).Kind != v.types.Field(path).Kind {
+			atoms = append(atoms, v.atoms[i].String())
 		}
 	}
 	return atoms
 }
 
 // Names lists the entries.
-func (o *Operator) Names() (names []spec.Text) {
-	for _, entry := range o.entries {
-		names = append(names, entry.Name)
-	}
-	return names
+func (o *Operator) Names() []spec.Text {
+	return lists.Map(o.entries, func(t *entry) spec.Text { return t.Name })
 }

@@ -7,6 +7,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/learn"
+	"pacstream/engine/lists"
 	"pacstream/engine/reason"
 	"pacstream/operators"
 	"pacstream/operators/verdict"
@@ -32,9 +33,7 @@ func (t *entry) newReader(schema *column.Schema, atoms []string, typing ...strin
 		vocabulary: v, domain: t.domain, judge: v.program.NewJudge(schema), outcomes: make([]reason.Outcome, 1+len(atoms)),
 		scratch: instance{row: make(learn.Row, len(atoms)), tuple: make([]int, len(t.instance))},
 	}
-	for _, field := range v.fields {
-		r.columns = append(r.columns, schema.Add(field))
-	}
+	r.columns = lists.Map(v.fields, schema.Add)
 	return r, nil
 }
 
@@ -120,9 +119,7 @@ func (n rowNumber) Compare(other rowNumber) int { return cmp.Compare(n, other) }
 
 // keepNumbers has samples hold the values of the fields that atoms compare with a threshold.
 func (r *reader) keepNumbers(schema *column.Schema) {
-	for _, path := range numericFields(r.atoms) {
-		r.numbers = append(r.numbers, schema.Add(r.types.Field(path)))
-	}
+	r.numbers = lists.Map(numericFields(r.atoms), func(path column.Path) int { return schema.Add(r.types.Field(path)) })
 }
 
 func (r *reader) point(b *column.Batch, row int) (point []float64) {

@@ -17,6 +17,7 @@ import (
 	"pacstream/engine/learn"
 	"pacstream/engine/learn/mso"
 	"pacstream/engine/learn/text"
+	"pacstream/engine/lists"
 	"pacstream/operators"
 	"pacstream/schemas"
 	"pacstream/schemas/spec"
@@ -138,9 +139,7 @@ func (s *stringDomain) learn(ctx context.Context, _ []*lang.Expr, examples []exa
 		return nil, err
 	}
 	if rule, ok := h.(text.Rule); ok {
-		for _, p := range rule.Parameters {
-			l.Ranges = append(l.Ranges, schemas.Range(p))
-		}
+		l.Ranges = lists.Map(rule.Parameters, func(p text.Parameter) schemas.Range { return schemas.Range(p) })
 	}
 	l.Model = schemas.Marshal(h)
 	return l, nil

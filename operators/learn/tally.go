@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"pacstream/engine/learn"
+	"pacstream/engine/lists"
 	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/operators/knowledge"
@@ -239,8 +240,6 @@ func (t *test) tallied(claim *verdict.Claim) verdict.Tallied {
 		return verdict.Tallied{}
 	}
 	o := &verdict.Observation{Counts: t.with.counts(), WithoutKnowledge: t.without.counts(), Contradictions: t.contradictions, Samples: t.mistakes, Mistyped: t.mistyped}
-	for _, field := range claim.Fields {
-		o.Masked = append(o.Masked, t.masked[field])
-	}
+	o.Masked = lists.Map(claim.Fields, func(field string) int64 { return t.masked[field] })
 	return verdict.Tallied{Keys: []verdict.Key{""}, Observe: func(int) *verdict.Observation { return o }, Knowledge: verdict.Knowledge{Contradictions: t.contradictions, Broken: t.broken}}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/operators/verdict"
@@ -64,9 +65,7 @@ func (d *decider) Decide(tick operators.Tick, _ uint64, sum *Tally, step *operat
 		for _, key := range slices.SortedFunc(maps.Keys(all), func(a, b string) int { return all[a].first.Compare(all[b].first) }) {
 			g := all[key]
 			o := &verdict.Observation{Counts: g.counts, Masked: g.masked}
-			for _, record := range g.worst {
-				o.Samples = append(o.Samples, record.Sample)
-			}
+			o.Samples = lists.Map(g.worst, func(record scored) verdict.Sample { return record.Sample })
 			keys, observations, d.unstored[hash] = append(keys, verdict.Key(key)), append(observations, o), true
 			h.total.add(&g.summary)
 			h.open.add(&g.summary)

@@ -12,6 +12,7 @@ import (
 
 	"pacstream/engine/circuit"
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 	"pacstream/operators"
 	"pacstream/operators/verdict"
 	"pacstream/schemas/spec"
@@ -98,9 +99,6 @@ func (*Operator) NewTally() *Tally { return &Tally{} }
 func (o *Operator) Locate(field string) string { return o.places[field] }
 
 // Names lists the checks.
-func (o *Operator) Names() (names []spec.Text) {
-	for _, entry := range o.background.Rules.Loss {
-		names = append(names, entry.Name)
-	}
-	return names
+func (o *Operator) Names() []spec.Text {
+	return lists.Map(o.background.Rules.Loss, func(check spec.Loss) spec.Text { return check.Name })
 }

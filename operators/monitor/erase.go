@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/schemas"
@@ -50,11 +51,7 @@ func (t erasedTally[T]) Release() {
 type erasedCounter[T operators.Tally[T]] struct{ operators.Counter[T] }
 
 func (c erasedCounter[T]) Count(b *operators.Batch, spans []operators.Span, emit func(schemas.Published)) []opaque {
-	erased := make([]opaque, len(spans))
-	for i, tally := range c.Counter.Count(b, spans, emit) {
-		erased[i] = erasedTally[T]{tally}
-	}
-	return erased
+	return lists.Map(c.Counter.Count(b, spans, emit), func(tally T) opaque { return erasedTally[T]{tally} })
 }
 
 type erasedDecider[T operators.Tally[T]] struct{ operators.Decider[T] }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/wire"
 	"pacstream/operators"
 )
@@ -83,11 +84,7 @@ func (t *Tally) add(p part) {
 // Size estimates the tally's bytes.
 func (t *Tally) Size() int {
 	const overhead = 200
-	size := overhead
-	for _, p := range t.parts {
-		size += p.tally.Size()
-	}
-	return size
+	return overhead + lists.Sum(t.parts, func(p part) int { return p.tally.Size() })
 }
 
 // Release lets later tallies reuse the memory of this one, which must not be used again.

@@ -7,6 +7,7 @@ import (
 	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
 	"pacstream/engine/derive"
+	"pacstream/engine/lists"
 	"pacstream/engine/reason"
 	"pacstream/operators"
 	"pacstream/operators/verdict"
@@ -46,9 +47,7 @@ func (o *Operator) NewCounter(schema *column.Schema, _ operators.Plans) (operato
 	}
 	for _, r := range o.rules {
 		own := ruleCounter{rule: r, byColumns: o.background.TextColumns(schema, r.by), readers: make([]*reason.ValueReader, len(r.measures))}
-		for _, field := range r.masks {
-			own.maskColumns = append(own.maskColumns, schema.Add(field))
-		}
+		own.maskColumns = lists.Map(r.masks, schema.Add)
 		for i, m := range r.measures {
 			if m.ofValues() {
 				own.readers[i] = c.judge.NewValueReader(m.value, schema)

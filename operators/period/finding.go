@@ -14,6 +14,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/reason"
 	"pacstream/engine/wire"
 	"pacstream/operators/verdict"
@@ -161,10 +162,7 @@ func (f *finding) comparison(sides []lang.Side) string {
 			}
 		}
 	}
-	var compared []string
-	for _, side := range others {
-		compared = append(compared, f.side(side, "is"))
-	}
+	compared := lists.Map(others, func(side lang.Side) string { return f.side(side, "is") })
 	if compared == nil {
 		return f.side(sides[0], "was")
 	}

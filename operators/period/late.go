@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"pacstream/engine/lists"
 	"pacstream/operators"
 	"pacstream/operators/verdict"
 )
@@ -46,12 +47,9 @@ func (s *series) addLate(t *table, step *operators.Step) {
 	}
 }
 
-func (s *series) findEach(period int64, keys []verdict.Key) (all []findings) {
+func (s *series) findEach(period int64, keys []verdict.Key) []findings {
 	seen := s.look(period)
-	for _, key := range keys {
-		all = append(all, s.findAll(period, seen, key))
-	}
-	return all
+	return lists.Map(keys, func(key verdict.Key) findings { return s.findAll(period, seen, key) })
 }
 
 // prune keeps, beyond what `ago` needs, a day of periods for late records, or as many as have about so many rows.

@@ -12,6 +12,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/reason"
 	"pacstream/operators"
 	"pacstream/operators/verdict"
@@ -114,7 +115,7 @@ func (r *rule) restate(types *lang.Types) (err error) {
 	if err != nil {
 		return err
 	}
-	var fields, sides []*lang.Expr
+	var fields []*lang.Expr
 	r.offsets = []int64{0}
 	for _, a := range r.Aggregates {
 		back := int64(a.Ago / r.Rule.Per)
@@ -123,14 +124,9 @@ func (r *rule) restate(types *lang.Types) (err error) {
 		}
 		fields, r.offsets, r.measureOf = append(fields, a.Value), append(r.offsets, back), append(r.measureOf, r.measure(a))
 	}
-	slices.Sort(r.offsets)
-	r.offsets = slices.Compact(r.offsets)
-	for _, a := range r.Aggregates {
-		r.offsetOf = append(r.offsetOf, slices.Index(r.offsets, int64(a.Ago/r.Rule.Per)))
-	}
-	for _, side := range slices.Concat(r.Comparisons...) {
-		sides = append(sides, side.Value)
-	}
+	r.offsets = lists.SortedSet(r.offsets)
+	r.offsetOf = lists.Map(r.Aggregates, func(a lang.Aggregate) int { return slices.Index(r.offsets, int64(a.Ago/r.Rule.Per)) })
+	sides := lists.Map(slices.Concat(r.Comparisons...), func(side lang.Side) *lang.Expr { return side.Value })
 	r.judge, err = reason.NewIntervalJudge(r.Period.Types, r.Condition, fields, sides)
 	return err
 }
@@ -154,19 +150,13 @@ func (r *rule) addLogical(logical []reason.Rule, types *lang.Types) []reason.Rul
 
 // read lists the fields that the rule's evidence comes from.
 func (r *rule) read() []column.Path {
-	read := slices.Clone(r.by)
-	for _, condition := range r.written.Conditions() {
-		read = append(read, condition.Fields()...)
-	}
-	return read
+	return slices.Concat(r.by, lang.FieldsOf(r.written.Conditions()))
 }
 
 // describe completes the claim, but for its hash.
 func (o *Operator) describe(r *rule, types *lang.Types) {
 	r.masks = types.Compared(r.written.Conditions()...)
-	for _, field := range r.masks {
-		r.Fields = append(r.Fields, field.Path.String())
-	}
+	r.Fields = lists.Map(r.masks, func(field column.Field) string { return field.Path.String() })
 	for _, path := range r.read() {
 		if name := path.String(); !o.background.Describes(name) && !slices.Contains(r.Undescribed, name) {
 			r.Undescribed, r.Scoping = append(r.Undescribed, name), append(r.Scoping, name)
@@ -186,9 +176,7 @@ func (o *Operator) hash(r *rule) {
 	read := r.read()
 	if r.UsesKnowledge {
 		definition = append(definition, o.program.Lines()...)
-		for _, line := range o.background.Knowledge {
-			read = append(read, line.Fields()...)
-		}
+		read = append(read, lang.FieldsOf(o.background.Knowledge)...)
 	}
 	times, _ := o.background.TimeFields() // The workers report what is wrong with it.
 	for _, field := range times {
@@ -220,11 +208,8 @@ func (o *Operator) Locate(field string) string {
 }
 
 // Names lists the rules.
-func (o *Operator) Names() (names []spec.Text) {
-	for _, r := range o.rules {
-		names = append(names, r.Rule.Name)
-	}
-	return names
+func (o *Operator) Names() []spec.Text {
+	return lists.Map(o.rules, func(r *rule) spec.Text { return r.Rule.Name })
 }
 
 // periodOf numbers the periods from the Unix epoch.

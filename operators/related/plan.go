@@ -16,6 +16,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/reason"
 	"pacstream/engine/spelling"
 	"pacstream/operators"
@@ -230,10 +231,7 @@ func (p *Plan) memberReading(c *collection) (*operators.Background, error) {
 			byName[field.Name.Value] = field
 		}
 	}
-	var fields []spec.Field
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		fields = append(fields, byName[name])
-	}
+	fields := lists.Map(slices.Sorted(maps.Keys(byName)), func(name string) spec.Field { return byName[name] })
 	return readingOf(source, source.Input, fields)
 }
 
@@ -284,10 +282,7 @@ func (c *collection) checkTable() error {
 	if len(key) == 0 {
 		return c.at.Errorf("%s needs before or after, such as before: 1h; or, if its records are the rows of a table, give their source a key", c.name)
 	}
-	var matched []string
-	for _, field := range c.theirs {
-		matched = append(matched, field.Path.String())
-	}
+	matched := lists.Map(c.theirs, func(field column.Field) string { return field.Path.String() })
 	if !slices.Equal(slices.Sorted(slices.Values(matched)), slices.Sorted(slices.Values(key))) {
 		return c.at.Errorf("%s looks into a table, so it must match its key, as in match: {%s: our_field}", c.name, key[0])
 	}

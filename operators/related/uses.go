@@ -8,6 +8,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 )
 
 const (
@@ -182,7 +183,7 @@ func (u *Uses) inMember(path column.Path) (c *collection, field column.Path) {
 func Declarations(rules []*Uses) (declared []lang.Declaration) {
 	seen := map[string]bool{}
 	for _, u := range rules {
-		for _, path := range u.fields() {
+		for _, path := range lang.FieldsOf(u.conditions) {
 			if seen[lang.FieldName(path)] {
 				continue
 			}
@@ -205,26 +206,14 @@ func Declarations(rules []*Uses) (declared []lang.Declaration) {
 	return declared
 }
 
-func (u *Uses) collections() (all []*collection) {
-	for _, name := range slices.Sorted(maps.Keys(u.byName)) {
-		all = append(all, u.byName[name].collection)
-	}
-	return all
-}
-
-func (u *Uses) fields() (paths []column.Path) {
-	for _, condition := range u.conditions {
-		paths = append(paths, condition.Fields()...)
-	}
-	return paths
+func (u *Uses) collections() []*collection {
+	return lists.Map(slices.Sorted(maps.Keys(u.byName)), func(name string) *collection { return u.byName[name].collection })
 }
 
 // Definition spells out all that the rule's evidence depends on, beyond its own text.
 func (u *Uses) Definition() (parts []string) {
-	for _, c := range u.collections() {
-		parts = append(parts, u.plan.define(c)...)
-	}
-	for _, path := range u.fields() {
+	parts = lists.FlatMap(u.collections(), u.plan.define)
+	for _, path := range lang.FieldsOf(u.conditions) {
 		if c, field := u.inMember(path); c != nil {
 			parts = append(parts, c.reading.Reading([]column.Path{field})...)
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 )
 
 // value is a field that travels in a row. Its path starts at the record or the element that has it.
@@ -48,11 +49,8 @@ func describeField(f column.Field) string {
 	return fmt.Sprintf("%q %d %t %t %t %d %q %q", f.Path, f.Kind, f.Integer, f.Loose, f.Textual, f.Unit, f.Layout, f.Redacted)
 }
 
-func describeFields(fields []column.Field) (parts []string) {
-	for _, f := range fields {
-		parts = append(parts, describeField(f))
-	}
-	return parts
+func describeFields(fields []column.Field) []string {
+	return lists.Map(fields, describeField)
 }
 
 func describe(values []value) (parts []string) {

@@ -9,6 +9,7 @@ import (
 	"pacstream/engine/atom"
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/reason"
 	"pacstream/operators"
 	"pacstream/operators/learnedclauses"
@@ -64,9 +65,7 @@ func (o *Operator) newAssumer(schema *column.Schema, plans operators.Plans) (*as
 	}
 	scratch := atom.Bitmaps(3)
 	a := &assumer{taught: o.teach(&knowledge), scratch: reason.Outcome{CanPass: scratch[0], CanFail: scratch[1], CanSkip: scratch[2]}}
-	for _, program := range a.programs {
-		a.judges = append(a.judges, program.NewJudge(schema))
-	}
+	a.judges = lists.Map(a.programs, func(program *reason.Program) *reason.Judge { return program.NewJudge(schema) })
 	return a, nil
 }
 

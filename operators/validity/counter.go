@@ -5,6 +5,7 @@ import (
 
 	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 	"pacstream/engine/reason"
 	"pacstream/operators"
 	"pacstream/operators/knowledge"
@@ -54,9 +55,7 @@ func (o *Operator) NewCounter(schema *column.Schema, plans operators.Plans) (ope
 		if r.Claim.Rule.WholeRecord {
 			c.columns[i].record = schema.Add(column.Field{Kind: column.Document})
 		}
-		for _, field := range r.masks {
-			c.columns[i].masks = append(c.columns[i].masks, schema.Add(field))
-		}
+		c.columns[i].masks = lists.Map(r.masks, schema.Add)
 	}
 	var err error
 	c.assumer, err = o.newAssumer(schema, plans)

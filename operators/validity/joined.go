@@ -5,6 +5,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/operators"
 	"pacstream/operators/related"
 	"pacstream/schemas"
@@ -64,10 +65,7 @@ func (o *Operator) addJoined(rules []rule) error {
 		if _, err := part.NewCounter(schema, nil); err != nil {
 			return err
 		}
-		uses = nil
-		for _, r := range part.rules {
-			uses = append(uses, r.uses)
-		}
+		uses = lists.Map(part.rules, func(r rule) *related.Uses { return r.uses })
 		join := o.plan.AddJoin(uses, schema)
 		for i := range part.rules {
 			if silence := &part.rules[i].Claim.Rule.NoDataAfter; *silence > 0 {

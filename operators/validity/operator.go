@@ -10,6 +10,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/proof"
 	"pacstream/engine/reason"
 	"pacstream/operators"
@@ -94,21 +95,14 @@ func New(background *operators.Background) (*Operator, error) {
 
 func (o *Operator) compile(types *lang.Types, lines []*lang.Expr) (err error) {
 	background := o.background
-	var logical []reason.Rule
-	for _, r := range o.rules {
-		logical = append(logical, r.Rule)
-	}
+	logical := lists.Map(o.rules, func(r rule) reason.Rule { return r.Rule })
 	o.knowledge, logical = knowledge.New(types, lines, logical)
 	o.program, err = reason.Compile(types, lines, logical)
 	if err != nil {
 		return err
 	}
-	var known []column.Path
-	for _, line := range lines {
-		known = append(known, line.Fields()...)
-	}
 	o.lines, o.threeValued = o.program.Lines(), o.program.ThreeValued()
-	knowledgeHash := background.Hash(slices.Concat(o.lines, background.Reading(known))...)
+	knowledgeHash := background.Hash(slices.Concat(o.lines, background.Reading(lang.FieldsOf(lines)))...)
 	for i := range o.rules {
 		r := &o.rules[i]
 		r.outdoes = o.threeValued.Differs(i)
@@ -159,11 +153,7 @@ func parse(plan *related.Plan, settings spec.Rule) (r rule, err error) {
 
 // read lists the fields that the rule's evidence comes from.
 func (r *rule) read() []column.Path {
-	read := slices.Clone(r.by)
-	for _, condition := range r.Conditions() {
-		read = append(read, condition.Fields()...)
-	}
-	return read
+	return slices.Concat(r.by, lang.FieldsOf(r.Conditions()))
 }
 
 // describe completes the claim, but for its hash.
@@ -177,9 +167,7 @@ func (r *rule) describe(types *lang.Types) {
 		r.Undescribed = operators.Union(r.Undescribed, field.Name)
 	}
 	if r.When != nil {
-		for _, path := range r.When.Fields() {
-			r.Scoping = append(r.Scoping, path.String())
-		}
+		r.Scoping = lists.Map(r.When.Fields(), column.Path.String)
 	}
 }
 
@@ -210,10 +198,7 @@ func (r *rule) asksAboutRemovals() bool {
 	if expected := r.Expect.Fields(); len(expected) == 1 && isOp(expected[0]) {
 		return true
 	}
-	var read []column.Path
-	for _, condition := range r.Conditions() {
-		read = append(read, condition.Fields()...)
-	}
+	read := lang.FieldsOf(r.Conditions())
 	ofNewRow := func(path column.Path) bool {
 		return len(path) == 0 || path[0].Key != "before" && !strings.HasPrefix(path[0].Key, "$")
 	}
@@ -299,20 +284,13 @@ func (o *Operator) findPlaces() map[string]func() string {
 }
 
 // Undescribed lists the fields that rules read, and that neither `fields` nor `knowledge` mentions.
-func (o *Operator) Undescribed() (names []string) {
-	for _, r := range o.rules {
-		names = append(names, r.Undescribed...)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
+func (o *Operator) Undescribed() []string {
+	return lists.SortedSet(lists.FlatMap(o.rules, func(r rule) []string { return r.Undescribed }))
 }
 
 // Names lists the rules.
-func (o *Operator) Names() (names []spec.Text) {
-	for _, entry := range o.background.Rules.OfRecords() {
-		names = append(names, entry.Name)
-	}
-	return names
+func (o *Operator) Names() []spec.Text {
+	return lists.Map(o.background.Rules.OfRecords(), func(r spec.Rule) spec.Text { return r.Name })
 }
 
 func parseProof(settings *spec.Proof) (search *reason.Search, err error) {

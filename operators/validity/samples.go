@@ -7,6 +7,7 @@ import (
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
 	"pacstream/engine/reason"
+	"pacstream/operators"
 	"pacstream/operators/verdict"
 	"pacstream/schemas"
 )
@@ -43,11 +44,9 @@ func (x *SampleExplainer) Refutation(name string, values map[string]*string) (st
 			return x.steps(found.Argument, x.batch, 0), nil
 		}
 	}
-	for _, condition := range x.operator.rules[index].Conditions() {
-		for _, path := range condition.Fields() {
-			if _, shown := values[path.String()]; !shown && !slices.Contains(hidden, path.String()) {
-				hidden = append(hidden, path.String())
-			}
+	for _, path := range lang.FieldsOf(x.operator.rules[index].Conditions()) {
+		if _, shown := values[path.String()]; !shown {
+			hidden = operators.Union(hidden, path.String())
 		}
 	}
 	return nil, hidden

@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"pacstream/engine/keyindex"
+	"pacstream/engine/lists"
 	"pacstream/engine/spare"
 	"pacstream/engine/wire"
 	"pacstream/operators"
@@ -93,10 +94,7 @@ func (t *table) compare(a, b place) int {
 
 // byArrival lists the groups in the order of their first records.
 func (t *table) byArrival() []int32 {
-	order := make([]int32, len(t.groups))
-	for i := range order {
-		order[i] = int32(i)
-	}
+	order := lists.Indexes(int32(len(t.groups)))
 	slices.SortFunc(order, func(a, b int32) int { return t.compare(t.groups[a].first, t.groups[b].first) })
 	return order
 }

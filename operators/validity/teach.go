@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 	"pacstream/engine/proof/biasgap"
 	"pacstream/engine/reason"
@@ -68,7 +69,7 @@ func (t *taught) add(o *Operator, atoms []string, set learnedclauses.Set, inform
 func (o *Operator) compileWith(atoms []string, clauses []logic.Clause, served []int, informed bool) (*reason.Program, error) {
 	s := shortener{literals: map[string]logic.Lit{}, exprs: map[logic.Lit]*lang.Expr{}}
 	s.Add(clauses...)
-	var lines, conditions []*lang.Expr
+	var lines []*lang.Expr
 	for _, clause := range clauses {
 		for _, l := range clause {
 			atom, err := lang.Parse(lang.Source{Text: atoms[l.Var()-1]})
@@ -80,9 +81,7 @@ func (o *Operator) compileWith(atoms []string, clauses []logic.Clause, served []
 		}
 		lines = append(lines, s.exprs[clause[0]].Combine(lang.Or, s.spell(clause)...))
 	}
-	for _, r := range o.rules {
-		conditions = append(conditions, r.Conditions()...)
-	}
+	conditions := o.Conditions()
 	rules := make([]reason.Rule, len(served))
 	for place, i := range served {
 		rules[place] = o.rules[i].Rule
@@ -109,11 +108,8 @@ type shortener struct {
 
 func (s *shortener) name(l logic.Lit, e *lang.Expr) { s.literals[e.String()], s.exprs[l] = l, e }
 
-func (s *shortener) spell(clause logic.Clause) (literals []*lang.Expr) {
-	for _, l := range clause {
-		literals = append(literals, s.exprs[l])
-	}
-	return literals
+func (s *shortener) spell(clause logic.Clause) []*lang.Expr {
+	return lists.Map(clause, func(l logic.Lit) *lang.Expr { return s.exprs[l] })
 }
 
 // shorten returns a condition that is equivalent to the given one wherever the clauses hold.

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/wire"
 	"pacstream/schemas"
 	"pacstream/schemas/spec"
@@ -112,9 +113,7 @@ func (r *Receivers) NewDispatcher(verdicts Verdicts, firing func() []schemas.Ver
 		receivers: r, verdicts: verdicts, firing: firing, alertSet: newAlertSet(r.links),
 		unstored: map[string][]byte{}, started: map[*Receiver]bool{},
 	}
-	for _, instance := range r.instances {
-		d.senders = append(d.senders, newSender(instance, r.alertmanager))
-	}
+	d.senders = lists.Map(r.instances, func(instance *Receiver) *sender { return newSender(instance, r.alertmanager) })
 	for i, receiver := range r.webhooks {
 		w := newWebhook(receiver, verdicts, r.links)
 		w.wantsCauses = r.settings[i].Causes

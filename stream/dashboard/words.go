@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/operators"
 	"pacstream/operators/loss"
 	"pacstream/operators/wording"
@@ -104,13 +105,10 @@ func outcomeSlices(o schemas.Outcomes) []bar {
 }
 
 // ranked lists the largest counts.
-func ranked(counts map[string]int64, of int64) (bars []bar) {
+func ranked(counts map[string]int64, of int64) []bar {
 	const most = 12
 	names := operators.Ranked(counts)
-	for _, name := range names[:min(len(names), most)] {
-		bars = append(bars, newBar(name, counts[name], of))
-	}
-	return bars
+	return lists.Map(names[:min(len(names), most)], func(name string) bar { return newBar(name, counts[name], of) })
 }
 
 // settling divides all of a rule's records by what settles them.

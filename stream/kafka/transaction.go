@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"pacstream/engine/lists"
+
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol/addpartitionstotxn"
 	"github.com/segmentio/kafka-go/protocol/endtxn"
@@ -120,11 +122,8 @@ func (p *Producer) begin(ctx context.Context, queues []*queue) error {
 	w := p.writer
 	request := &addpartitionstotxn.Request{TransactionalID: w.transactionalID, ProducerID: w.id, ProducerEpoch: w.epoch}
 	for topic, queues := range byTopic(queues) {
-		entry := addpartitionstotxn.RequestTopic{Name: topic}
-		for _, q := range queues {
-			entry.Partitions = append(entry.Partitions, int32(q.partition.Index))
-		}
-		request.Topics = append(request.Topics, entry)
+		indexes := lists.Map(queues, func(q *queue) int32 { return int32(q.partition.Index) })
+		request.Topics = append(request.Topics, addpartitionstotxn.RequestTopic{Name: topic, Partitions: indexes})
 	}
 	return w.client.withCoordinator(ctx, p.coordinator, func(address string) error {
 		// Asking for the leaders tells a deleted topic from one that the coordinator has yet to hear of.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/wire"
 	"pacstream/stream/decode"
 	"pacstream/stream/kafka"
@@ -273,13 +274,16 @@ func (c *counter) flush(ctx context.Context, f tick.Flush) error {
 
 func (c *counter) commit(ctx context.Context, flush []kafka.Message, entries []tick.Entry) error {
 	c.stored.checkpoint, c.stored.clock = c.at, c.cutter.Clock
-	for _, e := range entries {
-		c.stored.consumed += e.Consumed
-	}
+	c.stored.consumed += consumed(entries)
 	err := c.transaction.commitMessages(ctx, c.positions.Put(flush, c.positionKey(), wire.Append(nil, c.stored.code)))
 	if errors.Is(err, kafka.ErrTooLarge) && c.largestLetter > 0 {
 		c.publisher.Refused(c.largestLetter)
 	}
 	c.largestLetter = 0
 	return err
+}
+
+// consumed is the number of messages that some entries cover.
+func consumed(entries []tick.Entry) int64 {
+	return lists.Sum(entries, func(e tick.Entry) int64 { return e.Consumed })
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/operators/related"
@@ -170,11 +171,7 @@ func (f *feeder) report(atEnd, quiet, unchanged bool) []kafka.Message {
 	if p.Idle {
 		f.front.Settle(now.UnixMicro())
 	}
-	messages := int64(0)
-	for _, e := range f.entries {
-		messages += e.Consumed
-	}
-	p.Compacted = f.settings.Table && !f.caughtUp && f.at.next-p.From > messages
+	p.Compacted = f.settings.Table && !f.caughtUp && f.at.next-p.From > consumed(f.entries)
 	f.caughtUp, p.Front = f.caughtUp || atEnd, f.front.Time
 	// The rows that a table already holds may come in any order of time.
 	if f.isSource() && f.settings.Table && !f.caughtUp {
@@ -213,14 +210,11 @@ func (f *feeder) runsAhead() bool {
 	if f == nil || len(f.ahead) == 0 {
 		return false
 	}
-	slowest, bytes := f.joinWork.pace.slowest(), int64(0)
+	slowest := f.joinWork.pace.slowest()
 	for len(f.ahead) > 0 && f.ahead[0].front <= slowest {
 		f.ahead = f.ahead[1:]
 	}
-	for _, sent := range f.ahead {
-		bytes += sent.bytes
-	}
-	return bytes > f.joinWork.pace.allowance
+	return lists.Sum(f.ahead, func(sent sentRows) int64 { return sent.bytes }) > f.joinWork.pace.allowance
 }
 
 // flushRows adds the joins' part to a flush. For a source that is all of it, since its records count for no rule.

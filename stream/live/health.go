@@ -2,9 +2,9 @@ package live
 
 import (
 	"context"
-	"slices"
 	"time"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/wire"
 	"pacstream/schemas"
 	"pacstream/stream/alert"
@@ -43,8 +43,7 @@ func (m *Monitor) Health(ctx context.Context) Health {
 	for _, failure := range m.failures.Range {
 		h.Unpublished = append(h.Unpublished, failure.(error).Error())
 	}
-	slices.Sort(h.Unpublished)
-	h.Unpublished = slices.Compact(h.Unpublished)
+	h.Unpublished = lists.SortedSet(h.Unpublished)
 	return h
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/spare"
 	"pacstream/engine/wire"
 	"pacstream/operators"
@@ -247,9 +248,7 @@ func (t *joinTask) commit(ctx context.Context, f tick.Flush) error {
 	t.noteLook(look{input: t.rows})
 	err := t.transaction.commit(ctx, func(ctx context.Context) error {
 		t.transaction.add(ctx, store.Append(nil, t.topics.tallies(t.rows), "", wire.Append(nil, f.Code))...)
-		for _, e := range f.Entries {
-			t.stored.consumed += e.Consumed
-		}
+		t.stored.consumed += consumed(f.Entries)
 		t.store(ctx)
 		return nil
 	})
@@ -271,6 +270,5 @@ func (t *joinTask) awaited() (names []string) {
 			names = append(names, tick.Name(partition))
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return lists.SortedSet(names)
 }

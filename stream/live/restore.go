@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/wire"
-	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/stream/kafka"
 	"pacstream/stream/store"
@@ -45,10 +45,7 @@ func (d *decider) restore(ctx context.Context) error {
 	var stored tick.State
 	err = errors.Join(wire.ReadIfAny(state[checkpointsKey], stored.Code), wire.ReadIfAny(state[progressKey], d.progress.code),
 		restoreOperators(d.operators, state), restoreOperators(d.operators, shared), d.alerts.Restore(state))
-	var partitions []operators.Source
-	for _, input := range d.tallied {
-		partitions = append(partitions, worker.SourceOf(input))
-	}
+	partitions := lists.Map(d.tallied, worker.SourceOf)
 	d.merger = tick.NewMerger(partitions, d.monitor.Rules.Tick, stored, time.Now())
 	d.merger.WatchedUntil(d.progress.horizon)
 	d.storedWeighed = d.merger.Weighed()

@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"pacstream/engine/lists"
 	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/operators/related"
@@ -149,9 +150,7 @@ func ReadTable(ctx context.Context, m *monitor.Monitor, source int, routing rela
 		}
 		table[join] = make([][][]byte, len(partitions))
 		for partition, runs := range partitions {
-			for _, run := range runs {
-				table[join][partition] = append(table[join][partition], run.data.bytes)
-			}
+			table[join][partition] = lists.Map(runs, func(run storedRun) []byte { return run.data.bytes })
 		}
 	}
 	return table, nil

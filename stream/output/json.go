@@ -9,21 +9,15 @@ import (
 
 	"github.com/linkedin/goavro/v2"
 
+	"pacstream/engine/lists"
 	"pacstream/schemas"
 )
 
 // JSONReader returns a function that gives the JSON of a published record of one kind. It goes by the first byte, since
 // a topic keeps the records of an earlier output format, and it knows the Avro schemas of earlier releases.
 func JSONReader(kind schemas.Published) func(value []byte) ([]byte, error) {
-	compile := sync.OnceValues(func() (codecs []*goavro.Codec, err error) {
-		for _, schema := range append([]string{kind.AvroSchema()}, schemas.EarlierAvroSchemas(kind)...) {
-			codec, err := goavro.NewCodecForStandardJSONFull(schema)
-			if err != nil {
-				return nil, err
-			}
-			codecs = append(codecs, codec)
-		}
-		return codecs, nil
+	compile := sync.OnceValues(func() ([]*goavro.Codec, error) {
+		return lists.TryMap(append([]string{kind.AvroSchema()}, schemas.EarlierAvroSchemas(kind)...), goavro.NewCodecForStandardJSONFull)
 	})
 	return func(value []byte) ([]byte, error) {
 		if bytes.HasPrefix(value, []byte("{")) {

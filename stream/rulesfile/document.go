@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"pacstream/engine/lists"
 	"pacstream/schemas/spec"
 )
 
@@ -65,9 +66,7 @@ func (n *node) typed(done map[*node]*Value) *Value {
 	switch {
 	case n.shape == list:
 		v.Type, v.Value = "array", ""
-		for _, item := range n.items {
-			v.Items = append(v.Items, item.typed(done))
-		}
+		v.Items = lists.Map(n.items, func(item *node) *Value { return item.typed(done) })
 	case n.shape == mapping:
 		v.Type, v.Value, v.byKey = "object", "", map[string]int{}
 		for i, e := range n.entries {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"pacstream/engine/lists"
 	"pacstream/schemas/spec"
 )
 
@@ -38,11 +39,7 @@ func literal(value string) *node {
 
 // SetList gives a key of a block a list of values.
 func (e *Excerpt) SetList(block, key string, values []string) {
-	items := &node{shape: list}
-	for _, value := range values {
-		items.items = append(items.items, literal(value))
-	}
-	e.root.edit(block).put(key, items)
+	e.root.edit(block).put(key, &node{shape: list, items: lists.Map(values, literal)})
 }
 
 // SetType gives a field a type.
@@ -87,10 +84,7 @@ func (n *node) write(text *strings.Builder, margin string) {
 	case n.shape == mapping && len(n.entries) == 0:
 		text.WriteString(" {}")
 	case n.shape == list && !slices.ContainsFunc(n.items, func(item *node) bool { return item.shape != scalar || !word.MatchString(item.Value) }):
-		words := make([]string, len(n.items))
-		for i, item := range n.items {
-			words[i] = item.spelled()
-		}
+		words := lists.Map(n.items, (*node).spelled)
 		text.WriteString(" [" + strings.Join(words, ", ") + "]")
 	default:
 		for _, item := range n.items {

@@ -3,6 +3,8 @@ package rulesfile
 import (
 	"fmt"
 
+	"pacstream/engine/lists"
+
 	"github.com/goccy/go-yaml/token"
 )
 
@@ -50,11 +52,7 @@ func (n *nesting) addKey(name span, column int) error {
 	if innermost.keys > maxKeys && n.brackets == 0 {
 		return fmt.Errorf("a mapping has more than the limit of %d keys", maxKeys)
 	}
-	pathBytes := 0
-	for _, l := range n.levels {
-		pathBytes += l.keyBytes
-	}
-	if pathBytes > maxPathBytes {
+	if lists.Sum(n.levels, func(l level) int { return l.keyBytes }) > maxPathBytes {
 		return fmt.Errorf("this key and those around it are longer than the limit of %d bytes; if it is a value, %s", maxPathBytes, quoteHint)
 	}
 	return n.checkDepth()

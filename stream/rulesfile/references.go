@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/spelling"
 	"pacstream/schemas/spec"
 )
@@ -41,10 +42,7 @@ func (r *reader) contents(typed string) (string, error) {
 
 func missingFileHint(path string) string {
 	files, _ := os.ReadDir(filepath.Dir(path)) // without the folder there is nothing to suggest
-	names := make([]string, len(files))
-	for i, file := range files {
-		names[i] = file.Name()
-	}
+	names := lists.Map(files, os.DirEntry.Name)
 	return spelling.Advice(filepath.Base(path), names, "%q", "paths are relative to the rules file")
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"pacstream/engine/lists"
 	"pacstream/schemas/spec"
 )
 
@@ -65,10 +66,7 @@ func readSets(rules *spec.Rules) (map[string][][]spec.Member, error) {
 		}
 		seen := map[string]bool{}
 		for _, row := range rows {
-			var texts []string
-			for _, member := range row {
-				texts = append(texts, strconv.Quote(member.Text))
-			}
+			texts := lists.Map(row, func(member spec.Member) string { return strconv.Quote(member.Text) })
 			key := strings.Join(texts, ", ")
 			if seen[key] {
 				return name.Errorf("%s lists %s twice", name.Value, key)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/spelling"
 	"pacstream/schemas/spec"
 )
@@ -169,10 +170,7 @@ func (r *reader) readList(n *node, into reflect.Value, k key) error {
 		if err := n.expect(k, mapping); err != nil {
 			return err
 		}
-		items = nil
-		for _, e := range n.entries {
-			items = append(items, e.value)
-		}
+		items = lists.Map(n.entries, func(e entry) *node { return e.value })
 	}
 	if most, err := strconv.Atoi(k.Get("most")); err == nil && len(items) > most {
 		return items[most].Errorf("%s has more than the limit of %d entries", k.name, most)

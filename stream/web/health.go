@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"pacstream/engine/lists"
 	"pacstream/stream/live"
 )
 
@@ -77,9 +78,7 @@ func probeAll(w http.ResponseWriter, r *http.Request, monitors []Monitor, whenSt
 }
 
 func healthLines(r *http.Request, m Monitor, prefix string) (lines []string, ready bool) {
-	for _, detail := range presentStalls(look(r, m)) {
-		lines = append(lines, prefix+"stalled: "+detail)
-	}
+	lines = lists.Map(presentStalls(look(r, m)), func(detail string) string { return prefix + "stalled: " + detail })
 	if lines == nil {
 		return []string{prefix + "ok"}, true
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 	"pacstream/operators"
 	"pacstream/stream/tick"
 )
@@ -32,11 +33,7 @@ func NewTimeReader(background *operators.Background, schema *column.Schema) (*Ti
 	if err != nil {
 		return nil, err
 	}
-	r := &TimeReader{lastTime: tick.NoTime}
-	for _, field := range fields {
-		r.columns = append(r.columns, schema.Add(field))
-	}
-	return r, nil
+	return &TimeReader{columns: lists.Map(fields, schema.Add), lastTime: tick.NoTime}, nil
 }
 
 // Read overwrites times, in milliseconds, for the records that have one.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"pacstream/engine/learn"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -52,13 +53,7 @@ func (l Learner) test(literal logic.Code) logic.Code {
 }
 
 func (l Learner) unguarded(terms []learn.Term) []learn.Term {
-	bare := make([]learn.Term, len(terms))
-	for i, term := range terms {
-		for _, literal := range term {
-			bare[i] = append(bare[i], l.test(literal))
-		}
-	}
-	return bare
+	return lists.Map(terms, func(term learn.Term) learn.Term { return lists.Map(term, l.test) })
 }
 
 // formula spells the terms with each guard before its test, and has(x) at most once in a term.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+
+	"pacstream/engine/lists"
 )
 
 const (
@@ -81,10 +83,7 @@ func (e *explorer) facts(tuple Tuple) []Fact {
 
 // about lists the facts about one node, which the variable names, within so many quantifiers already.
 func (e *explorer) about(node Node, variable string, nesting int) []Fact {
-	var facts []Fact
-	for _, label := range e.Labels(node) {
-		facts = append(facts, closed(label+"("+variable+")"))
-	}
+	facts := lists.Map(e.Labels(node), func(label string) Fact { return closed(label + "(" + variable + ")") })
 	if nesting == e.Radius {
 		return facts
 	}

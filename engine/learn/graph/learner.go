@@ -11,6 +11,7 @@ import (
 
 	"pacstream/engine/learn"
 	"pacstream/engine/learn/dnf"
+	"pacstream/engine/lists"
 )
 
 const (
@@ -286,9 +287,7 @@ func (l Learner) Learn(ctx context.Context, examples []learn.Example[Tuple]) (le
 			}
 		}
 	}
-	for _, hub := range slices.Sorted(maps.Keys(s.hubs)) {
-		best.Hubs = append(best.Hubs, l.Graph.Name(hub))
-	}
+	best.Hubs = lists.Map(slices.Sorted(maps.Keys(s.hubs)), l.Graph.Name)
 	best.Locality = l.Locality
 	return best.On(l.Graph), ctx.Err()
 }

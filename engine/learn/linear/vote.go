@@ -9,6 +9,7 @@ import (
 
 	"pacstream/engine/bitmap"
 	"pacstream/engine/learn"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -115,10 +116,7 @@ func Odd(c learn.Columns, literals []logic.Code) Feature {
 
 // Strongest returns the indexes of the n products of largest magnitude.
 func Strongest(products []float64, n int) []int {
-	order := make([]int, len(products))
-	for i := range order {
-		order[i] = i
-	}
+	order := lists.Indexes(len(products))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(math.Abs(products[b]), math.Abs(products[a])) })
 	return order[:min(n, len(order))]
 }

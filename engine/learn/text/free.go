@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"pacstream/engine/learn"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -82,12 +83,8 @@ func (q QuantifierFree) cuts(ctx context.Context, spots []Spot) []int {
 
 // search tries every set of the examples' positions. A parameter between two of them tells no more apart.
 func (q QuantifierFree) search(ctx context.Context, examples []learn.Example[Tuple]) ([]int, error) {
-	var positions []int
-	for _, e := range examples {
-		positions = append(positions, e.Instance...)
-	}
-	slices.Sort(positions)
-	positions = slices.Compact(positions)
+	positions := lists.FlatMap(examples, func(e learn.Example[Tuple]) []int { return e.Instance })
+	positions = lists.SortedSet(positions)
 	work := float64(len(examples))
 	for i := range min(q.Parameters, len(positions)/2) {
 		work *= float64(len(positions)-i) / float64(i+1)
@@ -99,10 +96,7 @@ func (q QuantifierFree) search(ctx context.Context, examples []learn.Example[Tup
 	least := math.MaxInt
 	var try func(chosen, rest []int)
 	try = func(chosen, rest []int) {
-		errs := 0
-		for _, v := range q.types(chosen, examples) {
-			errs += min(v.positives, v.negatives)
-		}
+		errs := lists.Sum(q.types(chosen, examples), func(v vote) int { return min(v.positives, v.negatives) })
 		if errs < least || errs == least && len(chosen) < len(best) {
 			best, least = slices.Clone(chosen), errs
 		}

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"pacstream/engine/learn"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -111,10 +112,7 @@ func (r Rule) Classify(x Tuple) learn.Answer { return r.Formula.Classify(r.row(x
 
 // String spells the rule as a formula.
 func (r Rule) String() string {
-	atoms := make([]learn.Atom, len(r.Tests))
-	for i, test := range r.Tests {
-		atoms[i] = test.atom(r.text, r.Arity)
-	}
+	atoms := lists.Map(r.Tests, func(test Test) learn.Atom { return test.atom(r.text, r.Arity) })
 	return r.Formula.Text(atoms)
 }
 

@@ -3,6 +3,7 @@ package biasgap
 import (
 	"slices"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 	"pacstream/engine/proof"
 )
@@ -90,9 +91,5 @@ func (e *Eliminator) shortenTerms(terms []logic.Term) []logic.Term {
 }
 
 func negated(lits []logic.Lit) []logic.Lit {
-	opposite := make([]logic.Lit, len(lits))
-	for i, l := range lits {
-		opposite[i] = l.Not()
-	}
-	return opposite
+	return lists.Map(lits, logic.Lit.Not)
 }

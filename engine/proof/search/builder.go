@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 	"pacstream/engine/proof"
 )
@@ -94,10 +95,7 @@ func (b *builder) rewritten(index int32, clause []lit, form proof.Line) int {
 
 // published returns the terms over the formula's variables.
 func (b *builder) published(terms []term) []logic.Term {
-	published := make([]logic.Term, len(terms))
-	for i, t := range terms {
-		published[i] = logic.Term{Coefficient: t.weight, Lits: b.names(t.lits)}
-	}
+	published := lists.Map(terms, func(t term) logic.Term { return logic.Term{Coefficient: t.weight, Lits: b.names(t.lits)} })
 	slices.SortFunc(published, func(s, t logic.Term) int {
 
 		return cmp.Or(len(t.Lits)-len(s.Lits), slices.CompareFunc(s.Lits, t.Lits, byVariable))

@@ -1,6 +1,10 @@
 package search
 
-import "slices"
+import (
+	"slices"
+
+	"pacstream/engine/lists"
+)
 
 // calculus is polynomial calculus: Gaussian elimination over the inputs and the products of what it keeps.
 // PCR has the same power at the same degree, so it differs only in writing clauses with a twin for each negation.
@@ -65,7 +69,7 @@ func (c *calculus) refute() bool {
 	for i := range c.inputs {
 		c.addInput(int32(i))
 	}
-	c.mentioned = sortedSet(c.mentioned)
+	c.mentioned = lists.SortedSet(c.mentioned)
 	for t := c.first; int(t) < len(c.literals) && !c.stopped(); t++ {
 		for _, v := range c.litsOf(t) {
 			c.containing.add(keyOf(v, 0), int32(t), c.meter)
@@ -101,7 +105,7 @@ func (c *calculus) near(line int32) []lit {
 			c.nearby = appendWithout(c.nearby, variables, lead)
 		}
 	}
-	return sortedSet(c.nearby)
+	return lists.SortedSet(c.nearby)
 }
 
 // multipliers returns the variables by which the line must be multiplied. If it came of x times p with no fall in

@@ -1,6 +1,9 @@
 package search
 
-import "pacstream/engine/proof"
+import (
+	"pacstream/engine/lists"
+	"pacstream/engine/proof"
+)
 
 func (c *calculus) write(b *builder) { c.writeLine(b, int32(len(c.basis)-1)) }
 
@@ -61,11 +64,7 @@ func (c *calculus) takeAll() (p polynomial) {
 }
 
 func (c *calculus) shown(p polynomial, factor int64) []term {
-	terms := make([]term, len(p))
-	for i, t := range p {
-		terms[i] = term{c.signed(c.times(t.value, factor)), c.variablesOf(t.monomial)}
-	}
-	return terms
+	return lists.Map(p, func(t addend) term { return term{c.signed(c.times(t.value, factor)), c.variablesOf(t.monomial)} })
 }
 
 // equation says that the terms add up to zero, with a constant moved to the right.

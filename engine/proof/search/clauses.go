@@ -3,6 +3,7 @@ package search
 import (
 	"slices"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/proof"
 )
 
@@ -53,7 +54,7 @@ func (e *expansion) spoil(from, most int, slack int64, clause []lit) {
 		t := e.terms[i]
 		for _, way := range t.spoilers() {
 			e.spend(len(clause) + len(t.lits))
-			longer := sortedSet(slices.Concat(clause, way))
+			longer := lists.SortedSet(slices.Concat(clause, way))
 			if len(longer) > e.limit || clashes(longer) {
 				continue
 			}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/proof"
 )
 
@@ -49,7 +50,7 @@ func (c *cuttingPlanes) refute() bool {
 	for i := range c.inputs {
 		c.addInput(int32(i))
 	}
-	c.mentioned = sortedSet(c.mentioned)
+	c.mentioned = lists.SortedSet(c.mentioned)
 	for line := range c.unexhausted.drain(c.meter) {
 		c.sharpenAll()
 		if c.refuted {
@@ -237,9 +238,6 @@ func (c *cuttingPlanes) writeLine(b *builder, index int32) int {
 }
 
 func (b *builder) inequality(p plane) proof.Inequality {
-	terms := make([]term, len(p.coefficients))
-	for i, c := range p.coefficients {
-		terms[i] = term{c.value, []lit{c.variable}}
-	}
+	terms := lists.Map(p.coefficients, func(c coefficient) term { return term{c.value, []lit{c.variable}} })
 	return proof.Inequality{Terms: b.published(terms), Bound: p.bound}
 }

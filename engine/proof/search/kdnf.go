@@ -1,6 +1,10 @@
 package search
 
-import "slices"
+import (
+	"slices"
+
+	"pacstream/engine/lists"
+)
 
 // conjunctions numbers the terms of two or more literals.
 type conjunctions struct {
@@ -85,7 +89,7 @@ func (r *resolution) eliminate(line int32, rest []lit, t lit) {
 	lits := r.litsOf(t)
 	for i := range lits {
 		shorter := r.termFor(appendWithout(nil, lits, lits[i:i+1]), r.meter)
-		if result := sortedSet(append(slices.Clone(rest), shorter)); !r.tautology(result) {
+		if result := lists.SortedSet(append(slices.Clone(rest), shorter)); !r.tautology(result) {
 			r.add(result, origin{rule: byElimination, from: [2]int32{line}})
 		}
 	}
@@ -153,11 +157,11 @@ func (r *resolution) introduceWith(line int32, rest []lit, t lit, partner int32)
 	terms := r.termsOf(partner)
 	for i, u := range terms {
 		r.spend(2 * (len(r.litsOf(t)) + len(r.litsOf(u))))
-		both := sortedSet(append(append(litSpace[:0], r.litsOf(t)...), r.litsOf(u)...))
+		both := lists.SortedSet(append(append(litSpace[:0], r.litsOf(t)...), r.litsOf(u)...))
 		if len(both) > r.k || len(both) == max(len(r.litsOf(t)), len(r.litsOf(u))) || clashes(both) {
 			continue
 		}
-		joined := sortedSet(append(append(termSpace[:0], rest...), r.termFor(both, r.meter)))
+		joined := lists.SortedSet(append(append(termSpace[:0], rest...), r.termFor(both, r.meter)))
 		r.combine(joined, partner, terms[i:i+1], origin{rule: byIntroduction, from: [2]int32{line, partner}})
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 	"pacstream/engine/proof"
 )
@@ -69,7 +70,7 @@ func newProblem(f proof.Formula) (*problem, error) {
 			}
 		}
 		p.size += len(lits)
-		return sortedSet(numbered)
+		return lists.SortedSet(numbered)
 	}
 	for i, c := range f {
 		in := input{index: i}
@@ -124,7 +125,7 @@ func (in *input) setSum(terms []logic.Term, bound int64, number func([]logic.Lit
 			in.mentions = append(in.mentions, l.Positive())
 		}
 	}
-	in.mentions = sortedSet(in.mentions)
+	in.mentions = lists.SortedSet(in.mentions)
 	in.linear = len(s.terms) == 0
 	for i, l := range in.mentions {
 		if weights[l] != 0 {
@@ -157,11 +158,6 @@ func (s sum) slack() int64 {
 		slack += max(t.weight, 0)
 	}
 	return slack
-}
-
-func sortedSet(lits []lit) []lit {
-	slices.Sort(lits)
-	return slices.Compact(lits)
 }
 
 // clashes says whether a sorted set holds a literal and its negation.
@@ -226,10 +222,7 @@ func (p *problem) name(l lit) logic.Lit {
 
 // names returns the formula's literals, in order of variable.
 func (p *problem) names(lits []lit) []logic.Lit {
-	names := make([]logic.Lit, len(lits))
-	for i, l := range lits {
-		names[i] = p.name(l)
-	}
+	names := lists.Map(lits, p.name)
 	slices.SortFunc(names, byVariable)
 	return names
 }

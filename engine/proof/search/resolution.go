@@ -3,6 +3,7 @@ package search
 import (
 	"slices"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 	"pacstream/engine/proof"
 )
@@ -264,9 +265,5 @@ func (r *resolution) published(terms []lit) proof.Line {
 	if r.weight(terms) == len(terms) {
 		return proof.Clause(r.names(terms))
 	}
-	dnf := make(proof.DNF, len(terms))
-	for i, t := range terms {
-		dnf[i] = r.names(r.litsOf(t))
-	}
-	return dnf
+	return proof.DNF(lists.Map(terms, func(t lit) []logic.Lit { return r.names(r.litsOf(t)) }))
 }
