@@ -42,7 +42,9 @@ type Generation struct {
 	Partitions []Partition // of Topics
 	Leads      bool
 
-	member member // as it was in this generation
+	// Advertise commits offsets for the group, only so that lag tools work. It gives up within a second, and does
+	// nothing once the group has moved on or while its coordinator is out of reach. It is safe for concurrent use.
+	Advertise func(positions map[Partition]int64) error
 }
 
 // member is one member's standing with the coordinator.
@@ -193,7 +195,7 @@ func (m *member) sync(ctx context.Context, address string, shares map[string][]P
 	if err := m.check(response.ErrorCode); err != nil {
 		return nil, err
 	}
-	g := &Generation{member: *m}
+	g := &Generation{Advertise: m.advertise}
 	if len(response.Assignments) == 0 {
 		return g, nil
 	}
@@ -298,13 +300,11 @@ func (m *member) leave(ctx context.Context) {
 	})
 }
 
-// Advertise commits offsets for the group, only so that lag tools work. It gives up within a second, and does
-// nothing once the group has moved on or while its coordinator is out of reach. It is safe for concurrent use.
-func (g *Generation) Advertise(positions map[Partition]int64) error {
+// advertise works on a copy of the member, as it was in one generation.
+func (m member) advertise(positions map[Partition]int64) error {
 	if len(positions) == 0 {
 		return nil
 	}
-	m := g.member
 	topics := map[string][]offsetcommit.RequestPartition{}
 	for p, offset := range positions {
 		topics[p.Topic] = append(topics[p.Topic], offsetcommit.RequestPartition{PartitionIndex: int32(p.Index), CommittedOffset: offset, CommittedLeaderEpoch: -1})

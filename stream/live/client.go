@@ -22,7 +22,7 @@ type client interface {
 	Holds(context.Context, kafka.Partition, kafka.TopicID, kafka.Mark) (bool, error)
 	Append(context.Context, []kafka.Message) error
 	own(ctx context.Context, transactionalID string) (producer, error)
-	join(context.Context, kafka.Membership, func(context.Context, assignment) error) error
+	Join(context.Context, kafka.Membership, func(context.Context, *kafka.Generation) error) error
 	Close()
 }
 
@@ -30,13 +30,6 @@ type client interface {
 type producer interface {
 	Write(context.Context, []kafka.Message) error
 	Commit(context.Context, []kafka.Message) error
-}
-
-// assignment is an instance's share of the work between two rebalances.
-type assignment struct {
-	partitions []kafka.Partition
-	decides    bool
-	advertise  func(offsets map[kafka.Partition]int64) error
 }
 
 type kafkaClient struct{ *kafka.Client }
@@ -48,10 +41,4 @@ func dialKafka(ctx context.Context, config spec.Kafka) (client, error) {
 
 func (k kafkaClient) own(ctx context.Context, transactionalID string) (producer, error) {
 	return k.Own(ctx, transactionalID)
-}
-
-func (k kafkaClient) join(ctx context.Context, m kafka.Membership, work func(context.Context, assignment) error) error {
-	return k.Join(ctx, m, func(ctx context.Context, g *kafka.Generation) error {
-		return work(ctx, assignment{g.Partitions, g.Leads, g.Advertise})
-	})
 }

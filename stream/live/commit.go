@@ -3,7 +3,6 @@ package live
 import (
 	"bytes"
 	"context"
-	"iter"
 	"log/slog"
 	"slices"
 	"strings"
@@ -174,9 +173,9 @@ func (d *decider) transact(ctx context.Context, now time.Time, withStats, withSt
 		outputs, d.outputs, d.quiet = d.outputs, nil, 0
 	}
 	return t.commit(ctx, func(ctx context.Context) error {
-		err := d.publish(ctx, slices.Values(outputs))
+		err := t.publish(ctx, d.publisher, slices.Values(outputs))
 		if err == nil && withStats {
-			err = d.publish(ctx, d.operators.Stats(p.Progress))
+			err = t.publish(ctx, d.publisher, d.operators.Stats(p.Progress))
 		}
 		if withState {
 			d.storeState(ctx, now)
@@ -186,17 +185,6 @@ func (d *decider) transact(ctx context.Context, now time.Time, withStats, withSt
 		t.put(ctx, d.state, progressKey, wire.Append(nil, p.code)) // last, where Health looks for it
 		return err
 	})
-}
-
-func (d *decider) publish(ctx context.Context, outputs iter.Seq[schemas.Published]) error {
-	for output := range outputs {
-		m, err := d.publisher.Message(output)
-		if err != nil {
-			return err
-		}
-		d.transaction.add(ctx, m)
-	}
-	return nil
 }
 
 // storeState adds what has changed of the operators' state, and the checkpoints that go with it.

@@ -70,10 +70,6 @@ type counter struct {
 	largestLetter int
 }
 
-func (c *counters) newCounter(input kafka.Partition) *counter {
-	return &counter{counters: c, input: input}
-}
-
 func (c *counter) restore(ctx context.Context) error {
 	c.positions = store.NewTable(c.client, c.topics.positions(c.input.Index))
 	values, err := c.positions.TakeOver(ctx)

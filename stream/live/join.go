@@ -186,15 +186,9 @@ func (j *joiner) take(d *delivery, memory *spare.Shared) {
 }
 
 func (t *joinTask) publishOutputs(ctx context.Context) error {
-	for _, published := range t.outputs {
-		m, err := t.publisher.Message(published)
-		if err != nil {
-			return err
-		}
-		t.transaction.add(ctx, m)
-	}
+	err := t.transaction.publish(ctx, t.publisher, slices.Values(t.outputs))
 	t.outputs = t.outputs[:0]
-	return nil
+	return err
 }
 
 // closeTicks returns the entries of all that the joiners have judged.

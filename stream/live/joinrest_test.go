@@ -30,7 +30,7 @@ func TestAJoinThatStaysThroughARebalanceReadsNothingAgain(t *testing.T) {
 		second := s.start(rules)
 		s.run(10 * time.Second)
 		var moved []string
-		for _, p := range second.share.partitions {
+		for _, p := range second.share.Partitions {
 			if p.Topic == "m.related" {
 				moved = append(moved, fmt.Sprint(p.Index))
 			}

@@ -224,20 +224,20 @@ type joinWork struct {
 }
 
 // startJoinWork adds the tasks that serve all of an instance's partitions.
-func (m *Monitor) startJoinWork(ctx context.Context, start func(func() error), a assignment, team *counters, counts [][]int64) {
+func (m *Monitor) startJoinWork(ctx context.Context, start func(func() error), share *kafka.Generation, team *counters, counts [][]int64) {
 	if m.joins == nil {
 		return
 	}
-	m.joins.resting.keepOnly(a.partitions)
+	m.joins.resting.keepOnly(share.Partitions)
 	w := &joinWork{counts: counts, pace: newPace(&m.setup, counts), teams: map[int]*counters{related.Input: team}}
 	for source, r := range m.joins.readers {
 		w.teams[source] = newCounters(&r.setup, r.program, 0)
-		start(func() error { w.teams[source].advertise(ctx, a.advertise); return nil })
+		start(func() error { w.teams[source].advertise(ctx, share.Advertise); return nil })
 	}
 	for _, team := range w.teams {
 		team.joinWork = w
 	}
-	if own := slices.DeleteFunc(slices.Clone(a.partitions), m.isRows); len(own) > 0 && len(own) < w.pace.partitions {
+	if own := slices.DeleteFunc(slices.Clone(share.Partitions), m.isRows); len(own) > 0 && len(own) < w.pace.partitions {
 		start(func() error {
 			return m.persist(ctx, "telling others how far counters have come", func() error { return w.pace.tell(ctx, own) })
 		})
@@ -262,7 +262,7 @@ func (c *counters) taskFor(p kafka.Partition) (id string, newTask func() task) {
 		source, _ := c.joins.sourceOf(p.Topic)
 		c = c.joinWork.teams[source]
 	}
-	return c.topics.counterID(p), func() task { return c.newCounter(p) }
+	return c.topics.counterID(p), func() task { return &counter{counters: c, input: p} }
 }
 
 // wait returns once the sources' jobs have ended.

@@ -49,13 +49,10 @@ type joinMark struct {
 func (p *joinCheckpoint) code(c *wire.Codec) {
 	c.Ints(&p.next, &p.consumed)
 	wire.Text(c, &p.topic)
-	wire.Map(c, &p.joins, func(c *wire.Codec, m **joinMark) {
-		if c.Reading() {
-			*m = &joinMark{}
-		}
-		c.Ints(&(*m).snapshot, &(*m).judged, &(*m).memory)
-		c.Time(&(*m).at)
-	})
+	wire.Map(c, &p.joins, wire.Pointer(func(m *joinMark, c *wire.Codec) {
+		c.Ints(&m.snapshot, &m.judged, &m.memory)
+		c.Time(&m.at)
+	}))
 }
 
 // memoryShare is the same for each partition of each join, so that what one evicts depends on no other.
@@ -215,12 +212,7 @@ func (t *joinTask) takeSnapshot(ctx context.Context, j *joiner) {
 }
 
 func (t *joinTask) deleteParts(ctx context.Context, unused func(key string) bool) {
-	var keys []string
-	for key := range t.parts {
-		if unused(key) {
-			keys = append(keys, key)
-		}
-	}
+	keys := slices.DeleteFunc(slices.Collect(maps.Keys(t.parts)), func(key string) bool { return !unused(key) })
 	slices.Sort(keys)
 	for _, key := range keys {
 		delete(t.parts, key)

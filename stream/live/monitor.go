@@ -139,8 +139,8 @@ func (m *Monitor) Run(ctx context.Context) error {
 	}
 	var refusal error
 	err := m.persist(ctx, "joining the group", func() error {
-		err := m.client.join(ctx, membership, func(ctx context.Context, a assignment) error {
-			if err := m.work(ctx, a, program); ctx.Err() == nil {
+		err := m.client.Join(ctx, membership, func(ctx context.Context, share *kafka.Generation) error {
+			if err := m.work(ctx, share, program); ctx.Err() == nil {
 				return err
 			}
 			return nil
@@ -158,7 +158,7 @@ func (m *Monitor) Run(ctx context.Context) error {
 }
 
 // work runs the tasks of one assignment.
-func (m *Monitor) work(ctx context.Context, a assignment, program *worker.Program) error {
+func (m *Monitor) work(ctx context.Context, share *kafka.Generation, program *worker.Program) error {
 	var inputs []kafka.Partition
 	var counts [][]int64
 	err := m.persist(ctx, "listing the input partitions", func() (err error) {
@@ -168,10 +168,10 @@ func (m *Monitor) work(ctx context.Context, a assignment, program *worker.Progra
 	if err != nil {
 		return err
 	}
-	own := slices.DeleteFunc(slices.Clone(a.partitions), func(p kafka.Partition) bool { return !slices.Contains(m.monitor.Rules.Input.Topics, p.Topic) })
+	own := slices.DeleteFunc(slices.Clone(share.Partitions), func(p kafka.Partition) bool { return !slices.Contains(m.monitor.Rules.Input.Topics, p.Topic) })
 	slog.InfoContext(ctx, "counting", "partitions", len(own), "of", len(inputs))
 	tasks, ctx := errgroup.WithContext(ctx)
-	if a.decides {
+	if share.Leads {
 		tasks.Go(func() error { return m.own(ctx, m.topics.deciderID(), func() task { return m.newDecider(inputs) }) })
 	}
 	if m.monitor.Plans() {
@@ -183,11 +183,11 @@ func (m *Monitor) work(ctx context.Context, a assignment, program *worker.Progra
 		})
 		<-planned
 	}
-	m.host.partitions.Add(int64(len(a.partitions)))
-	defer m.host.partitions.Add(-int64(len(a.partitions)))
-	team := newCounters(&m.setup, program, len(a.partitions))
-	m.startJoinWork(ctx, tasks.Go, a, team, counts)
-	for _, partition := range a.partitions {
+	m.host.partitions.Add(int64(len(share.Partitions)))
+	defer m.host.partitions.Add(-int64(len(share.Partitions)))
+	team := newCounters(&m.setup, program, len(share.Partitions))
+	m.startJoinWork(ctx, tasks.Go, share, team, counts)
+	for _, partition := range share.Partitions {
 		if id, newTask := team.taskFor(partition); newTask != nil {
 			tasks.Go(func() error { return m.own(ctx, id, newTask) })
 		}
@@ -195,7 +195,7 @@ func (m *Monitor) work(ctx context.Context, a assignment, program *worker.Progra
 	tasks.Go(func() error {
 		return m.persist(ctx, "reporting idle partitions", func() error { return team.reportIdle(ctx) })
 	})
-	team.advertise(ctx, a.advertise)
+	team.advertise(ctx, share.Advertise)
 	return tasks.Wait()
 }
 

@@ -310,14 +310,14 @@ func (p *memoryProducer) Commit(ctx context.Context, messages []kafka.Message) e
 }
 
 // join differs from Kafka's in that a new owner does not wait for the old one to let go, which is the harder case.
-func (n *node) join(ctx context.Context, m kafka.Membership, work func(context.Context, assignment) error) error {
+func (n *node) Join(ctx context.Context, m kafka.Membership, work func(context.Context, *kafka.Generation) error) error {
 	err := n.request(ctx, request{name: "join", serve: func() error { n.membership = &m; return nil }})
 	stop, failed := func() {}, make(chan error, 1)
 	defer func() { stop() }()
 	member, leave := context.WithCancel(ctx)
 	defer leave()
 	for known := 0; member.Err() == nil && err == nil; {
-		var share assignment
+		var share kafka.Generation
 		changed := func() bool { return n.generation != known && !time.Now().Before(n.deafUntil) }
 		if n.request(member, request{name: "heartbeat", ready: changed, serve: func() error { known, share = n.generation, n.share; return nil }}) != nil {
 			continue
@@ -328,7 +328,7 @@ func (n *node) join(ctx context.Context, m kafka.Membership, work func(context.C
 		stop = func() { cancel(); <-done }
 		go func() {
 			defer close(done)
-			if err := work(generation, share); err != nil {
+			if err := work(generation, &share); err != nil {
 				failed <- err
 				leave()
 			}

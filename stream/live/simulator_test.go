@@ -56,7 +56,7 @@ type node struct {
 	stalledUntil, deafUntil  time.Time // it makes no request; it hears of no rebalance
 	membership               *kafka.Membership
 	generation               int
-	share                    assignment
+	share                    kafka.Generation
 }
 
 type request struct {
@@ -252,14 +252,14 @@ func (s *simulation) rebalance() {
 		return
 	}
 	for _, n := range s.group {
-		n.generation, n.share = s.generation, assignment{advertise: func(map[kafka.Partition]int64) error { return nil }}
+		n.generation, n.share = s.generation, kafka.Generation{Advertise: func(map[kafka.Partition]int64) error { return nil }}
 	}
 	leader := slices.MaxFunc(s.group, func(a, b *node) int { return cmp.Compare(a.membership.Rank, b.membership.Rank) })
-	leader.share.decides = true
+	leader.share.Leads = true
 	for _, topic := range leader.membership.Topics {
 		for index := range s.log.topics[topic].partitions {
 			share := &s.group[(index+s.generation)%len(s.group)].share
-			share.partitions = append(share.partitions, kafka.Partition{Topic: topic, Index: index})
+			share.Partitions = append(share.Partitions, kafka.Partition{Topic: topic, Index: index})
 		}
 	}
 }

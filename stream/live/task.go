@@ -3,12 +3,14 @@ package live
 import (
 	"context"
 	"errors"
+	"iter"
 	"log/slog"
 	"slices"
 	"sync"
 	"time"
 
 	"pacstream/engine/wire"
+	"pacstream/schemas"
 	"pacstream/stream/kafka"
 	"pacstream/stream/output"
 	"pacstream/stream/store"
@@ -126,6 +128,17 @@ func (t *transaction) add(ctx context.Context, messages ...kafka.Message) {
 
 func (t *transaction) put(ctx context.Context, table *store.Table, key string, value []byte) {
 	t.add(ctx, table.Put(nil, key, value)...)
+}
+
+func (t *transaction) publish(ctx context.Context, p *output.Publisher, outputs iter.Seq[schemas.Published]) error {
+	for published := range outputs {
+		m, err := p.Message(published)
+		if err != nil {
+			return err
+		}
+		t.add(ctx, m)
+	}
+	return nil
 }
 
 // commit adds what fill does, and commits. It starts only while the context lasts, and has commitGrace beyond that.

@@ -90,9 +90,7 @@ func (j *joining) needs(source int) bool {
 func (j *joining) expect(source int, from operators.Source) *related.Progress {
 	origins := &j.origins[source]
 	origins.Files = from.Partition == operators.NoPartition
-	if !slices.Contains(origins.Names, from.Name) {
-		origins.Names = append(origins.Names, from.Name)
-	}
+	origins.Names = operators.Union(origins.Names, from.Name)
 	origin := origins.Of(slices.Index(origins.Names, from.Name), from.Partition)
 	p := &related.Progress{Source: source, Origin: origin, Times: related.NoTimes, Front: related.Earliest, Looked: related.Latest}
 	p.Lateness, p.Table = j.monitor.Related.Sources[source].Lateness, j.monitor.Related.Sources[source].Table

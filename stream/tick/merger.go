@@ -182,11 +182,7 @@ func (m *Merger) Progress(now, silentSince time.Time) schemas.Progress {
 		}
 	}
 	for _, q := range m.Queues {
-		for _, name := range q.awaited {
-			if !slices.Contains(p.Stalled, name) {
-				p.Stalled = append(p.Stalled, name)
-			}
-		}
+		p.Stalled = operators.Union(p.Stalled, q.awaited...)
 	}
 	return p
 }
