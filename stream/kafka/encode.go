@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/spare"
 
 	"github.com/pierrec/lz4/v4"
@@ -81,10 +82,7 @@ func encodeBatch(messages []*Message, limit int, compress bool, s stamp) (batch 
 // NewBatch returns what a fetch from the offset from would, of messages that were written at the offset base.
 // It is for logs that are kept in memory.
 func NewBatch(p Partition, base, from int64, messages []Message) Batch {
-	list := make([]*Message, len(messages))
-	for i := range messages {
-		list[i] = &messages[i]
-	}
+	list := lists.Map(messages, func(m Message) *Message { return &m })
 	sized, _, _ := encodeBatch(list, math.MaxInt, false, stamp{}) // Only compression can fail.
 	b := Batch{Records: len(list), Next: base + int64(len(list)), data: sized[4:], origin: &origin{p, from}}
 	binary.BigEndian.PutUint64(b.data[atBaseOffset:], uint64(base))

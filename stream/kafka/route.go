@@ -60,6 +60,11 @@ func (c *Client) withAnyBroker(attempt func(address string) error) error {
 	return err
 }
 
+// retryAnywhere retries attempt on one broker after another.
+func (c *Client) retryAnywhere(ctx context.Context, attempt func(address string) error) error {
+	return c.retry(ctx, func() error { return c.withAnyBroker(attempt) })
+}
+
 // refreshEvery bounds, with a turn for each broker that is cut off, how long a deposed leader is believed.
 const refreshEvery = 3 * time.Second
 
@@ -104,22 +109,15 @@ func (c *Client) metadataFrom(ctx context.Context, address string, topics ...str
 }
 
 func (c *Client) askMetadata(ctx context.Context, address string, request *kmsg.MetadataRequest, topics []string) (cluster, error) {
-	newest, err := c.newestVersions(ctx, address)
-	if err != nil {
-		return cluster{}, err
-	}
 	const withTopicIDs = 10
 	// A nil list would ask for every topic.
-	request.Version, request.Topics = min(newest[kmsg.Metadata], withTopicIDs), []kmsg.MetadataRequestTopic{}
+	request.Topics = []kmsg.MetadataRequestTopic{}
 	for _, topic := range topics {
 		request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &topic})
 	}
-	response, err := askInPlace[*kmsg.MetadataResponse](ctx, c, address, 0, request, new([]byte))
+	response, err := c.sendMetadata(ctx, address, request, withTopicIDs)
 	if err != nil {
 		return cluster{}, err
-	}
-	if len(response.Brokers) == 0 || len(response.Topics) != len(topics) {
-		return cluster{}, transient{fmt.Errorf("broker %s is not ready", address)}
 	}
 	view := cluster{response, map[int32]string{}}
 	var brokers []string
@@ -131,6 +129,20 @@ func (c *Client) askMetadata(ctx context.Context, address string, request *kmsg.
 	defer c.mu.Unlock()
 	c.brokers = brokers
 	return view, nil
+}
+
+// sendMetadata makes one attempt, in no newer a version than the request needs.
+func (c *Client) sendMetadata(ctx context.Context, address string, request *kmsg.MetadataRequest, newestNeeded int16) (*kmsg.MetadataResponse, error) {
+	newest, err := c.newestVersions(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	request.Version = min(newest[kmsg.Metadata], newestNeeded)
+	response, err := askInPlace[*kmsg.MetadataResponse](ctx, c, address, 0, request, new([]byte))
+	if err == nil && (len(response.Brokers) == 0 || request.Topics != nil && len(response.Topics) != len(request.Topics)) {
+		return nil, transient{fmt.Errorf("broker %s is not ready", address)}
+	}
+	return response, err
 }
 
 // lookUp asks for a topic's leaders, by partition, and remembers them.

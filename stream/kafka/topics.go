@@ -199,11 +199,9 @@ func (c *Client) describeConfig(ctx context.Context, address string, describe ac
 func (c *Client) CheckWrite(ctx context.Context, topics ...string) error {
 	var view cluster
 	topics = slices.Compact(slices.Sorted(slices.Values(topics)))
-	err := c.retry(ctx, func() error {
-		return c.withAnyBroker(func(address string) (err error) {
-			view, err = c.askMetadata(ctx, address, &kmsg.MetadataRequest{IncludeTopicAuthorizedOperations: true}, topics)
-			return err
-		})
+	err := c.retryAnywhere(ctx, func(address string) (err error) {
+		view, err = c.askMetadata(ctx, address, &kmsg.MetadataRequest{IncludeTopicAuthorizedOperations: true}, topics)
+		return err
 	})
 	if err != nil {
 		return err
@@ -291,28 +289,18 @@ func (c *Client) listOffset(ctx context.Context, p Partition, timestamp int64, i
 
 // Topics lists, in order, those that the client may describe.
 func (c *Client) Topics(ctx context.Context) (topics []string, err error) {
-	err = c.retry(ctx, func() error {
-		return c.withAnyBroker(func(address string) error {
-			newest, err := c.newestVersions(ctx, address)
-			if err != nil {
-				return err
+	err = c.retryAnywhere(ctx, func(address string) error {
+		const newestNeeded = 9
+		response, err := c.sendMetadata(ctx, address, new(kmsg.MetadataRequest), newestNeeded)
+		if err != nil {
+			return err
+		}
+		for _, topic := range response.Topics {
+			if topic.Topic != nil {
+				topics = append(topics, *topic.Topic)
 			}
-			const newestNeeded = 9
-			request := &kmsg.MetadataRequest{Version: min(newest[kmsg.Metadata], newestNeeded)}
-			response, err := askInPlace[*kmsg.MetadataResponse](ctx, c, address, 0, request, new([]byte))
-			if err != nil {
-				return err
-			}
-			if len(response.Brokers) == 0 {
-				return transient{fmt.Errorf("broker %s is not ready", address)}
-			}
-			for _, topic := range response.Topics {
-				if topic.Topic != nil {
-					topics = append(topics, *topic.Topic)
-				}
-			}
-			return nil
-		})
+		}
+		return nil
 	})
 	slices.Sort(topics)
 	return topics, err

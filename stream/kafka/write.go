@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,9 +81,7 @@ func (c *Client) appender(ctx context.Context, topic string) (*writer, error) {
 	}
 	c.mu.Unlock()
 	w := newWriter(c, onTopic("Write", topic), "")
-	return w, c.retry(ctx, func() error {
-		return c.withAnyBroker(func(address string) error { return w.identify(ctx, address) })
-	})
+	return w, c.retryAnywhere(ctx, func(address string) error { return w.identify(ctx, address) })
 }
 
 // writer is a producer id with its sequence numbers.
@@ -224,10 +223,8 @@ func (w *writer) send(ctx context.Context, address string, queues []*queue) {
 	for _, q := range queues {
 		if result, ok := results[q.partition]; ok {
 			q.err = w.settle(ctx, q, result)
-		} else if err != nil {
-			q.err = err
 		} else {
-			q.err = onTopic("Write", q.partition.Topic).incomplete()
+			q.err = cmp.Or(err, onTopic("Write", q.partition.Topic).incomplete())
 		}
 	}
 }
