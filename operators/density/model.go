@@ -148,7 +148,7 @@ func leastProbable(newer, older []record) []record {
 
 func (s *entry) answer(p *psdd.PSDD) (answers []float64) {
 	for _, q := range s.queries {
-		probability, err := p.Probability(s.conditions.Formula(q.event), s.conditions.Formula(q.conditions()[1:]...), nodeBudget)
+		probability, err := p.Probability(s.conditions.Formula(q.conditions[0]), s.conditions.Formula(q.conditions[1:]...), nodeBudget)
 		if err != nil {
 			probability = math.NaN()
 		}

@@ -14,6 +14,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/psdd"
 	"pacstream/operators"
 	"pacstream/schemas/spec"
@@ -40,8 +41,8 @@ type entry struct {
 }
 
 type query struct {
-	text         string
-	event, given *lang.Expr // given may be nil
+	text       string
+	conditions []*lang.Expr // the event, and then any that it is given
 }
 
 // New compiles the blocks.
@@ -57,14 +58,11 @@ func New(background *operators.Background) (*Operator, error) {
 
 func (o *Operator) add(settings spec.Density) (err error) {
 	s := &entry{Density: settings}
-	var asked []*lang.Expr
-	for _, text := range settings.Queries {
-		q, err := parseQuery(text)
-		if err != nil {
-			return err
-		}
-		s.queries, asked = append(s.queries, q), append(asked, q.conditions()...)
+	s.queries, err = lists.TryMap(settings.Queries, parseQuery)
+	if err != nil {
+		return err
 	}
+	asked := lists.FlatMap(s.queries, func(q query) []*lang.Expr { return q.conditions })
 	s.show, s.showNames, err = operators.ParseFields(settings.Show)
 	if err != nil {
 		return err
@@ -94,27 +92,19 @@ func (o *Operator) add(settings spec.Density) (err error) {
 var givenWord = regexp.MustCompile(`\bgiven\b`)
 
 // parseQuery splits the text at the first "given" that follows a whole condition, and so is not within quotes.
-func parseQuery(text spec.Text) (q query, err error) {
+func parseQuery(text spec.Text) (query, error) {
 	part := func(from, to int) (*lang.Expr, error) {
 		return lang.Parse(lang.Source{Text: text.Value[from:to], Locate: func(offset int) string { return text.Locate(from + offset) }})
 	}
-	q.text = strings.TrimSpace(text.Value)
+	spelled := strings.TrimSpace(text.Value)
 	for _, word := range givenWord.FindAllStringIndex(text.Value, 8) {
-		q.event, err = part(0, word[0])
-		if err == nil {
-			q.given, err = part(word[1], len(text.Value))
-			return q, err
+		if event, err := part(0, word[0]); err == nil {
+			given, err := part(word[1], len(text.Value))
+			return query{spelled, []*lang.Expr{event, given}}, err
 		}
 	}
-	q.event, err = part(0, len(text.Value))
-	return q, err
-}
-
-func (q query) conditions() []*lang.Expr {
-	if q.given == nil {
-		return []*lang.Expr{q.event}
-	}
-	return []*lang.Expr{q.event, q.given}
+	event, err := part(0, len(text.Value))
+	return query{spelled, []*lang.Expr{event}}, err
 }
 
 // Traits names the operator.

@@ -8,6 +8,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"pacstream/engine/column"
+	"pacstream/engine/lang"
 	"pacstream/schemas"
 )
 
@@ -49,14 +51,8 @@ func (s *state) estimates() schemas.Estimates {
 
 // asksOfUnobserved reports whether the answer to a query would come from the prior, and not from any record.
 func (s *state) asksOfUnobserved(q query) bool {
-	for _, e := range q.conditions() {
-		for _, path := range e.Fields() {
-			if slices.Contains(s.findings.unobserved, path.String()) {
-				return true
-			}
-		}
-	}
-	return false
+	unobserved := func(path column.Path) bool { return slices.Contains(s.findings.unobserved, path.String()) }
+	return slices.ContainsFunc(lang.FieldsOf(q.conditions), unobserved)
 }
 
 // Describe says where a record is, and what a model makes of it.

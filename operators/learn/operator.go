@@ -31,6 +31,7 @@ const (
 
 // Operator holds the entries of the `learn` block.
 type Operator struct {
+	operators.Places
 	monitor string
 	entries []*entry
 }
@@ -41,7 +42,12 @@ func New(background *operators.Background) (*Operator, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Operator{monitor: background.Rules.Name, entries: entries}, nil
+	o := &Operator{operators.Places{}, background.Rules.Name, entries}
+	for _, t := range entries {
+		o.AddConditions(slices.Concat(t.label.Conditions(), t.given))
+		o.AddFields(lists.Map(t.instance, func(f column.Field) column.Path { return f.Path }), t.Instance)
+	}
+	return o, nil
 }
 
 // Traits names the operator.
@@ -51,22 +57,6 @@ func (o *Operator) Traits() operators.Traits {
 
 // NewTally returns the tally of no records.
 func (*Operator) NewTally() *Tally { return &Tally{} }
-
-// Locate returns where an entry first names a field, or "" if none does.
-func (o *Operator) Locate(field string) string {
-	named := func(path column.Path) bool { return path.String() == field }
-	for _, t := range o.entries {
-		for _, condition := range slices.Concat(t.label.Conditions(), t.given) {
-			if i := slices.IndexFunc(condition.Fields(), named); i >= 0 {
-				return condition.Locate(condition.Fields()[i])
-			}
-		}
-		if i := slices.IndexFunc(t.instance, func(f column.Field) bool { return named(f.Path) }); i >= 0 {
-			return t.Instance[i].Locate(0)
-		}
-	}
-	return ""
-}
 
 // entry is one item of the block, compiled. It is safe to share.
 type entry struct {

@@ -28,6 +28,7 @@ const (
 
 // Operator holds the compiled rules.
 type Operator struct {
+	operators.Places
 	background *operators.Background
 	program    *reason.Program
 	rules      []*rule
@@ -57,7 +58,7 @@ func (r *rule) reach() int64 { return r.offsets[len(r.offsets)-1] }
 
 // New compiles the rules.
 func New(background *operators.Background) (*Operator, error) {
-	o := &Operator{background: background, mostRows: mostRows}
+	o := &Operator{Places: operators.Places{}, background: background, mostRows: mostRows}
 	if !slices.ContainsFunc(background.Rules.Rules, spec.Rule.OfPeriods) {
 		return o, nil
 	}
@@ -89,6 +90,8 @@ func New(background *operators.Background) (*Operator, error) {
 		return nil, err
 	}
 	for _, r := range o.rules {
+		o.AddConditions(r.written.Conditions())
+		o.AddFields(r.by, r.Rule.By)
 		o.describe(r, types)
 		if err := r.arrange(o.program, len(r.Fields)); err != nil {
 			return nil, err
@@ -189,22 +192,6 @@ func (o *Operator) hash(r *rule) {
 // Traits names the operator.
 func (o *Operator) Traits() operators.Traits {
 	return operators.Traits{Name: "period", Timed: true, Idle: len(o.rules) == 0}
-}
-
-// Locate returns where the rules first name a field, or "" if they do not.
-func (o *Operator) Locate(field string) string {
-	named := func(path column.Path) bool { return path.String() == field }
-	for _, r := range o.rules {
-		for _, condition := range r.written.Conditions() {
-			if i := slices.IndexFunc(condition.Fields(), named); i >= 0 {
-				return condition.Locate(condition.Fields()[i])
-			}
-		}
-		if i := slices.IndexFunc(r.by, named); i >= 0 {
-			return r.Rule.By[i].Locate(0)
-		}
-	}
-	return ""
 }
 
 // Names lists the rules.

@@ -153,9 +153,6 @@ func (s *Joiner) Flush() {
 	}
 }
 
-// Released is the time before which every row has been taken, or Earliest.
-func (s *Joiner) Released() int64 { return s.released }
-
 func (s *Joiner) advance(to int64) {
 	const expireEvery = 4096
 	to = max(to, s.released)

@@ -60,9 +60,7 @@ func (c *collection) nameOf(field column.Path) string {
 }
 
 func (s *Source) watch(field string) (entry string) {
-	if !slices.Contains(s.watched, field) {
-		s.watched = append(s.watched, field)
-	}
+	s.watched = operators.Union(s.watched, field)
 	return s.entryOf(field)
 }
 

@@ -226,9 +226,7 @@ func (d *decider) restoreJoined(key string, value []byte) (bool, error) {
 			return true, wire.Read(value, j.code)
 		}
 	}
-	if !slices.Contains(d.formerJoins, key) {
-		d.formerJoins = append(d.formerJoins, key)
-	}
+	d.formerJoins = operators.Union(d.formerJoins, key)
 	return true, nil
 }
 

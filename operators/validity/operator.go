@@ -22,7 +22,7 @@ import (
 
 // Operator holds the compiled rules.
 type Operator struct {
-	places      func() map[string]func() string // by field
+	places      func() operators.Places
 	background  *operators.Background
 	program     *reason.Program
 	lines       []string // of knowledge
@@ -250,34 +250,16 @@ func (o *Operator) Follows(index int) bool {
 }
 
 // Locate returns where the rules first name a field, or "" if they do not.
-func (o *Operator) Locate(field string) string {
-	if place := o.places()[field]; place != nil {
-		return place()
-	}
-	return ""
-}
+func (o *Operator) Locate(field string) string { return o.places().Locate(field) }
 
 // findPlaces serves Locate, which may be asked about each of thousands of fields.
-func (o *Operator) findPlaces() map[string]func() string {
-	places := map[string]func() string{}
-	add := func(path column.Path, place func() string) {
-		if places[path.String()] == nil {
-			places[path.String()] = place
-		}
-	}
-	rules := slices.Clone(o.rules)
-	for _, j := range o.Joined {
-		rules = append(rules, j.part.rules...)
-	}
-	for _, r := range rules {
-		for _, condition := range r.Conditions() {
-			for _, mention := range condition.Mentions() {
-				add(mention.Source(), mention.Place)
-			}
-		}
-		names := slices.Concat(r.Claim.Rule.By, r.Claim.Rule.Show)
-		for i, path := range slices.Concat(r.by, r.show) {
-			add(path, func() string { return names[i].Locate(0) })
+func (o *Operator) findPlaces() operators.Places {
+	places := operators.Places{}
+	for part := range o.each {
+		for _, r := range part.rules {
+			places.AddConditions(r.Conditions())
+			places.AddFields(r.by, r.Claim.Rule.By)
+			places.AddFields(r.show, r.Claim.Rule.Show)
 		}
 	}
 	return places

@@ -60,12 +60,7 @@ const notYetKnown = -1
 func (s *guards) code(c *wire.Codec) {
 	s.lostGuard.code(c)
 	s.vanishedGuard.code(c)
-	wire.Map(c, &s.lineGuards, func(c *wire.Codec, g **guard) {
-		if c.Reading() {
-			*g = &guard{}
-		}
-		(*g).code(c)
-	})
+	wire.Map(c, &s.lineGuards, wire.Pointer((*guard).code))
 	c.Ints(&s.inScope, &s.lostBefore, &s.uncharged)
 }
 

@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"iter"
 	"slices"
 	"time"
 
@@ -60,16 +59,9 @@ func (r *ruleState) hear(tick *moment, step *operators.Step) {
 func (r *ruleState) whollySilent() bool { return r.overall != nil && r.overall.state == schemas.NoData }
 
 // reported yields, in no order, the groups and the claim as a whole while that is silent.
-func (r *ruleState) reported() iter.Seq[*group] {
-	return func(yield func(*group) bool) {
-		if r.whollySilent() && !yield(r.overall) {
-			return
-		}
-		for g := range r.groups.all() {
-			if !yield(g) {
-				return
-			}
-		}
+func (r *ruleState) reported(yield func(*group) bool) {
+	if !r.whollySilent() || yield(r.overall) {
+		r.groups.all()(yield)
 	}
 }
 

@@ -12,7 +12,7 @@ func (l *Ledger) Totals() (rules []schemas.RuleTotals) {
 	for _, r := range l.rules {
 		rule := schemas.RuleTotals{Name: r.Rule.Name.Value, Target: r.Rule.Validity, Groups: map[schemas.State]int{}}
 		total := r.dropped
-		for g := range r.reported() {
+		for g := range r.reported {
 			total.add(&g.counts)
 			rule.Contradictions += g.now.contradictions
 			if g.listed(operators.Latest) {
@@ -59,7 +59,7 @@ func (l *Ledger) Firing() (firing []schemas.Verdict) {
 }
 
 func (r *ruleState) alerting(yield func(*group) bool) {
-	for g := range r.reported() {
+	for g := range r.reported {
 		if (g.incident != nil || r.Rule.Alerts(g.state, g.held)) && !yield(g) {
 			return
 		}
