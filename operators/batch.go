@@ -3,6 +3,7 @@ package operators
 import (
 	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"pacstream/engine/column"
@@ -50,6 +51,24 @@ func (b *Batch) Position(row int) Position {
 
 // Span is the rows From..To-1 of a batch, which all belong to one tick. It may be empty.
 type Span struct{ From, To int }
+
+// Columns are all those that one field feeds, since it has one for each way in which it is read.
+type Columns []int
+
+// ColumnsByField groups those of a schema by the name of their field. Derived ones have the empty name.
+func ColumnsByField(schema *column.Schema) map[string]Columns {
+	byField := map[string]Columns{}
+	for i, f := range schema.Fields {
+		name := f.Path.String()
+		byField[name] = append(byField[name], i)
+	}
+	return byField
+}
+
+// Named reports whether some of the rows of a sealed batch have the field.
+func (c Columns) Named(b *column.Batch, rows Span) bool {
+	return slices.ContainsFunc(c, func(i int) bool { return b.Columns[i].Named.Any(rows.From, rows.To) })
+}
 
 // Position is the place of a record.
 type Position struct {

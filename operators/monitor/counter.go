@@ -9,22 +9,22 @@ import (
 
 // Counter is the counters of all operators, for one worker.
 type Counter struct {
-	monitor      *Monitor
-	counters     []operators.Counter[opaque] // nil for an idle operator
-	fields       []field
-	named, wrong bitmap.Bitmap
+	monitor  *Monitor
+	counters []operators.Counter[opaque] // nil for an idle operator
+	fields   []field
+	wrong    bitmap.Bitmap
 }
 
 // field is all the columns that one name feeds.
 type field struct {
 	name      string
-	columns   []int
+	columns   operators.Columns
 	described bool
 }
 
 // NewCounter adds the operators' fields to the schema, to which nothing may be added afterwards.
 func (m *Monitor) NewCounter(schema *column.Schema, plans operators.Plans) (*Counter, error) {
-	c := &Counter{monitor: m, named: bitmap.New(column.MaxRows), wrong: bitmap.New(column.MaxRows)}
+	c := &Counter{monitor: m, wrong: bitmap.New(column.MaxRows)}
 	for _, o := range m.operators {
 		if o.Traits().Idle {
 			c.counters = append(c.counters, nil)
@@ -41,14 +41,11 @@ func (m *Monitor) NewCounter(schema *column.Schema, plans operators.Plans) (*Cou
 		doubted[s.path.String()] = true
 		schema.Add(column.Field{Path: s.path, Kind: column.Document}) // the one kind that no value can be wrong for
 	}
-	places := map[string]int{}
+	byField := operators.ColumnsByField(schema)
 	for i, f := range schema.Fields {
-		name := f.Path.String()
-		if _, known := places[name]; !known {
-			places[name] = len(c.fields)
-			c.fields = append(c.fields, field{name: name, described: name == "" || m.Describes(name) && !doubted[name]})
+		if name := f.Path.String(); byField[name][0] == i {
+			c.fields = append(c.fields, field{name, byField[name], name == "" || m.Describes(name) && !doubted[name]})
 		}
-		c.fields[places[name]].columns = append(c.fields[places[name]].columns, i)
 	}
 	return c, nil
 }
@@ -79,17 +76,15 @@ func (c *Counter) Count(b *operators.Batch, spans []operators.Span, emit func(sc
 
 func (c *Counter) countField(f field, b *column.Batch, spans []operators.Span, ticks []*Tally) {
 	words := (b.Len + 63) / 64
-	clear(c.named[:words])
 	clear(c.wrong[:words])
 	for _, i := range f.columns {
 		for w := range words {
-			c.named[w] |= b.Columns[i].Named[w]
 			c.wrong[w] |= b.Columns[i].Wrong[w]
 		}
 	}
 	for i, span := range spans {
 		operators.AddCount(&ticks[i].typeErrors, f.name, int64(c.wrong.Count(span.From, span.To)))
-		if !f.described && !c.named.Any(span.From, span.To) {
+		if !f.described && !f.columns.Named(b, span) {
 			ticks[i].unseen = append(ticks[i].unseen, f.name)
 		}
 	}

@@ -71,24 +71,18 @@ type Lookout []watchedField
 
 type watchedField struct {
 	entry   string
-	columns []int
+	columns operators.Columns
 }
 
 // Watch adds a field that the schema may have, to be reported as the entry.
 func (l *Lookout) Watch(schema *column.Schema, field, entry string) {
-	w := watchedField{entry: entry}
-	for i, f := range schema.Fields {
-		if !f.Derived && f.Path.String() == field {
-			w.columns = append(w.columns, i)
-		}
-	}
-	*l = append(*l, w)
+	*l = append(*l, watchedField{entry, operators.ColumnsByField(schema)[field]})
 }
 
 // Seen takes a sealed batch.
 func (l Lookout) Seen(b *column.Batch, rows operators.Span) (entries []string) {
 	for _, w := range l {
-		if slices.ContainsFunc(w.columns, func(i int) bool { return b.Columns[i].Named.Any(rows.From, rows.To) }) {
+		if w.columns.Named(b, rows) {
 			entries = append(entries, w.entry)
 		}
 	}
