@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"pacstream/engine/lists"
+	"pacstream/engine/logic"
 )
 
 const (
@@ -38,28 +39,12 @@ type hypergraph struct {
 	groupsOf  [][]int // by vertex
 }
 
-// unionFind holds disjoint sets as a forest of parents.
-type unionFind []int
-
-func (u unionFind) find(x int) int {
-	for u[x] != x {
-		u[x] = u[u[x]]
-		x = u[x]
-	}
-	return x
-}
-
 func connectedParts(vars int, groups [][]int) []*hypergraph {
-	sets := unionFind(lists.Indexes(vars + 1))
-	for _, group := range groups {
-		for _, variable := range group {
-			sets[sets.find(variable)] = sets.find(group[0])
-		}
-	}
+	sets := logic.Connected(vars+1, groups)
 	var parts []*hypergraph
 	partOf, vertex := make([]*hypergraph, vars+1), make([]int, vars+1)
 	for variable := 1; variable <= vars; variable++ {
-		set := sets.find(variable)
+		set := sets[variable]
 		if partOf[set] == nil {
 			partOf[set] = &hypergraph{}
 			parts = append(parts, partOf[set])
@@ -77,7 +62,7 @@ func connectedParts(vars int, groups [][]int) []*hypergraph {
 			}
 		}
 		if len(members) > 1 {
-			partOf[sets.find(group[0])].add(members)
+			partOf[sets[group[0]]].add(members)
 		}
 	}
 	return parts
@@ -137,12 +122,12 @@ type outline struct {
 
 func (h *hypergraph) outline(order []int) outline {
 	o := outline{order, lists.Indexes(len(order))}
-	subtrees := unionFind(lists.Indexes(len(order)))
+	subtrees := logic.Forest(lists.Indexes(len(order)))
 	below := slices.Repeat([]int{-1}, len(h.groups))
 	for _, x := range slices.Backward(order) {
 		for _, g := range h.groupsOf[x] {
 			if below[g] >= 0 {
-				child := subtrees.find(below[g])
+				child := subtrees.Root(below[g])
 				subtrees[child], o.parent[child] = x, x
 			}
 			below[g] = x

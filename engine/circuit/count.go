@@ -7,9 +7,6 @@ import (
 	"pacstream/engine/logic"
 )
 
-// Implies reports whether every model of a is a model of b.
-func (m *Manager) Implies(a, b Node) bool { return m.And(a, b^1) == False }
-
 // Model returns a literal for each variable that n needs fixed, in order, such that together they make n true.
 // It returns false if there is no model.
 func (m *Manager) Model(n Node) ([]logic.Lit, bool) {

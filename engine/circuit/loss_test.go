@@ -158,7 +158,7 @@ func TestStrongerConstraintsHaveNoLessLoss(t *testing.T) {
 	p := randomOutputs(2, tableVars)
 	for _, a := range nodes {
 		for _, b := range nodes {
-			if a != False && m.Implies(a, b) {
+			if a != False && m.implies(a, b) {
 				stronger, _ := score(m, a, Probabilities, p...)
 				if weaker, _ := score(m, b, Probabilities, p...); stronger < weaker {
 					t.Fatalf("%v is below %v", stronger, weaker)

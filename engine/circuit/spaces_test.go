@@ -66,7 +66,7 @@ func TestPathsOfTheFourByFourGrid(t *testing.T) {
 			degrees = m.And(degrees, m.Or(degree(0), degree(2)))
 		}
 	}
-	if m.Count(degrees).Int64() != 322 || !m.Implies(paths, degrees) || m.Implies(degrees, paths) {
+	if m.Count(degrees).Int64() != 322 || !m.implies(paths, degrees) || m.implies(degrees, paths) {
 		t.Errorf("degrees alone admit %v assignments, want 322 with the paths among them", m.Count(degrees))
 	}
 }
@@ -123,9 +123,11 @@ func TestCountsAndModelsAgreeWithTruthTables(t *testing.T) {
 			for _, l := range model {
 				term = m.And(term, m.Literal(l))
 			}
-			if ok != (tables[i] != 0) || ok && (term == False || !m.Implies(term, n)) {
+			if ok != (tables[i] != 0) || ok && (term == False || !m.implies(term, n)) {
 				t.Fatalf("seed %d: %v is no model of %x", seed, model, tables[i])
 			}
 		}
 	}
 }
+
+func (m *Manager) implies(a, b Node) bool { return m.And(a, m.Not(b)) == False }

@@ -3,6 +3,7 @@ package lang
 import (
 	"pacstream/engine/circuit"
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 )
 
 // Constraint returns the condition that some Boolean fields satisfy a circuit, whose variable i is fields[i-1] and
@@ -13,9 +14,7 @@ func Constraint(source Source, compiled *circuit.Program, fields []column.Path, 
 	at := place{&source, 0}
 	e := node(Call, at)
 	e.Function = &Function{Name: source.Text, Circuit: compiled, op: Call, parameters: takes(parameter{kinds: booleanKind}), repeats: true, result: booleanKind}
-	for _, path := range fields {
-		e.Args = append(e.Args, &Expr{Op: Field, Path: path, at: at})
-	}
+	e.Args = lists.Map(fields, func(path column.Path) *Expr { return &Expr{Op: Field, Path: path, at: at} })
 	if beyond == nil {
 		return e
 	}

@@ -18,11 +18,8 @@ func ParseDIMACS(source Source) (*Expr, error) {
 		return nil, locateSyntaxError(&source, err)
 	}
 	at := place{&source, 0}
-	clauses := make([]*Expr, len(cnf.Clauses))
-	for i, clause := range cnf.Clauses {
-		literals := lists.Map(clause, func(lit logic.Lit) *Expr { return numberedField(lit, at) })
-		clauses[i] = join(Or, at, literals)
-	}
+	literal := func(lit logic.Lit) *Expr { return numberedField(lit, at) }
+	clauses := lists.Map(cnf.Clauses, func(clause logic.Clause) *Expr { return join(Or, at, lists.Map(clause, literal)) })
 	return join(And, at, clauses), nil
 }
 

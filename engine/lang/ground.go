@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 )
 
 const (
@@ -78,7 +79,7 @@ func (g *grounder) ground(e *Expr) *Expr {
 			return across
 		}
 	}
-	args := g.groundAll(e.Args)
+	args := lists.Map(e.Args, g.ground)
 	if e.Op == Call && len(args) == 2 && e.Args[1].Op == String && strings.EqualFold(e.syntax.name.text, "matches") {
 		args[1].Text = e.Args[1].Text // In a pattern, escapes and the ends of ranges stand for themselves.
 	}
@@ -93,14 +94,6 @@ func (g *grounder) ground(e *Expr) *Expr {
 		return &Expr{Op: args[0].Op, Value: new(big.Rat).Neg(args[0].Value), at: e.at}
 	}
 	return node(e.Op, e.at, args...)
-}
-
-func (g *grounder) groundAll(parsed []*Expr) []*Expr {
-	grounded := make([]*Expr, len(parsed))
-	for i, e := range parsed {
-		grounded[i] = g.ground(e)
-	}
-	return grounded
 }
 
 func (g *grounder) field(e *Expr) *Expr {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/spelling"
 )
 
@@ -125,7 +126,7 @@ func (g *grounder) body(e *Expr, remaining []binder) []*Expr {
 		return []*Expr{g.quantifier(e, remaining)}
 	}
 	g.spend(e.syntax.bodyTokens)
-	body := g.groundAll(e.Body)
+	body := lists.Map(e.Body, g.ground)
 	if counted := body[0]; e.Op == Count {
 		counted.counted = true
 		if counted.Op.Arithmetic() || counted.Value != nil || counted.Op == String || counted.Op == Call && counted.Function.result&booleanKind == 0 {

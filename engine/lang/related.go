@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 )
 
 // Collection is an entry of `related`. A condition ranges over it as over an array of the same name.
@@ -94,7 +95,7 @@ func (g *grounder) unique(f *Function, e *Expr) *Expr {
 		}
 	}
 	var names []string
-	for _, arg := range g.groundAll(args) {
+	for _, arg := range lists.Map(args, g.ground) {
 		if arg.Op != Field || arg.Lookup != nil {
 			break
 		}

@@ -1,8 +1,6 @@
 package proof
 
 import (
-	"slices"
-
 	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
@@ -62,14 +60,4 @@ func (p Proof) Inputs() []int {
 		}
 	}
 	return lists.SortedSet(inputs)
-}
-
-// Given returns the literals of the assignment that the proof uses, in order of variable.
-func (p Proof) Given() []logic.Lit {
-	var given []logic.Lit
-	for _, s := range p {
-		given = append(given, s.Given...)
-	}
-	slices.SortFunc(given, func(a, b logic.Lit) int { return a.Var() - b.Var() })
-	return slices.Compact(given)
 }

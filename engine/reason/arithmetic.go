@@ -78,17 +78,15 @@ func newArithmetic(algebra *algebra, known knowledge) *arithmetic {
 		definitionsOf: make([][]int, n), residuals: newResidualCache(),
 	}
 	var facts []fact
-	for _, c := range known.components {
-		for _, f := range c.facts {
-			for _, v := range f.variables {
-				a.name(v, func(unknown int) *int { return &a.namedBy[unknown] })
-			}
-			unknowns := a.unknownsOf(f.variables)
-			if len(unknowns) == 0 { // it compares constants, and divides by zero
-				unknowns = []int{0}
-			}
-			facts = append(facts, fact{f.formula, f.line, unknowns})
+	for _, f := range factsOf(known.components) {
+		for _, v := range f.variables {
+			a.name(v, func(unknown int) *int { return &a.namedBy[unknown] })
 		}
+		unknowns := a.unknownsOf(f.variables)
+		if len(unknowns) == 0 { // it compares constants, and divides by zero
+			unknowns = []int{0}
+		}
+		facts = append(facts, fact{f.formula, f.line, unknowns})
 	}
 	a.parts = lists.Map(partition(facts, n).components, func(c *component) *part { return a.newPart(c.facts) })
 	return a

@@ -26,14 +26,8 @@ func newCompiler(f *formulas, questions []*question, budget int) *compiler {
 		formulas: f, bits: []int{0}, firstBit: map[int]int{}, nodes: map[ref]circuit.Node{},
 		components: map[*component]circuit.Node{}, steps: budget,
 	}
-	var facts []fact
-	for _, part := range givenAny(questions) {
-		facts = append(facts, part.facts...)
-	}
-	var variables []int
-	for _, fact := range facts {
-		variables = append(variables, fact.variables...)
-	}
+	facts := factsOf(givenAny(questions))
+	variables := variablesOf(facts)
 	slices.Sort(variables)
 	for _, q := range questions {
 		variables = append(variables, q.variables...)
@@ -98,13 +92,16 @@ func (c *compiler) known(components []*component) circuit.Node {
 	for i, part := range components {
 		node, ok := c.components[part]
 		if !ok {
-			facts := lists.Map(part.facts, func(fact fact) circuit.Node { return c.node(fact.formula) })
-			node = c.m.AndAll(facts)
+			node = c.m.AndAll(c.factNodes(part))
 			c.components[part] = node
 		}
 		nodes[i] = node
 	}
 	return c.m.AndAll(nodes)
+}
+
+func (c *compiler) factNodes(components ...*component) []circuit.Node {
+	return lists.Map(factsOf(components), func(f fact) circuit.Node { return c.node(f.formula) })
 }
 
 func (c *compiler) node(r ref) circuit.Node {

@@ -80,12 +80,7 @@ func (p *Program) deciding(e *encoding, outcomes, observed []logic.Lit, masked [
 // field is under a pattern or a call that is taken for a value of its own, and a condition names it elsewhere too.
 func (j *Judge) mayOverlook(q *question, n *inquiry, row int) bool {
 	p := j.program
-	bearing := slices.Clone(q.variables)
-	for _, c := range q.given {
-		for _, f := range c.facts {
-			bearing = append(bearing, f.variables...)
-		}
-	}
+	bearing := slices.Concat(q.variables, variablesOf(factsOf(q.given)))
 	for i := 0; n != nil && i < len(n.given); i++ {
 		bearing = append(bearing, p.support(p.arithmetic.facts[n.given[i]].formula)...)
 	}

@@ -23,7 +23,7 @@ func (p *Program) checkConsistency() error {
 	return nil
 }
 
-func (p *Program) conflict(q *question) (lines []int) {
+func (p *Program) conflict(q *question) []int {
 	if !q.never[0] && !q.propagated {
 		return nil
 	}
@@ -33,11 +33,9 @@ func (p *Program) conflict(q *question) (lines []int) {
 		return s.fewestLines(nil, found.origins)
 	}
 	if q.never[0] {
-		for _, fact := range q.given[0].facts {
-			lines = append(lines, fact.line)
-		}
+		return linesOf(q.given[0].facts)
 	}
-	return lines
+	return nil
 }
 
 func (p *Program) contradiction(lines []int) error {

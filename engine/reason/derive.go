@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/reals"
 )
 
@@ -23,15 +24,12 @@ type deduction struct {
 }
 
 func together(deductions []deduction) *reals.Formula {
-	var all []*reals.Formula
-	for _, d := range deductions {
-		var cases []*reals.Formula
-		for _, interval := range d.intervals {
-			cases = append(cases, reals.Within(reals.Variable(d.unknown), interval))
-		}
-		all = append(all, reals.Or(cases...))
-	}
-	return reals.And(all...)
+	return reals.And(lists.Map(deductions, deduction.formula)...)
+}
+
+func (d deduction) formula() *reals.Formula {
+	within := func(interval reals.Interval) *reals.Formula { return reals.Within(reals.Variable(d.unknown), interval) }
+	return reals.Or(lists.Map(d.intervals, within)...)
 }
 
 // argue shows that the record leaves no room for a formula, or returns nil.

@@ -29,10 +29,8 @@ type encoding struct {
 
 func newEncoding(f *formulas, given []*component, products bool) *encoding {
 	e := &encoding{formulas: f, meanings: []ref{falsity}, variables: map[ref]logic.Lit{}, cuts: map[int][]ref{}, products: products}
-	for _, c := range given {
-		for _, fact := range c.facts {
-			e.assert(fact.formula, fact.line)
-		}
+	for _, fact := range factsOf(given) {
+		e.assert(fact.formula, fact.line)
 	}
 	return e
 }

@@ -45,10 +45,8 @@ func (p *Program) findWeakerSystems() []string {
 		return slices.ContainsFunc(variables, p.rangesOverArray) || p.overlap(variables, others...)
 	}
 	free := map[int]bool{} // by line
-	for _, c := range p.knowledge.components {
-		for _, f := range c.facts {
-			free[f.line] = free[f.line] || isFree(f.variables, known)
-		}
+	for _, f := range factsOf(p.knowledge.components) {
+		free[f.line] = free[f.line] || isFree(f.variables, known)
 	}
 	maps.DeleteFunc(free, func(_ int, is bool) bool { return !is })
 	for i, r := range p.rules {

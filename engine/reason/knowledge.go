@@ -3,6 +3,9 @@ package reason
 import (
 	"cmp"
 	"slices"
+
+	"pacstream/engine/lists"
+	"pacstream/engine/logic"
 )
 
 // fact is one conjunct of a line of knowledge.
@@ -17,6 +20,17 @@ type component struct {
 	index int
 	facts []fact
 	bits  int
+}
+
+func factsOf(components []*component) []fact {
+	return lists.FlatMap(components, func(c *component) []fact { return c.facts })
+}
+
+// linesOf returns the line of each fact.
+func linesOf(facts []fact) []int { return lists.Map(facts, func(f fact) int { return f.line }) }
+
+func variablesOf(facts []fact) []int {
+	return lists.FlatMap(facts, func(f fact) []int { return f.variables })
 }
 
 // knowledge is split into components. The zero value knows nothing.
@@ -45,25 +59,11 @@ func newKnowledge(f *formulas, lines []ref) knowledge {
 
 // partition splits facts over so many variables into components.
 func partition(facts []fact, variables int) knowledge {
-	parent := make([]int, variables)
-	for v := range parent {
-		parent[v] = v
-	}
-	find := func(v int) int {
-		for ; parent[v] != v; v = parent[v] {
-			parent[v] = parent[parent[v]]
-		}
-		return v
-	}
-	for _, fact := range facts {
-		for _, v := range fact.variables {
-			parent[find(v)] = find(fact.variables[0])
-		}
-	}
+	roots := logic.Connected(variables, lists.Map(facts, func(f fact) []int { return f.variables }))
 	k := knowledge{componentOf: map[int]*component{}}
 	byRoot := map[int]*component{}
 	for _, fact := range facts {
-		root := find(fact.variables[0])
+		root := roots[fact.variables[0]]
 		c := byRoot[root]
 		if c == nil {
 			c = &component{index: len(k.components)}

@@ -30,17 +30,12 @@ func (p *Program) Lines() []string {
 }
 
 // LinesOf returns, in order, the lines that can change the rule's outcome.
-func (p *Program) LinesOf(rule int) (lines []int) {
+func (p *Program) LinesOf(rule int) []int {
 	q := p.rules[rule].informed
 	if q.linear != nil {
 		return p.arithmetic.linesOf(q.linear.facts())
 	}
-	for _, c := range q.given {
-		for _, fact := range c.facts {
-			lines = append(lines, fact.line)
-		}
-	}
-	return lists.SortedSet(lines)
+	return lists.SortedSet(linesOf(factsOf(q.given)))
 }
 
 // UsesKnowledge is false when knowledge can never change the rule's outcome.

@@ -188,12 +188,12 @@ func (p *plan) compileTopDown(questions []*question) (done int) {
 		return 0
 	}
 	c := newCompiler(p.formulas, questions, p.budget)
-	conjunctions := c.m.NewConjunctions(c.factNodes(questions[0].given[:1]), p.budget)
+	conjunctions := c.m.NewConjunctions(c.factNodes(questions[0].given[:1]...), p.budget)
 	var outputs []int
 	for _, q := range questions {
 		never, fits := make([]bool, len(q.formulas)), true
 		for i, formula := range q.formulas {
-			satisfiable, err := conjunctions.Add(append(c.factNodes(q.given[1:]), c.node(formula))...)
+			satisfiable, err := conjunctions.Add(append(c.factNodes(q.given[1:]...), c.node(formula))...)
 			never[i], fits = !satisfiable, fits && err == nil && !c.spent()
 		}
 		if !fits {
@@ -208,13 +208,4 @@ func (p *plan) compileTopDown(questions []*question) (done int) {
 		p.circuits = append(p.circuits, compiled{conjunctions.Program(len(outputs)), c.bits, outputs})
 	}
 	return done
-}
-
-func (c *compiler) factNodes(components []*component) (nodes []circuit.Node) {
-	for _, part := range components {
-		for _, fact := range part.facts {
-			nodes = append(nodes, c.node(fact.formula))
-		}
-	}
-	return nodes
 }

@@ -38,10 +38,7 @@ func NewTheory(types *lang.Types, knowledge, conditions []*lang.Expr) (*Theory, 
 	known := l.lowerAll(lines)
 	t.conditions, t.knowledge = l.lowerAll(conditions), newKnowledge(t.formulas, known)
 	// A condition links its variables just as a line does, provided that it is not split into conjuncts.
-	links := slices.Clone(known)
-	for _, condition := range t.conditions {
-		links = append(links, condition|1)
-	}
+	links := slices.Concat(known, lists.Map(t.conditions, func(condition ref) ref { return condition | 1 }))
 	linked, topics := newKnowledge(t.formulas, links), map[*component]*topic{}
 	for i, condition := range t.conditions {
 		var home *component

@@ -13,6 +13,7 @@ import (
 
 	"pacstream/engine/learn"
 	"pacstream/engine/learn/linear"
+	"pacstream/engine/lists"
 )
 
 const (
@@ -90,10 +91,7 @@ func (d dense) Correlate(values, products []float64) {
 func standardise(examples []learn.Example[Point], fields int) (dense, []float64) {
 	columns, deviations := make(dense, fields), make([]float64, fields)
 	for field := range columns {
-		values := make([]float64, len(examples))
-		for i, e := range examples {
-			values[i] = e.Instance[field]
-		}
+		values := lists.Map(examples, func(e learn.Example[Point]) float64 { return e.Instance[field] })
 		columns[field] = make([]float64, len(examples))
 		mean, deviation := stat.MeanStdDev(slices.DeleteFunc(slices.Clone(values), math.IsNaN), nil)
 		if !(deviation > 0) || math.IsInf(deviation, 0) {

@@ -6,6 +6,7 @@ import (
 
 	"pacstream/engine/bitmap"
 	"pacstream/engine/learn"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -29,10 +30,7 @@ func (tr Tree) Learn(ctx context.Context, examples []learn.Example[learn.Row]) (
 	var candidates [][]learn.Term
 	for _, price := range append([]float64{math.Inf(1)}, learn.Prices(t.Len())...) {
 		paths, _ := root.prune(nil, price)
-		for i, path := range paths {
-			paths[i] = t.Shorten(path)
-		}
-		candidates = append(candidates, learn.Cover(t.Positive, paths))
+		candidates = append(candidates, learn.Cover(t.Positive, lists.Map(paths, t.Shorten)))
 	}
 	return learn.NewRule(learn.AnyOf(t.Choose(candidates)), tr.Atoms), ctx.Err()
 }

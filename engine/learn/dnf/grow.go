@@ -9,6 +9,7 @@ import (
 
 	"pacstream/engine/bitmap"
 	"pacstream/engine/learn"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -96,10 +97,7 @@ func (g *grower) extend(ctx context.Context, terms []learn.Term, limit int) []le
 	for _, term := range terms {
 		s = g.leftBy(term, s)
 	}
-	every := make(learn.Term, 2*g.Atoms)
-	for l := range every {
-		every[l] = logic.Code(l)
-	}
+	every := learn.Term(lists.Indexes(logic.Code(2 * g.Atoms)))
 	for failures := 0; failures <= restarts && len(terms) < limit && ctx.Err() == nil; {
 		open := slices.Collect(s.positive.Ones(0, g.Positive.Len))
 		if len(open) == 0 {

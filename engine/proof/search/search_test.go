@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 	"pacstream/engine/proof"
 	"pacstream/engine/proof/prooftest"
@@ -29,7 +30,7 @@ func TestAProofNamesOnlyWhatItUses(t *testing.T) {
 	given := proof.Assignment{3: proof.True, 6: proof.False, 7: proof.False}
 	everySystem(func(system proof.System) {
 		p := newVerified(t, f, system)
-		if !p.refutes(given) || !slices.Equal(p.Proof().Inputs(), []int{1, 3, 4}) || !slices.Equal(p.Proof().Given(), []logic.Lit{3, -6}) {
+		if !p.refutes(given) || !slices.Equal(p.Proof().Inputs(), []int{1, 3, 4}) || !slices.Equal(givenIn(p.Proof()), []logic.Lit{3, -6}) {
 			t.Errorf("%v: %+v", system, p.Proof())
 		}
 		if p.refutes(nil) || p.Proof() != nil {
@@ -188,4 +189,11 @@ func BenchmarkRefute(b *testing.B) {
 			b.ReportMetric(float64(steps)/float64(b.N), "steps/op")
 		})
 	}
+}
+
+// givenIn returns the literals of the assignment that a proof uses, in order of variable.
+func givenIn(p proof.Proof) []logic.Lit {
+	given := lists.FlatMap(p, func(s proof.Step) []logic.Lit { return s.Given })
+	slices.SortFunc(given, func(a, b logic.Lit) int { return a.Var() - b.Var() })
+	return slices.Compact(given)
 }
