@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"strconv"
@@ -24,17 +25,17 @@ func brokerCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			ctx, stop := untilStopped(command)
-			defer stop()
-			b, err := broker.Start(address, topics)
-			if err != nil {
-				return err
-			}
-			defer b.Close()
-			slog.Info("the broker is ready, and keeps nothing when it stops")
-			fmt.Fprintln(command.OutOrStdout(), b.Addr())
-			<-ctx.Done()
-			return nil
+			return untilStopped(command, func(ctx context.Context) error {
+				b, err := broker.Start(address, topics)
+				if err != nil {
+					return err
+				}
+				defer b.Close()
+				slog.Info("the broker is ready, and keeps nothing when it stops")
+				fmt.Fprintln(command.OutOrStdout(), b.Addr())
+				<-ctx.Done()
+				return nil
+			})
 		},
 	}
 	command.Flags().StringVar(&address, "listen", "127.0.0.1:9092", "listen at `ADDR`, which must be on loopback")

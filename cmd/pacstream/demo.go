@@ -42,12 +42,7 @@ func demoCommand() *cobra.Command {
 		Example: "  pacstream demo\n  pacstream demo --serve",
 		Args:    arguments(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
-			ctx, stop := untilStopped(command)
-			defer stop()
-			if err := runDemo(ctx, command, serve); ctx.Err() == nil {
-				return err
-			}
-			return nil
+			return untilStopped(command, func(ctx context.Context) error { return runDemo(ctx, command, serve) })
 		},
 	}
 	command.Flags().BoolVar(&serve, "serve", false, "keep the broker and the monitor running, and serve the dashboard")

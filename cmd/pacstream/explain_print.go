@@ -43,6 +43,12 @@ func some(items []string) []string {
 	return append(items[:itemsListed:itemsListed], fmt.Sprintf("and %s more, which --json lists", humanize.Comma(int64(len(items)-itemsListed))))
 }
 
+func printSome(out io.Writer, indent string, lines []string) {
+	for _, line := range some(lines) {
+		fmt.Fprintln(out, indent+line)
+	}
+}
+
 func printExplanation(to io.Writer, e schemas.Explanation, where string) error {
 	out := bufio.NewWriter(to)
 	fmt.Fprintf(out, "%s is %s for %s.\n", e.Rule, outcomeWords[e.Outcome].counted, where)
@@ -107,9 +113,7 @@ func printSteps(out io.Writer, steps []schemas.Step, conclusion string) {
 	for ; len(steps) > 0 && steps[0].Move == schemas.Observes; steps = steps[1:] {
 		observed = append(observed, "Observed: "+lang.Shorten(steps[0].Claim, longestCondition))
 	}
-	for _, line := range some(observed) {
-		fmt.Fprintln(out, " ", line)
-	}
+	printSome(out, "  ", observed)
 	for _, s := range steps {
 		indent, claim := strings.Repeat("  ", 1+s.Depth), lang.Shorten(s.Claim, longestCondition)
 		words := map[schemas.Move]string{
@@ -134,14 +138,12 @@ func printSteps(out io.Writer, steps []schemas.Step, conclusion string) {
 	}
 }
 
+func cite(line schemas.KnowledgeLine) string {
+	return fmt.Sprintf("%s  (%s)", lang.Shorten(line.Text, longestCondition), line.Place)
+}
+
 func printKnowledge(out io.Writer, indent string, knowledge []schemas.KnowledgeLine) {
-	var lines []string
-	for _, line := range knowledge {
-		lines = append(lines, fmt.Sprintf("%s  (%s)", lang.Shorten(line.Text, longestCondition), line.Place))
-	}
-	for _, line := range some(lines) {
-		fmt.Fprintln(out, indent+line)
-	}
+	printSome(out, indent, lists.Map(knowledge, cite))
 }
 
 func printPremises(to io.Writer, p schemas.Premises) error {
@@ -184,11 +186,8 @@ func printContradicted(out io.Writer, p schemas.Premises) {
 		return
 	}
 	fmt.Fprintf(out, "\nThe knowledge is contradicted by %s of the %s records, which the counts above leave out:\n", humanize.Comma(p.Contradictions), humanize.Comma(p.Records))
-	var lines []string
-	for _, line := range p.Contradicted {
-		lines = append(lines, fmt.Sprintf("%s against %s  (%s)", humanize.Comma(line.Records), lang.Shorten(line.Text, longestCondition), line.Place))
+	against := func(line schemas.ContradictedLine) string {
+		return humanize.Comma(line.Records) + " against " + cite(line.KnowledgeLine)
 	}
-	for _, line := range some(lines) {
-		fmt.Fprintln(out, " ", line)
-	}
+	printSome(out, "  ", lists.Map(p.Contradicted, against))
 }

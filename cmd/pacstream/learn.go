@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -77,7 +78,8 @@ Exit status: 0 success, 2 an error, 3 some records could not be read.`,
 	flags := command.Flags()
 	flags.SortFlags = false
 	for _, k := range learnKeys {
-		name, set := k.flag, func(value string) error {
+		name := cmp.Or(k.flag, strings.ReplaceAll(k.key, "_", "-"))
+		set := func(value string) error {
 			switch k.form {
 			case '+':
 				f.keys[k.key] = append(f.keys[k.key], value)
@@ -87,9 +89,6 @@ Exit status: 0 success, 2 an error, 3 some records could not be read.`,
 				f.keys[k.key] = []string{value}
 			}
 			return nil
-		}
-		if name == "" {
-			name = strings.ReplaceAll(k.key, "_", "-")
 		}
 		if k.form == '!' {
 			flags.BoolFunc(name, k.usage, set)

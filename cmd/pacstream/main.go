@@ -57,11 +57,15 @@ func rootCommand() *cobra.Command {
 	return root
 }
 
-// untilStopped ends at the first interrupt or SIGTERM, so that a service can close cleanly. A second one kills it.
-func untilStopped(command *cobra.Command) (context.Context, context.CancelFunc) {
+// untilStopped runs a service until the first interrupt or SIGTERM, which is no error. A second one kills it.
+func untilStopped(command *cobra.Command, serve func(context.Context) error) error {
 	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
 	context.AfterFunc(ctx, stop)
-	return ctx, stop
+	if err := serve(ctx); ctx.Err() == nil {
+		return err
+	}
+	return nil
 }
 
 // arguments accepts between least and most arguments, or any number from least if most is negative.

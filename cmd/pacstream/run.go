@@ -32,13 +32,8 @@ SIGHUP reloads the files, and adds and removes monitors; SIGTERM stops cleanly.`
 		Example: "  pacstream run orders.yaml --brokers kafka-1:9092,kafka-2:9092\n  pacstream run /etc/pacstream",
 		Args:    arguments(1, -1),
 		RunE: func(command *cobra.Command, args []string) error {
-			ctx, stop := untilStopped(command)
-			defer stop()
 			paceCollections(serviceGrowth)
-			if err := runService(ctx, command, args, &stream); ctx.Err() == nil {
-				return err
-			}
-			return nil
+			return untilStopped(command, func(ctx context.Context) error { return runService(ctx, command, args, &stream) })
 		},
 	}
 	stream.register(command)

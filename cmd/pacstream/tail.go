@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -47,9 +48,7 @@ func tailCommand() *cobra.Command {
 				}
 				tail.Topics = append(tail.Topics, topics[kind])
 			}
-			ctx, stop := untilStopped(command)
-			defer stop()
-			return tail.Run(ctx)
+			return untilStopped(command, tail.Run)
 		},
 	}
 	stream.register(command)
@@ -70,12 +69,9 @@ func printRecord(out io.Writer, record []byte) error {
 	if err := json.Unmarshal(record, &line); err != nil {
 		return fmt.Errorf("not a record that pacstream wrote: %w", err)
 	}
-	if line.Summary == "" {
-		line.Summary = string(record)
-	}
 	if line.Type != "verdict" {
 		line.State = schemas.State(line.Type)
 	}
-	printVerdict(out, schemas.Verdict{Time: line.Time, State: line.State, Summary: line.Summary})
+	printVerdict(out, schemas.Verdict{Time: line.Time, State: line.State, Summary: cmp.Or(line.Summary, string(record))})
 	return nil
 }

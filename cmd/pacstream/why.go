@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -217,10 +218,7 @@ func printCause(out io.Writer, rule string, c *schemas.Cause) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "SHARE\tRATE INSIDE\tOUTSIDE\tWHEN\tWHERE")
 	for _, s := range c.Segments {
-		when := wording.History(s)
-		if when == "" {
-			when = "all along"
-		}
+		when := cmp.Or(wording.History(s), "all along")
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", wording.Share(s.Share), wording.Share(s.Inside), wording.Share(s.Outside), when, wording.Where(s))
 	}
 	if err := table.Flush(); err != nil {
