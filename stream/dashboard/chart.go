@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -96,9 +97,7 @@ func (c *chart) place(periods []schemas.Period) {
 			left = reached
 		}
 		left = max(min(left, right-narrowest), 0)
-		if p.State != "" {
-			state = p.State
-		}
+		state = cmp.Or(p.State, state)
 		p.State, reached = state, max(right, left+narrowest)
 		text := label(from) + " to " + label(to)
 		if state != "" {
@@ -198,10 +197,7 @@ func (c *chart) scale(target float64) func(share float64) float64 {
 			depth = max(depth, 1-s.Seen.Low)
 		}
 	}
-	depth = min(depth, 1)
-	if depth == 0 {
-		depth = 0.01
-	}
+	depth = cmp.Or(min(depth, 1), 0.01)
 	power := math.Pow(10, math.Floor(math.Log10(depth/mostRows)))
 	multiples := []float64{1, 2, 2.5, 5, 10, 20}
 	row := power * multiples[slices.IndexFunc(multiples, func(m float64) bool { return m*power*mostRows >= depth })]

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"pacstream/engine/lists"
 	"pacstream/schemas"
 	"pacstream/schemas/spec"
 )
@@ -160,9 +161,7 @@ var letter = regexp.MustCompile(`[a-z]`)
 
 // choiceSchema has an enum for editors to offer, and a pattern for the same words in any case.
 func choiceSchema(choices []string) *Schema {
-	patterns := make([]string, len(choices))
-	for i, choice := range choices {
-		patterns[i] = letter.ReplaceAllStringFunc(regexp.QuoteMeta(choice), func(l string) string { return "[" + l + strings.ToUpper(l) + "]" })
-	}
+	eitherCase := func(l string) string { return "[" + l + strings.ToUpper(l) + "]" }
+	patterns := lists.Map(choices, func(choice string) string { return letter.ReplaceAllStringFunc(regexp.QuoteMeta(choice), eitherCase) })
 	return anyOf(&Schema{Enum: choices}, &Schema{Type: "string", Pattern: "^(" + strings.Join(patterns, "|") + ")$"})
 }

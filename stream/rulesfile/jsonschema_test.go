@@ -32,7 +32,7 @@ func validator(t *testing.T, schema *Schema) func(file string) error {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return compiled.Validate(parse(appendJSON(nil, root)))
+		return compiled.Validate(parse([]byte(root.json())))
 	}
 }
 

@@ -26,7 +26,7 @@ func settleLearn(n *node, l *spec.Learn) (err error) {
 		}
 	}
 	for _, needed := range map[schemas.Learner][]string{schemas.Graph: {"edges", "instance"}, schemas.String: {"text", "instance"}}[l.With] {
-		if typed := n.get(needed); typed == nil || len(typed.asList()) == 0 || typed.isNull() {
+		if !n.has(needed) || len(n.get(needed).asList()) == 0 {
 			return n.get("with").Errorf("the %s learner needs %s", l.With, needed)
 		}
 	}

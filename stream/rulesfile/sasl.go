@@ -23,14 +23,13 @@ func settleSASL(n *node, login *spec.SASL) error {
 	case spec.AWSMSKIAM:
 		required = []string{"region"}
 	}
-	given := func(name string) bool { return n.get(name) != nil && !n.get(name).isNull() }
 	for _, k := range keysOf(reflect.TypeFor[spec.SASL]()) {
-		if given(k.name) && !k.is("required") && !slices.Contains(required, k.name) && !slices.Contains(optional, k.name) {
+		if n.has(k.name) && !k.is("required") && !slices.Contains(required, k.name) && !slices.Contains(optional, k.name) {
 			return n.get(k.name).Errorf("the mechanism %s does not use %s; %s", login.Mechanism, k.name, suggest("", slices.Concat(required, optional)))
 		}
 	}
 	for _, name := range required {
-		if !given(name) {
+		if !n.has(name) {
 			return n.Errorf("the key %q is missing here", name)
 		}
 	}

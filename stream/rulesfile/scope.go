@@ -93,9 +93,7 @@ func readSets(rules *spec.Rules) (map[string][][]spec.Member, error) {
 			if len(row) != len(relation.Rows[0]) {
 				return nil, row[0].Errorf("the first row of %s has %d members, and this one has %d", relation.Name.Value, len(relation.Rows[0]), len(row))
 			}
-			for _, member := range row {
-				rows[i] = append(rows[i], spec.Member{Text: member.Value, Quoted: member.Quoted})
-			}
+			rows[i] = lists.Map(row, memberOf)
 		}
 		if err := add(relation.Name, rows); err != nil {
 			return nil, err
@@ -104,11 +102,13 @@ func readSets(rules *spec.Rules) (map[string][][]spec.Member, error) {
 	return sets, nil
 }
 
+func memberOf(l spec.Literal) spec.Member { return spec.Member{Text: l.Value, Quoted: l.Quoted} }
+
 func domainRows(members []spec.Literal, room int) (rows [][]spec.Member, err error) {
 	for _, member := range members {
 		ends := memberRange().FindStringSubmatch(member.Value)
 		if ends == nil || member.Quoted {
-			rows = append(rows, []spec.Member{{Text: member.Value, Quoted: member.Quoted}})
+			rows = append(rows, []spec.Member{memberOf(member)})
 			continue
 		}
 		first, _ := strconv.ParseInt(ends[1], 10, 64) // the pattern admits only what fits

@@ -56,8 +56,7 @@ func settle(n *node, block any) error {
 
 // groupsMayRest lets groups fall silent, unless the file says otherwise.
 func groupsMayRest(n *node, by []spec.Text) bool {
-	typed := n.get("no_data_after")
-	return len(by) > 0 && (typed == nil || typed.isNull())
+	return len(by) > 0 && !n.has("no_data_after")
 }
 
 var urlPassword = regexp.MustCompile(`^[^:]*:.+@`)
@@ -180,16 +179,15 @@ func RequireStream(rules *spec.Rules) error {
 
 // settlePeriods makes a rule with per an invariant, unless it gives a validity.
 func settlePeriods(n *node, rule *spec.Rule) error {
-	given := func(key string) bool { return n.get(key) != nil && !n.get(key).isNull() }
 	for _, key := range []string{"show", "refuted", "whole_record", "segments", "proof"} {
-		if given(key) {
+		if n.has(key) {
 			return n.get(key).Errorf("%s is about single records, and a rule with per judges periods", key)
 		}
 	}
 	if rule.Per%time.Millisecond != 0 {
 		return n.get("per").Errorf("per is a whole number of milliseconds")
 	}
-	if !given("validity") {
+	if !n.has("validity") {
 		rule.Validity = 1
 	}
 	rule.Expect.OfPeriod = true

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"pacstream/engine/lists"
 	"pacstream/schemas"
 	"pacstream/schemas/spec"
 )
@@ -41,7 +42,7 @@ func parseTests(path string, data []byte) (*spec.Tests, error) {
 func readRecord(n *node, into *spec.Record) error {
 	into.Text = typedAt(n, strings.TrimSpace(n.Value)).Text
 	if n.shape == list || n.shape == mapping {
-		into.Value = string(appendJSON(nil, n))
+		into.Value = n.json()
 	}
 	// In JSON a line break can only be white space.
 	into.Value = strings.ReplaceAll(into.Value, "\n", " ")
@@ -53,33 +54,20 @@ func readRecord(n *node, into *spec.Record) error {
 
 var jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
 
-// appendJSON keeps a number's digits. What JSON would not read as a number, such as 007, is a string.
-func appendJSON(out []byte, n *node) []byte {
+// json keeps a number's digits. What JSON would not read as a number, such as 007, is a string.
+func (n *node) json() string {
+	member := func(e entry) string { return string(schemas.Marshal(e.key.Value)) + ":" + e.value.json() }
 	switch word := strings.ToLower(n.Value); {
 	case n.shape == mapping:
-		out = append(out, '{')
-		for i, e := range n.entries {
-			if i > 0 {
-				out = append(out, ',')
-			}
-			out = appendJSON(append(append(out, schemas.Marshal(e.key.Value)...), ':'), e.value)
-		}
-		return append(out, '}')
+		return "{" + strings.Join(lists.Map(n.entries, member), ",") + "}"
 	case n.shape == list:
-		out = append(out, '[')
-		for i, item := range n.items {
-			if i > 0 {
-				out = append(out, ',')
-			}
-			out = appendJSON(out, item)
-		}
-		return append(out, ']')
+		return "[" + strings.Join(lists.Map(n.items, (*node).json), ",") + "]"
 	case n.shape == nothing || n.isNull():
-		return append(out, "null"...)
+		return "null"
 	case !n.quoted && (word == "true" || word == "false" || jsonNumber.MatchString(word)):
-		return append(out, word...)
+		return word
 	}
-	return append(out, schemas.Marshal(n.Value)...)
+	return string(schemas.Marshal(n.Value))
 }
 
 func settleTest(n *node, test *spec.Test) error {

@@ -38,8 +38,8 @@ func FuzzTests(f *testing.F) {
 		if _, err := parseTests("t.yaml", []byte(withRecord+record)); err != nil && !strings.HasPrefix(err.Error(), "t.yaml:") {
 			t.Errorf("no place in %q", err)
 		}
-		if root, err := parseTree("t.yaml", []byte(record)); err == nil && !json.Valid(appendJSON(nil, root)) {
-			t.Errorf("not JSON: %s", appendJSON(nil, root))
+		if root, err := parseTree("t.yaml", []byte(record)); err == nil && !json.Valid([]byte(root.json())) {
+			t.Errorf("not JSON: %s", root.json())
 		}
 	})
 }

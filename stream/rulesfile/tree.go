@@ -59,6 +59,9 @@ func (n *node) get(key string) *node {
 	return nil
 }
 
+// has reports whether a key is there, and not null.
+func (n *node) has(key string) bool { return n.get(key) != nil && !n.get(key).isNull() }
+
 func parseTree(path string, data []byte) (*node, error) {
 	s := source{file: path, line: 1, column: 1}
 	start := s.here()
