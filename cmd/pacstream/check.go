@@ -12,12 +12,14 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"pacstream/engine/lists"
 	"pacstream/operators"
 	"pacstream/operators/fixedsample"
 	"pacstream/operators/monitor"
 	"pacstream/operators/verdict"
 	"pacstream/operators/wording"
 	"pacstream/schemas"
+	"pacstream/schemas/spec"
 	"pacstream/stream/decode"
 	"pacstream/stream/rulesfile"
 )
@@ -149,10 +151,7 @@ func printNeeds(out io.Writer, m *monitor.Monitor, tests fixedsample.Tests, asJS
 		Follows bool   `json:"follows_from_knowledge,omitempty"`
 	}
 	needs := []need{}
-	claims := slices.Clone(rules.Rules)
-	for _, check := range rules.Loss {
-		claims = append(claims, check.Rule())
-	}
+	claims := slices.Concat(rules.Rules, lists.Map(rules.Loss, spec.Loss.Rule))
 	ofRecords := 0 // the rules so far that the validity operator has
 	for i, rule := range claims {
 		follows := false

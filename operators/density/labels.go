@@ -20,10 +20,7 @@ var sides = map[lang.Op][2]string{
 
 // labelClasses names each class of each variable: by its value, or else as a range such as "> 10 and <= 20".
 func labelClasses(table *atom.Table, conditions []*lang.Expr) [][]string {
-	classes := make([][]description, len(table.Variables))
-	for i, v := range table.Variables {
-		classes[i] = make([]description, v.Classes)
-	}
+	classes := lists.Map(table.Variables, func(v *atom.Variable) []description { return make([]description, v.Classes) })
 	for _, condition := range conditions {
 		for e := range condition.All() {
 			tests := table.Tests(e)

@@ -9,6 +9,7 @@ import (
 	"pacstream/engine/circuit"
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/psdd"
 	"pacstream/engine/reason"
 	"pacstream/operators"
@@ -49,9 +50,7 @@ func newSpace(background *operators.Background, settings spec.Density, asked []*
 	if err != nil {
 		return nil, err
 	}
-	for _, e := range s.all {
-		s.definition = append(s.definition, e.String())
-	}
+	s.definition = append(s.definition, lists.Map(s.all, (*lang.Expr).String)...)
 	if err := s.findFields(); err != nil {
 		return nil, err
 	}

@@ -118,10 +118,7 @@ func (r atomDomain) digest() string {
 func (atomDomain) find(*column.Column, int) (int, bool) { return 0, false }
 
 func (r atomDomain) learner(conditions []*lang.Expr) learn.Learner[learn.Row] {
-	atoms := make([]learn.Atom, len(conditions))
-	for i, condition := range conditions {
-		atoms[i] = learn.Atom{True: operand(condition), False: operand(condition.Negated())}
-	}
+	atoms := lists.Map(conditions, func(e *lang.Expr) learn.Atom { return learn.Atom{True: operand(e), False: operand(e.Negated())} })
 	var learner learn.Learner[learn.Row]
 	switch r.With {
 	case schemas.Conjunction:

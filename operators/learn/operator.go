@@ -133,9 +133,7 @@ func (t *entry) surveys() bool { return len(t.given) == 0 && len(t.instance) == 
 func (t *entry) hash(v *vocabulary) uint64 {
 	parts := []string{t.Name.Value, t.domain.digest(), fmt.Sprintf("%s %v %v %q %q", t.With, t.Validity, t.Confidence, t.listed(), t.chooser.Ignore)}
 	var read []column.Path
-	for _, condition := range t.label.Conditions() {
-		parts = append(parts, condition.String())
-	}
+	parts = append(parts, lists.Map(t.label.Conditions(), (*lang.Expr).String)...)
 	for _, field := range t.instance {
 		parts = append(parts, field.Path.String())
 	}

@@ -173,9 +173,7 @@ func (o *Operator) describe(r *rule, types *lang.Types) {
 
 func (o *Operator) hash(r *rule) {
 	definition := []string{r.Rule.Name.Value, fmt.Sprint(r.length, r.reach(), r.By, r.Fields, r.written.When)}
-	for _, m := range r.measures {
-		definition = append(definition, m.String())
-	}
+	definition = append(definition, lists.Map(r.measures, (*measure).String)...)
 	read := r.read()
 	if r.UsesKnowledge {
 		definition = append(definition, o.program.Lines()...)

@@ -7,6 +7,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/reason"
 	"pacstream/engine/spelling"
 	"pacstream/operators/related"
@@ -51,11 +52,8 @@ func (o *Operator) Definition(name string) (d Definition, err error) {
 }
 
 // Conditions lists those of all rules, which together give the fields their types.
-func (o *Operator) Conditions() (conditions []*lang.Expr) {
-	for i := range o.rules {
-		conditions = append(conditions, o.rules[i].Conditions()...)
-	}
-	return conditions
+func (o *Operator) Conditions() []*lang.Expr {
+	return lists.FlatMap(o.rules, rule.Conditions)
 }
 
 func (o *Operator) indexOf(name string) (int, error) {

@@ -9,6 +9,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/reason"
 	"pacstream/schemas"
 )
@@ -167,11 +168,12 @@ func (x *Explainer) observation(o reason.Observation, b *column.Batch, row int) 
 	return name + " = " + lang.Constant(c.Kind, c.Exact(row))
 }
 
-func knowledgeLines(lines []*lang.Expr) (shown []schemas.KnowledgeLine) {
-	for _, line := range lines {
-		shown = append(shown, schemas.KnowledgeLine{Text: line.String(), Place: line.Place()})
-	}
-	return shown
+func knowledgeLines(lines []*lang.Expr) []schemas.KnowledgeLine {
+	return lists.Map(lines, knowledgeLine)
+}
+
+func knowledgeLine(line *lang.Expr) schemas.KnowledgeLine {
+	return schemas.KnowledgeLine{Text: line.String(), Place: line.Place()}
 }
 
 // Survey takes in a sealed batch for Premises, and reports whether there is room for more.
@@ -209,7 +211,7 @@ func (x *Explainer) Premises() schemas.Premises {
 	}
 	all.Contradictions = s.Contradictions
 	for line, records := range s.Broken() {
-		all.Contradicted = append(all.Contradicted, schemas.ContradictedLine{KnowledgeLine: knowledgeLines([]*lang.Expr{line})[0], Records: records})
+		all.Contradicted = append(all.Contradicted, schemas.ContradictedLine{KnowledgeLine: knowledgeLine(line), Records: records})
 	}
 	return all
 }

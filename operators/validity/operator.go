@@ -182,9 +182,7 @@ func (r *rule) hash(background *operators.Background, knowledge uint64, usesKnow
 	if r.Search != nil {
 		definition = append(definition, fmt.Sprint(r.ProofSystem, r.Search.Steps))
 	}
-	for _, condition := range r.Conditions() {
-		definition = append(definition, condition.String())
-	}
+	definition = append(definition, lists.Map(r.Conditions(), (*lang.Expr).String)...)
 	if r.AcrossRecords {
 		definition = append(definition, r.uses.Definition()...)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/schemas"
@@ -32,11 +33,8 @@ func (q *inquiry) code(c *wire.Codec) {
 }
 
 func (c *Claim) publicHash() uint64 {
-	names := slices.Clone(c.Show)
-	for _, name := range c.Rule.Segments {
-		names = append(names, name.Value)
-	}
-	return operators.Hash(names...)
+	segments := lists.Map(c.Rule.Segments, func(name spec.Text) string { return name.Value })
+	return operators.Hash(slices.Concat(c.Show, segments)...)
 }
 
 // dropUnshownCause forgets a cause that was worded for other lists of fields, so that it is looked for again.

@@ -260,9 +260,7 @@ func (t *joinTask) awaited() (names []string) {
 		return nil
 	}
 	for _, j := range t.joiners {
-		for _, partition := range j.Silent(t.joinWork.counts, time.Now().Add(-t.stallAfter()).UnixMicro()) {
-			names = append(names, tick.Name(partition))
-		}
+		names = append(names, lists.Map(j.Silent(t.joinWork.counts, time.Now().Add(-t.stallAfter()).UnixMicro()), tick.Name)...)
 	}
 	return lists.SortedSet(names)
 }

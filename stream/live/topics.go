@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"pacstream/engine/lists"
 	"pacstream/schemas/spec"
 	"pacstream/stream/kafka"
 	"pacstream/stream/output"
@@ -84,7 +85,6 @@ func (s *setup) ensureTopics(ctx context.Context) (inputs []kafka.Partition, cou
 // checkOwn refuses topics, made by someone else, that would lose state to retention or tallies to compaction, and
 // any that the monitor may not write.
 func (s *setup) checkOwn(ctx context.Context, internal []kafka.Topic, outputs ...kafka.Topic) error {
-	var written []string
 	for _, topic := range internal {
 		config, err := s.client.Config(ctx, topic.Name)
 		if err != nil {
@@ -93,10 +93,7 @@ func (s *setup) checkOwn(ctx context.Context, internal []kafka.Topic, outputs ..
 		if got, want := config["cleanup.policy"], topic.Config["cleanup.policy"]; got != want {
 			return fmt.Errorf("topic %s has cleanup.policy=%s, and needs cleanup.policy=%s", topic.Name, got, want)
 		}
-		written = append(written, topic.Name)
 	}
-	for _, topic := range outputs {
-		written = append(written, topic.Name)
-	}
+	written := lists.Map(slices.Concat(internal, outputs), func(topic kafka.Topic) string { return topic.Name })
 	return s.client.CheckWrite(ctx, written...)
 }
