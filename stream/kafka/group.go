@@ -232,7 +232,7 @@ func encodeShare(share []Partition) ([]byte, error) {
 func (m *member) serve(ctx context.Context, g *Generation, own func(context.Context, *Generation) error) error {
 	tasks, ctx := errgroup.WithContext(ctx)
 	var failure error
-	tasks.Go(func() error { return m.beat(ctx) })
+	tasks.Go(func() error { return m.sendHeartbeats(ctx) })
 	tasks.Go(func() error { return m.watchPartitions(ctx) })
 	tasks.Go(func() error {
 		if err := own(ctx, g); !errors.Is(err, ctx.Err()) {
@@ -244,9 +244,9 @@ func (m *member) serve(ctx context.Context, g *Generation, own func(context.Cont
 	return cmp.Or(failure, err)
 }
 
-// beat ends the generation on a rebalance, or when the coordinator has been out of reach for so long that it
+// sendHeartbeats ends the generation on a rebalance, or when the coordinator has been out of reach for so long that it
 // will have given the work to others.
-func (m *member) beat(ctx context.Context) error {
+func (m *member) sendHeartbeats(ctx context.Context) error {
 	request := &heartbeat.Request{GroupID: m.Group, GenerationID: m.generation, MemberID: m.id}
 	// Heartbeats are also how a member hears of a rebalance, so they are frequent.
 	for sleep(ctx, min(m.SessionTimeout/10, 500*time.Millisecond)) {
