@@ -97,7 +97,6 @@ func (b *builder) rewritten(index int32, clause []lit, form proof.Line) int {
 func (b *builder) published(terms []term) []logic.Term {
 	published := lists.Map(terms, func(t term) logic.Term { return logic.Term{Coefficient: t.weight, Lits: b.names(t.lits)} })
 	slices.SortFunc(published, func(s, t logic.Term) int {
-
 		return cmp.Or(len(t.Lits)-len(s.Lits), slices.CompareFunc(s.Lits, t.Lits, byVariable))
 	})
 	return published

@@ -12,7 +12,6 @@ import (
 	"pacstream/engine/proof"
 )
 
-// A lit is 2v for the problem's variable v, counted from 0, or 2v+1 for its negation.
 // A lit is over the problem's own variables, which count from 0.
 type lit = logic.Code
 
