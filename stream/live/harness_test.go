@@ -153,7 +153,9 @@ func (c *cluster) byHand(compiled *monitor.Monitor) *byHand {
 
 func (h *byHand) count() {
 	for _, input := range h.inputs {
-		h.tasks.Go(func() { _ = h.own(h.ctx, h.topics.counterID(input), func() task { return &counter{counters: h.team, input: input} }) })
+		h.tasks.Go(func() {
+			_ = h.own(h.ctx, h.topics.counterID(input), func() task { return &counter{counters: h.team, input: input} })
+		})
 	}
 }
 
