@@ -12,6 +12,8 @@ const HasAVX512 = false
 var (
 	runAVX2         = runPortable
 	belowAVX2       = belowPortable
+	belowAVX512     = belowPortable
+	planeAVX512     func([]uint8, uint32, []uint64)
 	matchAVX2       = matchPortable
 	signsAVX2       = signsPortable
 	meetAVX2        func([][64]byte, *[16]byte, *[16]byte, *[32]byte)

@@ -52,9 +52,12 @@ func runPortable(gates []Gate, blocks []Block) {
 func Below(numbers []float64, constant float64, out Bitmap) {
 	words := (len(numbers) + 63) / 64
 	numbers, out = numbers[:64*words], out[:words]
-	if HasAVX2 {
+	switch {
+	case HasAVX512:
+		belowAVX512(numbers, constant, out)
+	case HasAVX2:
 		belowAVX2(numbers, constant, out)
-	} else {
+	default:
 		belowPortable(numbers, constant, out)
 	}
 }
@@ -95,9 +98,12 @@ func matchPortable(keys [][16]byte, key *[16]byte, out []uint64) {
 func Plane(bytes []uint8, bit int, out Bitmap) {
 	words := (len(bytes) + 63) / 64
 	bytes, out = bytes[:64*words], out[:words]
-	if HasAVX2 {
+	switch {
+	case HasAVX512:
+		planeAVX512(bytes, 1<<bit, out)
+	case HasAVX2:
 		planeAVX2(bytes, uint64(bit), out)
-	} else {
+	default:
 		planePortable(bytes, uint64(bit), out)
 	}
 }

@@ -598,3 +598,63 @@ loop:
 done:
 	VZEROUPPER
 	RET
+
+// func belowAVX512(numbers []float64, constant float64, out []uint64)
+// Requires: AVX, AVX512DQ, AVX512F, SSE2
+TEXT ·belowAVX512(SB), NOSPLIT, $0-56
+	MOVSD        constant+24(FP), X0
+	VBROADCASTSD X0, Z0
+	MOVQ         numbers_base+0(FP), AX
+	MOVQ         out_base+32(FP), CX
+	MOVQ         out_len+40(FP), DX
+	TESTQ        DX, DX
+	JZ           done
+
+loop:
+	VCMPPD $0x1e, (AX), Z0, K1
+	KMOVB  K1, (CX)
+	VCMPPD $0x1e, 64(AX), Z0, K1
+	KMOVB  K1, 1(CX)
+	VCMPPD $0x1e, 128(AX), Z0, K1
+	KMOVB  K1, 2(CX)
+	VCMPPD $0x1e, 192(AX), Z0, K1
+	KMOVB  K1, 3(CX)
+	VCMPPD $0x1e, 256(AX), Z0, K1
+	KMOVB  K1, 4(CX)
+	VCMPPD $0x1e, 320(AX), Z0, K1
+	KMOVB  K1, 5(CX)
+	VCMPPD $0x1e, 384(AX), Z0, K1
+	KMOVB  K1, 6(CX)
+	VCMPPD $0x1e, 448(AX), Z0, K1
+	KMOVB  K1, 7(CX)
+	ADDQ   $0x00000200, AX
+	ADDQ   $0x08, CX
+	DECQ   DX
+	JNZ    loop
+
+done:
+	VZEROUPPER
+	RET
+
+// func planeAVX512(bytes []uint8, mask uint32, out []uint64)
+// Requires: AVX, AVX512BW
+TEXT ·planeAVX512(SB), NOSPLIT, $0-56
+	MOVL         mask+24(FP), AX
+	VPBROADCASTB AX, Z0
+	MOVQ         bytes_base+0(FP), AX
+	MOVQ         out_base+32(FP), CX
+	MOVQ         out_len+40(FP), DX
+	TESTQ        DX, DX
+	JZ           done
+
+loop:
+	VPTESTMB (AX), Z0, K1
+	KMOVQ    K1, (CX)
+	ADDQ     $0x00000040, AX
+	ADDQ     $0x08, CX
+	DECQ     DX
+	JNZ      loop
+
+done:
+	VZEROUPPER
+	RET

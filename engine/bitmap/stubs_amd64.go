@@ -42,3 +42,9 @@ func countAVX2(within *[64]uint64, tiles [][64]uint64, counts []uint32)
 
 //go:noescape
 func countAVX512(within *[64]uint64, tiles [][64]uint64, counts []uint32)
+
+//go:noescape
+func belowAVX512(numbers []float64, constant float64, out []uint64)
+
+//go:noescape
+func planeAVX512(bytes []uint8, mask uint32, out []uint64)

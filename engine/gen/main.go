@@ -8,7 +8,7 @@ import (
 )
 
 var kernels = map[string][]func(){
-	"bitmap":  {run, multiplyAdd, below, match, signs, plane, meet, countAVX2, countAVX512},
+	"bitmap":  {run, multiplyAdd, below, match, signs, plane, meet, countAVX2, countAVX512, belowAVX512, planeAVX512},
 	"column":  {notASCII, copyTexts, doubles, integers, scaled},
 	"pattern": {automaton},
 }
