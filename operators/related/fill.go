@@ -21,6 +21,14 @@ type Judged struct {
 	Incomplete bool
 	// Collections has the related records of the rows that are traced, up to the last of those.
 	Collections [][]schemas.Collection
+
+	matches []match
+}
+
+// match is the first row in which a collection has a member.
+type match struct {
+	members string // as in payment[]
+	row     int
 }
 
 // Cut divides the records by the slice of their deadline. Unless longest is zero, no span has more rows than that.
@@ -59,6 +67,8 @@ type listColumns struct {
 	list, belongs int // or -1
 	values        columns
 	lookups       []lookupColumns
+	members       string
+	matched       bool // in this batch
 }
 
 type lookupColumns struct {
@@ -76,7 +86,7 @@ func newFiller(s *Joiner, j *Join, o Options) *filler {
 		f.own = bind(o.Schema, nil, s.own)
 	}
 	for i, c := range j.collections {
-		l, values := listColumns{list: -1, belongs: -1}, s.collections[i].values
+		l, values := listColumns{list: -1, belongs: -1, members: c.nameOf(nil)}, s.collections[i].values
 		each := append(column.Keys(c.name), column.Step{Each: true})
 		if c.listed {
 			l.list, l.values = o.Schema.Add(column.Field{Path: each[:1], Kind: column.List}), bind(o.Schema, each, values)
@@ -119,6 +129,9 @@ func (f *filler) add(r *row, first *part, deadline int64, own []byte, incomplete
 	}
 	for i := range f.lists {
 		l, w := &f.lists[i], &f.windows[i]
+		if !l.matched && len(w.members) > 0 {
+			l.matched, j.matches = true, append(j.matches, match{l.members, row})
+		}
 		if l.list >= 0 {
 			l.fill(&b.Columns[l.list], row, w)
 		}
@@ -243,6 +256,9 @@ func (f *filler) flush() {
 	for _, origin := range f.origins {
 		f.numbers[origin] = 0
 	}
-	j.Keys, j.Times = j.Keys[:0], j.Times[:0]
+	for i := range f.lists {
+		f.lists[i].matched = false
+	}
+	j.Keys, j.Times, j.matches = j.Keys[:0], j.Times[:0], j.matches[:0]
 	j.Origins, j.Sources, j.Deadlines, j.Collections, f.origins = j.Origins[:0], j.Sources[:0], j.Deadlines[:0], nil, f.origins[:0]
 }

@@ -76,6 +76,7 @@ type collection struct {
 	where               *reason.Program
 	filtered            []column.Path // the fields that `where` reads
 	definition          []string
+	rare                bool // `fields` lists its members, so that rules do not wait for one
 }
 
 // FieldPlace says where the rules file names a field of a source.
@@ -226,7 +227,11 @@ func (p *Plan) memberReading(c *collection) (*operators.Background, error) {
 		}
 	}
 	for _, field := range p.Sources[Input].Rules.Fields {
-		if path, _ := operators.ParseField(field.Name); len(path) > 2 && path[0].Key == c.name && path[1].Each {
+		switch path, _ := operators.ParseField(field.Name); {
+		case len(path) < 2 || path[0].Key != c.name || !path[1].Each:
+		case len(path) == 2:
+			c.rare = true
+		default:
 			field.Name.Value = lang.FieldName(path[2:])
 			byName[field.Name.Value] = field
 		}

@@ -9,7 +9,7 @@ import (
 
 // Undescribed is a field that a rule reads and the rules file does not describe, so that it may be a typo.
 type Undescribed struct {
-	// Name is that of its column among the judged records, if it has one there.
+	// Name is that of its column among the judged records, if it has one there. One such as payment[] stands for any member.
 	Name string
 	// InSource is set if any record of a source may show that the field exists, and is its entry in Gaps.Seen.
 	// Otherwise a judged record must have it, since keys that never match prove a forall as surely as a typo does.
@@ -29,6 +29,7 @@ func (u *Uses) Undescribed(read []column.Path) (fields []Undescribed) {
 			add(Undescribed{name, source.watch(field.String())})
 		}
 	}
+	isTest := func(path column.Path) bool { return path[0].Call && u.lookups[path[0].Key].Lookup.Test != "" }
 	for _, path := range read {
 		switch c, field := u.inMember(path); {
 		case c == nil || len(field) == 0:
@@ -36,7 +37,11 @@ func (u *Uses) Undescribed(read []column.Path) (fields []Undescribed) {
 				add(Undescribed{Name: path.String()})
 			}
 		case c.reading.Describes(field.String()):
-		case path[0].Call && u.lookups[path[0].Key].Lookup.Test != "":
+			// That says that the field exists, and not that the keys are right.
+			if c.source != Input && !isTest(path) && !c.rare {
+				add(Undescribed{Name: c.nameOf(nil)})
+			}
+		case isTest(path):
 			addInSource(c.nameOf(field), c, field)
 		case c.source == Input: // It is no fault if no key ever comes twice.
 			addInSource(path.String(), c, field)
@@ -77,6 +82,17 @@ type watchedField struct {
 // Watch adds a field that the schema may have, to be reported as the entry.
 func (l *Lookout) Watch(schema *column.Schema, field, entry string) {
 	*l = append(*l, watchedField{entry, operators.ColumnsByField(schema)[field]})
+}
+
+// SeenInJudged is Seen, with the collections that have a member.
+func (l Lookout) SeenInJudged(j *Judged, rows operators.Span) []string {
+	entries := l.Seen(j.Batch.Batch, rows)
+	for _, m := range j.matches {
+		if m.row < rows.To && slices.ContainsFunc(l, func(w watchedField) bool { return w.entry == m.members }) {
+			entries = append(entries, m.members)
+		}
+	}
+	return entries
 }
 
 // Seen takes a sealed batch.

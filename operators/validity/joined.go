@@ -126,7 +126,7 @@ func (j *Joined) NewCounter(schema *column.Schema) (JoinedCounter, error) {
 func (c JoinedCounter) Count(judged *related.Judged, spans []operators.Span, emit func(schemas.Published)) []*Tally {
 	tallies := c.counter.Count(&judged.Batch, spans, emit)
 	for i, tally := range tallies {
-		tally.across = &across{related.Gaps{Seen: c.lookout.Seen(judged.Batch.Batch, spans[i])}, judged.Deadlines[spans[i].From]}
+		tally.across = &across{related.Gaps{Seen: c.lookout.SeenInJudged(judged, spans[i])}, judged.Deadlines[spans[i].From]}
 	}
 	return tallies
 }

@@ -142,7 +142,9 @@ func TestKeysThatNeverMatchProveNoForall(t *testing.T) {
 	for _, c := range []struct{ expect, fields, want string }{
 		{"forall(p in payment, p.amount = total)", "", "cannot_tell unseen_field [payment[].amount]"},
 		{"has(payment) -> last(payment).amount = total", "", "cannot_tell unseen_field [last(payment).amount]"},
-		{"forall(p in payment, p.amount = total)", `fields: {"payment[].amount": {}}`, "holds observed []"},
+		{"forall(p in payment, p.amount = total)", `fields: {"payment[].amount": {min: 0}}`, "cannot_tell unseen_field [payment[]]"},
+		{"has(payment) -> last(payment).amount = total", "fields: {amount: {type: number}}", "cannot_tell unseen_field [payment[]]"},
+		{"forall(p in payment, p.amount = total)", `fields: {amount: {}, "payment[]": {}}`, "holds observed []"},
 		{"exists(p in payment, p.amount = total)", "", "violated observed []"},
 		{"not has(payment)", "", "holds observed []"},
 	} {
@@ -150,6 +152,16 @@ func TestKeysThatNeverMatchProveNoForall(t *testing.T) {
 		got := wholeStatus(t, fmt.Sprintf(paymentRules, true, c.expect, "100%")+c.fields, files).Rules[0]
 		if fmt.Sprint(got.State, " ", got.Reason, " ", got.BlockedBy) != c.want {
 			t.Errorf("%v: %s", c, schemas.Marshal(got))
+		}
+	}
+}
+
+func TestOneMatchShowsThatTheKeysAreRight(t *testing.T) {
+	files := withSources(map[string]string{"in": `{"id":1,"t":100}` + "\n" + `{"id":2,"t":100}`, "payments": `{"id":2,"t":101,"ok":true}`})
+	for _, expect := range []string{"forall(p in payment, not has(p.dispute))", "has(payment) -> has(t) or last(payment).dispute = 1"} {
+		got := wholeStatus(t, fmt.Sprintf(paymentRules, true, expect, "100%")+"fields: {dispute: {}}", files).Rules[0]
+		if got.State != schemas.Holds {
+			t.Errorf("%s: %s", expect, got.Summary)
 		}
 	}
 }
