@@ -53,7 +53,8 @@ func (g *grouper) home(f fingerprint) uint64 {
 func (g *grouper) number(b *column.Batch, columns []int, span operators.Span) {
 	g.generation++
 	if g.generation == 0 {
-		g.generation, g.slots = 1, [len(g.slots)]slot{}
+		g.generation = 1
+		clear(g.slots[:])
 	}
 	g.firsts = g.firsts[:0]
 	for row := span.From; row < span.To; row++ {
