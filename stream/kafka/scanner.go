@@ -40,6 +40,7 @@ type Scanner struct {
 	baseOffset    int64
 	baseTimestamp int64
 	deltaMask     int64 // 0 when the broker's time overrides each record's own
+	irregular     int   // how many series in a row were too short
 	rawHeaders    []byte
 	headers       []Header
 	err           error
@@ -59,7 +60,7 @@ func (s *Scanner) Start(b *Batch) error {
 		}
 	}
 	s.Run.Data, s.left, s.from, s.baseOffset = records, b.Records, b.origin.offset, b.int64At(atBaseOffset)
-	s.previous = s.baseOffset - 1
+	s.previous, s.irregular = s.baseOffset-1, 0
 	s.baseTimestamp, s.deltaMask = b.int64At(atBaseTimestamp), -1
 	if b.attributes()&logAppendTimeBit != 0 {
 		s.baseTimestamp, s.deltaMask = b.int64At(atMaxTimestamp), 0
@@ -160,15 +161,20 @@ func (s *Scanner) findOne(i int) bool {
 
 // findUsual is findOne for as long as each varint has one or two bytes, only the key may be nil, and no offset is missing.
 func (s *Scanner) findUsual(first, wanted, stop int) (found int) {
-	r, next := &s.Run, s.previous+1
-	wanted = min(wanted, first+int(min(s.batch.Next, s.baseOffset+tooLong/2)-next))
-	found = s.findShort(first, wanted, uint(max(min(stop, len(r.Data)-7), 0)), uint64(next-s.baseOffset)<<1)
-	offsets, base, mask := r.Offsets[first:found], s.baseTimestamp, s.deltaMask
-	for i, times := 0, r.Timestamps[first:found]; i < len(times); i++ {
-		offsets[i], times[i] = next+int64(i), base+(times[i]>>1^-(times[i]&1))&mask
+	r, limit := &s.Run, uint(max(min(stop, len(s.Run.Data)-7), 0))
+	wanted = min(wanted, first+int(min(s.batch.Next, s.baseOffset+tooLong/2)-s.previous-1))
+	first = s.findSeries(first, wanted, limit)
+	next := s.previous + 1
+	found = s.findShort(first, wanted, limit, uint64(next-s.baseOffset)<<1)
+	for i, offsets, times := 0, r.Offsets[first:found], r.Timestamps[first:found]; i < len(times); i++ {
+		offsets[i], times[i] = next+int64(i), s.timeOf(times[i])
 	}
 	s.previous += int64(found - first)
 	return found
+}
+
+func (s *Scanner) timeOf(zigzag int64) int64 {
+	return s.baseTimestamp + (zigzag>>1^-(zigzag&1))&s.deltaMask
 }
 
 // findShort leaves zigzags in the timestamps. It calls nothing, and holds so little that it all stays in registers.

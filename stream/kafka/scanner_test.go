@@ -22,14 +22,22 @@ func TestScannerFindsWhatFranzGoWrote(t *testing.T) {
 		}
 		return nil
 	}
-	for round := range 30 {
+	for round := range 60 {
 		header := kmsg.RecordBatch{Magic: magic, FirstOffset: 1000, FirstTimestamp: 1 << 40, LastOffsetDelta: int32(random.IntN(2) * 8000)}
 		from := header.FirstOffset + int64(random.IntN(2)*random.IntN(100))
 		var want, got []seen
+		var r kmsg.Record
 		for range 1 + random.IntN(600) {
-			header.LastOffsetDelta += int32(1 + random.IntN(10)/9*random.IntN(5))
-			r := kmsg.Record{OffsetDelta: header.LastOffsetDelta, TimestampDelta64: random.Int64N(1<<random.IntN(16)) - 2, Key: text(), Value: text()}
-			r.Headers = make([]kmsg.Header, round%2*random.IntN(2))
+			header.LastOffsetDelta++
+			r.Length, r.Value, r.Headers = 0, bytes.Repeat([]byte{2}, 40+random.IntN(40)), nil
+			if round < 30 || random.IntN(round) == 0 { // otherwise it goes on with a series
+				header.LastOffsetDelta += int32(random.IntN(10) / 9 * random.IntN(5))
+				r = kmsg.Record{TimestampDelta64: random.Int64N(1<<random.IntN(16)) - 2, Key: text(), Value: text()}
+			}
+			if round%2 == 1 && random.IntN(round) == 0 {
+				r.Headers = make([]kmsg.Header, 1)
+			}
+			r.OffsetDelta = header.LastOffsetDelta
 			r.Length = int32(len(r.AppendTo(nil)) - 1)
 			header.Records, header.NumRecords = r.AppendTo(header.Records), header.NumRecords+1
 			if offset := header.FirstOffset + int64(r.OffsetDelta); offset >= from {
