@@ -88,11 +88,20 @@ func (m *members) fill(span operators.Span, groups int, groupOf *[column.MaxRows
 			continue
 		}
 		m[t] = append(m[t], make([]bitmap.Tile, groups)...)
-		tiles := m[t]
-		for i, group := range groupOf[from:to] {
-			row := uint(from + i)
-			tiles[group][row/64%bitmap.TileWords] |= 1 << (row % 64)
+		for ; from < to; from = (from | 63) + 1 {
+			addMembers(m[t], groupOf[from:min(to, (from|63)+1)], uint(from))
 		}
+	}
+}
+
+// addMembers takes the groups of rows that lie in one word. Inlined, its variables would not all stay in registers.
+//
+//go:noinline
+func addMembers(tiles []bitmap.Tile, groups []int32, first uint) {
+	word, bit := first/64%bitmap.TileWords, uint64(1)<<(first%64)
+	for _, group := range groups {
+		tiles[group][word] |= bit
+		bit <<= 1
 	}
 }
 

@@ -143,9 +143,8 @@ func (t *table) merge(other *table) {
 			}
 		}
 		for section, at := range other.cells(g) {
-			for ; at != 0; at = other.sample(at).next {
-				s := other.sample(at)
-				t.addSample(own, section, place{s.offset, sources[s.source]}, other.shownBy(at))
+			if at != 0 {
+				t.addSamples(own, section, other, at, sources)
 			}
 		}
 	}

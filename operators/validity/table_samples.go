@@ -79,6 +79,35 @@ func (t *table) addSample(group, section int, p place, values *shown) {
 	}
 }
 
+// addSamples is addSample for a list of another table, whose sources have the given numbers here.
+func (t *table) addSamples(group, section int, other *table, at link, sources []int32) {
+	if cells := t.cells(group); cells != nil && !t.shows && !other.shows {
+		// Tables mostly come in order, so one full list takes the place of another.
+		own, full := t.fullList(cells[section])
+		if later, alsoFull := other.fullList(at); full && alsoFull && later[len(later)-1].offset > own[0].offset {
+			for i, s := range later {
+				own[i].offset, own[i].source = s.offset, sources[s.source]
+			}
+			return
+		}
+	}
+	for ; at != 0; at = other.sample(at).next {
+		s := other.sample(at)
+		t.addSample(group, section, place{s.offset, sources[s.source]}, other.shownBy(at))
+	}
+}
+
+func (t *table) fullList(at link) (list [verdict.MaxSamples]*sample, full bool) {
+	for i := range list {
+		if at == 0 {
+			return list, false
+		}
+		list[i] = t.sample(at)
+		at = list[i].next
+	}
+	return list, true
+}
+
 // appendSamples appends those of one cell.
 func (t *table) appendSamples(samples []verdict.Sample, group, section int) []verdict.Sample {
 	cells := t.cells(group)
