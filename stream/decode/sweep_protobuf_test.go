@@ -118,3 +118,14 @@ func TestAFieldThatWasLongUnsetIsStillSwept(t *testing.T) {
 		t.Errorf("%d messages were decoded alone", twins.alone)
 	}
 }
+
+func TestASweptStringIsCheckedHoweverItIsRead(t *testing.T) {
+	for _, read := range []string{"s:string", "s:size", "s:any", "s:number", "s:any s:size", ""} {
+		twins := newSweepTwins(t, protobufInput(`message M { int32 n = 1; string s = 2; }`), fields("n:number "+read))
+		for _, odd := range []string{"\x12\x02a\xff", "\x12\x14" + strings.Repeat("a", 19) + "\xc3", "\x12\x01\xff\x12\x01a", "\x12\x02é"} {
+			run := slices.Repeat([]Message{{Value: []byte("\x08\x01\x12\x01a")}}, 40)
+			run[7].Value = []byte(odd)
+			twins.compare(t, run, strings.Repeat("\x00", column.Padding))
+		}
+	}
+}

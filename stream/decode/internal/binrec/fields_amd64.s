@@ -517,14 +517,14 @@ fixed:
 	MOVQ 8(AX), CX
 	CMPQ CX, $0x08
 	JNE  widefixed
-	MOVQ 72(AX), CX
+	MOVQ $0x8000000000000000, CX
 	MOVQ 64(AX), R12
-	XORQ R12, CX
-	INCQ CX
-	JNZ  widefixed
-	MOVQ 72(AX), CX
-	INCQ CX
-	JNO  widefixed
+	CMPQ R12, CX
+	JNE  widefixed
+	MOVQ $0x7fffffffffffffff, CX
+	MOVQ 72(AX), R12
+	CMPQ R12, CX
+	JNE  widefixed
 	MOVQ 24(AX), AX
 	ADDQ DX, AX
 
@@ -1493,14 +1493,14 @@ fixed:
 	MOVQ 8(AX), CX
 	CMPQ CX, $0x08
 	JNE  widefixed
-	MOVQ 72(AX), CX
+	MOVQ $0x8000000000000000, CX
 	MOVQ 64(AX), R12
-	XORQ R12, CX
-	INCQ CX
-	JNZ  widefixed
-	MOVQ 72(AX), CX
-	INCQ CX
-	JNO  widefixed
+	CMPQ R12, CX
+	JNE  widefixed
+	MOVQ $0x7fffffffffffffff, CX
+	MOVQ 72(AX), R12
+	CMPQ R12, CX
+	JNE  widefixed
 	MOVQ 24(AX), AX
 	ADDQ DX, AX
 

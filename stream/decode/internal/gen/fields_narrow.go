@@ -9,8 +9,7 @@ import (
 	"pacstream/engine/gen/emit"
 )
 
-// narrowKernel is fieldKernel in lanes of 32 bits. It needs a tag of at most two bytes, and
-// stops before a varint of more.
+// narrowKernel is fieldKernel in lanes of 32 bits. It needs a tag of at most two bytes, and stops before a varint of more.
 type narrowKernel struct {
 	*fieldKernel
 	width
@@ -51,13 +50,12 @@ func (n *narrowKernel) loop(encoding, wide string) {
 		// It takes only doubles, and other numbers of eight bytes that may have any value.
 		build.CMPQ(build.Load(n.fields.Field("Width"), build.GP64()), operand.Imm(8))
 		build.JNE(operand.LabelRef(wide))
-		bounds := build.Load(n.fields.Field("Most"), build.GP64())
-		build.XORQ(build.Load(n.fields.Field("Least"), build.GP64()), bounds)
-		build.INCQ(bounds)
-		build.JNZ(operand.LabelRef(wide))
-		most := build.Load(n.fields.Field("Most"), build.GP64())
-		build.INCQ(most)
-		build.JNO(operand.LabelRef(wide))
+		for bound, none := range []uint64{1 << 63, 1<<63 - 1} {
+			unbounded := build.GP64()
+			build.MOVQ(operand.U64(none), unbounded)
+			build.CMPQ(build.Load(n.fields.Field([]string{"Least", "Most"}[bound]), build.GP64()), unbounded)
+			build.JNE(operand.LabelRef(wide))
+		}
 	}
 	n.gather("gather"+encoding, encoding == "fixed")
 	n.fieldKernel.loop("narrow"+encoding, uint64(n.width), func() { n.read(encoding, wide) })
