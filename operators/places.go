@@ -17,10 +17,11 @@ func (p Places) AddConditions(conditions []*lang.Expr) {
 	}
 }
 
-// AddFields notes the paths that were parsed from a list of names.
+// AddFields notes the paths that were parsed from a list of names. The last name also stands for any further paths,
+// as that of an array does for its elements.
 func (p Places) AddFields(paths []column.Path, names []spec.Text) {
 	for i, path := range paths {
-		p.add(path, func() string { return names[i].Locate(0) })
+		p.add(path, func() string { return names[min(i, len(names)-1)].Locate(0) })
 	}
 }
 

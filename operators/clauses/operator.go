@@ -23,6 +23,7 @@ import (
 
 // Operator holds the settings of the search.
 type Operator struct {
+	operators.Places
 	background *operators.Background
 	settings   *spec.Mine // nil without a `mine` block
 	hash       uint64
@@ -51,7 +52,7 @@ func New(background *operators.Background) (*Operator, error) {
 
 func newOperator(background *operators.Background, limit func(width int) int) (*Operator, error) {
 	rules := background.Rules
-	o := &Operator{background: background, settings: rules.Mine}
+	o := &Operator{Places: operators.Places{}, background: background, settings: rules.Mine}
 	if o.settings == nil {
 		return o, nil
 	}
@@ -74,6 +75,7 @@ func newOperator(background *operators.Background, limit func(width int) int) (*
 	if len(o.given) > o.limit {
 		return nil, rules.Place("mine.atoms").Errorf("%d atoms are too many for width %d, which allows %d", len(o.given), o.settings.Width, o.limit)
 	}
+	o.AddConditions(o.conditions)
 	var err error
 	if o.chooser, err = profile.NewChooser(background, o.conditions, o.settings.Ignore, o.mostAtoms()); err != nil {
 		return nil, err
@@ -173,18 +175,6 @@ func (o *Operator) Traits() operators.Traits {
 
 // NewTally returns the tally of no records.
 func (*Operator) NewTally() *Tally { return &Tally{} }
-
-// Locate returns where the listed atoms first name a field, or "" if they do not.
-func (o *Operator) Locate(field string) string {
-	for _, condition := range o.conditions {
-		for _, path := range condition.Fields() {
-			if path.String() == field {
-				return condition.Locate(path)
-			}
-		}
-	}
-	return ""
-}
 
 // Names returns none, since it publishes no verdicts.
 func (*Operator) Names() []spec.Text { return nil }

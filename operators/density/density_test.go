@@ -200,6 +200,20 @@ func TestFaultyBlocksAreNamed(t *testing.T) {
 	}
 }
 
+func TestAFieldIsLocatedWhereItIsFirstNamed(t *testing.T) {
+	m := mustCompile(t, `density:
+  - name: a
+    fields: [late, paid]
+    queries: [late given paid]
+    show: [id]
+  - {name: b, fields: [paid], show: [id]}`)
+	for field, want := range map[string]string{"late": "test.yaml:3:14", "paid": "test.yaml:3:20", "id": "test.yaml:5:12", "other": ""} {
+		if got := m.Locate(field); got != want {
+			t.Errorf("%s is at %q, want %q", field, got, want)
+		}
+	}
+}
+
 func TestConformance(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 5))
 	ticks := make([][]record, 25)

@@ -25,9 +25,9 @@ const nodeBudget = 1 << 19
 
 // Operator holds the compiled blocks.
 type Operator struct {
+	operators.Places
 	background *operators.Background
 	entries    []*entry
-	places     map[string]string // where each field that is read is named
 }
 
 // entry is one item of the `density` block: what is to be modelled, and asked.
@@ -47,7 +47,7 @@ type query struct {
 
 // New compiles the blocks.
 func New(background *operators.Background) (*Operator, error) {
-	o := &Operator{background: background, places: map[string]string{}}
+	o := &Operator{Places: operators.Places{}, background: background}
 	for _, settings := range background.Rules.Density {
 		if err := o.add(settings); err != nil {
 			return nil, err
@@ -74,17 +74,10 @@ func (o *Operator) add(settings spec.Density) (err error) {
 	if _, _, err := psdd.Learn(context.Background(), s.Space, nil, nodeBudget); err != nil {
 		return settings.Name.Errorf("%s cannot be modelled under its constraint and the knowledge: %w", settings.Name.Value, err)
 	}
-	for i, path := range s.show {
-		o.places[path.String()] = settings.Show[i].Locate(0)
-	}
-	var read []column.Path
-	for _, e := range s.all {
-		for _, path := range e.Fields() {
-			o.places[path.String()], read = e.Locate(path), append(read, path)
-		}
-	}
+	o.AddConditions(s.all)
+	o.AddFields(s.show, settings.Show)
 	own := fmt.Sprintf("%q %q %d %d", settings.Name.Value, s.showNames, settings.Sample, settings.Window)
-	s.id = fmt.Sprintf("%016x", o.background.Hash(slices.Concat([]string{own}, s.definition, o.background.Reading(read))...))
+	s.id = fmt.Sprintf("%016x", o.background.Hash(slices.Concat([]string{own}, s.definition, o.background.Reading(lang.FieldsOf(s.all)))...))
 	o.entries = append(o.entries, s)
 	return nil
 }
@@ -116,9 +109,6 @@ const name = "density"
 
 // NewTally returns the tally of no records.
 func (*Operator) NewTally() *Tally { return &Tally{} }
-
-// Locate returns where the blocks name a field, or "" if they do not.
-func (o *Operator) Locate(field string) string { return o.places[field] }
 
 // Names returns none, since it publishes no verdicts.
 func (*Operator) Names() []spec.Text { return nil }

@@ -97,6 +97,20 @@ func TestFaultyChecksAreNamed(t *testing.T) {
 	}
 }
 
+func TestAFieldIsLocatedWhereItIsFirstNamed(t *testing.T) {
+	m, err := compile(`loss:
+  - {name: a, constraint: {exactly_one: 2}, probabilities: p, by: [model]}
+  - {name: b, constraint: {exactly_one: 3}, probabilities: p, show: [model]}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for field, want := range map[string]string{"p[1]": "test.yaml:2:60", "p[2]": "test.yaml:3:60", "model": "test.yaml:2:68", "other": ""} {
+		if got := m.Locate(field); got != want {
+			t.Errorf("%s is at %q, want %q", field, got, want)
+		}
+	}
+}
+
 func states(d *operatortest.Driver) (all []schemas.State) {
 	for _, v := range d.Verdicts() {
 		all = append(all, v.State)

@@ -20,9 +20,9 @@ import (
 
 // Operator holds the compiled checks.
 type Operator struct {
+	operators.Places
 	background *operators.Background
 	checks     []check
-	places     map[string]string // where each field that is read is first named
 }
 
 type check struct {
@@ -36,7 +36,7 @@ type check struct {
 
 // New compiles the checks.
 func New(background *operators.Background) (*Operator, error) {
-	o := &Operator{background: background, places: map[string]string{}}
+	o := &Operator{Places: operators.Places{}, background: background}
 	for _, settings := range background.Rules.Loss {
 		if err := o.add(settings); err != nil {
 			return nil, err
@@ -67,12 +67,9 @@ func (o *Operator) add(settings spec.Loss) error {
 	if c.show, c.Show, err = operators.ParseFields(settings.Show); err != nil {
 		return err
 	}
-	for i, path := range c.outputs {
-		o.places[path.String()] = settings.Probabilities[c.listed(i)].Locate(0)
-	}
-	for i, path := range slices.Concat(c.by, c.show) {
-		o.places[path.String()] = slices.Concat(settings.By, settings.Show)[i].Locate(0)
-	}
+	o.AddFields(c.outputs, settings.Probabilities)
+	o.AddFields(c.by, settings.By)
+	o.AddFields(c.show, settings.Show)
 	read := slices.Concat(c.outputs, c.by)
 	for _, path := range read {
 		if !o.background.Describes(path.String()) {
@@ -94,9 +91,6 @@ func (o *Operator) Traits() operators.Traits {
 
 // NewTally returns the tally of no records.
 func (*Operator) NewTally() *Tally { return &Tally{} }
-
-// Locate returns where the checks name a field, or "" if they do not.
-func (o *Operator) Locate(field string) string { return o.places[field] }
 
 // Names lists the checks.
 func (o *Operator) Names() []spec.Text {
