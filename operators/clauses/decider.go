@@ -1,11 +1,6 @@
 package clauses
 
 import (
-	"fmt"
-	"maps"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"pacstream/engine/confidence"
@@ -15,21 +10,14 @@ import (
 	"pacstream/schemas"
 )
 
-const (
-	stateKey   = "state"
-	pagePrefix = "sample/"
-	// The sample is stored in pages, so that a slow stream does not store all of it with every commit.
-	pageRecords = 256
-)
+const stateKey = "state"
 
 type decider struct {
 	*Operator
+	operators.Unstored
 	test confidence.Test
 	state
-
-	pages         map[int][][]byte // of the sample
-	unstoredPages map[int]bool
-	unstored      bool
+	sample pages[[][]byte]
 }
 
 type state struct {
@@ -61,7 +49,8 @@ func (s *state) code(c *wire.Codec) {
 
 // NewDecider returns a decider that has seen no records.
 func (o *Operator) NewDecider() (operators.Decider[*Tally], operators.Roles) {
-	d := &decider{Operator: o, pages: map[int][][]byte{}, unstoredPages: map[int]bool{}}
+	d := &decider{Operator: o, Unstored: operators.Unstored{}}
+	d.sample = newPages("sample/", d.Unstored, func(page *[][]byte, c *wire.Codec) { wire.Slice(c, page, wire.Text) })
 	if o.settings != nil {
 		d.test = confidence.NewTest(1 - o.settings.Validity)
 	}
@@ -76,7 +65,7 @@ func (d *decider) Resume(now time.Time, step *operators.Step) {
 	if d.settingsHash != d.hash || !d.compiles(d.atoms) {
 		d.now = now
 		d.remove(step, func(k *candidate) bool { return d.withdraw(k, schemas.Reset, step) })
-		d.dropSample()
+		d.sample.drop()
 		d.state = state{settingsHash: d.hash, records: d.records, knowledge: d.knowledge}
 		if d.settings != nil {
 			d.target = d.settings.Validity
@@ -131,40 +120,14 @@ func (d *decider) orders() *orders {
 func (d *decider) settle(step *operators.Step) {
 	d.freeze()
 	plan := learnedclauses.Plan{Knowledge: wire.Append(nil, d.knowledge.Code), Orders: wire.Append(nil, d.orders().code)}
-	step.Plans[learnedclauses.PlanName], d.unstored = wire.Append(nil, plan.Code), true
-}
-
-func (d *decider) Changes(store func(string, []byte)) {
-	if d.unstored {
-		d.unstored = false
-		store(stateKey, wire.Append(nil, d.code))
-	}
-	for _, number := range slices.Sorted(maps.Keys(d.unstoredPages)) {
-		var value []byte
-		if page := d.pages[number]; page != nil {
-			value = wire.Append(nil, func(c *wire.Codec) { wire.Slice(c, &page, wire.Text) })
-		}
-		store(pagePrefix+strconv.Itoa(number), value)
-	}
-	clear(d.unstoredPages)
+	step.Plans[learnedclauses.PlanName], d.Unstored[stateKey] = wire.Append(nil, plan.Code), d.code
 }
 
 func (d *decider) Restore(key string, value []byte) error {
 	if key == stateKey {
 		return wire.Read(value, d.code)
 	}
-	number, err := strconv.Atoi(strings.TrimPrefix(key, pagePrefix))
-	if err != nil {
-		return fmt.Errorf("unknown key: %w", wire.ErrCorrupt)
-	}
-	delete(d.pages, number)
-	if value == nil {
-		return nil
-	}
-	var page [][]byte
-	err = wire.Read(value, func(c *wire.Codec) { wire.Slice(c, &page, wire.Text) })
-	d.pages[number] = page
-	return err
+	return d.sample.restore(key, value)
 }
 
 func (d *decider) Report(status *operators.Report, _ operators.View) {

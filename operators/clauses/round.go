@@ -8,6 +8,7 @@ import (
 
 	"pacstream/engine/bitmap"
 	"pacstream/engine/confidence"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 	"pacstream/engine/mining"
 	"pacstream/engine/wire"
@@ -83,27 +84,22 @@ func (d *decider) collect(sum *Tally) bool {
 	if d.round == 0 && d.leastRest() <= 4*longestRest {
 		wanted = firstSample
 	}
-	for _, page := range d.pages {
-		have += len(page)
+	for _, page := range d.sample.held {
+		have += len(*page)
 	}
+	var page *[][]byte
 	draws := sum.sample.Draws()
 	for _, draw := range draws[:min(len(draws), sampleRecords-have)] {
-		number := have / pageRecords
-		d.pages[number], d.unstoredPages[number] = append(d.pages[number], []byte(draw.Item)), true
-		have++
+		if page == nil || have%pageRecords == 0 {
+			page = d.sample.edit(have / pageRecords)
+		}
+		*page, have = append(*page, []byte(draw.Item)), have+1
 	}
 	return have >= wanted
 }
 
 func (d *decider) leastRest() int64 {
 	return int64(logic.CountClauses(len(d.atoms), d.settings.Width)) / clausesPerRest
-}
-
-func (d *decider) dropSample() {
-	for number := range d.pages {
-		d.unstoredPages[number] = true
-	}
-	clear(d.pages)
 }
 
 // hopeless reports whether a candidate should give up its place. It may be proposed again, and counted from zero.
@@ -116,14 +112,8 @@ func (d *decider) hopeless(k *candidate) bool {
 func (d *decider) screen(step *operators.Step) operators.Job {
 	d.remove(step, d.hopeless)
 	o, atoms := d.Operator, d.atoms
-	var sample [][]byte
-	for _, number := range slices.Sorted(maps.Keys(d.pages)) {
-		sample = append(sample, d.pages[number]...)
-	}
-	var counted []proposal
-	for _, k := range d.candidates {
-		counted = append(counted, k.proposal)
-	}
+	sample := lists.FlatMap(slices.Sorted(maps.Keys(d.sample.held)), func(number int) [][]byte { return *d.sample.held[number] })
+	counted := lists.Map(d.candidates, func(k *candidate) proposal { return k.proposal })
 	return func(context.Context) ([]byte, error) {
 		v, err := o.vocabulary(atoms)
 		if err != nil {
@@ -207,7 +197,7 @@ func (d *decider) Finish(result []byte, step *operators.Step) {
 		d.candidates = append(d.candidates, &candidate{proposal: p, alpha: alpha})
 	}
 	d.displace(step)
-	d.dropSample()
+	d.sample.drop()
 	rest := max(min(int64(firstRest)<<min(d.round, 32), longestRest), d.leastRest())
 	d.phase, d.restUntil = resting, d.records+rest
 	d.settle(step)

@@ -1,11 +1,6 @@
 package clauses
 
 import (
-	"fmt"
-	"maps"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"pacstream/engine/mining"
@@ -13,29 +8,24 @@ import (
 	"pacstream/operators"
 )
 
-// Adding to the totals, and storing them, cost about as much for one record as for thousands. So the latest records
-// wait as atom bits, in pages of which a commit stores only the last.
-const (
-	totalsKey   = "totals"
-	rowsPrefix  = "rows/"
-	rowsPerPage = 256
-)
+const totalsKey = "totals"
 
 type runningDecider struct {
 	*Running
+	operators.Unstored
 	plan runningPlan
 	// The monitor's rejected and lost records: now, and before the first that were counted.
 	unread, unreadBefore int64
 	totals               mining.Totals
-	pages                map[int]*mining.Rows // numbered from 0
-
-	unstored, unstoredTotals bool
-	unstoredPages            map[int]bool
+	// Adding to the totals, and storing them, cost about as much for one record as for thousands. So the latest records
+	// wait as atom bits.
+	latest pages[mining.Rows]
 }
 
 // NewDecider returns a decider that has seen no records.
 func (r *Running) NewDecider() (operators.Decider[*RunningTally], operators.Roles) {
-	d := &runningDecider{Running: r, pages: map[int]*mining.Rows{}, unstoredPages: map[int]bool{}}
+	d := &runningDecider{Running: r, Unstored: operators.Unstored{}}
+	d.latest = newPages("rows/", d.Unstored, (*mining.Rows).Code)
 	if r.atoms == nil {
 		return d, operators.Roles{State: d}
 	}
@@ -51,13 +41,20 @@ func (d *runningDecider) code(c *wire.Codec) {
 func (d *runningDecider) Resume(_ time.Time, step *operators.Step) {
 	if plan := d.follow(d.plan); plan.stamp() != d.plan.stamp() {
 		d.replaceTotals(mining.Totals{})
-		d.plan, d.unread, d.unreadBefore, d.unstored = plan, 0, 0, true
+		d.unread, d.unreadBefore = 0, 0
+		d.adopt(plan, step)
 	}
 	if d.atoms != nil {
 		d.atoms.survey.Restart()
-	}
-	if d.atoms != nil || d.unstored {
 		step.Plans[runningName] = wire.Append(nil, d.plan.code)
+	}
+}
+
+// adopt deletes the state once `all` is no longer set.
+func (d *runningDecider) adopt(plan runningPlan, step *operators.Step) {
+	d.plan, step.Plans[runningName], d.Unstored[stateKey] = plan, wire.Append(nil, plan.code), nil
+	if d.atoms != nil {
+		d.Unstored[stateKey] = d.code
 	}
 }
 
@@ -66,29 +63,28 @@ func (d *runningDecider) Decide(tick operators.Tick, stamp uint64, sum *RunningT
 		return
 	}
 	if atoms, done := sum.choice.Atoms(); done {
-		d.plan, d.unstored = d.follow(runningPlan{d.hash, true, atoms}), true
-		step.Plans[runningName] = wire.Append(nil, d.plan.code)
+		d.adopt(d.follow(runningPlan{d.hash, true, atoms}), step)
 	}
 	unread := tick.TotalRejected + tick.TotalLost
-	if d.totals.Records == 0 && len(d.pages) == 0 && d.unread == 0 {
+	if d.totals.Records == 0 && len(d.latest.held) == 0 && d.unread == 0 {
 		d.unreadBefore = unread - tick.Rejected
 	}
-	d.unread, d.unstored = unread, d.unstored || unread != d.unread
+	if unread != d.unread {
+		d.unread, d.Unstored[stateKey] = unread, d.code
+	}
 	if sum.rows.Records > 0 {
 		d.add(&sum.rows)
 	}
 }
 
 func (d *runningDecider) add(rows *mining.Rows) {
-	last := len(d.pages) - 1
-	if last < 0 || d.pages[last].Records >= rowsPerPage {
+	last := len(d.latest.held) - 1
+	if last < 0 || d.latest.held[last].Records >= pageRecords {
 		last++
-		d.pages[last] = &mining.Rows{}
 	}
-	d.pages[last].Merge(rows)
-	d.unstoredPages[last] = true
+	d.latest.edit(last).Merge(rows)
 	var waiting int64
-	for _, page := range d.pages {
+	for _, page := range d.latest.held {
 		waiting += page.Records
 	}
 	if waiting < countedAtOnce {
@@ -103,7 +99,7 @@ func (d *runningDecider) add(rows *mining.Rows) {
 
 func (d *runningDecider) waiting() *mining.Rows {
 	rows := &mining.Rows{}
-	for _, page := range d.pages {
+	for _, page := range d.latest.held {
 		rows.Merge(page)
 	}
 	return rows
@@ -111,32 +107,11 @@ func (d *runningDecider) waiting() *mining.Rows {
 
 // replaceTotals drops the pages too.
 func (d *runningDecider) replaceTotals(totals mining.Totals) {
-	for number := range d.pages {
-		d.unstoredPages[number] = true
+	d.latest.drop()
+	d.totals, d.Unstored[totalsKey] = totals, nil
+	if totals.Records > 0 {
+		d.Unstored[totalsKey] = d.totals.Code
 	}
-	clear(d.pages)
-	d.totals, d.unstoredTotals = totals, true
-}
-
-func (d *runningDecider) Changes(store func(string, []byte)) {
-	keep := func(key string, wanted bool, layout func(*wire.Codec)) {
-		if wanted {
-			store(key, wire.Append(nil, layout))
-		} else {
-			store(key, nil)
-		}
-	}
-	if d.unstored {
-		keep(stateKey, d.atoms != nil, d.code)
-	}
-	if d.unstoredTotals {
-		keep(totalsKey, d.totals.Records > 0, d.totals.Code)
-	}
-	for _, number := range slices.Sorted(maps.Keys(d.unstoredPages)) {
-		keep(rowsPrefix+strconv.Itoa(number), d.pages[number] != nil, d.pages[number].Code)
-	}
-	d.unstored, d.unstoredTotals = false, false
-	clear(d.unstoredPages)
 }
 
 func (d *runningDecider) Restore(key string, value []byte) error {
@@ -148,15 +123,7 @@ func (d *runningDecider) Restore(key string, value []byte) error {
 		d.totals = mining.Totals{}
 		return wire.ReadIfAny(value, d.totals.Code)
 	}
-	number, err := strconv.Atoi(strings.TrimPrefix(key, rowsPrefix))
-	if err != nil {
-		return fmt.Errorf("unknown key: %w", wire.ErrCorrupt)
-	}
-	delete(d.pages, number)
-	if value != nil {
-		d.pages[number] = &mining.Rows{}
-	}
-	return wire.ReadIfAny(value, d.pages[number].Code)
+	return d.latest.restore(key, value)
 }
 
 // snapshot copies only the waiting rows, so it hardly delays the decider.

@@ -18,11 +18,11 @@ const firstModelAt = 100
 
 type decider struct {
 	*Operator
+	operators.Unstored
 	states   map[string]*state // by entry
 	learning bool
 	ended    bool
 	horizon  time.Time
-	changed  map[string]func() []byte // by key; a nil function deletes it
 }
 
 // state is stored under the entry's id, and each record of its sample under a key of its own after that.
@@ -45,16 +45,14 @@ func (s *state) code(c *wire.Codec) {
 
 // NewDecider returns a decider that has seen no records.
 func (o *Operator) NewDecider() (operators.Decider[*Tally], operators.Roles) {
-	d := &decider{Operator: o, states: map[string]*state{}, changed: map[string]func() []byte{}}
+	d := &decider{Operator: o, states: map[string]*state{}, Unstored: operators.Unstored{}}
 	for _, s := range o.entries {
 		d.states[s.id] = &state{entry: s, sample: map[string]record{}}
 	}
 	return d, operators.Roles{State: d, Advance: d.Advance, End: d.End, Finish: d.Finish, Report: d.Report}
 }
 
-func (d *decider) touch(s *state) {
-	d.changed[s.id] = func() []byte { return wire.Append(nil, s.code) }
-}
+func (d *decider) touch(s *state) { d.Unstored[s.id] = s.code }
 
 func (d *decider) Decide(_ operators.Tick, _ uint64, sum *Tally, step *operators.Step) {
 	for id, p := range sum.parts {
@@ -73,14 +71,14 @@ func (d *decider) take(s *state, p *part) {
 	for key, r := range s.sample {
 		if expired(r) || r.position.Rank() > bar {
 			delete(s.sample, key)
-			d.changed[key] = nil
+			d.Unstored[key] = nil
 		}
 	}
 	for _, r := range p.sample.Items() {
 		r.arrival = s.records
 		if r.position.Rank() <= bar && len(r.row) == s.Knowledge.Vars {
 			key := fmt.Sprintf("%s/%s/%d/%d", s.id, r.position.Name, r.position.Partition, r.position.Offset)
-			s.sample[key], d.changed[key] = r, func() []byte { return wire.Append(nil, func(c *wire.Codec) { codeRecord(c, &r) }) }
+			s.sample[key], d.Unstored[key] = r, func(c *wire.Codec) { codeRecord(c, &r) }
 		}
 	}
 	for i := range p.suspects {
@@ -189,7 +187,7 @@ func (d *decider) Restore(key string, value []byte) error {
 	id, _, isRecord := strings.Cut(key, "/")
 	switch s := d.states[id]; {
 	case s == nil && value != nil:
-		d.changed[key] = nil
+		d.Unstored[key] = nil
 	case s == nil:
 	case value == nil:
 		delete(s.sample, key)
@@ -202,17 +200,6 @@ func (d *decider) Restore(key string, value []byte) error {
 		return wire.Read(value, s.code)
 	}
 	return nil
-}
-
-func (d *decider) Changes(store func(string, []byte)) {
-	for _, key := range slices.Sorted(maps.Keys(d.changed)) {
-		if value := d.changed[key]; value != nil {
-			store(key, value())
-		} else {
-			store(key, nil)
-		}
-	}
-	clear(d.changed)
 }
 
 func (d *decider) Report(status *operators.Report, _ operators.View) {

@@ -26,7 +26,7 @@ type decider struct {
 	*verdict.Ledger
 	*Operator
 	histories map[string]*history // by the hash of a check, present or former
-	unstored  map[string]bool
+	unstored  operators.Unstored
 }
 
 // history is what a check keeps beside its states.
@@ -43,7 +43,7 @@ func (h *history) code(c *wire.Codec) {
 
 // NewDecider returns a decider that has seen no records.
 func (o *Operator) NewDecider() (operators.Decider[*Tally], operators.Roles) {
-	d := &decider{Operator: o, histories: map[string]*history{}, unstored: map[string]bool{}}
+	d := &decider{Operator: o, histories: map[string]*history{}, unstored: operators.Unstored{}}
 	claims := make([]verdict.Claim, len(o.checks))
 	for i, c := range o.checks {
 		claims[i], d.histories[c.HashText()] = c.Claim, &history{}
@@ -66,16 +66,19 @@ func (d *decider) Decide(tick operators.Tick, _ uint64, sum *Tally, step *operat
 			g := all[key]
 			o := &verdict.Observation{Counts: g.counts, Masked: g.masked}
 			o.Samples = lists.Map(g.worst, func(record scored) verdict.Sample { return record.Sample })
-			keys, observations, d.unstored[hash] = append(keys, verdict.Key(key)), append(observations, o), true
+			keys, observations = append(keys, verdict.Key(key)), append(observations, o)
 			h.total.add(&g.summary)
 			h.open.add(&g.summary)
+		}
+		if len(keys) > 0 {
+			d.unstored[summaryPrefix+hash] = h.code
 		}
 		before := len(step.Outputs)
 		d.Weigh(i, &tick, verdict.Tallied{Keys: keys, Observe: func(i int) *verdict.Observation { return observations[i] }}, step)
 		records := h.open.counts.InScope()
 		if records > 0 && len(step.Outputs) > before || records >= periodRecords && tick.Elapsed-h.opened >= period {
 			step.Publish(d.event(h.open.published(c), tick.To))
-			h.open, h.opened, d.unstored[hash] = summary{}, tick.Elapsed, true
+			h.open, h.opened, d.unstored[summaryPrefix+hash] = summary{}, tick.Elapsed, h.code
 		}
 	}
 }
@@ -101,7 +104,7 @@ func (d *decider) Restore(key string, value []byte) error {
 	case value == nil:
 		return nil
 	case d.histories[hash] == nil:
-		d.unstored[hash] = true // to be deleted
+		d.unstored[key] = nil // to be deleted
 		return nil
 	}
 	return wire.Read(value, d.histories[hash].code)
@@ -115,7 +118,7 @@ func (d *decider) Resume(now time.Time, step *operators.Step) {
 		for _, worst := range [][]scored{h.total.worst, h.open.worst} {
 			for i := range worst {
 				if worst[i].Restrict(c.Show) {
-					d.unstored[c.HashText()] = true
+					d.unstored[summaryPrefix+c.HashText()] = h.code
 				}
 			}
 		}
@@ -123,14 +126,7 @@ func (d *decider) Resume(now time.Time, step *operators.Step) {
 }
 
 func (d *decider) Changes(store func(string, []byte)) {
-	for _, hash := range slices.Sorted(maps.Keys(d.unstored)) {
-		var value []byte
-		if h := d.histories[hash]; h != nil {
-			value = wire.Append(nil, h.code)
-		}
-		store(summaryPrefix+hash, value)
-	}
-	clear(d.unstored)
+	d.unstored.Changes(store)
 	d.Ledger.Changes(store)
 }
 
