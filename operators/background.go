@@ -184,9 +184,7 @@ func declaration(field spec.Field) lang.Declaration {
 		Name: source(field.Name), Type: field.Type, Min: literal(field.Min), Max: literal(field.Max),
 		Redacted: field.Redacted, Unit: field.Unit, Layout: field.Layout,
 	}
-	for _, value := range field.Values {
-		d.Values = append(d.Values, *literal(&value))
-	}
+	d.Values = lists.Map(field.Values, func(value spec.Literal) lang.Literal { return *literal(&value) })
 	return d
 }
 

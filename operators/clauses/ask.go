@@ -13,6 +13,7 @@ import (
 
 	"pacstream/engine/confidence"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 	"pacstream/engine/mining"
 	"pacstream/engine/wire"
@@ -120,10 +121,7 @@ func (t *truthTable) holds(e *lang.Expr, assignment int) bool {
 	parts := e.Args
 	switch {
 	case e.Op == lang.In || e.Op == lang.NotIn:
-		parts = nil
-		for _, value := range e.Args[1:] {
-			parts = append(parts, e.Combine(lang.Equal, e.Args[0], value))
-		}
+		parts = lists.Map(e.Args[1:], func(value *lang.Expr) *lang.Expr { return e.Combine(lang.Equal, e.Args[0], value) })
 	case !slices.Contains([]lang.Op{lang.Not, lang.And, lang.Or, lang.Xor, lang.Implies, lang.Iff}, e.Op):
 		t.foreign = true
 		return false
@@ -152,10 +150,8 @@ func (t *truthTable) holds(e *lang.Expr, assignment int) bool {
 // count answers from the condition's own counts, if it has no more atoms than the width.
 func (q *inquiry) count() {
 	t := truthTable{literals: map[string]logic.Lit{}}
-	for i := range q.exprs {
-		for _, l := range []logic.Lit{logic.Lit(i + 1), logic.Lit(i + 1).Not()} {
-			t.literals[q.literal(l).String()] = l
-		}
+	for code := 2; code < len(q.literals); code++ {
+		t.literals[q.literals[code].text] = logic.Code(code).Lit()
 	}
 	t.holds(q.condition, 0)
 	if t.foreign || len(t.atoms) > q.Width {
@@ -174,10 +170,7 @@ func (q *inquiry) count() {
 	if falsifying != 1 { // So it is no clause, but one of all the functions of its atoms.
 		alpha = math.Ldexp(alpha, -(1 << len(t.atoms)))
 	}
-	var atoms logic.Clause
-	for _, atom := range t.atoms {
-		atoms = append(atoms, logic.Lit(atom+1))
-	}
+	atoms := lists.Map(t.atoms, func(atom int) logic.Lit { return logic.Lit(atom + 1) })
 	observed, failed, unread := float64(counts.Observed), float64(counts.Violations), float64(q.Unread)
 	evidence := confidence.Evidence{
 		Refuted: confidence.Sample{N: observed + unread, K: failed}, Unproved: confidence.Sample{N: observed + unread, K: failed + unread},

@@ -9,6 +9,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 	"pacstream/engine/mining"
 	"pacstream/engine/reason"
@@ -36,11 +37,7 @@ func (q *inquiry) prove(ctx context.Context) error {
 	premises = q.nearestTo(q.condition, premises)
 	conditions := []*lang.Expr{q.condition}
 	for _, p := range premises {
-		var literals []*lang.Expr
-		for _, l := range p.clause {
-			literals = append(literals, q.literal(l))
-		}
-		conditions = append(conditions, q.condition.Combine(lang.Or, literals...))
+		conditions = append(conditions, q.condition.Combine(lang.Or, lists.Map(p.clause, q.literal)...))
 	}
 	theory, err := reason.NewTheory(q.unbounded, nil, conditions)
 	if err != nil {
@@ -64,10 +61,7 @@ func (q *inquiry) prove(ctx context.Context) error {
 
 // cheapest returns indexes below a count that suffice, none of them spare, and the highest of which is as low as can be.
 func cheapest(count int, suffice func([]int) bool) (needed []int, found bool) {
-	all := make([]int, count)
-	for i := range all {
-		all[i] = i
-	}
+	all := lists.Indexes(count)
 	for !suffice(needed) {
 		if !suffice(slices.Concat(needed, all)) {
 			return nil, false

@@ -77,8 +77,13 @@ func (k *candidate) code(c *wire.Codec, atoms int) {
 
 func (k *candidate) total() mining.Counts { return mining.Counts(k.counts) }
 
+// describe publishes counts with their bounds, each at one-sided level α.
 func (k *candidate) describe(counts mining.Counts, target, alpha float64) schemas.Clause {
-	return k.clauseText.describe(counts, k.expected*float64(counts.Observed), target, alpha)
+	least, most := sampleOf(counts).Interval(alpha)
+	return schemas.Clause{
+		Name: k.name, Rule: k.rule, When: k.when, Observed: counts.Observed, Violations: counts.Violations,
+		Validity: schemas.Validity{Low: 1 - most, High: 1 - least}, Target: target, Expected: k.expected * float64(counts.Observed),
+	}
 }
 
 func isPart(part, whole logic.Clause) bool {

@@ -80,10 +80,7 @@ func (o *Operator) NewCounter(schema *column.Schema, plans operators.Plans) (ope
 	}
 	c.stamp = c.orders.stamp()
 	if c.phase == surveying {
-		c.profiler = o.survey.NewCounter(schema, fmt.Sprint(c.stamp), func(data *profile.Summary) []string {
-			atoms, _ := o.choose(o.chooser, data)
-			return atoms
-		})
+		c.profiler = o.survey.NewCounter(schema, fmt.Sprint(c.stamp), o.chooseFrom)
 	}
 	// An atom that no longer fits the types in the rules file makes the decider start afresh.
 	if v, err := o.vocabulary(c.atoms); err == nil && (c.phase == sampling || len(c.clauses) > 0) {

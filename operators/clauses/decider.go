@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"pacstream/engine/confidence"
+	"pacstream/engine/lists"
 	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/operators/learnedclauses"
@@ -110,9 +111,7 @@ func (d *decider) orders() *orders {
 	if o.phase == screening {
 		o.phase = resting // the same to a counter
 	}
-	for _, k := range d.candidates {
-		o.clauses = append(o.clauses, k.numbered)
-	}
+	o.clauses = lists.Map(d.candidates, func(k *candidate) numbered { return k.numbered })
 	return o
 }
 

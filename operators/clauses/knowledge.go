@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 	"pacstream/operators"
 	"pacstream/operators/learnedclauses"
@@ -29,16 +30,9 @@ func (o *Operator) servedFields() (fields []string) {
 // nearest returns the indexes of the clauses that bear on the fields, directly and then through other clauses and the
 // user's knowledge.
 func (v *vocabulary) nearest(clauses []logic.Clause, fields []string) (order []int) {
-	links := make([][]string, len(clauses))
-	for i, clause := range clauses {
-		links[i] = v.compared(clause)
-	}
+	links := lists.Map(clauses, v.compared)
 	for _, line := range v.knowledge {
-		var names []string
-		for _, path := range line.Fields() {
-			names = append(names, lang.FieldName(path))
-		}
-		links = append(links, names)
+		links = append(links, lists.Map(line.Fields(), lang.FieldName))
 	}
 	reached := map[string]bool{}
 	for len(fields) > 0 {
@@ -108,10 +102,7 @@ func (d *decider) gather(s served, premises []*candidate, grow bool) learnedclau
 	if err != nil {
 		return set
 	}
-	clauses := make([]logic.Clause, len(premises))
-	for i, k := range premises {
-		clauses[i] = k.clause
-	}
+	clauses := lists.Map(premises, func(k *candidate) logic.Clause { return k.clause })
 	for _, i := range v.nearest(clauses, s.fields) {
 		if k := premises[i]; set.Charge+k.charge <= (1-s.validity)/2 && !slices.Contains(set.Rules, k.rule) {
 			add(k)

@@ -168,6 +168,12 @@ func (o *Operator) choose(chooser profile.Chooser, data *profile.Summary) (atoms
 	}
 }
 
+// chooseFrom is how a survey of a stream ends.
+func (o *Operator) chooseFrom(data *profile.Summary) []string {
+	atoms, _ := o.choose(o.chooser, data)
+	return atoms
+}
+
 // Traits names the operator.
 func (o *Operator) Traits() operators.Traits {
 	return operators.Traits{Name: learnedclauses.PlanName, Coarse: true, Idle: o.settings == nil}

@@ -165,9 +165,7 @@ func (o *Operator) propose(v *vocabulary, sample [][]byte, counted []proposal) (
 	}
 	if len(o.served) > 0 {
 		basis := v.Basis(found, premises, known)
-		for _, f := range basis {
-			premises = append(premises, f.Clause())
-		}
+		premises = append(premises, lists.Map(basis, func(f mining.Found) logic.Clause { return f.Clause() })...)
 		room, given := mostPremises-len(premises)+len(basis), len(premises)-len(basis)
 		for _, i := range v.nearest(premises, o.servedFields()) {
 			if i >= given && room > 0 {

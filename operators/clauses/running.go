@@ -120,10 +120,7 @@ func (r *Running) NewCounter(schema *column.Schema, plans operators.Plans) (oper
 	plan = r.follow(plan)
 	c := &runningCounter{stamp: plan.stamp()}
 	if !plan.chosen {
-		c.profiler = r.atoms.survey.NewCounter(schema, strconv.FormatUint(c.stamp, 16), func(data *profile.Summary) []string {
-			atoms, _ := r.atoms.choose(r.atoms.chooser, data)
-			return atoms
-		})
+		c.profiler = r.atoms.survey.NewCounter(schema, strconv.FormatUint(c.stamp, 16), r.atoms.chooseFrom)
 		return c, nil
 	}
 	v, err := r.atoms.vocabulary(plan.atoms)

@@ -15,7 +15,6 @@ import (
 	"pacstream/engine/mining"
 	"pacstream/engine/reason"
 	"pacstream/operators"
-	"pacstream/schemas"
 )
 
 // vocabulary is a list of atoms, compiled. It is immutable.
@@ -163,15 +162,6 @@ func (v *vocabulary) spell(clause, head logic.Clause) (w clauseText) {
 
 func sampleOf(c mining.Counts) confidence.Sample {
 	return confidence.Sample{N: float64(c.Observed), K: float64(c.Violations)}
-}
-
-// describe publishes counts with their bounds, each at one-sided level α.
-func (w clauseText) describe(c mining.Counts, expected, target, alpha float64) schemas.Clause {
-	least, most := sampleOf(c).Interval(alpha)
-	return schemas.Clause{
-		Name: w.name, Rule: w.rule, When: w.when, Observed: c.Observed, Violations: c.Violations,
-		Validity: schemas.Validity{Low: 1 - most, High: 1 - least}, Target: target, Expected: expected,
-	}
 }
 
 // known returns a test of whether a clause follows from the knowledge or from a field's own order.

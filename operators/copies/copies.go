@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 	"pacstream/operators"
 )
 
@@ -137,11 +138,7 @@ func (f *Finder) Originals(assume Assumption) *Originals {
 	if len(kept) == len(all) {
 		return nil
 	}
-	o := &Originals{Seen: len(all), Factor: factor}
-	for _, record := range kept {
-		o.ranks = append(o.ranks, record.Rank)
-	}
-	return o
+	return &Originals{Seen: len(all), Factor: factor, ranks: lists.Map(kept, func(r record) uint64 { return r.Rank })}
 }
 
 type record = operators.Draw[operators.Packed]

@@ -8,6 +8,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/operators"
 	"pacstream/schemas/spec"
 )
@@ -40,12 +41,8 @@ func NewChooser(background *operators.Background, conditions []*lang.Expr, ignor
 	if time := background.Rules.Input.Time; time != nil {
 		ignore = slices.Concat(ignore, time.Fields)
 	}
-	for _, name := range ignore {
-		path, err := operators.ParseField(name)
-		if err != nil {
-			return c, err
-		}
-		c.Ignore = append(c.Ignore, path)
+	if c.Ignore, err = lists.TryMap(ignore, operators.ParseField); err != nil {
+		return c, err
 	}
 	c.Most = most
 	c.Types, err = background.Types(conditions)

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 	"pacstream/schemas"
 	"pacstream/schemas/spec"
 	"pacstream/stream/decode"
@@ -69,10 +70,7 @@ func readTable(path string) (*spec.Table, error) {
 	if table.Columns == nil {
 		return nil, fmt.Errorf("%s is not a CSV or TSV file with a header", path)
 	}
-	var columns []int
-	for _, name := range table.Columns {
-		columns = append(columns, schema.Add(column.Field{Path: column.Keys(name), Kind: column.Text}))
-	}
+	columns := lists.Map(table.Columns, func(name string) int { return schema.Add(column.Field{Path: column.Keys(name), Kind: column.Text}) })
 	rows, err := file.NewReader(schema)
 	if err != nil {
 		return nil, err

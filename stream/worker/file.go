@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 	"pacstream/operators"
 	"pacstream/stream/decode"
 	"pacstream/stream/tick"
@@ -38,10 +39,6 @@ func (c *FileChunk) open(w *worker) (chunkReader, error) {
 		for row := range b.Len {
 			times[row] = tick.NoTime
 		}
-		skips := make([]tick.Skip, len(skipped))
-		for i, s := range skipped {
-			skips[i].Skip = s
-		}
-		return skips, more && !c.Skim, err
+		return lists.Map(skipped, func(s decode.Skip) tick.Skip { return tick.Skip{Skip: s} }), more && !c.Skim, err
 	}, nil
 }

@@ -6,7 +6,6 @@ import (
 	"pacstream/engine/column"
 	"pacstream/operators"
 	"pacstream/operators/related"
-	"pacstream/stream/decode"
 	"pacstream/stream/tick"
 )
 
@@ -83,11 +82,7 @@ func (w *worker) extract(s tick.Stretch) {
 	if w.extractor == nil {
 		return
 	}
-	stretch := related.Stretch{Batch: w.batch, Rows: s.Span, Removals: removalSpans([]tick.Part{{Stretch: s}})[0], TimeOf: w.exactTime}
-	for _, skip := range s.Skips {
-		if skip.Cause == decode.Rejected {
-			stretch.Rejected += 1 + skip.More
-		}
-	}
+	part := tick.Part{Stretch: s}
+	stretch := related.Stretch{Batch: w.batch, Rows: s.Span, Removals: removalSpans([]tick.Part{part})[0], Rejected: rejectedIn(part), TimeOf: w.exactTime}
 	w.result.Rows = append(w.result.Rows, w.extractor.Extract(stretch))
 }

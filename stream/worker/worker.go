@@ -8,6 +8,7 @@ import (
 	"unique"
 
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/operators/related"
@@ -199,17 +200,14 @@ func (w *worker) countStretch(s tick.Stretch, more bool) (rest tick.Stretch, err
 }
 
 func (w *worker) count(parts []tick.Part, ordinal int64) {
-	spans := make([]operators.Span, len(parts))
-	for i, part := range parts {
-		spans[i] = part.Span
-	}
+	spans := lists.Map(parts, func(part tick.Part) operators.Span { return part.Span })
 	emit := func(output schemas.Published) { w.result.Outputs = append(w.result.Outputs, output) }
 	batch := &operators.Batch{Batch: w.batch, Source: w.job.Chunk.Source(), Ordinal: ordinal, Times: w.times}
 	if w.batch.Removals != nil {
 		batch.RemovalSpans = removalSpans(parts)
 	}
 	if w.ownTimes != nil {
-		batch.OwnTimes, batch.Rejected = w.ownTimes, rejectedIn(parts)
+		batch.OwnTimes, batch.Rejected = w.ownTimes, lists.Map(parts, rejectedIn)
 	}
 	tallies, coarse := w.counter.Count(batch, spans, emit)
 	w.result.coarse.Merge(coarse)
@@ -236,13 +234,10 @@ func (w *worker) count(parts []tick.Part, ordinal int64) {
 	}
 }
 
-func rejectedIn(parts []tick.Part) []int64 {
-	rejected := make([]int64, len(parts))
-	for i, part := range parts {
-		for _, s := range part.Skips {
-			if s.Cause == decode.Rejected {
-				rejected[i] += 1 + s.More
-			}
+func rejectedIn(part tick.Part) (rejected int64) {
+	for _, s := range part.Skips {
+		if s.Cause == decode.Rejected {
+			rejected += 1 + s.More
 		}
 	}
 	return rejected

@@ -11,6 +11,7 @@ import (
 
 	"github.com/linkedin/goavro/v2"
 
+	"pacstream/engine/lists"
 	"pacstream/stream/decode/internal/jsonrec"
 	"pacstream/stream/decode/internal/route"
 )
@@ -147,15 +148,8 @@ func (p *parser) parse(d *declaration, namespace string) (*datatype, error) {
 	case d.reference != "":
 		return p.lookUp(d.reference, namespace)
 	case d.union != nil:
-		t := &datatype{kind: unionKind, name: kindNames[unionKind]}
-		for _, branch := range d.union {
-			parsed, err := p.parse(branch, namespace)
-			if err != nil {
-				return nil, err
-			}
-			t.branches = append(t.branches, parsed)
-		}
-		return t, nil
+		branches, err := lists.TryMap(d.union, func(branch *declaration) (*datatype, error) { return p.parse(branch, namespace) })
+		return &datatype{kind: unionKind, name: kindNames[unionKind], branches: branches}, err
 	}
 	name := optional[string](d, "type")
 	if name == "error" {
@@ -238,9 +232,7 @@ func (p *parser) define(t *datatype, d *declaration, namespace string) error {
 	switch t.kind {
 	case enumKind:
 		symbols, err := required[[]string](d, "symbols")
-		for _, symbol := range symbols {
-			t.symbols = append(t.symbols, []byte(symbol))
-		}
+		t.symbols = lists.Map(symbols, func(symbol string) []byte { return []byte(symbol) })
 		t.names = route.NewSymbols(t.symbols)
 		return err
 	case fixedKind:

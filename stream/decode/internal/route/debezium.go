@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 )
 
 // UnavailableUUID is the name-based UUID of column.Unavailable, which Debezium puts in a column of UUIDs.
@@ -24,10 +25,7 @@ func isUnavailable(text []byte) bool {
 
 // placeholders are the arrays and the map that Debezium writes for a column that it could not read, as documents.
 var placeholders = func() map[string]bool {
-	var numbers []string
-	for _, b := range unavailable {
-		numbers = append(numbers, strconv.Itoa(int(b)))
-	}
+	numbers := lists.Map(unavailable, func(b byte) string { return strconv.Itoa(int(b)) })
 	return map[string]bool{
 		"[" + strings.Join(numbers, ",") + "]":              true,
 		`["` + strings.Join(numbers, `","`) + `"]`:          true,
