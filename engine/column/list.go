@@ -30,12 +30,8 @@ func (c *Column) Members(row int) Members {
 
 // PutMembers stores a list, whose elements have been appended.
 func (c *Column) PutMembers(row int, m Members) {
-	var partial uint64
-	if m.Partial {
-		partial = 1
-	}
 	binary.LittleEndian.PutUint64(c.Cells[row][:8], uint64(m.From)|uint64(m.To)<<32)
-	binary.LittleEndian.PutUint64(c.Cells[row][8:], partial)
+	binary.LittleEndian.PutUint64(c.Cells[row][8:], uint64(OneIf(m.Partial)))
 	c.States[row] = Observed
 	if c.Elements.Full() {
 		c.batch.Limit(row + 1)

@@ -121,12 +121,10 @@ func (w *Writer) Opaque(row int) {
 
 // Bool writes a Boolean.
 func (w *Writer) Bool(row int, value bool) {
-	switch kind := w.field.Kind; {
-	case kind == Boolean && value:
-		w.set(row, True)
-	case kind == Boolean:
-		w.set(row, Observed)
-	case kind == Text || kind == Document:
+	switch w.field.Kind {
+	case Boolean:
+		w.set(row, Truth(value))
+	case Text, Document:
 		w.text = strconv.AppendBool(w.text[:0], value)
 		w.Column.PutText(row, w.text)
 	default:

@@ -36,20 +36,6 @@ type jsonRun struct {
 	places   [RunRecords]int64
 }
 
-// sweepJSON reads the first records of a run, and has those that it leaves read alone until that fails.
-func (r *records) sweepJSON(data []byte, records *jsonRun, count int, b *column.Batch, alone func(i int) error) (err error) {
-	run := r.startRun(data, records.from[:count], records.to[:count], b)
-	if run != nil {
-		r.json.Sweep(run)
-		r.leaveIfAmbiguous(run)
-	}
-	r.finishRun(run != nil, records.places[:count], b, func(i int) bool {
-		err = alone(i)
-		return err == nil
-	})
-	return err
-}
-
 // linesFile has a record on each line.
 type linesFile struct{ jsonFile }
 
@@ -110,7 +96,7 @@ func (r *lineSweeper) sweep(b *column.Batch, alone func(*column.Batch) error) er
 		run.from[n], run.to[n], run.places[n] = uint32(at), uint32(at+length), r.line+int64(n)
 		at += length + len(newline)
 	}
-	err := r.sweepJSON(data, run, n, b, func(i int) error {
+	err := r.sweepFile(data, run.from[:n], run.to[:n], run.places[:n], b, r.json.Sweep, func(i int) error {
 		r.data, r.line = data[run.from[i]:], run.places[i]
 		return alone(b)
 	})

@@ -97,14 +97,8 @@ func (r *rowReader) sweep(b *column.Batch, alone func(*column.Batch) error) (err
 		return err
 	}
 	rows := r.rows.Cut(most, RunBytes)
-	run := r.startRun(rows.Data, rows.From[:rows.Len], rows.To[:rows.Len], b)
-	if run != nil {
-		r.rows.Sweep(run)
-		r.leaveIfAmbiguous(run)
-	}
-	r.finishRun(run != nil, rows.Lines[:rows.Len], b, func(i int) bool {
+	return r.sweepFile(rows.Data, rows.From[:rows.Len], rows.To[:rows.Len], rows.Lines[:rows.Len], b, r.rows.Sweep, func(i int) (err error) {
 		r.rows.ReadCut(i, func() { err = alone(b) })
-		return err == nil
+		return err
 	})
-	return err
 }

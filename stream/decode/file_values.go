@@ -83,7 +83,7 @@ func (r *valueSweeper) sweep(b *column.Batch, alone func(*column.Batch) error) e
 		r.pass()
 	}
 	rest := r.chunk
-	err := r.sweepJSON(first.data, run, n, b, func(i int) error {
+	err := r.sweepFile(first.data, run.from[:n], run.to[:n], run.places[:n], b, r.json.Sweep, func(i int) error {
 		r.chunk.parts, r.chunk.before = first.parts[i:], first.before+int64(i)
 		return alone(b)
 	})

@@ -46,12 +46,21 @@ func (r *records) startRun(data []byte, from, to []uint32, b *column.Batch) *rou
 	return &s.run
 }
 
-// leaveIfAmbiguous follows the sweep of a file. Only reading the records one by one tells which has such a value.
-func (r *records) leaveIfAmbiguous(run *route.Run) {
-	if r.tree.Ambiguous != nil {
-		r.tree.Ambiguous = nil
-		run.LeaveAll()
+// sweepFile sweeps some records of a file, and has those that it leaves read alone until that fails.
+func (r *records) sweepFile(data []byte, from, to []uint32, places []int64, b *column.Batch, sweep func(*route.Run), alone func(i int) error) (err error) {
+	run := r.startRun(data, from, to, b)
+	if run != nil {
+		sweep(run)
+		if r.tree.Ambiguous != nil { // Only reading the records one by one tells which has such a value.
+			r.tree.Ambiguous = nil
+			run.LeaveAll()
+		}
 	}
+	r.finishRun(run != nil, places, b, func(i int) bool {
+		err = alone(i)
+		return err == nil
+	})
+	return err
 }
 
 // finishRun accepts the swept records, and in between has the others read alone, until that returns false.

@@ -57,11 +57,7 @@ func (n *Node) PutDocument(row int, document []byte) {
 // Bool writes a Boolean.
 func (n *Node) Bool(row int, value bool) {
 	if n.boolean {
-		state := column.Observed
-		if value {
-			state = column.True
-		}
-		n.states[row&(column.MaxRows-1)] = state
+		n.states[row&(column.MaxRows-1)] = column.Truth(value)
 		return
 	}
 	for _, w := range n.writers {
