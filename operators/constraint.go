@@ -80,7 +80,7 @@ func (b *Bound) bindCondition(condition spec.Formula) error {
 	case contained:
 		variable, contained, b.Fields = func(path column.Path) int { return index(named, path) }, false, nil
 		for _, path := range named {
-			if !slices.Equal(container, path[:min(len(container), len(path))]) {
+			if !path.Within(container) {
 				path = slices.Concat(container, path)
 			}
 			b.Fields = append(b.Fields, path)
@@ -96,5 +96,5 @@ func (b *Bound) bindCondition(condition spec.Formula) error {
 
 // index counts from 1, and gives 0 for a path that is not among them.
 func index(paths []column.Path, path column.Path) int {
-	return 1 + slices.IndexFunc(paths, func(other column.Path) bool { return slices.Equal(other, path) })
+	return 1 + slices.IndexFunc(paths, path.Equal)
 }

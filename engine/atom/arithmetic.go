@@ -23,11 +23,7 @@ type term struct {
 }
 
 func constantTerm(number *big.Rat) *term {
-	t := &term{op: lang.Number, constant: *newNumber(number)}
-	if number.Num().IsInt64() && number.Denom().IsInt64() {
-		t.small = fraction{number.Num().Int64(), number.Denom().Int64()}
-	}
-	return t
+	return &term{op: lang.Number, constant: *newNumber(number), small: smallFraction(number)}
 }
 
 func (r *Reader) bind(e *lang.Expr, columns *[]int) *term {

@@ -5,6 +5,7 @@ import (
 	"pacstream/engine/column"
 	"pacstream/engine/derive"
 	"pacstream/engine/lang"
+	"slices"
 )
 
 // Reader works out the bits of each record. It is for one goroutine at a time.
@@ -135,10 +136,7 @@ func readBoolean(index int) readFunc {
 }
 
 func readPresence(index int) readFunc {
-	always := bitmap.New(column.MaxRows)
-	for w := range always {
-		always[w] = ^uint64(0)
-	}
+	always := slices.Repeat(bitmap.Bitmap{^uint64(0)}, bitmap.Words(column.MaxRows))
 	return func(b *column.Batch, bits []bitmap.Bitmap) bitmap.Bitmap {
 		copy(bits[0], b.Columns[index].Present[:bitmap.Words(b.Len)])
 		return always

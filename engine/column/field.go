@@ -76,6 +76,12 @@ func (p Path) String() string {
 	return name.String()
 }
 
+// Equal reports whether the paths have the same steps.
+func (p Path) Equal(other Path) bool { return slices.Equal(p, other) }
+
+// Within reports whether the path is the other, or goes on from there.
+func (p Path) Within(outer Path) bool { return outer.Equal(p[:min(len(outer), len(p))]) }
+
 // InElements reports whether the path leads to a value in every element of an array, and so to no single value.
 func (p Path) InElements() bool { return p.firstEach() >= 0 }
 

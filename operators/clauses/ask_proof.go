@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sort"
 
-	"pacstream/engine/column"
 	"pacstream/engine/lang"
 	"pacstream/engine/lists"
 	"pacstream/engine/logic"
@@ -156,7 +155,7 @@ func (q *inquiry) nearestTo(condition *lang.Expr, premises []premise) []premise 
 	const far = 1 << 20
 	hops, asked := slices.Repeat([]int{far}, len(q.fields)), condition.Fields()
 	for field, path := range q.fields {
-		if slices.ContainsFunc(asked, func(other column.Path) bool { return slices.Equal(path, other) }) {
+		if slices.ContainsFunc(asked, path.Equal) {
 			hops[field] = 0
 		}
 	}

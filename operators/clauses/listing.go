@@ -67,7 +67,7 @@ type Subject struct{ Compares, Has []column.Path }
 func (v *vocabulary) subject(clause logic.Clause) (s Subject) {
 	add := func(to *[]column.Path, fields []int) {
 		for _, field := range fields {
-			if !slices.ContainsFunc(*to, func(path column.Path) bool { return slices.Equal(path, v.fields[field]) }) {
+			if !slices.ContainsFunc(*to, v.fields[field].Equal) {
 				*to = append(*to, v.fields[field])
 			}
 		}

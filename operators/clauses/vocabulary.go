@@ -87,7 +87,7 @@ func formOf(e *lang.Expr) mining.Form {
 
 func (v *vocabulary) findFields(e *lang.Expr, a *mining.Atom) {
 	add := func(to *[]int, path column.Path) {
-		number := slices.IndexFunc(v.fields, func(other column.Path) bool { return slices.Equal(path, other) })
+		number := slices.IndexFunc(v.fields, path.Equal)
 		if number < 0 {
 			number, v.fields, v.names = len(v.fields), append(v.fields, path), append(v.names, lang.FieldName(path))
 		}

@@ -57,7 +57,7 @@ func (d *drafter) newsOnly() func(clauses.Subject) bool {
 
 func within(some, all []column.Path) bool {
 	return !slices.ContainsFunc(some, func(path column.Path) bool {
-		return !slices.ContainsFunc(all, func(other column.Path) bool { return slices.Equal(path, other) })
+		return !slices.ContainsFunc(all, path.Equal)
 	})
 }
 

@@ -51,18 +51,14 @@ func NewChooser(background *operators.Background, conditions []*lang.Expr, ignor
 
 // Ignores reports whether the field gets no atom.
 func (c Chooser) Ignores(path column.Path) bool {
-	return slices.ContainsFunc(c.Ignore, func(ignored column.Path) bool { return within(path, ignored) })
-}
-
-func within(path, outer column.Path) bool {
-	return slices.Equal(outer, path[:min(len(outer), len(path))])
+	return slices.ContainsFunc(c.Ignore, path.Within)
 }
 
 // Unmet returns the ignored fields of which the profile has no value. They may be misspelled.
 func (c Chooser) Unmet(s *Summary) []column.Path {
 	unmet := slices.Clone(c.Ignore)
 	for _, f := range s.fields {
-		unmet = slices.DeleteFunc(unmet, func(ignored column.Path) bool { return within(f.path, ignored) })
+		unmet = slices.DeleteFunc(unmet, f.path.Within)
 	}
 	return unmet
 }
