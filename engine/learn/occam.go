@@ -1,6 +1,10 @@
 package learn
 
-import "math"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat/combin"
+)
 
 // Needed is Occam's bound, m ≥ (1/ε)·ln(|C|/δ): with probability 1−δ, every hypothesis of the class that is right on
 // that many independent examples errs on at most ε of all.
@@ -52,15 +56,7 @@ func Cost(length float64, s Score) float64 {
 		return wrong + length/1e6
 	}
 	// Past one half, more mistakes would be cheaper to point out.
-	return redundancy*length + LogChoose(total, min(wrong, total/2)) + max(0, wrong-total/2)
-}
-
-// LogChoose is the logarithm of the binomial coefficient.
-func LogChoose(n, k float64) float64 {
-	all, _ := math.Lgamma(n + 1)
-	chosen, _ := math.Lgamma(k + 1)
-	rest, _ := math.Lgamma(n - k + 1)
-	return all - chosen - rest
+	return redundancy*length + combin.LogGeneralizedBinomial(total, min(wrong, total/2)) + max(0, wrong-total/2)
 }
 
 // Prices lists what a literal might have to earn, in examples put right, from strict to lenient. A learner fits once

@@ -3,6 +3,8 @@ package segment
 import (
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/stat/combin"
 )
 
 // A segment is worth naming if the odds of failure are at least this many times as high inside it.
@@ -65,6 +67,7 @@ func (t Table) confirms(s Segment, rows Rows, logAlpha float64) bool {
 // dealt at random. The inside must have the higher rate.
 func logTail(inside, outside counts) float64 {
 	a, b, c, d := float64(inside.failed), float64(inside.others), float64(outside.failed), float64(outside.others)
+	logChoose := combin.LogGeneralizedBinomial
 	first := logChoose(a+b, a) + logChoose(c+d, c) - logChoose(a+b+c+d, a+c)
 	sum := 1.0 // of the terms, each as a multiple of the first
 	for term := 1.0; b > 0 && c > 0; a, b, c, d = a+1, b-1, c-1, d+1 {
@@ -72,11 +75,4 @@ func logTail(inside, outside counts) float64 {
 		sum += term
 	}
 	return first + math.Log(sum)
-}
-
-func logChoose(n, k float64) float64 {
-	whole, _ := math.Lgamma(n + 1)
-	taken, _ := math.Lgamma(k + 1)
-	left, _ := math.Lgamma(n - k + 1)
-	return whole - taken - left
 }

@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/combin"
 
 	"pacstream/engine/learn"
 	"pacstream/engine/learn/linear"
@@ -240,5 +241,5 @@ func (Inequality) LogClass() float64 { return math.Inf(1) }
 // VC describes the halfspaces over the fields that the rule uses, which are one choice among all sets of fields.
 func (q Inequality) VC() learn.VC {
 	all, used := len(q.Fields), len(q.Used)
-	return learn.VC{Dimension: used + 1, Choice: math.Log(float64(all+1)) + learn.LogChoose(float64(all), float64(used))}
+	return learn.VC{Dimension: used + 1, Choice: math.Log(float64(all+1)) + combin.LogGeneralizedBinomial(float64(all), float64(used))}
 }
