@@ -9,6 +9,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/segment"
 	"pacstream/operators/profile"
 )
@@ -18,6 +19,9 @@ type coder struct {
 	types    *lang.Types
 	readings []*reading     // by column, made when first needed
 	codes    []segment.Code // by value: Absent, except during a call of code
+	columnOf []int32        // by value
+	cells    []int32        // the values of the rows at hand
+	ends     []int          // of each row's cells
 }
 
 // reading is a column as a condition would read it: under the type that the rules file gives it, or else that of its values.
@@ -32,7 +36,8 @@ type readValue struct {
 }
 
 func (r *records) prepare(types *lang.Types) {
-	r.coder = coder{types, make([]*reading, len(r.Columns)), make([]segment.Code, len(r.Values))}
+	r.coder = coder{types: types, readings: make([]*reading, len(r.Columns)), codes: make([]segment.Code, len(r.Values))}
+	r.columnOf = lists.Map(r.Values, func(v profile.Value) int32 { return v.Column })
 }
 
 func (r *records) read(c *profile.Column) *reading {
@@ -63,12 +68,16 @@ func (r *records) read(c *profile.Column) *reading {
 
 // code returns the wanted fields that some of the rows have.
 func (r *records) code(rows []sampled, wanted func(column.Path) bool) (fields []field, coded []segment.Field) {
-	present := make([]int, len(r.Columns))
+	// The rows lie far apart. Copying them together first lets the waits for memory overlap.
+	r.cells, r.ends = r.cells[:0], r.ends[:0]
 	for _, s := range rows {
-		for _, value := range r.Row(s.row) {
-			r.codes[value] = segment.Unread
-			present[r.Values[value].Column]++
-		}
+		r.cells = append(r.cells, r.Row(s.row)...)
+		r.ends = append(r.ends, len(r.cells))
+	}
+	present, codes, columnOf := make([]int, len(r.Columns)), r.codes, r.columnOf
+	for _, value := range r.cells {
+		codes[value] = segment.Unread
+		present[columnOf[value]]++
 	}
 	var columns []int
 	for i, c := range r.Columns {
@@ -86,12 +95,14 @@ func (r *records) code(rows []sampled, wanted func(column.Path) bool) (fields []
 		byColumn[i] = make([]segment.Code, len(rows))
 		fields, coded = append(fields, f), append(coded, segment.Field{Codes: byColumn[i], Values: len(f.texts) + len(f.numbers), CutCosts: f.cutCosts()})
 	}
-	for row, s := range rows {
-		for _, value := range r.Row(s.row) {
-			if codes := byColumn[r.Values[value].Column]; codes != nil {
-				codes[row] = r.codes[value]
+	from := 0
+	for row, end := range r.ends {
+		for _, value := range r.cells[from:end] {
+			if byRow := byColumn[columnOf[value]]; byRow != nil {
+				byRow[row] = codes[value]
 			}
 		}
+		from = end
 	}
 	clear(r.codes)
 	return fields, coded

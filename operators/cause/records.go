@@ -2,6 +2,7 @@ package cause
 
 import (
 	"hash/maphash"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -20,15 +21,13 @@ var sampleBytes = 64 << 20
 type records struct {
 	profile.Table
 	sources []sourceRecords // as the inquiry numbers them
-	wanted  int
-	hashes  []uint64 // of each row's record, less its place in Kafka
+	rows    []int32         // of each wanted record, counted from 1, or 0 if it could not be read again
+	hashes  []uint64        // of each row's record, less its place in Kafka
 	coder
 }
 
-type sourceRecords struct {
-	offsets []int64 // ascending
-	rows    []int32 // of each, counted from 1, or 0 if it could not be read again
-}
+// sourceRecords gives each wanted offset its index in records.rows.
+type sourceRecords map[int64]int32
 
 // sampled is a draw that has been read.
 type sampled struct {
@@ -43,9 +42,7 @@ func (r *records) find(found []sampled, c *contrast) ([]sampled, segment.Rows) {
 	add := func(draws []draw) []int32 {
 		indexes := make([]int32, 0, len(draws))
 		for _, d := range draws {
-			source := &r.sources[d.source]
-			at, _ := slices.BinarySearch(source.offsets, d.offset)
-			if row := int(source.rows[at]) - 1; row >= 0 {
+			if row := int(r.rows[d.wanted]) - 1; row >= 0 {
 				indexes, found = append(indexes, int32(len(found))), append(found, sampled{d.rank, r.hashes[row], d.moment, row})
 			}
 		}
@@ -57,14 +54,14 @@ func (r *records) find(found []sampled, c *contrast) ([]sampled, segment.Rows) {
 
 // Read follows the pass, and has the sampled records selected from the input. If they prove too large, it asks again for fewer.
 func (q *Inquiry) Read(selectRecords func(operators.Selection) error) error {
-	for q.chooseRecords(); q.records.wanted > 0; {
+	for q.chooseRecords(); len(q.records.rows) > 0; {
 		if err := selectRecords(q.selection()); err != nil {
 			return err
 		}
 		if q.records.Size() <= sampleBytes {
 			break
 		}
-		for fits := q.records.Len() * 3 / 4; q.records.wanted > fits; q.chooseRecords() {
+		for fits := q.records.Len() * 3 / 4; len(q.records.rows) > fits; q.chooseRecords() {
 			for _, s := range q.strata() {
 				s.room = s.room * 3 / 4
 			}
@@ -92,26 +89,19 @@ func (q *Inquiry) chooseRecords() {
 			s.unknown.dropUnlessBoth()
 		}
 	}
-	drawn := make([]int, len(q.sources))
+	for i := range r.sources {
+		r.sources[i] = sourceRecords{}
+	}
 	for _, s := range q.strata() {
 		s.settle()
-		for _, d := range s.draws {
-			drawn[d.source]++
+		for i := range s.draws {
+			d, known := &s.draws[i], false
+			d.wanted, known = r.sources[d.source][d.offset]
+			if !known {
+				d.wanted, r.rows = int32(len(r.rows)), append(r.rows, 0)
+				r.sources[d.source][d.offset] = d.wanted
+			}
 		}
-	}
-	for i, count := range drawn {
-		r.sources[i].offsets = make([]int64, 0, count)
-	}
-	for _, s := range q.strata() {
-		for _, d := range s.draws {
-			r.sources[d.source].offsets = append(r.sources[d.source].offsets, d.offset)
-		}
-	}
-	for i := range r.sources {
-		source := &r.sources[i]
-		slices.Sort(source.offsets)
-		source.offsets = slices.Compact(source.offsets)
-		source.rows, r.wanted = make([]int32, len(source.offsets)), r.wanted+len(source.offsets)
 	}
 	q.records = r
 }
@@ -127,7 +117,7 @@ func (q *Inquiry) selection() operators.Selection {
 	}
 	offsets := map[operators.Source][]int64{}
 	for i, source := range q.sources {
-		offsets[source] = q.records.sources[i].offsets
+		offsets[source] = slices.Sorted(maps.Keys(q.records.sources[i]))
 	}
 	return operators.Selection{Schema: schema, Offsets: offsets, Take: r.take}
 }
@@ -141,7 +131,7 @@ type recordReader struct {
 
 func (r *recordReader) take(batch *operators.Batch) bool {
 	all := r.records
-	source, first := &all.sources[r.numbers[batch.Source]], all.Len() == 0
+	source, first := all.sources[r.numbers[batch.Source]], all.Len() == 0
 	for _, b := range []*column.Batch{batch.Batch, batch.Removals} {
 		for row := 0; b != nil && row < b.Len && all.Size() <= sampleBytes; row++ {
 			body := []byte("{}")
@@ -153,13 +143,12 @@ func (r *recordReader) take(batch *operators.Batch) bool {
 				body = r.withPlace(body, batch.Source, &b.Columns[r.headers], row)
 			}
 			all.Add(body)
-			at, _ := slices.BinarySearch(source.offsets, b.Offsets[row])
-			source.rows[at] = int32(all.Len())
+			all.rows[source[b.Offsets[row]]] = int32(all.Len())
 		}
 	}
-	if first && all.Size()/max(all.Len(), 1)*all.wanted < 4*sampleBytes {
-		all.Reserve(all.wanted)
-		all.hashes = slices.Grow(all.hashes, all.wanted)
+	if first && all.Size()/max(all.Len(), 1)*len(all.rows) < 4*sampleBytes {
+		all.Reserve(len(all.rows))
+		all.hashes = slices.Grow(all.hashes, len(all.rows))
 	}
 	return all.Size() <= sampleBytes
 }

@@ -15,6 +15,7 @@ type draw struct {
 	moment int64 // its time, or else its number from 1
 	offset int64
 	source int32 // an index in the inquiry's
+	wanted int32 // an index in records.rows, once the records are chosen
 }
 
 // stratum is a fair sample of the records that have some outcome: those of lowest rank, in whatever order they come.

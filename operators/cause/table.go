@@ -2,14 +2,17 @@ package cause
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strings"
 
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 	"pacstream/engine/segment"
 	"pacstream/operators"
 	"pacstream/operators/copies"
+	"pacstream/operators/profile"
 )
 
 const (
@@ -84,11 +87,12 @@ func (q *Inquiry) hasCopies(others []sampled) bool {
 	}
 	all, finder := &q.records.Table, copies.NewFinder(len(others))
 	cells := make([]uint32, min(len(all.Columns), mostFields))
+	isOwn := lists.Map(all.Columns, func(c *profile.Column) bool { return !strings.HasPrefix(c.Path[0].Key, "$") })
 	for _, r := range others {
 		clear(cells)
 		for _, value := range all.Row(r.row) {
-			if c := int(all.Values[value].Column); !strings.HasPrefix(all.Columns[c].Path[0].Key, "$") {
-				at := &cells[c%len(cells)]
+			if c := q.records.columnOf[value]; isOwn[c] {
+				at := &cells[c%mostFields]
 				*at = *at*0x9e3779b1 + uint32(value) + 1
 			}
 		}
@@ -120,24 +124,16 @@ func (t *table) count(c segment.Condition) int { return t.Count(t.originals, seg
 
 // addClock lets the search tell when a fault began. Otherwise any field that drifts would stand in for that.
 func (t *table) addClock(rows []sampled) {
-	moments := make([]int64, 0, len(rows))
+	codeOf := map[int64]segment.Code{}
 	for _, r := range rows {
-		if r.moment != operators.NoTime {
-			moments = append(moments, r.moment)
-		}
+		codeOf[r.moment] = segment.Unread
 	}
-	slices.Sort(moments)
-	moments = slices.Compact(moments)
-	f, codes := field{kind: column.Time, numbers: make([]float64, len(moments))}, make([]segment.Code, len(rows))
+	moments := slices.DeleteFunc(slices.Sorted(maps.Keys(codeOf)), func(moment int64) bool { return moment == operators.NoTime })
+	f := field{kind: column.Time, numbers: make([]float64, len(moments))}
 	for i, moment := range moments {
-		f.numbers[i] = float64(moment)
+		f.numbers[i], codeOf[moment] = float64(moment), segment.FirstValue+segment.Code(i)
 	}
-	for row, r := range rows {
-		codes[row] = segment.Unread
-		if at, found := slices.BinarySearch(moments, r.moment); found {
-			codes[row] = segment.FirstValue + segment.Code(at)
-		}
-	}
+	codes := lists.Map(rows, func(r sampled) segment.Code { return codeOf[r.moment] })
 	t.fields, t.Table = append(t.fields, f), append(t.Table, segment.Field{Codes: codes, Values: len(moments), Clock: true})
 }
 

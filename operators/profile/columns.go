@@ -16,6 +16,7 @@ type Table struct {
 	Values  []Value   // the distinct ones of every column
 
 	scanner scanner
+	recent  *[1 << recentBits]recentValue
 	place   int32   // how many scalars the row at hand has had
 	cells   []int32 // each row's indexes in Values
 	ends    []int32 // of each row's cells
@@ -30,8 +31,15 @@ type Column struct {
 	number int32
 	place  int32 // the earliest among a row's scalars, which keeps atoms in the order of the columns
 	index  map[string]int32
-	last   int32 // the latest value, if there is any
-	quoted bool  // some value is a string
+	quoted bool // some value is a string
+}
+
+const recentBits = 13
+
+// recentValue spares a look in its column's index.
+type recentValue struct {
+	word          uint64
+	column, index int32
 }
 
 // Value is one that some rows have in a column.
@@ -43,7 +51,7 @@ type Value struct {
 // Add appends a row, given as a Document column holds it.
 func (t *Table) Add(document []byte) {
 	if t.scanner.visit == nil {
-		t.scanner.visit = t.addCell
+		t.scanner.visit, t.recent = t.addCell, new([1 << recentBits]recentValue)
 	}
 	t.place = 0
 	t.scanner.record(document)
@@ -64,16 +72,33 @@ func (t *Table) addCell(at *branch, value scalar) {
 	if t.Longest > 0 && len(text) > t.Longest {
 		text = slices.Repeat([]byte{'x'}, t.Longest+1)
 	}
-	if len(c.Values) == 0 || t.Values[c.last].Text != string(text) {
-		var known bool
-		c.last, known = c.index[string(text)]
-		if !known {
-			c.last, t.Values = int32(len(t.Values)), append(t.Values, Value{Text: string(text), Column: c.number})
-			c.index[t.Values[c.last].Text], c.Values, t.text = c.last, append(c.Values, c.last), t.text+len(text)
+	index := t.valueOf(c, text)
+	c.quoted, t.cells = c.quoted || value.quoted, append(t.cells, index)
+	t.Values[index].Rows++
+}
+
+// valueOf finds or adds a value of a column.
+func (t *Table) valueOf(c *Column, text []byte) int32 {
+	// A short text and its length make a number, which is far quicker to compare and to look up.
+	var word uint64
+	if len(text) < 8 {
+		word = 1
+		for _, b := range text {
+			word = word<<8 | uint64(b)
 		}
 	}
-	c.quoted, t.cells = c.quoted || value.quoted, append(t.cells, c.last)
-	t.Values[c.last].Rows++
+	const golden = 0x9e3779b97f4a7c15
+	recent := &t.recent[(word+uint64(c.number)<<56)*golden>>(64-recentBits)]
+	if word != 0 && recent.word == word && recent.column == c.number {
+		return recent.index
+	}
+	index, known := c.index[string(text)]
+	if !known {
+		index, t.Values = int32(len(t.Values)), append(t.Values, Value{Text: string(text), Column: c.number})
+		c.index[t.Values[index].Text], c.Values, t.text = index, append(c.Values, index), t.text+len(text)
+	}
+	*recent = recentValue{word, c.number, index}
+	return index
 }
 
 // Len is the number of rows.

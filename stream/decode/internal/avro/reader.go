@@ -322,6 +322,10 @@ func (r *Reader) render(t *datatype, data []byte, i, depth int) int {
 		if i >= 0 {
 			i = r.render(t.branches[branch], data, i, depth)
 		}
+	case (t.kind == intKind || t.kind == longKind) && t.logical.Meaning == route.Plain:
+		var value int64
+		value, i = integer(t.kind, data, i)
+		d.Int(value)
 	case t.scalar():
 		i = r.scalar(t, d.Scalar(), data, i, 0)
 		d.EndScalar()

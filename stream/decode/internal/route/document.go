@@ -1,6 +1,10 @@
 package route
 
-import "pacstream/engine/column"
+import (
+	"strconv"
+
+	"pacstream/engine/column"
+)
 
 // Cell coerces single values to one kind, outside any batch: write to row 0 of its node, then call Take.
 type Cell struct {
@@ -58,6 +62,17 @@ func (d *Document) EndScalar() {
 		d.JSON = append(d.JSON, "null"...)
 	}
 	d.cell.Take()
+}
+
+// Int appends an integer.
+func (d *Document) Int(value int64) {
+	n := d.Scalar()
+	if _, sentinels := n.writers[0].Masks(); sentinels {
+		n.Int(0, value)
+		d.EndScalar()
+		return
+	}
+	d.JSON = strconv.AppendInt(d.JSON, value, 10)
 }
 
 // Punctuate appends a bracket or a brace.
