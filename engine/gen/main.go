@@ -5,6 +5,8 @@ import (
 	"flag"
 
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
 var kernels = map[string][]func(){
@@ -19,4 +21,10 @@ func main() {
 		kernel()
 	}
 	build.Generate()
+}
+
+func load(from operand.Mem) reg.VecVirtual {
+	vector := build.YMM()
+	build.VMOVDQU(from, vector)
+	return vector
 }

@@ -54,12 +54,6 @@ func notASCII() {
 	build.RET()
 }
 
-func load(from operand.Mem) reg.VecVirtual {
-	vector := build.YMM()
-	build.VMOVDQU(from, vector)
-	return vector
-}
-
 // copyTexts mirrors putTextsPortable in package column. It stops at a text that lies too near the end of the data, or
 // for which there is no room.
 func copyTexts() {

@@ -94,13 +94,13 @@ func (q *Inquiry) chooseRecords() {
 	}
 	for _, s := range q.strata() {
 		s.settle()
-		for i := range s.draws {
-			d, known := &s.draws[i], false
-			d.wanted, known = r.sources[d.source][d.offset]
+		for i, d := range s.draws {
+			wanted, known := r.sources[d.source][d.offset]
 			if !known {
-				d.wanted, r.rows = int32(len(r.rows)), append(r.rows, 0)
-				r.sources[d.source][d.offset] = d.wanted
+				wanted, r.rows = int32(len(r.rows)), append(r.rows, 0)
+				r.sources[d.source][d.offset] = wanted
 			}
+			s.draws[i].wanted = wanted
 		}
 	}
 	q.records = r
