@@ -131,7 +131,7 @@ func (c *Column) putTexts(rows []int32, spans []uint64, data []byte) (met Length
 }
 
 func (c *Column) putTextsPortable(rows []int32, spans []uint64, data []byte) (met Lengths, ascii bool) {
-	var seen uint64
+	seen, used := uint64(0), len(c.text)
 	for i, row := range rows {
 		from, to := Bounds(spans[i])
 		met |= 1 << ((to - from) & 63)
@@ -141,8 +141,7 @@ func (c *Column) putTextsPortable(rows []int32, spans []uint64, data []byte) (me
 			seen |= low | high
 		} else {
 			c.PutText(int(row), data[from:to])
-			seen |= uint64(OneIf(!IsASCII(data, from, to))) << 7
 		}
 	}
-	return met, seen&(everyByte*0x80) == 0
+	return met, seen&(everyByte*0x80) == 0 && (used == len(c.text) || IsASCII(c.text, used, len(c.text)))
 }
