@@ -67,8 +67,7 @@ type listColumns struct {
 	list, belongs int // or -1
 	values        columns
 	lookups       []lookupColumns
-	members       string
-	matched       bool // in this batch
+	members       string // as in payment[]
 }
 
 type lookupColumns struct {
@@ -129,8 +128,8 @@ func (f *filler) add(r *row, first *part, deadline int64, own []byte, incomplete
 	}
 	for i := range f.lists {
 		l, w := &f.lists[i], &f.windows[i]
-		if !l.matched && len(w.members) > 0 {
-			l.matched, j.matches = true, append(j.matches, match{l.members, row})
+		if len(w.members) > 0 && !slices.ContainsFunc(j.matches, func(m match) bool { return m.members == l.members }) {
+			j.matches = append(j.matches, match{l.members, row})
 		}
 		if l.list >= 0 {
 			l.fill(&b.Columns[l.list], row, w)
@@ -255,9 +254,6 @@ func (f *filler) flush() {
 	j.Reset()
 	for _, origin := range f.origins {
 		f.numbers[origin] = 0
-	}
-	for i := range f.lists {
-		f.lists[i].matched = false
 	}
 	j.Keys, j.Times, j.matches = j.Keys[:0], j.Times[:0], j.matches[:0]
 	j.Origins, j.Sources, j.Deadlines, j.Collections, f.origins = j.Origins[:0], j.Sources[:0], j.Deadlines[:0], nil, f.origins[:0]

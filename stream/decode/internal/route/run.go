@@ -1,8 +1,6 @@
 package route
 
 import (
-	"math/bits"
-
 	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
 )
@@ -60,14 +58,7 @@ func (r *Run) Leave(record int) {
 }
 
 // NextLeft returns the first record from the given one on that was left, or RunRecords.
-func (r *Run) NextLeft(from int) int {
-	for ; from < RunRecords; from = (from | 63) + 1 {
-		if word := r.left[from/64] >> (from % 64); word != 0 {
-			return from + bits.TrailingZeros64(word)
-		}
-	}
-	return RunRecords
-}
+func (r *Run) NextLeft(from int) int { return r.Left.Next(from, RunRecords) }
 
 // Finish leaves the records that were not read to their very end.
 func (r *Run) Finish() {
