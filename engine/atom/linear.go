@@ -121,7 +121,7 @@ func (l linear) amounts() *amountSum {
 }
 
 // zeros returns rows of a word in which the sum is surely zero.
-func (s *amountSum) zeros(b *column.Batch, w int) (zeros uint64) {
+func (s *amountSum) zeros(b *column.Batch, w int) uint64 {
 	var sums, hundredths [64]float64
 	exact := ^uint64(0)
 	for i, index := range s.columns {
@@ -130,8 +130,8 @@ func (s *amountSum) zeros(b *column.Batch, w int) (zeros uint64) {
 			sums[row] += coefficient * hundredths[row]
 		}
 	}
-	for row := range sums {
-		zeros |= bit(sums[row] == -s.constant) << row
-	}
-	return zeros & exact
+	var below, atMost [1]uint64 // The sums are whole.
+	bitmap.Below(sums[:], -s.constant, below[:])
+	bitmap.Below(sums[:], 1-s.constant, atMost[:])
+	return atMost[0] &^ below[0] & exact
 }

@@ -142,12 +142,8 @@ func (r *Reader) compareWithCuts(c *column.Column, ruler *ruler, rows int, bits 
 func (r *Reader) compareNumbers(left, right *column.Column, observed bitmap.Bitmap, rows int, bits []bitmap.Bitmap) {
 	ties := r.scratch[1]
 	for w := range (rows + 63) / 64 {
-		var above, same uint64
-		others := (*[64]float64)(right.Numbers[64*w:])
-		for i, number := range (*[64]float64)(left.Numbers[64*w:]) {
-			above |= bit(number > others[i]) << i
-			same |= bit(number == others[i]) << i
-		}
+		above := left.Exceeding(right, w)
+		same := ^(above | right.Exceeding(left, w))
 		bits[0][w], bits[1][w], ties[w] = above, same, same&observed[w]&(left.Long[w]|right.Long[w])
 	}
 	for row := range ties.Ones(0, rows) {

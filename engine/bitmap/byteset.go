@@ -19,6 +19,9 @@ func NewByteSet(members string) *ByteSet {
 
 var highHalves = [16]byte{8: 1, 2, 4, 8, 16, 32, 64, 128}
 
+// Has reports whether the byte is in the set.
+func (s *ByteSet) Has(c byte) bool { return s[c&15]&highHalves[c>>4] != 0 }
+
 // Meets reports whether the text has a byte of the set.
 func (s *ByteSet) Meets(text []byte) bool {
 	const block = 64

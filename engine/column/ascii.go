@@ -8,24 +8,43 @@ import (
 
 //go:generate go run -C ../gen . -out ../column/kernels_amd64.s -stubs ../column/stubs_amd64.go -pkg column
 
-// NotASCII lists the spans of the data that have other bytes. At least Padding bytes follow each.
-func NotASCII(data []byte, spans []uint64, list *Indexes) []uint8 {
-	if bitmap.HasAVX2 && len(data) >= Padding {
-		return list[:notASCIIAVX2(data, spans[:min(len(spans), len(list))], (*[Overrun]uint8)(list))]
-	}
-	return notASCIIPortable(data, spans, list)
+// Rests is what is left of some spans behind the ASCII that they start with.
+type Rests struct {
+	Indexes // of the spans
+	Spans   [Overrun]uint64
 }
 
-func notASCIIPortable(data []byte, spans []uint64, list *Indexes) []uint8 {
-	n := 0
+var everyIndex = func() (all [Overrun]uint8) {
+	for i := range all {
+		all[i] = uint8(i)
+	}
+	return all
+}()
+
+// SkipASCII returns how many of the spans have a rest. Very long ones may keep some of their ASCII. At least Padding
+// bytes of the data follow each.
+func (r *Rests) SkipASCII(data []byte, spans []uint64) int {
+	// A block of every text at a time, since the processor could not predict where each one ends.
+	const mostBlocks = 4
+	if !bitmap.HasAVX2 || len(data) < Padding {
+		return r.skipASCIIPortable(data, spans)
+	}
+	indexes, kept := &everyIndex, (*[Overrun]uint8)(&r.Indexes)
+	spans = spans[:min(len(spans), Overrun)]
+	for block := 0; block < mostBlocks && len(spans) > 0; block++ {
+		spans, indexes = r.Spans[:skipASCIIAVX2(data, spans, indexes, &r.Spans, kept)], kept
+	}
+	return len(spans)
+}
+
+// skipASCIIPortable skips only whole texts.
+func (r *Rests) skipASCIIPortable(data []byte, spans []uint64) (n int) {
 	for i, span := range spans {
 		from, to := Bounds(span)
-		list[uint8(n)] = uint8(i)
-		if !IsASCII(data, from, to) {
-			n++
-		}
+		r.Indexes[uint8(n)], r.Spans[uint8(n)] = uint8(i), span
+		n += OneIf(!IsASCII(data, from, to))
 	}
-	return list[:n]
+	return n
 }
 
 // IsASCII says no unless 16 bytes lie behind the text, within the data's capacity. It looks at those, but does not heed them.

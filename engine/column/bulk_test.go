@@ -2,9 +2,11 @@ package column
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"unicode/utf8"
 )
@@ -126,5 +128,41 @@ func TestTextsArePutAsOneByOne(t *testing.T) {
 	}
 	if vouched < 1000 {
 		t.Errorf("only %d runs were seen to be UTF-8", vouched)
+	}
+}
+
+func TestWordKernelsAgreeWithPlainLoops(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 7))
+	choices := []float64{0, math.Copysign(0, -1), 1, -3, 0.25, 1 << 26, -1 << 27, 1<<53 - 1, math.Inf(1), math.NaN()}
+	for range 2000 {
+		left, right := &Column{Numbers: make([]float64, 64)}, &Column{Numbers: make([]float64, 64)}
+		var spans [64]uint64
+		var above, matching uint64
+		lengths, kinds := Lengths(random.Uint64()), 1+random.IntN(len(choices))
+		for i := range spans {
+			left.Numbers[i], right.Numbers[i] = choices[random.IntN(kinds)], choices[random.IntN(kinds)]
+			from, text := random.IntN(1<<28), make([]byte, random.IntN(200))
+			spans[i] = Span(from, from+len(text))
+			above |= uint64(OneIf(left.Numbers[i] > right.Numbers[i])) << i
+			matching |= uint64(OneIf(lengths.Admit(text))) << i
+		}
+		if got := left.Exceeding(right, 0); got != above {
+			t.Fatalf("%v exceeds %v in %b", left.Numbers, right.Numbers, got)
+		}
+		if got := ofLengths(&spans, lengths); got != matching || ofLengthsPortable(&spans, uint64(lengths)) != matching {
+			t.Fatalf("%x have the lengths %b in %b", spans, lengths, got)
+		}
+		products, small := slices.Clone(left.Numbers[:random.IntN(65)]), true
+		got := Multiply(products, right.Numbers)
+		for i, product := range products {
+			want := left.Numbers[i] * right.Numbers[i]
+			small = small && math.Abs(want) < 1<<53
+			if cmp.Compare(product, want) != 0 {
+				t.Fatalf("%v times %v is %v", left.Numbers[i], right.Numbers[i], product)
+			}
+		}
+		if got != small {
+			t.Fatalf("%v count as small: %v", products, got)
+		}
 	}
 }

@@ -44,7 +44,7 @@ type Column struct {
 	// Batch.Seal derives these from States.
 	Named, Present, Observed, Wrong, True, Long bitmap.Bitmap
 
-	text  []byte // that is too long for its cell
+	text  []byte // that is too long for its cell, with room for Padding behind it
 	batch *Batch
 }
 

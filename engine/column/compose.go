@@ -2,7 +2,8 @@ package column
 
 import (
 	"bytes"
-	"sync"
+	"sync/atomic"
+	"unicode"
 	"unicode/utf8"
 	"unsafe"
 
@@ -39,25 +40,32 @@ func stabilityOf(r rune) stability {
 	return afterLetters
 }
 
-// stabilities covers the first two planes. It is several times as fast as the library's own quick check.
-var stabilities = sync.OnceValue(func() *[2 << 16]stability {
-	var all [2 << 16]stability
-	for r := range all {
-		all[r] = stabilityOf(rune(r))
+// stabilities has the blocks of 256 characters that were met so far. It is several times as fast as the library's own quick check.
+var stabilities [unicode.MaxRune>>8 + 1]atomic.Pointer[[256]stability]
+
+func knownStability(r rune) stability {
+	block := stabilities[r>>8].Load()
+	if block == nil {
+		block = new([256]stability)
+		for i := range block {
+			block[i] = stabilityOf(r&^0xff | rune(i))
+		}
+		stabilities[r>>8].Store(block)
 	}
-	return &all
-})
+	return block[uint8(r)]
+}
 
 func surelyComposed(text []byte) bool {
 	if !unstableLeads.Meets(text) {
 		return true
 	}
-	all, last := stabilities(), everywhere
+	last := everywhere
 	for _, r := range view(text) {
-		if int(r) >= len(all) || all[r] == nowhere || all[r] == afterLetters && last == afterLetters {
+		next := knownStability(r)
+		if next == nowhere || next == afterLetters && last == afterLetters {
 			return false
 		}
-		last = all[r]
+		last = next
 	}
 	return true
 }
@@ -112,8 +120,13 @@ func (c *Column) mayHave(set *bitmap.ByteSet, from, to int) bool {
 	if len(c.text) == 0 {
 		return set.Meets(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(cells))), len(cells)*len(Cell{})))
 	}
+	var seen uint64
 	for i := range cells { // The cells of long texts hold places, whose bytes mean nothing.
-		if low, high := cells[i].Words(); cells[i].Short() && (low|high)&(everyByte*0x80) != 0 && set.Meets(cells[i][:]) {
+		low, high := cells[i].Words()
+		seen |= (low | high) & -uint64(OneIf(high>>56 != 0))
+	}
+	for i := 0; seen&(everyByte*0x80) != 0 && i < len(cells); i++ {
+		if cells[i].Short() && set.Meets(cells[i][:]) {
 			return true
 		}
 	}

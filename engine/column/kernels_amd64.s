@@ -2,26 +2,24 @@
 
 #include "textflag.h"
 
-// func notASCIIAVX2(data []byte, spans []uint64, list *[256]uint8) int
-// Requires: AVX, AVX2, CMOV
-TEXT ·notASCIIAVX2(SB), NOSPLIT, $0-64
+// func skipASCIIAVX2(data []byte, spans []uint64, indexes *[256]uint8, rests *[256]uint64, restIndexes *[256]uint8) int
+// Requires: AVX, AVX2, BMI
+TEXT ·skipASCIIAVX2(SB), NOSPLIT, $0-80
 	MOVQ  data_base+0(FP), AX
 	MOVQ  data_len+8(FP), CX
 	MOVQ  spans_base+24(FP), DX
-	MOVQ  spans_len+32(FP), BX
-	MOVQ  list+48(FP), SI
+	MOVQ  indexes+48(FP), BX
+	MOVQ  rests+56(FP), SI
+	MOVQ  restIndexes+64(FP), DI
 	SUBQ  $0x40, CX
-	MOVQ  $0x00000040, R9
-	XORQ  DI, DI
 	XORQ  R8, R8
-	TESTQ BX, BX
+	MOVQ  spans_len+32(FP), R9
+	TESTQ R9, R9
 	JZ    done
 
-span:
-	MOVL (DX)(R8*8), R11
-	MOVL 4(DX)(R8*8), R10
-
-block:
+loop:
+	MOVL      (DX), R11
+	MOVL      4(DX), R10
 	CMPQ      R10, CX
 	JA        judge
 	VMOVDQU   (AX)(R10*1), Y0
@@ -30,24 +28,166 @@ block:
 	VPMOVMSKB Y0, R13
 	SHLQ      $0x20, R13
 	ORQ       R13, R12
-	BSFQ      R12, R12
-	CMOVQEQ   R9, R12
+	TZCNTQ    R12, R12
 	ADDQ      R12, R10
-	CMPQ      R10, R11
-	JAE       judge
-	CMPQ      R12, R9
-	JEQ       block
 
 judge:
-	MOVB R8, (SI)(DI*1)
-	CMPQ R10, R11
-	ADCQ $0x00, DI
-	INCQ R8
-	CMPQ R8, BX
-	JB   span
+	MOVBLZX (BX), R12
+	MOVB    R12, (DI)(R8*1)
+	MOVL    R11, (SI)(R8*8)
+	MOVL    R10, 4(SI)(R8*8)
+	CMPQ    R10, R11
+	ADCQ    $0x00, R8
+	ADDQ    $0x08, DX
+	INCQ    BX
+	DECQ    R9
+	JNZ     loop
 
 done:
-	MOVQ DI, ret+56(FP)
+	MOVQ R8, ret+72(FP)
+	VZEROUPPER
+	RET
+
+// func ofLengthsAVX2(spans *[64]uint64, lengths uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·ofLengthsAVX2(SB), NOSPLIT, $0-24
+	MOVQ         spans+0(FP), AX
+	MOVQ         lengths+8(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x000000000000003f, CX
+	VMOVQ        CX, X1
+	VPBROADCASTQ X1, Y1
+	XORQ         CX, CX
+	VMOVDQU      (AX), Y2
+	VPSRLQ       $0x20, Y2, Y3
+	VPSUBQ       Y3, Y2, Y2
+	VPANDN       Y1, Y2, Y2
+	VPSLLVQ      Y2, Y0, Y2
+	VMOVMSKPD    Y2, DX
+	SHLQ         $0x00, DX
+	ORQ          DX, CX
+	VMOVDQU      32(AX), Y2
+	VPSRLQ       $0x20, Y2, Y3
+	VPSUBQ       Y3, Y2, Y2
+	VPANDN       Y1, Y2, Y2
+	VPSLLVQ      Y2, Y0, Y2
+	VMOVMSKPD    Y2, DX
+	SHLQ         $0x04, DX
+	ORQ          DX, CX
+	VMOVDQU      64(AX), Y2
+	VPSRLQ       $0x20, Y2, Y3
+	VPSUBQ       Y3, Y2, Y2
+	VPANDN       Y1, Y2, Y2
+	VPSLLVQ      Y2, Y0, Y2
+	VMOVMSKPD    Y2, DX
+	SHLQ         $0x08, DX
+	ORQ          DX, CX
+	VMOVDQU      96(AX), Y2
+	VPSRLQ       $0x20, Y2, Y3
+	VPSUBQ       Y3, Y2, Y2
+	VPANDN       Y1, Y2, Y2
+	VPSLLVQ      Y2, Y0, Y2
+	VMOVMSKPD    Y2, DX
+	SHLQ         $0x0c, DX
+	ORQ          DX, CX
+	VMOVDQU      128(AX), Y2
+	VPSRLQ       $0x20, Y2, Y3
+	VPSUBQ       Y3, Y2, Y2
+	VPANDN       Y1, Y2, Y2
+	VPSLLVQ      Y2, Y0, Y2
+	VMOVMSKPD    Y2, DX
+	SHLQ         $0x10, DX
+	ORQ          DX, CX
+	VMOVDQU      160(AX), Y2
+	VPSRLQ       $0x20, Y2, Y3
+	VPSUBQ       Y3, Y2, Y2
+	VPANDN       Y1, Y2, Y2
+	VPSLLVQ      Y2, Y0, Y2
+	VMOVMSKPD    Y2, DX
+	SHLQ         $0x14, DX
+	ORQ          DX, CX
+	VMOVDQU      192(AX), Y2
+	VPSRLQ       $0x20, Y2, Y3
+	VPSUBQ       Y3, Y2, Y2
+	VPANDN       Y1, Y2, Y2
+	VPSLLVQ      Y2, Y0, Y2
+	VMOVMSKPD    Y2, DX
+	SHLQ         $0x18, DX
+	ORQ          DX, CX
+	VMOVDQU      224(AX), Y2
+	VPSRLQ       $0x20, Y2, Y3
+	VPSUBQ       Y3, Y2, Y2
+	VPANDN       Y1, Y2, Y2
+	VPSLLVQ      Y2, Y0, Y2
+	VMOVMSKPD    Y2, DX
+	SHLQ         $0x1c, DX
+	ORQ          DX, CX
+	VMOVDQU      256(AX), Y2
+	VPSRLQ       $0x20, Y2, Y3
+	VPSUBQ       Y3, Y2, Y2
+	VPANDN       Y1, Y2, Y2
+	VPSLLVQ      Y2, Y0, Y2
+	VMOVMSKPD    Y2, DX
+	SHLQ         $0x20, DX
+	ORQ          DX, CX
+	VMOVDQU      288(AX), Y2
+	VPSRLQ       $0x20, Y2, Y3
+	VPSUBQ       Y3, Y2, Y2
+	VPANDN       Y1, Y2, Y2
+	VPSLLVQ      Y2, Y0, Y2
+	VMOVMSKPD    Y2, DX
+	SHLQ         $0x24, DX
+	ORQ          DX, CX
+	VMOVDQU      320(AX), Y2
+	VPSRLQ       $0x20, Y2, Y3
+	VPSUBQ       Y3, Y2, Y2
+	VPANDN       Y1, Y2, Y2
+	VPSLLVQ      Y2, Y0, Y2
+	VMOVMSKPD    Y2, DX
+	SHLQ         $0x28, DX
+	ORQ          DX, CX
+	VMOVDQU      352(AX), Y2
+	VPSRLQ       $0x20, Y2, Y3
+	VPSUBQ       Y3, Y2, Y2
+	VPANDN       Y1, Y2, Y2
+	VPSLLVQ      Y2, Y0, Y2
+	VMOVMSKPD    Y2, DX
+	SHLQ         $0x2c, DX
+	ORQ          DX, CX
+	VMOVDQU      384(AX), Y2
+	VPSRLQ       $0x20, Y2, Y3
+	VPSUBQ       Y3, Y2, Y2
+	VPANDN       Y1, Y2, Y2
+	VPSLLVQ      Y2, Y0, Y2
+	VMOVMSKPD    Y2, DX
+	SHLQ         $0x30, DX
+	ORQ          DX, CX
+	VMOVDQU      416(AX), Y2
+	VPSRLQ       $0x20, Y2, Y3
+	VPSUBQ       Y3, Y2, Y2
+	VPANDN       Y1, Y2, Y2
+	VPSLLVQ      Y2, Y0, Y2
+	VMOVMSKPD    Y2, DX
+	SHLQ         $0x34, DX
+	ORQ          DX, CX
+	VMOVDQU      448(AX), Y2
+	VPSRLQ       $0x20, Y2, Y3
+	VPSUBQ       Y3, Y2, Y2
+	VPANDN       Y1, Y2, Y2
+	VPSLLVQ      Y2, Y0, Y2
+	VMOVMSKPD    Y2, DX
+	SHLQ         $0x38, DX
+	ORQ          DX, CX
+	VMOVDQU      480(AX), Y2
+	VPSRLQ       $0x20, Y2, Y3
+	VPSUBQ       Y3, Y2, Y2
+	VPANDN       Y1, Y2, Y2
+	VPSLLVQ      Y2, Y0, Y0
+	VMOVMSKPD    Y0, DX
+	SHLQ         $0x3c, DX
+	ORQ          DX, CX
+	MOVQ         CX, ret+16(FP)
 	VZEROUPPER
 	RET
 
@@ -221,6 +361,129 @@ loop:
 	VZEROUPPER
 	RET
 
+// func productsAVX2(out []float64, bits []uint64, factor float64, limit float64) bool
+// Requires: AVX, AVX2, SSE2
+TEXT ·productsAVX2(SB), NOSPLIT, $0-65
+	MOVQ         out_base+0(FP), AX
+	MOVQ         bits_base+24(FP), CX
+	MOVQ         bits_len+32(FP), DX
+	MOVSD        limit+56(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVQ         $0x7fffffffffffffff, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         $0xffffffffffffffff, BX
+	VMOVQ        BX, X2
+	VPBROADCASTQ X2, Y2
+	XORQ         BX, BX
+
+loop:
+	VMOVDQU   (CX)(BX*8), Y3
+	VMULPD    (AX)(BX*8), Y3, Y3
+	VMOVUPD   Y3, (AX)(BX*8)
+	VANDPD    Y1, Y3, Y3
+	VCMPPD    $0x1e, Y3, Y0, Y3
+	VANDPD    Y3, Y2, Y2
+	ADDQ      $0x04, BX
+	CMPQ      BX, DX
+	JB        loop
+	VMOVMSKPD Y2, AX
+	CMPL      AX, $0x0f
+	SETEQ     AL
+	MOVB      AL, ret+64(FP)
+	VZEROUPPER
+	RET
+
+// func exceedingAVX2(left *[64]float64, right *[64]float64) uint64
+// Requires: AVX
+TEXT ·exceedingAVX2(SB), NOSPLIT, $0-24
+	MOVQ      left+0(FP), AX
+	MOVQ      right+8(FP), CX
+	XORQ      DX, DX
+	VMOVDQU   (AX), Y0
+	VCMPPD    $0x1e, (CX), Y0, Y0
+	VMOVMSKPD Y0, BX
+	SHLQ      $0x00, BX
+	ORQ       BX, DX
+	VMOVDQU   32(AX), Y0
+	VCMPPD    $0x1e, 32(CX), Y0, Y0
+	VMOVMSKPD Y0, BX
+	SHLQ      $0x04, BX
+	ORQ       BX, DX
+	VMOVDQU   64(AX), Y0
+	VCMPPD    $0x1e, 64(CX), Y0, Y0
+	VMOVMSKPD Y0, BX
+	SHLQ      $0x08, BX
+	ORQ       BX, DX
+	VMOVDQU   96(AX), Y0
+	VCMPPD    $0x1e, 96(CX), Y0, Y0
+	VMOVMSKPD Y0, BX
+	SHLQ      $0x0c, BX
+	ORQ       BX, DX
+	VMOVDQU   128(AX), Y0
+	VCMPPD    $0x1e, 128(CX), Y0, Y0
+	VMOVMSKPD Y0, BX
+	SHLQ      $0x10, BX
+	ORQ       BX, DX
+	VMOVDQU   160(AX), Y0
+	VCMPPD    $0x1e, 160(CX), Y0, Y0
+	VMOVMSKPD Y0, BX
+	SHLQ      $0x14, BX
+	ORQ       BX, DX
+	VMOVDQU   192(AX), Y0
+	VCMPPD    $0x1e, 192(CX), Y0, Y0
+	VMOVMSKPD Y0, BX
+	SHLQ      $0x18, BX
+	ORQ       BX, DX
+	VMOVDQU   224(AX), Y0
+	VCMPPD    $0x1e, 224(CX), Y0, Y0
+	VMOVMSKPD Y0, BX
+	SHLQ      $0x1c, BX
+	ORQ       BX, DX
+	VMOVDQU   256(AX), Y0
+	VCMPPD    $0x1e, 256(CX), Y0, Y0
+	VMOVMSKPD Y0, BX
+	SHLQ      $0x20, BX
+	ORQ       BX, DX
+	VMOVDQU   288(AX), Y0
+	VCMPPD    $0x1e, 288(CX), Y0, Y0
+	VMOVMSKPD Y0, BX
+	SHLQ      $0x24, BX
+	ORQ       BX, DX
+	VMOVDQU   320(AX), Y0
+	VCMPPD    $0x1e, 320(CX), Y0, Y0
+	VMOVMSKPD Y0, BX
+	SHLQ      $0x28, BX
+	ORQ       BX, DX
+	VMOVDQU   352(AX), Y0
+	VCMPPD    $0x1e, 352(CX), Y0, Y0
+	VMOVMSKPD Y0, BX
+	SHLQ      $0x2c, BX
+	ORQ       BX, DX
+	VMOVDQU   384(AX), Y0
+	VCMPPD    $0x1e, 384(CX), Y0, Y0
+	VMOVMSKPD Y0, BX
+	SHLQ      $0x30, BX
+	ORQ       BX, DX
+	VMOVDQU   416(AX), Y0
+	VCMPPD    $0x1e, 416(CX), Y0, Y0
+	VMOVMSKPD Y0, BX
+	SHLQ      $0x34, BX
+	ORQ       BX, DX
+	VMOVDQU   448(AX), Y0
+	VCMPPD    $0x1e, 448(CX), Y0, Y0
+	VMOVMSKPD Y0, BX
+	SHLQ      $0x38, BX
+	ORQ       BX, DX
+	VMOVDQU   480(AX), Y0
+	VCMPPD    $0x1e, 480(CX), Y0, Y0
+	VMOVMSKPD Y0, BX
+	SHLQ      $0x3c, BX
+	ORQ       BX, DX
+	MOVQ      DX, ret+16(FP)
+	VZEROUPPER
+	RET
+
 // func scaledAVX2(numbers *[64]float64, scale float64, limit float64, out *[64]float64) uint64
 // Requires: AVX, AVX2, SSE2
 TEXT ·scaledAVX2(SB), NOSPLIT, $0-40
@@ -244,8 +507,8 @@ TEXT ·scaledAVX2(SB), NOSPLIT, $0-40
 	VCMPPD       $0x1e, Y4, Y1, Y4
 	VANDPD       Y4, Y3, Y3
 	VMOVMSKPD    Y3, BX
+	SHLQ         $0x00, BX
 	ORQ          BX, DX
-	RORQ         $0x04, DX
 	VMOVDQU      32(AX), Y3
 	VMULPD       Y0, Y3, Y4
 	VROUNDPD     $0x08, Y4, Y4
@@ -256,8 +519,8 @@ TEXT ·scaledAVX2(SB), NOSPLIT, $0-40
 	VCMPPD       $0x1e, Y4, Y1, Y4
 	VANDPD       Y4, Y3, Y3
 	VMOVMSKPD    Y3, BX
+	SHLQ         $0x04, BX
 	ORQ          BX, DX
-	RORQ         $0x04, DX
 	VMOVDQU      64(AX), Y3
 	VMULPD       Y0, Y3, Y4
 	VROUNDPD     $0x08, Y4, Y4
@@ -268,8 +531,8 @@ TEXT ·scaledAVX2(SB), NOSPLIT, $0-40
 	VCMPPD       $0x1e, Y4, Y1, Y4
 	VANDPD       Y4, Y3, Y3
 	VMOVMSKPD    Y3, BX
+	SHLQ         $0x08, BX
 	ORQ          BX, DX
-	RORQ         $0x04, DX
 	VMOVDQU      96(AX), Y3
 	VMULPD       Y0, Y3, Y4
 	VROUNDPD     $0x08, Y4, Y4
@@ -280,8 +543,8 @@ TEXT ·scaledAVX2(SB), NOSPLIT, $0-40
 	VCMPPD       $0x1e, Y4, Y1, Y4
 	VANDPD       Y4, Y3, Y3
 	VMOVMSKPD    Y3, BX
+	SHLQ         $0x0c, BX
 	ORQ          BX, DX
-	RORQ         $0x04, DX
 	VMOVDQU      128(AX), Y3
 	VMULPD       Y0, Y3, Y4
 	VROUNDPD     $0x08, Y4, Y4
@@ -292,8 +555,8 @@ TEXT ·scaledAVX2(SB), NOSPLIT, $0-40
 	VCMPPD       $0x1e, Y4, Y1, Y4
 	VANDPD       Y4, Y3, Y3
 	VMOVMSKPD    Y3, BX
+	SHLQ         $0x10, BX
 	ORQ          BX, DX
-	RORQ         $0x04, DX
 	VMOVDQU      160(AX), Y3
 	VMULPD       Y0, Y3, Y4
 	VROUNDPD     $0x08, Y4, Y4
@@ -304,8 +567,8 @@ TEXT ·scaledAVX2(SB), NOSPLIT, $0-40
 	VCMPPD       $0x1e, Y4, Y1, Y4
 	VANDPD       Y4, Y3, Y3
 	VMOVMSKPD    Y3, BX
+	SHLQ         $0x14, BX
 	ORQ          BX, DX
-	RORQ         $0x04, DX
 	VMOVDQU      192(AX), Y3
 	VMULPD       Y0, Y3, Y4
 	VROUNDPD     $0x08, Y4, Y4
@@ -316,8 +579,8 @@ TEXT ·scaledAVX2(SB), NOSPLIT, $0-40
 	VCMPPD       $0x1e, Y4, Y1, Y4
 	VANDPD       Y4, Y3, Y3
 	VMOVMSKPD    Y3, BX
+	SHLQ         $0x18, BX
 	ORQ          BX, DX
-	RORQ         $0x04, DX
 	VMOVDQU      224(AX), Y3
 	VMULPD       Y0, Y3, Y4
 	VROUNDPD     $0x08, Y4, Y4
@@ -328,8 +591,8 @@ TEXT ·scaledAVX2(SB), NOSPLIT, $0-40
 	VCMPPD       $0x1e, Y4, Y1, Y4
 	VANDPD       Y4, Y3, Y3
 	VMOVMSKPD    Y3, BX
+	SHLQ         $0x1c, BX
 	ORQ          BX, DX
-	RORQ         $0x04, DX
 	VMOVDQU      256(AX), Y3
 	VMULPD       Y0, Y3, Y4
 	VROUNDPD     $0x08, Y4, Y4
@@ -340,8 +603,8 @@ TEXT ·scaledAVX2(SB), NOSPLIT, $0-40
 	VCMPPD       $0x1e, Y4, Y1, Y4
 	VANDPD       Y4, Y3, Y3
 	VMOVMSKPD    Y3, BX
+	SHLQ         $0x20, BX
 	ORQ          BX, DX
-	RORQ         $0x04, DX
 	VMOVDQU      288(AX), Y3
 	VMULPD       Y0, Y3, Y4
 	VROUNDPD     $0x08, Y4, Y4
@@ -352,8 +615,8 @@ TEXT ·scaledAVX2(SB), NOSPLIT, $0-40
 	VCMPPD       $0x1e, Y4, Y1, Y4
 	VANDPD       Y4, Y3, Y3
 	VMOVMSKPD    Y3, BX
+	SHLQ         $0x24, BX
 	ORQ          BX, DX
-	RORQ         $0x04, DX
 	VMOVDQU      320(AX), Y3
 	VMULPD       Y0, Y3, Y4
 	VROUNDPD     $0x08, Y4, Y4
@@ -364,8 +627,8 @@ TEXT ·scaledAVX2(SB), NOSPLIT, $0-40
 	VCMPPD       $0x1e, Y4, Y1, Y4
 	VANDPD       Y4, Y3, Y3
 	VMOVMSKPD    Y3, BX
+	SHLQ         $0x28, BX
 	ORQ          BX, DX
-	RORQ         $0x04, DX
 	VMOVDQU      352(AX), Y3
 	VMULPD       Y0, Y3, Y4
 	VROUNDPD     $0x08, Y4, Y4
@@ -376,8 +639,8 @@ TEXT ·scaledAVX2(SB), NOSPLIT, $0-40
 	VCMPPD       $0x1e, Y4, Y1, Y4
 	VANDPD       Y4, Y3, Y3
 	VMOVMSKPD    Y3, BX
+	SHLQ         $0x2c, BX
 	ORQ          BX, DX
-	RORQ         $0x04, DX
 	VMOVDQU      384(AX), Y3
 	VMULPD       Y0, Y3, Y4
 	VROUNDPD     $0x08, Y4, Y4
@@ -388,8 +651,8 @@ TEXT ·scaledAVX2(SB), NOSPLIT, $0-40
 	VCMPPD       $0x1e, Y4, Y1, Y4
 	VANDPD       Y4, Y3, Y3
 	VMOVMSKPD    Y3, BX
+	SHLQ         $0x30, BX
 	ORQ          BX, DX
-	RORQ         $0x04, DX
 	VMOVDQU      416(AX), Y3
 	VMULPD       Y0, Y3, Y4
 	VROUNDPD     $0x08, Y4, Y4
@@ -400,8 +663,8 @@ TEXT ·scaledAVX2(SB), NOSPLIT, $0-40
 	VCMPPD       $0x1e, Y4, Y1, Y4
 	VANDPD       Y4, Y3, Y3
 	VMOVMSKPD    Y3, BX
+	SHLQ         $0x34, BX
 	ORQ          BX, DX
-	RORQ         $0x04, DX
 	VMOVDQU      448(AX), Y3
 	VMULPD       Y0, Y3, Y4
 	VROUNDPD     $0x08, Y4, Y4
@@ -412,8 +675,8 @@ TEXT ·scaledAVX2(SB), NOSPLIT, $0-40
 	VCMPPD       $0x1e, Y4, Y1, Y4
 	VANDPD       Y4, Y3, Y3
 	VMOVMSKPD    Y3, BX
+	SHLQ         $0x38, BX
 	ORQ          BX, DX
-	RORQ         $0x04, DX
 	VMOVDQU      480(AX), Y3
 	VMULPD       Y0, Y3, Y4
 	VROUNDPD     $0x08, Y4, Y4
@@ -424,8 +687,201 @@ TEXT ·scaledAVX2(SB), NOSPLIT, $0-40
 	VCMPPD       $0x1e, Y0, Y1, Y4
 	VANDPD       Y4, Y3, Y0
 	VMOVMSKPD    Y0, BX
+	SHLQ         $0x3c, BX
 	ORQ          BX, DX
-	RORQ         $0x04, DX
+	MOVQ         DX, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func wholeAVX2(numbers *[64]float64, scale float64, limit float64, out *[64]float64) uint64
+// Requires: AVX, AVX2, SSE2
+TEXT ·wholeAVX2(SB), NOSPLIT, $0-40
+	MOVQ         numbers+0(FP), AX
+	MOVQ         out+24(FP), CX
+	MOVSD        scale+8(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVSD        limit+16(FP), X1
+	VBROADCASTSD X1, Y1
+	MOVQ         $0x7fffffffffffffff, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	XORQ         DX, DX
+	VMOVDQU      (AX), Y3
+	VMULPD       Y0, Y3, Y4
+	VROUNDPD     $0x08, Y4, Y4
+	VMOVUPD      Y4, (CX)
+	VCMPPD       $0x00, Y4, Y3, Y3
+	VANDPD       Y2, Y4, Y4
+	VCMPPD       $0x1e, Y4, Y1, Y4
+	VANDPD       Y4, Y3, Y3
+	VMOVMSKPD    Y3, BX
+	SHLQ         $0x00, BX
+	ORQ          BX, DX
+	VMOVDQU      32(AX), Y3
+	VMULPD       Y0, Y3, Y4
+	VROUNDPD     $0x08, Y4, Y4
+	VMOVUPD      Y4, 32(CX)
+	VCMPPD       $0x00, Y4, Y3, Y3
+	VANDPD       Y2, Y4, Y4
+	VCMPPD       $0x1e, Y4, Y1, Y4
+	VANDPD       Y4, Y3, Y3
+	VMOVMSKPD    Y3, BX
+	SHLQ         $0x04, BX
+	ORQ          BX, DX
+	VMOVDQU      64(AX), Y3
+	VMULPD       Y0, Y3, Y4
+	VROUNDPD     $0x08, Y4, Y4
+	VMOVUPD      Y4, 64(CX)
+	VCMPPD       $0x00, Y4, Y3, Y3
+	VANDPD       Y2, Y4, Y4
+	VCMPPD       $0x1e, Y4, Y1, Y4
+	VANDPD       Y4, Y3, Y3
+	VMOVMSKPD    Y3, BX
+	SHLQ         $0x08, BX
+	ORQ          BX, DX
+	VMOVDQU      96(AX), Y3
+	VMULPD       Y0, Y3, Y4
+	VROUNDPD     $0x08, Y4, Y4
+	VMOVUPD      Y4, 96(CX)
+	VCMPPD       $0x00, Y4, Y3, Y3
+	VANDPD       Y2, Y4, Y4
+	VCMPPD       $0x1e, Y4, Y1, Y4
+	VANDPD       Y4, Y3, Y3
+	VMOVMSKPD    Y3, BX
+	SHLQ         $0x0c, BX
+	ORQ          BX, DX
+	VMOVDQU      128(AX), Y3
+	VMULPD       Y0, Y3, Y4
+	VROUNDPD     $0x08, Y4, Y4
+	VMOVUPD      Y4, 128(CX)
+	VCMPPD       $0x00, Y4, Y3, Y3
+	VANDPD       Y2, Y4, Y4
+	VCMPPD       $0x1e, Y4, Y1, Y4
+	VANDPD       Y4, Y3, Y3
+	VMOVMSKPD    Y3, BX
+	SHLQ         $0x10, BX
+	ORQ          BX, DX
+	VMOVDQU      160(AX), Y3
+	VMULPD       Y0, Y3, Y4
+	VROUNDPD     $0x08, Y4, Y4
+	VMOVUPD      Y4, 160(CX)
+	VCMPPD       $0x00, Y4, Y3, Y3
+	VANDPD       Y2, Y4, Y4
+	VCMPPD       $0x1e, Y4, Y1, Y4
+	VANDPD       Y4, Y3, Y3
+	VMOVMSKPD    Y3, BX
+	SHLQ         $0x14, BX
+	ORQ          BX, DX
+	VMOVDQU      192(AX), Y3
+	VMULPD       Y0, Y3, Y4
+	VROUNDPD     $0x08, Y4, Y4
+	VMOVUPD      Y4, 192(CX)
+	VCMPPD       $0x00, Y4, Y3, Y3
+	VANDPD       Y2, Y4, Y4
+	VCMPPD       $0x1e, Y4, Y1, Y4
+	VANDPD       Y4, Y3, Y3
+	VMOVMSKPD    Y3, BX
+	SHLQ         $0x18, BX
+	ORQ          BX, DX
+	VMOVDQU      224(AX), Y3
+	VMULPD       Y0, Y3, Y4
+	VROUNDPD     $0x08, Y4, Y4
+	VMOVUPD      Y4, 224(CX)
+	VCMPPD       $0x00, Y4, Y3, Y3
+	VANDPD       Y2, Y4, Y4
+	VCMPPD       $0x1e, Y4, Y1, Y4
+	VANDPD       Y4, Y3, Y3
+	VMOVMSKPD    Y3, BX
+	SHLQ         $0x1c, BX
+	ORQ          BX, DX
+	VMOVDQU      256(AX), Y3
+	VMULPD       Y0, Y3, Y4
+	VROUNDPD     $0x08, Y4, Y4
+	VMOVUPD      Y4, 256(CX)
+	VCMPPD       $0x00, Y4, Y3, Y3
+	VANDPD       Y2, Y4, Y4
+	VCMPPD       $0x1e, Y4, Y1, Y4
+	VANDPD       Y4, Y3, Y3
+	VMOVMSKPD    Y3, BX
+	SHLQ         $0x20, BX
+	ORQ          BX, DX
+	VMOVDQU      288(AX), Y3
+	VMULPD       Y0, Y3, Y4
+	VROUNDPD     $0x08, Y4, Y4
+	VMOVUPD      Y4, 288(CX)
+	VCMPPD       $0x00, Y4, Y3, Y3
+	VANDPD       Y2, Y4, Y4
+	VCMPPD       $0x1e, Y4, Y1, Y4
+	VANDPD       Y4, Y3, Y3
+	VMOVMSKPD    Y3, BX
+	SHLQ         $0x24, BX
+	ORQ          BX, DX
+	VMOVDQU      320(AX), Y3
+	VMULPD       Y0, Y3, Y4
+	VROUNDPD     $0x08, Y4, Y4
+	VMOVUPD      Y4, 320(CX)
+	VCMPPD       $0x00, Y4, Y3, Y3
+	VANDPD       Y2, Y4, Y4
+	VCMPPD       $0x1e, Y4, Y1, Y4
+	VANDPD       Y4, Y3, Y3
+	VMOVMSKPD    Y3, BX
+	SHLQ         $0x28, BX
+	ORQ          BX, DX
+	VMOVDQU      352(AX), Y3
+	VMULPD       Y0, Y3, Y4
+	VROUNDPD     $0x08, Y4, Y4
+	VMOVUPD      Y4, 352(CX)
+	VCMPPD       $0x00, Y4, Y3, Y3
+	VANDPD       Y2, Y4, Y4
+	VCMPPD       $0x1e, Y4, Y1, Y4
+	VANDPD       Y4, Y3, Y3
+	VMOVMSKPD    Y3, BX
+	SHLQ         $0x2c, BX
+	ORQ          BX, DX
+	VMOVDQU      384(AX), Y3
+	VMULPD       Y0, Y3, Y4
+	VROUNDPD     $0x08, Y4, Y4
+	VMOVUPD      Y4, 384(CX)
+	VCMPPD       $0x00, Y4, Y3, Y3
+	VANDPD       Y2, Y4, Y4
+	VCMPPD       $0x1e, Y4, Y1, Y4
+	VANDPD       Y4, Y3, Y3
+	VMOVMSKPD    Y3, BX
+	SHLQ         $0x30, BX
+	ORQ          BX, DX
+	VMOVDQU      416(AX), Y3
+	VMULPD       Y0, Y3, Y4
+	VROUNDPD     $0x08, Y4, Y4
+	VMOVUPD      Y4, 416(CX)
+	VCMPPD       $0x00, Y4, Y3, Y3
+	VANDPD       Y2, Y4, Y4
+	VCMPPD       $0x1e, Y4, Y1, Y4
+	VANDPD       Y4, Y3, Y3
+	VMOVMSKPD    Y3, BX
+	SHLQ         $0x34, BX
+	ORQ          BX, DX
+	VMOVDQU      448(AX), Y3
+	VMULPD       Y0, Y3, Y4
+	VROUNDPD     $0x08, Y4, Y4
+	VMOVUPD      Y4, 448(CX)
+	VCMPPD       $0x00, Y4, Y3, Y3
+	VANDPD       Y2, Y4, Y4
+	VCMPPD       $0x1e, Y4, Y1, Y4
+	VANDPD       Y4, Y3, Y3
+	VMOVMSKPD    Y3, BX
+	SHLQ         $0x38, BX
+	ORQ          BX, DX
+	VMOVDQU      480(AX), Y3
+	VMULPD       Y0, Y3, Y0
+	VROUNDPD     $0x08, Y0, Y0
+	VMOVUPD      Y0, 480(CX)
+	VCMPPD       $0x00, Y0, Y3, Y3
+	VANDPD       Y2, Y0, Y0
+	VCMPPD       $0x1e, Y0, Y1, Y0
+	VANDPD       Y0, Y3, Y0
+	VMOVMSKPD    Y0, BX
+	SHLQ         $0x3c, BX
+	ORQ          BX, DX
 	MOVQ         DX, ret+32(FP)
 	VZEROUPPER
 	RET

@@ -38,6 +38,22 @@ func (c *Column) PutMembers(row int, m Members) {
 	}
 }
 
+// PutLists stores a list of each length that is Observed. Their elements follow one another from the given one on.
+func (c *Column) PutLists(rows []int32, states []State, lengths []uint64, first int) {
+	cells, own, next := c.Cells, c.States, uint64(first)
+	states, lengths = states[:len(rows)], lengths[:len(rows)]
+	for i, row := range rows {
+		if cell := &cells[row]; states[i] == Observed {
+			binary.LittleEndian.PutUint64(cell[:8], next|(next+lengths[i])<<32)
+			binary.LittleEndian.PutUint64(cell[8:], 0)
+			own[row], next = Observed, next+lengths[i]
+		}
+	}
+	if i := slices.Index(states, Observed); i >= 0 && c.Elements.Full() {
+		c.batch.Limit(int(rows[i]) + 1)
+	}
+}
+
 // newElements returns a batch that grows as needed. It has no Offsets or bitmaps to speak of: readers Copy from it.
 func newElements(schema *Schema) *Batch {
 	b := newBatch(schema, MaxRows)

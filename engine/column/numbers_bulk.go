@@ -2,6 +2,7 @@ package column
 
 import (
 	"math"
+	"unsafe"
 
 	"pacstream/engine/bitmap"
 )
@@ -35,6 +36,32 @@ func putVectors(kernel func([]float64, []uint64, float64, float64) bool, numbers
 	return done, kernel(numbers[rows[0]&(MaxRows-1):][:done], v.Bits[:done], factor, limit)
 }
 
+// Multiply multiplies each number by its factor. It reports whether the products are all below 2⁵³ in size.
+func Multiply(numbers, factors []float64) (small bool) {
+	done, small := 0, true
+	if bitmap.HasAVX2 && len(numbers) >= 4 {
+		done = len(numbers) &^ 3
+		small = productsAVX2(numbers[:done], unsafe.Slice((*uint64)(unsafe.Pointer(&factors[:done][0])), done), 1, 1<<53)
+	}
+	for i := done; i < len(numbers); i++ {
+		numbers[i] *= factors[i]
+		small = small && math.Abs(numbers[i]) < 1<<53
+	}
+	return small
+}
+
+// Exceeding returns the rows of a word in which the column's float is greater than the other's.
+func (c *Column) Exceeding(other *Column, word int) (rows uint64) {
+	left, right := (*[64]float64)(c.Numbers[64*word:]), (*[64]float64)(other.Numbers[64*word:])
+	if bitmap.HasAVX2 {
+		return exceedingAVX2(left, right)
+	}
+	for i := range left {
+		rows |= uint64(OneIf(left[i] > right[i])) << i
+	}
+	return rows
+}
+
 // consecutive takes rising rows.
 func consecutive(rows []int32) bool {
 	return len(rows) > 0 && int(rows[len(rows)-1]-rows[0]) == len(rows)-1
@@ -43,14 +70,15 @@ func consecutive(rows []int32) bool {
 // Scaled multiplies the numbers of one word of a sealed column by 1 or 100. It returns the rows that show a number for
 // which the result is exactly a whole number, below 2⁵³ or 10¹².
 func (c *Column) Scaled(word int, scale float64, out *[64]float64) (exact uint64) {
-	numbers, limit := (*[64]float64)(c.Numbers[64*word:64*word+64]), float64(1<<53)
-	if scale != 1 {
-		limit = mostHundredths
-	}
-	if bitmap.HasAVX2 {
-		exact = scaledAVX2(numbers, scale, limit, out)
-	} else {
-		exact = scaledPortable(numbers, scale, limit, out)
+	switch numbers := (*[64]float64)(c.Numbers[64*word : 64*word+64]); {
+	case scale == 1 && bitmap.HasAVX2:
+		exact = wholeAVX2(numbers, 1, 1<<53, out)
+	case scale == 1:
+		exact = scaledPortable(numbers, 1, 1<<53, out)
+	case bitmap.HasAVX2:
+		exact = scaledAVX2(numbers, scale, mostHundredths, out)
+	default:
+		exact = scaledPortable(numbers, scale, mostHundredths, out)
 	}
 	return exact & c.Observed[word] &^ c.Long[word]
 }

@@ -3,7 +3,10 @@
 package column
 
 //go:noescape
-func notASCIIAVX2(data []byte, spans []uint64, list *[256]uint8) int
+func skipASCIIAVX2(data []byte, spans []uint64, indexes *[256]uint8, rests *[256]uint64, restIndexes *[256]uint8) int
+
+//go:noescape
+func ofLengthsAVX2(spans *[64]uint64, lengths uint64) uint64
 
 //go:noescape
 func copyTextsAVX2(cells [][16]byte, rows []int32, spans []uint64, data []byte, text []byte, shapes *[16][32]byte, covers *[128]byte) (done int, used int, met uint64, highBits uint32)
@@ -15,4 +18,13 @@ func doublesAVX2(out []float64, bits []uint64, factor float64, limit float64) bo
 func integersAVX2(out []float64, bits []uint64, factor float64, limit float64) bool
 
 //go:noescape
+func productsAVX2(out []float64, bits []uint64, factor float64, limit float64) bool
+
+//go:noescape
+func exceedingAVX2(left *[64]float64, right *[64]float64) uint64
+
+//go:noescape
 func scaledAVX2(numbers *[64]float64, scale float64, limit float64, out *[64]float64) uint64
+
+//go:noescape
+func wholeAVX2(numbers *[64]float64, scale float64, limit float64, out *[64]float64) uint64

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"slices"
 	"unicode/utf8"
 	"unsafe"
 )
@@ -67,7 +68,7 @@ func (c *Column) PutText(row int, text []byte) {
 		from := len(c.text)
 		binary.LittleEndian.PutUint64(cell[:8], uint64(from))
 		binary.LittleEndian.PutUint64(cell[8:], uint64(len(text)))
-		c.text = append(c.text, text...)
+		c.text = append(slices.Grow(c.text, len(text)+Padding), text...)
 		if from > maxText {
 			c.batch.room = min(c.batch.room, row+1)
 		}
@@ -89,6 +90,16 @@ func (c *Column) Bytes(row int) []byte {
 	return c.text[from : from+length]
 }
 
+// Head returns where an observed text starts, with whatever follows it, and its length.
+func (c *Column) Head(row int) (head *[Padding]byte, length int) {
+	cells := c.Cells[row : row+Padding/len(Cell{})]
+	if cells[0].Short() {
+		return (*[Padding]byte)(unsafe.Pointer(&cells[0])), int(cells[0][MaxShort] - 1)
+	}
+	from, size := cells[0].Words()
+	return (*[Padding]byte)(c.text[from : from+Padding]), int(size)
+}
+
 const everyByte = 0x0101010101010101
 
 // Characters is utf8.RuneCount, but passes ASCII eight bytes at a time.
@@ -97,13 +108,13 @@ func Characters(text []byte) int {
 	return count
 }
 
-// composedLength counts the characters of the text in NFC, and reports whether it is UTF-8.
-func composedLength(text []byte) (count int, valid bool) {
-	count, unstable, invalid := countCharacters(text)
+// composedLength counts the characters of the text in NFC, and reports whether it is UTF-8. It starts with so many of ASCII.
+func composedLength(text []byte, ascii int) (count int, valid bool) {
+	count, unstable, invalid := countCharacters(text[ascii:])
 	if unstable {
-		count = Characters(Composed(text))
+		return Characters(Composed(text)), !invalid
 	}
-	return count, !invalid
+	return ascii + count, !invalid
 }
 
 // countCharacters also reports whether NFC may change some character, or join it to the one before.
@@ -121,9 +132,8 @@ func countCharacters(text []byte) (count int, unstable, invalid bool) {
 			break
 		}
 		r, size := utf8.DecodeRune(text[i:])
-		if size > 1 && unstableLeads.Meets(text[i:i+1]) {
-			all := stabilities()
-			unstable = unstable || int(r) >= len(all) || all[r] != everywhere
+		if size > 1 && unstableLeads.Has(text[i]) {
+			unstable = unstable || knownStability(r) != everywhere
 		}
 		i, count, invalid = i+size, count-(size-1), invalid || size == 1 && r == utf8.RuneError
 	}

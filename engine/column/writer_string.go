@@ -21,7 +21,7 @@ func (w *Writer) String(row int, text []byte) {
 	case Text:
 		w.Column.PutText(row, text)
 	case Size:
-		length, _ := composedLength(text)
+		length, _ := composedLength(text, 0)
 		w.Column.PutNumber(row, float64(length))
 	case Type:
 		w.Column.PutText(row, stringType)

@@ -2,6 +2,7 @@ package column
 
 import (
 	"bytes"
+	"math/bits"
 
 	"pacstream/engine/bitmap"
 )
@@ -60,7 +61,6 @@ func (w *Writer) States(rows []int32, v *Values) {
 
 // Texts is String for values that are spans of the data. It reports whether it has seen them all to be UTF-8.
 func (w *Writer) Texts(rows []int32, v *Values, data []byte) (valid bool) {
-	var some Indexes
 	met := ^Lengths(0)
 	w.States(rows, v)
 	switch w.field.Kind {
@@ -70,6 +70,7 @@ func (w *Writer) Texts(rows []int32, v *Values, data []byte) (valid bool) {
 	case Size:
 		valid = w.Column.putSizes(rows, v, data)
 	default:
+		var some Indexes
 		times := w.field.Kind == Time && w.field.Layout == ""
 		for _, i := range some.InState(v, len(rows), Observed) {
 			from, to := Bounds(v.Bits[i])
@@ -82,21 +83,30 @@ func (w *Writer) Texts(rows []int32, v *Values, data []byte) (valid bool) {
 	if met&w.lengths == 0 {
 		return valid
 	}
-	for _, i := range some.ofLengths(v, len(rows), w.lengths) {
-		if from, to := Bounds(v.Bits[i]); v.States[i] == Observed && (w.field.Kind == Presence || w.Masked(data[from:to])) {
-			w.String(int(rows[i]), data[from:to])
+	for first := 0; first < len(rows); first += 64 {
+		suspects := ofLengths((*[64]uint64)(v.Bits[first:]), w.lengths) & bitmap.Range(first/64, 0, len(rows))
+		for ; suspects != 0; suspects &= suspects - 1 {
+			i := first + bits.TrailingZeros64(suspects)
+			if from, to := Bounds(v.Bits[i]); v.States[i] == Observed && (w.field.Kind == Presence || w.Masked(data[from:to])) {
+				w.String(int(rows[i]), data[from:to])
+			}
 		}
 	}
 	return valid
 }
 
-func (s *Indexes) ofLengths(v *Values, count int, lengths Lengths) []uint8 {
-	n := 0
-	for i, span := range v.Bits[:count] {
-		s[uint8(n)] = uint8(i)
-		n += OneIf(lengths&(1<<((span-span>>32)&63)) != 0)
+func ofLengths(spans *[64]uint64, lengths Lengths) uint64 {
+	if bitmap.HasAVX2 {
+		return ofLengthsAVX2(spans, uint64(lengths))
 	}
-	return s[:n]
+	return ofLengthsPortable(spans, uint64(lengths))
+}
+
+func ofLengthsPortable(spans *[64]uint64, lengths uint64) (found uint64) {
+	for i, span := range spans {
+		found |= lengths >> ((span - span>>32) & 63) & 1 << i
+	}
+	return found
 }
 
 // putSizes reports whether all the texts are UTF-8.
@@ -106,10 +116,12 @@ func (c *Column) putSizes(rows []int32, v *Values, data []byte) (valid bool) {
 		from, to := Bounds(v.Bits[uint8(i)])
 		numbers[row] = float64(to - from)
 	}
-	var some Indexes
-	for _, i := range NotASCII(data, v.Bits[:len(rows)], &some) {
+	var rests Rests
+	for n := range rests.SkipASCII(data, v.Bits[:len(rows)]) {
+		i := rests.Indexes[n]
 		from, to := Bounds(v.Bits[i])
-		length, isText := composedLength(data[from:to])
+		rest, _ := Bounds(rests.Spans[n])
+		length, isText := composedLength(data[from:to], rest-from)
 		numbers[rows[i]], valid = float64(length), valid && isText
 	}
 	return valid

@@ -115,6 +115,7 @@ type Evaluator struct {
 	judges      map[string]*judged
 	quantifiers map[string]*quantifier
 	settlements map[string]*settlement
+	layouts     map[layoutKey]*layout
 }
 
 // judged is a condition with its outcome in the batch at hand.
@@ -126,7 +127,7 @@ type judged struct {
 // NewEvaluator returns an evaluator with no columns.
 func (p *Program) NewEvaluator(schema *column.Schema) *Evaluator {
 	return &Evaluator{
-		Program: p, schema: schema, columns: map[string]int{},
+		Program: p, schema: schema, columns: map[string]int{}, layouts: map[layoutKey]*layout{},
 		judges: map[string]*judged{}, quantifiers: map[string]*quantifier{}, settlements: map[string]*settlement{},
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"pacstream/engine/column"
 )
@@ -76,8 +77,17 @@ func (r *fractionReader) read(c *column.Column, from int, out []fraction) {
 func (f fraction) nearest() float64 { return f.numerator/f.denominator + 0 } // which makes -0 into 0
 
 // isShortDecimal reports whether the fraction is surely the shortest decimal that rounds to its quotient.
-func (f fraction) isShortDecimal() bool {
-	return f.denominator == 1 || (f.denominator == 100 || f.denominator == 1e4) && f.numerator < 1e15 && f.numerator > -1e15
+func (f fraction) isShortDecimal() bool { return math.Abs(f.numerator) < shortBelow(f.denominator) }
+
+// shortBelow bounds the numerators of short decimals.
+func shortBelow(denominator float64) float64 {
+	switch denominator {
+	case 1:
+		return 1 << 53
+	case 100, 1e4:
+		return 1e15
+	}
+	return 0
 }
 
 // runningSums gives the sum of any run of addends at once, if they all have the usual denominator.
@@ -105,8 +115,19 @@ func (r *runningSums) fill(addends []fraction) {
 	}
 }
 
-func (r *runningSums) of(from, to int) (sum fraction, ok bool) {
-	return fraction{r.numerators[to] - r.numerators[from], r.denominator}, int(r.lastUnusual[to]) <= from
+// store writes the sums of whole lists for as long as they are short decimals, and returns how many.
+func (r *runningSums) store(segments []segment, out *column.Column) int {
+	denominator, states, numbers := r.denominator, out.States, out.Numbers
+	limit := shortBelow(denominator)
+	for i := range segments {
+		s := &segments[i]
+		sum := r.numerators[s.to] - r.numerators[s.from]
+		if int(r.lastUnusual[s.to]) > s.from || !s.last || s.partial || sum >= limit || sum <= -limit {
+			return i
+		}
+		states[s.row], numbers[s.row] = column.Observed, fraction{sum, denominator}.nearest()
+	}
+	return len(segments)
 }
 
 func (f fraction) plus(g fraction) fraction {
@@ -133,6 +154,19 @@ func (f fraction) negated() fraction { return fraction{-f.numerator, f.denominat
 
 func (f fraction) times(g fraction) fraction {
 	return fitting(f.numerator*g.numerator, f.denominator*g.denominator, 0)
+}
+
+// multiplyAll is times for many pairs, whose parts it takes as so many floats.
+func multiplyAll(x, y []fraction) {
+	parts := func(all []fraction) []float64 {
+		return unsafe.Slice((*float64)(unsafe.Pointer(unsafe.SliceData(all))), 2*len(all))
+	}
+	if column.Multiply(parts(x), parts(y)) {
+		return
+	}
+	for i, f := range x {
+		x[i] = fitting(f.numerator, f.denominator, 0)
+	}
 }
 
 func (f fraction) inverse() fraction {

@@ -30,20 +30,10 @@ type framer struct {
 	// Columns of allowances in the outer batch and in the frame, or -1.
 	granted, passedOn int
 
-	segments []segment
-	work     int
+	layout *layout
 }
 
 type copied struct{ from, to int }
-
-// segment is the rows from..to-1 of a frame, which are elements of the list in one row of the outer batch. Each
-// observed list has at least one, and they come in order.
-type segment struct {
-	row, from, to int
-	element       int     // the row of the Elements at which it starts
-	share         float64 // of the allowance, for each element
-	last, partial bool    // the list ends here; it may have further members, which no frame holds
-}
 
 // newFrameSchema returns the schema to which a body adds its fields, before newFramer.
 func (ev *Evaluator) newFrameSchema() *column.Schema {
@@ -52,6 +42,7 @@ func (ev *Evaluator) newFrameSchema() *column.Schema {
 
 func (ev *Evaluator) newFramer(array *lang.Expr, b *body, schema *column.Schema) *framer {
 	f := &framer{frame: column.NewBatch(schema), list: ev.Column(array), granted: -1, passedOn: -1}
+	f.layout = ev.layout(layoutKey{f.list, len(f.frame.Offsets)})
 	if ev.schema.Records != nil {
 		f.granted = ev.schema.Add(allowance)
 	}
@@ -71,12 +62,24 @@ func (ev *Evaluator) newFramer(array *lang.Expr, b *body, schema *column.Schema)
 
 // each visits the sealed frames for the wanted rows of a batch, or for all if that is nil.
 func (f *framer) each(b *column.Batch, wanted bitmap.Bitmap, visit func([]segment)) {
-	lists, capacity := &b.Columns[f.list], len(f.frame.Offsets)
-	f.frame.Len, f.segments, f.work = 0, f.segments[:0], 0
-	weighed := f.granted >= 0 || f.hasLongTexts(b)
+	l, weighed := f.layout, f.granted >= 0 || f.hasLongTexts(b)
+	if usual := !weighed && f.passedOn < 0 && wanted == nil; !usual || !l.usual {
+		l.reset(usual)
+		f.lay(b, wanted, weighed)
+	}
+	var from frameEnd
+	for _, to := range l.frames {
+		f.fill(b, l.segments[from.segments:to.segments], l.blocks[from.blocks:to.blocks])
+		visit(l.segments[from.segments:to.segments])
+		from = to
+	}
+}
+
+func (f *framer) lay(b *column.Batch, wanted bitmap.Bitmap, weighed bool) {
+	l, lists := f.layout, &b.Columns[f.list]
 	for row := 0; row < b.Len; row++ {
-		if !weighed && f.passedOn < 0 && wanted == nil {
-			row = f.layWhole(lists, row, b.Len)
+		if l.usual {
+			row = l.addWhole(lists, row, b.Len)
 		}
 		if row == b.Len || lists.States[row] != column.Observed || wanted != nil && !wanted.Get(row) {
 			continue
@@ -89,43 +92,9 @@ func (f *framer) each(b *column.Batch, wanted bitmap.Bitmap, visit func([]segmen
 		if f.passedOn >= 0 {
 			share = float64(allowed / max(m.To-m.From, 1))
 		}
-		for {
-			n := min(m.To-m.From, capacity-f.frame.Len)
-			if weight > 1 {
-				n = min(n, frameWork/weight+1)
-			}
-			last := m.From+n == m.To
-			f.segments = append(f.segments, segment{row, f.frame.Len, f.frame.Len + n, m.From, share, last, last && m.Partial})
-			f.frame.Len, f.work, m.From = f.frame.Len+n, f.work+n*weight, m.From+n
-			if f.frame.Len == capacity || f.work >= frameWork {
-				f.flush(b, visit)
-			}
-			if last {
-				break
-			}
-		}
+		l.add(row, m, weight, share)
 	}
-	if len(f.segments) > 0 {
-		f.flush(b, visit)
-	}
-}
-
-// layWhole adds lists for as long as they leave room in the frame, and returns the row at which it stopped.
-func (f *framer) layWhole(lists *column.Column, row, rows int) int {
-	segments, n := f.segments[:cap(f.segments)], len(f.segments)
-	used, capacity := f.frame.Len, len(f.frame.Offsets)
-	for ; row < rows && n < len(segments) && lists.States[row] == column.Observed; row++ {
-		m := lists.Members(row)
-		end := used + m.To - m.From
-		if end >= capacity {
-			break
-		}
-		s := &segments[n] // written in place, since copying a literal stalls the processor
-		s.row, s.from, s.to, s.element, s.last, s.partial = row, used, end, m.From, true, m.Partial
-		used, n = end, n+1
-	}
-	f.segments, f.work, f.frame.Len = segments[:n], f.work+used-f.frame.Len, used
-	return row
+	l.endFrame()
 }
 
 func (f *framer) hasLongTexts(b *column.Batch) bool {
@@ -158,16 +127,11 @@ func (f *framer) weigh(b *column.Batch, row int, m *column.Members) (allowed, we
 	return allowed, weight
 }
 
-func (f *framer) flush(b *column.Batch, visit func([]segment)) {
-	elements, frame, segments := b.Columns[f.list].Elements, f.frame, f.segments
-	for i := 0; i < len(segments); {
-		// Elements usually follow one another, and are then copied in one go.
-		first := &segments[i]
-		for i++; i < len(segments) && segments[i].element-first.element == segments[i].from-first.from; {
-			i++
-		}
-		for _, c := range f.own {
-			frame.Columns[c.to].Copy(first.from, &elements.Columns[c.from], first.element, first.element+segments[i-1].to-first.from)
+func (f *framer) fill(b *column.Batch, segments []segment, blocks []block) {
+	elements, frame := b.Columns[f.list].Elements, f.frame
+	for _, c := range f.own {
+		for _, k := range blocks {
+			frame.Columns[c.to].Copy(k.row, &elements.Columns[c.from], k.from, k.to)
 		}
 	}
 	for _, c := range f.inherited {
@@ -180,7 +144,6 @@ func (f *framer) flush(b *column.Batch, visit func([]segment)) {
 			frame.Columns[f.passedOn].PutNumber(row, segments[i].share)
 		}
 	}
+	frame.Len = segments[len(segments)-1].to
 	frame.Seal()
-	visit(segments)
-	frame.Len, f.segments, f.work = 0, segments[:0], 0
 }

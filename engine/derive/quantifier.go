@@ -108,12 +108,14 @@ func (q *quantifier) add(b *column.Batch, out *column.Column) {
 			q.addend.fractions(q.frame, from, q.addends[from:min(from+tile, q.frame.Len)])
 		}
 		q.running.fill(q.addends[:q.frame.Len])
-		for i := range segments {
-			s := &segments[i]
-			if whole, ok := q.running.of(s.from, s.to); ok && s.last && !s.partial && plain && sum == zero && whole.isShortDecimal() {
-				out.PutNumber(s.row, whole.nearest())
-				continue
+		for i := 0; i < len(segments); i++ {
+			if plain && sum == zero {
+				i += q.running.store(segments[i:], out)
 			}
+			if i == len(segments) {
+				break
+			}
+			s := &segments[i]
 			for row := s.from; row < s.to; row++ {
 				addend := q.addends[row]
 				if more := sum.plus(addend); more.valid() {

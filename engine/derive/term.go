@@ -53,14 +53,10 @@ var (
 			x[i] = x[i].plus(y[i])
 		}
 	}, interval.plus}
-	multiply = operation{func(x, y []fraction) {
-		for i := range x {
-			x[i] = x[i].times(y[i])
-		}
-	}, interval.times}
-	negate = operation{eachPair(func(x, _ fraction) fraction { return x.negated() }), func(x, _ interval) interval { return x.negated() }}
-	divide = operation{eachPair(func(x, y fraction) fraction { return x.times(y.inverse()) }), interval.over}
-	size   = operation{
+	multiply = operation{multiplyAll, interval.times}
+	negate   = operation{eachPair(func(x, _ fraction) fraction { return x.negated() }), func(x, _ interval) interval { return x.negated() }}
+	divide   = operation{eachPair(func(x, y fraction) fraction { return x.times(y.inverse()) }), interval.over}
+	size     = operation{
 		eachPair(func(x, _ fraction) fraction { return fraction{math.Abs(x.numerator), x.denominator} }),
 		func(x, _ interval) interval { return x.size() },
 	}

@@ -4,14 +4,16 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"pacstream/engine/gen/emit"
 )
 
 // automaton mirrors runPortable in package pattern, with one of 64 texts in each byte of a vector.
 func automaton() {
 	const texts, piece = 64, 16
-	build.TEXT("runAVX512", 0, "func(rowOf, next *[256]uint8, texts *[64][64]byte, lengths, states *[64]uint8, longest int)")
+	build.TEXT("runAVX512", 0, "func(rowOf, next *[256]uint8, texts *[64]*[64]byte, lengths, states *[64]uint8, longest int)")
 	build.Pragma("noescape")
-	at := func(name string) operand.Mem { return operand.Mem{Base: build.Load(build.Param(name), build.GP64())} }
+	at := func(name string) operand.Mem { return operand.Mem{Base: emit.Pointer(name)} }
 	longest, from, place, columns := build.Load(build.Param("longest"), build.GP64()), at("texts"), build.GP64(), build.AllocLocal(texts*texts)
 	column := build.GP64()
 
@@ -19,12 +21,17 @@ func automaton() {
 	build.XORQ(place, place)
 	build.LEAQ(columns, column)
 	build.Label("transpose")
+	pieceOf := func(text int) operand.Mem {
+		start := build.GP64()
+		build.MOVQ(from.Offset(8*text), start)
+		return operand.Mem{Base: start, Index: place, Scale: 1}
+	}
 	var vectors [piece]reg.VecVirtual
 	for i := range vectors {
 		vectors[i] = build.ZMM()
-		build.VBROADCASTI32X4(from.Idx(place, 1).Offset(texts*i), vectors[i])
+		build.VBROADCASTI32X4(pieceOf(i), vectors[i])
 		for quarter := 1; quarter < 4; quarter++ {
-			build.VINSERTI32X4(operand.Imm(uint64(quarter)), from.Idx(place, 1).Offset(texts*(piece*quarter+i)), vectors[i], vectors[i])
+			build.VINSERTI32X4(operand.Imm(uint64(quarter)), pieceOf(piece*quarter+i), vectors[i], vectors[i])
 		}
 	}
 	for range 4 {

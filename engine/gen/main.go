@@ -11,7 +11,7 @@ import (
 
 var kernels = map[string][]func(){
 	"bitmap":  {run, multiplyAdd, below, match, signs, plane, meet, countAVX2, countAVX512, belowAVX512, planeAVX512},
-	"column":  {notASCII, copyTexts, doubles, integers, scaled},
+	"column":  {skipASCII, ofLengths, copyTexts, doubles, integers, products, exceeding, scaled("scaledAVX2", true), scaled("wholeAVX2", false)},
 	"pattern": {automaton},
 }
 

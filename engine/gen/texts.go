@@ -8,50 +8,50 @@ import (
 	"pacstream/engine/gen/emit"
 )
 
-// notASCII mirrors notASCIIPortable in package column, 64 bytes at a time.
-func notASCII() {
-	const width = 64
-	build.TEXT("notASCIIAVX2", build.NOSPLIT, "func(data []byte, spans []uint64, list *[256]uint8) int")
+// skipASCII moves each span past the ASCII in its first 64 bytes, and keeps those that have a rest. No branch depends on a text.
+func skipASCII() {
+	const block = 64
+	build.TEXT("skipASCIIAVX2", build.NOSPLIT, "func(data []byte, spans []uint64, indexes *[256]uint8, rests *[256]uint64, restIndexes *[256]uint8) int")
 	build.Pragma("noescape")
-	data, last, spans, count := emit.Base("data"), emit.Length("data"), emit.Base("spans"), emit.Length("spans")
-	list, n, index, all := build.Load(build.Param("list"), build.GP64()), build.GP64(), build.GP64(), build.GP64()
-	build.SUBQ(operand.Imm(width), last)
-	build.MOVQ(operand.U32(width), all)
-	build.XORQ(n, n)
-	build.XORQ(index, index)
-	build.TESTQ(count, count)
-	build.JZ(operand.LabelRef("done"))
+	data, last, spans, indexes := emit.Base("data"), emit.Length("data"), emit.Base("spans"), emit.Pointer("indexes")
+	rests, restIndexes, kept := emit.Pointer("rests"), emit.Pointer("restIndexes"), build.GP64()
+	build.SUBQ(operand.Imm(block), last)
+	build.XORQ(kept, kept)
+	emit.Loop(emit.Length("spans"), func() {
+		from, to, low, high := build.GP64(), build.GP64(), build.GP64(), build.GP64()
+		build.MOVL(operand.Mem{Base: spans}, to.As32())
+		build.MOVL(operand.Mem{Base: spans, Disp: 4}, from.As32())
+		build.CMPQ(from, last)
+		build.JA(operand.LabelRef("judge"))
+		build.VPMOVMSKB(load(operand.Mem{Base: data, Index: from, Scale: 1}), low.As32())
+		build.VPMOVMSKB(load(operand.Mem{Base: data, Index: from, Scale: 1, Disp: 32}), high.As32())
+		build.SHLQ(operand.Imm(32), high)
+		build.ORQ(high, low)
+		build.TZCNTQ(low, low)
+		build.ADDQ(low, from)
+		build.Label("judge")
+		build.MOVBLZX(operand.Mem{Base: indexes}, low.As32())
+		build.MOVB(low.As8(), operand.Mem{Base: restIndexes, Index: kept, Scale: 1})
+		build.MOVL(to.As32(), operand.Mem{Base: rests, Index: kept, Scale: 8})
+		build.MOVL(from.As32(), operand.Mem{Base: rests, Index: kept, Scale: 8, Disp: 4})
+		build.CMPQ(from, to)
+		build.ADCQ(operand.Imm(0), kept)
+		build.ADDQ(operand.Imm(8), spans)
+		build.INCQ(indexes)
+	}, kept)
+}
 
-	at, to, low, high := build.GP64(), build.GP64(), build.GP64(), build.GP64()
-	build.Label("span")
-	build.MOVL(operand.Mem{Base: spans, Index: index, Scale: 8}, to.As32())
-	build.MOVL(operand.Mem{Base: spans, Index: index, Scale: 8, Disp: 4}, at.As32())
-	build.Label("block")
-	build.CMPQ(at, last)
-	build.JA(operand.LabelRef("judge"))
-	build.VPMOVMSKB(load(operand.Mem{Base: data, Index: at, Scale: 1}), low.As32())
-	build.VPMOVMSKB(load(operand.Mem{Base: data, Index: at, Scale: 1, Disp: 32}), high.As32())
-	build.SHLQ(operand.Imm(32), high)
-	build.ORQ(high, low)
-	build.BSFQ(low, low)
-	build.CMOVQEQ(all, low)
-	build.ADDQ(low, at)
-	build.CMPQ(at, to)
-	build.JAE(operand.LabelRef("judge"))
-	build.CMPQ(low, all)
-	build.JEQ(operand.LabelRef("block"))
-	build.Label("judge")
-	build.MOVB(index.As8(), operand.Mem{Base: list, Index: n, Scale: 1})
-	build.CMPQ(at, to)
-	build.ADCQ(operand.Imm(0), n)
-	build.INCQ(index)
-	build.CMPQ(index, count)
-	build.JB(operand.LabelRef("span"))
-
-	build.Label("done")
-	build.Store(n, build.ReturnIndex(0))
-	build.VZEROUPPER()
-	build.RET()
+// ofLengths mirrors ofLengthsPortable in package column, four spans at a time.
+func ofLengths() {
+	build.TEXT("ofLengthsAVX2", build.NOSPLIT, "func(spans *[64]uint64, lengths uint64) uint64")
+	build.Pragma("noescape")
+	spans, lengths, lowBits := emit.Pointer("spans"), everyRegister(build.Load(build.Param("lengths"), build.GP64())), everyWord(63)
+	returnSigns(func(at int) reg.VecVirtual {
+		span := load(operand.Mem{Base: spans, Disp: at})
+		build.VPSUBQ(emit.Apply(build.VPSRLQ, operand.Imm(32), span), span, span)
+		build.VPANDN(lowBits, span, span) // 63 less the length, which shifts its bit to the top
+		return emit.Apply(build.VPSLLVQ, span, lengths)
+	})
 }
 
 // copyTexts mirrors putTextsPortable in package column. It stops at a text that lies too near the end of the data, or
@@ -62,7 +62,7 @@ func copyTexts() {
 		"covers *[128]byte) (done, used int, met uint64, highBits uint32)")
 	build.Pragma("noescape")
 	cells, rows, count, spans, data, text := emit.Base("cells"), emit.Base("rows"), emit.Length("rows"), emit.Base("spans"), emit.Base("data"), emit.Base("text")
-	last, used, shapes, index, met, seen := emit.Length("data"), emit.Length("text"), build.Load(build.Param("shapes"), build.GP64()), build.GP64(), build.GP64(), build.YMM()
+	last, used, shapes, index, met, seen := emit.Length("data"), emit.Length("text"), emit.Pointer("shapes"), build.GP64(), build.GP64(), build.YMM()
 	build.SUBQ(operand.Imm(block), last)
 	build.XORQ(index, index)
 	build.XORQ(met, met)
@@ -112,7 +112,7 @@ func copyTexts() {
 	build.CMPQ(size, operand.Imm(block))
 	build.JA(operand.LabelRef("more"))
 	build.ADDQ(size, used)
-	cover := build.Load(build.Param("covers"), build.GP64())
+	cover := emit.Pointer("covers")
 	build.SUBQ(size, cover)
 	for i, half := range halves {
 		build.VPAND(operand.Mem{Base: cover, Disp: block + 32*i}, half, half)
@@ -132,9 +132,5 @@ func copyTexts() {
 	build.Label("done")
 	highBits := build.GP32()
 	build.VPMOVMSKB(seen, highBits)
-	for i, result := range []reg.Register{index, used, met, highBits} {
-		build.Store(result, build.ReturnIndex(i))
-	}
-	build.VZEROUPPER()
-	build.RET()
+	emit.Return(index, used, met, highBits)
 }

@@ -12,18 +12,20 @@ import (
 
 const (
 	groupTexts = 64
-	trailBytes = 64 // past which it pays to notice that a result is settled
-	together   = 6  // texts whose states fit in the processor's ordinary registers
+	headBytes  = column.Padding // past which it pays to notice that a result is settled
+	together   = 6              // texts whose states fit in the processor's ordinary registers
 )
 
 // group is texts that are matched side by side, since each look-up waits for the last.
 type group struct {
-	trails       [groupTexts + together][trailBytes]byte // the start of each text
+	heads        [groupTexts]*[headBytes]byte
 	rows         [groupTexts]int
-	lengths      [groupTexts + together]uint8 // at most trailBytes
-	states       [groupTexts]state            // after those bytes
+	lengths      [groupTexts]uint8 // at most headBytes
+	states       [groupTexts]state // after those bytes
 	len, longest int
 }
+
+var noHead [headBytes]byte
 
 // gather takes the next observed texts, and returns the row after them.
 func (g *group) gather(texts *column.Column, row, rows int) int {
@@ -32,18 +34,13 @@ func (g *group) gather(texts *column.Column, row, rows int) int {
 		if texts.States[row]&column.Observed != column.Observed {
 			continue
 		}
-		switch text := texts.Bytes(row); {
-		case len(text) <= column.MaxShort:
-			*(*column.Cell)(g.trails[n][:]) = texts.Cells[row]
-			g.lengths[n] = uint8(len(text))
-		case cap(text) >= trailBytes:
-			trail := [trailBytes]byte(text[:trailBytes])
-			g.trails[n], g.lengths[n] = trail, uint8(min(len(text), trailBytes))
-		default:
-			g.lengths[n] = uint8(copy(g.trails[n][:], text))
-		}
-		g.rows[n], longest = row, max(longest, int(g.lengths[n]))
+		head, length := texts.Head(row)
+		length = min(length, headBytes)
+		g.heads[n], g.lengths[n], g.rows[n], longest = head, uint8(length), row, max(longest, length)
 		n++
+	}
+	for unused := n; unused < groupTexts; unused++ {
+		g.heads[unused] = &noHead
 	}
 	g.len, g.longest = n, longest
 	return row
@@ -55,28 +52,33 @@ func (g *group) run(a *automaton) {
 		return
 	}
 	g.states = a.small.starts
-	runAVX512(&a.small.rowOf, &a.small.next, (*[groupTexts][trailBytes]byte)(g.trails[:]), (*[groupTexts]uint8)(g.lengths[:]), &g.states, g.longest)
+	runAVX512(&a.small.rowOf, &a.small.next, &g.heads, &g.lengths, &g.states, g.longest)
 }
 
 // runPortable lets some texts go on for as long as the longest of them lasts. Each byte is overwritten with the state
 // after it, so no branch depends on where a text ends.
 func (g *group) runPortable(a *automaton) {
+	var trails [together][headBytes]byte
 	for first := 0; first < g.len; first += together {
 		lengths := g.lengths[first:min(first+together, g.len)]
-		a.overwrite((*[together][trailBytes]byte)(g.trails[first:]), slices.Max(lengths))
+		for i := range lengths {
+			head := *g.heads[first+i] // which spares the call that an assignment makes in case of overlap
+			trails[i] = head
+		}
+		a.overwrite(&trails, slices.Max(lengths))
 		for i, length := range lengths {
 			g.states[first+i] = a.start
 			if length > 0 {
-				g.states[first+i] = g.trails[first+i][length-1]
+				g.states[first+i] = trails[i][length-1]
 			}
 		}
 	}
 }
 
-func (a *automaton) overwrite(t *[together][trailBytes]byte, length uint8) {
+func (a *automaton) overwrite(t *[together][headBytes]byte, length uint8) {
 	next := a.next
 	s0, s1, s2, s3, s4, s5 := a.start, a.start, a.start, a.start, a.start, a.start
-	for i := range min(uint(length), trailBytes) {
+	for i := range min(uint(length), headBytes) {
 		s0 = next[t[0][i]][s0]
 		t[0][i] = s0
 		s1 = next[t[1][i]][s1]

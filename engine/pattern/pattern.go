@@ -72,7 +72,7 @@ func (p *Pattern) MatchColumn(texts *column.Column, rows int, out []column.State
 		for i, row := range g.rows[:g.len] {
 			s, length := g.states[i], int(g.lengths[i])
 			matches := p.automaton.accepts[s]
-			if length == trailBytes || s == beyondASCII {
+			if length == headBytes || s == beyondASCII {
 				matches = p.finish(s, texts.Bytes(row), length)
 			}
 			out[row] = column.Truth(matches)

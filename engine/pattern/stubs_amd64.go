@@ -3,4 +3,4 @@
 package pattern
 
 //go:noescape
-func runAVX512(rowOf *[256]uint8, next *[256]uint8, texts *[64][64]byte, lengths *[64]uint8, states *[64]uint8, longest int)
+func runAVX512(rowOf *[256]uint8, next *[256]uint8, texts *[64]*[64]byte, lengths *[64]uint8, states *[64]uint8, longest int)

@@ -8,7 +8,7 @@ import (
 )
 
 // Loop emits a body that runs count times, and then the function's return.
-func Loop(count reg.Register, body func()) {
+func Loop(count reg.Register, body func(), results ...reg.Register) {
 	build.TESTQ(count, count)
 	build.JZ(operand.LabelRef("done"))
 	build.Label("loop")
@@ -16,9 +16,20 @@ func Loop(count reg.Register, body func()) {
 	build.DECQ(count)
 	build.JNZ(operand.LabelRef("loop"))
 	build.Label("done")
+	Return(results...)
+}
+
+// Return ends a function.
+func Return(results ...reg.Register) {
+	for i, result := range results {
+		build.Store(result, build.ReturnIndex(i))
+	}
 	build.VZEROUPPER()
 	build.RET()
 }
+
+// Pointer loads a parameter that is one.
+func Pointer(name string) reg.Register { return build.Load(build.Param(name), build.GP64()) }
 
 // Base loads the address of a slice parameter's first element.
 func Base(slice string) reg.Register { return build.Load(build.Param(slice).Base(), build.GP64()) }

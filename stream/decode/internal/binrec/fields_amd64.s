@@ -55,33 +55,33 @@ TEXT ·fieldsAVX2(SB), $1664-88
 	SUBQ           $0x10, BX
 	XORQ           R8, R8
 	MOVQ           16(AX), R12
-	VMOVD          R12, X3
-	VPBROADCASTD   X3, Y3
-	VMOVDQU        Y3, 1312(SP)
+	VMOVD          R12, X1
+	VPBROADCASTD   X1, Y1
+	VMOVDQU        Y1, 1312(SP)
 	MOVQ           24(AX), R12
-	VMOVD          R12, X3
-	VPBROADCASTD   X3, Y3
-	VMOVDQU        Y3, 1344(SP)
+	VMOVD          R12, X1
+	VPBROADCASTD   X1, Y1
+	VMOVDQU        Y1, 1344(SP)
 	MOVQ           32(AX), R12
-	VMOVD          R12, X3
-	VPBROADCASTD   X3, Y3
-	VMOVDQU        Y3, 1376(SP)
+	VMOVD          R12, X1
+	VPBROADCASTD   X1, Y1
+	VMOVDQU        Y1, 1376(SP)
 	MOVQ           40(AX), R12
-	VMOVD          R12, X3
-	VPBROADCASTD   X3, Y3
-	VMOVDQU        Y3, 1408(SP)
+	VMOVD          R12, X1
+	VPBROADCASTD   X1, Y1
+	VMOVDQU        Y1, 1408(SP)
 	MOVQ           48(AX), R12
-	VMOVD          R12, X3
-	VPBROADCASTD   X3, Y3
-	VMOVDQU        Y3, 1440(SP)
+	VMOVD          R12, X1
+	VPBROADCASTD   X1, Y1
+	VMOVDQU        Y1, 1440(SP)
 	MOVQ           56(AX), R12
-	VMOVD          R12, X3
-	VPBROADCASTD   X3, Y3
-	VMOVDQU        Y3, 1472(SP)
+	VMOVD          R12, X1
+	VPBROADCASTD   X1, Y1
+	VMOVDQU        Y1, 1472(SP)
 	MOVQ           8(AX), R12
-	VMOVD          R12, X3
-	VPBROADCASTD   X3, Y3
-	VMOVDQU        Y3, 1504(SP)
+	VMOVD          R12, X1
+	VPBROADCASTD   X1, Y1
+	VMOVDQU        Y1, 1504(SP)
 	MOVQ           64(AX), R12
 	MOVQ           $+1073741824, R13
 	CMPQ           R12, R13
@@ -89,9 +89,9 @@ TEXT ·fieldsAVX2(SB), $1664-88
 	NEGQ           R13
 	CMPQ           R12, R13
 	CMOVQLT        R13, R12
-	VMOVD          R12, X3
-	VPBROADCASTD   X3, Y3
-	VMOVDQU        Y3, 1536(SP)
+	VMOVD          R12, X1
+	VPBROADCASTD   X1, Y1
+	VMOVDQU        Y1, 1536(SP)
 	MOVQ           72(AX), R12
 	MOVQ           $+1073741824, R13
 	CMPQ           R12, R13
@@ -99,16 +99,16 @@ TEXT ·fieldsAVX2(SB), $1664-88
 	NEGQ           R13
 	CMPQ           R12, R13
 	CMOVQLT        R13, R12
-	VMOVD          R12, X3
-	VPBROADCASTD   X3, Y3
-	VMOVDQU        Y3, 1568(SP)
-	VMOVDQU        1344(SP), Y3
-	VPSLLD         $0x03, Y3, Y3
-	VMOVDQU        Y3, 1600(SP)
-	VMOVDQU        words_100000001<>+0(SB), Y4
-	VPSLLVD        Y3, Y4, Y3
-	VPSUBD         words_100000001<>+0(SB), Y3, Y3
-	VMOVDQU        Y3, 1632(SP)
+	VMOVD          R12, X1
+	VPBROADCASTD   X1, Y1
+	VMOVDQU        Y1, 1568(SP)
+	VMOVDQU        1344(SP), Y1
+	VPSLLD         $0x03, Y1, Y1
+	VMOVDQU        Y1, 1600(SP)
+	VMOVDQU        words_100000001<>+0(SB), Y2
+	VPSLLVD        Y1, Y2, Y1
+	VPSUBD         words_100000001<>+0(SB), Y1, Y1
+	VMOVDQU        Y1, 1632(SP)
 	CMPQ           CX, $0x01
 	JE             sized
 	JG             fixed
@@ -165,64 +165,64 @@ gathervarint:
 	XORQ    R8, R8
 
 narrowvarint:
-	VMOVDQU      (SI)(R8*4), Y3
-	VMOVDQU      (R9)(R8*4), Y4
-	VMOVDQU      288(SP)(R8*4), Y5
-	VPAND        1632(SP), Y5, Y6
-	VPCMPEQD     1312(SP), Y6, Y7
-	VPCMPGTD     Y3, Y4, Y8
-	VPAND        Y7, Y8, Y7
-	VPAND        1408(SP), Y6, Y6
-	VPCMPEQD     1376(SP), Y6, Y6
-	VPANDN       Y6, Y7, Y6
-	VPADDD       1344(SP), Y3, Y8
-	VPSRLVD      1600(SP), Y5, Y5
-	VPAND        words_808000008080<>+0(SB), Y5, Y9
-	VPCMPEQD     words_808000008080<>+0(SB), Y9, Y9
-	VPTEST       Y9, Y7
+	VMOVDQU      (SI)(R8*4), Y1
+	VMOVDQU      (R9)(R8*4), Y2
+	VMOVDQU      288(SP)(R8*4), Y3
+	VPAND        1632(SP), Y3, Y4
+	VPCMPEQD     1312(SP), Y4, Y5
+	VPCMPGTD     Y1, Y2, Y6
+	VPAND        Y5, Y6, Y5
+	VPAND        1408(SP), Y4, Y4
+	VPCMPEQD     1376(SP), Y4, Y4
+	VPANDN       Y4, Y5, Y4
+	VPADDD       1344(SP), Y1, Y6
+	VPSRLVD      1600(SP), Y3, Y3
+	VPAND        words_808000008080<>+0(SB), Y3, Y7
+	VPCMPEQD     words_808000008080<>+0(SB), Y7, Y7
+	VPTEST       Y7, Y5
 	JNZ          widevarint
-	VPSLLD       $0x18, Y5, Y9
-	VPSRAD       $0x1f, Y9, Y9
-	VPAND        words_7f0000007f<>+0(SB), Y5, Y10
-	VPSRLD       $0x01, Y5, Y5
-	VPAND        words_3f8000003f80<>+0(SB), Y5, Y5
-	VPAND        Y9, Y5, Y5
-	VPOR         Y10, Y5, Y5
-	VPAND        1472(SP), Y5, Y10
-	VMOVDQU      words_0<>+0(SB), Y11
-	VPSUBD       Y10, Y11, Y10
-	VPSRLVD      1472(SP), Y5, Y5
-	VPXOR        Y10, Y5, Y5
-	VPADDD       words_100000001<>+0(SB), Y8, Y8
-	VPSUBD       Y9, Y8, Y8
-	VPSRAD       $0x1f, Y5, Y9
-	VPCMPGTD     Y4, Y8, Y4
-	VPCMPGTD     1568(SP), Y5, Y10
-	VMOVDQU      1536(SP), Y11
-	VPCMPGTD     Y5, Y11, Y11
-	VPOR         Y10, Y11, Y10
-	VPOR         Y4, Y10, Y4
-	VPANDN       Y7, Y4, Y4
-	VPAND        Y4, Y5, Y5
-	VPAND        Y4, Y9, Y7
-	VPUNPCKLDQ   Y7, Y5, Y9
-	VPUNPCKHDQ   Y7, Y5, Y5
-	VPERM2I128   $0x20, Y5, Y9, Y7
-	VPERM2I128   $0x31, Y5, Y9, Y5
-	VMOVDQU      Y7, (R11)(R8*8)
-	VMOVDQU      Y5, 32(R11)(R8*8)
-	VPAND        Y4, Y8, Y5
-	VPAND        1440(SP), Y6, Y7
-	VPADDD       Y7, Y3, Y3
-	VPANDN       Y3, Y4, Y3
-	VPOR         Y5, Y3, Y3
-	VMOVDQU      Y3, (SI)(R8*4)
-	VPAND        words_700000007<>+0(SB), Y4, Y3
-	VPSUBD       Y6, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X1
-	VPACKUSDW    X1, X3, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (R10)(R8*1)
+	VPSLLD       $0x18, Y3, Y7
+	VPSRAD       $0x1f, Y7, Y7
+	VPAND        words_7f0000007f<>+0(SB), Y3, Y8
+	VPSRLD       $0x01, Y3, Y3
+	VPAND        words_3f8000003f80<>+0(SB), Y3, Y3
+	VPAND        Y7, Y3, Y3
+	VPOR         Y8, Y3, Y3
+	VPAND        1472(SP), Y3, Y8
+	VMOVDQU      words_0<>+0(SB), Y9
+	VPSUBD       Y8, Y9, Y8
+	VPSRLVD      1472(SP), Y3, Y3
+	VPXOR        Y8, Y3, Y3
+	VPADDD       words_100000001<>+0(SB), Y6, Y6
+	VPSUBD       Y7, Y6, Y6
+	VPSRAD       $0x1f, Y3, Y7
+	VPCMPGTD     Y2, Y6, Y2
+	VPCMPGTD     1568(SP), Y3, Y8
+	VMOVDQU      1536(SP), Y9
+	VPCMPGTD     Y3, Y9, Y9
+	VPOR         Y8, Y9, Y8
+	VPOR         Y2, Y8, Y2
+	VPANDN       Y5, Y2, Y2
+	VPAND        Y2, Y3, Y3
+	VPAND        Y2, Y7, Y5
+	VPUNPCKLDQ   Y5, Y3, Y7
+	VPUNPCKHDQ   Y5, Y3, Y3
+	VPERM2I128   $0x20, Y3, Y7, Y5
+	VPERM2I128   $0x31, Y3, Y7, Y3
+	VMOVDQU      Y5, (R11)(R8*8)
+	VMOVDQU      Y3, 32(R11)(R8*8)
+	VPAND        Y2, Y6, Y3
+	VPAND        1440(SP), Y4, Y5
+	VPADDD       Y5, Y1, Y1
+	VPANDN       Y1, Y2, Y1
+	VPOR         Y3, Y1, Y1
+	VMOVDQU      Y1, (SI)(R8*4)
+	VPAND        words_700000007<>+0(SB), Y2, Y1
+	VPSUBD       Y4, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVQ        X2, (R10)(R8*1)
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
 	JB           narrowvarint
@@ -231,81 +231,83 @@ narrowvarint:
 
 widevarint:
 widevarintloop:
-	MOVL         (SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VMOVDQU      (DX)(AX*1), X1
-	MOVL         8(SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VINSERTI128  $0x01, (DX)(AX*1), Y1, Y1
-	VPSHUFB      Y0, Y1, Y1
-	MOVL         4(SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VMOVDQU      (DX)(AX*1), X2
-	MOVL         12(SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VINSERTI128  $0x01, (DX)(AX*1), Y2, Y2
-	VPSHUFB      Y0, Y2, Y2
-	VPUNPCKHQDQ  Y2, Y1, Y3
-	VPUNPCKLQDQ  Y2, Y1, Y4
-	VPMOVZXDQ    (SI)(R8*4), Y5
-	VPMOVZXDQ    (R9)(R8*4), Y6
-	VPCMPEQQ     32(SP), Y3, Y7
-	VPCMPGTQ     Y5, Y6, Y8
-	VPAND        Y7, Y8, Y7
-	VPAND        128(SP), Y3, Y3
-	VPCMPEQQ     96(SP), Y3, Y3
-	VPANDN       Y3, Y7, Y3
-	VPANDN       words_8080808080808080<>+0(SB), Y4, Y8
-	VPADDQ       words_ffffffffffffffff<>+0(SB), Y8, Y9
-	VPXOR        Y8, Y9, Y9
-	VPAND        words_101010101010101<>+0(SB), Y9, Y10
-	VPSADBW      words_0<>+0(SB), Y10, Y10
-	VPAND        words_7f7f7f7f7f7f7f7f<>+0(SB), Y4, Y4
-	VPAND        Y9, Y4, Y4
-	VMOVDQU      words_8001800180018001<>+0(SB), Y9
-	VPMADDUBSW   Y4, Y9, Y4
-	VPMADDWD     words_4000000140000001<>+0(SB), Y4, Y4
-	VPAND        words_fffffff<>+0(SB), Y4, Y9
-	VPSRLQ       $0x04, Y4, Y4
-	VPAND        words_fffffff0000000<>+0(SB), Y4, Y4
-	VPOR         Y9, Y4, Y4
-	VPAND        192(SP), Y4, Y9
-	VMOVDQU      words_0<>+0(SB), Y11
-	VPSUBQ       Y9, Y11, Y9
-	VPSRLVQ      192(SP), Y4, Y4
-	VPXOR        Y9, Y4, Y4
-	VPCMPEQQ     words_0<>+0(SB), Y8, Y8
-	VPCMPGTQ     256(SP), Y4, Y9
-	VMOVDQU      224(SP), Y11
-	VPCMPGTQ     Y4, Y11, Y11
-	VPOR         Y9, Y11, Y9
-	VPOR         Y8, Y9, Y8
-	VPADDQ       64(SP), Y5, Y9
-	VPADDQ       Y10, Y9, Y9
-	VPCMPGTQ     Y6, Y9, Y6
-	VPOR         Y8, Y6, Y6
-	VPANDN       Y7, Y6, Y6
-	VPAND        Y6, Y4, Y4
-	VMOVDQU      Y4, (R11)(R8*8)
-	VPAND        words_100000000<>+0(SB), Y3, Y4
-	VPAND        160(SP), Y3, Y3
-	VPADDQ       Y3, Y5, Y3
-	VPOR         Y4, Y3, Y3
-	VPOR         words_700000000<>+0(SB), Y9, Y4
-	VPBLENDVB    Y6, Y4, Y3, Y3
-	VMOVDQU      words_200000000_600000004_300000001_700000005<>+0(SB), Y4
-	VPERMD       Y3, Y4, Y3
-	VMOVDQU      X3, (SI)(R8*4)
-	VEXTRACTI128 $0x01, Y3, X1
-	VPSHUFB      words_c080400<>+0(SB), X1, X1
-	VMOVD        X1, (R10)(R8*1)
-	ADDQ         $0x04, R8
-	CMPQ         R8, DI
-	JB           widevarintloop
+	MOVL           (SI)(R8*4), AX
+	CMPQ           AX, BX
+	CMOVQHI        BX, AX
+	VBROADCASTI128 (DX)(AX*1), Y1
+	MOVL           8(SI)(R8*4), AX
+	CMPQ           AX, BX
+	CMOVQHI        BX, AX
+	VINSERTI128    $0x01, (DX)(AX*1), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	MOVL           4(SI)(R8*4), AX
+	CMPQ           AX, BX
+	CMOVQHI        BX, AX
+	VBROADCASTI128 (DX)(AX*1), Y2
+	MOVL           12(SI)(R8*4), AX
+	CMPQ           AX, BX
+	CMOVQHI        BX, AX
+	VINSERTI128    $0x01, (DX)(AX*1), Y2, Y2
+	VPSHUFB        Y0, Y2, Y2
+	VPUNPCKHQDQ    Y2, Y1, Y3
+	VPUNPCKLQDQ    Y2, Y1, Y1
+	VPMOVZXDQ      (SI)(R8*4), Y2
+	VPMOVZXDQ      (R9)(R8*4), Y4
+	VPCMPEQQ       32(SP), Y3, Y5
+	VPCMPGTQ       Y2, Y4, Y6
+	VPAND          Y5, Y6, Y5
+	VPAND          128(SP), Y3, Y3
+	VPCMPEQQ       96(SP), Y3, Y3
+	VPANDN         Y3, Y5, Y3
+	VPANDN         words_8080808080808080<>+0(SB), Y1, Y6
+	VPADDQ         words_ffffffffffffffff<>+0(SB), Y6, Y7
+	VPXOR          Y6, Y7, Y7
+	VPAND          words_101010101010101<>+0(SB), Y7, Y8
+	VPSADBW        words_0<>+0(SB), Y8, Y8
+	VPAND          words_7f7f7f7f7f7f7f7f<>+0(SB), Y1, Y1
+	VPAND          Y7, Y1, Y1
+	VMOVDQU        words_8001800180018001<>+0(SB), Y7
+	VPMADDUBSW     Y1, Y7, Y1
+	VPMADDWD       words_4000000140000001<>+0(SB), Y1, Y1
+	VPAND          words_fffffff<>+0(SB), Y1, Y7
+	VPSRLQ         $0x04, Y1, Y1
+	VPAND          words_fffffff0000000<>+0(SB), Y1, Y1
+	VPOR           Y7, Y1, Y1
+	VPAND          192(SP), Y1, Y7
+	VMOVDQU        words_0<>+0(SB), Y9
+	VPSUBQ         Y7, Y9, Y7
+	VPSRLVQ        192(SP), Y1, Y1
+	VPXOR          Y7, Y1, Y1
+	VPCMPEQQ       words_0<>+0(SB), Y6, Y6
+	VPCMPGTQ       256(SP), Y1, Y7
+	VMOVDQU        224(SP), Y9
+	VPCMPGTQ       Y1, Y9, Y9
+	VPOR           Y7, Y9, Y7
+	VPOR           Y6, Y7, Y6
+	VPADDQ         64(SP), Y2, Y7
+	VPADDQ         Y8, Y7, Y7
+	VPCMPGTQ       Y4, Y7, Y4
+	VPOR           Y6, Y4, Y4
+	VPANDN         Y5, Y4, Y4
+	VPAND          Y4, Y1, Y1
+	VMOVDQU        Y1, (R11)(R8*8)
+	VPAND          160(SP), Y3, Y1
+	VPADDQ         Y1, Y2, Y1
+	VPAND          Y4, Y7, Y2
+	VPANDN         Y1, Y4, Y1
+	VPOR           Y2, Y1, Y1
+	VMOVDQU        words_200000000_600000004_300000001_700000005<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVDQU        X1, (SI)(R8*4)
+	VPAND          words_7<>+0(SB), Y4, Y1
+	VPSUBQ         Y3, Y1, Y1
+	VMOVDQU        words_200000000_600000004_300000001_700000005<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VPSHUFB        words_c080400<>+0(SB), X1, X1
+	VMOVD          X1, (R10)(R8*1)
+	ADDQ           $0x04, R8
+	CMPQ           R8, DI
+	JB             widevarintloop
 	VZEROUPPER
 	RET
 
@@ -363,64 +365,64 @@ gathersized:
 	XORQ    R8, R8
 
 narrowsized:
-	VMOVDQU      (SI)(R8*4), Y3
-	VMOVDQU      (R9)(R8*4), Y4
-	VMOVDQU      288(SP)(R8*4), Y5
-	VPAND        1632(SP), Y5, Y6
-	VPCMPEQD     1312(SP), Y6, Y7
-	VPCMPGTD     Y3, Y4, Y8
-	VPAND        Y7, Y8, Y7
-	VPAND        1408(SP), Y6, Y6
-	VPCMPEQD     1376(SP), Y6, Y6
-	VPANDN       Y6, Y7, Y6
-	VPADDD       1344(SP), Y3, Y8
-	VPSRLVD      1600(SP), Y5, Y5
-	VPAND        words_808000008080<>+0(SB), Y5, Y9
-	VPCMPEQD     words_808000008080<>+0(SB), Y9, Y9
-	VPTEST       Y9, Y7
+	VMOVDQU      (SI)(R8*4), Y1
+	VMOVDQU      (R9)(R8*4), Y2
+	VMOVDQU      288(SP)(R8*4), Y3
+	VPAND        1632(SP), Y3, Y4
+	VPCMPEQD     1312(SP), Y4, Y5
+	VPCMPGTD     Y1, Y2, Y6
+	VPAND        Y5, Y6, Y5
+	VPAND        1408(SP), Y4, Y4
+	VPCMPEQD     1376(SP), Y4, Y4
+	VPANDN       Y4, Y5, Y4
+	VPADDD       1344(SP), Y1, Y6
+	VPSRLVD      1600(SP), Y3, Y3
+	VPAND        words_808000008080<>+0(SB), Y3, Y7
+	VPCMPEQD     words_808000008080<>+0(SB), Y7, Y7
+	VPTEST       Y7, Y5
 	JNZ          widesized
-	VPSLLD       $0x18, Y5, Y9
-	VPSRAD       $0x1f, Y9, Y9
-	VPAND        words_7f0000007f<>+0(SB), Y5, Y10
-	VPSRLD       $0x01, Y5, Y5
-	VPAND        words_3f8000003f80<>+0(SB), Y5, Y5
-	VPAND        Y9, Y5, Y5
-	VPOR         Y10, Y5, Y5
-	VPAND        1472(SP), Y5, Y10
-	VMOVDQU      words_0<>+0(SB), Y11
-	VPSUBD       Y10, Y11, Y10
-	VPSRLVD      1472(SP), Y5, Y5
-	VPXOR        Y10, Y5, Y5
-	VPADDD       words_100000001<>+0(SB), Y8, Y8
-	VPSUBD       Y9, Y8, Y8
-	VPADDD       Y5, Y8, Y9
-	VPCMPGTD     Y4, Y9, Y4
-	VPCMPGTD     1568(SP), Y5, Y10
-	VMOVDQU      1536(SP), Y11
-	VPCMPGTD     Y5, Y11, Y5
-	VPOR         Y10, Y5, Y5
-	VPOR         Y4, Y5, Y4
-	VPANDN       Y7, Y4, Y4
-	VPAND        Y4, Y9, Y5
-	VPAND        Y4, Y8, Y7
-	VPUNPCKLDQ   Y7, Y5, Y8
-	VPUNPCKHDQ   Y7, Y5, Y5
-	VPERM2I128   $0x20, Y5, Y8, Y7
-	VPERM2I128   $0x31, Y5, Y8, Y5
-	VMOVDQU      Y7, (R11)(R8*8)
-	VMOVDQU      Y5, 32(R11)(R8*8)
-	VPAND        Y4, Y9, Y5
-	VPAND        1440(SP), Y6, Y7
-	VPADDD       Y7, Y3, Y3
-	VPANDN       Y3, Y4, Y3
-	VPOR         Y5, Y3, Y3
-	VMOVDQU      Y3, (SI)(R8*4)
-	VPAND        words_700000007<>+0(SB), Y4, Y3
-	VPSUBD       Y6, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X1
-	VPACKUSDW    X1, X3, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (R10)(R8*1)
+	VPSLLD       $0x18, Y3, Y7
+	VPSRAD       $0x1f, Y7, Y7
+	VPAND        words_7f0000007f<>+0(SB), Y3, Y8
+	VPSRLD       $0x01, Y3, Y3
+	VPAND        words_3f8000003f80<>+0(SB), Y3, Y3
+	VPAND        Y7, Y3, Y3
+	VPOR         Y8, Y3, Y3
+	VPAND        1472(SP), Y3, Y8
+	VMOVDQU      words_0<>+0(SB), Y9
+	VPSUBD       Y8, Y9, Y8
+	VPSRLVD      1472(SP), Y3, Y3
+	VPXOR        Y8, Y3, Y3
+	VPADDD       words_100000001<>+0(SB), Y6, Y6
+	VPSUBD       Y7, Y6, Y6
+	VPADDD       Y3, Y6, Y7
+	VPCMPGTD     Y2, Y7, Y2
+	VPCMPGTD     1568(SP), Y3, Y8
+	VMOVDQU      1536(SP), Y9
+	VPCMPGTD     Y3, Y9, Y3
+	VPOR         Y8, Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VPANDN       Y5, Y2, Y2
+	VPAND        Y2, Y7, Y3
+	VPAND        Y2, Y6, Y5
+	VPUNPCKLDQ   Y5, Y3, Y6
+	VPUNPCKHDQ   Y5, Y3, Y3
+	VPERM2I128   $0x20, Y3, Y6, Y5
+	VPERM2I128   $0x31, Y3, Y6, Y3
+	VMOVDQU      Y5, (R11)(R8*8)
+	VMOVDQU      Y3, 32(R11)(R8*8)
+	VPAND        Y2, Y7, Y3
+	VPAND        1440(SP), Y4, Y5
+	VPADDD       Y5, Y1, Y1
+	VPANDN       Y1, Y2, Y1
+	VPOR         Y3, Y1, Y1
+	VMOVDQU      Y1, (SI)(R8*4)
+	VPAND        words_700000007<>+0(SB), Y2, Y1
+	VPSUBD       Y4, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVQ        X2, (R10)(R8*1)
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
 	JB           narrowsized
@@ -429,84 +431,86 @@ narrowsized:
 
 widesized:
 widesizedloop:
-	MOVL         (SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VMOVDQU      (DX)(AX*1), X1
-	MOVL         8(SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VINSERTI128  $0x01, (DX)(AX*1), Y1, Y1
-	VPSHUFB      Y0, Y1, Y1
-	MOVL         4(SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VMOVDQU      (DX)(AX*1), X2
-	MOVL         12(SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VINSERTI128  $0x01, (DX)(AX*1), Y2, Y2
-	VPSHUFB      Y0, Y2, Y2
-	VPUNPCKHQDQ  Y2, Y1, Y3
-	VPUNPCKLQDQ  Y2, Y1, Y4
-	VPMOVZXDQ    (SI)(R8*4), Y5
-	VPMOVZXDQ    (R9)(R8*4), Y6
-	VPCMPEQQ     32(SP), Y3, Y7
-	VPCMPGTQ     Y5, Y6, Y8
-	VPAND        Y7, Y8, Y7
-	VPAND        128(SP), Y3, Y3
-	VPCMPEQQ     96(SP), Y3, Y3
-	VPANDN       Y3, Y7, Y3
-	VPANDN       words_8080808080808080<>+0(SB), Y4, Y8
-	VPADDQ       words_ffffffffffffffff<>+0(SB), Y8, Y9
-	VPXOR        Y8, Y9, Y9
-	VPAND        words_101010101010101<>+0(SB), Y9, Y10
-	VPSADBW      words_0<>+0(SB), Y10, Y10
-	VPAND        words_7f7f7f7f7f7f7f7f<>+0(SB), Y4, Y4
-	VPAND        Y9, Y4, Y4
-	VMOVDQU      words_8001800180018001<>+0(SB), Y9
-	VPMADDUBSW   Y4, Y9, Y4
-	VPMADDWD     words_4000000140000001<>+0(SB), Y4, Y4
-	VPAND        words_fffffff<>+0(SB), Y4, Y9
-	VPSRLQ       $0x04, Y4, Y4
-	VPAND        words_fffffff0000000<>+0(SB), Y4, Y4
-	VPOR         Y9, Y4, Y4
-	VPAND        192(SP), Y4, Y9
-	VMOVDQU      words_0<>+0(SB), Y11
-	VPSUBQ       Y9, Y11, Y9
-	VPSRLVQ      192(SP), Y4, Y4
-	VPXOR        Y9, Y4, Y4
-	VPCMPEQQ     words_0<>+0(SB), Y8, Y8
-	VPCMPGTQ     256(SP), Y4, Y9
-	VMOVDQU      224(SP), Y11
-	VPCMPGTQ     Y4, Y11, Y11
-	VPOR         Y9, Y11, Y9
-	VPOR         Y8, Y9, Y8
-	VPADDQ       64(SP), Y5, Y9
-	VPADDQ       Y10, Y9, Y9
-	VPSLLQ       $0x20, Y9, Y10
-	VPADDQ       Y4, Y9, Y4
-	VPOR         Y10, Y4, Y9
-	VPCMPGTQ     Y6, Y4, Y6
-	VPOR         Y8, Y6, Y6
-	VPANDN       Y7, Y6, Y6
-	VPAND        Y6, Y9, Y7
-	VMOVDQU      Y7, (R11)(R8*8)
-	VPAND        words_100000000<>+0(SB), Y3, Y7
-	VPAND        160(SP), Y3, Y3
-	VPADDQ       Y3, Y5, Y3
-	VPOR         Y7, Y3, Y3
-	VPOR         words_700000000<>+0(SB), Y4, Y4
-	VPBLENDVB    Y6, Y4, Y3, Y3
-	VMOVDQU      words_200000000_600000004_300000001_700000005<>+0(SB), Y4
-	VPERMD       Y3, Y4, Y3
-	VMOVDQU      X3, (SI)(R8*4)
-	VEXTRACTI128 $0x01, Y3, X1
-	VPSHUFB      words_c080400<>+0(SB), X1, X1
-	VMOVD        X1, (R10)(R8*1)
-	ADDQ         $0x04, R8
-	CMPQ         R8, DI
-	JB           widesizedloop
+	MOVL           (SI)(R8*4), AX
+	CMPQ           AX, BX
+	CMOVQHI        BX, AX
+	VBROADCASTI128 (DX)(AX*1), Y1
+	MOVL           8(SI)(R8*4), AX
+	CMPQ           AX, BX
+	CMOVQHI        BX, AX
+	VINSERTI128    $0x01, (DX)(AX*1), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	MOVL           4(SI)(R8*4), AX
+	CMPQ           AX, BX
+	CMOVQHI        BX, AX
+	VBROADCASTI128 (DX)(AX*1), Y2
+	MOVL           12(SI)(R8*4), AX
+	CMPQ           AX, BX
+	CMOVQHI        BX, AX
+	VINSERTI128    $0x01, (DX)(AX*1), Y2, Y2
+	VPSHUFB        Y0, Y2, Y2
+	VPUNPCKHQDQ    Y2, Y1, Y3
+	VPUNPCKLQDQ    Y2, Y1, Y1
+	VPMOVZXDQ      (SI)(R8*4), Y2
+	VPMOVZXDQ      (R9)(R8*4), Y4
+	VPCMPEQQ       32(SP), Y3, Y5
+	VPCMPGTQ       Y2, Y4, Y6
+	VPAND          Y5, Y6, Y5
+	VPAND          128(SP), Y3, Y3
+	VPCMPEQQ       96(SP), Y3, Y3
+	VPANDN         Y3, Y5, Y3
+	VPANDN         words_8080808080808080<>+0(SB), Y1, Y6
+	VPADDQ         words_ffffffffffffffff<>+0(SB), Y6, Y7
+	VPXOR          Y6, Y7, Y7
+	VPAND          words_101010101010101<>+0(SB), Y7, Y8
+	VPSADBW        words_0<>+0(SB), Y8, Y8
+	VPAND          words_7f7f7f7f7f7f7f7f<>+0(SB), Y1, Y1
+	VPAND          Y7, Y1, Y1
+	VMOVDQU        words_8001800180018001<>+0(SB), Y7
+	VPMADDUBSW     Y1, Y7, Y1
+	VPMADDWD       words_4000000140000001<>+0(SB), Y1, Y1
+	VPAND          words_fffffff<>+0(SB), Y1, Y7
+	VPSRLQ         $0x04, Y1, Y1
+	VPAND          words_fffffff0000000<>+0(SB), Y1, Y1
+	VPOR           Y7, Y1, Y1
+	VPAND          192(SP), Y1, Y7
+	VMOVDQU        words_0<>+0(SB), Y9
+	VPSUBQ         Y7, Y9, Y7
+	VPSRLVQ        192(SP), Y1, Y1
+	VPXOR          Y7, Y1, Y1
+	VPCMPEQQ       words_0<>+0(SB), Y6, Y6
+	VPCMPGTQ       256(SP), Y1, Y7
+	VMOVDQU        224(SP), Y9
+	VPCMPGTQ       Y1, Y9, Y9
+	VPOR           Y7, Y9, Y7
+	VPOR           Y6, Y7, Y6
+	VPADDQ         64(SP), Y2, Y7
+	VPADDQ         Y8, Y7, Y7
+	VPSLLQ         $0x20, Y7, Y8
+	VPADDQ         Y1, Y7, Y1
+	VPOR           Y8, Y1, Y7
+	VPCMPGTQ       Y4, Y1, Y4
+	VPOR           Y6, Y4, Y4
+	VPANDN         Y5, Y4, Y4
+	VPAND          Y4, Y7, Y5
+	VMOVDQU        Y5, (R11)(R8*8)
+	VPAND          160(SP), Y3, Y5
+	VPADDQ         Y5, Y2, Y2
+	VPAND          Y4, Y1, Y1
+	VPANDN         Y2, Y4, Y2
+	VPOR           Y1, Y2, Y1
+	VMOVDQU        words_200000000_600000004_300000001_700000005<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVDQU        X1, (SI)(R8*4)
+	VPAND          words_7<>+0(SB), Y4, Y1
+	VPSUBQ         Y3, Y1, Y1
+	VMOVDQU        words_200000000_600000004_300000001_700000005<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VPSHUFB        words_c080400<>+0(SB), X1, X1
+	VMOVD          X1, (R10)(R8*1)
+	ADDQ           $0x04, R8
+	CMPQ           R8, DI
+	JB             widesizedloop
 	VZEROUPPER
 	RET
 
@@ -633,68 +637,70 @@ narrowfixed:
 
 widefixed:
 widefixedloop:
-	MOVL         (SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VMOVDQU      (DX)(AX*1), X1
-	MOVL         8(SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VINSERTI128  $0x01, (DX)(AX*1), Y1, Y1
-	VPSHUFB      Y0, Y1, Y1
-	MOVL         4(SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VMOVDQU      (DX)(AX*1), X2
-	MOVL         12(SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VINSERTI128  $0x01, (DX)(AX*1), Y2, Y2
-	VPSHUFB      Y0, Y2, Y2
-	VPUNPCKHQDQ  Y2, Y1, Y3
-	VPUNPCKLQDQ  Y2, Y1, Y4
-	VPMOVZXDQ    (SI)(R8*4), Y5
-	VPMOVZXDQ    (R9)(R8*4), Y6
-	VPCMPEQQ     32(SP), Y3, Y7
-	VPCMPGTQ     Y5, Y6, Y8
-	VPAND        Y7, Y8, Y7
-	VPAND        128(SP), Y3, Y3
-	VPCMPEQQ     96(SP), Y3, Y3
-	VPANDN       Y3, Y7, Y3
-	VMOVDQU      (SP), Y8
-	VMOVDQU      words_0<>+0(SB), Y9
-	VPSLLQ       $0x03, Y8, Y10
-	VMOVDQU      words_40<>+0(SB), Y11
-	VPSUBQ       Y10, Y11, Y10
-	VPSLLVQ      Y10, Y4, Y4
-	VPSRLVQ      Y10, Y4, Y4
-	VPCMPGTQ     256(SP), Y4, Y10
-	VMOVDQU      224(SP), Y11
-	VPCMPGTQ     Y4, Y11, Y11
-	VPOR         Y10, Y11, Y10
-	VPOR         Y9, Y10, Y9
-	VPADDQ       64(SP), Y5, Y10
-	VPADDQ       Y8, Y10, Y8
-	VPCMPGTQ     Y6, Y8, Y6
-	VPOR         Y9, Y6, Y6
-	VPANDN       Y7, Y6, Y6
-	VPAND        Y6, Y4, Y4
-	VMOVDQU      Y4, (R11)(R8*8)
-	VPAND        words_100000000<>+0(SB), Y3, Y4
-	VPAND        160(SP), Y3, Y3
-	VPADDQ       Y3, Y5, Y3
-	VPOR         Y4, Y3, Y3
-	VPOR         words_700000000<>+0(SB), Y8, Y4
-	VPBLENDVB    Y6, Y4, Y3, Y3
-	VMOVDQU      words_200000000_600000004_300000001_700000005<>+0(SB), Y4
-	VPERMD       Y3, Y4, Y3
-	VMOVDQU      X3, (SI)(R8*4)
-	VEXTRACTI128 $0x01, Y3, X1
-	VPSHUFB      words_c080400<>+0(SB), X1, X1
-	VMOVD        X1, (R10)(R8*1)
-	ADDQ         $0x04, R8
-	CMPQ         R8, DI
-	JB           widefixedloop
+	MOVL           (SI)(R8*4), AX
+	CMPQ           AX, BX
+	CMOVQHI        BX, AX
+	VBROADCASTI128 (DX)(AX*1), Y1
+	MOVL           8(SI)(R8*4), AX
+	CMPQ           AX, BX
+	CMOVQHI        BX, AX
+	VINSERTI128    $0x01, (DX)(AX*1), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	MOVL           4(SI)(R8*4), AX
+	CMPQ           AX, BX
+	CMOVQHI        BX, AX
+	VBROADCASTI128 (DX)(AX*1), Y2
+	MOVL           12(SI)(R8*4), AX
+	CMPQ           AX, BX
+	CMOVQHI        BX, AX
+	VINSERTI128    $0x01, (DX)(AX*1), Y2, Y2
+	VPSHUFB        Y0, Y2, Y2
+	VPUNPCKHQDQ    Y2, Y1, Y3
+	VPUNPCKLQDQ    Y2, Y1, Y1
+	VPMOVZXDQ      (SI)(R8*4), Y2
+	VPMOVZXDQ      (R9)(R8*4), Y4
+	VPCMPEQQ       32(SP), Y3, Y5
+	VPCMPGTQ       Y2, Y4, Y6
+	VPAND          Y5, Y6, Y5
+	VPAND          128(SP), Y3, Y3
+	VPCMPEQQ       96(SP), Y3, Y3
+	VPANDN         Y3, Y5, Y3
+	VMOVDQU        (SP), Y6
+	VMOVDQU        words_0<>+0(SB), Y7
+	VPSLLQ         $0x03, Y6, Y8
+	VMOVDQU        words_40<>+0(SB), Y9
+	VPSUBQ         Y8, Y9, Y8
+	VPSLLVQ        Y8, Y1, Y1
+	VPSRLVQ        Y8, Y1, Y1
+	VPCMPGTQ       256(SP), Y1, Y8
+	VMOVDQU        224(SP), Y9
+	VPCMPGTQ       Y1, Y9, Y9
+	VPOR           Y8, Y9, Y8
+	VPOR           Y7, Y8, Y7
+	VPADDQ         64(SP), Y2, Y8
+	VPADDQ         Y6, Y8, Y6
+	VPCMPGTQ       Y4, Y6, Y4
+	VPOR           Y7, Y4, Y4
+	VPANDN         Y5, Y4, Y4
+	VPAND          Y4, Y1, Y1
+	VMOVDQU        Y1, (R11)(R8*8)
+	VPAND          160(SP), Y3, Y1
+	VPADDQ         Y1, Y2, Y1
+	VPAND          Y4, Y6, Y2
+	VPANDN         Y1, Y4, Y1
+	VPOR           Y2, Y1, Y1
+	VMOVDQU        words_200000000_600000004_300000001_700000005<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVDQU        X1, (SI)(R8*4)
+	VPAND          words_7<>+0(SB), Y4, Y1
+	VPSUBQ         Y3, Y1, Y1
+	VMOVDQU        words_200000000_600000004_300000001_700000005<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VPSHUFB        words_c080400<>+0(SB), X1, X1
+	VMOVD          X1, (R10)(R8*1)
+	ADDQ           $0x04, R8
+	CMPQ           R8, DI
+	JB             widefixedloop
 	VZEROUPPER
 	RET
 
@@ -838,26 +844,6 @@ DATA words_fffffff0000000<>+48(SB)/8, $0x00fffffff0000000
 DATA words_fffffff0000000<>+56(SB)/8, $0x00fffffff0000000
 GLOBL words_fffffff0000000<>(SB), RODATA|NOPTR, $64
 
-DATA words_100000000<>+0(SB)/8, $0x0000000100000000
-DATA words_100000000<>+8(SB)/8, $0x0000000100000000
-DATA words_100000000<>+16(SB)/8, $0x0000000100000000
-DATA words_100000000<>+24(SB)/8, $0x0000000100000000
-DATA words_100000000<>+32(SB)/8, $0x0000000100000000
-DATA words_100000000<>+40(SB)/8, $0x0000000100000000
-DATA words_100000000<>+48(SB)/8, $0x0000000100000000
-DATA words_100000000<>+56(SB)/8, $0x0000000100000000
-GLOBL words_100000000<>(SB), RODATA|NOPTR, $64
-
-DATA words_700000000<>+0(SB)/8, $0x0000000700000000
-DATA words_700000000<>+8(SB)/8, $0x0000000700000000
-DATA words_700000000<>+16(SB)/8, $0x0000000700000000
-DATA words_700000000<>+24(SB)/8, $0x0000000700000000
-DATA words_700000000<>+32(SB)/8, $0x0000000700000000
-DATA words_700000000<>+40(SB)/8, $0x0000000700000000
-DATA words_700000000<>+48(SB)/8, $0x0000000700000000
-DATA words_700000000<>+56(SB)/8, $0x0000000700000000
-GLOBL words_700000000<>(SB), RODATA|NOPTR, $64
-
 DATA words_200000000_600000004_300000001_700000005<>+0(SB)/8, $0x0000000200000000
 DATA words_200000000_600000004_300000001_700000005<>+8(SB)/8, $0x0000000600000004
 DATA words_200000000_600000004_300000001_700000005<>+16(SB)/8, $0x0000000300000001
@@ -867,6 +853,16 @@ DATA words_200000000_600000004_300000001_700000005<>+40(SB)/8, $0x00000006000000
 DATA words_200000000_600000004_300000001_700000005<>+48(SB)/8, $0x0000000300000001
 DATA words_200000000_600000004_300000001_700000005<>+56(SB)/8, $0x0000000700000005
 GLOBL words_200000000_600000004_300000001_700000005<>(SB), RODATA|NOPTR, $64
+
+DATA words_7<>+0(SB)/8, $0x0000000000000007
+DATA words_7<>+8(SB)/8, $0x0000000000000007
+DATA words_7<>+16(SB)/8, $0x0000000000000007
+DATA words_7<>+24(SB)/8, $0x0000000000000007
+DATA words_7<>+32(SB)/8, $0x0000000000000007
+DATA words_7<>+40(SB)/8, $0x0000000000000007
+DATA words_7<>+48(SB)/8, $0x0000000000000007
+DATA words_7<>+56(SB)/8, $0x0000000000000007
+GLOBL words_7<>(SB), RODATA|NOPTR, $64
 
 DATA words_c080400<>+0(SB)/8, $0x000000000c080400
 DATA words_c080400<>+8(SB)/8, $0x000000000c080400
@@ -889,271 +885,271 @@ DATA words_40<>+56(SB)/8, $0x0000000000000040
 GLOBL words_40<>(SB), RODATA|NOPTR, $64
 
 // func fieldsAVX512(form *struct{Encoding int64; Width int64; Tag int64; TagSize int64; Null int64; NullMask int64; NullSize int64; Zigzag int64; Least int64; Most int64}, data []byte, at []uint32, end *[256]uint32, states *[256]uint8, bits *[256]uint64, split *[16]byte)
-// Requires: AVX, AVX2, AVX512DQ, AVX512F, CMOV
-TEXT ·fieldsAVX512(SB), $2016-88
-	MOVQ           form+0(FP), AX
-	MOVQ           8(AX), CX
-	VMOVQ          CX, X0
-	VPBROADCASTQ   X0, Y0
-	VMOVDQU        Y0, (SP)
-	MOVQ           16(AX), CX
-	VMOVQ          CX, X0
-	VPBROADCASTQ   X0, Y0
-	VMOVDQU        Y0, 32(SP)
-	MOVQ           24(AX), CX
-	VMOVQ          CX, X0
-	VPBROADCASTQ   X0, Y0
-	VMOVDQU        Y0, 64(SP)
-	MOVQ           32(AX), CX
-	VMOVQ          CX, X0
-	VPBROADCASTQ   X0, Y0
-	VMOVDQU        Y0, 96(SP)
-	MOVQ           40(AX), CX
-	VMOVQ          CX, X0
-	VPBROADCASTQ   X0, Y0
-	VMOVDQU        Y0, 128(SP)
-	MOVQ           48(AX), CX
-	VMOVQ          CX, X0
-	VPBROADCASTQ   X0, Y0
-	VMOVDQU        Y0, 160(SP)
-	MOVQ           56(AX), CX
-	VMOVQ          CX, X0
-	VPBROADCASTQ   X0, Y0
-	VMOVDQU        Y0, 192(SP)
-	MOVQ           64(AX), CX
-	VMOVQ          CX, X0
-	VPBROADCASTQ   X0, Y0
-	VMOVDQU        Y0, 224(SP)
-	MOVQ           72(AX), CX
-	VMOVQ          CX, X0
-	VPBROADCASTQ   X0, Y0
-	VMOVDQU        Y0, 256(SP)
-	MOVQ           (AX), CX
-	MOVQ           data_base+8(FP), DX
-	MOVQ           data_len+16(FP), BX
-	MOVQ           at_base+32(FP), SI
-	MOVQ           at_len+40(FP), DI
-	MOVQ           end+56(FP), R9
-	MOVQ           states+64(FP), R10
-	MOVQ           bits+72(FP), R11
-	MOVQ           split+80(FP), R8
-	VBROADCASTI128 (R8), Y0
-	SUBQ           $0x10, BX
-	XORQ           R8, R8
-	MOVQ           16(AX), R12
-	VMOVD          R12, X3
-	VPBROADCASTD   X3, Z3
-	VMOVDQU32      Z3, 1312(SP)
-	MOVQ           24(AX), R12
-	VMOVD          R12, X3
-	VPBROADCASTD   X3, Z3
-	VMOVDQU32      Z3, 1376(SP)
-	MOVQ           32(AX), R12
-	VMOVD          R12, X3
-	VPBROADCASTD   X3, Z3
-	VMOVDQU32      Z3, 1440(SP)
-	MOVQ           40(AX), R12
-	VMOVD          R12, X3
-	VPBROADCASTD   X3, Z3
-	VMOVDQU32      Z3, 1504(SP)
-	MOVQ           48(AX), R12
-	VMOVD          R12, X3
-	VPBROADCASTD   X3, Z3
-	VMOVDQU32      Z3, 1568(SP)
-	MOVQ           56(AX), R12
-	VMOVD          R12, X3
-	VPBROADCASTD   X3, Z3
-	VMOVDQU32      Z3, 1632(SP)
-	MOVQ           8(AX), R12
-	VMOVD          R12, X3
-	VPBROADCASTD   X3, Z3
-	VMOVDQU32      Z3, 1696(SP)
-	MOVQ           64(AX), R12
-	MOVQ           $+1073741824, R13
-	CMPQ           R12, R13
-	CMOVQGT        R13, R12
-	NEGQ           R13
-	CMPQ           R12, R13
-	CMOVQLT        R13, R12
-	VMOVD          R12, X3
-	VPBROADCASTD   X3, Z3
-	VMOVDQU32      Z3, 1760(SP)
-	MOVQ           72(AX), R12
-	MOVQ           $+1073741824, R13
-	CMPQ           R12, R13
-	CMOVQGT        R13, R12
-	NEGQ           R13
-	CMPQ           R12, R13
-	CMOVQLT        R13, R12
-	VMOVD          R12, X3
-	VPBROADCASTD   X3, Z3
-	VMOVDQU32      Z3, 1824(SP)
-	VMOVDQU32      1376(SP), Z3
-	VPSLLD         $0x03, Z3, Z3
-	VMOVDQU32      Z3, 1888(SP)
-	VMOVDQU32      words_100000001<>+0(SB), Z4
-	VPSLLVD        Z3, Z4, Z3
-	VPSUBD         words_100000001<>+0(SB), Z3, Z3
-	VMOVDQU32      Z3, 1952(SP)
-	CMPQ           CX, $0x01
-	JE             sized
-	JG             fixed
-	MOVQ           24(AX), CX
-	CMPQ           CX, $0x02
-	JA             widevarint
-	MOVQ           24(AX), AX
-	ADDQ           DX, AX
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
+TEXT ·fieldsAVX512(SB), $2304-88
+	MOVQ            form+0(FP), AX
+	MOVQ            8(AX), CX
+	VMOVQ           CX, X0
+	VPBROADCASTQ    X0, Z0
+	VMOVDQU32       Z0, (SP)
+	MOVQ            16(AX), CX
+	VMOVQ           CX, X0
+	VPBROADCASTQ    X0, Z0
+	VMOVDQU32       Z0, 64(SP)
+	MOVQ            24(AX), CX
+	VMOVQ           CX, X0
+	VPBROADCASTQ    X0, Z0
+	VMOVDQU32       Z0, 128(SP)
+	MOVQ            32(AX), CX
+	VMOVQ           CX, X0
+	VPBROADCASTQ    X0, Z0
+	VMOVDQU32       Z0, 192(SP)
+	MOVQ            40(AX), CX
+	VMOVQ           CX, X0
+	VPBROADCASTQ    X0, Z0
+	VMOVDQU32       Z0, 256(SP)
+	MOVQ            48(AX), CX
+	VMOVQ           CX, X0
+	VPBROADCASTQ    X0, Z0
+	VMOVDQU32       Z0, 320(SP)
+	MOVQ            56(AX), CX
+	VMOVQ           CX, X0
+	VPBROADCASTQ    X0, Z0
+	VMOVDQU32       Z0, 384(SP)
+	MOVQ            64(AX), CX
+	VMOVQ           CX, X0
+	VPBROADCASTQ    X0, Z0
+	VMOVDQU32       Z0, 448(SP)
+	MOVQ            72(AX), CX
+	VMOVQ           CX, X0
+	VPBROADCASTQ    X0, Z0
+	VMOVDQU32       Z0, 512(SP)
+	MOVQ            (AX), CX
+	MOVQ            data_base+8(FP), DX
+	MOVQ            data_len+16(FP), BX
+	MOVQ            at_base+32(FP), SI
+	MOVQ            at_len+40(FP), DI
+	MOVQ            end+56(FP), R9
+	MOVQ            states+64(FP), R10
+	MOVQ            bits+72(FP), R11
+	MOVQ            split+80(FP), R8
+	VBROADCASTI32X4 (R8), Z0
+	SUBQ            $0x10, BX
+	XORQ            R8, R8
+	MOVQ            16(AX), R12
+	VMOVD           R12, X1
+	VPBROADCASTD    X1, Z1
+	VMOVDQU32       Z1, 1600(SP)
+	MOVQ            24(AX), R12
+	VMOVD           R12, X1
+	VPBROADCASTD    X1, Z1
+	VMOVDQU32       Z1, 1664(SP)
+	MOVQ            32(AX), R12
+	VMOVD           R12, X1
+	VPBROADCASTD    X1, Z1
+	VMOVDQU32       Z1, 1728(SP)
+	MOVQ            40(AX), R12
+	VMOVD           R12, X1
+	VPBROADCASTD    X1, Z1
+	VMOVDQU32       Z1, 1792(SP)
+	MOVQ            48(AX), R12
+	VMOVD           R12, X1
+	VPBROADCASTD    X1, Z1
+	VMOVDQU32       Z1, 1856(SP)
+	MOVQ            56(AX), R12
+	VMOVD           R12, X1
+	VPBROADCASTD    X1, Z1
+	VMOVDQU32       Z1, 1920(SP)
+	MOVQ            8(AX), R12
+	VMOVD           R12, X1
+	VPBROADCASTD    X1, Z1
+	VMOVDQU32       Z1, 1984(SP)
+	MOVQ            64(AX), R12
+	MOVQ            $+1073741824, R13
+	CMPQ            R12, R13
+	CMOVQGT         R13, R12
+	NEGQ            R13
+	CMPQ            R12, R13
+	CMOVQLT         R13, R12
+	VMOVD           R12, X1
+	VPBROADCASTD    X1, Z1
+	VMOVDQU32       Z1, 2048(SP)
+	MOVQ            72(AX), R12
+	MOVQ            $+1073741824, R13
+	CMPQ            R12, R13
+	CMOVQGT         R13, R12
+	NEGQ            R13
+	CMPQ            R12, R13
+	CMOVQLT         R13, R12
+	VMOVD           R12, X1
+	VPBROADCASTD    X1, Z1
+	VMOVDQU32       Z1, 2112(SP)
+	VMOVDQU32       1664(SP), Z1
+	VPSLLD          $0x03, Z1, Z1
+	VMOVDQU32       Z1, 2176(SP)
+	VMOVDQU32       words_100000001<>+0(SB), Z2
+	VPSLLVD         Z1, Z2, Z1
+	VPSUBD          words_100000001<>+0(SB), Z1, Z1
+	VMOVDQU32       Z1, 2240(SP)
+	CMPQ            CX, $0x01
+	JE              sized
+	JG              fixed
+	MOVQ            24(AX), CX
+	CMPQ            CX, $0x02
+	JA              widevarint
+	MOVQ            24(AX), AX
+	ADDQ            DX, AX
 
 gathervarint:
 	MOVL    (SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 288(SP)(R8*4)
+	MOVL    AX, 576(SP)(R8*4)
 	MOVL    4(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 292(SP)(R8*4)
+	MOVL    AX, 580(SP)(R8*4)
 	MOVL    8(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 296(SP)(R8*4)
+	MOVL    AX, 584(SP)(R8*4)
 	MOVL    12(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 300(SP)(R8*4)
+	MOVL    AX, 588(SP)(R8*4)
 	MOVL    16(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 304(SP)(R8*4)
+	MOVL    AX, 592(SP)(R8*4)
 	MOVL    20(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 308(SP)(R8*4)
+	MOVL    AX, 596(SP)(R8*4)
 	MOVL    24(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 312(SP)(R8*4)
+	MOVL    AX, 600(SP)(R8*4)
 	MOVL    28(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 316(SP)(R8*4)
+	MOVL    AX, 604(SP)(R8*4)
 	MOVL    32(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 320(SP)(R8*4)
+	MOVL    AX, 608(SP)(R8*4)
 	MOVL    36(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 324(SP)(R8*4)
+	MOVL    AX, 612(SP)(R8*4)
 	MOVL    40(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 328(SP)(R8*4)
+	MOVL    AX, 616(SP)(R8*4)
 	MOVL    44(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 332(SP)(R8*4)
+	MOVL    AX, 620(SP)(R8*4)
 	MOVL    48(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 336(SP)(R8*4)
+	MOVL    AX, 624(SP)(R8*4)
 	MOVL    52(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 340(SP)(R8*4)
+	MOVL    AX, 628(SP)(R8*4)
 	MOVL    56(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 344(SP)(R8*4)
+	MOVL    AX, 632(SP)(R8*4)
 	MOVL    60(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 348(SP)(R8*4)
+	MOVL    AX, 636(SP)(R8*4)
 	ADDQ    $0x10, R8
 	CMPQ    R8, DI
 	JB      gathervarint
 	XORQ    R8, R8
 
 narrowvarint:
-	VMOVDQU32 (SI)(R8*4), Z3
-	VMOVDQU32 (R9)(R8*4), Z4
-	VMOVDQU32 288(SP)(R8*4), Z5
-	VPANDD    1952(SP), Z5, Z6
-	VPCMPEQD  1312(SP), Z6, K1
-	VPMOVM2D  K1, Z7
-	VPCMPGTD  Z3, Z4, K1
-	VPMOVM2D  K1, Z8
-	VPANDD    Z7, Z8, Z7
-	VPANDD    1504(SP), Z6, Z6
-	VPCMPEQD  1440(SP), Z6, K1
+	VMOVDQU32 (SI)(R8*4), Z1
+	VMOVDQU32 (R9)(R8*4), Z2
+	VMOVDQU32 576(SP)(R8*4), Z3
+	VPANDD    2240(SP), Z3, Z4
+	VPCMPEQD  1600(SP), Z4, K1
+	VPMOVM2D  K1, Z5
+	VPCMPGTD  Z1, Z2, K1
 	VPMOVM2D  K1, Z6
-	VPANDND   Z6, Z7, Z6
-	VPADDD    1376(SP), Z3, Z8
-	VPSRLVD   1888(SP), Z5, Z5
-	VPANDD    words_808000008080<>+0(SB), Z5, Z9
-	VPCMPEQD  words_808000008080<>+0(SB), Z9, K1
-	VPMOVM2D  K1, Z9
-	VPTESTMD  Z9, Z7, K1
+	VPANDD    Z5, Z6, Z5
+	VPANDD    1792(SP), Z4, Z4
+	VPCMPEQD  1728(SP), Z4, K1
+	VPMOVM2D  K1, Z4
+	VPANDND   Z4, Z5, Z4
+	VPADDD    1664(SP), Z1, Z6
+	VPSRLVD   2176(SP), Z3, Z3
+	VPANDD    words_808000008080<>+0(SB), Z3, Z7
+	VPCMPEQD  words_808000008080<>+0(SB), Z7, K1
+	VPMOVM2D  K1, Z7
+	VPTESTMD  Z7, Z5, K1
 	KORTESTW  K1, K1
 	JNZ       widevarint
-	VPSLLD    $0x18, Z5, Z9
-	VPSRAD    $0x1f, Z9, Z9
-	VPANDD    words_7f0000007f<>+0(SB), Z5, Z10
-	VPSRLD    $0x01, Z5, Z5
-	VPANDD    words_3f8000003f80<>+0(SB), Z5, Z5
-	VPANDD    Z9, Z5, Z5
-	VPORD     Z10, Z5, Z5
-	VPANDD    1632(SP), Z5, Z10
-	VMOVDQU32 words_0<>+0(SB), Z11
-	VPSUBD    Z10, Z11, Z10
-	VPSRLVD   1632(SP), Z5, Z5
-	VPXORD    Z10, Z5, Z5
-	VPADDD    words_100000001<>+0(SB), Z8, Z8
-	VPSUBD    Z9, Z8, Z8
-	VPSRAD    $0x1f, Z5, Z9
-	VPCMPGTD  Z4, Z8, K1
-	VPMOVM2D  K1, Z4
-	VPCMPGTD  1824(SP), Z5, K1
-	VPMOVM2D  K1, Z10
-	VMOVDQU32 1760(SP), Z11
-	VPCMPGTD  Z5, Z11, K1
-	VPMOVM2D  K1, Z11
-	VPORD     Z10, Z11, Z10
-	VPORD     Z4, Z10, Z4
-	VPANDND   Z7, Z4, Z4
-	VPANDD    Z4, Z5, Z5
-	VPANDD    Z4, Z9, Z7
-	VMOVDQU32 words_1000000000_1100000001_1200000002_1300000003_1400000004_1500000005_1600000006_1700000007<>+0(SB), Z9
-	VPERMI2D  Z7, Z5, Z9
-	VMOVDQU32 words_1800000008_1900000009_1a0000000a_1b0000000b_1c0000000c_1d0000000d_1e0000000e_1f0000000f<>+0(SB), Z10
-	VPERMI2D  Z7, Z5, Z10
-	VMOVDQU32 Z9, (R11)(R8*8)
-	VMOVDQU32 Z10, 64(R11)(R8*8)
-	VPANDD    Z4, Z8, Z5
-	VPANDD    1568(SP), Z6, Z7
-	VPADDD    Z7, Z3, Z3
-	VPANDND   Z3, Z4, Z3
-	VPORD     Z5, Z3, Z3
-	VMOVDQU32 Z3, (SI)(R8*4)
-	VPANDD    words_700000007<>+0(SB), Z4, Z3
-	VPSUBD    Z6, Z3, Z3
-	VPMOVDB   Z3, (R10)(R8*1)
+	VPSLLD    $0x18, Z3, Z7
+	VPSRAD    $0x1f, Z7, Z7
+	VPANDD    words_7f0000007f<>+0(SB), Z3, Z8
+	VPSRLD    $0x01, Z3, Z3
+	VPANDD    words_3f8000003f80<>+0(SB), Z3, Z3
+	VPANDD    Z7, Z3, Z3
+	VPORD     Z8, Z3, Z3
+	VPANDD    1920(SP), Z3, Z8
+	VMOVDQU32 words_0<>+0(SB), Z9
+	VPSUBD    Z8, Z9, Z8
+	VPSRLVD   1920(SP), Z3, Z3
+	VPXORD    Z8, Z3, Z3
+	VPADDD    words_100000001<>+0(SB), Z6, Z6
+	VPSUBD    Z7, Z6, Z6
+	VPSRAD    $0x1f, Z3, Z7
+	VPCMPGTD  Z2, Z6, K1
+	VPMOVM2D  K1, Z2
+	VPCMPGTD  2112(SP), Z3, K1
+	VPMOVM2D  K1, Z8
+	VMOVDQU32 2048(SP), Z9
+	VPCMPGTD  Z3, Z9, K1
+	VPMOVM2D  K1, Z9
+	VPORD     Z8, Z9, Z8
+	VPORD     Z2, Z8, Z2
+	VPANDND   Z5, Z2, Z2
+	VPANDD    Z2, Z3, Z3
+	VPANDD    Z2, Z7, Z5
+	VMOVDQU32 words_1000000000_1100000001_1200000002_1300000003_1400000004_1500000005_1600000006_1700000007<>+0(SB), Z7
+	VPERMI2D  Z5, Z3, Z7
+	VMOVDQU32 words_1800000008_1900000009_1a0000000a_1b0000000b_1c0000000c_1d0000000d_1e0000000e_1f0000000f<>+0(SB), Z8
+	VPERMI2D  Z5, Z3, Z8
+	VMOVDQU32 Z7, (R11)(R8*8)
+	VMOVDQU32 Z8, 64(R11)(R8*8)
+	VPANDD    Z2, Z6, Z3
+	VPANDD    1856(SP), Z4, Z5
+	VPADDD    Z5, Z1, Z1
+	VPANDND   Z1, Z2, Z1
+	VPORD     Z3, Z1, Z1
+	VMOVDQU32 Z1, (SI)(R8*4)
+	VPANDD    words_700000007<>+0(SB), Z2, Z1
+	VPSUBD    Z4, Z1, Z1
+	VPMOVDB   Z1, (R10)(R8*1)
 	ADDQ      $0x10, R8
 	CMPQ      R8, DI
 	JB        narrowvarint
@@ -1162,81 +1158,101 @@ narrowvarint:
 
 widevarint:
 widevarintloop:
-	MOVL         (SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VMOVDQU      (DX)(AX*1), X1
-	MOVL         8(SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VINSERTI128  $0x01, (DX)(AX*1), Y1, Y1
-	VPSHUFB      Y0, Y1, Y1
-	MOVL         4(SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VMOVDQU      (DX)(AX*1), X2
-	MOVL         12(SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VINSERTI128  $0x01, (DX)(AX*1), Y2, Y2
-	VPSHUFB      Y0, Y2, Y2
-	VPUNPCKHQDQ  Y2, Y1, Y3
-	VPUNPCKLQDQ  Y2, Y1, Y4
-	VPMOVZXDQ    (SI)(R8*4), Y5
-	VPMOVZXDQ    (R9)(R8*4), Y6
-	VPCMPEQQ     32(SP), Y3, Y7
-	VPCMPGTQ     Y5, Y6, Y8
-	VPAND        Y7, Y8, Y7
-	VPAND        128(SP), Y3, Y3
-	VPCMPEQQ     96(SP), Y3, Y3
-	VPANDN       Y3, Y7, Y3
-	VPANDN       words_8080808080808080<>+0(SB), Y4, Y8
-	VPADDQ       words_ffffffffffffffff<>+0(SB), Y8, Y9
-	VPXOR        Y8, Y9, Y9
-	VPAND        words_101010101010101<>+0(SB), Y9, Y10
-	VPSADBW      words_0<>+0(SB), Y10, Y10
-	VPAND        words_7f7f7f7f7f7f7f7f<>+0(SB), Y4, Y4
-	VPAND        Y9, Y4, Y4
-	VMOVDQU      words_8001800180018001<>+0(SB), Y9
-	VPMADDUBSW   Y4, Y9, Y4
-	VPMADDWD     words_4000000140000001<>+0(SB), Y4, Y4
-	VPAND        words_fffffff<>+0(SB), Y4, Y9
-	VPSRLQ       $0x04, Y4, Y4
-	VPAND        words_fffffff0000000<>+0(SB), Y4, Y4
-	VPOR         Y9, Y4, Y4
-	VPAND        192(SP), Y4, Y9
-	VMOVDQU      words_0<>+0(SB), Y11
-	VPSUBQ       Y9, Y11, Y9
-	VPSRLVQ      192(SP), Y4, Y4
-	VPXOR        Y9, Y4, Y4
-	VPCMPEQQ     words_0<>+0(SB), Y8, Y8
-	VPCMPGTQ     256(SP), Y4, Y9
-	VMOVDQU      224(SP), Y11
-	VPCMPGTQ     Y4, Y11, Y11
-	VPOR         Y9, Y11, Y9
-	VPOR         Y8, Y9, Y8
-	VPADDQ       64(SP), Y5, Y9
-	VPADDQ       Y10, Y9, Y9
-	VPCMPGTQ     Y6, Y9, Y6
-	VPOR         Y8, Y6, Y6
-	VPANDN       Y7, Y6, Y6
-	VPAND        Y6, Y4, Y4
-	VMOVDQU      Y4, (R11)(R8*8)
-	VPAND        words_100000000<>+0(SB), Y3, Y4
-	VPAND        160(SP), Y3, Y3
-	VPADDQ       Y3, Y5, Y3
-	VPOR         Y4, Y3, Y3
-	VPOR         words_700000000<>+0(SB), Y9, Y4
-	VPBLENDVB    Y6, Y4, Y3, Y3
-	VMOVDQU      words_200000000_600000004_300000001_700000005<>+0(SB), Y4
-	VPERMD       Y3, Y4, Y3
-	VMOVDQU      X3, (SI)(R8*4)
-	VEXTRACTI128 $0x01, Y3, X1
-	VPSHUFB      words_c080400<>+0(SB), X1, X1
-	VMOVD        X1, (R10)(R8*1)
-	ADDQ         $0x04, R8
-	CMPQ         R8, DI
-	JB           widevarintloop
+	MOVL            (SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VBROADCASTI32X4 (DX)(AX*1), Z1
+	MOVL            8(SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VINSERTI32X4    $0x01, (DX)(AX*1), Z1, Z1
+	MOVL            16(SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VINSERTI32X4    $0x02, (DX)(AX*1), Z1, Z1
+	MOVL            24(SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VINSERTI32X4    $0x03, (DX)(AX*1), Z1, Z1
+	VPSHUFB         Z0, Z1, Z1
+	MOVL            4(SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VBROADCASTI32X4 (DX)(AX*1), Z2
+	MOVL            12(SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VINSERTI32X4    $0x01, (DX)(AX*1), Z2, Z2
+	MOVL            20(SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VINSERTI32X4    $0x02, (DX)(AX*1), Z2, Z2
+	MOVL            28(SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VINSERTI32X4    $0x03, (DX)(AX*1), Z2, Z2
+	VPSHUFB         Z0, Z2, Z2
+	VPUNPCKHQDQ     Z2, Z1, Z3
+	VPUNPCKLQDQ     Z2, Z1, Z1
+	VPMOVZXDQ       (SI)(R8*4), Z2
+	VPMOVZXDQ       (R9)(R8*4), Z4
+	VPCMPEQQ        64(SP), Z3, K1
+	VPMOVM2Q        K1, Z5
+	VPCMPGTQ        Z2, Z4, K1
+	VPMOVM2Q        K1, Z6
+	VPANDD          Z5, Z6, Z5
+	VPANDD          256(SP), Z3, Z3
+	VPCMPEQQ        192(SP), Z3, K1
+	VPMOVM2Q        K1, Z3
+	VPANDND         Z3, Z5, Z3
+	VPANDND         words_8080808080808080<>+0(SB), Z1, Z6
+	VPADDQ          words_ffffffffffffffff<>+0(SB), Z6, Z7
+	VPXORD          Z6, Z7, Z7
+	VPANDD          words_101010101010101<>+0(SB), Z7, Z8
+	VPSADBW         words_0<>+0(SB), Z8, Z8
+	VPANDD          words_7f7f7f7f7f7f7f7f<>+0(SB), Z1, Z1
+	VPANDD          Z7, Z1, Z1
+	VMOVDQU32       words_8001800180018001<>+0(SB), Z7
+	VPMADDUBSW      Z1, Z7, Z1
+	VPMADDWD        words_4000000140000001<>+0(SB), Z1, Z1
+	VPANDD          words_fffffff<>+0(SB), Z1, Z7
+	VPSRLQ          $0x04, Z1, Z1
+	VPANDD          words_fffffff0000000<>+0(SB), Z1, Z1
+	VPORD           Z7, Z1, Z1
+	VPANDD          384(SP), Z1, Z7
+	VMOVDQU32       words_0<>+0(SB), Z9
+	VPSUBQ          Z7, Z9, Z7
+	VPSRLVQ         384(SP), Z1, Z1
+	VPXORD          Z7, Z1, Z1
+	VPCMPEQQ        words_0<>+0(SB), Z6, K1
+	VPMOVM2Q        K1, Z6
+	VPCMPGTQ        512(SP), Z1, K1
+	VPMOVM2Q        K1, Z7
+	VMOVDQU32       448(SP), Z9
+	VPCMPGTQ        Z1, Z9, K1
+	VPMOVM2Q        K1, Z9
+	VPORD           Z7, Z9, Z7
+	VPORD           Z6, Z7, Z6
+	VPADDQ          128(SP), Z2, Z7
+	VPADDQ          Z8, Z7, Z7
+	VPCMPGTQ        Z4, Z7, K1
+	VPMOVM2Q        K1, Z4
+	VPORD           Z6, Z4, Z4
+	VPANDND         Z5, Z4, Z4
+	VPANDD          Z4, Z1, Z1
+	VMOVDQU32       Z1, (R11)(R8*8)
+	VPANDD          320(SP), Z3, Z1
+	VPADDQ          Z1, Z2, Z1
+	VPANDD          Z4, Z7, Z2
+	VPANDND         Z1, Z4, Z1
+	VPORD           Z2, Z1, Z1
+	VPMOVQD         Z1, (SI)(R8*4)
+	VPANDD          words_7<>+0(SB), Z4, Z1
+	VPSUBQ          Z3, Z1, Z1
+	VPMOVQB         Z1, (R10)(R8*1)
+	ADDQ            $0x08, R8
+	CMPQ            R8, DI
+	JB              widevarintloop
 	VZEROUPPER
 	RET
 
@@ -1252,151 +1268,151 @@ gathersized:
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 288(SP)(R8*4)
+	MOVL    AX, 576(SP)(R8*4)
 	MOVL    4(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 292(SP)(R8*4)
+	MOVL    AX, 580(SP)(R8*4)
 	MOVL    8(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 296(SP)(R8*4)
+	MOVL    AX, 584(SP)(R8*4)
 	MOVL    12(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 300(SP)(R8*4)
+	MOVL    AX, 588(SP)(R8*4)
 	MOVL    16(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 304(SP)(R8*4)
+	MOVL    AX, 592(SP)(R8*4)
 	MOVL    20(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 308(SP)(R8*4)
+	MOVL    AX, 596(SP)(R8*4)
 	MOVL    24(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 312(SP)(R8*4)
+	MOVL    AX, 600(SP)(R8*4)
 	MOVL    28(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 316(SP)(R8*4)
+	MOVL    AX, 604(SP)(R8*4)
 	MOVL    32(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 320(SP)(R8*4)
+	MOVL    AX, 608(SP)(R8*4)
 	MOVL    36(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 324(SP)(R8*4)
+	MOVL    AX, 612(SP)(R8*4)
 	MOVL    40(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 328(SP)(R8*4)
+	MOVL    AX, 616(SP)(R8*4)
 	MOVL    44(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 332(SP)(R8*4)
+	MOVL    AX, 620(SP)(R8*4)
 	MOVL    48(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 336(SP)(R8*4)
+	MOVL    AX, 624(SP)(R8*4)
 	MOVL    52(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 340(SP)(R8*4)
+	MOVL    AX, 628(SP)(R8*4)
 	MOVL    56(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 344(SP)(R8*4)
+	MOVL    AX, 632(SP)(R8*4)
 	MOVL    60(SI)(R8*4), AX
 	CMPQ    AX, BX
 	CMOVQHI BX, AX
 	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 348(SP)(R8*4)
+	MOVL    AX, 636(SP)(R8*4)
 	ADDQ    $0x10, R8
 	CMPQ    R8, DI
 	JB      gathersized
 	XORQ    R8, R8
 
 narrowsized:
-	VMOVDQU32 (SI)(R8*4), Z3
-	VMOVDQU32 (R9)(R8*4), Z4
-	VMOVDQU32 288(SP)(R8*4), Z5
-	VPANDD    1952(SP), Z5, Z6
-	VPCMPEQD  1312(SP), Z6, K1
-	VPMOVM2D  K1, Z7
-	VPCMPGTD  Z3, Z4, K1
-	VPMOVM2D  K1, Z8
-	VPANDD    Z7, Z8, Z7
-	VPANDD    1504(SP), Z6, Z6
-	VPCMPEQD  1440(SP), Z6, K1
+	VMOVDQU32 (SI)(R8*4), Z1
+	VMOVDQU32 (R9)(R8*4), Z2
+	VMOVDQU32 576(SP)(R8*4), Z3
+	VPANDD    2240(SP), Z3, Z4
+	VPCMPEQD  1600(SP), Z4, K1
+	VPMOVM2D  K1, Z5
+	VPCMPGTD  Z1, Z2, K1
 	VPMOVM2D  K1, Z6
-	VPANDND   Z6, Z7, Z6
-	VPADDD    1376(SP), Z3, Z8
-	VPSRLVD   1888(SP), Z5, Z5
-	VPANDD    words_808000008080<>+0(SB), Z5, Z9
-	VPCMPEQD  words_808000008080<>+0(SB), Z9, K1
-	VPMOVM2D  K1, Z9
-	VPTESTMD  Z9, Z7, K1
+	VPANDD    Z5, Z6, Z5
+	VPANDD    1792(SP), Z4, Z4
+	VPCMPEQD  1728(SP), Z4, K1
+	VPMOVM2D  K1, Z4
+	VPANDND   Z4, Z5, Z4
+	VPADDD    1664(SP), Z1, Z6
+	VPSRLVD   2176(SP), Z3, Z3
+	VPANDD    words_808000008080<>+0(SB), Z3, Z7
+	VPCMPEQD  words_808000008080<>+0(SB), Z7, K1
+	VPMOVM2D  K1, Z7
+	VPTESTMD  Z7, Z5, K1
 	KORTESTW  K1, K1
 	JNZ       widesized
-	VPSLLD    $0x18, Z5, Z9
-	VPSRAD    $0x1f, Z9, Z9
-	VPANDD    words_7f0000007f<>+0(SB), Z5, Z10
-	VPSRLD    $0x01, Z5, Z5
-	VPANDD    words_3f8000003f80<>+0(SB), Z5, Z5
-	VPANDD    Z9, Z5, Z5
-	VPORD     Z10, Z5, Z5
-	VPANDD    1632(SP), Z5, Z10
-	VMOVDQU32 words_0<>+0(SB), Z11
-	VPSUBD    Z10, Z11, Z10
-	VPSRLVD   1632(SP), Z5, Z5
-	VPXORD    Z10, Z5, Z5
-	VPADDD    words_100000001<>+0(SB), Z8, Z8
-	VPSUBD    Z9, Z8, Z8
-	VPADDD    Z5, Z8, Z9
-	VPCMPGTD  Z4, Z9, K1
-	VPMOVM2D  K1, Z4
-	VPCMPGTD  1824(SP), Z5, K1
-	VPMOVM2D  K1, Z10
-	VMOVDQU32 1760(SP), Z11
-	VPCMPGTD  Z5, Z11, K1
-	VPMOVM2D  K1, Z5
-	VPORD     Z10, Z5, Z5
-	VPORD     Z4, Z5, Z4
-	VPANDND   Z7, Z4, Z4
-	VPANDD    Z4, Z9, Z5
-	VPANDD    Z4, Z8, Z7
-	VMOVDQU32 words_1000000000_1100000001_1200000002_1300000003_1400000004_1500000005_1600000006_1700000007<>+0(SB), Z8
-	VPERMI2D  Z7, Z5, Z8
-	VMOVDQU32 words_1800000008_1900000009_1a0000000a_1b0000000b_1c0000000c_1d0000000d_1e0000000e_1f0000000f<>+0(SB), Z10
-	VPERMI2D  Z7, Z5, Z10
-	VMOVDQU32 Z8, (R11)(R8*8)
-	VMOVDQU32 Z10, 64(R11)(R8*8)
-	VPANDD    Z4, Z9, Z5
-	VPANDD    1568(SP), Z6, Z7
-	VPADDD    Z7, Z3, Z3
-	VPANDND   Z3, Z4, Z3
-	VPORD     Z5, Z3, Z3
-	VMOVDQU32 Z3, (SI)(R8*4)
-	VPANDD    words_700000007<>+0(SB), Z4, Z3
-	VPSUBD    Z6, Z3, Z3
-	VPMOVDB   Z3, (R10)(R8*1)
+	VPSLLD    $0x18, Z3, Z7
+	VPSRAD    $0x1f, Z7, Z7
+	VPANDD    words_7f0000007f<>+0(SB), Z3, Z8
+	VPSRLD    $0x01, Z3, Z3
+	VPANDD    words_3f8000003f80<>+0(SB), Z3, Z3
+	VPANDD    Z7, Z3, Z3
+	VPORD     Z8, Z3, Z3
+	VPANDD    1920(SP), Z3, Z8
+	VMOVDQU32 words_0<>+0(SB), Z9
+	VPSUBD    Z8, Z9, Z8
+	VPSRLVD   1920(SP), Z3, Z3
+	VPXORD    Z8, Z3, Z3
+	VPADDD    words_100000001<>+0(SB), Z6, Z6
+	VPSUBD    Z7, Z6, Z6
+	VPADDD    Z3, Z6, Z7
+	VPCMPGTD  Z2, Z7, K1
+	VPMOVM2D  K1, Z2
+	VPCMPGTD  2112(SP), Z3, K1
+	VPMOVM2D  K1, Z8
+	VMOVDQU32 2048(SP), Z9
+	VPCMPGTD  Z3, Z9, K1
+	VPMOVM2D  K1, Z3
+	VPORD     Z8, Z3, Z3
+	VPORD     Z2, Z3, Z2
+	VPANDND   Z5, Z2, Z2
+	VPANDD    Z2, Z7, Z3
+	VPANDD    Z2, Z6, Z5
+	VMOVDQU32 words_1000000000_1100000001_1200000002_1300000003_1400000004_1500000005_1600000006_1700000007<>+0(SB), Z6
+	VPERMI2D  Z5, Z3, Z6
+	VMOVDQU32 words_1800000008_1900000009_1a0000000a_1b0000000b_1c0000000c_1d0000000d_1e0000000e_1f0000000f<>+0(SB), Z8
+	VPERMI2D  Z5, Z3, Z8
+	VMOVDQU32 Z6, (R11)(R8*8)
+	VMOVDQU32 Z8, 64(R11)(R8*8)
+	VPANDD    Z2, Z7, Z3
+	VPANDD    1856(SP), Z4, Z5
+	VPADDD    Z5, Z1, Z1
+	VPANDND   Z1, Z2, Z1
+	VPORD     Z3, Z1, Z1
+	VMOVDQU32 Z1, (SI)(R8*4)
+	VPANDD    words_700000007<>+0(SB), Z2, Z1
+	VPSUBD    Z4, Z1, Z1
+	VPMOVDB   Z1, (R10)(R8*1)
 	ADDQ      $0x10, R8
 	CMPQ      R8, DI
 	JB        narrowsized
@@ -1405,84 +1421,104 @@ narrowsized:
 
 widesized:
 widesizedloop:
-	MOVL         (SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VMOVDQU      (DX)(AX*1), X1
-	MOVL         8(SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VINSERTI128  $0x01, (DX)(AX*1), Y1, Y1
-	VPSHUFB      Y0, Y1, Y1
-	MOVL         4(SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VMOVDQU      (DX)(AX*1), X2
-	MOVL         12(SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VINSERTI128  $0x01, (DX)(AX*1), Y2, Y2
-	VPSHUFB      Y0, Y2, Y2
-	VPUNPCKHQDQ  Y2, Y1, Y3
-	VPUNPCKLQDQ  Y2, Y1, Y4
-	VPMOVZXDQ    (SI)(R8*4), Y5
-	VPMOVZXDQ    (R9)(R8*4), Y6
-	VPCMPEQQ     32(SP), Y3, Y7
-	VPCMPGTQ     Y5, Y6, Y8
-	VPAND        Y7, Y8, Y7
-	VPAND        128(SP), Y3, Y3
-	VPCMPEQQ     96(SP), Y3, Y3
-	VPANDN       Y3, Y7, Y3
-	VPANDN       words_8080808080808080<>+0(SB), Y4, Y8
-	VPADDQ       words_ffffffffffffffff<>+0(SB), Y8, Y9
-	VPXOR        Y8, Y9, Y9
-	VPAND        words_101010101010101<>+0(SB), Y9, Y10
-	VPSADBW      words_0<>+0(SB), Y10, Y10
-	VPAND        words_7f7f7f7f7f7f7f7f<>+0(SB), Y4, Y4
-	VPAND        Y9, Y4, Y4
-	VMOVDQU      words_8001800180018001<>+0(SB), Y9
-	VPMADDUBSW   Y4, Y9, Y4
-	VPMADDWD     words_4000000140000001<>+0(SB), Y4, Y4
-	VPAND        words_fffffff<>+0(SB), Y4, Y9
-	VPSRLQ       $0x04, Y4, Y4
-	VPAND        words_fffffff0000000<>+0(SB), Y4, Y4
-	VPOR         Y9, Y4, Y4
-	VPAND        192(SP), Y4, Y9
-	VMOVDQU      words_0<>+0(SB), Y11
-	VPSUBQ       Y9, Y11, Y9
-	VPSRLVQ      192(SP), Y4, Y4
-	VPXOR        Y9, Y4, Y4
-	VPCMPEQQ     words_0<>+0(SB), Y8, Y8
-	VPCMPGTQ     256(SP), Y4, Y9
-	VMOVDQU      224(SP), Y11
-	VPCMPGTQ     Y4, Y11, Y11
-	VPOR         Y9, Y11, Y9
-	VPOR         Y8, Y9, Y8
-	VPADDQ       64(SP), Y5, Y9
-	VPADDQ       Y10, Y9, Y9
-	VPSLLQ       $0x20, Y9, Y10
-	VPADDQ       Y4, Y9, Y4
-	VPOR         Y10, Y4, Y9
-	VPCMPGTQ     Y6, Y4, Y6
-	VPOR         Y8, Y6, Y6
-	VPANDN       Y7, Y6, Y6
-	VPAND        Y6, Y9, Y7
-	VMOVDQU      Y7, (R11)(R8*8)
-	VPAND        words_100000000<>+0(SB), Y3, Y7
-	VPAND        160(SP), Y3, Y3
-	VPADDQ       Y3, Y5, Y3
-	VPOR         Y7, Y3, Y3
-	VPOR         words_700000000<>+0(SB), Y4, Y4
-	VPBLENDVB    Y6, Y4, Y3, Y3
-	VMOVDQU      words_200000000_600000004_300000001_700000005<>+0(SB), Y4
-	VPERMD       Y3, Y4, Y3
-	VMOVDQU      X3, (SI)(R8*4)
-	VEXTRACTI128 $0x01, Y3, X1
-	VPSHUFB      words_c080400<>+0(SB), X1, X1
-	VMOVD        X1, (R10)(R8*1)
-	ADDQ         $0x04, R8
-	CMPQ         R8, DI
-	JB           widesizedloop
+	MOVL            (SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VBROADCASTI32X4 (DX)(AX*1), Z1
+	MOVL            8(SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VINSERTI32X4    $0x01, (DX)(AX*1), Z1, Z1
+	MOVL            16(SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VINSERTI32X4    $0x02, (DX)(AX*1), Z1, Z1
+	MOVL            24(SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VINSERTI32X4    $0x03, (DX)(AX*1), Z1, Z1
+	VPSHUFB         Z0, Z1, Z1
+	MOVL            4(SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VBROADCASTI32X4 (DX)(AX*1), Z2
+	MOVL            12(SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VINSERTI32X4    $0x01, (DX)(AX*1), Z2, Z2
+	MOVL            20(SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VINSERTI32X4    $0x02, (DX)(AX*1), Z2, Z2
+	MOVL            28(SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VINSERTI32X4    $0x03, (DX)(AX*1), Z2, Z2
+	VPSHUFB         Z0, Z2, Z2
+	VPUNPCKHQDQ     Z2, Z1, Z3
+	VPUNPCKLQDQ     Z2, Z1, Z1
+	VPMOVZXDQ       (SI)(R8*4), Z2
+	VPMOVZXDQ       (R9)(R8*4), Z4
+	VPCMPEQQ        64(SP), Z3, K1
+	VPMOVM2Q        K1, Z5
+	VPCMPGTQ        Z2, Z4, K1
+	VPMOVM2Q        K1, Z6
+	VPANDD          Z5, Z6, Z5
+	VPANDD          256(SP), Z3, Z3
+	VPCMPEQQ        192(SP), Z3, K1
+	VPMOVM2Q        K1, Z3
+	VPANDND         Z3, Z5, Z3
+	VPANDND         words_8080808080808080<>+0(SB), Z1, Z6
+	VPADDQ          words_ffffffffffffffff<>+0(SB), Z6, Z7
+	VPXORD          Z6, Z7, Z7
+	VPANDD          words_101010101010101<>+0(SB), Z7, Z8
+	VPSADBW         words_0<>+0(SB), Z8, Z8
+	VPANDD          words_7f7f7f7f7f7f7f7f<>+0(SB), Z1, Z1
+	VPANDD          Z7, Z1, Z1
+	VMOVDQU32       words_8001800180018001<>+0(SB), Z7
+	VPMADDUBSW      Z1, Z7, Z1
+	VPMADDWD        words_4000000140000001<>+0(SB), Z1, Z1
+	VPANDD          words_fffffff<>+0(SB), Z1, Z7
+	VPSRLQ          $0x04, Z1, Z1
+	VPANDD          words_fffffff0000000<>+0(SB), Z1, Z1
+	VPORD           Z7, Z1, Z1
+	VPANDD          384(SP), Z1, Z7
+	VMOVDQU32       words_0<>+0(SB), Z9
+	VPSUBQ          Z7, Z9, Z7
+	VPSRLVQ         384(SP), Z1, Z1
+	VPXORD          Z7, Z1, Z1
+	VPCMPEQQ        words_0<>+0(SB), Z6, K1
+	VPMOVM2Q        K1, Z6
+	VPCMPGTQ        512(SP), Z1, K1
+	VPMOVM2Q        K1, Z7
+	VMOVDQU32       448(SP), Z9
+	VPCMPGTQ        Z1, Z9, K1
+	VPMOVM2Q        K1, Z9
+	VPORD           Z7, Z9, Z7
+	VPORD           Z6, Z7, Z6
+	VPADDQ          128(SP), Z2, Z7
+	VPADDQ          Z8, Z7, Z7
+	VPSLLQ          $0x20, Z7, Z8
+	VPADDQ          Z1, Z7, Z1
+	VPORD           Z8, Z1, Z7
+	VPCMPGTQ        Z4, Z1, K1
+	VPMOVM2Q        K1, Z4
+	VPORD           Z6, Z4, Z4
+	VPANDND         Z5, Z4, Z4
+	VPANDD          Z4, Z7, Z5
+	VMOVDQU32       Z5, (R11)(R8*8)
+	VPANDD          320(SP), Z3, Z5
+	VPADDQ          Z5, Z2, Z2
+	VPANDD          Z4, Z1, Z1
+	VPANDND         Z2, Z4, Z2
+	VPORD           Z1, Z2, Z1
+	VPMOVQD         Z1, (SI)(R8*4)
+	VPANDD          words_7<>+0(SB), Z4, Z1
+	VPSUBQ          Z3, Z1, Z1
+	VPMOVQB         Z1, (R10)(R8*1)
+	ADDQ            $0x08, R8
+	CMPQ            R8, DI
+	JB              widesizedloop
 	VZEROUPPER
 	RET
 
@@ -1509,112 +1545,112 @@ gatherfixed:
 	CMPQ    CX, BX
 	CMOVQHI BX, CX
 	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 288(SP)(R8*4)
+	MOVL    R12, 576(SP)(R8*4)
 	MOVQ    (AX)(CX*1), R12
 	MOVQ    R12, (R11)(R8*8)
 	MOVL    4(SI)(R8*4), CX
 	CMPQ    CX, BX
 	CMOVQHI BX, CX
 	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 292(SP)(R8*4)
+	MOVL    R12, 580(SP)(R8*4)
 	MOVQ    (AX)(CX*1), R12
 	MOVQ    R12, 8(R11)(R8*8)
 	MOVL    8(SI)(R8*4), CX
 	CMPQ    CX, BX
 	CMOVQHI BX, CX
 	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 296(SP)(R8*4)
+	MOVL    R12, 584(SP)(R8*4)
 	MOVQ    (AX)(CX*1), R12
 	MOVQ    R12, 16(R11)(R8*8)
 	MOVL    12(SI)(R8*4), CX
 	CMPQ    CX, BX
 	CMOVQHI BX, CX
 	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 300(SP)(R8*4)
+	MOVL    R12, 588(SP)(R8*4)
 	MOVQ    (AX)(CX*1), R12
 	MOVQ    R12, 24(R11)(R8*8)
 	MOVL    16(SI)(R8*4), CX
 	CMPQ    CX, BX
 	CMOVQHI BX, CX
 	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 304(SP)(R8*4)
+	MOVL    R12, 592(SP)(R8*4)
 	MOVQ    (AX)(CX*1), R12
 	MOVQ    R12, 32(R11)(R8*8)
 	MOVL    20(SI)(R8*4), CX
 	CMPQ    CX, BX
 	CMOVQHI BX, CX
 	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 308(SP)(R8*4)
+	MOVL    R12, 596(SP)(R8*4)
 	MOVQ    (AX)(CX*1), R12
 	MOVQ    R12, 40(R11)(R8*8)
 	MOVL    24(SI)(R8*4), CX
 	CMPQ    CX, BX
 	CMOVQHI BX, CX
 	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 312(SP)(R8*4)
+	MOVL    R12, 600(SP)(R8*4)
 	MOVQ    (AX)(CX*1), R12
 	MOVQ    R12, 48(R11)(R8*8)
 	MOVL    28(SI)(R8*4), CX
 	CMPQ    CX, BX
 	CMOVQHI BX, CX
 	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 316(SP)(R8*4)
+	MOVL    R12, 604(SP)(R8*4)
 	MOVQ    (AX)(CX*1), R12
 	MOVQ    R12, 56(R11)(R8*8)
 	MOVL    32(SI)(R8*4), CX
 	CMPQ    CX, BX
 	CMOVQHI BX, CX
 	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 320(SP)(R8*4)
+	MOVL    R12, 608(SP)(R8*4)
 	MOVQ    (AX)(CX*1), R12
 	MOVQ    R12, 64(R11)(R8*8)
 	MOVL    36(SI)(R8*4), CX
 	CMPQ    CX, BX
 	CMOVQHI BX, CX
 	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 324(SP)(R8*4)
+	MOVL    R12, 612(SP)(R8*4)
 	MOVQ    (AX)(CX*1), R12
 	MOVQ    R12, 72(R11)(R8*8)
 	MOVL    40(SI)(R8*4), CX
 	CMPQ    CX, BX
 	CMOVQHI BX, CX
 	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 328(SP)(R8*4)
+	MOVL    R12, 616(SP)(R8*4)
 	MOVQ    (AX)(CX*1), R12
 	MOVQ    R12, 80(R11)(R8*8)
 	MOVL    44(SI)(R8*4), CX
 	CMPQ    CX, BX
 	CMOVQHI BX, CX
 	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 332(SP)(R8*4)
+	MOVL    R12, 620(SP)(R8*4)
 	MOVQ    (AX)(CX*1), R12
 	MOVQ    R12, 88(R11)(R8*8)
 	MOVL    48(SI)(R8*4), CX
 	CMPQ    CX, BX
 	CMOVQHI BX, CX
 	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 336(SP)(R8*4)
+	MOVL    R12, 624(SP)(R8*4)
 	MOVQ    (AX)(CX*1), R12
 	MOVQ    R12, 96(R11)(R8*8)
 	MOVL    52(SI)(R8*4), CX
 	CMPQ    CX, BX
 	CMOVQHI BX, CX
 	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 340(SP)(R8*4)
+	MOVL    R12, 628(SP)(R8*4)
 	MOVQ    (AX)(CX*1), R12
 	MOVQ    R12, 104(R11)(R8*8)
 	MOVL    56(SI)(R8*4), CX
 	CMPQ    CX, BX
 	CMOVQHI BX, CX
 	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 344(SP)(R8*4)
+	MOVL    R12, 632(SP)(R8*4)
 	MOVQ    (AX)(CX*1), R12
 	MOVQ    R12, 112(R11)(R8*8)
 	MOVL    60(SI)(R8*4), CX
 	CMPQ    CX, BX
 	CMOVQHI BX, CX
 	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 348(SP)(R8*4)
+	MOVL    R12, 636(SP)(R8*4)
 	MOVQ    (AX)(CX*1), R12
 	MOVQ    R12, 120(R11)(R8*8)
 	ADDQ    $0x10, R8
@@ -1625,19 +1661,19 @@ gatherfixed:
 narrowfixed:
 	VMOVDQU32 (SI)(R8*4), Z0
 	VMOVDQU32 (R9)(R8*4), Z1
-	VMOVDQU32 288(SP)(R8*4), Z2
-	VPANDD    1952(SP), Z2, Z2
-	VPCMPEQD  1312(SP), Z2, K1
+	VMOVDQU32 576(SP)(R8*4), Z2
+	VPANDD    2240(SP), Z2, Z2
+	VPCMPEQD  1600(SP), Z2, K1
 	VPMOVM2D  K1, Z3
 	VPCMPGTD  Z0, Z1, K1
 	VPMOVM2D  K1, Z4
 	VPANDD    Z3, Z4, Z3
-	VPANDD    1504(SP), Z2, Z2
-	VPCMPEQD  1440(SP), Z2, K1
+	VPANDD    1792(SP), Z2, Z2
+	VPCMPEQD  1728(SP), Z2, K1
 	VPMOVM2D  K1, Z2
 	VPANDND   Z2, Z3, Z2
-	VPADDD    1376(SP), Z0, Z4
-	VPADDD    1696(SP), Z4, Z4
+	VPADDD    1664(SP), Z0, Z4
+	VPADDD    1984(SP), Z4, Z4
 	VPCMPGTD  Z1, Z4, K1
 	VPMOVM2D  K1, Z1
 	VPANDND   Z3, Z1, Z1
@@ -1650,7 +1686,7 @@ narrowfixed:
 	VMOVDQU32 Z3, (R11)(R8*8)
 	VMOVDQU32 Z5, 64(R11)(R8*8)
 	VPANDD    Z1, Z4, Z3
-	VPANDD    1568(SP), Z2, Z4
+	VPANDD    1856(SP), Z2, Z4
 	VPADDD    Z4, Z0, Z0
 	VPANDND   Z0, Z1, Z0
 	VPORD     Z3, Z0, Z0
@@ -1666,68 +1702,87 @@ narrowfixed:
 
 widefixed:
 widefixedloop:
-	MOVL         (SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VMOVDQU      (DX)(AX*1), X1
-	MOVL         8(SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VINSERTI128  $0x01, (DX)(AX*1), Y1, Y1
-	VPSHUFB      Y0, Y1, Y1
-	MOVL         4(SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VMOVDQU      (DX)(AX*1), X2
-	MOVL         12(SI)(R8*4), AX
-	CMPQ         AX, BX
-	CMOVQHI      BX, AX
-	VINSERTI128  $0x01, (DX)(AX*1), Y2, Y2
-	VPSHUFB      Y0, Y2, Y2
-	VPUNPCKHQDQ  Y2, Y1, Y3
-	VPUNPCKLQDQ  Y2, Y1, Y4
-	VPMOVZXDQ    (SI)(R8*4), Y5
-	VPMOVZXDQ    (R9)(R8*4), Y6
-	VPCMPEQQ     32(SP), Y3, Y7
-	VPCMPGTQ     Y5, Y6, Y8
-	VPAND        Y7, Y8, Y7
-	VPAND        128(SP), Y3, Y3
-	VPCMPEQQ     96(SP), Y3, Y3
-	VPANDN       Y3, Y7, Y3
-	VMOVDQU      (SP), Y8
-	VMOVDQU      words_0<>+0(SB), Y9
-	VPSLLQ       $0x03, Y8, Y10
-	VMOVDQU      words_40<>+0(SB), Y11
-	VPSUBQ       Y10, Y11, Y10
-	VPSLLVQ      Y10, Y4, Y4
-	VPSRLVQ      Y10, Y4, Y4
-	VPCMPGTQ     256(SP), Y4, Y10
-	VMOVDQU      224(SP), Y11
-	VPCMPGTQ     Y4, Y11, Y11
-	VPOR         Y10, Y11, Y10
-	VPOR         Y9, Y10, Y9
-	VPADDQ       64(SP), Y5, Y10
-	VPADDQ       Y8, Y10, Y8
-	VPCMPGTQ     Y6, Y8, Y6
-	VPOR         Y9, Y6, Y6
-	VPANDN       Y7, Y6, Y6
-	VPAND        Y6, Y4, Y4
-	VMOVDQU      Y4, (R11)(R8*8)
-	VPAND        words_100000000<>+0(SB), Y3, Y4
-	VPAND        160(SP), Y3, Y3
-	VPADDQ       Y3, Y5, Y3
-	VPOR         Y4, Y3, Y3
-	VPOR         words_700000000<>+0(SB), Y8, Y4
-	VPBLENDVB    Y6, Y4, Y3, Y3
-	VMOVDQU      words_200000000_600000004_300000001_700000005<>+0(SB), Y4
-	VPERMD       Y3, Y4, Y3
-	VMOVDQU      X3, (SI)(R8*4)
-	VEXTRACTI128 $0x01, Y3, X1
-	VPSHUFB      words_c080400<>+0(SB), X1, X1
-	VMOVD        X1, (R10)(R8*1)
-	ADDQ         $0x04, R8
-	CMPQ         R8, DI
-	JB           widefixedloop
+	MOVL            (SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VBROADCASTI32X4 (DX)(AX*1), Z1
+	MOVL            8(SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VINSERTI32X4    $0x01, (DX)(AX*1), Z1, Z1
+	MOVL            16(SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VINSERTI32X4    $0x02, (DX)(AX*1), Z1, Z1
+	MOVL            24(SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VINSERTI32X4    $0x03, (DX)(AX*1), Z1, Z1
+	VPSHUFB         Z0, Z1, Z1
+	MOVL            4(SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VBROADCASTI32X4 (DX)(AX*1), Z2
+	MOVL            12(SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VINSERTI32X4    $0x01, (DX)(AX*1), Z2, Z2
+	MOVL            20(SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VINSERTI32X4    $0x02, (DX)(AX*1), Z2, Z2
+	MOVL            28(SI)(R8*4), AX
+	CMPQ            AX, BX
+	CMOVQHI         BX, AX
+	VINSERTI32X4    $0x03, (DX)(AX*1), Z2, Z2
+	VPSHUFB         Z0, Z2, Z2
+	VPUNPCKHQDQ     Z2, Z1, Z3
+	VPUNPCKLQDQ     Z2, Z1, Z1
+	VPMOVZXDQ       (SI)(R8*4), Z2
+	VPMOVZXDQ       (R9)(R8*4), Z4
+	VPCMPEQQ        64(SP), Z3, K1
+	VPMOVM2Q        K1, Z5
+	VPCMPGTQ        Z2, Z4, K1
+	VPMOVM2Q        K1, Z6
+	VPANDD          Z5, Z6, Z5
+	VPANDD          256(SP), Z3, Z3
+	VPCMPEQQ        192(SP), Z3, K1
+	VPMOVM2Q        K1, Z3
+	VPANDND         Z3, Z5, Z3
+	VMOVDQU32       (SP), Z6
+	VMOVDQU32       words_0<>+0(SB), Z7
+	VPSLLQ          $0x03, Z6, Z8
+	VMOVDQU32       words_40<>+0(SB), Z9
+	VPSUBQ          Z8, Z9, Z8
+	VPSLLVQ         Z8, Z1, Z1
+	VPSRLVQ         Z8, Z1, Z1
+	VPCMPGTQ        512(SP), Z1, K1
+	VPMOVM2Q        K1, Z8
+	VMOVDQU32       448(SP), Z9
+	VPCMPGTQ        Z1, Z9, K1
+	VPMOVM2Q        K1, Z9
+	VPORD           Z8, Z9, Z8
+	VPORD           Z7, Z8, Z7
+	VPADDQ          128(SP), Z2, Z8
+	VPADDQ          Z6, Z8, Z6
+	VPCMPGTQ        Z4, Z6, K1
+	VPMOVM2Q        K1, Z4
+	VPORD           Z7, Z4, Z4
+	VPANDND         Z5, Z4, Z4
+	VPANDD          Z4, Z1, Z1
+	VMOVDQU32       Z1, (R11)(R8*8)
+	VPANDD          320(SP), Z3, Z1
+	VPADDQ          Z1, Z2, Z1
+	VPANDD          Z4, Z6, Z2
+	VPANDND         Z1, Z4, Z1
+	VPORD           Z2, Z1, Z1
+	VPMOVQD         Z1, (SI)(R8*4)
+	VPANDD          words_7<>+0(SB), Z4, Z1
+	VPSUBQ          Z3, Z1, Z1
+	VPMOVQB         Z1, (R10)(R8*1)
+	ADDQ            $0x08, R8
+	CMPQ            R8, DI
+	JB              widefixedloop
 	VZEROUPPER
 	RET
 

@@ -12,17 +12,16 @@ import (
 // narrowKernel is fieldKernel in lanes of 32 bits. It needs a tag of at most two bytes, and stops before a varint of more.
 type narrowKernel struct {
 	*fieldKernel
-	width
 	fields gotypes.Component
 	narrow map[string]operand.Mem // what the form says, in every lane
 	words  operand.Mem            // the first four bytes at each cursor
 }
 
-func (k *fieldKernel) narrowed(w width, form gotypes.Component) *narrowKernel {
-	n := &narrowKernel{fieldKernel: k, fields: form, narrow: map[string]operand.Mem{}, width: w, words: build.AllocLocal(4 * runRecords)}
+func (k *fieldKernel) narrowed(form gotypes.Component) *narrowKernel {
+	n := &narrowKernel{fieldKernel: k, fields: form, narrow: map[string]operand.Mem{}, words: build.AllocLocal(4 * runRecords)}
 	field := func(name string) reg.GPVirtual { return build.Load(form.Field(name), build.GP64()).(reg.GPVirtual) }
 	keep := func(name string, vector reg.VecVirtual) {
-		n.narrow[name] = build.AllocLocal(4 * int(w))
+		n.narrow[name] = build.AllocLocal(4 * int(k.width))
 		n.move(vector, n.narrow[name])
 	}
 	for _, name := range []string{"Tag", "TagSize", "Null", "NullMask", "NullSize", "Zigzag", "Width"} {
@@ -122,5 +121,5 @@ func (n *narrowKernel) read(encoding, wide string) {
 		n.move(half, n.of(n.bits, 8).Offset(4*int(n.width)*i))
 	}
 	n.move(or(and(observed, next), andNot(add32(and(n.narrow["NullSize"], null), at), observed)), n.of(n.at, 4))
-	n.storeBytes(subtract32(null, and(lanes(observedState), observed)), n.of(n.states, 1)) // nullState is one
+	n.storeBytes(subtract32(null, and(lanes(observedState), observed)), n.of(n.states, 1))
 }

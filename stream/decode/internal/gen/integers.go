@@ -27,7 +27,7 @@ type parsed struct {
 func numberKernel(name string, parse func(*group) parsed) {
 	build.TEXT(name, build.NOSPLIT, "func(data []byte, places []uint32, some *[4]uint64, numbers *[256]float64)")
 	build.Pragma("noescape")
-	numbers := pointer("numbers")
+	numbers := emit.Pointer("numbers")
 	eachGroup(16, func(g *group) vector {
 		p, offset := parse(g), build.GP64()
 		taken := andNot(g.selectedLanes(), p.failed)

@@ -12,7 +12,7 @@ import (
 func matchHeads() {
 	build.TEXT("matchAVX2", build.NOSPLIT, "func(data []byte, places []uint32, some *[4]uint64, text, cover *[32]byte, step int)")
 	build.Pragma("noescape")
-	text, cover, step := load(operand.Mem{Base: pointer("text")}), load(operand.Mem{Base: pointer("cover")}), build.GP64()
+	text, cover, step := load(operand.Mem{Base: emit.Pointer("text")}), load(operand.Mem{Base: emit.Pointer("cover")}), build.GP64()
 	build.Load(build.Param("step"), step)
 	steps := broadcast(step)
 	eachGroup(32, func(g *group) reg.VecVirtual {

@@ -35,7 +35,7 @@ func (g *group) selectedLanes() reg.VecVirtual {
 func eachGroup(reach uint64, body func(*group) (steps reg.VecVirtual)) {
 	g := &group{selected: build.GP64(), index: build.GP64(), data: emit.Base("data"), safe: build.GP64()}
 	drawnBack := build.AllocLocal(32)
-	places, groups, some, length := emit.Base("places"), emit.Length("places"), pointer("some"), build.GP64()
+	places, groups, some, length := emit.Base("places"), emit.Length("places"), emit.Pointer("some"), build.GP64()
 	build.LEAQ(operand.Mem{Base: emit.Length("data"), Disp: -int(reach)}, length)
 	last := broadcast(length)
 	build.ADDQ(operand.Imm(7), groups)

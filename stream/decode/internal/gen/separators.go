@@ -13,7 +13,7 @@ func separators() {
 	build.TEXT("separatorsAVX2", build.NOSPLIT,
 		"func(text []byte, separator byte, start int, found []uint32, setBits *[256][8]uint32) int")
 	build.Pragma("noescape")
-	text, blocks, found, setBits := emit.Base("text"), emit.Length("text"), emit.Base("found"), pointer("setBits")
+	text, blocks, found, setBits := emit.Base("text"), emit.Length("text"), emit.Base("found"), emit.Pointer("setBits")
 	count, word := build.GP64(), build.GP64()
 	build.Load(build.Param("separator"), word.As32())
 	pattern := broadcast(word)
@@ -45,7 +45,7 @@ func separators() {
 func equalPlaces() {
 	build.TEXT("equalAVX2", build.NOSPLIT, "func(places []uint32, others *[256]uint32, equal *[4]uint64)")
 	build.Pragma("noescape")
-	places, groups, others, equal := emit.Base("places"), emit.Length("places"), pointer("others"), pointer("equal")
+	places, groups, others, equal := emit.Base("places"), emit.Length("places"), emit.Pointer("others"), emit.Pointer("equal")
 	build.SHRQ(operand.Imm(3), groups)
 	emit.Loop(groups, func() {
 		same := build.GP32()

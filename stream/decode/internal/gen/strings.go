@@ -12,8 +12,8 @@ func plainStrings() {
 	const width = 32
 	build.TEXT("plainStringsAVX2", build.NOSPLIT, "func(data []byte, places, ends *uint32, some uint64, row int, spans *uint64, rows *int32) uint64")
 	build.Pragma("noescape")
-	data, last, places, ends := emit.Base("data"), emit.Length("data"), pointer("places"), pointer("ends")
-	span, row, firstRow := pointer("spans"), pointer("rows"), build.Load(build.Param("row"), build.GP64())
+	data, last, places, ends := emit.Base("data"), emit.Length("data"), emit.Pointer("places"), emit.Pointer("ends")
+	span, row, firstRow := emit.Pointer("spans"), emit.Pointer("rows"), build.Load(build.Param("row"), build.GP64())
 	left, taken, record, at, found := build.GP64(), build.GP64(), build.GP64(), build.GP64(), build.GP64()
 	build.Load(build.Param("some"), left)
 	build.MOVQ(left, taken)

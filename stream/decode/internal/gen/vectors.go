@@ -29,11 +29,11 @@ func lanewise(narrow, wide instruction) func(second, first operand.Op) reg.VecVi
 	}
 }
 
-func comparison(compare instruction) func(second, first operand.Op) reg.VecVirtual {
+func comparison(compare instruction, fill func(mask, lanes operand.Op)) func(second, first operand.Op) reg.VecVirtual {
 	return lanewise(compare, func(o ...operand.Op) {
 		mask := build.K()
 		compare(o[0], o[1], mask)
-		build.VPMOVM2D(mask, o[2])
+		fill(mask, o[2])
 	})
 }
 
@@ -41,7 +41,7 @@ var (
 	and, andNot        = lanewise(fixed(build.VPAND), build.VPANDD), lanewise(fixed(build.VPANDN), build.VPANDND)
 	or, xor            = lanewise(fixed(build.VPOR), build.VPORD), lanewise(fixed(build.VPXOR), build.VPXORD)
 	add32, subtract32  = lanewise(build.VPADDD, build.VPADDD), lanewise(build.VPSUBD, build.VPSUBD)
-	equal32, greater32 = comparison(build.VPCMPEQD), comparison(build.VPCMPGTD)
+	equal32, greater32 = comparison(build.VPCMPEQD, build.VPMOVM2D), comparison(build.VPCMPGTD, build.VPMOVM2D)
 )
 
 // width is how many lanes of 32 bits a vector has.
@@ -104,6 +104,45 @@ func (w width) storeBytes(vector reg.VecVirtual, to operand.Mem) {
 	build.VMOVQ(halves[1], to)
 }
 
+// storeHalves keeps the low half of each word.
+func (w width) storeHalves(vector reg.VecVirtual, to operand.Mem) {
+	if w == avx512 {
+		build.VPMOVQD(vector, to)
+		return
+	}
+	build.VMOVDQU(emit.Apply(build.VPERMD, vector, load(lanes(0, 2, 4, 6, 1, 3, 5, 7))).AsX(), to)
+}
+
+// storeLowest keeps the lowest byte of each word.
+func (w width) storeLowest(vector reg.VecVirtual, to operand.Mem) {
+	if w == avx512 {
+		build.VPMOVQB(vector, to)
+		return
+	}
+	halves := emit.Apply(build.VPERMD, vector, load(lanes(0, 2, 4, 6, 1, 3, 5, 7))).AsX()
+	build.VPSHUFB(words(0x0c080400), halves, halves)
+	build.VMOVD(halves, to)
+}
+
+// repeat repeats 16 bytes, and insert replaces one such part.
+func (w width) repeat(from operand.Mem) reg.VecVirtual {
+	vector := w.vector()
+	if w == avx512 {
+		build.VBROADCASTI32X4(from, vector)
+	} else {
+		build.VBROADCASTI128(from, vector)
+	}
+	return vector
+}
+
+func (w width) insert(part int, from operand.Mem, vector reg.VecVirtual) {
+	if w == avx512 {
+		build.VINSERTI32X4(operand.Imm(uint64(part)), from, vector, vector)
+	} else {
+		build.VINSERTI128(operand.Imm(uint64(part)), from, vector, vector)
+	}
+}
+
 // interleave joins low and high halves into two vectors of whole words, in order.
 func (w width) interleave(low, high reg.VecVirtual) (joined [2]reg.VecVirtual) {
 	if w == avx512 {
@@ -164,5 +203,3 @@ func lanes(values ...uint32) operand.Mem {
 }
 
 const everyByte = 0x0101010101010101
-
-func pointer(name string) reg.Register { return build.Load(build.Param(name), build.GP64()) }

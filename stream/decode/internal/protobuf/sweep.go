@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/binrec"
@@ -62,6 +63,8 @@ func formOf(f *field) binrec.Form {
 		form.Encoding, form.Width = binrec.Fixed, 4
 	case wire == protowire.Fixed64Type:
 		form.Encoding, form.Width = binrec.Fixed, 8
+	case f.kind == protoreflect.Int32Kind:
+		form.Most = math.MaxInt32
 	}
 	var tag [8]byte
 	form.TagSize = int64(len(protowire.AppendTag(tag[:0], f.number, wire)))
@@ -69,12 +72,20 @@ func formOf(f *field) binrec.Form {
 	return form
 }
 
+// extended gives an int32 its sign. The kernel leaves those that need it, so the others take no step of their own.
+func (t *turn) extended(bits uint64) uint64 {
+	if t.kind == protoreflect.Int32Kind {
+		return uint64(integer(t.kind, bits))
+	}
+	return bits
+}
+
 // level is the working memory for the messages at one depth.
 type level struct {
 	binrec.Cursors
 	fields []found // by index
 	// The items of the repeated field at hand, by message, and where those of each message start.
-	sorted []item
+	sorted items
 	starts [route.RunRecords + 1]uint32
 	rounds *[8]column.Values // the first items of each message
 	spare  column.Values
@@ -85,20 +96,35 @@ type found struct {
 	column.Values
 	filled bool // if not, it is unset in all, whatever Values holds
 	// The occurrences of a repeated field. Its value is how many a message has.
-	items    []item
+	items    items
 	unsorted bool // they are not in the order of their messages
 }
 
-type item struct {
-	span    uint64
-	message uint8
+// items are occurrences of a repeated field, and the message of each.
+type items struct {
+	spans    []uint64
+	messages []uint8
+}
+
+func (s items) part(from, to int) items { return items{s.spans[from:to], s.messages[from:to]} }
+
+func (s *items) keep(count int) { s.spans, s.messages = s.spans[:count], s.messages[:count] }
+
+func (s *items) grow(room int) {
+	s.spans, s.messages = slices.Grow(s.spans, room), slices.Grow(s.messages, room)
+}
+
+func (s *items) add(span uint64, message uint8) {
+	s.spans = append(s.spans, span)
+	s.messages = append(s.messages, message)
 }
 
 var unset = column.Values{States: [route.RunRecords]column.State(bytes.Repeat([]byte{column.Null}, route.RunRecords))}
 
 func (f *found) values() *column.Values {
 	if !f.filled {
-		f.Values, f.items, f.unsorted, f.filled = unset, f.items[:0], false, true
+		f.Values, f.unsorted, f.filled = unset, false, true
+		f.items.keep(0)
 	}
 	return &f.Values
 }
@@ -177,10 +203,10 @@ func (r *Reader) find(t *turn, l *level) {
 
 // checkUTF8 leaves the records whose string is not valid.
 func (l *level) checkUTF8(v *column.Values) {
-	var some column.Indexes
-	for _, i := range column.NotASCII(l.Data, v.Bits[:l.Len], &some) {
-		if from, to := column.Bounds(v.Bits[i]); !utf8.Valid(l.Data[from:to]) {
-			l.Leave(int(i))
+	var rests column.Rests
+	for n := range rests.SkipASCII(l.Data, v.Bits[:l.Len]) {
+		if from, to := column.Bounds(rests.Spans[n]); !utf8.Valid(l.Data[from:to]) {
+			l.Leave(int(rests.Indexes[n]))
 		}
 	}
 }
@@ -195,7 +221,7 @@ func (l *level) findLongNumbers(t *turn, v *column.Values) {
 		i += next
 		from := min(l.At[i]+uint32(t.form.TagSize), l.End[i])
 		if bits, size := consumeNumber(t.wire, l.Data[from:l.End[i]]); size > 0 {
-			v.States[i], v.Bits[i], l.At[i] = column.Observed, bits, from+uint32(size)
+			v.States[i], v.Bits[i], l.At[i] = column.Observed, t.extended(bits), from+uint32(size)
 		} else {
 			v.States[i] = column.Null
 			l.Leave(i)
@@ -209,43 +235,51 @@ func (l *level) findItems(t *turn, f *found) {
 	if l.rounds == nil {
 		l.rounds = new([8]column.Values)
 	}
-	rounds := 0
-	for more := l.Len; rounds < len(l.rounds) && 8*more >= l.Len; rounds++ {
-		l.Read(&t.form, &l.rounds[rounds])
-		more = bytes.Count(l.rounds[rounds].States[:l.Len], []byte{column.Observed})
-	}
-	items := f.items[:0]
-	for n := range l.Len {
-		i, known, count := uint8(n), len(items), 0
-		items = slices.Grow(items, len(l.rounds))
-		room := (*[len(l.rounds)]item)(items[known : known+len(l.rounds)])
-		for k := range l.rounds[:rounds] {
-			span := l.rounds[k].Bits[i]
-			room[k], count = item{span, i}, count+column.OneIf(span != 0)
+	const everyByte = 0x0101010101010101
+	var counts [route.RunRecords]uint8
+	r, rounds := l.rounds, 0
+	for more := l.Len; rounds < len(r) && 8*more >= l.Len; rounds++ {
+		l.Read(&t.form, &r[rounds])
+		more = bytes.Count(r[rounds].States[:l.Len], []byte{column.Observed})
+		for i := 0; i < len(counts); i += 8 { // Of the three states, only Observed has the third bit.
+			found := binary.LittleEndian.Uint64(r[rounds].States[i:]) >> 2 & everyByte
+			binary.LittleEndian.PutUint64(counts[i:], binary.LittleEndian.Uint64(counts[i:])+found)
 		}
-		items = items[:known+count]
-		if count == rounds {
-			items = l.addRest(items, t, i)
-			count = len(items) - known
-		}
-		f.Bits[i], f.States[i] = uint64(count), column.Null|column.Observed*column.State(column.OneIf(count > 0))
 	}
-	f.items, f.unsorted = items, false
+	all, known := &f.items, 0
+	all.keep(0)
+	all.grow(len(r) * l.Len)
+	for n, count := range counts[:l.Len] {
+		// Each message writes all rounds, and the next overwrites those that it lacks.
+		i, spans, end := uint8(n), (*[len(r)]uint64)(all.spans[known:known+len(r)]), known+int(count)
+		spans[0], spans[1], spans[2], spans[3] = r[0].Bits[i], r[1].Bits[i], r[2].Bits[i], r[3].Bits[i]
+		spans[4], spans[5], spans[6], spans[7] = r[4].Bits[i], r[5].Bits[i], r[6].Bits[i], r[7].Bits[i]
+		binary.LittleEndian.PutUint64(all.messages[known:known+len(r)], uint64(i)*everyByte)
+		if int(count) == rounds {
+			all.keep(end)
+			l.addRest(all, t, i)
+			all.grow(len(r) * l.Len)
+			end = len(all.spans)
+		}
+		f.Bits[i], known = uint64(end-known), end
+	}
+	all.keep(known)
+	f.States, f.unsorted = r[0].States, false
 }
 
 // addRest is findItems for one message.
-func (l *level) addRest(items []item, t *turn, i uint8) []item {
+func (l *level) addRest(all *items, t *turn, i uint8) {
 	for {
 		number, wire, head := protowire.ConsumeTag(l.Data[l.At[i]:l.End[i]])
 		if number != t.number || wire != protowire.BytesType {
-			return items
+			return
 		}
 		value, size := protowire.ConsumeBytes(l.Data[int(l.At[i])+head : l.End[i]])
 		if size < 0 {
-			return items
+			return
 		}
 		l.At[i] += uint32(head + size)
-		items = append(items, item{column.Span(int(l.At[i])-len(value), int(l.At[i])), i})
+		all.add(column.Span(int(l.At[i])-len(value), int(l.At[i])), i)
 	}
 }
 
@@ -262,12 +296,13 @@ func (r *Reader) scanRest(s *step, l *level, i int) bool {
 		}
 		f := &l.fields[t.index]
 		v := f.values()
+		bits := t.extended(late.bits)
 		if t.repeated {
-			late.bits = v.Bits[i] + r.addItems(f, uint8(i), late)
+			bits = v.Bits[i] + r.addItems(f, uint8(i), late)
 		} else if t.simple == noWireType || t.utf8 {
 			ok = v.States[i] != column.Observed && late.next == 0
 		}
-		v.States[i], v.Bits[i], t.missed = column.Observed, late.bits, 0
+		v.States[i], v.Bits[i], t.missed = column.Observed, bits, 0
 	}
 	l.At[i] = l.End[i]
 	return ok
@@ -276,7 +311,8 @@ func (r *Reader) scanRest(s *step, l *level, i int) bool {
 // addItems returns how many the chain has.
 func (r *Reader) addItems(f *found, message uint8, chain value) (count uint64) {
 	for more := true; more; chain, more = r.values[chain.next], chain.next != 0 {
-		f.items, f.unsorted, count = append(f.items, item{chain.bits, message}), true, count+1
+		f.items.add(chain.bits, message)
+		f.unsorted, count = true, count+1
 	}
 	return count
 }

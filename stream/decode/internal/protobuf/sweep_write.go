@@ -1,7 +1,6 @@
 package protobuf
 
 import (
-	"cmp"
 	"slices"
 	"time"
 	"unicode/utf8"
@@ -117,26 +116,15 @@ func (r *Reader) writeScalars(f *field, n *route.Node, l *level, v *column.Value
 		return
 	case protoreflect.BoolKind, protoreflect.FloatKind, protoreflect.Uint64Kind, protoreflect.Fixed64Kind:
 	default:
-		signed(f.kind, v.Bits[:len(rows)])
+		for i, bits := range v.Bits[:len(rows)] {
+			v.Bits[i] = uint64(integer(f.kind, bits))
+		}
+		fallthrough
+	case protoreflect.Int32Kind, protoreflect.Int64Kind:
 		n.Ints(rows, v, route.Logical{})
 		return
 	}
 	n.Singly(rows, v, func(row int, bits uint64) { r.scalar(f, value{bits: bits}, n, row) })
-}
-
-// signed applies integer to each value, with the commonest kinds out of the loop.
-func signed(kind protoreflect.Kind, values []uint64) {
-	switch kind {
-	case protoreflect.Int64Kind:
-	case protoreflect.Int32Kind:
-		for i, bits := range values {
-			values[i] = uint64(integer(protoreflect.Int32Kind, bits))
-		}
-	default:
-		for i, bits := range values {
-			values[i] = uint64(integer(kind, bits))
-		}
-	}
 }
 
 func (r *Reader) writeNested(t *turn, l *level, v *column.Values) {
@@ -164,10 +152,15 @@ func (l *level) sort(f *found) {
 	}
 	l.sorted = f.items
 	if f.unsorted {
-		slices.SortStableFunc(l.sorted, func(a, b item) int { return cmp.Compare(a.message, b.message) })
+		l.sorted = items{slices.Clone(f.items.spans), slices.Clone(f.items.messages)}
+		next := l.starts
+		for n, i := range f.items.messages {
+			l.sorted.spans[next[i]], l.sorted.messages[next[i]] = f.items.spans[n], i
+			next[i]++
+		}
 	}
-	if cap(f.items) > keptItems {
-		f.items = nil
+	if cap(f.items.spans) > keptItems {
+		f.items = items{}
 	}
 }
 
@@ -194,7 +187,7 @@ func (r *Reader) writeRepeated(t *turn, l *level, f *found) {
 		if arrays == 0 {
 			r.writeOneRepeated(t, l, done)
 		}
-		r.sweepItems(each, l, l.sorted[l.starts[done]:l.starts[done+arrays]], first)
+		r.sweepItems(each, l, l.sorted.part(int(l.starts[done]), int(l.starts[done+arrays])), first)
 		done += max(arrays, 1)
 	}
 }
@@ -204,15 +197,15 @@ func (r *Reader) writeOneRepeated(t *turn, l *level, i int) {
 	var chain value
 	var ok bool
 	frame := len(r.values)
-	for _, next := range slices.Backward(l.sorted[l.starts[i]:l.starts[i+1]]) {
-		if from, to := column.Bounds(next.span); t.utf8 && !utf8.Valid(l.Data[from:to]) {
+	for _, span := range slices.Backward(l.sorted.spans[l.starts[i]:l.starts[i+1]]) {
+		if from, to := column.Bounds(span); t.utf8 && !utf8.Valid(l.Data[from:to]) {
 			l.Leave(i)
 		}
 		if chain.isSet() {
 			r.values = append(r.values, chain)
 			chain.next = uint32(len(r.values) - 1)
 		}
-		chain.bits, chain.last = next.span, 1
+		chain.bits, chain.last = span, 1
 	}
 	if t.step != nil {
 		ok = r.field(t.step, chain, int(l.Row[i]))
@@ -226,15 +219,15 @@ func (r *Reader) writeOneRepeated(t *turn, l *level, i int) {
 }
 
 // sweepItems reads them into rows from the given one on.
-func (r *Reader) sweepItems(each *step, l *level, items []item, row int) {
+func (r *Reader) sweepItems(each *step, l *level, all items, row int) {
 	inner := r.level()
-	for some := range slices.Chunk(items, route.RunRecords) {
-		inner.Within(&l.Cursors, len(some))
-		for n, next := range some {
-			inner.Place(uint8(n), &l.Cursors, next.message, int32(row+n), uint32(next.span>>32), uint32(next.span))
+	for done := 0; done < len(all.spans); done += route.RunRecords {
+		some := all.part(done, min(done+route.RunRecords, len(all.spans)))
+		inner.Within(&l.Cursors, len(some.spans))
+		for n, span := range some.spans {
+			inner.Place(uint8(n), &l.Cursors, some.messages[n], int32(row+done+n), uint32(span>>32), uint32(span))
 		}
 		r.sweepElements(each, inner)
-		row += len(some)
 	}
 }
 

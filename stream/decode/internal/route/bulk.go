@@ -171,20 +171,15 @@ func (n *Node) PutArrays(rows []int32, states []column.State, lengths []uint64) 
 		l.appendRow()
 		l.writer.Column.Elements.Len += total - 1
 	}
-	next, onlyList := first, l != nil && len(n.writers) == 1 && n.OnNested == nil
-	for i, row := range rows[:arrays] {
-		if states[i] != column.Observed {
-			continue
+	onlyList := l != nil && len(n.writers) == 1 && n.OnNested == nil
+	for i := 0; !onlyList && i < arrays; i++ {
+		if states[i] == column.Observed {
+			n.Opaque(int(rows[i]))
+			n.putLength(int(rows[i]), int(lengths[i]))
 		}
-		length := int(lengths[i])
-		if !onlyList {
-			n.Opaque(int(row))
-			n.putLength(int(row), length)
-		}
-		if l != nil {
-			l.writer.Column.PutMembers(int(row), column.Members{From: next, To: next + length})
-		}
-		next += length
+	}
+	if l != nil {
+		l.writer.Column.PutLists(rows[:arrays], states, lengths, first)
 	}
 	return arrays, first
 }
