@@ -19,6 +19,14 @@ func NewByteSet(members string) *ByteSet {
 
 var highHalves = [16]byte{8: 1, 2, 4, 8, 16, 32, 64, 128}
 
+// Union returns the set of the bytes in either.
+func (s ByteSet) Union(other *ByteSet) *ByteSet {
+	for i := range s {
+		s[i] |= other[i]
+	}
+	return &s
+}
+
 // Has reports whether the byte is in the set.
 func (s *ByteSet) Has(c byte) bool { return s[c&15]&highHalves[c>>4] != 0 }
 

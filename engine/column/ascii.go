@@ -14,13 +14,6 @@ type Rests struct {
 	Spans   [Overrun]uint64
 }
 
-var everyIndex = func() (all [Overrun]uint8) {
-	for i := range all {
-		all[i] = uint8(i)
-	}
-	return all
-}()
-
 // SkipASCII returns how many of the spans have a rest. Very long ones may keep some of their ASCII. At least Padding
 // bytes of the data follow each.
 func (r *Rests) SkipASCII(data []byte, spans []uint64) int {
@@ -29,7 +22,7 @@ func (r *Rests) SkipASCII(data []byte, spans []uint64) int {
 	if !bitmap.HasAVX2 || len(data) < Padding {
 		return r.skipASCIIPortable(data, spans)
 	}
-	indexes, kept := &everyIndex, (*[Overrun]uint8)(&r.Indexes)
+	indexes, kept := (*[Overrun]uint8)(&AllIndexes), (*[Overrun]uint8)(&r.Indexes)
 	spans = spans[:min(len(spans), Overrun)]
 	for block := 0; block < mostBlocks && len(spans) > 0; block++ {
 		spans, indexes = r.Spans[:skipASCIIAVX2(data, spans, indexes, &r.Spans, kept)], kept

@@ -19,6 +19,7 @@ var (
 	// Cyrillic, Han and Hangul start with others.
 	unstableLeads = bitmap.NewByteSet("\xcc\xcd\xce\xd2\xd6\xd7\xd8\xd9\xdb\xdc\xdd\xdf\xe0\xe1\xe2\xe3\xea\xef\xf0")
 	noBreakLeads  = bitmap.NewByteSet("\xc2\xe2")
+	unusualLeads  = unstableLeads.Union(noBreakLeads)
 )
 
 // stability says where NFC is sure to leave a character alone.
@@ -96,16 +97,20 @@ func (b *Batch) compose(noBreaks NoBreaks) {
 	if from == b.Len || b.schema.Records != nil { // which only borrows its texts
 		return
 	}
+	spaced := make([]*Column, 0, 16)
 	for i := range b.Columns {
-		if c := &b.Columns[i]; c.Kind == Text && !c.Derived {
+		if c := &b.Columns[i]; c.Kind == Text && !c.Derived && c.mayHave(unusualLeads, from, b.Len) {
 			c.rewrite(unstableLeads, from, b.Len, Composed)
 			if noBreaks.Plain {
 				c.rewrite(noBreakLeads, from, b.Len, WithPlainSpaces)
 			}
+			if noBreaks.OnDoubt != nil && c.Spaces != nil {
+				spaced = append(spaced, c)
+			}
 		}
 	}
-	for i := 0; noBreaks.OnDoubt != nil && i < len(b.Columns); i++ { // once its peers are composed too
-		if c := &b.Columns[i]; c.Kind == Text && c.Spaces != nil && c.mayHave(noBreakLeads, from, b.Len) {
+	for _, c := range spaced { // once its peers are composed too
+		if c.mayHave(noBreakLeads, from, b.Len) {
 			c.maskDoubts(from, b.Len, noBreaks.OnDoubt)
 		}
 	}

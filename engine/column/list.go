@@ -180,6 +180,20 @@ func (c *Column) Copy(row int, source *Column, from, to int) {
 	}
 }
 
+// View is Copy to the first row, but shares the source's memory. The column must not be written from then on.
+func (c *Column) View(source *Column, from int) {
+	c.text, c.Elements = source.text, source.Elements
+	c.States, c.Numbers, c.Cells = rest(source.States, from), rest(source.Numbers, from), rest(source.Cells, from)
+}
+
+// rest includes the overrun, since kernels work in whole words.
+func rest[T any](values []T, from int) []T {
+	if values == nil {
+		return nil
+	}
+	return values[from:cap(values)]
+}
+
 // Repeat is Copy for one row of the source, which goes to the rows from..to-1.
 func (c *Column) Repeat(from, to int, source *Column, row int) {
 	c.borrow(source)

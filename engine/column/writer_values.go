@@ -28,6 +28,14 @@ func Bounds(span uint64) (from, to int) { return int(span >> 32), int(uint32(spa
 // Indexes is a reusable list of indexes into Values.
 type Indexes [Overrun]uint8
 
+// AllIndexes lists every value. It is only read.
+var AllIndexes = func() (all Indexes) {
+	for i := range all {
+		all[i] = uint8(i)
+	}
+	return all
+}()
+
 // InState lists those of the first values that have the state. Like the other loops here it has no branch that depends
 // on a value, which the processor could not predict.
 func (s *Indexes) InState(v *Values, count int, state State) []uint8 {

@@ -2,6 +2,7 @@ package derive
 
 import (
 	"cmp"
+	"slices"
 
 	"pacstream/engine/bitmap"
 	"pacstream/engine/column"
@@ -23,8 +24,9 @@ var allowance = column.Field{Path: column.Keys("\x00allowance"), Kind: column.Nu
 // framer lays the elements of a list out as the rows of a batch, a frame at a time. Each row also has the fields of the
 // record or element that holds the list, so a body is judged just as a record is.
 type framer struct {
-	frame *column.Batch
-	list  int // column of the outer batch
+	frame  *column.Batch
+	joined []column.Column // the frame's own memory, for elements that do not lie together
+	list   int             // column of the outer batch
 
 	own, inherited []copied // from the elements, and from the outer batch
 	// Columns of allowances in the outer batch and in the frame, or -1.
@@ -42,7 +44,7 @@ func (ev *Evaluator) newFrameSchema() *column.Schema {
 
 func (ev *Evaluator) newFramer(array *lang.Expr, b *body, schema *column.Schema) *framer {
 	f := &framer{frame: column.NewBatch(schema), list: ev.Column(array), granted: -1, passedOn: -1}
-	f.layout = ev.layout(layoutKey{f.list, len(f.frame.Offsets)})
+	f.joined, f.layout = slices.Clone(f.frame.Columns), ev.layout(layoutKey{f.list, len(f.frame.Offsets)})
 	if ev.schema.Records != nil {
 		f.granted = ev.schema.Add(allowance)
 	}
@@ -130,9 +132,14 @@ func (f *framer) weigh(b *column.Batch, row int, m *column.Members) (allowed, we
 func (f *framer) fill(b *column.Batch, segments []segment, blocks []block) {
 	elements, frame := b.Columns[f.list].Elements, f.frame
 	for _, c := range f.own {
-		for _, k := range blocks {
-			frame.Columns[c.to].Copy(k.row, &elements.Columns[c.from], k.from, k.to)
+		if len(blocks) == 1 {
+			frame.Columns[c.to].View(&elements.Columns[c.from], blocks[0].from)
+			continue
 		}
+		for _, k := range blocks {
+			f.joined[c.to].Copy(k.row, &elements.Columns[c.from], k.from, k.to)
+		}
+		frame.Columns[c.to].View(&f.joined[c.to], 0)
 	}
 	for _, c := range f.inherited {
 		for i := range segments {

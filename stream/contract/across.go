@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -28,7 +27,7 @@ type collection struct {
 
 var (
 	errInArray = errors.New("a key is a field of the record, and not of an array's elements")
-	notInName  = regexp.MustCompile(`[^\pL\d_]+`)
+	notInName  = lazyRegexp(`[^\pL\d_]+`)
 )
 
 func allThere(places []place) condition {
@@ -51,7 +50,7 @@ func (d *draft) addAcross(c check, key []place, expect condition) {
 }
 
 func (d *draft) collect(c *check, name string, r reference) string {
-	c.collection = &collection{reference: r, name: d.collections.unique(notInName.ReplaceAllString(name, "_"), "_")}
+	c.collection = &collection{reference: r, name: d.collections.unique(notInName().ReplaceAllString(name, "_"), "_")}
 	return "len(" + c.collection.name + ")"
 }
 
@@ -109,7 +108,7 @@ func (d *draft) printRelated(out *strings.Builder) {
 			continue
 		}
 		if sourceOf[entry.table+key] == "" {
-			sourceOf[entry.table+key] = taken.unique(notInName.ReplaceAllString(entry.table, "_"), "_")
+			sourceOf[entry.table+key] = taken.unique(notInName().ReplaceAllString(entry.table, "_"), "_")
 			fmt.Fprintf(&sources, "  %s:\n    key:%s\n", rulesfile.SpellKey(sourceOf[entry.table+key]), key)
 		}
 		printKey(&related, "    ", "from", sourceOf[entry.table+key])

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"pacstream/engine/lang"
@@ -131,18 +130,18 @@ func (r *dbtReader) columnOf(column *rulesfile.Value) (place, error) {
 	return r.column(text(column.Get("name")))
 }
 
-var quotedName = regexp.MustCompile("^(?:\"([^\"]+)\"|`([^`]+)`)$")
+var quotedName = lazyRegexp("^(?:\"([^\"]+)\"|`([^`]+)`)$")
 
 // column reads a name as SQL does.
 func (r *dbtReader) column(name string) (p place, err error) {
-	if parts := quotedName.FindStringSubmatch(name); parts != nil && !hasJinja(name) {
+	if parts := quotedName().FindStringSubmatch(name); parts != nil && !hasJinja(name) {
 		return p.member(parts[1] + parts[2]), nil
 	}
 	if known, found := r.columns[strings.ToLower(name)]; found {
 		return known, nil
 	}
 	for key := range strings.SplitSeq(name, ".") {
-		if !sqlName.MatchString(key) {
+		if !sqlName().MatchString(key) {
 			return p, fmt.Errorf("%s is not the name of a column", lang.Quote(lang.Shorten(name, 80)))
 		}
 		p = p.member(key)
@@ -172,11 +171,11 @@ func (r *dbtReader) sql(condition string) (truth, error) {
 	})
 }
 
-var dbtRelation = regexp.MustCompile(`^\s*(?:ref\(\s*['"]([\w.-]+)['"]\s*\)|source\(\s*['"]([\w.-]+)['"]\s*,\s*['"]([\w.-]+)['"]\s*\))\s*$`)
+var dbtRelation = lazyRegexp(`^\s*(?:ref\(\s*['"]([\w.-]+)['"]\s*\)|source\(\s*['"]([\w.-]+)['"]\s*,\s*['"]([\w.-]+)['"]\s*\))\s*$`)
 
 // addForeignKey takes the other table as ref('name') or source('name', 'table').
 func (r *dbtReader) addForeignKey(c check, ours []place, to, columns *rulesfile.Value) {
-	parts := dbtRelation.FindStringSubmatch(text(to))
+	parts := dbtRelation().FindStringSubmatch(text(to))
 	theirs, err := (&dbtReader{}).columnList(&rulesfile.Value{Type: "array", Items: asList(columns)})
 	switch {
 	case parts == nil:

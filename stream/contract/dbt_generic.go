@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-	"regexp"
 	"strings"
 
 	"pacstream/engine/lang"
@@ -114,7 +113,7 @@ func (t *dbtTest) onValue(expect condition, problem error) {
 }
 
 // changedByYAML matches what dbt's YAML 1.1 does not keep as text: Booleans, octal and other numbers, and times.
-var changedByYAML = regexp.MustCompile(`^(?:yes|Yes|YES|no|No|NO|on|On|ON|off|Off|OFF|[-+]?(?:0[0-7_]+|0[xb][[:xdigit:]_]+|\d+_[\d_]*|[1-9]\d*(?::[0-5]?\d)+)|\+\d+)$`)
+var changedByYAML = lazyRegexp(`^(?:yes|Yes|YES|no|No|NO|on|On|ON|off|Off|OFF|[-+]?(?:0[0-7_]+|0[xb][[:xdigit:]_]+|\d+_[\d_]*|[1-9]\d*(?::[0-5]?\d)+)|\+\d+)$`)
 
 // amongValues reads each value as dbt writes it into SQL.
 func (t *dbtTest) amongValues() (condition, error) {
@@ -132,18 +131,18 @@ func (t *dbtTest) amongValues() (condition, error) {
 		if quote {
 			literal = "'" + literal + "'"
 		}
-		switch isString := len(literal) > 1 && literal[0] == '\'' && sqlToken.FindString(literal) == literal; {
-		case v.Type == "null" || !v.Quoted && changedByYAML.MatchString(v.Value):
+		switch isString := len(literal) > 1 && literal[0] == '\'' && sqlToken().FindString(literal) == literal; {
+		case v.Type == "null" || !v.Quoted && changedByYAML().MatchString(v.Value):
 			return never, fmt.Errorf("dbt does not read %s as that text; put it in quotes", cmp.Or(v.Value, "null"))
 		case v.Type != "string":
 		case isString && !hasJinja(literal) && !strings.Contains(literal, `\`):
 			v.Value = strings.ReplaceAll(literal[1:len(literal)-1], "''", "'")
-		case !quote && sqlNumber.MatchString(literal):
+		case !quote && sqlNumber().MatchString(literal):
 			v.Type = "number"
 		default:
 			return never, fmt.Errorf("%s is SQL or Jinja, and no plain value", lang.Quote(lang.Shorten(v.Value, 80)))
 		}
-		if t.typeOf(t.place) == "number" && sqlNumber.MatchString(v.Value) {
+		if t.typeOf(t.place) == "number" && sqlNumber().MatchString(v.Value) {
 			v.Type = "number"
 		}
 		values = append(values, &v)
@@ -175,7 +174,7 @@ func (t *dbtTest) acceptedRange() {
 		if inclusive {
 			bound.comparison += "="
 		}
-		if isoDate.MatchString(value.Value) {
+		if isoDate().MatchString(value.Value) {
 			problem = errors.New("SQL reads a date with no quotes of its own as a subtraction")
 		}
 		within, err := t.onColumn(bound.comparison + " " + value.Value)
@@ -207,7 +206,7 @@ func (t *dbtTest) notNullProportion() {
 var hundred = big.NewRat(100, 1)
 
 func fraction(v *rulesfile.Value) (*big.Rat, error) {
-	if !is(v, "number") || !sqlNumber.MatchString(v.Value) {
+	if !is(v, "number") || !sqlNumber().MatchString(v.Value) {
 		return nil, errors.New("it needs a number from 0 up, with no quotes or exponent")
 	}
 	value, _ := new(big.Rat).SetString(v.Value)

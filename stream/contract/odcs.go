@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -53,7 +52,7 @@ func physicalName(v *rulesfile.Value) string {
 	return cmp.Or(text(v.Get("physicalName")), text(v.Get("name")))
 }
 
-var topicName = regexp.MustCompile(`^[\w.-]+$`)
+var topicName = lazyRegexp(`^[\w.-]+$`)
 
 const longestTopicName = 249
 
@@ -81,7 +80,7 @@ func (d *draft) readODCS(root *rulesfile.Value) error {
 		return err
 	}
 	t := odcsElement{Value: r.table.Value, table: r.table.Value}
-	if name := physicalName(t.Value); text(t.Get("physicalType")) == "topic" && topicName.MatchString(name) && len(name) <= longestTopicName {
+	if name := physicalName(t.Value); text(t.Get("physicalType")) == "topic" && topicName().MatchString(name) && len(name) <= longestTopicName {
 		d.topic = name
 	}
 	d.omitOthers(t.Value, odcsTableKeys)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -113,22 +112,22 @@ func (r *odcsReader) validValue(p place, arguments *rulesfile.Value) (condition,
 }
 
 var (
-	countQuery   = regexp.MustCompile(`(?is)^\s*select\s+count\(\s*[*1]\s*\)\s+from\s+(\S+)\s+where\s(.*?);?\s*$`)
-	thisObject   = regexp.MustCompile(`^\$?\{object\}$`)
-	thisProperty = regexp.MustCompile(`\$?\{property\}`)
+	countQuery   = lazyRegexp(`(?is)^\s*select\s+count\(\s*[*1]\s*\)\s+from\s+(\S+)\s+where\s(.*?);?\s*$`)
+	thisObject   = lazyRegexp(`^\$?\{object\}$`)
+	thisProperty = lazyRegexp(`\$?\{property\}`)
 )
 
 // notCounted is true of the rows that a query does not count.
 func (r *odcsReader) notCounted(e odcsElement, query string) (condition, error) {
-	parts := countQuery.FindStringSubmatch(query)
-	if parts == nil || !thisObject.MatchString(parts[1]) && !strings.EqualFold(parts[1], physicalName(e.table)) {
+	parts := countQuery().FindStringSubmatch(query)
+	if parts == nil || !thisObject().MatchString(parts[1]) && !strings.EqualFold(parts[1], physicalName(e.table)) {
 		return never, errors.New("a query becomes a rule if it is SELECT COUNT(*) FROM this table WHERE a condition")
 	}
 	const property = "tested_property_"
-	if thisProperty.MatchString(parts[2]) && (e.place.isRecord() || len(e.arrays) > 0 || quotesProperty(parts[2])) {
+	if thisProperty().MatchString(parts[2]) && (e.place.isRecord() || len(e.arrays) > 0 || quotesProperty(parts[2])) {
 		return never, errors.New("{property} stands for no column here")
 	}
-	counted, err := parseSQL(thisProperty.ReplaceAllString(parts[2], property), func(name string) place {
+	counted, err := parseSQL(thisProperty().ReplaceAllString(parts[2], property), func(name string) place {
 		if name == property {
 			return e.place
 		}
@@ -143,5 +142,5 @@ func (r *odcsReader) notCounted(e odcsElement, query string) (condition, error) 
 }
 
 func quotesProperty(sql string) bool {
-	return slices.ContainsFunc(sqlToken.FindAllString(sql, -1), thisProperty.MatchString)
+	return slices.ContainsFunc(sqlToken().FindAllString(sql, -1), thisProperty().MatchString)
 }

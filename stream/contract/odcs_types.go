@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -47,7 +46,7 @@ func (r *odcsReader) readType(e odcsElement) {
 		case option == "pattern" && isScalar(m.Value):
 			expect, err := matches(e.place, m.Value.Value)
 			r.onValue(e, m.Key, expect, err)
-		case option == "format" && integerFormat.MatchString(m.Value.Value):
+		case option == "format" && integerFormat().MatchString(m.Value.Value):
 			r.onValue(e, m.Key, integerRange(e.place, m.Value.Value), nil)
 		case option == "format" && logical.jsonType == "string":
 			r.onValue(e, m.Key, never, errors.New(formatAdvice(m.Value)))
@@ -69,7 +68,7 @@ func (r *odcsReader) readType(e odcsElement) {
 	}
 }
 
-var integerFormat = regexp.MustCompile(`^[iu](8|16|32|64|128)$`)
+var integerFormat = lazyRegexp(`^[iu](8|16|32|64|128)$`)
 
 // integerRange is that of one of Rust's integer types.
 func integerRange(p place, format string) condition {
@@ -98,11 +97,11 @@ func (r *odcsReader) declareTime(e odcsElement, fieldType string) func(*rulesfil
 	inUTC := words("UTC Etc/UTC GMT Z").has(cmp.Or(text(options.Get("defaultTimezone")), "UTC"))
 	zoned := isTrue(options.Get("timezone"))
 	switch {
-	case fieldType == "duration" && (zoned || !inUTC || !clockFormat.MatchString(format)):
+	case fieldType == "duration" && (zoned || !inUTC || !clockFormat().MatchString(format)):
 		problem = errors.New("a time of day is read as HH:mm:ss, with no zone")
 	case !inUTC && !zoned:
 		problem = errors.New("a time with no offset is read in UTC, and not in defaultTimezone")
-	case fieldType == "timestamp" && !isoFormat.MatchString(format):
+	case fieldType == "timestamp" && !isoFormat().MatchString(format):
 		layout, problem = strftime(format)
 	}
 	if problem == nil {
@@ -118,7 +117,7 @@ func (r *odcsReader) declareTime(e odcsElement, fieldType string) func(*rulesfil
 				return "", errors.New("it needs a time such as 09:30:00")
 			}
 			return clock.Sub(time.Date(0, time.January, 1, 0, 0, 0, 0, time.UTC)).String(), nil
-		case !inUTC && !endsInOffset.MatchString(bound.Value):
+		case !inUTC && !endsInOffset().MatchString(bound.Value):
 			return "", errors.New("it needs an offset, since a time with none is read in UTC")
 		}
 		return timestamp(bound.Value), nil
@@ -127,17 +126,17 @@ func (r *odcsReader) declareTime(e odcsElement, fieldType string) func(*rulesfil
 
 // The patterns of Java's DateTimeFormatter that are read with no layout.
 var (
-	isoFormat    = regexp.MustCompile(`^(?:[yYu]{4}-MM-[dD]{2}(?:(?:'T'|[T ])HH:mm(?::ss(?:\.S+)?)?(?:'Z'|[XxZ]+)?)?)?$`)
-	clockFormat  = regexp.MustCompile(`^(?:HH:mm:ss(?:\.S+)?)?$`)
-	endsInOffset = regexp.MustCompile(`:\d\d(?:\.\d+)?(?:Z|[-+]\d\d:?\d\d)$`)
+	isoFormat    = lazyRegexp(`^(?:[yYu]{4}-MM-[dD]{2}(?:(?:'T'|[T ])HH:mm(?::ss(?:\.S+)?)?(?:'Z'|[XxZ]+)?)?)?$`)
+	clockFormat  = lazyRegexp(`^(?:HH:mm:ss(?:\.S+)?)?$`)
+	endsInOffset = lazyRegexp(`:\d\d(?:\.\d+)?(?:Z|[-+]\d\d:?\d\d)$`)
 
-	javaField  = regexp.MustCompile(`y+|M+|d+|H+|m+|s+|[^-/.: ]`)
+	javaField  = lazyRegexp(`y+|M+|d+|H+|m+|s+|[^-/.: ]`)
 	directives = map[string]string{"yyyy": "%Y", "MM": "%m", "dd": "%d", "HH": "%H", "mm": "%M", "ss": "%S"}
 )
 
 // strftime translates a pattern of Java's DateTimeFormatter that has only numbers.
 func strftime(pattern string) (layout string, err error) {
-	layout = javaField.ReplaceAllStringFunc(pattern, func(letters string) string {
+	layout = javaField().ReplaceAllStringFunc(pattern, func(letters string) string {
 		if directives[letters] == "" {
 			err = fmt.Errorf("the %s of its format has no layout", letters)
 		}

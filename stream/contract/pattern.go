@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf16"
 
 	"pacstream/engine/lang"
@@ -20,7 +21,7 @@ const (
 )
 
 // ecmaToken is an escape, the opening of a group or class, or one character.
-var ecmaToken = regexp.MustCompile(`(?s)\\u[dD][89abAB][[:xdigit:]]{2}\\u[[:xdigit:]]{4}|\\u[[:xdigit:]]{4}|\\[upP]\{[^{}]*\}|\\x[[:xdigit:]]{2}|\\.|\(\?(?:<?[=!]|[:<])?|\[\^?|.`)
+var ecmaToken = lazyRegexp(`(?s)\\u[dD][89abAB][[:xdigit:]]{2}\\u[[:xdigit:]]{4}|\\u[[:xdigit:]]{4}|\\[upP]\{[^{}]*\}|\\x[[:xdigit:]]{2}|\\.|\(\?(?:<?[=!]|[:<])?|\[\^?|.`)
 
 // matches tests a text against a regular expression of ECMA-262, anywhere in the text.
 func matches(p place, pattern string) (condition, error) {
@@ -37,7 +38,7 @@ func matches(p place, pattern string) (condition, error) {
 func toRE2(pattern string) (string, error) {
 	var out strings.Builder
 	inClass := false
-	tokens := ecmaToken.FindAllString(pattern, -1)
+	tokens := ecmaToken().FindAllString(pattern, -1)
 	for i := 0; i < len(tokens); i++ {
 		token := tokens[i]
 		switch {
@@ -88,11 +89,16 @@ func escapeToRE2(escape string, inClass bool) (string, error) {
 		if chars := utf16.Decode(units); len(chars) == 1 && (len(units) == 2 || !utf16.IsSurrogate(rune(units[0]))) {
 			return fmt.Sprintf(`\x{%x}`, chars[0]), nil
 		}
-	case sameEscape.MatchString(body):
+	case sameEscape().MatchString(body):
 		return escape, nil
 	}
 	return "", errors.New("it has " + escape)
 }
 
 // sameEscape matches what follows the backslash in the escapes that mean the same in both.
-var sameEscape = regexp.MustCompile(`^([bBdDwWfnrtv[:punct:] ]|[pP]\{.*|x..)$`)
+var sameEscape = lazyRegexp(`^([bBdDwWfnrtv[:punct:] ]|[pP]\{.*|x..)$`)
+
+// lazyRegexp spares every other command a millisecond at launch.
+func lazyRegexp(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}

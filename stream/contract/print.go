@@ -3,7 +3,6 @@ package contract
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"pacstream/schemas"
@@ -11,9 +10,9 @@ import (
 )
 
 var (
-	wordStart    = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
-	notInRule    = regexp.MustCompile(`[^\pL\pN_.]+`)
-	notInMonitor = regexp.MustCompile(`[^\w.-]+`)
+	wordStart    = lazyRegexp(`(\p{Ll})(\p{Lu})`)
+	notInRule    = lazyRegexp(`[^\pL\pN_.]+`)
+	notInMonitor = lazyRegexp(`[^\w.-]+`)
 )
 
 // names hands out each name once.
@@ -31,9 +30,9 @@ func (taken names) unique(wanted, separator string) string {
 
 // ruleName is such as items.price-max-length.
 func (c *check) ruleName() string {
-	keyword := strings.ToLower(wordStart.ReplaceAllString(strings.ReplaceAll(c.keyword, "_", "-"), "$1-$2"))
+	keyword := strings.ToLower(wordStart().ReplaceAllString(strings.ReplaceAll(c.keyword, "_", "-"), "$1-$2"))
 	subject := strings.NewReplacer("[].", ".", "[]", "-item", "[keys]", "-key").Replace(c.subject)
-	return cmp.Or(c.name, strings.Trim(notInRule.ReplaceAllString(subject+"-"+keyword, "-"), "-"))
+	return cmp.Or(c.name, strings.Trim(notInRule().ReplaceAllString(subject+"-"+keyword, "-"), "-"))
 }
 
 func (d *draft) print(source string) string {
@@ -73,7 +72,7 @@ func (d *draft) print(source string) string {
 // monitorName keeps what Kafka allows in the name of a topic.
 func monitorName(name string) string {
 	const longest = 100
-	name = notInMonitor.ReplaceAllString(name, "-")
+	name = notInMonitor().ReplaceAllString(name, "-")
 	return strings.Trim(name[:min(len(name), longest)], "-.")
 }
 

@@ -3,7 +3,6 @@ package contract
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -36,10 +35,10 @@ func comparing(c condition, operands ...operand) truth {
 }
 
 var (
-	sqlToken  = regexp.MustCompile(`'(?:[^']|'')*'|\d[\w.]*|[\pL_][\pL\pN_]*|<>|[<>!]=|--|\S`)
-	sqlNumber = regexp.MustCompile(`^(0|[1-9]\d*)(\.\d+)?$`)
-	sqlName   = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
-	isoDate   = regexp.MustCompile(`^\d{4}-\d\d-\d\d\b`)
+	sqlToken  = lazyRegexp(`'(?:[^']|'')*'|\d[\w.]*|[\pL_][\pL\pN_]*|<>|[<>!]=|--|\S`)
+	sqlNumber = lazyRegexp(`^(0|[1-9]\d*)(\.\d+)?$`)
+	sqlName   = lazyRegexp(`^[\pL_][\pL\pN_]*$`)
+	isoDate   = lazyRegexp(`^\d{4}-\d\d-\d\d\b`)
 
 	sqlComparisons = map[string]string{"=": "=", "<>": "!=", "!=": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
 	sqlFunctions   = map[string]string{"abs": "abs", "lower": "lower", "upper": "upper", "length": "len", "char_length": "len"}
@@ -62,7 +61,7 @@ func parseSQL(sql string, column func(name string) place) (truth, error) {
 	if len(sql) > maxSQLBytes {
 		return truth{}, fmt.Errorf("its SQL is longer than %d KiB", maxSQLBytes>>10)
 	}
-	p := &sqlParser{tokens: sqlToken.FindAllString(sql, -1), column: column}
+	p := &sqlParser{tokens: sqlToken().FindAllString(sql, -1), column: column}
 	t := p.disjunction()
 	if len(p.tokens) > 0 {
 		p.fail()
@@ -235,10 +234,10 @@ func (p *sqlParser) factor() operand {
 	}
 	o := operand{text: word}
 	switch {
-	case sqlNumber.MatchString(word) || word == "true" || word == "false":
+	case sqlNumber().MatchString(word) || word == "true" || word == "false":
 	case len(word) > 1 && word[0] == '\'' && !strings.Contains(word, `\`) && !hasJinja(word):
 		o = stringOperand(p.tokens[0])
-	case sqlName.MatchString(word) && !notColumns.has(word) && (len(p.tokens) == 1 || p.tokens[1] != "("):
+	case sqlName().MatchString(word) && !notColumns.has(word) && (len(p.tokens) == 1 || p.tokens[1] != "("):
 		column := p.column(p.tokens[0])
 		o = operand{text: column.String(), columns: []place{column}}
 	default:
@@ -252,7 +251,7 @@ func (p *sqlParser) factor() operand {
 // stringOperand reads a string in quotes. One that starts with a date is a time.
 func stringOperand(quoted string) operand {
 	value := strings.ReplaceAll(quoted[1:len(quoted)-1], "''", "'")
-	if isoDate.MatchString(value) {
+	if isoDate().MatchString(value) {
 		return operand{text: timestamp(value)}
 	}
 	return operand{text: lang.Quote(value), isText: true}

@@ -106,6 +106,21 @@ func TestSweptProtobufOfAnySchemaEqualsThatReadAlone(t *testing.T) {
 	}
 }
 
+// Some writers give a negative int32 five bytes and not ten. Only its lowest 32 bits count.
+func TestSweptInt32sKeepTheirSign(t *testing.T) {
+	twins := newSweepTwins(t, protobufInput(`message M { int32 n = 1; oneof either { int32 m = 2; } string s = 3; }`), fields("n:number m:number"))
+	var run []Message
+	for _, bits := range []uint64{5, 1 << 31, 1<<32 - 1, 1<<32 + 5, 1<<64 - 1} {
+		for _, tag := range []string{"\x08", "\x10", "\x1a\x00\x08", "\x1a\x00\x10"} {
+			run = append(run, Message{Value: protowire.AppendVarint([]byte(tag), bits)})
+		}
+	}
+	twins.compare(t, run, strings.Repeat("\x00", column.Padding))
+	if twins.alone > 0 {
+		t.Errorf("%d messages were decoded alone", twins.alone)
+	}
+}
+
 func TestAFieldThatWasLongUnsetIsStillSwept(t *testing.T) {
 	twins := newSweepTwins(t, protobufInput(`message M { optional int32 rare = 1; string s = 2; }`), fields("rare:number s:string"))
 	usual := slices.Repeat([]Message{{Value: []byte("\x12\x01a")}}, RunRecords)

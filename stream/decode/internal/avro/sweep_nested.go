@@ -22,7 +22,7 @@ func (r *Reader) sweepNullable(s *step, l *level, depth int) {
 	present, inner := some.InState(&l.values, l.Len, column.Observed), r.level(depth)
 	inner.Within(&l.Cursors, len(present))
 	for n, i := range present {
-		inner.Place(uint8(n), &l.Cursors, i, l.Row[i], l.At[i], l.End[i])
+		inner.Place(uint8(n), i, l.Row[i], l.At[i], l.End[i])
 	}
 	inner.Consecutive = l.Consecutive && inner.Len == l.Len
 	if s.node != nil && inner.Len < l.Len {
@@ -79,7 +79,7 @@ func (r *Reader) sweepElements(each []step, l *level, from, to, row, depth int) 
 	inner, lengths, filled := r.level(depth), &l.values.Bits, 0
 	for i := from; i < to; i++ {
 		owners[uint8(filled)] = uint8(i)
-		inner.Place(uint8(filled), &l.Cursors, uint8(i), int32(row), l.At[i], l.End[i])
+		inner.Place(uint8(filled), uint8(i), int32(row), l.At[i], l.End[i])
 		row, filled = row+int(lengths[i]), filled+int(min(lengths[i], 1))
 	}
 	inner.Within(&l.Cursors, filled)

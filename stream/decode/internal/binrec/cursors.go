@@ -24,7 +24,8 @@ type Cursors struct {
 	Consecutive bool // each row follows the one before
 
 	run    *route.Run
-	record [route.RunRecords]uint8 // in the run
+	outer  *Cursors                // nil for those in the records
+	within [route.RunRecords]uint8 // the outer cursor of each
 }
 
 // Start puts a cursor in each record of the run, but leaves those at the very end of the data.
@@ -33,10 +34,9 @@ func (c *Cursors) Start(run *route.Run) {
 	for ; n > 0 && int(run.End[n-1])+column.Padding > len(run.Data); n-- {
 		run.Leave(n - 1)
 	}
-	c.Data, c.Len, c.Consecutive, c.run = run.Data, n, true, run
+	c.Data, c.Len, c.Consecutive, c.run, c.outer = run.Data, n, true, run, nil
 	copy(c.At[:], run.At)
 	copy(c.End[:], run.End)
-	copy(c.record[:], run.All())
 	first := int32(run.Row)
 	for i := range c.Rows() {
 		c.Row[i] = first + int32(i)
@@ -57,23 +57,35 @@ func (c *Cursors) Rows() []int32 { return c.Row[:c.Len] }
 
 // Leave gives up on a cursor's record.
 func (c *Cursors) Leave(i int) {
-	c.run.Left.Set(int(c.record[i]))
 	c.At[i] = c.End[i]
+	for ; c.outer != nil; c = c.outer {
+		i = int(c.within[i])
+	}
+	c.run.Left.Set(i)
 }
 
-// Within makes room for so many cursors that are nested in those others.
+// Within makes room for so many cursors that are nested in those others, which must keep their indexes meanwhile.
 func (c *Cursors) Within(outer *Cursors, count int) {
-	c.Data, c.Len, c.Consecutive, c.run = outer.Data, count, false, outer.run
+	c.Data, c.Len, c.Consecutive, c.outer = outer.Data, count, false, outer
 }
 
-// Place puts cursor n in a value of the record that the outer cursor i stands in.
-func (c *Cursors) Place(n uint8, outer *Cursors, i uint8, row int32, from, to uint32) {
-	c.At[n], c.End[n], c.Row[n], c.record[n] = from, to, row, outer.record[i]
+// Place puts cursor n in a value that outer cursor i stands in.
+func (c *Cursors) Place(n, i uint8, row int32, from, to uint32) {
+	c.At[n], c.End[n], c.Row[n], c.within[n] = from, to, row, i
+}
+
+// Enter is Within and Place for a span of each of the given outer cursors, with the rows from the given one on.
+func (c *Cursors) Enter(outer *Cursors, within []uint8, spans []uint64, row int) {
+	c.Within(outer, copy(c.within[:], within))
+	c.Consecutive = true
+	for n, span := range spans[:c.Len] {
+		c.At[n], c.End[n], c.Row[n] = uint32(span>>32), uint32(span), int32(row+n)
+	}
 }
 
 // Move copies one cursor over another.
 func (c *Cursors) Move(from, to uint8) {
-	c.At[to], c.End[to], c.Row[to], c.record[to] = c.At[from], c.End[from], c.Row[from], c.record[from]
+	c.At[to], c.End[to], c.Row[to], c.within[to] = c.At[from], c.End[from], c.Row[from], c.within[from]
 }
 
 // AllAtEnd reports whether nothing is left to read.

@@ -1,6 +1,7 @@
 package protobuf
 
 import (
+	"bytes"
 	"slices"
 	"time"
 	"unicode/utf8"
@@ -128,11 +129,16 @@ func (r *Reader) writeScalars(f *field, n *route.Node, l *level, v *column.Value
 }
 
 func (r *Reader) writeNested(t *turn, l *level, v *column.Values) {
-	var some column.Indexes
-	s, inner, set := t.step, r.level(), some.InState(v, l.Len, column.Observed)
-	inner.Within(&l.Cursors, len(set))
-	for n, i := range set {
-		inner.Place(uint8(n), &l.Cursors, i, l.Row[i], uint32(v.Bits[i]>>32), uint32(v.Bits[i]))
+	s, inner := t.step, r.level()
+	if l.Consecutive && bytes.Equal(v.States[:l.Len], column.AllObserved[:l.Len]) {
+		inner.Enter(&l.Cursors, column.AllIndexes[:l.Len], v.Bits[:], int(l.Row[0]))
+	} else {
+		var some column.Indexes
+		set := some.InState(v, l.Len, column.Observed)
+		inner.Within(&l.Cursors, len(set))
+		for n, i := range set {
+			inner.Place(uint8(n), i, l.Row[i], uint32(v.Bits[i]>>32), uint32(v.Bits[i]))
+		}
 	}
 	if s == nil {
 		s = r.program.unread(t.field)
@@ -223,10 +229,7 @@ func (r *Reader) sweepItems(each *step, l *level, all items, row int) {
 	inner := r.level()
 	for done := 0; done < len(all.spans); done += route.RunRecords {
 		some := all.part(done, min(done+route.RunRecords, len(all.spans)))
-		inner.Within(&l.Cursors, len(some.spans))
-		for n, span := range some.spans {
-			inner.Place(uint8(n), &l.Cursors, some.messages[n], int32(row+done+n), uint32(span>>32), uint32(span))
-		}
+		inner.Enter(&l.Cursors, some.messages, some.spans, row+done)
 		r.sweepElements(each, inner)
 	}
 }

@@ -28,15 +28,8 @@ func (r *Run) Start(data []byte, from, to []uint32, row int) {
 	r.Data, r.At, r.End, r.Row, r.Left = data[:cap(data)], r.places[:copy(r.places[:], from)], r.ends[:copy(r.ends[:], to)], row, r.left[:]
 }
 
-var everyRecord = func() (all [RunRecords]uint8) {
-	for i := range all {
-		all[i] = uint8(i)
-	}
-	return all
-}()
-
 // All lists the records. A byte indexes the run's arrays with no bounds check.
-func (r *Run) All() []uint8 { return everyRecord[:len(r.At)] }
+func (r *Run) All() []uint8 { return column.AllIndexes[:len(r.At)] }
 
 // Watched reports whether Opaque has any effect on the node.
 func (n *Node) Watched() bool { return len(n.writers) > 0 || n.OnNested != nil }
