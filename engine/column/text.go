@@ -68,7 +68,10 @@ func (c *Column) PutText(row int, text []byte) {
 		from := len(c.text)
 		binary.LittleEndian.PutUint64(cell[:8], uint64(from))
 		binary.LittleEndian.PutUint64(cell[8:], uint64(len(text)))
-		c.text = append(slices.Grow(c.text, len(text)+Padding), text...)
+		if from+len(text)+Padding > cap(c.text) { // Append alone would grow it by quarters, and leave four times its size in garbage.
+			c.text = slices.Grow(c.text, len(text)+Padding+min(from, maxText/4))
+		}
+		c.text = append(c.text, text...)
 		if from > maxText {
 			c.batch.room = min(c.batch.room, row+1)
 		}

@@ -95,7 +95,8 @@ func (w *Writer) Texts(rows []int32, v *Values, data []byte) (valid bool) {
 		suspects := ofLengths((*[64]uint64)(v.Bits[first:]), w.lengths) & bitmap.Range(first/64, 0, len(rows))
 		for ; suspects != 0; suspects &= suspects - 1 {
 			i := first + bits.TrailingZeros64(suspects)
-			if from, to := Bounds(v.Bits[i]); v.States[i] == Observed && (w.field.Kind == Presence || w.Masked(data[from:to])) {
+			from, to := Bounds(v.Bits[i])
+			if v.States[i] == Observed && (to-from == len(notANumber) && w.field.Kind == Presence || w.Masked(data[from:to])) {
 				w.String(int(rows[i]), data[from:to])
 			}
 		}

@@ -52,6 +52,7 @@ func automaton() {
 	build.JB(operand.LabelRef("transpose"))
 
 	rowOf, next, lengths, states := byteTable(at("rowOf")), byteTable(at("next")), loadWide(at("lengths")), loadWide(at("states"))
+	last := loadWide(at("states"))
 	build.XORQ(place, place)
 	build.LEAQ(columns, column)
 	build.Label("step")
@@ -59,14 +60,14 @@ func automaton() {
 	build.VPADDB(states, index, index)
 	build.VPBROADCASTB(place.As32(), places)
 	build.VPCMPGTB(places, lengths, unfinished)
-	build.VPBLENDMB(next(index), states, unfinished, states)
+	build.VMOVDQU64(next(index), states)
+	build.VPBLENDMB(states, last, unfinished, last) // which the next step need not wait for
 	build.ADDQ(operand.Imm(texts), column)
 	build.INCQ(place)
 	build.CMPQ(place, longest)
 	build.JB(operand.LabelRef("step"))
-	build.VMOVDQU64(states, at("states"))
-	build.VZEROUPPER()
-	build.RET()
+	build.VMOVDQU64(last, at("states"))
+	emit.Return()
 }
 
 func loadWide(from operand.Mem) reg.VecVirtual {

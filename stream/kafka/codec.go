@@ -192,16 +192,27 @@ func decodeLZ4(dst, src []byte) ([]byte, error) {
 			dst = append(dst, block...)
 			continue
 		}
-		dst = slices.Grow(dst, min(maxBlock, size*maxRatio))
-		var history []byte
-		if flags&independent == 0 {
-			history = dst
-		}
-		n, err := lz4.UncompressBlockWithDict(block, dst[len(dst):cap(dst)], history)
+		var err error
+		dst, err = appendLZ4Block(dst, block, min(maxBlock, size*maxRatio), flags&independent == 0)
 		if err != nil {
 			return nil, err
 		}
-		dst = dst[:len(dst)+n]
 	}
 	return dst, errMalformed
+}
+
+// appendLZ4Block makes room only as it proves to be needed, since most blocks are far below the most that they may hold.
+func appendLZ4Block(dst, block []byte, most int, linked bool) ([]byte, error) {
+	for room := min(4*len(block), most); ; room = min(4*room, most) {
+		dst = slices.Grow(dst, room)
+		var history []byte
+		if linked {
+			history = dst
+		}
+		n, err := lz4.UncompressBlockWithDict(block, dst[len(dst):cap(dst)], history)
+		if err == nil || cap(dst)-len(dst) >= most {
+			return dst[:len(dst)+n], err
+		}
+		room = cap(dst) - len(dst)
+	}
 }

@@ -96,27 +96,30 @@ func (n *Node) Doubles(rows []int32, v *column.Values) {
 
 // Decimals is Unscaled for values that are spans of the data.
 func (n *Node) Decimals(rows []int32, v *column.Values, data []byte, scale int) {
-	if n.TakesFractions && n.Leaf() && uint(scale) < uint(len(PowersOfTen)) {
-		const limit = 1 << 49 // below 10¹⁵
-		var unusual uint64
-		numbers, power := n.putStates(rows, v), PowersOfTen[scale]
-		for i, row := range rows {
-			from, to := column.Bounds(v.Bits[uint8(i)])
-			spare := uint64(8 - (to - from))
-			unscaled := int64(binary.BigEndian.Uint64(data[from:from+8])) >> (8 * spare & 63)
-			numbers[row&(column.MaxRows-1)] = float64(unscaled) / power
-			if to != 0 {
-				unusual |= spare>>3 | uint64(unscaled+limit)/(2*limit)
-			}
-		}
-		if unusual == 0 {
-			return
-		}
+	if n.TakesFractions && n.Leaf() && uint(scale) < uint(len(PowersOfTen)) && putDecimals(n.putStates(rows, v), rows, v, data, PowersOfTen[scale]) {
+		return
 	}
 	n.Singly(rows, v, func(row int, span uint64) {
 		from, to := column.Bounds(span)
 		n.Unscaled(row, data[from:to], int64(scale))
 	})
+}
+
+// putDecimals reports whether each value has from one to eight bytes, and fewer than 16 digits.
+func putDecimals(numbers *[column.MaxRows]float64, rows []int32, v *column.Values, data []byte, power float64) bool {
+	const limit = 1 << 49 // below 10¹⁵
+	var unusual uint64
+	for i, row := range rows {
+		span := v.Bits[uint8(i)]
+		from, size := span>>32, uint32(span-span>>32)
+		if span == 0 { // a null, for which any number will do
+			size = 1
+		}
+		unscaled := int64(binary.BigEndian.Uint64(data[from:from+8:from+8])) >> (-8 * int32(size) & 63)
+		numbers[row&(column.MaxRows-1)] = float64(unscaled) / power
+		unusual |= uint64(size-1)>>3 | uint64(unscaled+limit)/(2*limit)
+	}
+	return unusual == 0
 }
 
 // Symbols are the names of an enum's numbers, from zero on.
