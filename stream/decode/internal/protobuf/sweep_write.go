@@ -153,8 +153,10 @@ const keptItems = 1 << 15
 
 // sort orders the items of a field by message, and keeps the order within each.
 func (l *level) sort(f *found) {
+	var total uint32
 	for i, count := range f.values().Bits[:l.Len] {
-		l.starts[i+1] = l.starts[i] + uint32(count)
+		total += uint32(count)
+		l.starts[i+1] = total
 	}
 	l.sorted = f.items
 	if f.unsorted {
