@@ -88,8 +88,6 @@ type Roles struct {
 	Lose func(lost schemas.Lost, now time.Time)
 	// End says that a finite input is over.
 	End func(step *Step)
-	// Finish takes the result of the job that the decider last asked for.
-	Finish func(result []byte, step *Step)
 	// Report fills in the operator's part of the status document.
 	Report func(status *Report, view View)
 	// Clauses returns, for the stats topic, the mined clauses whose counts changed since the last call.
@@ -146,8 +144,8 @@ type Step struct {
 	Job Job
 }
 
-// Job is slow work whose result goes to Roles.Finish.
-type Job func(context.Context) ([]byte, error)
+// Job is slow work. Its result reaches the decider that asked for it when the pipeline calls finish.
+type Job func(context.Context) (finish func(*Step), err error)
 
 // Publish adds an output record.
 func (s *Step) Publish(output schemas.Published) { s.Outputs = append(s.Outputs, output) }

@@ -55,7 +55,7 @@ func (o *Operator) NewDecider() (operators.Decider[*Tally], operators.Roles) {
 	if o.settings != nil {
 		d.test = confidence.NewTest(1 - o.settings.Validity)
 	}
-	return d, operators.Roles{State: d, Finish: d.Finish, Report: d.Report, Clauses: d.changedClauses}
+	return d, operators.Roles{State: d, Report: d.Report, Clauses: d.changedClauses}
 }
 
 // Resume starts afresh if the settings have changed, or if the rules now give a field another type than an atom does.

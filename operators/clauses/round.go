@@ -11,7 +11,6 @@ import (
 	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 	"pacstream/engine/mining"
-	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/schemas"
 )
@@ -114,18 +113,14 @@ func (d *decider) screen(step *operators.Step) operators.Job {
 	o, atoms := d.Operator, d.atoms
 	sample := lists.FlatMap(slices.Sorted(maps.Keys(d.sample.held)), func(number int) [][]byte { return *d.sample.held[number] })
 	counted := lists.Map(d.candidates, func(k *candidate) proposal { return k.proposal })
-	return func(context.Context) ([]byte, error) {
+	return func(context.Context) (func(*operators.Step), error) {
 		v, err := o.vocabulary(atoms)
 		if err != nil {
 			return nil, err
 		}
 		proposals, err := o.propose(v, sample, counted)
-		return wire.Append(nil, func(c *wire.Codec) { codeProposals(c, &proposals, len(atoms)) }), err
+		return func(step *operators.Step) { d.finish(v, proposals, step) }, err
 	}
-}
-
-func codeProposals(c *wire.Codec, proposals *[]proposal, atoms int) {
-	wire.Slice(c, proposals, func(c *wire.Codec, p *proposal) { p.code(c, atoms) })
 }
 
 func (o *Operator) propose(v *vocabulary, sample [][]byte, counted []proposal) (proposals []proposal, _ error) {
@@ -177,13 +172,8 @@ func (o *Operator) propose(v *vocabulary, sample [][]byte, counted []proposal) (
 	return proposals, nil
 }
 
-// Finish starts to count the proposals, and ends the round.
-func (d *decider) Finish(result []byte, step *operators.Step) {
-	var proposals []proposal
-	v, err := d.vocabulary(d.atoms)
-	if err != nil || wire.Read(result, func(c *wire.Codec) { codeProposals(c, &proposals, len(d.atoms)) }) != nil {
-		panic("the result of a search does not fit its atoms") // The job has just compiled these, and wrote that.
-	}
+// finish starts to count the proposals, and ends the round.
+func (d *decider) finish(v *vocabulary, proposals []proposal, step *operators.Step) {
 	alpha := (1 - d.settings.Confidence) * confidence.Weight(d.round) / v.Candidates()
 	for _, p := range proposals {
 		if i := slices.IndexFunc(d.candidates, func(k *candidate) bool { return k.name == p.name }); i >= 0 {

@@ -49,7 +49,7 @@ func (o *Operator) NewDecider() (operators.Decider[*Tally], operators.Roles) {
 	for _, s := range o.entries {
 		d.states[s.id] = &state{entry: s, sample: map[string]record{}}
 	}
-	return d, operators.Roles{State: d, Advance: d.Advance, End: d.End, Finish: d.Finish, Report: d.Report}
+	return d, operators.Roles{State: d, Advance: d.Advance, End: d.End, Report: d.Report}
 }
 
 func (d *decider) touch(s *state) { d.Unstored[s.id] = s.code }
@@ -109,7 +109,7 @@ func (d *decider) startTraining(step *operators.Step) {
 	if !d.learning {
 		return
 	}
-	step.Job = func(ctx context.Context) (_ []byte, err error) {
+	step.Job = func(ctx context.Context) (_ func(*operators.Step), err error) {
 		results := map[string]trained{}
 		for id, task := range tasks {
 			results[id], err = task(ctx)
@@ -117,13 +117,11 @@ func (d *decider) startTraining(step *operators.Step) {
 				return nil, err
 			}
 		}
-		return wire.Append(nil, func(c *wire.Codec) { wire.Map(c, &results, codeTrained) }), nil
+		return func(step *operators.Step) { d.finish(results, step) }, nil
 	}
 }
 
-func (d *decider) Finish(result []byte, step *operators.Step) {
-	var results map[string]trained
-	_ = wire.Read(result, func(c *wire.Codec) { wire.Map(c, &results, codeTrained) }) // the job has just written it
+func (d *decider) finish(results map[string]trained, step *operators.Step) {
 	d.replan(step, results)
 	for _, entry := range d.entries {
 		l, learned := results[entry.id]

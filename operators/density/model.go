@@ -83,12 +83,6 @@ type trained struct {
 	suspects []record
 }
 
-func codeTrained(c *wire.Codec, l *trained) {
-	codeEntryPlan(c, &l.entryPlan)
-	l.code(c)
-	wire.Slice(c, &l.suspects, codeRecord)
-}
-
 // learn fits a model to a sample, which it may change, and scores the earlier suspects again.
 func (s *entry) learn(ctx context.Context, sample, suspects []record, records int64) (l trained, err error) {
 	slices.SortFunc(sample, func(a, b record) int { return a.draw().Compare(b.draw()) })

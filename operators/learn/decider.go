@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strconv"
@@ -27,7 +28,7 @@ func (o *Operator) NewDecider() (operators.Decider[*Tally], operators.Roles) {
 	for _, t := range o.entries {
 		d.stateOf(t.Name.Value).entry = t
 	}
-	return d, operators.Roles{State: d, Claims: d, Advance: d.Advance, End: d.End, Finish: d.Finish, Report: d.Report}
+	return d, operators.Roles{State: d, Claims: d, Advance: d.Advance, End: d.End, Report: d.Report}
 }
 
 func (d *decider) stateOf(name string) *entryState {
@@ -91,7 +92,7 @@ func (d *decider) each(step *operators.Step, act func(*entryState)) {
 		delete(step.Plans, operatorName)
 	}
 	if next != nil && !d.busy {
-		d.busy, step.Job = true, next.job()
+		d.busy, step.Job = true, d.job(next)
 	}
 }
 
@@ -118,17 +119,21 @@ func (d *decider) End(step *operators.Step) {
 	}
 }
 
-func (d *decider) Finish(coded []byte, step *operators.Step) {
-	var r result
-	if err := wire.Read(coded, r.code); err != nil {
-		panic("learn: a job's own result cannot be read: " + err.Error())
+// job learns from an entry's sample. A learner's refusal is a result, since an error would stop the decider.
+func (d *decider) job(c *entryState) operators.Job {
+	t, atoms, examples, round := c.entry, c.atoms, c.sample.examples.Items(), c.round
+	c.running, c.changed = true, true
+	return func(ctx context.Context) (func(*operators.Step), error) {
+		learned, refusal := t.train(ctx, atoms, examples)
+		return func(step *operators.Step) {
+			d.busy = false
+			d.each(step, func(other *entryState) {
+				if other == c && c.round == round && c.stage == learning {
+					c.finish(learned, refusal, step)
+				}
+			})
+		}, ctx.Err()
 	}
-	d.busy = false
-	d.each(step, func(c *entryState) {
-		if c.name == r.name && c.round == r.round && c.stage == learning {
-			c.finish(r, step)
-		}
-	})
 }
 
 func (d *decider) Counters() []schemas.Counters {

@@ -219,34 +219,6 @@ func since(before *map[string]int64, totals map[string]int64) (gained map[string
 	return gained
 }
 
-// result is what a job hands back.
-type result struct {
-	name       string
-	round      int64
-	hypothesis *hypothesis
-	trouble    string
-}
-
-func (r *result) code(c *wire.Codec) {
-	wire.Text(c, &r.name)
-	c.Ints(&r.round)
-	codeHypothesis(c, &r.hypothesis)
-	wire.Text(c, &r.trouble)
-}
-
-// job learns from the sample. A learner's refusal is a result, since an error would stop the decider.
-func (c *entryState) job() operators.Job {
-	t, atoms, examples, r := c.entry, c.atoms, c.sample.examples.Items(), result{name: c.entry.Name.Value, round: c.round}
-	c.running, c.changed = true, true
-	return func(ctx context.Context) (_ []byte, err error) {
-		r.hypothesis, err = t.train(ctx, atoms, examples)
-		if err != nil {
-			r.trouble = err.Error()
-		}
-		return wire.Append(nil, r.code), ctx.Err()
-	}
-}
-
 func (t *entry) train(ctx context.Context, atoms []string, examples []example) (*hypothesis, error) {
 	if len(atoms) == 0 && len(t.instance) == 0 {
 		return nil, errors.New("no field but the target gives an atom: each is constant, rare, an identifier or free text; list some atoms")
@@ -273,29 +245,29 @@ func (l *hypothesis) stamp(t *entry, number int64) {
 }
 
 // finish puts a new hypothesis to the test. One that says the same as the violated one leaves its incident open.
-func (c *entryState) finish(r result, step *operators.Step) {
-	event := schemas.Event{Version: schemas.Version, Time: c.time.UTC(), Monitor: c.monitor, Rule: r.name}
+func (c *entryState) finish(learned *hypothesis, refusal error, step *operators.Step) {
+	event := schemas.Event{Version: schemas.Version, Time: c.time.UTC(), Monitor: c.monitor, Rule: c.name}
 	c.failures++
-	if r.hypothesis != nil && c.hypothesis != nil && r.hypothesis.Rule == c.hypothesis.Rule {
-		r.hypothesis, r.trouble = nil, "the sample gave the same rule again"
+	if refusal == nil && c.hypothesis != nil && learned.Rule == c.hypothesis.Rule {
+		refusal = errors.New("the sample gave the same rule again")
 	}
-	c.trouble = r.trouble
-	if r.hypothesis == nil {
-		event.Type, event.Summary = "learning_failed", fmt.Sprintf("%s has no new rule: %s.", r.name, r.trouble)
+	if refusal != nil {
+		c.trouble = refusal.Error()
+		event.Type, event.Summary = "learning_failed", fmt.Sprintf("%s has no new rule: %s.", c.name, c.trouble)
 		step.Publish(event)
 		c.search()
 		return
 	}
 	c.flush()
 	c.number++
-	r.hypothesis.stamp(c.entry, c.number)
-	c.hypothesis, c.ledger = r.hypothesis, nil
+	learned.stamp(c.entry, c.number)
+	c.hypothesis, c.ledger, c.trouble = learned, nil, ""
 	c.enter(testing, nil)
 	c.openLedger().Resume(c.time, step)
 	score := c.hypothesis.Training
 	event.Type, event.Hypothesis = "hypothesis", &c.hypothesis.Hypothesis
 	event.Summary = fmt.Sprintf("%s learned rule %d from %d records, and tests it on those that follow: %s",
-		r.name, c.number, score.Right+score.Wrong+score.Abstained, c.hypothesis.Rule)
+		c.name, c.number, score.Right+score.Wrong+score.Abstained, c.hypothesis.Rule)
 	step.Publish(event)
 }
 

@@ -139,8 +139,8 @@ func (d *Decider) End() {
 }
 
 // Finish hands the named operator the result of its job.
-func (d *Decider) Finish(name string, result []byte) {
-	d.call(d.monitor.index(name), func(o *decider) { o.Finish(result, &d.step) })
+func (d *Decider) Finish(name string, finish func(*operators.Step)) {
+	d.call(d.monitor.index(name), func(*decider) { finish(&d.step) })
 }
 
 // Lose counts and announces records that no verdict will cover.

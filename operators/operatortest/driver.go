@@ -71,9 +71,9 @@ func (d *Driver) Restart(m *monitor.Monitor) {
 func (d *Driver) commit() {
 	for jobs := d.decider.Jobs(); jobs != nil; jobs = d.decider.Jobs() {
 		for _, name := range slices.Sorted(maps.Keys(jobs)) {
-			result, err := jobs[name](d.t.Context())
+			finish, err := jobs[name](d.t.Context())
 			d.must(err)
-			d.decider.Finish(name, result)
+			d.decider.Finish(name, finish)
 		}
 	}
 	d.Outputs = append(d.Outputs, d.decider.Outputs()...)

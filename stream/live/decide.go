@@ -241,12 +241,12 @@ func (d *decider) startJobs(ctx context.Context) {
 	for name, job := range d.operators.Jobs() {
 		d.goroutines.Go(func() (err error) {
 			defer worker.Recover(&err)
-			result, err := d.host.runJob(ctx, name, job)
+			finish, err := d.host.runJob(ctx, name, job)
 			if err != nil {
 				return err
 			}
 			select {
-			case d.finished <- func() { d.operators.Finish(name, result); d.mustStore = true }:
+			case d.finished <- func() { d.operators.Finish(name, finish); d.mustStore = true }:
 			case <-ctx.Done():
 			}
 			return nil

@@ -22,7 +22,7 @@ type Host struct {
 
 	// A simulation replaces these.
 	dial          func(context.Context, spec.Kafka) (client, error)
-	runJob        func(ctx context.Context, operator string, job operators.Job) ([]byte, error)
+	runJob        func(ctx context.Context, operator string, job operators.Job) (func(*operators.Step), error)
 	secret        func() [2]uint64
 	snapshotEvery time.Duration
 	// jitter keeps two owners who each believe in their claim from fencing each other in step.
@@ -31,7 +31,7 @@ type Host struct {
 
 // NewHost returns a host for monitors on Kafka.
 func NewHost() *Host {
-	runJob := func(ctx context.Context, _ string, job operators.Job) ([]byte, error) { return job(ctx) }
+	runJob := func(ctx context.Context, _ string, job operators.Job) (func(*operators.Step), error) { return job(ctx) }
 	return &Host{
 		pool: worker.NewPool(), inquiring: make(chan struct{}, 1), dial: dialKafka, runJob: runJob,
 		secret: randomSecret, snapshotEvery: snapshotEvery, jitter: backoff.DefaultRandomizationFactor,

@@ -141,7 +141,7 @@ func (s *simulation) start(compiled *monitor.Monitor) *node {
 }
 
 // runJob takes long enough for faults to strike.
-func (n *node) runJob(ctx context.Context, operator string, job operators.Job) ([]byte, error) {
+func (n *node) runJob(ctx context.Context, operator string, job operators.Job) (func(*operators.Step), error) {
 	until := time.Now().Add(700 * time.Millisecond)
 	if err := n.request(ctx, request{name: "job " + operator, ready: func() bool { return time.Now().After(until) }, serve: func() error { return nil }}); err != nil {
 		return nil, err

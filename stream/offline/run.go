@@ -174,11 +174,11 @@ func (r *run) endEpoch(ctx context.Context) error {
 func (r *run) settle(ctx context.Context) error {
 	for jobs := r.decider.Jobs(); jobs != nil; jobs = r.decider.Jobs() {
 		for _, name := range slices.Sorted(maps.Keys(jobs)) {
-			result, err := jobs[name](ctx)
+			finish, err := jobs[name](ctx)
 			if err != nil {
 				return err
 			}
-			r.decider.Finish(name, result)
+			r.decider.Finish(name, finish)
 		}
 	}
 	r.publish(r.decider.Outputs())
