@@ -11,7 +11,7 @@ import (
 
 // queue yields vertices by lowest score, then lowest tie. A vertex's score may change while it waits.
 type queue struct {
-	entries entries
+	entries lists.Heap[queued]
 	current []queued // by vertex
 	gone    []bool
 }
@@ -22,18 +22,8 @@ func newQueue(vertices int) *queue {
 	return &queue{current: make([]queued, vertices), gone: make([]bool, vertices)}
 }
 
-// entries is a heap.Interface.
-type entries []queued
-
-func (e entries) Len() int      { return len(e) }
-func (e entries) Swap(i, j int) { e[i], e[j] = e[j], e[i] }
-func (e entries) Less(i, j int) bool {
-	return cmp.Or(e[i].score-e[j].score, e[i].tie-e[j].tie, e[i].vertex-e[j].vertex) < 0
-}
-func (e *entries) Push(entry any) { *e = append(*e, entry.(queued)) }
-func (e *entries) Pop() (last any) {
-	*e, last = (*e)[:len(*e)-1], (*e)[len(*e)-1]
-	return last
+func (a queued) Before(b queued) bool {
+	return cmp.Or(a.score-b.score, a.tie-b.tie, a.vertex-b.vertex) < 0
 }
 
 func (q *queue) set(vertex, score, tie int) {
@@ -44,7 +34,9 @@ func (q *queue) set(vertex, score, tie int) {
 // take removes the best vertex. There must be one.
 func (q *queue) take() int {
 	for {
-		if best := heap.Pop(&q.entries).(queued); !q.gone[best.vertex] && q.current[best.vertex] == best {
+		best := q.entries[0]
+		heap.Pop(&q.entries)
+		if !q.gone[best.vertex] && q.current[best.vertex] == best {
 			q.gone[best.vertex] = true
 			return best.vertex
 		}

@@ -28,7 +28,7 @@ func AnyOf(terms []Term) Formula {
 // Cover picks candidates greedily, the shorter on a tie, until none proves a row that those picked all refute
 // (Haussler 1988). It then drops the picks that later ones made needless.
 func Cover(rows Columns, candidates []Term) []Term {
-	queue := make(offers, len(candidates))
+	queue := make(lists.Heap[offer], len(candidates))
 	for i, term := range candidates {
 		queue[i] = offer{term, Count(rows.Proving(term, rows.All)), i}
 	}
@@ -73,16 +73,6 @@ type offer struct {
 	gain, order int
 }
 
-type offers []offer
-
-func (o offers) Len() int      { return len(o) }
-func (o offers) Swap(i, j int) { o[i], o[j] = o[j], o[i] }
-func (o offers) Less(i, j int) bool {
-	return cmp.Or(o[j].gain-o[i].gain, len(o[i].term)-len(o[j].term), o[i].order-o[j].order) < 0
-}
-func (o *offers) Push(x any) { *o = append(*o, x.(offer)) }
-func (o *offers) Pop() any {
-	last := (*o)[len(*o)-1]
-	*o = (*o)[:len(*o)-1]
-	return last
+func (a offer) Before(b offer) bool {
+	return cmp.Or(b.gain-a.gain, len(a.term)-len(b.term), a.order-b.order) < 0
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pacstream/engine/confidence"
+	"pacstream/engine/lists"
 	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/schemas"
@@ -26,8 +27,8 @@ type places struct {
 	// records have now.
 	decomposed map[Key]Key
 
-	leaving leaving // made when first needed
-	fullAt  *moment // the last tick in which no group could be displaced
+	leaving lists.Heap[departure] // made when first needed
+	fullAt  *moment               // the last tick in which no group could be displaced
 }
 
 type suspect struct {
@@ -200,7 +201,7 @@ func (r *ruleState) displace(at *moment, step *operators.Step) bool {
 	if first != nil && needed(first) {
 		first = nil
 		for g := range r.groups.all() {
-			if g.key != OverflowKey && (first == nil || g.departure().before(first.departure())) && !needed(g) {
+			if g.key != OverflowKey && (first == nil || g.departure().Before(first.departure())) && !needed(g) {
 				first = g
 			}
 		}
