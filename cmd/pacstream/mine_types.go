@@ -1,9 +1,8 @@
 package main
 
 import (
-	"slices"
-
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
 	"pacstream/stream/rulesfile"
@@ -38,5 +37,5 @@ func keepLearnedTypes(typed *rulesfile.Excerpt, m *monitor.Monitor, l *schemas.L
 
 // parseConditions passes over the empty ones.
 func parseConditions(texts []string) ([]*lang.Expr, error) {
-	return lang.ParseAll(slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return text == "" }))
+	return lang.ParseAll(lists.Without(texts, func(text string) bool { return text == "" }))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"pacstream/engine/lists"
 	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/operators/period"
@@ -27,7 +28,7 @@ func inTimeOrder(verdicts []schemas.Verdict, rules *spec.Rules) []schemas.Verdic
 	for _, rule := range rules.Rules {
 		ofPeriods[rule.Name.Value] = rule.OfPeriods()
 	}
-	periods := slices.DeleteFunc(slices.Clone(verdicts), func(v schemas.Verdict) bool { return !ofPeriods[v.Rule] })
+	periods := lists.Without(verdicts, func(v schemas.Verdict) bool { return !ofPeriods[v.Rule] })
 	slices.SortStableFunc(periods, func(a, b schemas.Verdict) int { return a.Time.Compare(b.Time) })
 	merged := []schemas.Verdict{}
 	for _, v := range verdicts {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 )
 
 // maxCuts is the most class boundaries for which a vector comparison each beats one search for each record.
@@ -116,7 +117,7 @@ func (s *scale) classify() int {
 	slices.SortFunc(s.points, value.compare)
 	s.points = slices.CompactFunc(s.points, func(a, b value) bool { return a.compare(b) == 0 })
 	labels := s.labels()
-	runs := slices.Compact(slices.DeleteFunc(slices.Clone(labels), func(label int) bool { return label < 0 }))
+	runs := slices.Compact(lists.Without(labels, func(label int) bool { return label < 0 }))
 	s.rising = s.field.Kind != column.Text && len(runs) <= maxCuts+1
 
 	s.classOf = make([]int32, len(labels))

@@ -88,7 +88,7 @@ func (h *hypergraph) blocks() (blocks [][]int) {
 				largest = h.groups[g]
 			}
 		}
-		block := slices.DeleteFunc(slices.Clone(largest), func(y int) bool { return taken[y] })
+		block := lists.Without(largest, func(y int) bool { return taken[y] })
 		for _, y := range block {
 			taken[y] = true
 		}

@@ -13,7 +13,7 @@ func (m *Manager) AndAll(nodes []Node) Node {
 	if slices.Contains(nodes, False) {
 		return False
 	}
-	nodes = slices.DeleteFunc(slices.Clone(nodes), func(n Node) bool { return n == True })
+	nodes = lists.Without(nodes, func(n Node) bool { return n == True })
 	if len(nodes) > fewConjuncts {
 		nodes = m.withProjections(nodes)
 	}

@@ -200,7 +200,7 @@ func (g Graph) plan() (moves []move) {
 				}
 			}
 			moves = append(moves, move{-1, vertex, frontier})
-			frontier = slices.DeleteFunc(slices.Clone(frontier), func(v int) bool { return v == vertex })
+			frontier = lists.Without(frontier, func(v int) bool { return v == vertex })
 		}
 	}
 	return moves

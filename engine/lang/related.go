@@ -165,6 +165,6 @@ func (e *Expr) Collection() string {
 // KnowingOnly returns the same types with only some of the declared values, min and max.
 func (t *Types) KnowingOnly(keep func(line *Expr) bool) *Types {
 	some := *t
-	some.lines = slices.DeleteFunc(slices.Clone(t.lines), func(line *Expr) bool { return !keep(line) })
+	some.lines = lists.Without(t.lines, func(line *Expr) bool { return !keep(line) })
 	return &some
 }

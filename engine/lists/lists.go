@@ -1,4 +1,4 @@
-// Package lists has the operations on slices that the standard library lacks. A new list with no items is nil.
+// Package lists has the operations on slices that the standard library lacks. A list that is built up from no items is nil.
 package lists
 
 import (
@@ -36,6 +36,11 @@ func FlatMap[From, To any](items []From, parts func(From) []To) (all []To) {
 		all = append(all, parts(item)...)
 	}
 	return all
+}
+
+// Without returns a copy of the items, less those that drop accepts.
+func Without[S ~[]T, T any](items S, drop func(T) bool) S {
+	return slices.DeleteFunc(slices.Clone(items), drop)
 }
 
 // Sum adds up the amounts of the items, in order.

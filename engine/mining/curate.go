@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -128,7 +129,7 @@ func (s *Space) negative(l logic.Lit) int {
 // The literals of one field stay together.
 func (s *Space) heads(clause logic.Clause) (heads []logic.Clause) {
 	for _, l := range clause {
-		heads = append(heads, slices.DeleteFunc(slices.Clone(clause), func(m logic.Lit) bool {
+		heads = append(heads, lists.Without(clause, func(m logic.Lit) bool {
 			return m != l && (s.atom(m).Form == Flag || s.atom(m).Group != s.atom(l).Group)
 		}))
 	}
@@ -178,7 +179,7 @@ func (t *Table) Head(clause logic.Clause) logic.Clause {
 // Basis returns the clauses from which, with the given ones, the others follow, surest first, for use as
 // knowledge. It leaves out has(f), which says nothing of masked values.
 func (s *Space) Basis(found []Found, given []logic.Clause, known func(logic.Clause) bool) (basis []Found) {
-	found = slices.DeleteFunc(slices.Clone(found), func(f Found) bool {
+	found = lists.Without(found, func(f Found) bool {
 		return slices.ContainsFunc(f.Clause(), func(l logic.Lit) bool { return len(s.atom(l).Has) > 0 })
 	})
 	// The added violation favours, among clauses that never fail, those that are observed most.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"pacstream/engine/circuit"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -56,7 +57,7 @@ func build(constraint circuit.Formula, families [][]int, budget int) (*PSDD, err
 func (b *builder) overBudget() bool { return len(b.elements) > 2*b.budget }
 
 func (b *builder) findContexts(v circuit.Vnode, above []int, related [][]int) {
-	context := slices.DeleteFunc(slices.Clone(above), func(variable int) bool {
+	context := lists.Without(above, func(variable int) bool {
 		return !slices.ContainsFunc(related[variable], func(other int) bool { return b.vtree.Contains(v, b.vtree.Leaf(other)) })
 	})
 	b.context[v] = context

@@ -3,6 +3,8 @@ package reals
 import (
 	"maps"
 	"slices"
+
+	"pacstream/engine/lists"
 )
 
 // Budget is the work that may still be done, counted in the terms that are read or written.
@@ -40,7 +42,7 @@ func linearize(f *Formula, masked func(v int) bool) *Formula {
 		}
 		terms := slices.Clone(c.sum)
 		for i, t := range terms {
-			hidden := slices.DeleteFunc(slices.Clone(t.Factors), func(v int) bool { return !masked(v) })
+			hidden := lists.Without(t.Factors, func(v int) bool { return !masked(v) })
 			if len(hidden) < 2 {
 				continue
 			}
@@ -48,7 +50,7 @@ func linearize(f *Formula, masked func(v int) bool) *Formula {
 			if products[key] == 0 {
 				products[key] = -1 - len(products)
 			}
-			terms[i].Factors = append([]int{products[key]}, slices.DeleteFunc(slices.Clone(t.Factors), masked)...)
+			terms[i].Factors = append([]int{products[key]}, lists.Without(t.Factors, masked)...)
 		}
 		return Within(collect(terms), c.interval)
 	})

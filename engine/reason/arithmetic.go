@@ -118,7 +118,7 @@ func (a *arithmetic) newPart(facts []fact) *part {
 	slices.Sort(p.unknowns)
 	a.findDefinitions(p)
 	p.variables, p.checks = a.support(formulas...), a.lazyChecks(formulas)
-	linking := slices.DeleteFunc(slices.Clone(p.unknowns), func(unknown int) bool { return a.namedBy[unknown] != several })
+	linking := lists.Without(p.unknowns, func(unknown int) bool { return a.namedBy[unknown] != several })
 	if len(linking) > 0 {
 		p.consistency = &linearQuestion{formulas: []ref{truth}, parts: []*part{p}, linking: linking, all: p.unknowns}
 	}
@@ -215,7 +215,7 @@ func (a *arithmetic) linesOf(facts []int) []int {
 // from returns those of the facts that are from some lines, which are in order.
 func (a *arithmetic) from(facts, lines []int) []int {
 	inUse := among(lines)
-	return slices.DeleteFunc(slices.Clone(facts), func(f int) bool { return !inUse(a.facts[f].line) })
+	return lists.Without(facts, func(f int) bool { return !inUse(a.facts[f].line) })
 }
 
 // known conjoins some facts, and the axioms of some unknowns that are masked.

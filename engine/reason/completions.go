@@ -16,7 +16,7 @@ func (p *Program) disagree(q *question, classOf func(int) int) (completions []Co
 	e := newEncoding(p.formulas, q.given, false)
 	outcomes, observed := e.literals(q.formulas), e.observe(classOf, nil)
 	shown := func(v int) bool { return classOf(v) != atom.Masked }
-	own := slices.DeleteFunc(slices.Clone(q.variables), shown)
+	own := lists.Without(q.variables, shown)
 	others := slices.DeleteFunc(slices.Sorted(maps.Keys(e.cuts)), func(v int) bool { return shown(v) || slices.Contains(own, v) })
 	s := newSolver(e.linears(), len(e.meanings))
 	for result, outcome := range outcomes {

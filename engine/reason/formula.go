@@ -2,7 +2,6 @@ package reason
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"pacstream/engine/atom"
 	"pacstream/engine/lists"
@@ -78,7 +77,7 @@ func (f *formulas) cut(variable, class int) ref {
 }
 
 func (f *formulas) and(args ...ref) ref {
-	args = slices.DeleteFunc(slices.Clone(args), func(r ref) bool { return r == truth })
+	args = lists.Without(args, func(r ref) bool { return r == truth })
 	args = lists.SortedSet(args)
 	for i, arg := range args {
 		if arg == falsity || i > 0 && arg == args[i-1].not() {

@@ -102,7 +102,7 @@ func (p *plan) build() {
 		}
 	}
 	for _, informed := range []bool{true, false} {
-		rest := slices.DeleteFunc(slices.Clone(questions), func(q *question) bool { return !q.propagated || informed != (len(q.given) > 0) })
+		rest := lists.Without(questions, func(q *question) bool { return !q.propagated || informed != (len(q.given) > 0) })
 		if len(rest) > 0 {
 			p.propagators = append(p.propagators, newPropagator(p.formulas, rest))
 		}

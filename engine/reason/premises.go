@@ -222,7 +222,7 @@ func (s *Survey) candidates(all []witnessed, rows int) (candidates []Premise, co
 			continue
 		}
 		tries++
-		conditions := slices.DeleteFunc(slices.Clone(all), func(w witnessed) bool { return !w.rows.Get(row) })
+		conditions := lists.Without(all, func(w witnessed) bool { return !w.rows.Get(row) })
 		found := solver.solve(assume(conditions), everyLine)
 		if found.verdict != unsatisfiable {
 			continue

@@ -39,7 +39,7 @@ func (a *arithmetic) eliminate(q *linearQuestion, masked, facts []int, steps int
 	}
 	known := a.known(facts, masked)
 	// What the formulas do not name is eliminated once for them all, unless the knowledge has cases or products.
-	others := slices.DeleteFunc(slices.Clone(masked), func(unknown int) bool { return slices.Contains(q.own, unknown) })
+	others := lists.Without(masked, func(unknown int) bool { return slices.Contains(q.own, unknown) })
 	if len(q.own) > 0 && len(others) > 0 && known.IsPolyhedron() {
 		projected, ok := project(known, others)
 		if !ok {

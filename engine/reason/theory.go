@@ -63,7 +63,7 @@ func (t *Theory) Entails(clause logic.Clause) bool {
 			continue
 		}
 		tried = append(tried, about)
-		part := slices.DeleteFunc(slices.Clone(clause), func(l logic.Lit) bool { return t.topics[l.Var()-1] != about })
+		part := lists.Without(clause, func(l logic.Lit) bool { return t.topics[l.Var()-1] != about })
 		key := fmt.Sprint(part)
 		entailed, asked := t.answers[key]
 		if !asked {

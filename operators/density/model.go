@@ -134,7 +134,7 @@ func (s *entry) learn(ctx context.Context, sample, suspects []record, records in
 
 // leastProbable merges two lists. Of a record that is in both, the first list has the newer score.
 func leastProbable(newer, older []record) []record {
-	older = slices.DeleteFunc(slices.Clone(older), func(r record) bool {
+	older = lists.Without(older, func(r record) bool {
 		return slices.ContainsFunc(newer, func(other record) bool { return other.position == r.position })
 	})
 	return firstFew(append(older, newer...), leastProbableFirst)
@@ -155,7 +155,7 @@ func (s *entry) answer(p *psdd.PSDD) (answers []float64) {
 type fillable []field
 
 func (s *entry) fieldsBut(names []string) fillable {
-	return slices.DeleteFunc(slices.Clone(s.fields), func(f field) bool { return slices.Contains(names, f.name) })
+	return lists.Without(s.fields, func(f field) bool { return slices.Contains(names, f.name) })
 }
 
 func (fields fillable) anyMasked(row psdd.Row) bool {

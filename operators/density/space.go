@@ -98,11 +98,11 @@ func parseListed(settings spec.Density) (listed []*lang.Expr, bound operators.Bo
 // nothing is known is a Boolean, as anywhere in the language.
 func typeListed(background *operators.Background, listed, asked []*lang.Expr) (types *lang.Types, conditions []*lang.Expr, err error) {
 	isField := func(e *lang.Expr) bool { return e.Op == lang.Field }
-	types, err = background.Types(append(slices.DeleteFunc(slices.Clone(listed), isField), asked...))
+	types, err = background.Types(append(lists.Without(listed, isField), asked...))
 	if err != nil {
 		return nil, nil, err
 	}
-	conditions = slices.DeleteFunc(slices.Clone(listed), func(e *lang.Expr) bool {
+	conditions = lists.Without(listed, func(e *lang.Expr) bool {
 		return isField(e) && types.Field(e.Path).Kind != column.Presence && types.Field(e.Path).Kind != column.Boolean
 	})
 	types, err = background.Types(slices.Concat(conditions, asked))

@@ -97,7 +97,7 @@ func (d *decider) each(step *operators.Step, act func(*entryState)) {
 }
 
 func (d *decider) Resume(now time.Time, step *operators.Step) {
-	removed := slices.DeleteFunc(slices.Clone(d.states), func(c *entryState) bool { return c.entry != nil })
+	removed := lists.Without(d.states, func(c *entryState) bool { return c.entry != nil })
 	slices.SortFunc(removed, func(a, b *entryState) int { return strings.Compare(a.name, b.name) })
 	for _, c := range removed {
 		c.resume(now, step)

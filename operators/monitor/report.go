@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"pacstream/engine/lists"
 	"pacstream/operators"
 	"pacstream/schemas"
 )
@@ -82,7 +83,7 @@ func (d *Decider) Unseen() []string {
 	if d.totals.Records == 0 {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(d.totals.unseen), d.excused)
+	return lists.Without(d.totals.unseen, d.excused)
 }
 
 // excused reports whether some operator names the field, and none has had a record that should hold it.

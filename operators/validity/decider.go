@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/operators/knowledge"
@@ -123,7 +124,7 @@ func (d *decider) Decide(tick operators.Tick, stamp uint64, sum *Tally, step *op
 		if !t.layout.equal(grouping.layout) {
 			t.narrow(grouping.layout.common(t.layout))
 			index := t.layout.index()
-			counted = slices.DeleteFunc(slices.Clone(counted), func(i int) bool {
+			counted = lists.Without(counted, func(i int) bool {
 				_, ok := index[d.operator.rules[i].Hash]
 				return !ok
 			})

@@ -102,7 +102,7 @@ func (o *Operator) bearing(types *lang.Types) (*lang.Types, []*lang.Expr) {
 			}
 		}
 	}
-	knowledge := slices.DeleteFunc(slices.Clone(o.background.Knowledge), func(line *lang.Expr) bool { return !kept[line] })
+	knowledge := lists.Without(o.background.Knowledge, func(line *lang.Expr) bool { return !kept[line] })
 	return types.KnowingOnly(func(line *lang.Expr) bool { return kept[line] }), knowledge
 }
 
@@ -169,7 +169,7 @@ func (o *Operator) WithoutJoined() *operators.Background {
 		return o.background
 	}
 	rules, background := *o.background.Rules, *o.background
-	rules.Rules = slices.DeleteFunc(slices.Clone(rules.Rules), func(r spec.Rule) bool { return o.JoinOf(r.Name.Value) != nil })
+	rules.Rules = lists.Without(rules.Rules, func(r spec.Rule) bool { return o.JoinOf(r.Name.Value) != nil })
 	background.Rules = &rules
 	return &background
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"pacstream/engine/lists"
 	"pacstream/operators"
 	"pacstream/schemas"
 )
@@ -67,7 +68,7 @@ func (r *ruleState) addDetails(status *operators.Report, view operators.View) {
 	}
 	d.Worst = func(text string, skip, most int) (listed []schemas.Standing, matching int) {
 		text = strings.ToLower(text)
-		found := slices.DeleteFunc(slices.Clone(groups), func(g ranked) bool {
+		found := lists.Without(groups, func(g ranked) bool {
 			return text != "" && !g.shows(text)
 		})
 		slices.SortFunc(found, ranked.compare)

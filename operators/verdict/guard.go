@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"pacstream/engine/confidence"
+	"pacstream/engine/lists"
 	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/schemas"
@@ -286,7 +287,7 @@ func (r *ruleState) missing() []string {
 	if r.records < patience || len(r.unseen) == 0 {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(r.unseen), func(field string) bool { return !slices.Contains(r.Scoping, field) })
+	return lists.Without(r.unseen, func(field string) bool { return !slices.Contains(r.Scoping, field) })
 }
 
 func (r *ruleState) blind() bool { return len(r.missing()) > 0 }

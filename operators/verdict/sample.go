@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/schemas"
@@ -77,7 +78,7 @@ func (s *Sample) Restrict(show []string) bool {
 		return false
 	}
 	values := s.Values.Values(s.Show)
-	s.Show = slices.DeleteFunc(slices.Clone(s.Show), func(name string) bool { return !slices.Contains(show, name) })
+	s.Show = lists.Without(s.Show, func(name string) bool { return !slices.Contains(show, name) })
 	s.Values = KeyOf(values, s.Show)
 	return true
 }

@@ -3,11 +3,11 @@ package dashboard
 import (
 	"maps"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"pacstream/engine/lists"
 	"pacstream/schemas"
 )
 
@@ -53,7 +53,7 @@ func (q query) last() time.Duration {
 // ranges lists the chosen range, and those that hold several ticks and less than the whole history. It is nil if there is no choice.
 func (q query) ranges(tick, history time.Duration) []timeRange {
 	const fewestTicks = 4
-	offered := slices.DeleteFunc(slices.Clone(timeRanges), func(r timeRange) bool {
+	offered := lists.Without(timeRanges, func(r timeRange) bool {
 		return r.length > 0 && r.Key != q.Last && (r.length/fewestTicks < tick || r.length >= history)
 	})
 	if len(offered) == 1 {

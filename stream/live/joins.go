@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/operators/related"
@@ -237,7 +238,7 @@ func (m *Monitor) startJoinWork(ctx context.Context, start func(func() error), s
 	for _, team := range w.teams {
 		team.joinWork = w
 	}
-	if own := slices.DeleteFunc(slices.Clone(share.Partitions), m.isRows); len(own) > 0 && len(own) < w.pace.partitions {
+	if own := lists.Without(share.Partitions, m.isRows); len(own) > 0 && len(own) < w.pace.partitions {
 		start(func() error {
 			return m.persist(ctx, "telling others how far counters have come", func() error { return w.pace.tell(ctx, own) })
 		})

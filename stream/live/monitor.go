@@ -20,6 +20,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"pacstream/engine/lists"
 	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
@@ -168,7 +169,7 @@ func (m *Monitor) work(ctx context.Context, share *kafka.Generation, program *wo
 	if err != nil {
 		return err
 	}
-	own := slices.DeleteFunc(slices.Clone(share.Partitions), func(p kafka.Partition) bool { return !slices.Contains(m.monitor.Rules.Input.Topics, p.Topic) })
+	own := lists.Without(share.Partitions, func(p kafka.Partition) bool { return !slices.Contains(m.monitor.Rules.Input.Topics, p.Topic) })
 	slog.InfoContext(ctx, "counting", "partitions", len(own), "of", len(inputs))
 	tasks, ctx := errgroup.WithContext(ctx)
 	if share.Leads {

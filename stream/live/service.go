@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"pacstream/engine/lists"
 	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
@@ -122,7 +123,7 @@ func (s *Service) reload(ctx context.Context) error {
 	}
 	// A name stays with the file that has it already.
 	keeps := func(path string) bool { return before[path] != nil && before[path].name == names[path] }
-	keepers := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !keeps(path) })
+	keepers := lists.Without(paths, func(path string) bool { return !keeps(path) })
 	next := map[string]*Hosted{}
 	for _, path := range slices.Concat(keepers, slices.DeleteFunc(paths, keeps)) {
 		name, u := names[path], updates[path]

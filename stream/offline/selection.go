@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 	"pacstream/operators"
 	"pacstream/operators/cause"
 	"pacstream/operators/monitor"
@@ -91,7 +92,7 @@ func unlessEnough(err error) error {
 // Select reads some records again. The files must be Numbered, and Spool must have come before the first reading.
 func (f Files) Select(ctx context.Context, input spec.Input, selection operators.Selection) error {
 	s, done := newSelected(selection), map[string]bool{}
-	f.Noted, f.Names = nil, slices.DeleteFunc(slices.Clone(f.Names), func(name string) bool {
+	f.Noted, f.Names = nil, lists.Without(f.Names, func(name string) bool {
 		again := done[name]
 		done[name] = true
 		return again || len(s.Offsets[operators.Source{Name: name, Partition: operators.NoPartition}]) == 0

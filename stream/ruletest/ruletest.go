@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/spelling"
 	"pacstream/operators"
 	"pacstream/operators/monitor"
@@ -208,7 +209,7 @@ func (r *run) checkName(rule spec.Text) error {
 
 // selected lists the rule's groups that have the expectation's values. A masked value is spelled null.
 func selected(status *schemas.Status, e spec.Expectation) []schemas.Standing {
-	return slices.DeleteFunc(slices.Clone(status.Rules), func(s schemas.Standing) bool {
+	return lists.Without(status.Rules, func(s schemas.Standing) bool {
 		if norm.NFC.String(s.Name) != e.Rule.Value {
 			return true
 		}

@@ -94,7 +94,7 @@ func standardise(examples []learn.Example[Point], fields int) (dense, []float64)
 	for field := range columns {
 		values := lists.Map(examples, func(e learn.Example[Point]) float64 { return e.Instance[field] })
 		columns[field] = make([]float64, len(examples))
-		mean, deviation := stat.MeanStdDev(slices.DeleteFunc(slices.Clone(values), math.IsNaN), nil)
+		mean, deviation := stat.MeanStdDev(lists.Without(values, math.IsNaN), nil)
 		if !(deviation > 0) || math.IsInf(deviation, 0) {
 			continue
 		}

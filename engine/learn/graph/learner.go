@@ -269,7 +269,7 @@ func (l Learner) Learn(ctx context.Context, examples []learn.Example[Tuple]) (le
 	// Types go by no general fact, by those that serve without parameters, by labels, and by labels of neighbours.
 	ladder := [][]int{nil, used}
 	for depth := range 2 {
-		ladder = append(ladder, slices.DeleteFunc(slices.Clone(s.general), func(f int) bool { return s.facts[f].Depth > depth }))
+		ladder = append(ladder, lists.Without(s.general, func(f int) bool { return s.facts[f].Depth > depth }))
 	}
 	var tried [][]int
 	for _, facts := range ladder {
