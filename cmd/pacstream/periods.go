@@ -111,7 +111,7 @@ func printPeriods(to io.Writer, found schemas.JudgedPeriods) error {
 	fmt.Fprintf(out, "%s has %s of %s proved, %s refuted, %s unknown and %s out of scope.\n", found.Rule,
 		wording.Periods(found.Proved), found.Per, humanize.Comma(found.Refuted), humanize.Comma(found.Unknown), humanize.Comma(found.OutOfScope))
 	printSubject(out, found.Subject)
-	for _, p := range found.Periods[:min(len(found.Periods), itemsListed)] {
+	for _, p := range lists.First(found.Periods, itemsListed) {
 		title := "The period " + wording.Span(p.From, p.To)
 		if p.Periods > 1 {
 			title = "Each of the " + wording.Periods(p.Periods) + " " + wording.Span(p.From, p.To)

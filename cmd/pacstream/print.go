@@ -11,6 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/reason"
 	"pacstream/operators"
 	"pacstream/operators/wording"
@@ -83,7 +84,7 @@ func (r *ruleRows) add(g *schemas.Standing) {
 		at--
 	}
 	if at < groupsListed {
-		r.worst = slices.Insert(r.worst[:min(len(r.worst), groupsListed-1)], at, *g)
+		r.worst = slices.Insert(lists.First(r.worst, groupsListed-1), at, *g)
 	}
 }
 
@@ -158,7 +159,7 @@ func printIntake(out io.Writer, status *operators.Report) {
 	fmt.Fprintln(out, strings.Join(totals, " "))
 	list := func(format string, counts map[string]int64) {
 		ranked := operators.Ranked(counts)
-		for _, name := range ranked[:min(len(ranked), groupsListed)] {
+		for _, name := range lists.First(ranked, groupsListed) {
 			fmt.Fprintf(out, format, humanize.Comma(counts[name]), name)
 		}
 	}

@@ -43,6 +43,9 @@ func Without[S ~[]T, T any](items S, drop func(T) bool) S {
 	return slices.DeleteFunc(slices.Clone(items), drop)
 }
 
+// First returns the first n items, or all if there are fewer, in the same array.
+func First[S ~[]T, T any](items S, n int) S { return items[:min(len(items), n)] }
+
 // Sum adds up the amounts of the items, in order.
 func Sum[T any, N ~int | ~int64 | ~float64](items []T, amount func(T) N) (total N) {
 	for _, item := range items {

@@ -3,6 +3,8 @@ package reals
 import (
 	"math/big"
 	"slices"
+
+	"pacstream/engine/lists"
 )
 
 func everyVariable(int) bool { return true }
@@ -111,5 +113,5 @@ func (w Wanted) candidates(intervals []Interval) (values []*big.Rat) {
 	if len(values) == 0 && len(intervals) > 0 && !w.Whole { // such as a third
 		values = append(values, multiply(add(intervals[0].Low.Value, intervals[0].High.Value), fraction(1, 2)))
 	}
-	return values[:min(len(values), 2*enough)]
+	return lists.First(values, 2*enough)
 }

@@ -3,6 +3,8 @@ package reason
 import (
 	"fmt"
 	"strings"
+
+	"pacstream/engine/lists"
 )
 
 // checkConsistency names a few lines that no record could satisfy together, if it finds any.
@@ -41,7 +43,7 @@ func (p *Program) conflict(q *question) []int {
 func (p *Program) contradiction(lines []int) error {
 	const mostShown = 10
 	var list strings.Builder
-	for _, line := range lines[:min(len(lines), mostShown)] {
+	for _, line := range lists.First(lines, mostShown) {
 		fmt.Fprintf(&list, "\n  %s: %s", p.lines[line].Place(), p.lines[line].Brief())
 	}
 	if len(lines) > mostShown {

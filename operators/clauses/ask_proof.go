@@ -181,7 +181,7 @@ func (q *inquiry) nearestTo(condition *lang.Expr, premises []premise) []premise 
 	}
 	premises = slices.DeleteFunc(premises, func(p premise) bool { return p.hops >= far })
 	slices.SortStableFunc(premises, func(a, b premise) int { return cmp.Or(a.hops-b.hops, cmp.Compare(a.charge, b.charge)) })
-	premises = premises[:min(len(premises), mostInProof)]
+	premises = lists.First(premises, mostInProof)
 	slices.SortStableFunc(premises, func(a, b premise) int { return cmp.Compare(a.charge, b.charge) })
 	return premises
 }

@@ -88,7 +88,7 @@ func (d *decider) collect(sum *Tally) bool {
 	}
 	var page *[][]byte
 	draws := sum.sample.Draws()
-	for _, draw := range draws[:min(len(draws), sampleRecords-have)] {
+	for _, draw := range lists.First(draws, sampleRecords-have) {
 		if page == nil || have%pageRecords == 0 {
 			page = d.sample.edit(have / pageRecords)
 		}

@@ -108,7 +108,7 @@ func (s *entry) learn(ctx context.Context, sample, suspects []record, records in
 		}
 	}
 	slices.SortFunc(sample, leastProbableFirst)
-	l.suspects = leastProbable(suspects, sample[:min(len(sample), examples)])
+	l.suspects = leastProbable(suspects, lists.First(sample, examples))
 	possible := sample[len(violating):]
 	l.threshold = -math.MaxFloat64
 	if s.Improbable > 0 && len(possible) > 0 {

@@ -10,6 +10,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/schemas"
 )
 
@@ -44,7 +45,7 @@ func (s *state) estimates() schemas.Estimates {
 	}
 	if len(f.unobserved) > 0 {
 		e.Summary += fmt.Sprintf(" No record shows `%s`; a field that is not a Boolean needs its values declared, or conditions on it.",
-			strings.Join(f.unobserved[:min(len(f.unobserved), examples)], "`, `"))
+			strings.Join(lists.First(f.unobserved, examples), "`, `"))
 	}
 	return e
 }

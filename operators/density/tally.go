@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/psdd"
 	"pacstream/engine/wire"
 	"pacstream/operators"
@@ -47,7 +48,7 @@ func leastProbableFirst(a, b record) int {
 // firstFew keeps the first few records in some order.
 func firstFew(records []record, order func(a, b record) int) []record {
 	slices.SortFunc(records, order)
-	return slices.Clip(records[:min(len(records), examples)])
+	return slices.Clip(lists.First(records, examples))
 }
 
 // examples is how many improbable records, and how many filled ones, a report names.

@@ -96,7 +96,7 @@ func (o *Operator) LearnOffline(ctx context.Context, input Passes, options Optio
 	learned.TruthTable = s.labelled == int64(times*len(examples)) && isTruthTable(examples, len(learned.Atoms))
 	if !learned.TruthTable {
 		examples = s.keep(func(rank uint64) bool { return originals.Has(rank) && !heldOut(rank) })
-		examples = examples[:min(len(examples), t.fileSampleSize())]
+		examples = lists.First(examples, t.fileSampleSize())
 	}
 	switch {
 	case len(examples) == 0 && s.strays > 0:

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"pacstream/engine/lists"
 	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/operators/verdict"
@@ -64,7 +65,7 @@ func worstFirst(a, b scored) int {
 
 func (s *summary) admit(record scored) {
 	if at, _ := slices.BinarySearchFunc(s.worst, record, worstFirst); at < verdict.MaxSamples {
-		s.worst = slices.Insert(s.worst[:min(len(s.worst), verdict.MaxSamples-1)], at, record)
+		s.worst = slices.Insert(lists.First(s.worst, verdict.MaxSamples-1), at, record)
 	}
 }
 

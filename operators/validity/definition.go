@@ -66,7 +66,7 @@ func (o *Operator) indexOf(name string) (int, error) {
 	index := slices.Index(names, name)
 	if index < 0 {
 		const mostListed = 10
-		advice := spelling.Advice(name, names, "%q", "its rules include "+strings.Join(names[:min(len(names), mostListed)], ", "))
+		advice := spelling.Advice(name, names, "%q", "its rules include "+strings.Join(lists.First(names, mostListed), ", "))
 		return 0, fmt.Errorf("the file has no rule %q; %s", name, advice)
 	}
 	return index, nil

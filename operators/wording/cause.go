@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"pacstream/engine/lists"
 	"pacstream/schemas"
 )
 
@@ -21,7 +22,7 @@ func Cause(c *schemas.Cause) string {
 		return noSegment(c)
 	}
 	var sentences []string
-	for i, s := range c.Segments[:min(len(c.Segments), mostNamed)] {
+	for i, s := range lists.First(c.Segments, mostNamed) {
 		opening := Share(s.Share) + " are"
 		if i == 0 {
 			opening = fmt.Sprintf("%s of the %s records are", Share(s.Share), c.Of)

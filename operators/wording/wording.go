@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"pacstream/engine/lists"
 	"pacstream/operators"
 	"pacstream/schemas"
 	"pacstream/schemas/spec"
@@ -242,7 +243,7 @@ const mostNamed = 3
 // fields names each with its type, if that is given.
 func fields(names []string, types map[string]string) string {
 	var named []string
-	for _, name := range names[:min(len(names), mostNamed)] {
+	for _, name := range lists.First(names, mostNamed) {
 		text := "`" + name + "`"
 		if types[name] != "" {
 			text += " (read as " + types[name] + ")"
@@ -254,7 +255,7 @@ func fields(names []string, types map[string]string) string {
 
 func topCauses(causes map[string]int64) string {
 	ranked := operators.Ranked(causes)
-	ranked = ranked[:min(len(ranked), mostNamed)]
+	ranked = lists.First(ranked, mostNamed)
 	for i, cause := range ranked {
 		ranked[i] = fmt.Sprintf("«%s» (%s)", schemas.Visible(cause), Records(causes[cause]))
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"pacstream/engine/lists"
 	"pacstream/operators"
 	"pacstream/operators/monitor"
 	"pacstream/operators/validity"
@@ -208,7 +209,7 @@ func (p *page) details(m *monitor.Monitor, c *card, q query) *details {
 	groups, matching := c.Worst(q.Text, (q.Page-1)*groupsListed, groupsListed)
 	d := &details{Groups: groups, Pager: q.pager(groupsListed, matching)}
 	for _, g := range groups {
-		for _, s := range g.Samples[:min(len(g.Samples), samplesListed-len(d.Samples))] {
+		for _, s := range lists.First(g.Samples, samplesListed-len(d.Samples)) {
 			if p.explainer == nil {
 				p.explainer = m.Validity.NewSampleExplainer()
 			}

@@ -108,7 +108,7 @@ func outcomeSlices(o schemas.Outcomes) []bar {
 func ranked(counts map[string]int64, of int64) []bar {
 	const most = 12
 	names := operators.Ranked(counts)
-	return lists.Map(names[:min(len(names), most)], func(name string) bar { return newBar(name, counts[name], of) })
+	return lists.Map(lists.First(names, most), func(name string) bar { return newBar(name, counts[name], of) })
 }
 
 // settling divides all of a rule's records by what settles them.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"pacstream/engine/lists"
 	"pacstream/operators"
 	"pacstream/operators/cause"
 	"pacstream/operators/monitor"
@@ -94,7 +95,7 @@ func dueIncidents(open []verdict.OpenIncident, now time.Time) (due []verdict.Ope
 	slices.SortStableFunc(due, func(a, b verdict.OpenIncident) int {
 		return cmp.Or(cmp.Compare(a.Looks, b.Looks), turns[a.ID]-turns[b.ID])
 	})
-	return due[:min(len(due), incidentsAtOnce)], next
+	return lists.First(due, incidentsAtOnce), next
 }
 
 func (d *decider) takeCauses(ctx context.Context, incidents []verdict.OpenIncident, causes []*schemas.Cause, began time.Time, err error) {

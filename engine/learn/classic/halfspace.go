@@ -7,6 +7,7 @@ import (
 
 	"pacstream/engine/learn"
 	"pacstream/engine/learn/linear"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -48,7 +49,7 @@ func (h Halfspace) Learn(ctx context.Context, examples []learn.Example[learn.Row
 		gradient := make([]float64, len(all))
 		all.Correlate(slopes, gradient)
 		fresh := slices.DeleteFunc(linear.Strongest(gradient, len(all)), func(atom int) bool { return slices.Contains(used, atom) })
-		for _, atom := range fresh[:min(len(fresh), 1+len(used)/3)] {
+		for _, atom := range lists.First(fresh, 1+len(used)/3) {
 			used, features, weights = append(used, atom), append(features, all[atom]), append(weights, 0)
 		}
 	}

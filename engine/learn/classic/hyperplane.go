@@ -64,7 +64,7 @@ func (h Hyperplane) Learn(ctx context.Context, examples []learn.Example[Point]) 
 		if len(fresh) == 0 {
 			break
 		}
-		for _, field := range fresh[:min(len(fresh), 1+len(used)/3)] {
+		for _, field := range lists.First(fresh, 1+len(used)/3) {
 			used, weights = append(used, field), append(weights, 0)
 		}
 	}

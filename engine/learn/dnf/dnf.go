@@ -7,6 +7,7 @@ import (
 
 	"pacstream/engine/learn"
 	"pacstream/engine/learn/parity"
+	"pacstream/engine/lists"
 )
 
 const (
@@ -51,7 +52,7 @@ func (l Learner) Learn(ctx context.Context, examples []learn.Example[learn.Row])
 	}
 	terms := judge.Choose(candidates)
 	if cost := judge.Cost(terms); cost > poor && len(l.Atoms) <= parityAtoms {
-		sum, err := parity.Logistic(ctx, examples[:min(len(examples), parityExamples)], len(l.Atoms), l.Epsilon)
+		sum, err := parity.Logistic(ctx, lists.First(examples, parityExamples), len(l.Atoms), l.Epsilon)
 		if err != nil {
 			return nil, err
 		}

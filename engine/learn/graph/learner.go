@@ -203,7 +203,7 @@ func (s *survey) telling() []int {
 	}
 	facts := slices.Clone(s.general)
 	slices.SortStableFunc(facts, func(a, b int) int { return cmp.Compare(math.Abs(lean[b]), math.Abs(lean[a])) })
-	return facts[:min(len(facts), maxAtoms)]
+	return lists.First(facts, maxAtoms)
 }
 
 // explain finds the best rule over the facts, trying the shallow ones alone first. It returns the rule, the facts that

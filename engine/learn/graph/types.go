@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+
+	"pacstream/engine/lists"
 )
 
 // searchBudget bounds the tuples of parameters that are tried for each count above one. Within it the search is
@@ -84,7 +86,7 @@ func (t *typing) search(ctx context.Context, candidates [][]touch, most int) []f
 	shorter := best
 	for len(best) <= most && best[len(best)-1].errors > 0 && ctx.Err() == nil {
 		var longer []fit
-		for _, base := range shorter[:min(len(shorter), 1+searchBudget/(1+len(candidates)))] {
+		for _, base := range lists.First(shorter, 1+searchBudget/(1+len(candidates))) {
 			for _, c := range base.parameters {
 				t.toggle(candidates[c], 1)
 			}

@@ -118,7 +118,7 @@ func Odd(c learn.Columns, literals []logic.Code) Feature {
 func Strongest(products []float64, n int) []int {
 	order := lists.Indexes(len(products))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(math.Abs(products[b]), math.Abs(products[a])) })
-	return order[:min(n, len(order))]
+	return lists.First(order, n)
 }
 
 // Atoms returns each atom as a feature that is +1 where the atom is true.
