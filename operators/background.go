@@ -111,6 +111,14 @@ func (b *Background) Reading(paths []column.Path) []string {
 	return parts
 }
 
+// ReadingOfDeclared is Reading for every declared field.
+func (b *Background) ReadingOfDeclared() []string {
+	return b.Reading(lists.Map(b.Declared, func(d lang.Declaration) column.Path {
+		path, _ := lang.ParseField(d.Name) // it has been parsed before
+		return path
+	}))
+}
+
 // Hash is Hash for parts that are printed from the rules file. It spells their words as the file does, since stored
 // hashes cover how the accents in them were encoded.
 func (b *Background) Hash(parts ...string) uint64 {

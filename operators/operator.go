@@ -52,6 +52,14 @@ type Traits struct {
 // Plans holds, by operator name, what each decider has asked the counters to do.
 type Plans map[string][]byte
 
+// Read reads an operator's plan, if it has one.
+func (p Plans) Read(name string, layout func(*wire.Codec)) error {
+	if len(p[name]) == 0 {
+		return nil
+	}
+	return wire.Read(p[name], layout)
+}
+
 // Tally sums up some records.
 type Tally[T any] interface {
 	// Merge adds another tally, which must not be used again. It is exactly associative and commutative.

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"pacstream/engine/column"
 	"pacstream/engine/lang"
 	"pacstream/engine/mining"
 	"pacstream/operators"
@@ -142,12 +141,7 @@ func (o *Operator) definition(settings string) uint64 {
 	for _, atom := range o.settings.Atoms {
 		parts = append(parts, atom.Value)
 	}
-	var declared []column.Path
-	for _, d := range o.background.Declared {
-		path, _ := lang.ParseField(d.Name)
-		declared = append(declared, path)
-	}
-	return o.background.Hash(append(parts, o.background.Reading(declared)...)...)
+	return o.background.Hash(append(parts, o.background.ReadingOfDeclared()...)...)
 }
 
 func (o *Operator) mostAtoms() int {

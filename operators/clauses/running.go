@@ -112,10 +112,8 @@ type runningCounter struct {
 // NewCounter makes the counter of one worker.
 func (r *Running) NewCounter(schema *column.Schema, plans operators.Plans) (operators.Counter[*RunningTally], error) {
 	var plan runningPlan
-	if stored := plans[runningName]; len(stored) > 0 {
-		if err := wire.Read(stored, plan.code); err != nil {
-			return nil, fmt.Errorf("the plan for counting every clause: %w", err)
-		}
+	if err := plans.Read(runningName, plan.code); err != nil {
+		return nil, fmt.Errorf("the plan for counting every clause: %w", err)
 	}
 	plan = r.follow(plan)
 	c := &runningCounter{stamp: plan.stamp()}

@@ -30,7 +30,8 @@ type entryCounter struct {
 
 // NewCounter makes the counter of one worker.
 func (o *Operator) NewCounter(schema *column.Schema, plans operators.Plans) (operators.Counter[*Tally], error) {
-	byEntry, err := readPlan(plans)
+	var byEntry plan
+	err := plans.Read(name, byEntry.code)
 	if err != nil {
 		return nil, err
 	}

@@ -144,7 +144,8 @@ func (d *decider) finish(results map[string]trained, step *operators.Step) {
 
 // replan keeps the plans of the entries that are still in the rules file, and adds the new ones.
 func (d *decider) replan(step *operators.Step, results map[string]trained) {
-	earlier, _ := readPlan(step.Plans) // a plan that cannot be read is replaced by the next model
+	var earlier plan
+	_ = step.Plans.Read(name, earlier.code) // a plan that cannot be read is replaced by the next model
 	byEntry := plan{}
 	for id := range d.states {
 		if l, ok := results[id]; ok {

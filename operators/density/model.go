@@ -10,7 +10,6 @@ import (
 	"pacstream/engine/lists"
 	"pacstream/engine/psdd"
 	"pacstream/engine/wire"
-	"pacstream/operators"
 	"pacstream/schemas"
 )
 
@@ -32,13 +31,6 @@ func codeEntryPlan(c *wire.Codec, o *entryPlan) {
 type plan map[string]entryPlan // by entry
 
 func (p *plan) code(c *wire.Codec) { wire.Map(c, (*map[string]entryPlan)(p), codeEntryPlan) }
-
-func readPlan(plans operators.Plans) (p plan, err error) {
-	if len(plans[name]) > 0 {
-		err = wire.Read(plans[name], p.code)
-	}
-	return p, err
-}
 
 // barAfter is the rank below which a sample of the wanted size falls, out of so many records.
 func (s *entry) barAfter(records int64) uint64 {

@@ -69,10 +69,8 @@ type counter []func(b *operators.Batch, span operators.Span, into *Tally)
 // NewCounter makes the counter of one worker. It passes over the plans of a decider with other settings.
 func (o *Operator) NewCounter(schema *column.Schema, plans operators.Plans) (operators.Counter[*Tally], error) {
 	var p plan
-	if coded := plans[operatorName]; len(coded) > 0 {
-		if err := wire.Read(coded, p.code); err != nil {
-			return nil, fmt.Errorf("the plan for learning: %w", err)
-		}
+	if err := plans.Read(operatorName, p.code); err != nil {
+		return nil, fmt.Errorf("the plan for learning: %w", err)
 	}
 	var c counter
 	for _, t := range o.entries {

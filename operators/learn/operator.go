@@ -132,16 +132,11 @@ func (t *entry) surveys() bool { return len(t.given) == 0 && len(t.instance) == 
 // hash covers all that a hypothesis or its evidence depends on. Any declared field may come to be an atom.
 func (t *entry) hash(v *vocabulary) uint64 {
 	parts := []string{t.Name.Value, t.domain.digest(), fmt.Sprintf("%s %v %v %q %q", t.With, t.Validity, t.Confidence, t.listed(), t.chooser.Ignore)}
-	var read []column.Path
 	parts = append(parts, lists.Map(t.label.Conditions(), (*lang.Expr).String)...)
 	for _, field := range t.instance {
 		parts = append(parts, field.Path.String())
 	}
-	for _, declared := range t.background.Declared {
-		path, _ := lang.ParseField(declared.Name) // the background has parsed it before
-		read = append(read, path)
-	}
-	return t.background.Hash(slices.Concat(parts, v.program.Lines(), t.background.Reading(read))...)
+	return t.background.Hash(slices.Concat(parts, v.program.Lines(), t.background.ReadingOfDeclared())...)
 }
 
 // vocabulary is the label and some atoms, compiled. The program's first rule is the label.

@@ -93,9 +93,7 @@ func (p *Plan) Code(c *wire.Codec) {
 
 // ReadPlan returns the zero value if there is no plan yet.
 func ReadPlan(plans operators.Plans) (p Plan, err error) {
-	if stored := plans[PlanName]; len(stored) > 0 {
-		err = wire.Read(stored, p.Code)
-	}
+	err = plans.Read(PlanName, p.Code)
 	return p, err
 }
 
