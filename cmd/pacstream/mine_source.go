@@ -72,7 +72,7 @@ func (f *sourceFlags) load(files []string) (rules *spec.Rules, typed *rulesfile.
 		name = cmp.Or(strings.Trim(notInTopicName.ReplaceAllString(name[:min(len(name), longest)], "-"), "-"), "input")
 		rules, err = rulesfile.Parse(name, []byte("rules: []"))
 	}
-	typed = (&rulesfile.Excerpt{})
+	typed = &rulesfile.Excerpt{}
 	if err == nil && f.rules != "" {
 		typed, err = rulesfile.LoadExcerpt(f.rules, "kafka", "input", "fields", "domains", "relations", "knowledge")
 	}

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 	"pacstream/engine/spelling"
 )
 
@@ -106,12 +107,8 @@ func Parse(source Source) (*Expr, error) {
 }
 
 // ParseAll parses conditions that have no place in a file, such as those that a learner printed.
-func ParseAll(texts []string) (conditions []*Expr, err error) {
-	conditions = make([]*Expr, len(texts))
-	for i := 0; i < len(texts) && err == nil; i++ {
-		conditions[i], err = Parse(Source{Text: texts[i]})
-	}
-	return conditions, err
+func ParseAll(texts []string) ([]*Expr, error) {
+	return lists.TryMap(texts, func(text string) (*Expr, error) { return Parse(Source{Text: text}) })
 }
 
 // ParseField reads a path as a condition would name it, or else a plain name such as Wildlife Size. In a path, []

@@ -165,11 +165,7 @@ func (f *Formula) rewrite(replace func(*Formula) *Formula) *Formula {
 	if f.kind == comparison {
 		return replace(f)
 	}
-	args := make([]*Formula, len(f.args))
-	for i, arg := range f.args {
-		args[i] = arg.rewrite(replace)
-	}
-	return f.with(args)
+	return f.with(lists.Map(f.args, func(arg *Formula) *Formula { return arg.rewrite(replace) }))
 }
 
 // with returns the same connective over other formulas.

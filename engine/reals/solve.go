@@ -22,11 +22,8 @@ func Range(f *Formula, x int, budget *Budget) []Interval {
 }
 
 // WholeRange shrinks a range to the whole numbers in it.
-func WholeRange(intervals []Interval) (shrunk []Interval) {
-	for _, interval := range intervals {
-		shrunk = append(shrunk, interval.Whole())
-	}
-	return union(shrunk)
+func WholeRange(intervals []Interval) []Interval {
+	return union(lists.Map(intervals, Interval.Whole))
 }
 
 // intervals returns the solutions of a linear formula in one variable.
@@ -35,10 +32,7 @@ func (f *Formula) intervals() (all []Interval) {
 	case comparison:
 		return []Interval{f.interval}
 	case disjunction:
-		for _, arg := range f.args {
-			all = append(all, arg.intervals()...)
-		}
-		return union(all)
+		return union(lists.FlatMap(f.args, (*Formula).intervals))
 	}
 	all = []Interval{{}}
 	for _, arg := range f.args {

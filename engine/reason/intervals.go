@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/reals"
 )
 
@@ -30,9 +31,7 @@ func NewIntervalJudge(types *lang.Types, condition *lang.Expr, fields, values []
 	}
 	a, formula := newAlgebra(lowered.formulas, types), lowered.refs[condition]
 	j := &IntervalJudge{holds: a.formula(formula), fails: a.formula(formula.not()), values: map[*lang.Expr]reading{}}
-	for _, field := range fields {
-		j.unknowns = append(j.unknowns, a.unknownOf(field))
-	}
+	j.unknowns = lists.Map(fields, a.unknownOf)
 	for _, e := range slices.Concat(fields, values) {
 		var r reading
 		r.value = a.value(e, &r)

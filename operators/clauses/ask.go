@@ -122,7 +122,7 @@ func (t *truthTable) holds(e *lang.Expr, assignment int) bool {
 	switch {
 	case e.Op == lang.In || e.Op == lang.NotIn:
 		parts = lists.Map(e.Args[1:], func(value *lang.Expr) *lang.Expr { return e.Combine(lang.Equal, e.Args[0], value) })
-	case !slices.Contains([]lang.Op{lang.Not, lang.And, lang.Or, lang.Xor, lang.Implies, lang.Iff}, e.Op):
+	case !e.Op.Connective():
 		t.foreign = true
 		return false
 	}

@@ -94,7 +94,7 @@ func (c *counter) Stamp() uint64 { return c.stamp }
 func (c *counter) Count(b *operators.Batch, spans []operators.Span, _ func(schemas.Published)) []*Tally {
 	tallies := make([]*Tally, len(spans))
 	for i, span := range spans {
-		tallies[i] = (&Tally{records: int64(span.To - span.From)})
+		tallies[i] = &Tally{records: int64(span.To - span.From)}
 		if c.profiler != nil {
 			tallies[i].choice = *c.profiler.Count(b, span)
 		}

@@ -100,7 +100,7 @@ func (l *Lines) Add(rule int, when *lang.Expr, lines []int, fields []string) Res
 		rests.scope, l.scopes = len(l.scopes), append(l.scopes, scope{when: text, rule: rule})
 	}
 	s := &l.scopes[rests.scope]
-	s.lines = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.lines, rests.lines))))
+	s.lines = lists.SortedSet(slices.Concat(s.lines, rests.lines))
 	return rests
 }
 

@@ -157,7 +157,7 @@ func guards(atoms []*lang.Expr) (pairs []dnf.Guard) {
 
 // operand spells a condition so that it can stand beside any connective.
 func operand(e *lang.Expr) string {
-	if slices.Contains([]lang.Op{lang.And, lang.Xor, lang.Or, lang.Implies, lang.Iff}, e.Op) {
+	if e.Op.Connective() && e.Op != lang.Not {
 		return "(" + e.String() + ")"
 	}
 	return e.String()

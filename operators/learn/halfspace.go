@@ -31,7 +31,7 @@ func numericFields(atoms []*lang.Expr) (fields []column.Path) {
 		if atom.Op != lang.Greater || atom.Args[0].Op != lang.Field {
 			continue
 		}
-		if path := atom.Args[0].Path; !slices.ContainsFunc(fields, func(other column.Path) bool { return slices.Equal(other, path) }) {
+		if path := atom.Args[0].Path; !slices.ContainsFunc(fields, path.Equal) {
 			fields = append(fields, path)
 		}
 	}

@@ -199,8 +199,7 @@ func (v *vocabulary) fieldNames() []string {
 // typing returns an atom for each field that fewer atoms only ask has() of, and so would read differently.
 func (v *vocabulary) typing(fewer *vocabulary) (atoms []string) {
 	for _, path := range lang.FieldsOf(fewer.atoms) {
-		same := func(other column.Path) bool { return slices.Equal(other, path) }
-		i := slices.IndexFunc(v.atoms, func(e *lang.Expr) bool { return e.Op != lang.Has && slices.ContainsFunc(e.Fields(), same) })
+		i := slices.IndexFunc(v.atoms, func(e *lang.Expr) bool { return e.Op != lang.Has && slices.ContainsFunc(e.Fields(), path.Equal) })
 		if i >= 0 && fewer.types.Field(path).Kind != v.types.Field(path).Kind {
 			atoms = append(atoms, v.atoms[i].String())
 		}

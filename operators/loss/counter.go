@@ -56,7 +56,7 @@ func (counter) Stamp() uint64 { return 0 }
 func (all counter) Count(b *operators.Batch, spans []operators.Span, _ func(schemas.Published)) []*Tally {
 	tallies := make([]*Tally, len(spans))
 	for i, span := range spans {
-		tallies[i] = (&Tally{})
+		tallies[i] = &Tally{}
 		if span.From == span.To {
 			continue
 		}

@@ -134,15 +134,11 @@ func (r *Receiver) request(ctx context.Context, body []byte, id string) (status 
 }
 
 func describe(err error) string {
-	var (
-		lookup      *net.DNSError
-		certificate *tls.CertificateVerificationError
-		system      *os.SyscallError
-	)
+	var system *os.SyscallError
 	switch {
-	case errors.As(err, &lookup):
+	case errors.As(err, new(*net.DNSError)):
 		return "the host name cannot be resolved"
-	case errors.As(err, &certificate):
+	case errors.As(err, new(*tls.CertificateVerificationError)):
 		return "the server's certificate is not trusted, has expired or is for another host; see tls.ca and tls.server_name"
 	case errors.Is(err, http.ErrSchemeMismatch):
 		return "the URL says https, but the server speaks plain HTTP"

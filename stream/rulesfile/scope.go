@@ -154,7 +154,7 @@ func copyRule(rule spec.Rule, sets map[string][][]spec.Member, room int) ([]spec
 		for _, binding := range rule.For {
 			c.Name.Value = strings.ReplaceAll(c.Name.Value, "{"+binding.Variable.Value+"}", bound[binding.Variable.Value].Text)
 		}
-		c.Expect.Scope = (&spec.Scope{Sets: sets, Bound: bound, Copies: len(values)})
+		c.Expect.Scope = &spec.Scope{Sets: sets, Bound: bound, Copies: len(values)}
 		if c.When != nil {
 			c.When = new(*c.When)
 			c.When.Scope = c.Expect.Scope

@@ -67,10 +67,7 @@ func (r Rule) Parameters() []Node {
 // Classify implements learn.Hypothesis.
 func (r Rule) Classify(tuple Tuple) learn.Answer {
 	facts := (&explorer{r.graph, r.Locality, true, map[Node]bool{}}).facts(tuple)
-	row := make(learn.Row, len(r.Facts))
-	for i, fact := range r.Facts {
-		row[i] = learn.Known(slices.Contains(facts, fact))
-	}
+	row := lists.Map(r.Facts, func(fact Fact) learn.Answer { return learn.Known(slices.Contains(facts, fact)) })
 	return r.Formula.Classify(row)
 }
 

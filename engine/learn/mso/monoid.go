@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"pacstream/engine/lists"
+
 	"gonum.org/v1/gonum/graph/simple"
 	"gonum.org/v1/gonum/graph/topo"
 )
@@ -94,10 +96,7 @@ func newMonoid(a *automaton, letters, parameters int) (*monoid, error) {
 
 // components names each node's strongly connected component by one of its members.
 func components(g *simple.DirectedGraph, nodes int) []int {
-	class := make([]int, nodes)
-	for node := range class {
-		class[node] = node
-	}
+	class := lists.Indexes(nodes)
 	for _, component := range topo.TarjanSCC(g) {
 		for _, node := range component {
 			class[node.ID()] = int(component[0].ID())

@@ -100,11 +100,7 @@ func (r Rule) On(s *String) Rule {
 }
 
 func (r Rule) row(x Tuple) learn.Row {
-	row := make(learn.Row, len(r.Tests))
-	for i, test := range r.Tests {
-		row[i] = learn.Known(test.holds(r.text, x))
-	}
-	return row
+	return lists.Map(r.Tests, func(test Test) learn.Answer { return learn.Known(test.holds(r.text, x)) })
 }
 
 // Classify implements learn.Hypothesis.
