@@ -50,7 +50,7 @@ func (j *Judge) newBlame() *blame {
 	e := newEncoding(p.formulas, p.knowledge.components, false)
 	b := &blame{
 		alone: p.linePlan().newRunner(j.atoms), unexplained: bitmap.New(column.MaxRows),
-		encoding: e, variables: slices.Sorted(maps.Keys(e.cuts)), solver: newSolver(e.linears(), len(e.meanings)), together: newCache[[]int](),
+		encoding: e, variables: slices.Sorted(maps.Keys(e.cuts)), solver: e.newSolver(), together: newCache[[]int](),
 	}
 	for line, q := range p.linePlan().questions {
 		if q.linear != nil {

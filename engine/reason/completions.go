@@ -18,7 +18,7 @@ func (p *Program) disagree(q *question, classOf func(int) int) (completions []Co
 	shown := func(v int) bool { return classOf(v) != atom.Masked }
 	own := lists.Without(q.variables, shown)
 	others := slices.DeleteFunc(slices.Sorted(maps.Keys(e.cuts)), func(v int) bool { return shown(v) || slices.Contains(own, v) })
-	s := newSolver(e.linears(), len(e.meanings))
+	s := e.newSolver()
 	for result, outcome := range outcomes {
 		found := s.solve(append(observed, outcome), everyLine)
 		if found.verdict != satisfiable || len(completions) == 2 {

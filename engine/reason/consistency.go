@@ -30,7 +30,7 @@ func (p *Program) conflict(q *question) []int {
 		return nil
 	}
 	e := newEncoding(p.formulas, q.given, false)
-	s := newSolver(e.linears(), len(e.meanings))
+	s := e.newSolver()
 	if found := s.solve(nil, everyLine); found.verdict == unsatisfiable {
 		return s.fewestLines(nil, found.origins)
 	}

@@ -239,3 +239,6 @@ func (a *agenda[T]) pop() (item T, ok bool) {
 	a.head++
 	return item, true
 }
+
+// newSolver returns a solver for what has been encoded so far.
+func (e *encoding) newSolver() *solver { return newSolver(e.linears(), len(e.meanings)) }

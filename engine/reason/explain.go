@@ -154,7 +154,7 @@ func (j *Judge) argueContradiction(row int) *Argument {
 func (p *Program) argue(given []*component, denied ref, classOf func(int) int) *Argument {
 	e := newEncoding(p.formulas, given, false)
 	denial := e.literal(denied)
-	s := newSolver(e.linears(), len(e.meanings))
+	s := e.newSolver()
 	assumed := append(e.observe(classOf, nil), denial)
 	var lines []int
 	if s.solve(assumed, among(nil)).verdict != unsatisfiable {

@@ -62,5 +62,5 @@ func (p *Program) Follows(rule int) bool {
 	}
 	e := newEncoding(p.formulas, q.given, false)
 	e.assert(q.formulas[Refuted], fromQuery)
-	return newSolver(e.linears(), len(e.meanings)).solve(nil, everyLine).verdict == unsatisfiable
+	return e.newSolver().solve(nil, everyLine).verdict == unsatisfiable
 }

@@ -59,7 +59,7 @@ func (p *Program) narrate(lines []int, denied ref, classOf func(int) int) []Step
 			}
 		}
 	}
-	n.solver = newSolver(e.linears(), len(e.meanings))
+	n.solver = e.newSolver()
 	steps, _ := n.tell(e.observe(classOf, nil), 0)
 	return steps
 }

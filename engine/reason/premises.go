@@ -209,7 +209,7 @@ func (f *formulas) evaluate(r ref, classes []int) int {
 func (s *Survey) candidates(all []witnessed, rows int) (candidates []Premise, covers []bitmap.Bitmap) {
 	p := s.judge.program
 	denial := -s.encoding.literal(p.rules[s.rule].informed.formulas[Proved])
-	solver := newSolver(s.encoding.linears(), len(s.encoding.meanings))
+	solver := s.encoding.newSolver()
 	assume := func(conditions []witnessed) []logic.Lit {
 		assumed := []logic.Lit{denial}
 		for _, c := range conditions {

@@ -86,7 +86,7 @@ func (t *Theory) refute(about *topic, clause logic.Clause) bool {
 		for _, i := range about.conditions {
 			about.literals[i+1] = e.literal(t.conditions[i])
 		}
-		about.solver = newSolver(e.linears(), len(e.meanings))
+		about.solver = e.newSolver()
 	}
 	var assumptions []logic.Lit
 	for _, l := range clause {
