@@ -63,7 +63,7 @@ func TestCoverDropsWhatLaterPicksMakeNeedless(t *testing.T) {
 	for _, x := range []uint64{3, 3, 5, 5, 2, 4} {
 		examples = append(examples, learn.Example[learn.Row]{Instance: learntest.Row(x, 3)})
 	}
-	got := learn.Cover(learn.Transpose(examples, 3, learn.Either), []learn.Term{{learn.Is(0)}, {learn.Is(1)}, {learn.Is(2)}})
+	got := learn.Cover(learn.Transpose(examples, 3), []learn.Term{{learn.Is(0)}, {learn.Is(1)}, {learn.Is(2)}})
 	if !slices.EqualFunc(got, []learn.Term{{learn.Is(1)}, {learn.Is(2)}}, slices.Equal) {
 		t.Errorf("got %v", got)
 	}

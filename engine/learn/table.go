@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"pacstream/engine/bitmap"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 )
 
@@ -16,22 +17,16 @@ type Columns struct {
 	All   bitmap.Bitmap
 }
 
-// Transpose turns the rows of the examples that keep accepts into columns.
-func Transpose(examples []Example[Row], atoms int, keep func(label bool) bool) Columns {
-	var rows []Row
-	for _, e := range examples {
-		if keep(e.Label) {
-			rows = append(rows, e.Instance)
-		}
-	}
-	words := (len(rows) + 63) / 64
-	c := Columns{Len: len(rows), Shows: make([]bitmap.Bitmap, 2*atoms), All: make(bitmap.Bitmap, words)}
+// Transpose turns the rows of the examples into columns.
+func Transpose(examples []Example[Row], atoms int) Columns {
+	words := (len(examples) + 63) / 64
+	c := Columns{Len: len(examples), Shows: make([]bitmap.Bitmap, 2*atoms), All: make(bitmap.Bitmap, words)}
 	for l := range c.Shows {
 		c.Shows[l] = make(bitmap.Bitmap, words)
 	}
-	for i, row := range rows {
+	for i, e := range examples {
 		c.All.Set(i)
-		for atom, answer := range row {
+		for atom, answer := range e.Instance {
 			switch answer {
 			case Yes:
 				c.Shows[Is(atom)].Set(i)
@@ -147,8 +142,8 @@ func (t Table) HasGaps() bool {
 func NewTable(examples []Example[Row], atoms int) Table {
 	return Table{
 		Atoms:    atoms,
-		Positive: Transpose(examples, atoms, func(label bool) bool { return label }),
-		Negative: Transpose(examples, atoms, func(label bool) bool { return !label }),
+		Positive: Transpose(lists.Without(examples, func(e Example[Row]) bool { return !e.Label }), atoms),
+		Negative: Transpose(lists.Without(examples, func(e Example[Row]) bool { return e.Label }), atoms),
 	}
 }
 
@@ -191,9 +186,6 @@ func (t Table) Cost(terms []Term) float64 {
 	guards := t.literals(terms) - len(slices.Concat(terms...))
 	return Cost(AnyOf(terms).Length(t.Atoms-t.Guarded)+perGuard*float64(guards), t.Score(terms))
 }
-
-// Either keeps the examples of both labels.
-func Either(bool) bool { return true }
 
 // Choose returns, of the disjunctions that are no longer than the one of least Cost, the one that best trades mistakes
 // for length. Cost alone would let many examples justify a page of terms that each put a few of them right.

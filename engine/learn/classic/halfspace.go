@@ -25,7 +25,7 @@ type Halfspace struct{ Atoms []learn.Atom }
 
 // Learn implements learn.Learner.
 func (h Halfspace) Learn(ctx context.Context, examples []learn.Example[learn.Row]) (learn.Hypothesis[learn.Row], error) {
-	columns := learn.Transpose(examples, len(h.Atoms), learn.Either)
+	columns := learn.Transpose(examples, len(h.Atoms))
 	all, signs := linear.Atoms(columns), linear.Signs(examples)
 	features := linear.Features{{Plus: columns.All, Minus: make([]uint64, len(columns.All))}}
 	weights := []float64{0}

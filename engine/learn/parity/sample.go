@@ -27,12 +27,12 @@ func telling(examples []learn.Example[learn.Row], atoms int) []int {
 	signs := linear.Signs(examples)
 	floats.AddConst(-floats.Sum(signs)/float64(len(signs)), signs)
 	products := make([]float64, atoms)
-	linear.Atoms(learn.Transpose(examples, atoms, learn.Either)).Correlate(signs, products)
+	linear.Atoms(learn.Transpose(examples, atoms)).Correlate(signs, products)
 	return slices.Sorted(slices.Values(linear.Strongest(products, maxAtoms)))
 }
 
 func newSample(examples []learn.Example[learn.Row], atoms int, chosen []int) *sample {
-	s := &sample{atoms: chosen, signs: linear.Signs(examples), columns: learn.Transpose(examples, atoms, learn.Either)}
+	s := &sample{atoms: chosen, signs: linear.Signs(examples), columns: learn.Transpose(examples, atoms)}
 	if atoms > transformAtoms {
 		return s
 	}

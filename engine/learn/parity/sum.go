@@ -58,7 +58,7 @@ func (s Sum) Formula() learn.Formula {
 
 // Shorten returns a formula with weights as small as the examples allow, and its learn.Cost.
 func (s Sum) Shorten(examples []learn.Example[learn.Row], atoms int) (learn.Formula, float64) {
-	return linear.Round(s.votes(), learn.Transpose(examples, atoms, learn.Either), linear.Signs(examples))
+	return linear.Round(s.votes(), learn.Transpose(examples, atoms), linear.Signs(examples))
 }
 
 // maxExpansion is the longest term that is expanded: one of k literals has 2^k parities.
