@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -80,7 +79,7 @@ func ask(ctx context.Context, stream *streamFlags, path string, files []string, 
 }
 
 func printAnswer(out io.Writer, a *schemas.Reply) error {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	table := newTable(out)
 	fmt.Fprintln(table, schemas.Visible(a.Summary))
 	if p := a.Progress; p != nil && !p.UpdatedAt.IsZero() {
 		fmt.Fprintf(table, "The counts are as of %s, with a lag of %d.\n", p.UpdatedAt.UTC().Format(time.DateTime+" MST"), p.Lag)

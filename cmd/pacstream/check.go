@@ -7,7 +7,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"text/tabwriter"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -167,7 +166,7 @@ func printNeeds(out io.Writer, m *monitor.Monitor, tests fixedsample.Tests, asJS
 		_, err := fmt.Fprintln(out, "The rules file is valid.")
 		return err
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	table := newTable(out)
 	if tests != nil {
 		fmt.Fprintln(table, "The rules file is valid. To be accepted or rejected, each rule needs this many records in scope.")
 	} else {
@@ -196,7 +195,7 @@ func printNeeds(out io.Writer, m *monitor.Monitor, tests fixedsample.Tests, asJS
 }
 
 func printDecisions(out io.Writer, status *operators.Report) error {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	table := newTable(out)
 	fmt.Fprintln(table, "RULE\tDECISION\tEPSILON\tGAMMA\tDELTA\tNEEDED\tRECORDS\tNOT PROVED\tALLOWED")
 	for s := range status.Standings() {
 		d := s.Decision

@@ -44,7 +44,7 @@ Any input may be gzipped, or "-" for standard input.`,
 		c.verb("sat FILE", "Say whether there is a model, and print one; exit 1 if not", 1, c.sat),
 		c.verb("equivalent FILE FILE", "Say whether two formulas have the same models; exit 1 if not", 2, c.equivalent),
 		c.verb("implies FILE FILE", "Say whether every model of the first is one of the second; exit 1 if not", 2, c.implies),
-		c.compileVerb(),
+		c.savingVerb("compile FILE", "Compile a formula into an SDD and its vtree", c.readFormula),
 		c.makeVerb(),
 		c.verb("vtree FILE", "Print the vtree that a file has, or would be compiled on", 1, c.vtree),
 		c.verb("draw FILE", "Print an SDD or a PSDD for Graphviz", 1, c.draw),
@@ -170,10 +170,6 @@ func (c *circuits) savingVerb(use, short string, formula func(argument string) (
 	})
 	command.Flags().StringVarP(&path, "output", "o", "", "the `file` to write; its vtree goes beside it")
 	return command
-}
-
-func (c *circuits) compileVerb() *cobra.Command {
-	return c.savingVerb("compile FILE", "Compile a formula into an SDD and its vtree", c.readFormula)
 }
 
 func (c *circuits) makeVerb() *cobra.Command {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -147,7 +146,7 @@ func printKnowledge(out io.Writer, indent string, knowledge []schemas.KnowledgeL
 }
 
 func printPremises(to io.Writer, p schemas.Premises) error {
-	out := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
+	out := newTable(to)
 	fmt.Fprintf(out, "%s is proved for %s of the %s records in scope", p.Rule, humanize.Comma(p.Proved), humanize.Comma(p.InScope))
 	if p.Partial {
 		fmt.Fprintf(out, ", among the first %s", humanize.Comma(p.Records))

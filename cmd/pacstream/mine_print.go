@@ -7,7 +7,6 @@ import (
 	"math"
 	"os"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/dustin/go-humanize"
 
@@ -62,7 +61,7 @@ func printClauses(out io.Writer, clauses []schemas.Clause) {
 	if len(clauses) == 0 {
 		return
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	table := newTable(out)
 	fmt.Fprintln(table, "LEARNED CLAUSE\tVIOLATIONS\tOBSERVED")
 	for _, c := range clauses {
 		fmt.Fprintf(table, "%s\t%s\t%s\n", c.Rule, humanize.Comma(c.Violations), humanize.Comma(c.Observed))

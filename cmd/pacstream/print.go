@@ -36,7 +36,7 @@ func printStatus(to io.Writer, status *operators.Report) error {
 	if len(status.Timeline) > 0 {
 		fmt.Fprintln(out)
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	table := newTable(out)
 	columns := "\tVALIDITY\tTARGET\tPROVED\tREFUTED\tUNKNOWN\tOUT OF SCOPE"
 	if status.Progress != nil { // A stream's validity is of one window, and its counts are of all time.
 		columns = "\tVALIDITY\tIN A WINDOW OF\tTARGET\tALL TIME: PROVED\tREFUTED\tUNKNOWN\tOUT OF SCOPE"
@@ -178,3 +178,6 @@ func printVerdict(out io.Writer, v schemas.Verdict) {
 	}
 	fmt.Fprintf(out, "%-19s  %s  %s\n", when, colourOf(v.State).paint(fmt.Sprintf("%-11s", v.State)), v.Summary)
 }
+
+// newTable lines up cells that end in tabs, two spaces apart, when it is flushed.
+func newTable(out io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(out, 0, 0, 2, ' ', 0) }

@@ -9,7 +9,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -215,7 +214,7 @@ func printCause(out io.Writer, rule string, c *schemas.Cause) error {
 		return err
 	}
 	fmt.Fprintf(out, "%s: %s of %s are %s.\n\n", rule, humanize.Comma(c.Failed), wording.Records(c.Records), c.Of)
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	table := newTable(out)
 	fmt.Fprintln(table, "SHARE\tRATE INSIDE\tOUTSIDE\tWHEN\tWHERE")
 	for _, s := range c.Segments {
 		when := cmp.Or(wording.History(s), "all along")
