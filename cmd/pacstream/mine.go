@@ -114,18 +114,12 @@ func (f *mineFlags) apply(command *cobra.Command, rules *spec.Rules) error {
 		}
 		rules.Mine = defaults.Mine
 	}
-	texts := func(flag string, values []string) (texts []spec.Text) {
-		for i, value := range values {
-			texts = append(texts, spec.Text{Value: value, File: flag, Marks: []spec.Mark{{Line: i + 1, Column: 1}}})
-		}
-		return texts
-	}
 	s, given := rules.Mine, command.Flags().Changed
 	for flag, set := range map[string]func(){
 		"width": func() { s.Width = f.width }, "top": func() { s.MaxClauses = f.top }, "max-atoms": func() { s.MaxAtoms = f.maxAtoms },
 		"validity": func() { s.Validity = f.validity }, "confidence": func() { s.Confidence = f.confidence },
-		"atom":   func() { s.Atoms, s.From = texts("--atom", f.atoms), nil },
-		"ignore": func() { s.Ignore = append(s.Ignore, texts("--ignore", f.ignore)...) },
+		"atom":   func() { s.Atoms, s.From = flagTexts("--atom", f.atoms), nil },
+		"ignore": func() { s.Ignore = append(s.Ignore, flagTexts("--ignore", f.ignore)...) },
 	} {
 		if given(flag) {
 			set()
@@ -238,4 +232,12 @@ func (r *mined) explain(d *draft.Draft, asked float64) {
 		note("The target is %s, since %s records are too few for %s; --validity sets it.",
 			wording.Percent(r.Validity), humanize.Comma(draws), wording.Percent(asked))
 	}
+}
+
+// flagTexts places the values of a repeated flag as if they were the lines of a file.
+func flagTexts(flag string, values []string) (texts []spec.Text) {
+	for i, value := range values {
+		texts = append(texts, spec.Text{Value: value, File: flag, Marks: []spec.Mark{{Line: i + 1, Column: 1}}})
+	}
+	return texts
 }

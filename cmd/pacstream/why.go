@@ -130,9 +130,7 @@ func (o *whyOptions) question(rule string) (subject cause.Subject, options cause
 	case !slices.Contains([]copies.Assumption{copies.Detect, copies.Copies, copies.Independent}, options.EqualRecords):
 		return subject, options, fmt.Errorf("--equal-records %s: choose detect, copies or independent", o.equalRecords)
 	}
-	for i, name := range o.ignore {
-		options.Ignore = append(options.Ignore, spec.Text{Value: name, File: "--ignore", Marks: []spec.Mark{{Line: i + 1, Column: 1}}})
-	}
+	options.Ignore = append(options.Ignore, flagTexts("--ignore", o.ignore)...)
 	values := map[string]*string{}
 	for _, part := range o.group {
 		name, value, isPair := strings.Cut(part, "=")
