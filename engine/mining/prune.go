@@ -1,6 +1,10 @@
 package mining
 
-import "slices"
+import (
+	"slices"
+
+	"pacstream/engine/lists"
+)
 
 // Prune makes a table of no records pass over the widest clauses that a table of a sample shows to be dead, if so few
 // survive that counting them one by one is the cheaper way. It reports whether it did.
@@ -10,10 +14,8 @@ func (t *Table) Prune(sample *Table, dead func(Counts) bool) bool {
 	if width < 3 {
 		return false
 	}
-	all, varying := make([]int, len(t.space.Atoms)), make([]bool, len(t.space.Atoms))
-	for atom := range all {
-		all[atom], varying[atom] = atom, sample.varies(atom)
-	}
+	all := lists.Indexes(len(t.space.Atoms))
+	varying := lists.Map(all, sample.varies)
 	most := int(t.space.Candidates()) >> width / dearer
 	survivors, c := [][]int{}, sample.newCube()
 	c.each(width, all, func() {

@@ -1,6 +1,7 @@
 package reason
 
 import (
+	"iter"
 	"slices"
 
 	"pacstream/engine/lists"
@@ -159,7 +160,7 @@ func (s *solver) propagate() int32 {
 }
 
 // causes yields the true literals, placed before a spot on the trail, that went against a constraint.
-func (s *solver) causes(constraint int32, before int) func(yield func(logic.Code) bool) {
+func (s *solver) causes(constraint int32, before int) iter.Seq[logic.Code] {
 	return func(yield func(logic.Code) bool) {
 		for _, l := range s.constraints[constraint].literals {
 			if s.isTrue[l^1] && s.position[l>>1] < before && !yield(l^1) {

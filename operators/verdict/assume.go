@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"pacstream/engine/confidence"
+	"pacstream/engine/lists"
 	"pacstream/engine/wire"
 	"pacstream/operators"
 	"pacstream/schemas"
@@ -233,5 +234,5 @@ func (r *ruleState) assumes(cert *certificate) []string {
 	if cert.way == plainly {
 		return nil
 	}
-	return append([]string{independentMasking}, r.premises.Rules[:min(cert.premises, len(r.premises.Rules))]...)
+	return append([]string{independentMasking}, lists.First(r.premises.Rules, cert.premises)...)
 }

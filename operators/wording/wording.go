@@ -134,11 +134,16 @@ func (g *Grounds) holding() string {
 	if g.Graded {
 		return g.meanProbability(w) + span(w)
 	}
-	judged := w.InScope()
-	if len(g.Assumes) == 1 {
-		judged = w.Proved + w.Refuted
-	}
+	judged := g.evidence(w)
 	return fmt.Sprintf("%s of %s%s proved, where %s must be", rate(float64(w.Proved)/float64(judged), target), g.judged(judged), span(w), Percent(target))
+}
+
+// evidence counts the records that a rate is out of: only the complete ones, if they speak for the others.
+func (g *Grounds) evidence(w schemas.Window) int64 {
+	if len(g.Assumes) == 1 {
+		return w.Proved + w.Refuted
+	}
+	return w.InScope()
 }
 
 func (g *Grounds) meanProbability(w schemas.Window) string {
@@ -155,10 +160,7 @@ func (g *Grounds) violated() string {
 	if !w.From.IsZero() {
 		text += " since " + clock(w.From, w.To)
 	}
-	judged := w.InScope()
-	if len(g.Assumes) == 1 {
-		judged = w.Proved + w.Refuted
-	}
+	judged := g.evidence(w)
 	failed := g.Failures / float64(judged)
 	switch {
 	case g.Graded:
@@ -254,8 +256,7 @@ func fields(names []string, types map[string]string) string {
 }
 
 func topCauses(causes map[string]int64) string {
-	ranked := operators.Ranked(causes)
-	ranked = lists.First(ranked, mostNamed)
+	ranked := lists.First(operators.Ranked(causes), mostNamed)
 	for i, cause := range ranked {
 		ranked[i] = fmt.Sprintf("«%s» (%s)", schemas.Visible(cause), Records(causes[cause]))
 	}

@@ -33,7 +33,7 @@ func (c coefficient) resized(size int64) coefficient {
 func clausePlane(clause []lit) plane {
 	p := plane{make([]coefficient, len(clause)), 1}
 	for i, l := range clause {
-		p.coefficients[i] = (coefficient{l.Positive(), 1})
+		p.coefficients[i] = coefficient{l.Positive(), 1}
 		if l.Negative() {
 			p.coefficients[i].value = -1
 			p.bound--
