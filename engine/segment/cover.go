@@ -3,6 +3,8 @@ package segment
 import (
 	"cmp"
 	"slices"
+
+	"pacstream/engine/lists"
 )
 
 const (
@@ -98,7 +100,7 @@ func (s *searcher) sharpen(segments []Segment, i int, rows Rows) Segment {
 }
 
 func without(segments []Segment, s Segment) []Segment {
-	return slices.DeleteFunc(slices.Clone(segments), func(other Segment) bool { return slices.Equal(other, s) })
+	return lists.Without(segments, func(other Segment) bool { return slices.Equal(other, s) })
 }
 
 // refit chooses each segment anew, now that the others are known.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"pacstream/engine/lists"
 )
 
 const (
@@ -180,7 +182,7 @@ func (s *searcher) best(rows Rows) candidate {
 	level := slices.Clone(c.family(nil).children)
 	slices.SortStableFunc(level, bestFirst)
 	c.fields = slices.DeleteFunc(c.fields, func(field int) bool { return !c.Table[field].Clock })
-	for _, child := range level[:min(len(level), mostCombined)] {
+	for _, child := range lists.First(level, mostCombined) {
 		c.fields = append(c.fields, child.Segment[0].Field)
 	}
 	slices.Sort(c.fields)

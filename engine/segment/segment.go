@@ -8,6 +8,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"pacstream/engine/lists"
 )
 
 // Code is what one record holds in one field. Values are numbered from FirstValue, in their order if they have one.
@@ -86,7 +88,7 @@ type Segment []Condition
 
 // with returns the segment with one more condition, in place of any that makes the same test of the same field.
 func (s Segment) with(c Condition) Segment {
-	longer := slices.DeleteFunc(slices.Clone(s), func(old Condition) bool { return old.Field == c.Field && old.Test == c.Test })
+	longer := lists.Without(s, func(old Condition) bool { return old.Field == c.Field && old.Test == c.Test })
 	longer = append(longer, c)
 	slices.SortFunc(longer, func(a, b Condition) int { return cmp.Or(a.Field-b.Field, cmp.Compare(a.Test, b.Test)) })
 	return longer

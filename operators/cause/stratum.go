@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"pacstream/engine/lists"
 	"pacstream/operators"
 )
 
@@ -73,7 +74,7 @@ func (s *stratum) settle() {
 	if s.ofKeys {
 		s.draws = slices.CompactFunc(s.draws, func(a, b draw) bool { return a.rank == b.rank })
 	}
-	s.draws = s.draws[:min(len(s.draws), s.room)]
+	s.draws = lists.First(s.draws, s.room)
 }
 
 // contrast is the records that fail in some way, and those that they are compared with.

@@ -105,13 +105,14 @@ func (q *Inquiry) hasCopies(others []sampled) bool {
 func (t *table) divide(rows []sampled, among segment.Rows, hasCopies bool) {
 	seen := make(map[uint64]bool, among.Len())
 	part := func(indexes []int32) (originals, choosing, confirming []int32) {
-		originals = slices.DeleteFunc(slices.Clone(indexes), func(i int32) bool {
+		originals = lists.Without(indexes, func(i int32) bool {
 			again := seen[rows[i].hash]
 			seen[rows[i].hash] = hasCopies
 			return again
 		})
+
 		half := func(parity uint64) []int32 {
-			return slices.DeleteFunc(slices.Clone(originals), func(i int32) bool { return rows[i].rank%2 != parity })
+			return lists.Without(originals, func(i int32) bool { return rows[i].rank%2 != parity })
 		}
 		return originals, half(0), half(1)
 	}

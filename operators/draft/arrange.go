@@ -8,6 +8,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/logic"
 	"pacstream/engine/reason"
 	"pacstream/operators/clauses"
@@ -138,7 +139,7 @@ func name(rules []*candidate) []*candidate {
 			c.Name = inWords.Replace(inWords.Replace(c.Rule)) // The second time finds the sign of a constant.
 		}
 		letters := []rune(strings.Trim(notInName.ReplaceAllString(c.Name, "-"), "-"))
-		stem := strings.TrimRight(string(letters[:min(len(letters), longest)]), "-")
+		stem := strings.TrimRight(string(lists.First(letters, longest)), "-")
 		if stem == "" {
 			stem = string(c.Kind)
 		}

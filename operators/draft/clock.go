@@ -8,6 +8,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/operators"
 )
 
@@ -156,5 +157,5 @@ func halves[T any](c clock, values []T, missing func(T) bool) (earlier, later []
 // foretells reports whether a rule drafted from the earlier half covers most of the later. If not, the field moves
 // with the time, as a counter or a batch's name does, and the same rule for both halves would soon fail too.
 func foretells[T any](earlier, later []T, covers func(T) bool) bool {
-	return len(earlier) == 0 || 4*len(slices.DeleteFunc(slices.Clone(later), covers)) <= len(later)
+	return len(earlier) == 0 || 4*len(lists.Without(later, covers)) <= len(later)
 }

@@ -6,6 +6,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/engine/mining"
 	"pacstream/operators/monitor"
 	"pacstream/schemas"
@@ -39,7 +40,7 @@ func (d *drafter) suggestKeys() {
 		}
 	}
 	keys := slices.Concat(named, others)
-	for _, f := range keys[:min(len(keys), mostKeys)] {
+	for _, f := range lists.First(keys, mostKeys) {
 		// Until checkKeys, it stands for a rule that counts the records which show a key.
 		c := d.add(schemas.UniqueRule, f.name+"-is-unique", "has("+f.name+")")
 		c.Has, c.slot = []column.Path{f.Path}, c.Name
@@ -48,7 +49,7 @@ func (d *drafter) suggestKeys() {
 
 // checkKeys has `check` itself find the repeats. That does not tell when they came, so they count against every part of the time.
 func (d *drafter) checkKeys() error {
-	keys := slices.DeleteFunc(slices.Clone(d.candidates), func(c *candidate) bool { return !isKey(c) })
+	keys := lists.Without(d.candidates, func(c *candidate) bool { return !isKey(c) })
 	if len(keys) == 0 {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 	"pacstream/schemas"
 )
 
@@ -34,10 +35,10 @@ func (d *drafter) suggestRelations() {
 			quantities = append(quantities, f)
 		}
 	}
-	quantities = quantities[:min(len(quantities), mostRelated)]
+	quantities = lists.First(quantities, mostRelated)
 	implied := d.suggestSums(quantities)
 	for _, fields := range [][]*field{times, epochs, quantities} {
-		d.suggestOrders(fields[:min(len(fields), mostRelated)], implied)
+		d.suggestOrders(lists.First(fields, mostRelated), implied)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/operators/monitor"
 	"pacstream/operators/profile"
 )
@@ -120,14 +121,14 @@ func readAs(as column.Field, texts []string) []float64 {
 
 // sorted leaves out NaN.
 func sorted(numbers []float64) []float64 {
-	values := slices.DeleteFunc(slices.Clone(numbers), math.IsNaN)
+	values := lists.Without(numbers, math.IsNaN)
 	slices.Sort(values)
 	return values
 }
 
 // described lists the fields that rules may be about.
 func (t *table) described() []*field {
-	return slices.DeleteFunc(slices.Clone(t.fields), func(f *field) bool { return f.ignored })
+	return lists.Without(t.fields, func(f *field) bool { return f.ignored })
 }
 
 // identifies reports whether the field only tells records apart.

@@ -86,7 +86,7 @@ func (c Chooser) Atoms(s *Summary) (atoms []string, leftOut int) {
 
 // frequentFields keeps the order of the columns.
 func (s *Summary) frequentFields() []*field {
-	fields := slices.DeleteFunc(slices.Clone(s.fields), func(f *field) bool { return !s.frequent(f.present) })
+	fields := lists.Without(s.fields, func(f *field) bool { return !s.frequent(f.present) })
 	slices.SortFunc(fields, func(a, b *field) int {
 		return cmp.Or(cmp.Compare(a.place, b.place), cmp.Compare(lang.FieldName(a.path), lang.FieldName(b.path)))
 	})
@@ -188,5 +188,5 @@ func (s *Summary) categories(f *field, redacted []string) (texts []string) {
 	if float64(covered) < leastCovered*float64(f.present) {
 		return nil
 	}
-	return texts[:min(len(texts), mostCategories)]
+	return lists.First(texts, mostCategories)
 }

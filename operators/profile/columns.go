@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pacstream/engine/column"
+	"pacstream/engine/lists"
 )
 
 // Table is the fields of some records. It holds their values, rare ones too, so it has no stored form. The zero value is empty.
@@ -129,7 +130,7 @@ func (t *Table) Size() int {
 func (t *Table) Kind(c *Column) column.Kind {
 	const fewValues, enoughValues = 32, 1000
 	f, dates := field{path: c.Path, buckets: map[float64]int64{}}, int64(0)
-	for _, i := range c.Values[:min(len(c.Values), enoughValues)] {
+	for _, i := range lists.First(c.Values, enoughValues) {
 		text, rows := t.Values[i].Text, int64(t.Values[i].Rows)
 		f.present += rows
 		f.classify(strings.TrimSpace(text), rows)

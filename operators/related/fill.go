@@ -6,6 +6,7 @@ import (
 
 	"pacstream/engine/column"
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 	"pacstream/operators"
 	"pacstream/schemas"
 )
@@ -234,7 +235,7 @@ func (f *filler) trace() (collections []schemas.Collection) {
 		if len(w.members) > mostNamed && w.whole() {
 			named.Unseen = "only the latest are listed"
 		}
-		for _, e := range slices.Backward(w.members[:min(len(w.members), mostNamed)]) {
+		for _, e := range slices.Backward(lists.First(w.members, mostNamed)) {
 			origin, offset := origins.split(e.place)
 			named.Records = append(named.Records, operators.Position{Source: origins.source(origin), Offset: offset}.Sample(nil))
 		}

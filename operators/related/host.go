@@ -3,6 +3,8 @@ package related
 import (
 	"cmp"
 	"slices"
+
+	"pacstream/engine/lists"
 )
 
 // mostSharedValues keeps a join from sharing state so bulky that the same memory would hold less of its history.
@@ -11,9 +13,10 @@ const mostSharedValues = 3
 // chooseHosts lets a join use the rows and the state of another, as unique(id, 1h) can those of a day's records by id.
 // No result depends on that, and the choice does not depend on the order of the rules.
 func (p *Plan) chooseHosts() {
-	hosts := slices.DeleteFunc(slices.Clone(p.Joins), func(j *Join) bool {
+	hosts := lists.Without(p.Joins, func(j *Join) bool {
 		return slices.ContainsFunc(p.Joins, func(other *Join) bool { return other.covers(j) && (other.ID < j.ID || !j.covers(other)) })
 	})
+
 	slices.SortFunc(hosts, func(a, b *Join) int { return cmp.Compare(a.ID, b.ID) })
 	for _, j := range p.Joins {
 		j.Host = j
@@ -42,10 +45,10 @@ func includes(values, others []value) bool {
 
 // Hosts lists the joins that have rows and state.
 func (p *Plan) Hosts() []*Join {
-	return slices.DeleteFunc(slices.Clone(p.Joins), func(j *Join) bool { return j.Host != j })
+	return lists.Without(p.Joins, func(j *Join) bool { return j.Host != j })
 }
 
 // Guests lists the other joins that a host serves.
 func (j *Join) Guests() []*Join {
-	return slices.DeleteFunc(slices.Clone(j.plan.Joins), func(other *Join) bool { return other.Host != j || other == j })
+	return lists.Without(j.plan.Joins, func(other *Join) bool { return other.Host != j || other == j })
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"pacstream/engine/lists"
 	"pacstream/stream/rulesfile"
 )
 
@@ -65,7 +66,7 @@ func (r *odcsReader) readQuality(e odcsElement, quality *rulesfile.Value) {
 
 // validityOf turns the most failures that a check allows into the least share of records that pass.
 func validityOf(quality *rulesfile.Value, inArray bool) (string, error) {
-	operators := slices.DeleteFunc(slices.Clone(quality.Members), func(m rulesfile.Member) bool { return !strings.HasPrefix(m.Key.Value, "mustBe") })
+	operators := lists.Without(quality.Members, func(m rulesfile.Member) bool { return !strings.HasPrefix(m.Key.Value, "mustBe") })
 	if len(operators) != 1 {
 		return "", errors.New("it needs one of mustBe, mustBeLessThan and mustBeLessOrEqualTo")
 	}
@@ -90,7 +91,7 @@ func validityOf(quality *rulesfile.Value, inArray bool) (string, error) {
 
 // amongValues leaves out null, which the caller judges.
 func (r *odcsReader) amongValues(p place, list *rulesfile.Value) (condition, error) {
-	values := slices.DeleteFunc(slices.Clone(asList(list)), func(v *rulesfile.Value) bool { return !isSet(v) })
+	values := lists.Without(asList(list), func(v *rulesfile.Value) bool { return !isSet(v) })
 	spelled, err := constants(values, r.typeOf(p))
 	return among(p.String(), spelled), err
 }

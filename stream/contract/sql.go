@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pacstream/engine/lang"
+	"pacstream/engine/lists"
 )
 
 const (
@@ -92,7 +93,7 @@ func (p *sqlParser) expect(token string) {
 
 func (p *sqlParser) fail() {
 	if p.err == nil {
-		rest := strings.Join(p.tokens[:min(len(p.tokens), 4)], " ")
+		rest := strings.Join(lists.First(p.tokens, 4), " ")
 		p.err = fmt.Errorf("only plain comparisons are read of SQL, and this stops at %s", lang.Quote(lang.Shorten(rest, 40)))
 	}
 	p.tokens = nil

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"pacstream/engine/lists"
-
 	"gonum.org/v1/gonum/graph/simple"
 	"gonum.org/v1/gonum/graph/topo"
+
+	"pacstream/engine/lists"
 )
 
 // maxLabels bounds the labels of unlabelled factors, which must all be listed to find their ideals.
