@@ -117,11 +117,10 @@ func (r *Reader) writeScalars(f *field, n *route.Node, l *level, v *column.Value
 		return
 	case protoreflect.BoolKind, protoreflect.FloatKind, protoreflect.Uint64Kind, protoreflect.Fixed64Kind:
 	default:
-		for i, bits := range v.Bits[:len(rows)] {
-			v.Bits[i] = uint64(integer(f.kind, bits))
+		asFound := f.kind == protoreflect.Int32Kind || f.kind == protoreflect.Int64Kind
+		for i := 0; !asFound && i < len(rows); i++ {
+			v.Bits[i] = uint64(integer(f.kind, v.Bits[i]))
 		}
-		fallthrough
-	case protoreflect.Int32Kind, protoreflect.Int64Kind:
 		n.Ints(rows, v, route.Logical{})
 		return
 	}
