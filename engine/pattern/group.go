@@ -29,9 +29,9 @@ var noHead [headBytes]byte
 
 // gather takes the next observed texts, and returns the row after them.
 func (g *group) gather(texts *column.Column, row, rows int) int {
-	n, longest := 0, 0
-	for ; row < rows && n < groupTexts; row++ {
-		if texts.States[row]&column.Observed != column.Observed {
+	n, longest, states := uint(0), 0, texts.States[:rows]
+	for ; uint(row) < uint(len(states)) && n < groupTexts; row++ {
+		if states[row]&column.Observed != column.Observed {
 			continue
 		}
 		head, length := texts.Head(row)
@@ -42,7 +42,7 @@ func (g *group) gather(texts *column.Column, row, rows int) int {
 	for unused := n; unused < groupTexts; unused++ {
 		g.heads[unused] = &noHead
 	}
-	g.len, g.longest = n, longest
+	g.len, g.longest = int(n), longest
 	return row
 }
 

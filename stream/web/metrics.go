@@ -50,16 +50,23 @@ var (
 	alertFailing  = gauge("alert_receiver_failing", "Whether delivery to a receiver is failing.", "receiver")
 )
 
+// fewestCompressed rules fill about 100 kB. For fewer, a compressor and its megabyte of tables cost more than the scrape.
+const fewestCompressed = 64
+
 func metrics(monitors func() []Monitor) http.HandlerFunc {
 	process := prometheus.NewRegistry()
 	process.MustRegister(collectors.NewGoCollector(), collectors.NewBuildInfoCollector(),
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return func(w http.ResponseWriter, r *http.Request) {
-		own := prometheus.NewRegistry()
+		own, rules := prometheus.NewRegistry(), 0
 		for _, s := range askEach(monitors(), func(m Monitor) scrape { return scrape{Health: look(r, m), monitor: m.Name()} }) {
 			own.MustRegister(s)
+			if s.Deciding != nil {
+				rules += len(s.Deciding.Rules)
+			}
 		}
-		promhttp.HandlerFor(prometheus.Gatherers{process, own}, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}).ServeHTTP(w, r)
+		options := promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError, DisableCompression: rules < fewestCompressed}
+		promhttp.HandlerFor(prometheus.Gatherers{process, own}, options).ServeHTTP(w, r)
 	}
 }
 

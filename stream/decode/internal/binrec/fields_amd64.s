@@ -115,54 +115,123 @@ TEXT ·fieldsAVX2(SB), $1664-88
 	MOVQ           24(AX), CX
 	CMPQ           CX, $0x02
 	JA             widevarint
-	MOVQ           24(AX), AX
-	ADDQ           DX, AX
+	MOVQ           24(AX), CX
+	ADDQ           DX, CX
 
 gathervarint:
-	MOVL    (SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 288(SP)(R8*4)
-	MOVL    4(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 292(SP)(R8*4)
-	MOVL    8(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 296(SP)(R8*4)
-	MOVL    12(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 300(SP)(R8*4)
-	MOVL    16(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 304(SP)(R8*4)
-	MOVL    20(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 308(SP)(R8*4)
-	MOVL    24(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 312(SP)(R8*4)
-	MOVL    28(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 316(SP)(R8*4)
+	MOVL    (SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 288(SP)(R8*4)
+	MOVL    4(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 292(SP)(R8*4)
+	MOVL    8(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 296(SP)(R8*4)
+	MOVL    12(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 300(SP)(R8*4)
+	MOVL    16(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 304(SP)(R8*4)
+	MOVL    20(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 308(SP)(R8*4)
+	MOVL    24(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 312(SP)(R8*4)
+	MOVL    28(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 316(SP)(R8*4)
 	ADDQ    $0x08, R8
 	CMPQ    R8, DI
 	JB      gathervarint
 	XORQ    R8, R8
+	MOVQ    32(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowvarint
+	MOVQ    40(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowvarint
+	MOVQ    48(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowvarint
+	MOVQ    56(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowvarint
+	MOVQ    64(AX), CX
+	CMPQ    CX, $0x00
+	JG      narrowvarint
+	MOVQ    72(AX), AX
+	CMPQ    AX, $0x00004000
+	JL      narrowvarint
+
+plainvarint:
+	VMOVDQU      (SI)(R8*4), Y1
+	VMOVDQU      (R9)(R8*4), Y2
+	VMOVDQU      288(SP)(R8*4), Y3
+	VPAND        1632(SP), Y3, Y4
+	VPCMPEQD     1312(SP), Y4, Y4
+	VPCMPGTD     Y1, Y2, Y5
+	VPAND        Y4, Y5, Y4
+	VPADDD       1344(SP), Y1, Y5
+	VPSRLVD      1600(SP), Y3, Y3
+	VPAND        words_808000008080<>+0(SB), Y3, Y6
+	VPCMPEQD     words_808000008080<>+0(SB), Y6, Y6
+	VPTEST       Y6, Y4
+	JNZ          widevarint
+	VPSLLD       $0x18, Y3, Y6
+	VPSRAD       $0x1f, Y6, Y6
+	VPAND        words_7f0000007f<>+0(SB), Y3, Y7
+	VPSRLD       $0x01, Y3, Y3
+	VPAND        words_3f8000003f80<>+0(SB), Y3, Y3
+	VPAND        Y6, Y3, Y3
+	VPOR         Y7, Y3, Y3
+	VPADDD       words_100000001<>+0(SB), Y5, Y5
+	VPSUBD       Y6, Y5, Y5
+	VPSRAD       $0x1f, Y3, Y6
+	VPCMPGTD     Y2, Y5, Y2
+	VPANDN       Y4, Y2, Y2
+	VPAND        Y2, Y3, Y3
+	VPAND        Y2, Y6, Y6
+	VPUNPCKLDQ   Y6, Y3, Y7
+	VPUNPCKHDQ   Y6, Y3, Y3
+	VPERM2I128   $0x20, Y3, Y7, Y6
+	VPERM2I128   $0x31, Y3, Y7, Y3
+	VMOVDQU      Y6, (R11)(R8*8)
+	VMOVDQU      Y3, 32(R11)(R8*8)
+	VPANDN       words_ffffffffffffffff<>+0(SB), Y4, Y3
+	VPAND        Y2, Y5, Y4
+	VPANDN       Y1, Y2, Y1
+	VPOR         Y4, Y1, Y1
+	VMOVDQU      Y1, (SI)(R8*4)
+	VPAND        words_700000007<>+0(SB), Y2, Y1
+	VPSUBD       Y3, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVQ        X2, (R10)(R8*1)
+	ADDQ         $0x08, R8
+	CMPQ         R8, DI
+	JB           plainvarint
+	VZEROUPPER
+	RET
 
 narrowvarint:
 	VMOVDQU      (SI)(R8*4), Y1
@@ -172,9 +241,6 @@ narrowvarint:
 	VPCMPEQD     1312(SP), Y4, Y5
 	VPCMPGTD     Y1, Y2, Y6
 	VPAND        Y5, Y6, Y5
-	VPAND        1408(SP), Y4, Y4
-	VPCMPEQD     1376(SP), Y4, Y4
-	VPANDN       Y4, Y5, Y4
 	VPADDD       1344(SP), Y1, Y6
 	VPSRLVD      1600(SP), Y3, Y3
 	VPAND        words_808000008080<>+0(SB), Y3, Y7
@@ -204,21 +270,25 @@ narrowvarint:
 	VPOR         Y2, Y8, Y2
 	VPANDN       Y5, Y2, Y2
 	VPAND        Y2, Y3, Y3
-	VPAND        Y2, Y7, Y5
-	VPUNPCKLDQ   Y5, Y3, Y7
-	VPUNPCKHDQ   Y5, Y3, Y3
-	VPERM2I128   $0x20, Y3, Y7, Y5
-	VPERM2I128   $0x31, Y3, Y7, Y3
-	VMOVDQU      Y5, (R11)(R8*8)
+	VPAND        Y2, Y7, Y7
+	VPUNPCKLDQ   Y7, Y3, Y8
+	VPUNPCKHDQ   Y7, Y3, Y3
+	VPERM2I128   $0x20, Y3, Y8, Y7
+	VPERM2I128   $0x31, Y3, Y8, Y3
+	VMOVDQU      Y7, (R11)(R8*8)
 	VMOVDQU      Y3, 32(R11)(R8*8)
-	VPAND        Y2, Y6, Y3
-	VPAND        1440(SP), Y4, Y5
-	VPADDD       Y5, Y1, Y1
+	VPANDN       words_ffffffffffffffff<>+0(SB), Y5, Y3
+	VPAND        1408(SP), Y4, Y4
+	VPCMPEQD     1376(SP), Y4, Y4
+	VPAND        Y3, Y4, Y3
+	VPAND        1440(SP), Y3, Y4
+	VPADDD       Y4, Y1, Y1
+	VPAND        Y2, Y6, Y4
 	VPANDN       Y1, Y2, Y1
-	VPOR         Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
 	VMOVDQU      Y1, (SI)(R8*4)
 	VPAND        words_700000007<>+0(SB), Y2, Y1
-	VPSUBD       Y4, Y1, Y1
+	VPSUBD       Y3, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKUSDW    X2, X1, X2
 	VPACKUSWB    X2, X2, X2
@@ -315,54 +385,123 @@ sized:
 	MOVQ 24(AX), CX
 	CMPQ CX, $0x02
 	JA   widesized
-	MOVQ 24(AX), AX
-	ADDQ DX, AX
+	MOVQ 24(AX), CX
+	ADDQ DX, CX
 
 gathersized:
-	MOVL    (SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 288(SP)(R8*4)
-	MOVL    4(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 292(SP)(R8*4)
-	MOVL    8(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 296(SP)(R8*4)
-	MOVL    12(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 300(SP)(R8*4)
-	MOVL    16(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 304(SP)(R8*4)
-	MOVL    20(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 308(SP)(R8*4)
-	MOVL    24(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 312(SP)(R8*4)
-	MOVL    28(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 316(SP)(R8*4)
+	MOVL    (SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 288(SP)(R8*4)
+	MOVL    4(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 292(SP)(R8*4)
+	MOVL    8(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 296(SP)(R8*4)
+	MOVL    12(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 300(SP)(R8*4)
+	MOVL    16(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 304(SP)(R8*4)
+	MOVL    20(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 308(SP)(R8*4)
+	MOVL    24(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 312(SP)(R8*4)
+	MOVL    28(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 316(SP)(R8*4)
 	ADDQ    $0x08, R8
 	CMPQ    R8, DI
 	JB      gathersized
 	XORQ    R8, R8
+	MOVQ    32(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowsized
+	MOVQ    40(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowsized
+	MOVQ    48(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowsized
+	MOVQ    56(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowsized
+	MOVQ    64(AX), CX
+	CMPQ    CX, $0x00
+	JG      narrowsized
+	MOVQ    72(AX), AX
+	CMPQ    AX, $0x00004000
+	JL      narrowsized
+
+plainsized:
+	VMOVDQU      (SI)(R8*4), Y1
+	VMOVDQU      (R9)(R8*4), Y2
+	VMOVDQU      288(SP)(R8*4), Y3
+	VPAND        1632(SP), Y3, Y4
+	VPCMPEQD     1312(SP), Y4, Y4
+	VPCMPGTD     Y1, Y2, Y5
+	VPAND        Y4, Y5, Y4
+	VPADDD       1344(SP), Y1, Y5
+	VPSRLVD      1600(SP), Y3, Y3
+	VPAND        words_808000008080<>+0(SB), Y3, Y6
+	VPCMPEQD     words_808000008080<>+0(SB), Y6, Y6
+	VPTEST       Y6, Y4
+	JNZ          widesized
+	VPSLLD       $0x18, Y3, Y6
+	VPSRAD       $0x1f, Y6, Y6
+	VPAND        words_7f0000007f<>+0(SB), Y3, Y7
+	VPSRLD       $0x01, Y3, Y3
+	VPAND        words_3f8000003f80<>+0(SB), Y3, Y3
+	VPAND        Y6, Y3, Y3
+	VPOR         Y7, Y3, Y3
+	VPADDD       words_100000001<>+0(SB), Y5, Y5
+	VPSUBD       Y6, Y5, Y5
+	VPADDD       Y3, Y5, Y3
+	VPCMPGTD     Y2, Y3, Y2
+	VPANDN       Y4, Y2, Y2
+	VPAND        Y2, Y3, Y6
+	VPAND        Y2, Y5, Y5
+	VPUNPCKLDQ   Y5, Y6, Y7
+	VPUNPCKHDQ   Y5, Y6, Y5
+	VPERM2I128   $0x20, Y5, Y7, Y6
+	VPERM2I128   $0x31, Y5, Y7, Y5
+	VMOVDQU      Y6, (R11)(R8*8)
+	VMOVDQU      Y5, 32(R11)(R8*8)
+	VPANDN       words_ffffffffffffffff<>+0(SB), Y4, Y4
+	VPAND        Y2, Y3, Y3
+	VPANDN       Y1, Y2, Y1
+	VPOR         Y3, Y1, Y1
+	VMOVDQU      Y1, (SI)(R8*4)
+	VPAND        words_700000007<>+0(SB), Y2, Y1
+	VPSUBD       Y4, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVQ        X2, (R10)(R8*1)
+	ADDQ         $0x08, R8
+	CMPQ         R8, DI
+	JB           plainsized
+	VZEROUPPER
+	RET
 
 narrowsized:
 	VMOVDQU      (SI)(R8*4), Y1
@@ -372,9 +511,6 @@ narrowsized:
 	VPCMPEQD     1312(SP), Y4, Y5
 	VPCMPGTD     Y1, Y2, Y6
 	VPAND        Y5, Y6, Y5
-	VPAND        1408(SP), Y4, Y4
-	VPCMPEQD     1376(SP), Y4, Y4
-	VPANDN       Y4, Y5, Y4
 	VPADDD       1344(SP), Y1, Y6
 	VPSRLVD      1600(SP), Y3, Y3
 	VPAND        words_808000008080<>+0(SB), Y3, Y7
@@ -404,21 +540,25 @@ narrowsized:
 	VPOR         Y2, Y3, Y2
 	VPANDN       Y5, Y2, Y2
 	VPAND        Y2, Y7, Y3
-	VPAND        Y2, Y6, Y5
-	VPUNPCKLDQ   Y5, Y3, Y6
-	VPUNPCKHDQ   Y5, Y3, Y3
-	VPERM2I128   $0x20, Y3, Y6, Y5
-	VPERM2I128   $0x31, Y3, Y6, Y3
-	VMOVDQU      Y5, (R11)(R8*8)
+	VPAND        Y2, Y6, Y6
+	VPUNPCKLDQ   Y6, Y3, Y8
+	VPUNPCKHDQ   Y6, Y3, Y3
+	VPERM2I128   $0x20, Y3, Y8, Y6
+	VPERM2I128   $0x31, Y3, Y8, Y3
+	VMOVDQU      Y6, (R11)(R8*8)
 	VMOVDQU      Y3, 32(R11)(R8*8)
-	VPAND        Y2, Y7, Y3
-	VPAND        1440(SP), Y4, Y5
-	VPADDD       Y5, Y1, Y1
+	VPANDN       words_ffffffffffffffff<>+0(SB), Y5, Y3
+	VPAND        1408(SP), Y4, Y4
+	VPCMPEQD     1376(SP), Y4, Y4
+	VPAND        Y3, Y4, Y3
+	VPAND        1440(SP), Y3, Y4
+	VPADDD       Y4, Y1, Y1
+	VPAND        Y2, Y7, Y4
 	VPANDN       Y1, Y2, Y1
-	VPOR         Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
 	VMOVDQU      Y1, (SI)(R8*4)
 	VPAND        words_700000007<>+0(SB), Y2, Y1
-	VPSUBD       Y4, Y1, Y1
+	VPSUBD       Y3, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKUSDW    X2, X1, X2
 	VPACKUSWB    X2, X2, X2
@@ -529,70 +669,125 @@ fixed:
 	MOVQ 72(AX), R12
 	CMPQ R12, CX
 	JNE  widefixed
-	MOVQ 24(AX), AX
-	ADDQ DX, AX
+	MOVQ 24(AX), CX
+	ADDQ DX, CX
 
 gatherfixed:
-	MOVL    (SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 288(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, (R11)(R8*8)
-	MOVL    4(SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 292(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, 8(R11)(R8*8)
-	MOVL    8(SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 296(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, 16(R11)(R8*8)
-	MOVL    12(SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 300(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, 24(R11)(R8*8)
-	MOVL    16(SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 304(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, 32(R11)(R8*8)
-	MOVL    20(SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 308(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, 40(R11)(R8*8)
-	MOVL    24(SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 312(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, 48(R11)(R8*8)
-	MOVL    28(SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 316(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, 56(R11)(R8*8)
+	MOVL    (SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 288(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, (R11)(R8*8)
+	MOVL    4(SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 292(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, 8(R11)(R8*8)
+	MOVL    8(SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 296(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, 16(R11)(R8*8)
+	MOVL    12(SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 300(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, 24(R11)(R8*8)
+	MOVL    16(SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 304(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, 32(R11)(R8*8)
+	MOVL    20(SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 308(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, 40(R11)(R8*8)
+	MOVL    24(SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 312(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, 48(R11)(R8*8)
+	MOVL    28(SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 316(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, 56(R11)(R8*8)
 	ADDQ    $0x08, R8
 	CMPQ    R8, DI
 	JB      gatherfixed
 	XORQ    R8, R8
+	MOVQ    32(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowfixed
+	MOVQ    40(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowfixed
+	MOVQ    48(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowfixed
+	MOVQ    56(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowfixed
+	MOVQ    64(AX), CX
+	CMPQ    CX, $0x00
+	JG      narrowfixed
+	MOVQ    72(AX), AX
+	CMPQ    AX, $0x00004000
+	JL      narrowfixed
+
+plainfixed:
+	VMOVDQU      (SI)(R8*4), Y0
+	VMOVDQU      (R9)(R8*4), Y1
+	VMOVDQU      288(SP)(R8*4), Y2
+	VPAND        1632(SP), Y2, Y2
+	VPCMPEQD     1312(SP), Y2, Y2
+	VPCMPGTD     Y0, Y1, Y3
+	VPAND        Y2, Y3, Y2
+	VPADDD       1344(SP), Y0, Y3
+	VPADDD       1504(SP), Y3, Y3
+	VPCMPGTD     Y1, Y3, Y1
+	VPANDN       Y2, Y1, Y1
+	VPUNPCKLDQ   Y1, Y1, Y4
+	VPUNPCKHDQ   Y1, Y1, Y5
+	VPERM2I128   $0x20, Y5, Y4, Y6
+	VPERM2I128   $0x31, Y5, Y4, Y4
+	VPAND        (R11)(R8*8), Y6, Y5
+	VPAND        32(R11)(R8*8), Y4, Y4
+	VMOVDQU      Y5, (R11)(R8*8)
+	VMOVDQU      Y4, 32(R11)(R8*8)
+	VPANDN       words_ffffffffffffffff<>+0(SB), Y2, Y2
+	VPAND        Y1, Y3, Y3
+	VPANDN       Y0, Y1, Y0
+	VPOR         Y3, Y0, Y0
+	VMOVDQU      Y0, (SI)(R8*4)
+	VPAND        words_700000007<>+0(SB), Y1, Y0
+	VPSUBD       Y2, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (R10)(R8*1)
+	ADDQ         $0x08, R8
+	CMPQ         R8, DI
+	JB           plainfixed
+	VZEROUPPER
+	RET
 
 narrowfixed:
 	VMOVDQU      (SI)(R8*4), Y0
@@ -602,24 +797,25 @@ narrowfixed:
 	VPCMPEQD     1312(SP), Y2, Y3
 	VPCMPGTD     Y0, Y1, Y4
 	VPAND        Y3, Y4, Y3
-	VPAND        1408(SP), Y2, Y2
-	VPCMPEQD     1376(SP), Y2, Y2
-	VPANDN       Y2, Y3, Y2
 	VPADDD       1344(SP), Y0, Y4
 	VPADDD       1504(SP), Y4, Y4
 	VPCMPGTD     Y1, Y4, Y1
 	VPANDN       Y3, Y1, Y1
-	VPUNPCKLDQ   Y1, Y1, Y3
-	VPUNPCKHDQ   Y1, Y1, Y5
-	VPERM2I128   $0x20, Y5, Y3, Y6
-	VPERM2I128   $0x31, Y5, Y3, Y3
-	VPAND        (R11)(R8*8), Y6, Y5
-	VPAND        32(R11)(R8*8), Y3, Y3
-	VMOVDQU      Y5, (R11)(R8*8)
-	VMOVDQU      Y3, 32(R11)(R8*8)
+	VPUNPCKLDQ   Y1, Y1, Y5
+	VPUNPCKHDQ   Y1, Y1, Y6
+	VPERM2I128   $0x20, Y6, Y5, Y7
+	VPERM2I128   $0x31, Y6, Y5, Y5
+	VPAND        (R11)(R8*8), Y7, Y6
+	VPAND        32(R11)(R8*8), Y5, Y5
+	VMOVDQU      Y6, (R11)(R8*8)
+	VMOVDQU      Y5, 32(R11)(R8*8)
+	VPANDN       words_ffffffffffffffff<>+0(SB), Y3, Y3
+	VPAND        1408(SP), Y2, Y2
+	VPCMPEQD     1376(SP), Y2, Y2
+	VPAND        Y3, Y2, Y2
+	VPAND        1440(SP), Y2, Y3
+	VPADDD       Y3, Y0, Y0
 	VPAND        Y1, Y4, Y3
-	VPAND        1440(SP), Y2, Y4
-	VPADDD       Y4, Y0, Y0
 	VPANDN       Y0, Y1, Y0
 	VPOR         Y3, Y0, Y0
 	VMOVDQU      Y0, (SI)(R8*4)
@@ -744,15 +940,15 @@ DATA words_3f8000003f80<>+48(SB)/8, $0x00003f8000003f80
 DATA words_3f8000003f80<>+56(SB)/8, $0x00003f8000003f80
 GLOBL words_3f8000003f80<>(SB), RODATA|NOPTR, $64
 
-DATA words_0<>+0(SB)/8, $0x0000000000000000
-DATA words_0<>+8(SB)/8, $0x0000000000000000
-DATA words_0<>+16(SB)/8, $0x0000000000000000
-DATA words_0<>+24(SB)/8, $0x0000000000000000
-DATA words_0<>+32(SB)/8, $0x0000000000000000
-DATA words_0<>+40(SB)/8, $0x0000000000000000
-DATA words_0<>+48(SB)/8, $0x0000000000000000
-DATA words_0<>+56(SB)/8, $0x0000000000000000
-GLOBL words_0<>(SB), RODATA|NOPTR, $64
+DATA words_ffffffffffffffff<>+0(SB)/8, $0xffffffffffffffff
+DATA words_ffffffffffffffff<>+8(SB)/8, $0xffffffffffffffff
+DATA words_ffffffffffffffff<>+16(SB)/8, $0xffffffffffffffff
+DATA words_ffffffffffffffff<>+24(SB)/8, $0xffffffffffffffff
+DATA words_ffffffffffffffff<>+32(SB)/8, $0xffffffffffffffff
+DATA words_ffffffffffffffff<>+40(SB)/8, $0xffffffffffffffff
+DATA words_ffffffffffffffff<>+48(SB)/8, $0xffffffffffffffff
+DATA words_ffffffffffffffff<>+56(SB)/8, $0xffffffffffffffff
+GLOBL words_ffffffffffffffff<>(SB), RODATA|NOPTR, $64
 
 DATA words_700000007<>+0(SB)/8, $0x0000000700000007
 DATA words_700000007<>+8(SB)/8, $0x0000000700000007
@@ -764,6 +960,16 @@ DATA words_700000007<>+48(SB)/8, $0x0000000700000007
 DATA words_700000007<>+56(SB)/8, $0x0000000700000007
 GLOBL words_700000007<>(SB), RODATA|NOPTR, $64
 
+DATA words_0<>+0(SB)/8, $0x0000000000000000
+DATA words_0<>+8(SB)/8, $0x0000000000000000
+DATA words_0<>+16(SB)/8, $0x0000000000000000
+DATA words_0<>+24(SB)/8, $0x0000000000000000
+DATA words_0<>+32(SB)/8, $0x0000000000000000
+DATA words_0<>+40(SB)/8, $0x0000000000000000
+DATA words_0<>+48(SB)/8, $0x0000000000000000
+DATA words_0<>+56(SB)/8, $0x0000000000000000
+GLOBL words_0<>(SB), RODATA|NOPTR, $64
+
 DATA words_8080808080808080<>+0(SB)/8, $0x8080808080808080
 DATA words_8080808080808080<>+8(SB)/8, $0x8080808080808080
 DATA words_8080808080808080<>+16(SB)/8, $0x8080808080808080
@@ -773,16 +979,6 @@ DATA words_8080808080808080<>+40(SB)/8, $0x8080808080808080
 DATA words_8080808080808080<>+48(SB)/8, $0x8080808080808080
 DATA words_8080808080808080<>+56(SB)/8, $0x8080808080808080
 GLOBL words_8080808080808080<>(SB), RODATA|NOPTR, $64
-
-DATA words_ffffffffffffffff<>+0(SB)/8, $0xffffffffffffffff
-DATA words_ffffffffffffffff<>+8(SB)/8, $0xffffffffffffffff
-DATA words_ffffffffffffffff<>+16(SB)/8, $0xffffffffffffffff
-DATA words_ffffffffffffffff<>+24(SB)/8, $0xffffffffffffffff
-DATA words_ffffffffffffffff<>+32(SB)/8, $0xffffffffffffffff
-DATA words_ffffffffffffffff<>+40(SB)/8, $0xffffffffffffffff
-DATA words_ffffffffffffffff<>+48(SB)/8, $0xffffffffffffffff
-DATA words_ffffffffffffffff<>+56(SB)/8, $0xffffffffffffffff
-GLOBL words_ffffffffffffffff<>(SB), RODATA|NOPTR, $64
 
 DATA words_101010101010101<>+0(SB)/8, $0x0101010101010101
 DATA words_101010101010101<>+8(SB)/8, $0x0101010101010101
@@ -997,94 +1193,165 @@ TEXT ·fieldsAVX512(SB), $2304-88
 	MOVQ            24(AX), CX
 	CMPQ            CX, $0x02
 	JA              widevarint
-	MOVQ            24(AX), AX
-	ADDQ            DX, AX
+	MOVQ            24(AX), CX
+	ADDQ            DX, CX
 
 gathervarint:
-	MOVL    (SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 576(SP)(R8*4)
-	MOVL    4(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 580(SP)(R8*4)
-	MOVL    8(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 584(SP)(R8*4)
-	MOVL    12(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 588(SP)(R8*4)
-	MOVL    16(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 592(SP)(R8*4)
-	MOVL    20(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 596(SP)(R8*4)
-	MOVL    24(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 600(SP)(R8*4)
-	MOVL    28(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 604(SP)(R8*4)
-	MOVL    32(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 608(SP)(R8*4)
-	MOVL    36(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 612(SP)(R8*4)
-	MOVL    40(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 616(SP)(R8*4)
-	MOVL    44(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 620(SP)(R8*4)
-	MOVL    48(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 624(SP)(R8*4)
-	MOVL    52(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 628(SP)(R8*4)
-	MOVL    56(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 632(SP)(R8*4)
-	MOVL    60(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 636(SP)(R8*4)
+	MOVL    (SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 576(SP)(R8*4)
+	MOVL    4(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 580(SP)(R8*4)
+	MOVL    8(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 584(SP)(R8*4)
+	MOVL    12(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 588(SP)(R8*4)
+	MOVL    16(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 592(SP)(R8*4)
+	MOVL    20(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 596(SP)(R8*4)
+	MOVL    24(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 600(SP)(R8*4)
+	MOVL    28(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 604(SP)(R8*4)
+	MOVL    32(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 608(SP)(R8*4)
+	MOVL    36(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 612(SP)(R8*4)
+	MOVL    40(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 616(SP)(R8*4)
+	MOVL    44(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 620(SP)(R8*4)
+	MOVL    48(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 624(SP)(R8*4)
+	MOVL    52(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 628(SP)(R8*4)
+	MOVL    56(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 632(SP)(R8*4)
+	MOVL    60(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 636(SP)(R8*4)
 	ADDQ    $0x10, R8
 	CMPQ    R8, DI
 	JB      gathervarint
 	XORQ    R8, R8
+	MOVQ    32(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowvarint
+	MOVQ    40(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowvarint
+	MOVQ    48(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowvarint
+	MOVQ    56(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowvarint
+	MOVQ    64(AX), CX
+	CMPQ    CX, $0x00
+	JG      narrowvarint
+	MOVQ    72(AX), AX
+	CMPQ    AX, $0x00004000
+	JL      narrowvarint
+
+plainvarint:
+	VMOVDQU32 (SI)(R8*4), Z1
+	VMOVDQU32 (R9)(R8*4), Z2
+	VMOVDQU32 576(SP)(R8*4), Z3
+	VPANDD    2240(SP), Z3, Z4
+	VPCMPEQD  1600(SP), Z4, K1
+	VPMOVM2D  K1, Z4
+	VPCMPGTD  Z1, Z2, K1
+	VPMOVM2D  K1, Z5
+	VPANDD    Z4, Z5, Z4
+	VPADDD    1664(SP), Z1, Z5
+	VPSRLVD   2176(SP), Z3, Z3
+	VPANDD    words_808000008080<>+0(SB), Z3, Z6
+	VPCMPEQD  words_808000008080<>+0(SB), Z6, K1
+	VPMOVM2D  K1, Z6
+	VPTESTMD  Z6, Z4, K1
+	KORTESTW  K1, K1
+	JNZ       widevarint
+	VPSLLD    $0x18, Z3, Z6
+	VPSRAD    $0x1f, Z6, Z6
+	VPANDD    words_7f0000007f<>+0(SB), Z3, Z7
+	VPSRLD    $0x01, Z3, Z3
+	VPANDD    words_3f8000003f80<>+0(SB), Z3, Z3
+	VPANDD    Z6, Z3, Z3
+	VPORD     Z7, Z3, Z3
+	VPADDD    words_100000001<>+0(SB), Z5, Z5
+	VPSUBD    Z6, Z5, Z5
+	VPSRAD    $0x1f, Z3, Z6
+	VPCMPGTD  Z2, Z5, K1
+	VPMOVM2D  K1, Z2
+	VPANDND   Z4, Z2, Z2
+	VPANDD    Z2, Z3, Z3
+	VPANDD    Z2, Z6, Z6
+	VMOVDQU32 words_1000000000_1100000001_1200000002_1300000003_1400000004_1500000005_1600000006_1700000007<>+0(SB), Z7
+	VPERMI2D  Z6, Z3, Z7
+	VMOVDQU32 words_1800000008_1900000009_1a0000000a_1b0000000b_1c0000000c_1d0000000d_1e0000000e_1f0000000f<>+0(SB), Z8
+	VPERMI2D  Z6, Z3, Z8
+	VMOVDQU32 Z7, (R11)(R8*8)
+	VMOVDQU32 Z8, 64(R11)(R8*8)
+	VPANDND   words_ffffffffffffffff<>+0(SB), Z4, Z3
+	VPANDD    Z2, Z5, Z4
+	VPANDND   Z1, Z2, Z1
+	VPORD     Z4, Z1, Z1
+	VMOVDQU32 Z1, (SI)(R8*4)
+	VPANDD    words_700000007<>+0(SB), Z2, Z1
+	VPSUBD    Z3, Z1, Z1
+	VPMOVDB   Z1, (R10)(R8*1)
+	ADDQ      $0x10, R8
+	CMPQ      R8, DI
+	JB        plainvarint
+	VZEROUPPER
+	RET
 
 narrowvarint:
 	VMOVDQU32 (SI)(R8*4), Z1
@@ -1096,10 +1363,6 @@ narrowvarint:
 	VPCMPGTD  Z1, Z2, K1
 	VPMOVM2D  K1, Z6
 	VPANDD    Z5, Z6, Z5
-	VPANDD    1792(SP), Z4, Z4
-	VPCMPEQD  1728(SP), Z4, K1
-	VPMOVM2D  K1, Z4
-	VPANDND   Z4, Z5, Z4
 	VPADDD    1664(SP), Z1, Z6
 	VPSRLVD   2176(SP), Z3, Z3
 	VPANDD    words_808000008080<>+0(SB), Z3, Z7
@@ -1134,21 +1397,26 @@ narrowvarint:
 	VPORD     Z2, Z8, Z2
 	VPANDND   Z5, Z2, Z2
 	VPANDD    Z2, Z3, Z3
-	VPANDD    Z2, Z7, Z5
-	VMOVDQU32 words_1000000000_1100000001_1200000002_1300000003_1400000004_1500000005_1600000006_1700000007<>+0(SB), Z7
-	VPERMI2D  Z5, Z3, Z7
-	VMOVDQU32 words_1800000008_1900000009_1a0000000a_1b0000000b_1c0000000c_1d0000000d_1e0000000e_1f0000000f<>+0(SB), Z8
-	VPERMI2D  Z5, Z3, Z8
-	VMOVDQU32 Z7, (R11)(R8*8)
-	VMOVDQU32 Z8, 64(R11)(R8*8)
-	VPANDD    Z2, Z6, Z3
-	VPANDD    1856(SP), Z4, Z5
-	VPADDD    Z5, Z1, Z1
+	VPANDD    Z2, Z7, Z7
+	VMOVDQU32 words_1000000000_1100000001_1200000002_1300000003_1400000004_1500000005_1600000006_1700000007<>+0(SB), Z8
+	VPERMI2D  Z7, Z3, Z8
+	VMOVDQU32 words_1800000008_1900000009_1a0000000a_1b0000000b_1c0000000c_1d0000000d_1e0000000e_1f0000000f<>+0(SB), Z9
+	VPERMI2D  Z7, Z3, Z9
+	VMOVDQU32 Z8, (R11)(R8*8)
+	VMOVDQU32 Z9, 64(R11)(R8*8)
+	VPANDND   words_ffffffffffffffff<>+0(SB), Z5, Z3
+	VPANDD    1792(SP), Z4, Z4
+	VPCMPEQD  1728(SP), Z4, K1
+	VPMOVM2D  K1, Z4
+	VPANDD    Z3, Z4, Z3
+	VPANDD    1856(SP), Z3, Z4
+	VPADDD    Z4, Z1, Z1
+	VPANDD    Z2, Z6, Z4
 	VPANDND   Z1, Z2, Z1
-	VPORD     Z3, Z1, Z1
+	VPORD     Z4, Z1, Z1
 	VMOVDQU32 Z1, (SI)(R8*4)
 	VPANDD    words_700000007<>+0(SB), Z2, Z1
-	VPSUBD    Z4, Z1, Z1
+	VPSUBD    Z3, Z1, Z1
 	VPMOVDB   Z1, (R10)(R8*1)
 	ADDQ      $0x10, R8
 	CMPQ      R8, DI
@@ -1260,94 +1528,165 @@ sized:
 	MOVQ 24(AX), CX
 	CMPQ CX, $0x02
 	JA   widesized
-	MOVQ 24(AX), AX
-	ADDQ DX, AX
+	MOVQ 24(AX), CX
+	ADDQ DX, CX
 
 gathersized:
-	MOVL    (SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 576(SP)(R8*4)
-	MOVL    4(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 580(SP)(R8*4)
-	MOVL    8(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 584(SP)(R8*4)
-	MOVL    12(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 588(SP)(R8*4)
-	MOVL    16(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 592(SP)(R8*4)
-	MOVL    20(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 596(SP)(R8*4)
-	MOVL    24(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 600(SP)(R8*4)
-	MOVL    28(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 604(SP)(R8*4)
-	MOVL    32(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 608(SP)(R8*4)
-	MOVL    36(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 612(SP)(R8*4)
-	MOVL    40(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 616(SP)(R8*4)
-	MOVL    44(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 620(SP)(R8*4)
-	MOVL    48(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 624(SP)(R8*4)
-	MOVL    52(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 628(SP)(R8*4)
-	MOVL    56(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 632(SP)(R8*4)
-	MOVL    60(SI)(R8*4), AX
-	CMPQ    AX, BX
-	CMOVQHI BX, AX
-	MOVL    (DX)(AX*1), AX
-	MOVL    AX, 636(SP)(R8*4)
+	MOVL    (SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 576(SP)(R8*4)
+	MOVL    4(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 580(SP)(R8*4)
+	MOVL    8(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 584(SP)(R8*4)
+	MOVL    12(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 588(SP)(R8*4)
+	MOVL    16(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 592(SP)(R8*4)
+	MOVL    20(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 596(SP)(R8*4)
+	MOVL    24(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 600(SP)(R8*4)
+	MOVL    28(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 604(SP)(R8*4)
+	MOVL    32(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 608(SP)(R8*4)
+	MOVL    36(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 612(SP)(R8*4)
+	MOVL    40(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 616(SP)(R8*4)
+	MOVL    44(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 620(SP)(R8*4)
+	MOVL    48(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 624(SP)(R8*4)
+	MOVL    52(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 628(SP)(R8*4)
+	MOVL    56(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 632(SP)(R8*4)
+	MOVL    60(SI)(R8*4), CX
+	CMPQ    CX, BX
+	CMOVQHI BX, CX
+	MOVL    (DX)(CX*1), CX
+	MOVL    CX, 636(SP)(R8*4)
 	ADDQ    $0x10, R8
 	CMPQ    R8, DI
 	JB      gathersized
 	XORQ    R8, R8
+	MOVQ    32(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowsized
+	MOVQ    40(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowsized
+	MOVQ    48(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowsized
+	MOVQ    56(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowsized
+	MOVQ    64(AX), CX
+	CMPQ    CX, $0x00
+	JG      narrowsized
+	MOVQ    72(AX), AX
+	CMPQ    AX, $0x00004000
+	JL      narrowsized
+
+plainsized:
+	VMOVDQU32 (SI)(R8*4), Z1
+	VMOVDQU32 (R9)(R8*4), Z2
+	VMOVDQU32 576(SP)(R8*4), Z3
+	VPANDD    2240(SP), Z3, Z4
+	VPCMPEQD  1600(SP), Z4, K1
+	VPMOVM2D  K1, Z4
+	VPCMPGTD  Z1, Z2, K1
+	VPMOVM2D  K1, Z5
+	VPANDD    Z4, Z5, Z4
+	VPADDD    1664(SP), Z1, Z5
+	VPSRLVD   2176(SP), Z3, Z3
+	VPANDD    words_808000008080<>+0(SB), Z3, Z6
+	VPCMPEQD  words_808000008080<>+0(SB), Z6, K1
+	VPMOVM2D  K1, Z6
+	VPTESTMD  Z6, Z4, K1
+	KORTESTW  K1, K1
+	JNZ       widesized
+	VPSLLD    $0x18, Z3, Z6
+	VPSRAD    $0x1f, Z6, Z6
+	VPANDD    words_7f0000007f<>+0(SB), Z3, Z7
+	VPSRLD    $0x01, Z3, Z3
+	VPANDD    words_3f8000003f80<>+0(SB), Z3, Z3
+	VPANDD    Z6, Z3, Z3
+	VPORD     Z7, Z3, Z3
+	VPADDD    words_100000001<>+0(SB), Z5, Z5
+	VPSUBD    Z6, Z5, Z5
+	VPADDD    Z3, Z5, Z3
+	VPCMPGTD  Z2, Z3, K1
+	VPMOVM2D  K1, Z2
+	VPANDND   Z4, Z2, Z2
+	VPANDD    Z2, Z3, Z6
+	VPANDD    Z2, Z5, Z5
+	VMOVDQU32 words_1000000000_1100000001_1200000002_1300000003_1400000004_1500000005_1600000006_1700000007<>+0(SB), Z7
+	VPERMI2D  Z5, Z6, Z7
+	VMOVDQU32 words_1800000008_1900000009_1a0000000a_1b0000000b_1c0000000c_1d0000000d_1e0000000e_1f0000000f<>+0(SB), Z8
+	VPERMI2D  Z5, Z6, Z8
+	VMOVDQU32 Z7, (R11)(R8*8)
+	VMOVDQU32 Z8, 64(R11)(R8*8)
+	VPANDND   words_ffffffffffffffff<>+0(SB), Z4, Z4
+	VPANDD    Z2, Z3, Z3
+	VPANDND   Z1, Z2, Z1
+	VPORD     Z3, Z1, Z1
+	VMOVDQU32 Z1, (SI)(R8*4)
+	VPANDD    words_700000007<>+0(SB), Z2, Z1
+	VPSUBD    Z4, Z1, Z1
+	VPMOVDB   Z1, (R10)(R8*1)
+	ADDQ      $0x10, R8
+	CMPQ      R8, DI
+	JB        plainsized
+	VZEROUPPER
+	RET
 
 narrowsized:
 	VMOVDQU32 (SI)(R8*4), Z1
@@ -1359,10 +1698,6 @@ narrowsized:
 	VPCMPGTD  Z1, Z2, K1
 	VPMOVM2D  K1, Z6
 	VPANDD    Z5, Z6, Z5
-	VPANDD    1792(SP), Z4, Z4
-	VPCMPEQD  1728(SP), Z4, K1
-	VPMOVM2D  K1, Z4
-	VPANDND   Z4, Z5, Z4
 	VPADDD    1664(SP), Z1, Z6
 	VPSRLVD   2176(SP), Z3, Z3
 	VPANDD    words_808000008080<>+0(SB), Z3, Z7
@@ -1397,21 +1732,26 @@ narrowsized:
 	VPORD     Z2, Z3, Z2
 	VPANDND   Z5, Z2, Z2
 	VPANDD    Z2, Z7, Z3
-	VPANDD    Z2, Z6, Z5
-	VMOVDQU32 words_1000000000_1100000001_1200000002_1300000003_1400000004_1500000005_1600000006_1700000007<>+0(SB), Z6
-	VPERMI2D  Z5, Z3, Z6
-	VMOVDQU32 words_1800000008_1900000009_1a0000000a_1b0000000b_1c0000000c_1d0000000d_1e0000000e_1f0000000f<>+0(SB), Z8
-	VPERMI2D  Z5, Z3, Z8
-	VMOVDQU32 Z6, (R11)(R8*8)
-	VMOVDQU32 Z8, 64(R11)(R8*8)
-	VPANDD    Z2, Z7, Z3
-	VPANDD    1856(SP), Z4, Z5
-	VPADDD    Z5, Z1, Z1
+	VPANDD    Z2, Z6, Z6
+	VMOVDQU32 words_1000000000_1100000001_1200000002_1300000003_1400000004_1500000005_1600000006_1700000007<>+0(SB), Z8
+	VPERMI2D  Z6, Z3, Z8
+	VMOVDQU32 words_1800000008_1900000009_1a0000000a_1b0000000b_1c0000000c_1d0000000d_1e0000000e_1f0000000f<>+0(SB), Z9
+	VPERMI2D  Z6, Z3, Z9
+	VMOVDQU32 Z8, (R11)(R8*8)
+	VMOVDQU32 Z9, 64(R11)(R8*8)
+	VPANDND   words_ffffffffffffffff<>+0(SB), Z5, Z3
+	VPANDD    1792(SP), Z4, Z4
+	VPCMPEQD  1728(SP), Z4, K1
+	VPMOVM2D  K1, Z4
+	VPANDD    Z3, Z4, Z3
+	VPANDD    1856(SP), Z3, Z4
+	VPADDD    Z4, Z1, Z1
+	VPANDD    Z2, Z7, Z4
 	VPANDND   Z1, Z2, Z1
-	VPORD     Z3, Z1, Z1
+	VPORD     Z4, Z1, Z1
 	VMOVDQU32 Z1, (SI)(R8*4)
 	VPANDD    words_700000007<>+0(SB), Z2, Z1
-	VPSUBD    Z4, Z1, Z1
+	VPSUBD    Z3, Z1, Z1
 	VPMOVDB   Z1, (R10)(R8*1)
 	ADDQ      $0x10, R8
 	CMPQ      R8, DI
@@ -1537,126 +1877,181 @@ fixed:
 	MOVQ 72(AX), R12
 	CMPQ R12, CX
 	JNE  widefixed
-	MOVQ 24(AX), AX
-	ADDQ DX, AX
+	MOVQ 24(AX), CX
+	ADDQ DX, CX
 
 gatherfixed:
-	MOVL    (SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 576(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, (R11)(R8*8)
-	MOVL    4(SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 580(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, 8(R11)(R8*8)
-	MOVL    8(SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 584(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, 16(R11)(R8*8)
-	MOVL    12(SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 588(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, 24(R11)(R8*8)
-	MOVL    16(SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 592(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, 32(R11)(R8*8)
-	MOVL    20(SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 596(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, 40(R11)(R8*8)
-	MOVL    24(SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 600(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, 48(R11)(R8*8)
-	MOVL    28(SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 604(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, 56(R11)(R8*8)
-	MOVL    32(SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 608(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, 64(R11)(R8*8)
-	MOVL    36(SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 612(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, 72(R11)(R8*8)
-	MOVL    40(SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 616(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, 80(R11)(R8*8)
-	MOVL    44(SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 620(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, 88(R11)(R8*8)
-	MOVL    48(SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 624(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, 96(R11)(R8*8)
-	MOVL    52(SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 628(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, 104(R11)(R8*8)
-	MOVL    56(SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 632(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, 112(R11)(R8*8)
-	MOVL    60(SI)(R8*4), CX
-	CMPQ    CX, BX
-	CMOVQHI BX, CX
-	MOVL    (DX)(CX*1), R12
-	MOVL    R12, 636(SP)(R8*4)
-	MOVQ    (AX)(CX*1), R12
-	MOVQ    R12, 120(R11)(R8*8)
+	MOVL    (SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 576(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, (R11)(R8*8)
+	MOVL    4(SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 580(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, 8(R11)(R8*8)
+	MOVL    8(SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 584(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, 16(R11)(R8*8)
+	MOVL    12(SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 588(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, 24(R11)(R8*8)
+	MOVL    16(SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 592(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, 32(R11)(R8*8)
+	MOVL    20(SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 596(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, 40(R11)(R8*8)
+	MOVL    24(SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 600(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, 48(R11)(R8*8)
+	MOVL    28(SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 604(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, 56(R11)(R8*8)
+	MOVL    32(SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 608(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, 64(R11)(R8*8)
+	MOVL    36(SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 612(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, 72(R11)(R8*8)
+	MOVL    40(SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 616(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, 80(R11)(R8*8)
+	MOVL    44(SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 620(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, 88(R11)(R8*8)
+	MOVL    48(SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 624(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, 96(R11)(R8*8)
+	MOVL    52(SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 628(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, 104(R11)(R8*8)
+	MOVL    56(SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 632(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, 112(R11)(R8*8)
+	MOVL    60(SI)(R8*4), R12
+	CMPQ    R12, BX
+	CMOVQHI BX, R12
+	MOVL    (DX)(R12*1), R13
+	MOVL    R13, 636(SP)(R8*4)
+	MOVQ    (CX)(R12*1), R13
+	MOVQ    R13, 120(R11)(R8*8)
 	ADDQ    $0x10, R8
 	CMPQ    R8, DI
 	JB      gatherfixed
 	XORQ    R8, R8
+	MOVQ    32(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowfixed
+	MOVQ    40(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowfixed
+	MOVQ    48(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowfixed
+	MOVQ    56(AX), CX
+	CMPQ    CX, $0x00
+	JNE     narrowfixed
+	MOVQ    64(AX), CX
+	CMPQ    CX, $0x00
+	JG      narrowfixed
+	MOVQ    72(AX), AX
+	CMPQ    AX, $0x00004000
+	JL      narrowfixed
+
+plainfixed:
+	VMOVDQU32 (SI)(R8*4), Z0
+	VMOVDQU32 (R9)(R8*4), Z1
+	VMOVDQU32 576(SP)(R8*4), Z2
+	VPANDD    2240(SP), Z2, Z2
+	VPCMPEQD  1600(SP), Z2, K1
+	VPMOVM2D  K1, Z2
+	VPCMPGTD  Z0, Z1, K1
+	VPMOVM2D  K1, Z3
+	VPANDD    Z2, Z3, Z2
+	VPADDD    1664(SP), Z0, Z3
+	VPADDD    1984(SP), Z3, Z3
+	VPCMPGTD  Z1, Z3, K1
+	VPMOVM2D  K1, Z1
+	VPANDND   Z2, Z1, Z1
+	VMOVDQU32 words_1000000000_1100000001_1200000002_1300000003_1400000004_1500000005_1600000006_1700000007<>+0(SB), Z4
+	VPERMI2D  Z1, Z1, Z4
+	VMOVDQU32 words_1800000008_1900000009_1a0000000a_1b0000000b_1c0000000c_1d0000000d_1e0000000e_1f0000000f<>+0(SB), Z5
+	VPERMI2D  Z1, Z1, Z5
+	VPANDD    (R11)(R8*8), Z4, Z4
+	VPANDD    64(R11)(R8*8), Z5, Z5
+	VMOVDQU32 Z4, (R11)(R8*8)
+	VMOVDQU32 Z5, 64(R11)(R8*8)
+	VPANDND   words_ffffffffffffffff<>+0(SB), Z2, Z2
+	VPANDD    Z1, Z3, Z3
+	VPANDND   Z0, Z1, Z0
+	VPORD     Z3, Z0, Z0
+	VMOVDQU32 Z0, (SI)(R8*4)
+	VPANDD    words_700000007<>+0(SB), Z1, Z0
+	VPSUBD    Z2, Z0, Z0
+	VPMOVDB   Z0, (R10)(R8*1)
+	ADDQ      $0x10, R8
+	CMPQ      R8, DI
+	JB        plainfixed
+	VZEROUPPER
+	RET
 
 narrowfixed:
 	VMOVDQU32 (SI)(R8*4), Z0
@@ -1668,26 +2063,27 @@ narrowfixed:
 	VPCMPGTD  Z0, Z1, K1
 	VPMOVM2D  K1, Z4
 	VPANDD    Z3, Z4, Z3
-	VPANDD    1792(SP), Z2, Z2
-	VPCMPEQD  1728(SP), Z2, K1
-	VPMOVM2D  K1, Z2
-	VPANDND   Z2, Z3, Z2
 	VPADDD    1664(SP), Z0, Z4
 	VPADDD    1984(SP), Z4, Z4
 	VPCMPGTD  Z1, Z4, K1
 	VPMOVM2D  K1, Z1
 	VPANDND   Z3, Z1, Z1
-	VMOVDQU32 words_1000000000_1100000001_1200000002_1300000003_1400000004_1500000005_1600000006_1700000007<>+0(SB), Z3
-	VPERMI2D  Z1, Z1, Z3
-	VMOVDQU32 words_1800000008_1900000009_1a0000000a_1b0000000b_1c0000000c_1d0000000d_1e0000000e_1f0000000f<>+0(SB), Z5
+	VMOVDQU32 words_1000000000_1100000001_1200000002_1300000003_1400000004_1500000005_1600000006_1700000007<>+0(SB), Z5
 	VPERMI2D  Z1, Z1, Z5
-	VPANDD    (R11)(R8*8), Z3, Z3
-	VPANDD    64(R11)(R8*8), Z5, Z5
-	VMOVDQU32 Z3, (R11)(R8*8)
-	VMOVDQU32 Z5, 64(R11)(R8*8)
+	VMOVDQU32 words_1800000008_1900000009_1a0000000a_1b0000000b_1c0000000c_1d0000000d_1e0000000e_1f0000000f<>+0(SB), Z6
+	VPERMI2D  Z1, Z1, Z6
+	VPANDD    (R11)(R8*8), Z5, Z5
+	VPANDD    64(R11)(R8*8), Z6, Z6
+	VMOVDQU32 Z5, (R11)(R8*8)
+	VMOVDQU32 Z6, 64(R11)(R8*8)
+	VPANDND   words_ffffffffffffffff<>+0(SB), Z3, Z3
+	VPANDD    1792(SP), Z2, Z2
+	VPCMPEQD  1728(SP), Z2, K1
+	VPMOVM2D  K1, Z2
+	VPANDD    Z3, Z2, Z2
+	VPANDD    1856(SP), Z2, Z3
+	VPADDD    Z3, Z0, Z0
 	VPANDD    Z1, Z4, Z3
-	VPANDD    1856(SP), Z2, Z4
-	VPADDD    Z4, Z0, Z0
 	VPANDND   Z0, Z1, Z0
 	VPORD     Z3, Z0, Z0
 	VMOVDQU32 Z0, (SI)(R8*4)

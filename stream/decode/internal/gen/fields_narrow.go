@@ -57,7 +57,23 @@ func (n *narrowKernel) loop(encoding, wide string) {
 		}
 	}
 	n.gather("gather"+encoding, encoding == "fixed")
-	n.fieldKernel.loop("narrow"+encoding, uint64(n.width), func() { n.read(encoding, wide) })
+	general := "narrow" + encoding
+	n.jumpUnlessPlain(general)
+	n.fieldKernel.loop("plain"+encoding, uint64(n.width), func() { n.read(encoding, wide, true) })
+	n.fieldKernel.loop(general, uint64(n.width), func() { n.read(encoding, wide, false) })
+}
+
+// jumpUnlessPlain passes a form like those of Protobuf: a null takes no bytes, there is no zigzag, and any short varint will do.
+func (n *narrowKernel) jumpUnlessPlain(label string) {
+	field := func(name string) reg.Register { return build.Load(n.fields.Field(name), build.GP64()) }
+	for _, name := range []string{"Null", "NullMask", "NullSize", "Zigzag"} {
+		build.CMPQ(field(name), operand.Imm(0))
+		build.JNE(operand.LabelRef(label))
+	}
+	build.CMPQ(field("Least"), operand.Imm(0))
+	build.JG(operand.LabelRef(label))
+	build.CMPQ(field("Most"), operand.U32(1<<14))
+	build.JL(operand.LabelRef(label))
 }
 
 // gather fetches the first four bytes at each cursor, and if asked the word behind its tag. The processor overlaps the
@@ -84,12 +100,11 @@ func (n *narrowKernel) gather(label string, values bool) {
 	build.XORQ(n.index, n.index)
 }
 
-func (n *narrowKernel) read(encoding, wide string) {
+func (n *narrowKernel) read(encoding, wide string, plain bool) {
 	at, end := n.load(n.of(n.at, 4)), n.load(n.of(n.end, 4))
 	heads := n.load(n.words.Idx(n.index, 4))
 	tags := and(n.narrow["tagMask"], heads)
 	tagged := and(equal32(n.narrow["Tag"], tags), greater32(at, end))
-	null := andNot(equal32(n.narrow["Null"], and(n.narrow["NullMask"], tags)), tagged)
 	next := add32(n.narrow["TagSize"], at)
 
 	var observed reg.VecVirtual
@@ -105,7 +120,9 @@ func (n *narrowKernel) read(encoding, wide string) {
 		n.jumpIfBoth(equal32(lanes(0x8080), and(lanes(0x8080), heads)), tagged, wide)
 		more := emit.Apply(build.VPSRAD, operand.Imm(31), emit.Apply(build.VPSLLD, operand.Imm(24), heads))
 		value := or(and(lanes(0x7f), heads), and(more, and(lanes(0x3f80), emit.Apply(build.VPSRLD, operand.Imm(1), heads))))
-		value = xor(subtract32(and(n.narrow["Zigzag"], value), n.load(lanes(0))), emit.Apply(build.VPSRLVD, n.narrow["Zigzag"], value))
+		if !plain {
+			value = xor(subtract32(and(n.narrow["Zigzag"], value), n.load(lanes(0))), emit.Apply(build.VPSRLVD, n.narrow["Zigzag"], value))
+		}
 		next = subtract32(more, add32(lanes(1), next))
 		low, high := value, next
 		if encoding == "sized" {
@@ -114,12 +131,21 @@ func (n *narrowKernel) read(encoding, wide string) {
 		} else {
 			high = emit.Apply(build.VPSRAD, operand.Imm(31), value)
 		}
-		observed = andNot(tagged, or(greater32(end, next), or(greater32(n.narrow["Most"], value), greater32(value, n.load(n.narrow["Least"])))))
+		unread := greater32(end, next)
+		if !plain {
+			unread = or(unread, or(greater32(n.narrow["Most"], value), greater32(value, n.load(n.narrow["Least"]))))
+		}
+		observed = andNot(tagged, unread)
 		values = n.interleave(and(observed, low), and(observed, high))
 	}
 	for i, half := range values {
 		n.move(half, n.of(n.bits, 8).Offset(4*int(n.width)*i))
 	}
-	n.move(or(and(observed, next), andNot(add32(and(n.narrow["NullSize"], null), at), observed)), n.of(n.at, 4))
+	null := andNot(lanes(0xffffffff), tagged)
+	if !plain {
+		null = and(null, equal32(n.narrow["Null"], and(n.narrow["NullMask"], tags)))
+		at = add32(and(n.narrow["NullSize"], null), at)
+	}
+	n.move(or(and(observed, next), andNot(at, observed)), n.of(n.at, 4))
 	n.storeBytes(subtract32(null, and(lanes(observedState), observed)), n.of(n.states, 1))
 }
