@@ -99,12 +99,27 @@ func TestAStalledMonitorIsAliveButNotReady(t *testing.T) {
 	}
 }
 
-func BenchmarkScrape(b *testing.B) {
+func withRules(count int) http.Handler {
 	totals := &schemas.Totals{}
-	for i := range 1000 {
+	for i := range count {
 		totals.Rules = append(totals.Rules, schemas.RuleTotals{Name: fmt.Sprint("rule-", i), Validity: &schemas.Validity{}})
 	}
-	handler := only(fixed{health: live.Health{Deciding: &live.Deciding{Totals: totals}}})
+	return only(fixed{health: live.Health{Deciding: &live.Deciding{Totals: totals}}})
+}
+
+func TestOnlyLargeScrapesAreCompressed(t *testing.T) {
+	for rules, want := range map[int]string{20: "", 200: "gzip"} {
+		request, response := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "http://localhost/metrics", http.NoBody), httptest.NewRecorder()
+		request.Header.Set("Accept-Encoding", "gzip")
+		withRules(rules).ServeHTTP(response, request)
+		if got := response.Header().Get("Content-Encoding"); response.Code != http.StatusOK || got != want {
+			t.Errorf("%d rules: status %d, encoding %q", rules, response.Code, got)
+		}
+	}
+}
+
+func BenchmarkScrape(b *testing.B) {
+	handler := withRules(1000)
 	for b.Loop() {
 		if code, body := get(handler, "/metrics", time.Minute); code != http.StatusOK {
 			b.Fatal(body)
