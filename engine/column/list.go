@@ -54,7 +54,7 @@ func (c *Column) PutLists(rows []int32, states []State, lengths []uint64, first 
 	}
 }
 
-// newElements returns a batch that grows as needed. It has no Offsets or bitmaps to speak of: readers Copy from it.
+// newElements returns a batch that grows as needed. It has no Offsets or bitmaps to speak of: readers Copy or View it.
 func newElements(schema *Schema) *Batch {
 	b := newBatch(schema, MaxRows)
 	b.room = elementRoom

@@ -50,7 +50,7 @@ var (
 	alertFailing  = gauge("alert_receiver_failing", "Whether delivery to a receiver is failing.", "receiver")
 )
 
-// fewestCompressed rules fill about 100 kB. For fewer, a compressor and its megabyte of tables cost more than the scrape.
+// fewestCompressed is how many rules make a scrape large enough to be worth setting up a compressor.
 const fewestCompressed = 64
 
 func metrics(monitors func() []Monitor) http.HandlerFunc {

@@ -3,7 +3,6 @@ package avro
 import (
 	"pacstream/engine/column"
 	"pacstream/stream/decode/internal/binrec"
-	"pacstream/stream/decode/internal/route"
 )
 
 func (r *Reader) sweepRecords(s *step, l *level, depth int) {
@@ -75,10 +74,8 @@ func (r *Reader) sweepArrays(field []step, l *level, depth int) {
 // sweepElements reads the elements at some cursors into rows from the given one on. Only reading an element tells where
 // the next one starts, so it takes the first of every array, then the second, and so on.
 func (r *Reader) sweepElements(each []step, l *level, from, to, row, depth int) {
-	var owners [route.RunRecords]uint8
 	inner, lengths, filled := r.level(depth), &l.values.Bits, 0
 	for i := from; i < to; i++ {
-		owners[uint8(filled)] = uint8(i)
 		inner.Place(uint8(filled), uint8(i), int32(row), l.At[i], l.End[i])
 		row, filled = row+int(lengths[i]), filled+int(min(lengths[i], 1))
 	}
@@ -89,8 +86,8 @@ func (r *Reader) sweepElements(each []step, l *level, from, to, row, depth int) 
 		r.sweepFields(each, inner, depth)
 		done++
 		n := 0
-		for k, i := range owners[:inner.Len] {
-			l.At[i], owners[uint8(n)] = inner.At[k], i
+		for k, i := range inner.Outer() {
+			l.At[i] = inner.At[k]
 			inner.Row[k]++
 			inner.Move(uint8(k), uint8(n))
 			n += int((done - lengths[i]) >> 63) // one if there are more, with no branch
@@ -100,7 +97,7 @@ func (r *Reader) sweepElements(each []step, l *level, from, to, row, depth int) 
 	if each[0].onlyFields {
 		each, depth = each[0].steps, depth+1
 	}
-	for k, i := range owners[:inner.Len] {
+	for k, i := range inner.Outer() {
 		for range lengths[i] - done {
 			r.advance(each, inner, k, depth)
 			inner.Row[k]++

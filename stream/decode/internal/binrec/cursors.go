@@ -55,6 +55,9 @@ func (c *Cursors) Finish() {
 // Rows returns the row of each cursor.
 func (c *Cursors) Rows() []int32 { return c.Row[:c.Len] }
 
+// Outer returns, for each nested cursor, the one in whose value it stands.
+func (c *Cursors) Outer() []uint8 { return c.within[:c.Len] }
+
 // Leave gives up on a cursor's record.
 func (c *Cursors) Leave(i int) {
 	c.At[i] = c.End[i]
